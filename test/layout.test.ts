@@ -1,0 +1,57 @@
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { dirname, join, relative } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { expect, test } from 'vitest';
+
+const ROOT = fileURLToPath(new URL('..', import.meta.url));
+
+/** A folder may import only from the rows below its own. */
+const LAYERS = [
+  ['cli'],
+  ['mcp', 'console'],
+  ['actors'],
+  ['bridge'],
+  ['machines', 'persistence', 'files', 'ingress'],
+  ['settings', 'linux'],
+  ['contract'],
+];
+
+const layerOf = (folder: string) => LAYERS.findIndex((row) => row.includes(folder));
+
+const imports = LAYERS.flat()
+  .filter((folder) => existsSync(join(ROOT, folder)))
+  .flatMap((folder) =>
+    readdirSync(join(ROOT, folder), { recursive: true, encoding: 'utf8' })
+      .filter((name) => name.endsWith('.ts'))
+      .flatMap((name) => importsOf(folder, join(folder, name))),
+  );
+
+function importsOf(folder: string, file: string) {
+  const source = readFileSync(join(ROOT, file), 'utf8');
+  return [...source.matchAll(/(?:from |import\(|^import )'([^']+)'/gm)].map(
+    ([, specifier = '']) => {
+      const isLocal = specifier.startsWith('.');
+      const target = isLocal ? relative(ROOT, join(ROOT, dirname(file), specifier)) : specifier;
+      return { file, folder, isLocal, target: isLocal ? target.split('/')[0]! : target };
+    },
+  );
+}
+
+const crossings = imports.filter(({ folder, isLocal, target }) => isLocal && target !== folder);
+
+test('imports between folders only go down the layers', () => {
+  expect(crossings).not.toEqual([]);
+  expect(crossings.filter(({ folder, target }) => layerOf(target) <= layerOf(folder))).toEqual([]);
+});
+
+test('the front doors know the Bridge only as an interface', () => {
+  const fromFrontDoors = crossings.filter(({ folder }) => ['mcp', 'console'].includes(folder));
+  const hidden = ['actors', 'bridge', 'persistence'];
+  expect(fromFrontDoors.filter(({ target }) => hidden.includes(target))).toEqual([]);
+});
+
+test('the machines import nothing that could do I/O', () => {
+  const allowed = ['machines', 'contract', 'xstate', 'xstate/graph'];
+  const fromMachines = imports.filter(({ folder }) => folder === 'machines');
+  expect(fromMachines.filter(({ target }) => !allowed.includes(target))).toEqual([]);
+});
