@@ -1,0 +1,26 @@
+import type { TaskDiff, TaskUndo } from '../../contract/changes.js';
+import type { MethodParams } from '../../contract/methods.js';
+import type { AgentWorkdir } from '../../settings/settings.js';
+
+/** `recovered` stands in for `after` when the Bridge died, so it may hold later edits too. */
+export type SnapshotMoment = 'before' | 'after' | 'recovered';
+
+/** What a workdir held before and after each writing task. */
+export interface Snapshots {
+  /**
+   * The caller holds the lease. Never rejects: a snapshot that fails, passes a limit or is aborted
+   * is noted, and `diff` and `undo` give the reason. Does nothing for a task with no `before`.
+   */
+  capture(
+    workdir: AgentWorkdir,
+    taskId: string,
+    moment: SnapshotMoment,
+    signal: AbortSignal,
+  ): Promise<void>;
+  /** The task has ended, and `workdir` is the folder that it ran in. */
+  diff(workdir: AgentWorkdir, params: MethodParams<'task.diff'>): Promise<TaskDiff>;
+  /** As `diff`. It takes the writer lease itself. */
+  undo(workdir: AgentWorkdir, params: MethodParams<'task.undo'>): Promise<TaskUndo>;
+  /** Frees the space of purged tasks. Never rejects. */
+  forget(taskIds: readonly string[]): Promise<void>;
+}

@@ -1,0 +1,198 @@
+import { z } from 'zod';
+import { modelAdvice, preflight, routingAdvice } from './advice.js';
+import { taskDiff, taskUndo } from './changes.js';
+import type { ErrorCode } from './errors.js';
+import {
+  correlationId,
+  idempotencyKey,
+  modelId,
+  requestId,
+  taskId,
+  waitSeconds,
+} from './fields.js';
+import { filterRules } from './filters.js';
+import { inspection, statePath } from './inspection.js';
+import { DEFAULT_TASK_LIMITS } from './limits.js';
+import { catalog } from './models.js';
+import { answer, decision } from './requests.js';
+import { profile, runtimeEntry, runtimeName } from './runtimes.js';
+import { taskEvent, taskStatus, taskSummary, taskView } from './tasks.js';
+
+export interface Method {
+  readonly params: z.ZodObject;
+  readonly result: z.ZodObject;
+  /** Parameters whose wrong value, as opposed to a wrong type, has a code of its own. */
+  readonly codes?: Readonly<Record<string, ErrorCode>>;
+}
+
+const CHUNK_BYTES = DEFAULT_TASK_LIMITS.max_result_chunk_bytes;
+const correlated = z.looseObject({ correlation_id: z.string().nullable() });
+const receipt = correlated.extend({ task_id: z.string() });
+const resolved = receipt.extend({ request_id: z.string(), resolved: z.literal(true) });
+const untilTaskNeedsCaller = waitSeconds.describe(
+  'Wait up to this long for the task to end or to need an answer.',
+);
+/** The caller's own filters, which apply on top of the Bridge's. */
+const filters = filterRules.optional();
+
+/** The Bridge's RPC methods. Validation, types and the agent tools' schemas all come from here. */
+export const METHODS = {
+  'runtime.list': {
+    params: z.strictObject({}),
+    result: z.looseObject({ runtimes: z.array(runtimeEntry) }),
+  },
+  'runtime.models': {
+    params: z.strictObject({
+      runtime: runtimeName,
+      workdir: z.string().nullish().describe('With `task_prompt`, asks for advice.'),
+      task_prompt: z.string().min(1).nullish().describe('The task to get advice for.'),
+      path: z.string().default(''),
+      profile: profile.default('workspace-write'),
+    }),
+    result: catalog.extend({ model_advice: modelAdvice.optional() }),
+    codes: { runtime: 'AGENT_RUNTIME_NOT_ALLOWED', profile: 'AGENT_PROFILE_NOT_ALLOWED' },
+  },
+  'task.submit': {
+    params: z.strictObject({
+      runtime: runtimeName,
+      workdir: z.string(),
+      prompt: z.string().regex(/\S/, 'must not be blank'),
+      path: z.string().describe('The folder to work in, relative to the workdir.'),
+      profile: profile.describe('`review` can read but never write.'),
+      model: modelId
+        .nullish()
+        .describe("An exact id, for this task only. Omit for the agent's own."),
+      continue_from_task_id: taskId.nullish().describe("Go on in that finished task's session."),
+      correlation_id: correlationId.nullish().describe('A label of yours, echoed back.'),
+      idempotency_key: idempotencyKey
+        .nullish()
+        .describe('A retry with this key gets the same task.'),
+      wait_seconds: untilTaskNeedsCaller,
+    }),
+    result: receipt.extend({
+      status: taskStatus,
+      idempotency_key: z.string().nullable(),
+      preflight: preflight.optional(),
+      routing_advice: routingAdvice.optional(),
+      task: taskView.optional().describe('Present after a wait.'),
+    }),
+    codes: { runtime: 'AGENT_RUNTIME_NOT_ALLOWED', profile: 'AGENT_PROFILE_NOT_ALLOWED' },
+  },
+  'task.get': {
+    params: z.strictObject({ task_id: taskId, wait_seconds: untilTaskNeedsCaller }),
+    result: taskView,
+  },
+  'task.events': {
+    params: z.strictObject({
+      task_id: taskId,
+      after_event_id: z.int().min(0).default(0),
+      limit: z.int().min(1).max(500).default(100),
+      wait_seconds: waitSeconds.describe('Wait up to this long for a new event.'),
+    }),
+    result: correlated.extend({
+      events: z.array(taskEvent),
+      next_after_event_id: z.number(),
+      has_more: z.boolean().optional(),
+    }),
+    codes: { after_event_id: 'INVALID_LIMIT', limit: 'INVALID_LIMIT' },
+  },
+  'task.result.read': {
+    params: z.strictObject({
+      task_id: taskId,
+      offset_bytes: z.int().min(0).default(0),
+      max_bytes: z.int().min(1).max(CHUNK_BYTES).default(CHUNK_BYTES),
+    }),
+    result: correlated.extend({
+      text: z.string(),
+      offset_bytes: z.number(),
+      next_offset_bytes: z.number(),
+      eof: z.boolean(),
+    }),
+    codes: { offset_bytes: 'INVALID_RESULT_OFFSET', max_bytes: 'INVALID_RESULT_LIMIT' },
+  },
+  'task.approval.respond': {
+    params: z.strictObject({
+      task_id: taskId,
+      request_id: requestId,
+      decision: decision.describe("One of the request's `available_decisions`."),
+      granted_permission_ids: z
+        .array(z.string())
+        .optional()
+        .describe('Grant only these of the `requested_permissions`. Omit to grant all.'),
+    }),
+    result: resolved,
+    codes: { decision: 'INVALID_APPROVAL_DECISION' },
+  },
+  'task.question.answer': {
+    params: z.strictObject({
+      task_id: taskId,
+      request_id: requestId,
+      answers: z.array(answer).min(1).describe('One for each question.'),
+    }),
+    result: resolved,
+    codes: { answers: 'INVALID_QUESTION_ANSWER' },
+  },
+  'task.message.send': {
+    params: z.strictObject({
+      task_id: taskId,
+      message: z.string().regex(/\S/, 'must not be blank'),
+    }),
+    result: receipt.extend({ accepted: z.literal(true) }),
+  },
+  'task.cancel': {
+    params: z.strictObject({ task_id: taskId }),
+    result: receipt.extend({ status: taskStatus }),
+  },
+  'task.list': {
+    params: z.strictObject({
+      workdir: z.string().optional(),
+      status: z
+        .enum([...taskStatus.options, 'active'])
+        .optional()
+        .describe('`active` is any task that has not ended.'),
+      id_prefix: taskId.optional(),
+      limit: z.int().min(1).max(100).default(20),
+      cursor: z.string().max(512).optional().describe('`next_cursor` of the page before.'),
+    }),
+    result: z.looseObject({ tasks: z.array(taskSummary), next_cursor: z.string().nullable() }),
+    codes: { limit: 'INVALID_LIMIT' },
+  },
+  'task.diff': {
+    params: z.strictObject({
+      task_id: taskId,
+      path: z.string().optional().describe('Only this file or folder, relative to the workdir.'),
+      offset: z.int().min(0).default(0),
+      filters,
+    }),
+    result: taskDiff,
+  },
+  'task.undo': {
+    params: z.strictObject({
+      task_id: taskId,
+      dry_run: z.boolean().default(false).describe('Check and list, but change nothing.'),
+      filters,
+    }),
+    result: taskUndo,
+  },
+  'task.path': {
+    params: z.strictObject({ task_id: taskId }),
+    result: z.looseObject({ path: statePath }),
+  },
+  'bridge.inspect': {
+    params: z.strictObject({
+      /** With `wait_seconds`, the reply waits until `version` differs from this. */
+      after_version: z.int().optional(),
+      wait_seconds: waitSeconds,
+    }),
+    result: inspection,
+  },
+} satisfies Record<string, Method>;
+
+export type MethodName = keyof typeof METHODS;
+/** What a caller passes: defaults may be left out. */
+export type MethodInput<M extends MethodName> = z.input<(typeof METHODS)[M]['params']>;
+/** What a handler receives: defaults are filled in. */
+export type MethodParams<M extends MethodName> = z.output<(typeof METHODS)[M]['params']>;
+export type MethodResult<M extends MethodName> = z.output<(typeof METHODS)[M]['result']>;
+
+export const isMethodName = (name: string): name is MethodName => Object.hasOwn(METHODS, name);

@@ -1,0 +1,48 @@
+import { ServerFsError } from './errors.js';
+import type { AgentMode, Profile, RuntimeName } from './runtimes.js';
+
+export interface AgentPolicy {
+  readonly alias: string;
+  readonly agentMode: AgentMode;
+  readonly agentRuntimes: readonly RuntimeName[];
+}
+
+export function findWorkdir<W extends { readonly alias: string }>(
+  workdirs: readonly W[],
+  alias: string,
+): W {
+  const workdir = workdirs.find((candidate) => candidate.alias === alias);
+  if (workdir) return workdir;
+  const known = workdirs.map((candidate) => candidate.alias).join(', ') || 'none';
+  throw new ServerFsError(
+    'WORKDIR_NOT_FOUND',
+    `no workdir has the alias ${JSON.stringify(alias.slice(0, 64))}. Known aliases: ${known}.`,
+  );
+}
+
+/** The MCP server and the Bridge may be configured apart, so each checks against its own policy. */
+export function assertTaskAllowed(
+  policy: AgentPolicy,
+  runtime: RuntimeName,
+  profile: Profile,
+): void {
+  const { alias, agentMode, agentRuntimes } = policy;
+  if (agentMode === 'disabled') {
+    throw new ServerFsError(
+      'AGENT_DISABLED',
+      `agents are off in ${alias}. list_workdirs shows where they are on.`,
+    );
+  }
+  if (!agentRuntimes.includes(runtime)) {
+    throw new ServerFsError(
+      'AGENT_RUNTIME_NOT_ALLOWED',
+      `${runtime} is not allowed in ${alias}. Allowed there: ${agentRuntimes.join(', ') || 'none'}.`,
+    );
+  }
+  if (profile === 'workspace-write' && agentMode === 'review') {
+    throw new ServerFsError(
+      'AGENT_PROFILE_NOT_ALLOWED',
+      `agents may only read in ${alias}. Pass profile "review".`,
+    );
+  }
+}

@@ -1,0 +1,94 @@
+import { z } from 'zod';
+import { pendingRequest } from './requests.js';
+
+export const ACTIVE_STATUSES = [
+  'queued',
+  'starting',
+  'running',
+  'waiting_for_approval',
+  'waiting_for_question',
+] as const;
+export const TERMINAL_STATUSES = ['succeeded', 'failed', 'cancelled', 'interrupted'] as const;
+
+export const taskStatus = z.enum([...ACTIVE_STATUSES, ...TERMINAL_STATUSES]);
+export type TaskStatus = z.infer<typeof taskStatus>;
+export type TerminalStatus = (typeof TERMINAL_STATUSES)[number];
+
+export const isTerminal = (status: TaskStatus): status is TerminalStatus =>
+  TERMINAL_STATUSES.some((terminal) => terminal === status);
+
+/** Totals for one task. `input_tokens` includes the cached ones. */
+export const tokenUsage = z.object({
+  input_tokens: z.number(),
+  cached_input_tokens: z.number(),
+  output_tokens: z.number(),
+});
+export type TokenUsage = z.infer<typeof tokenUsage>;
+
+const text = z.string().nullable();
+
+/** Fields that a Python Bridge does not send are optional. */
+export const taskView = z.looseObject({
+  task_id: z.string(),
+  runtime: z.string(),
+  workdir_alias: z.string(),
+  workdir_slot: z.number(),
+  relative_cwd: z.string(),
+  profile: z.string(),
+  requested_model: text.optional(),
+  status: taskStatus,
+  created_at: z.string(),
+  started_at: text,
+  updated_at: z.string(),
+  completed_at: text,
+  deadline_at: text,
+  continue_from_task_id: text,
+  correlation_id: text,
+  idempotency_key: text,
+  final_response: text,
+  final_response_truncated: z.boolean().describe('Get the rest with read_agent_task_result.'),
+  result: z
+    .looseObject({
+      storage: z.enum(['inline', 'spool']),
+      size_bytes: z.number().nullable(),
+      sha256: text,
+      retrievable: z.boolean(),
+    })
+    .nullable(),
+  manifest: z.record(z.string(), z.unknown()).nullable(),
+  manifest_sha256: text,
+  error_code: text,
+  error_message: text,
+  pending_request_id: text,
+  pending_request: pendingRequest.optional(),
+  last_activity: text.optional(),
+  last_activity_at: text.optional(),
+  usage: tokenUsage.nullish(),
+  partial_response: text.optional().describe('The last words of a task that did not succeed.'),
+});
+export type TaskView = z.infer<typeof taskView>;
+
+export const taskSummary = z.looseObject({
+  task_id: z.string(),
+  title: text,
+  runtime: z.string(),
+  workdir_alias: z.string(),
+  profile: z.string(),
+  requested_model: text,
+  status: taskStatus,
+  created_at: z.string(),
+  completed_at: text,
+  error_code: text,
+});
+export type TaskSummary = z.infer<typeof taskSummary>;
+
+export const taskEvent = z.looseObject({
+  schema_version: z.number(),
+  event_id: z.number(),
+  task_id: z.string(),
+  correlation_id: text,
+  event_type: z.string(),
+  payload: z.record(z.string(), z.unknown()),
+  created_at: z.string(),
+});
+export type TaskEvent = z.infer<typeof taskEvent>;

@@ -1,0 +1,3 @@
+export const VERSION = '0.9.0';
+
+export const PROTOCOL_VERSION = 1;

@@ -1,0 +1,32 @@
+import type { Readable, Writable } from 'node:stream';
+
+export interface Command {
+  readonly file: string;
+  readonly args: readonly string[];
+  readonly cwd: string;
+  /** The whole environment: nothing is inherited. */
+  readonly env: Readonly<Record<string, string | undefined>>;
+}
+
+export interface Exit {
+  readonly code: number | null;
+  readonly signal: NodeJS.Signals | null;
+  /** Why the program could not be started, such as `ENOENT`. */
+  readonly startError?: string;
+  /** The end of what it wrote to stderr. */
+  readonly stderr: string;
+}
+
+/** A program under a guard, which ends the program's whole process tree when it or the Bridge goes. */
+export interface GuardedProcess {
+  /** Writing to it after the program has gone is harmless. */
+  readonly stdin: Writable;
+  readonly stdout: Readable;
+  /** Settles once the whole tree is gone, or the guard is. Never rejects. */
+  readonly exited: Promise<Exit>;
+  /** Asks the tree to end, and kills what has not after a short wait. */
+  terminate(): void;
+}
+
+/** Throws if its owner has already cleaned up. */
+export type Spawn = (command: Command) => GuardedProcess;

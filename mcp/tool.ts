@@ -1,0 +1,42 @@
+import type { ContentBlock } from '@modelcontextprotocol/server';
+import type { z } from 'zod';
+import type { LogFields } from '../contract/log.js';
+
+export interface Hints {
+  readonly readOnly: boolean;
+  readonly destructive: boolean;
+  readonly idempotent: boolean;
+  readonly openWorld: boolean;
+}
+
+export interface ToolReply<Result> {
+  readonly result: Result;
+  /** Sent instead of the usual text block, which holds `result` as JSON. */
+  readonly content?: readonly ContentBlock[];
+}
+
+/** One entry of the tool table. Validation, JSON Schema, audit and the reference come from it. */
+export interface Tool<
+  Input extends z.ZodObject = z.ZodObject,
+  Output extends z.ZodObject = z.ZodObject,
+> {
+  readonly name: string;
+  readonly title: string;
+  readonly description: string;
+  readonly hints: Hints;
+  readonly input: Input;
+  readonly output: Output;
+  readonly meta?: Readonly<Record<string, unknown>>;
+  /** Throws a `ServerFsError` to fail the call. `signal` aborts when the client gives up. */
+  run(
+    args: z.output<Input>,
+    signal: AbortSignal,
+  ): ToolReply<z.output<Output>> | Promise<ToolReply<z.output<Output>>>;
+  /** The call's own fields in its audit record, never content. `result` is absent on failure. */
+  audit(args: z.output<Input>, result?: z.output<Output>): LogFields;
+}
+
+/** Infers the handler's types from the schemas, then lets the entry join a mixed table. */
+export const defineTool = <Input extends z.ZodObject, Output extends z.ZodObject>(
+  tool: Tool<Input, Output>,
+): Tool => tool;

@@ -1,0 +1,99 @@
+import type { FilterRules } from '../contract/filters.js';
+import type { TaskLimits } from '../contract/limits.js';
+import type { AgentPolicy } from '../contract/policy.js';
+
+/** A folder and the rules on which of its paths may be seen. All that confined access needs. */
+export interface Folder {
+  readonly alias: string;
+  /** Absolute, with symbolic links resolved. Never shown to a client. */
+  readonly root: string;
+  readonly filters: FilterRules;
+  /** Paths below `root` that nothing may reach, such as the state folder. Relative, normalised. */
+  readonly reservedPaths: readonly string[];
+}
+
+/** A workdir as the Bridge knows it. */
+export interface AgentWorkdir extends Folder, AgentPolicy {
+  readonly slot: number;
+  readonly readOnly: boolean;
+}
+
+/** A workdir as the MCP server knows it. */
+export interface Workdir extends AgentWorkdir {
+  readonly description: string | null;
+  readonly binaryTransfer: boolean;
+  readonly maxReadBytes: number;
+  readonly maxReadLines: number;
+  readonly maxWriteBytes: number;
+  readonly maxBinaryTransferBytes: number;
+}
+
+export interface FileLimits {
+  readonly defaultListLimit: number;
+  readonly maxListEntries: number;
+  readonly defaultSearchResults: number;
+  readonly maxSearchResults: number;
+  readonly maxWalkEntries: number;
+  readonly searchTimeoutMs: number;
+  readonly searchMaxFileBytes: number;
+  readonly maxEditsPerCall: number;
+}
+
+export interface ServerSettings {
+  /** In slot order. */
+  readonly workdirs: readonly Workdir[];
+  readonly limits: FileLimits;
+  readonly extras: boolean;
+  /** Where the sidecar listens. Absent when file ingress is off. */
+  readonly fileIngress: { readonly url: string; readonly timeoutMs: number } | undefined;
+  /** The folder of the writer leases. Absent when there is no Bridge to share workdirs with. */
+  readonly lockDir: string | undefined;
+}
+
+export interface RuntimeSettings {
+  /** A path, or a name to find on the agents' `PATH`. */
+  readonly bin: string;
+  readonly probeTimeoutMs: number;
+  /** How long a running agent may stay silent. Absent: until the task's deadline. */
+  readonly idleTimeoutMs: number | undefined;
+}
+
+export interface CodexSettings extends RuntimeSettings {
+  /** Absent: whichever home Codex finds for itself. */
+  readonly home: string | undefined;
+  readonly requestTimeoutMs: number;
+  readonly maxMessageBytes: number;
+}
+
+export interface ClaudeSettings extends RuntimeSettings {
+  /** List the SDK's models instead of answering `unsupported`. */
+  readonly catalog: boolean;
+}
+
+export interface JevSettings {
+  readonly apiKey: string;
+  readonly baseUrl: string;
+}
+
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+export interface BridgeSettings {
+  readonly stateDir: string;
+  readonly socketPath: string;
+  readonly lockDir: string;
+  readonly allowedPeerUid: number | undefined;
+  readonly allowedPeerGid: number | undefined;
+  readonly workdirs: readonly AgentWorkdir[];
+  readonly limits: TaskLimits;
+  /** Keep snapshots and task titles. */
+  readonly extras: boolean;
+  /** Only the enabled ones are present. */
+  readonly runtimes: {
+    readonly codex?: CodexSettings;
+    readonly claude?: ClaudeSettings;
+    readonly qoder?: RuntimeSettings;
+  };
+  readonly jev: JevSettings | undefined;
+  /** The Bridge's own environment, less ServerFS's and the tunnel's secrets. */
+  readonly agentEnv: Environment;
+}
