@@ -1,0 +1,35 @@
+import { createRequire } from 'node:module';
+import { getSystemErrorName } from 'node:util';
+import type Koffi from 'koffi';
+
+type Argument = number | bigint | string | NodeJS.TypedArray | null;
+
+/** A C function that throws, as `node:fs` does, an error with a `code` such as `ENOENT`. */
+export type SystemCall = (...args: readonly Argument[]) => number;
+
+/**
+ * Binds a libc function that returns -1 on failure, from its C prototype.
+ * koffi is loaded at the first call, which keeps it out of start-up.
+ */
+export function systemCall(prototype: string): SystemCall {
+  let call: ((...args: readonly Argument[]) => number | bigint) | undefined;
+  return (...args) => {
+    const { koffi, libc } = load();
+    call ??= libc.func(prototype) as NonNullable<typeof call>;
+    const result = Number(call(...args));
+    if (result !== -1) return result;
+    const errno = -koffi.errno();
+    const code = getSystemErrorName(errno);
+    throw Object.assign(new Error(`${code}: ${prototype}`), { code, errno });
+  };
+}
+
+let loaded: { koffi: typeof Koffi; libc: ReturnType<typeof Koffi.load> } | undefined;
+
+function load(): NonNullable<typeof loaded> {
+  if (loaded) return loaded;
+  const koffi = createRequire(import.meta.url)('koffi') as typeof Koffi;
+  // `null` names the libraries that this process already has, be its libc glibc or musl.
+  loaded = { koffi, libc: koffi.load(null) };
+  return loaded;
+}

@@ -1,0 +1,19 @@
+import { chmodSync, chownSync, lstatSync, mkdirSync } from 'node:fs';
+import { type ErrorCode, messageOf, ServerFsError } from '../contract/errors.js';
+
+/**
+ * Makes `path` a real folder of this user's that only they may enter, or also the group `gid`.
+ * Throws `code` if it is a link, a file or somebody else's.
+ */
+export function ensurePrivateDir(path: string, code: ErrorCode, gid?: number): void {
+  try {
+    mkdirSync(path, { recursive: true, mode: 0o700 });
+    const stats = lstatSync(path);
+    if (!stats.isDirectory()) throw new Error('it is a symbolic link');
+    if (stats.uid !== process.geteuid?.()) throw new Error(`it belongs to user ${stats.uid}`);
+    if (gid !== undefined) chownSync(path, -1, gid);
+    chmodSync(path, gid === undefined ? 0o700 : 0o750);
+  } catch (error) {
+    throw new ServerFsError(code, `${path} must be a folder of this user's: ${messageOf(error)}`);
+  }
+}
