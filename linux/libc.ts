@@ -1,5 +1,5 @@
 import { createRequire } from 'node:module';
-import { getSystemErrorName } from 'node:util';
+import { constants } from 'node:os';
 import type Koffi from 'koffi';
 
 type Argument = number | bigint | string | NodeJS.TypedArray | null;
@@ -18,9 +18,10 @@ export function systemCall(prototype: string): SystemCall {
     call ??= libc.func(prototype) as NonNullable<typeof call>;
     const result = Number(call(...args));
     if (result !== -1) return result;
-    const errno = -koffi.errno();
-    const code = getSystemErrorName(errno);
-    throw Object.assign(new Error(`${code}: ${prototype}`), { code, errno });
+    const errno = koffi.errno();
+    // `util.getSystemErrorName` knows only libuv's errors, which leave out ECHILD among others.
+    const [code = `E${errno}`] = Object.entries(constants.errno).find(([, n]) => n === errno) ?? [];
+    throw Object.assign(new Error(`${code}: ${prototype}`), { code });
   };
 }
 

@@ -1,0 +1,66 @@
+// The guard: a process between the Bridge and one provider, which outlives both.
+// It also holds any descriptor that it was given, which is how a lease lasts as long as the tree.
+import { spawn } from 'node:child_process';
+import { chmodSync, chownSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { Socket } from 'node:net';
+import { messageOf, systemCodeOf } from '../../contract/errors.js';
+import { CONTROL_FD, type MarkerFile, type Orders, type Report } from './orders.js';
+import { adoptOrphans, endChildren, onReaped } from './subreaper.js';
+
+const control = new Socket({ fd: CONTROL_FD, allowHalfOpen: true }).setEncoding('utf8');
+let orders: Orders | undefined;
+let report: Report | undefined;
+let isEnding = false;
+
+let received = '';
+control.on('data', (text: string) => {
+  received += text;
+  if (received.endsWith('\n') && !isEnding) start(JSON.parse(received) as Orders);
+});
+control.on('end', end).on('error', end);
+for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.on(signal, end);
+
+function start(given: Orders): void {
+  orders = given;
+  const { file, args, cwd, env } = given.command;
+  try {
+    adoptOrphans();
+    if (given.marker) writeMarker(given.marker);
+    const program = spawn(file, args, { cwd, env, stdio: 'inherit' });
+    program.on('error', endUnstarted);
+    // Node and the reaper both wait for children, and either may be first to see this one go.
+    program.on('exit', (code, signal) => endWith({ code, signal }));
+    onReaped(program.pid, endWith);
+  } catch (error) {
+    endUnstarted(error);
+  }
+}
+
+function endUnstarted(error: unknown): void {
+  endWith({ code: null, signal: null, startError: systemCodeOf(error) ?? messageOf(error) });
+}
+
+function endWith(exit: Report): void {
+  report ??= exit;
+  end();
+}
+
+function end(): void {
+  if (isEnding) return;
+  isEnding = true;
+  void endChildren().then(() => {
+    if (orders?.marker) rmSync(orders.marker.path, { force: true });
+    const line = `${JSON.stringify(report ?? { code: null, signal: 'SIGTERM' })}\n`;
+    control.write(line, () => process.exit(0));
+  });
+}
+
+function writeMarker({ path, content, gid }: MarkerFile): void {
+  const draft = `${path}.tmp`;
+  writeFileSync(draft, content, { mode: 0o600 });
+  if (gid !== undefined) {
+    chownSync(draft, -1, gid);
+    chmodSync(draft, 0o640);
+  }
+  renameSync(draft, path);
+}

@@ -1,0 +1,23 @@
+import type { Command, Exit } from './guarded-process.js';
+
+/**
+ * The guard's descriptors 0 to 2 are its program's. On this one it reads its orders, one JSON line,
+ * and writes its report. End of input, whether the Bridge chose it or died, ends the tree.
+ */
+export const CONTROL_FD = 3;
+
+export interface Orders {
+  readonly command: Command;
+  readonly marker: MarkerFile | undefined;
+}
+
+/** A file that exists for exactly as long as the tree may: it stays only if the guard is killed. */
+export interface MarkerFile {
+  readonly path: string;
+  readonly content: string;
+  /** The group that may read it. */
+  readonly gid: number | undefined;
+}
+
+/** Written only once the tree is gone, so receiving it is the proof. */
+export type Report = Omit<Exit, 'stderr'>;

@@ -1,0 +1,29 @@
+import type { Spawn } from './guarded-process.js';
+import { type Guard, type Holdings, startGuard } from './start-guard.js';
+
+/** Owns the one guarded process of a task or a discovery, so that its owner can always end it. */
+export interface ProcessScope {
+  readonly spawn: Spawn;
+  /**
+   * Ends the tree and refuses any later `spawn`. Resolves with true once the tree is proven gone,
+   * or with false if the guard was killed before it could tell. Safe to call twice.
+   */
+  end(): Promise<boolean>;
+}
+
+export function createProcessScope(holdings?: Holdings): ProcessScope {
+  let guard: Guard | undefined;
+  let isEnded = false;
+  return {
+    spawn(command) {
+      if (isEnded || guard) throw new Error('this scope has ended, or already has its process');
+      guard = startGuard(command, holdings);
+      return guard;
+    },
+    async end() {
+      isEnded = true;
+      guard?.terminate();
+      return guard?.swept ?? true;
+    },
+  };
+}

@@ -1,0 +1,83 @@
+import { type ChildProcess, spawn } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import type { Socket } from 'node:net';
+import type { Readable } from 'node:stream';
+import type { Command, Exit, GuardedProcess } from './guarded-process.js';
+import { CONTROL_FD, type MarkerFile, type Orders, type Report } from './orders.js';
+
+/** What the guard of a writing task keeps until the tree is gone. */
+export interface Holdings {
+  readonly leaseFd: number;
+  readonly marker: MarkerFile;
+}
+
+export interface Guard extends GuardedProcess {
+  /** Whether the tree is proven gone. Settles with `exited`. */
+  readonly swept: Promise<boolean>;
+}
+
+const GUARD_SCRIPT = createRequire(import.meta.url).resolve('#guard');
+const KEPT_CHARACTERS = 4096;
+
+export function startGuard(command: Command, holdings?: Holdings): Guard {
+  // Its own session spares it the signals meant for the Bridge; no variable may steer its Node.
+  const guard = spawn(process.execPath, [GUARD_SCRIPT], {
+    cwd: '/',
+    env: {},
+    detached: true,
+    stdio: ['pipe', 'pipe', 'pipe', 'pipe', ...(holdings ? [holdings.leaseFd] : [])],
+  });
+  const gone = new Promise<Error | undefined>((resolve) => {
+    guard.once('error', resolve).once('exit', () => resolve(undefined));
+  });
+  const { stdin, stdout, stderr } = guard;
+  if (!stdin || !stdout || !stderr) throw new Error('out of file descriptors');
+  const control = guard.stdio[CONTROL_FD] as Socket;
+  // A pipe to a dead process fails to write; `exited` is how the owner learns of that.
+  for (const stream of [stdin, stdout, stderr, control]) stream.on('error', () => {});
+  control.write(`${JSON.stringify({ command, marker: holdings?.marker } satisfies Orders)}\n`);
+
+  const said = readTail(stderr);
+  const ending = Promise.all([readTail(control), gone]).then(async ([line, startError]) => {
+    if (line.endsWith('\n')) {
+      return { exit: { ...(JSON.parse(line) as Report), stderr: await said }, swept: true };
+    }
+    abandon(guard);
+    const exit: Exit = {
+      code: guard.exitCode,
+      signal: guard.signalCode,
+      startError: startError?.message,
+      stderr: await said,
+    };
+    // The marker is written before the program starts and removed after the sweep.
+    const neverStarted = holdings ? !existsSync(holdings.marker.path) : startError !== undefined;
+    return { exit, swept: neverStarted };
+  });
+
+  return {
+    stdin,
+    stdout,
+    exited: ending.then(({ exit }) => exit),
+    swept: ending.then(({ swept }) => swept),
+    terminate: () => void control.end(),
+  };
+}
+
+/** Without its guard we can still reach the program's process group, but nothing that left it. */
+function abandon(guard: ChildProcess): void {
+  for (const stream of guard.stdio) stream?.destroy();
+  try {
+    if (guard.pid !== undefined) process.kill(-guard.pid, 'SIGKILL');
+  } catch {
+    // The group is already empty.
+  }
+}
+
+function readTail(stream: Readable): Promise<string> {
+  let tail = '';
+  stream.setEncoding('utf8').on('data', (text: string) => {
+    tail = (tail + text).slice(-KEPT_CHARACTERS);
+  });
+  return new Promise((resolve) => stream.once('close', () => resolve(tail)));
+}

@@ -1,0 +1,49 @@
+import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
+
+export interface ProcessEntry {
+  readonly pid: number;
+  readonly parent: number;
+}
+
+export interface ProcessDetails {
+  readonly command: readonly string[];
+  readonly cwd: string;
+  /** `NAME=value` entries, as they were when the process started. */
+  readonly environment: readonly string[];
+}
+
+export function listProcesses(): ProcessEntry[] {
+  return readdirSync('/proc')
+    .filter((name) => /^\d+$/.test(name))
+    .flatMap((name) => unlessGone(() => [readEntry(Number(name))]) ?? []);
+}
+
+/** `undefined` for a process that has ended or is another user's. */
+export const describeProcess = (pid: number): ProcessDetails | undefined =>
+  unlessGone(() => ({
+    command: readList(pid, 'cmdline'),
+    cwd: readlinkSync(`/proc/${pid}/cwd`),
+    environment: readList(pid, 'environ'),
+  }));
+
+/** Changes at every boot, and no process survives one. */
+export const readBootId = (): string =>
+  readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim();
+
+function readEntry(pid: number): ProcessEntry {
+  const stat = readFileSync(`/proc/${pid}/stat`, 'latin1');
+  // The name, in parentheses, may itself hold spaces and parentheses.
+  const [, parent] = stat.slice(stat.lastIndexOf(')') + 2).split(' ', 2);
+  return { pid, parent: Number(parent) };
+}
+
+const readList = (pid: number, file: string): string[] =>
+  readFileSync(`/proc/${pid}/${file}`, 'utf8').split('\0').filter(Boolean);
+
+function unlessGone<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch {
+    return undefined;
+  }
+}
