@@ -1,0 +1,36 @@
+import { once } from 'node:events';
+import { closeSync, constants, openSync } from 'node:fs';
+import { createConnection, type Socket } from 'node:net';
+import { basename, dirname } from 'node:path';
+
+/** What fits in `sockaddr_un`. Node 20 cuts a longer path short without a word. */
+const MAX_ADDRESS_BYTES = 107;
+
+/** Connects to the socket at `path`. Aborting `signal` closes the connection, then or later. */
+export const dial = (path: string, signal: AbortSignal): Promise<Socket> =>
+  withAddress(path, async (address) => {
+    signal.throwIfAborted();
+    const socket = createConnection({ path: address, signal });
+    // Whoever reads the socket learns of its errors from the read.
+    socket.on('error', () => {});
+    await once(socket, 'connect');
+    return socket;
+  });
+
+/** Lends `use` an address for `path` that the kernel accepts, however deep its folder is. */
+export async function withAddress<T>(
+  path: string,
+  use: (address: string) => Promise<T>,
+): Promise<T> {
+  if (fits(path)) return use(path);
+  const folder = openSync(dirname(path), constants.O_RDONLY | constants.O_DIRECTORY);
+  try {
+    const address = `/proc/self/fd/${folder}/${basename(path)}`;
+    if (!fits(address)) throw new Error("the socket's file name is too long. Keep it to 80 bytes");
+    return await use(address);
+  } finally {
+    closeSync(folder);
+  }
+}
+
+const fits = (address: string): boolean => Buffer.byteLength(address) <= MAX_ADDRESS_BYTES;
