@@ -1,7 +1,7 @@
 import { type IncomingMessage, request } from 'node:http';
 import { z } from 'zod';
 import { ServerFsError, systemCodeOf } from '../contract/errors.js';
-import { type FetchRequest, isRefusalCode, refusal } from './protocol.js';
+import { type FetchRequest, isRefusalCode, MAX_REQUEST_BYTES, refusal } from './protocol.js';
 import { readBody } from './read-body.js';
 
 const MAX_REFUSAL_BYTES = 4096;
@@ -13,12 +13,17 @@ export async function fetchAttachment(
   maxBytes: number,
   signal: AbortSignal,
 ): Promise<Buffer> {
+  const wanted: FetchRequest = { download_url: downloadUrl, max_bytes: maxBytes };
+  const body = JSON.stringify(wanted);
+  // The sidecar would hang up while we were still sending, which reads as an outage.
+  if (Buffer.byteLength(body) > MAX_REQUEST_BYTES) throw refusal('FILE_INGRESS_BAD_REQUEST');
+
   const deadline = AbortSignal.timeout(Math.ceil(ingress.timeoutMs));
   let response: IncomingMessage | undefined;
   try {
     response = await post(
       new URL('/fetch', ingress.url),
-      { download_url: downloadUrl, max_bytes: maxBytes },
+      body,
       AbortSignal.any([signal, deadline]),
     );
     if (response.statusCode !== 200) throw await readRefusal(response);
@@ -35,12 +40,12 @@ export async function fetchAttachment(
 }
 
 // Unlike `fetch`, `node:http` follows no redirect, and with no shared agent it takes no proxy.
-const post = (url: URL, body: FetchRequest, signal: AbortSignal): Promise<IncomingMessage> =>
+const post = (url: URL, body: string, signal: AbortSignal): Promise<IncomingMessage> =>
   new Promise((resolve, reject) => {
     const headers = { 'content-type': 'application/json' };
     request(url, { method: 'POST', headers, agent: false, signal }, resolve)
       .on('error', reject)
-      .end(JSON.stringify(body));
+      .end(body);
   });
 
 async function readRefusal(response: IncomingMessage): Promise<ServerFsError> {
