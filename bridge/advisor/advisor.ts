@@ -16,6 +16,21 @@ export interface AdvisedTask {
   readonly prompt: string;
 }
 
+/** Only these fields go to Jev, whatever else the caller's object holds. */
+export const taskState = ({
+  runtime,
+  workdir,
+  path,
+  profile,
+  prompt,
+}: AdvisedTask): AdvisedTask => ({
+  runtime,
+  workdir,
+  path,
+  profile,
+  prompt,
+});
+
 export interface SubmissionAdvice {
   readonly preflight: Preflight;
   readonly routing_advice: RoutingAdvice;
@@ -36,6 +51,7 @@ export interface Advisor {
   adviseSubmission(
     task: AdvisedTask,
     isContinuation: boolean,
+    signal?: AbortSignal,
   ): Promise<SubmissionAdvice | undefined>;
   /** One per task: it remembers that task's completed advice. */
   createApprovalAdvisor(task: AdvisedTask): ApprovalAdvisor;
