@@ -1,0 +1,29 @@
+import { createHash } from 'node:crypto';
+import { type BigIntStats, fstatSync } from 'node:fs';
+import type { Folder } from '../settings/settings.js';
+import { pathError } from './errors.js';
+import type { Opened } from './open.js';
+
+/** Changes whenever the object does. It is a hash of metadata, so it costs no read. */
+export function revisionOf(stats: BigIntStats): string {
+  const { dev, ino, mode, uid, gid, size, mtimeNs, ctimeNs, nlink } = stats;
+  const facts = [dev, ino, mode, uid, gid, size, mtimeNs, ctimeNs, nlink].join(':');
+  return `v1:${createHash('sha256').update(facts).digest('hex').slice(0, 16)}`;
+}
+
+export function assertRevision(
+  folder: Folder,
+  path: string,
+  stats: BigIntStats,
+  expected: string | undefined,
+): void {
+  if (expected === undefined || revisionOf(stats) === expected) return;
+  const detail = 'is not at that revision. Read or stat it again, then use the new revision.';
+  throw pathError('REVISION_CONFLICT', folder, path, detail);
+}
+
+/** What was read from `file` is one version of it only if this passes afterwards. */
+export function assertUnchanged(folder: Folder, path: string, file: Opened): void {
+  if (revisionOf(fstatSync(file.fd, { bigint: true })) === revisionOf(file.stats)) return;
+  throw pathError('FILE_CHANGED_DURING_READ', folder, path, 'changed while being read. Try again.');
+}
