@@ -1,0 +1,147 @@
+import { accessSync, closeSync, constants, fstatSync, openSync, renameSync } from 'node:fs';
+import { unlink } from 'node:fs/promises';
+import type { Log } from '../../contract/log.js';
+import { descriptorPath, O_PATH } from '../../linux/open-beneath.js';
+import { renameWithoutReplacing } from '../../linux/rename.js';
+import type { Folder } from '../../settings/settings.js';
+import { pathError } from '../errors.js';
+import { assertFile, type Opened } from '../open.js';
+import { assertRevision, revisionOf } from '../revision.js';
+import { changeEntry, type Entry, isTaken, statOf } from './change-entry.js';
+import { copyMetadata, PERMISSION_BITS } from './metadata.js';
+import { type Content, writeThroughTemp } from './temp-file.js';
+
+/** Makes a new file, whole or not at all, and gives its revision. The umask applies to `mode`. */
+export function createFile(
+  folder: Folder,
+  path: string,
+  content: Content,
+  log: Log,
+  mode = 0o666,
+): Promise<string> {
+  return changeEntry(folder, path, 'create', log, async (entry) => {
+    if (isTaken(entry)) {
+      const detail = 'already exists. Choose another name, or change what is there.';
+      throw pathError('PATH_ALREADY_EXISTS', folder, entry.path, detail);
+    }
+    const publish = (temp: string): void => renameWithoutReplacing(temp, entry.at);
+    return revisionOf(await writeThroughTemp(entry.parentFd, content, { mode, publish }));
+  });
+}
+
+/** Swaps a writable file at `expectedRevision` for the bytes that `produce` makes from it. */
+export function replaceFile<Product extends { readonly bytes: Uint8Array }>(
+  folder: Folder,
+  path: string,
+  expectedRevision: string,
+  log: Log,
+  produce: (original: Opened) => Product | Promise<Product>,
+): Promise<Product & { revision: string }> {
+  return changeEntry(folder, path, 'alter', log, (entry) =>
+    withOriginal(entry, async (original) => {
+      assertReplaceable(folder, entry.path, original, expectedRevision);
+      const product = await produce(original);
+      return { ...product, revision: await swap(entry, original, product.bytes) };
+    }),
+  );
+}
+
+/**
+ * Leaves exactly `bytes` and `mode` at `path`, and gives the revision. A file that is there keeps
+ * its owner and extended attributes, and is replaced even if its mode forbids writing.
+ */
+export function putFile(
+  folder: Folder,
+  path: string,
+  { bytes, mode }: { readonly bytes: Content; readonly mode: number },
+  log: Log,
+): Promise<string> {
+  return changeEntry(folder, path, 'create', log, async (entry) => {
+    if (isTaken(entry)) {
+      return withOriginal(entry, (original) => {
+        assertSingleLink(folder, entry.path, original);
+        return swap(entry, original, bytes, mode & PERMISSION_BITS);
+      });
+    }
+    const stats = await writeThroughTemp(entry.parentFd, bytes, {
+      mode: 0o600,
+      finish: (file) => file.chmod(mode & PERMISSION_BITS),
+      publish: (temp) => renameWithoutReplacing(temp, entry.at),
+    });
+    return revisionOf(stats);
+  });
+}
+
+/** Deletes a regular file that the server can read, and tells what it was. */
+export function deleteFile(
+  folder: Folder,
+  path: string,
+  log: Log,
+  expectedRevision?: string,
+): Promise<{ size: number; revision: string }> {
+  return changeEntry(folder, path, 'alter', log, async (entry) => {
+    const stats = await withOriginal(entry, async (original) => {
+      accessSync(descriptorPath(original.fd), constants.R_OK);
+      return original.stats;
+    });
+    assertRevision(folder, entry.path, stats, expectedRevision);
+    await unlink(entry.at);
+    return { size: Number(stats.size), revision: revisionOf(stats) };
+  });
+}
+
+export function assertReplaceable(
+  folder: Folder,
+  path: string,
+  file: Opened,
+  expectedRevision: string,
+): void {
+  assertRevision(folder, path, file.stats, expectedRevision);
+  assertSingleLink(folder, path, file);
+  // A rename needs no right to the file itself, and root passes every access check.
+  if ((file.stats.mode & 0o222n) === 0n) {
+    const detail = 'is read-only. Ask its owner to allow writing.';
+    throw pathError('ACCESS_DENIED', folder, path, detail);
+  }
+  accessSync(descriptorPath(file.fd), constants.W_OK);
+}
+
+function assertSingleLink(folder: Folder, path: string, { stats }: Opened): void {
+  if (stats.nlink <= 1n) return;
+  const detail = 'has other hard links, which would keep the old content. Write a new file.';
+  throw pathError('MULTIPLE_HARDLINKS_NOT_SUPPORTED', folder, path, detail);
+}
+
+async function withOriginal<T>(entry: Entry, use: (original: Opened) => Promise<T>): Promise<T> {
+  const fd = openSync(entry.at, O_PATH | constants.O_NOFOLLOW);
+  try {
+    const stats = fstatSync(fd, { bigint: true });
+    assertFile(entry.folder, entry.path, stats);
+    return await use({ fd, stats });
+  } finally {
+    closeSync(fd);
+  }
+}
+
+async function swap(
+  entry: Entry,
+  original: Opened,
+  bytes: Content,
+  mode?: number,
+): Promise<string> {
+  const { folder, path } = entry;
+  const stats = await writeThroughTemp(entry.parentFd, bytes, {
+    mode: 0o600,
+    finish: (file) =>
+      copyMetadata(original, file, mode).catch(() => {
+        const detail =
+          "was not changed: the server's user cannot keep its owner, mode or attributes.";
+        throw pathError('METADATA_PRESERVATION_FAILED', folder, path, detail);
+      }),
+    publish(temp) {
+      assertRevision(folder, path, statOf(entry), revisionOf(original.stats));
+      renameSync(temp, entry.at);
+    },
+  });
+  return revisionOf(stats);
+}

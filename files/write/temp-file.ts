@@ -1,0 +1,86 @@
+import { randomBytes } from 'node:crypto';
+import {
+  type BigIntStats,
+  closeSync,
+  constants,
+  fstatSync,
+  openSync,
+  rmSync,
+  unlinkSync,
+} from 'node:fs';
+import { type FileHandle, open, writeFile } from 'node:fs/promises';
+import { tryLock } from '../../linux/flock.js';
+import { entryPath, forEachEntry } from '../entries.js';
+import { Pacer } from '../pacer.js';
+
+export type Content = Uint8Array | AsyncIterable<Uint8Array>;
+
+interface Steps {
+  /** The mode to create the file with, less the umask. */
+  readonly mode: number;
+  /** Runs after the content is written, because a write clears the setuid bit. */
+  finish?(file: FileHandle): Promise<void>;
+  /** Gives the finished file at `tempPath` its real name. */
+  publish(tempPath: string): void;
+}
+
+/** Writes and syncs a file under a reserved name, then publishes it. A failure leaves nothing. */
+export async function writeThroughTemp(
+  dirFd: number,
+  content: Content,
+  steps: Steps,
+): Promise<BigIntStats> {
+  await clearAbandonedTemps(dirFd);
+  const tempPath = entryPath(dirFd, `.serverfs-tmp-${randomBytes(8).toString('hex')}`);
+  const file = await open(tempPath, 'wx', steps.mode);
+  try {
+    claim(file.fd);
+    await writeFile(file, content);
+    await steps.finish?.(file);
+    await file.sync();
+    steps.publish(tempPath);
+    return fstatSync(file.fd, { bigint: true });
+  } catch (error) {
+    rmSync(tempPath, { force: true });
+    throw error;
+  } finally {
+    await file.close();
+  }
+}
+
+/** Removes the temp files of writers that died. A live writer holds a lock on its own. */
+export async function clearAbandonedTemps(dirFd: number): Promise<void> {
+  await forEachEntry(dirFd, new Pacer(), (entry) => {
+    if (entry.isFile() && TEMP_NAME.test(entry.name))
+      clearIfAbandoned(entryPath(dirFd, entry.name));
+  }).catch(() => {
+    // A directory may take writes and yet refuse to be listed.
+  });
+}
+
+const TEMP_NAME = /^\.serverfs-tmp-[0-9a-f]{16}$/;
+const CLAIM_GRACE_MS = 60_000;
+
+function clearIfAbandoned(path: string): void {
+  let fd: number | undefined;
+  try {
+    fd = openSync(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
+    const { size, mtimeMs } = fstatSync(fd);
+    // A writer locks before its first byte, so only a new, empty file may be about to be locked.
+    const mayBeStarting = size === 0 && Date.now() - mtimeMs < CLAIM_GRACE_MS;
+    if (!mayBeStarting && claim(fd)) unlinkSync(path);
+  } catch {
+    // It is another user's, or has just been published.
+  } finally {
+    if (fd !== undefined) closeSync(fd);
+  }
+}
+
+/** Where a file system has no locks, writes go ahead and nothing is cleared. */
+function claim(fd: number): boolean {
+  try {
+    return tryLock(fd);
+  } catch {
+    return false;
+  }
+}
