@@ -1,0 +1,52 @@
+import { readBridgeConfig } from './bridge-config.js';
+import { bridgeNotices, bridgeSettings } from './bridge-settings.js';
+import { configWorkdirs } from './config-workdirs.js';
+import { readEnvironment } from './environment.js';
+import type { Flags } from './flags.js';
+import { type LogLevel, readLogLevel } from './log-level.js';
+import { resolvePath } from './paths.js';
+import { RUN_PATHS, standalonePaths } from './private-paths.js';
+import type { BridgeSettings, Environment } from './settings.js';
+import { SettingsError } from './settings-error.js';
+import { readWorkdirs } from './workdirs.js';
+
+export interface StandaloneBridge {
+  readonly bridge: BridgeSettings;
+  readonly logLevel: LogLevel;
+  /** Sentences about settings that have no effect. */
+  readonly notices: readonly string[];
+}
+
+/** The settings of a Bridge that runs alone: from `--config`, or from what `serve` would read. */
+export function readBridgeSettings(flags: Flags, own: Environment = process.env): StandaloneBridge {
+  const env = readEnvironment(flags.envFile, own);
+  const logLevel = readLogLevel(env);
+  if (flags.config !== undefined) return { logLevel, ...fromConfig(flags.config, flags, env) };
+
+  const paths = standalonePaths(flags, env);
+  const bridge = bridgeSettings(flags, env, paths, readWorkdirs(flags, env, paths));
+  return { bridge, logLevel, notices: bridgeNotices(env) };
+}
+
+function fromConfig(
+  file: string,
+  flags: Flags,
+  env: Environment,
+): Omit<StandaloneBridge, 'logLevel'> {
+  if (flags.dirs?.length || flags.write || flags.hidden || flags.agents !== undefined) {
+    throw new SettingsError(
+      '--config names the workdirs, so it goes without DIR, --write, --hidden and --agents.',
+    );
+  }
+  const config = readBridgeConfig(resolvePath(file, env));
+  const stateDir =
+    flags.stateDir ?? (env.SERVERFS_AGENT_BRIDGE_STATE_DIR?.trim() || config.state_dir);
+  const paths = standalonePaths({ ...flags, stateDir }, env, {
+    socketPath: resolvePath(config.socket_path ?? RUN_PATHS.socketPath, env),
+    lockDir: resolvePath(config.lock_dir ?? RUN_PATHS.lockDir, env),
+  });
+  return {
+    bridge: bridgeSettings(flags, env, paths, configWorkdirs(config, env, paths), config),
+    notices: bridgeNotices(env, config),
+  };
+}

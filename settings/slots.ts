@@ -1,0 +1,138 @@
+import { existsSync, readdirSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { WORKDIR_SLOTS } from '../contract/limits.js';
+import { existingFolder, resolvePath } from './paths.js';
+import type { Environment } from './settings.js';
+import { SettingsError } from './settings-error.js';
+import { boolean, parseValue, readPath, readVariable, text } from './values.js';
+
+/** A folder and its names, before any policy. */
+export interface Slot {
+  readonly slot: number;
+  readonly alias: string;
+  readonly root: string;
+}
+
+export const alias = text.regex(
+  /^[A-Za-z][A-Za-z0-9_-]{0,31}$/,
+  'must be a letter followed by at most 31 letters, digits, _ or -',
+);
+
+export const slotVariable = (slot: number, suffix: string): string =>
+  `WORKDIR_${twoDigits(slot)}_${suffix}`;
+
+/** Gives the `[ALIAS=]DIR` arguments their slots, in order. */
+export function slotsFromArguments(dirs: readonly string[], env: Environment): Slot[] {
+  if (dirs.length > WORKDIR_SLOTS) {
+    throw new SettingsError(`DIR: at most ${WORKDIR_SLOTS} folders fit, not ${dirs.length}.`);
+  }
+  const typed = dirs.map((dir) => splitArgument(dir, env));
+  const taken = new Set(typed.map(({ name }) => name));
+  const slots = typed.map(({ name, path }, index) => ({
+    slot: index + 1,
+    alias: name ?? claimAlias(basename(path), taken),
+    root: existingFolder('DIR', path),
+  }));
+  assertDistinct(slots, () => 'ALIAS');
+  return slots;
+}
+
+export function slotsFromEnvironment(env: Environment): Slot[] {
+  assertSlotNumbers(env);
+  const slots = NUMBERS.flatMap((slot) => readSlot(env, slot) ?? []);
+  assertDistinct(slots, ({ slot }) => slotVariable(slot, 'ALIAS'));
+  return slots;
+}
+
+export function assertDistinct(slots: readonly Slot[], settingOf: (slot: Slot) => string): void {
+  const repeat = slots.find((slot) => slots.find((other) => other.alias === slot.alias) !== slot);
+  if (repeat)
+    throw new SettingsError(`${settingOf(repeat)}: two workdirs are called ${repeat.alias}.`);
+}
+
+/** Where Compose mounts the slots. */
+const MOUNTS = '/workdirs';
+
+/** Compose mounts a folder that holds only this file in each unused slot. */
+const MARKER = '.serverfs-disabled';
+const NUMBERS = Array.from({ length: WORKDIR_SLOTS }, (_, index) => index + 1);
+
+const twoDigits = (slot: number): string => String(slot).padStart(2, '0');
+
+function splitArgument(dir: string, env: Environment): { name?: string; path: string } {
+  const [, name, path = dir] = (existsSync(dir) ? null : /^([^/=]*)=(.*)$/s.exec(dir)) ?? [];
+  // An unset shell variable would otherwise serve the current folder.
+  if (path === '') throw new SettingsError(`DIR: ${JSON.stringify(dir)} names no folder.`);
+  return {
+    name: name === undefined ? undefined : parseValue('ALIAS', name, alias),
+    path: resolvePath(path, env),
+  };
+}
+
+function claimAlias(folderName: string, taken: Set<string | undefined>): string {
+  const legal =
+    folderName
+      .normalize('NFKD')
+      .replace(/\p{Mark}/gu, '')
+      .replace(/[^\w-]+/g, '-')
+      .replace(/^[^A-Za-z]+|-+$/g, '') || 'workdir';
+  let name = legal.slice(0, 32);
+  for (let copy = 2; taken.has(name); copy++) name = `${legal.slice(0, 29)}-${copy}`;
+  taken.add(name);
+  return name;
+}
+
+function readSlot(env: Environment, slot: number): Slot | undefined {
+  const aliasSetting = slotVariable(slot, 'ALIAS');
+  const pathSetting = slotVariable(slot, 'PATH');
+  const name = readVariable(env, aliasSetting, alias);
+  const given = readPath(env, pathSetting);
+  const path = given ?? join(MOUNTS, twoDigits(slot));
+  const marked = existsSync(join(path, MARKER));
+
+  if (marked && readdirSync(path).length > 1) {
+    throw new SettingsError(
+      `${pathSetting}: ${path} holds ${MARKER} beside other entries. Remove the marker.`,
+    );
+  }
+  if (name === undefined) {
+    if (!marked && (given !== undefined || existsSync(path))) {
+      throw new SettingsError(
+        `${aliasSetting} is not set, but the slot has a folder. Name it, or unset ${pathSetting}.`,
+      );
+    }
+    assertAsksNothing(env, slot);
+    return undefined;
+  }
+  if (marked || (given === undefined && !existsSync(path))) {
+    throw new SettingsError(
+      `${aliasSetting} is set, but the slot has no folder. Set ${pathSetting}.`,
+    );
+  }
+  return { slot, alias: name, root: existingFolder(pathSetting, path) };
+}
+
+function assertAsksNothing(env: Environment, slot: number): void {
+  const name = (suffix: string): string => slotVariable(slot, suffix);
+  const mode = readVariable(env, name('AGENT_MODE'), text) ?? 'disabled';
+  const asked = Object.entries({
+    READ_ONLY: readVariable(env, name('READ_ONLY'), boolean) === false,
+    BINARY_TRANSFER_ENABLED: readVariable(env, name('BINARY_TRANSFER_ENABLED'), boolean),
+    AGENT_MODE: mode.toLowerCase() !== 'disabled',
+    AGENT_RUNTIMES: readVariable(env, name('AGENT_RUNTIMES'), text),
+  }).find(([, asks]) => asks);
+  if (asked) {
+    throw new SettingsError(
+      `${name(asked[0])} grants access to an unused slot. Unset it, or set ${name('ALIAS')}.`,
+    );
+  }
+}
+
+function assertSlotNumbers(env: Environment): void {
+  for (const name of Object.keys(env)) {
+    const digits = /^WORKDIR_(\d+)_/.exec(name)?.[1];
+    if (digits && env[name]?.trim() && !NUMBERS.map(twoDigits).includes(digits)) {
+      throw new SettingsError(`${name}: slots are numbered 01 to ${WORKDIR_SLOTS}.`);
+    }
+  }
+}

@@ -1,0 +1,84 @@
+import { z } from 'zod';
+import { RUNTIME_NAMES, type RuntimeName } from '../contract/runtimes.js';
+import { resolvePath } from './paths.js';
+import type { Environment } from './settings.js';
+import { SettingsError } from './settings-error.js';
+
+/** Reads the text of a variable or flag. Its error message goes on from the setting's name. */
+export type Value<T> = z.ZodType<T, string>;
+
+/** A variable's value, or `undefined` if it is unset or empty. */
+export function readVariable<T>(env: Environment, name: string, value: Value<T>): T | undefined {
+  const typed = env[name]?.trim();
+  return typed ? parseValue(name, typed, value) : undefined;
+}
+
+export function readPath(env: Environment, name: string): string | undefined {
+  const typed = readVariable(env, name, text);
+  return typed && resolvePath(typed, env);
+}
+
+export function parseValue<T>(setting: string, typed: string, value: Value<T>): T {
+  const parsed = value.safeParse(typed);
+  if (parsed.success) return parsed.data;
+  const shown = /_(?:KEY|URL)$/.test(setting) ? '' : `, not ${JSON.stringify(typed.slice(0, 80))}`;
+  throw new SettingsError(`${setting} ${parsed.error.issues[0]?.message}${shown}.`);
+}
+
+/** Node fires a longer timer at once. */
+export const MAX_TIMER_SECONDS = 2_147_483;
+
+export const text = z.string();
+
+export const boolean = z.stringbool({
+  truthy: ['true', '1', 'yes', 'on'],
+  falsy: ['false', '0', 'no', 'off'],
+  error: 'must be true or false',
+});
+
+export const wholeNumber = (min: number, max?: number): Value<number> =>
+  numeric(
+    /^\d{1,15}$/,
+    (value) => value >= min && value <= (max ?? value),
+    `must be a whole number ${max === undefined ? `of at least ${min}` : `from ${min} to ${max}`}`,
+  );
+
+export const count = wholeNumber(1);
+
+/** Typed in seconds, which may be fractional; read as milliseconds. */
+export const secondsAsMs: Value<number> = numeric(
+  /^\d*\.?\d+$/,
+  (value) => value > 0 && value <= MAX_TIMER_SECONDS,
+  `must be a number of seconds above 0 and at most ${MAX_TIMER_SECONDS}`,
+).transform((seconds) => Math.ceil(seconds * 1000));
+
+export const list: Value<string[]> = text.transform((typed) =>
+  typed
+    .split(',')
+    .map((item) => item.trim())
+    .filter(Boolean),
+);
+
+/** One of `options`, typed in any letter case. */
+export const oneOf = <const Option extends string>(options: readonly Option[]): Value<Option> =>
+  text.transform((typed, context) => {
+    const option = options.find((candidate) => candidate.toLowerCase() === typed.toLowerCase());
+    if (option === undefined) context.addIssue(`must be one of ${options.join(', ')}`);
+    return option ?? z.NEVER;
+  });
+
+/** Sorted and distinct. */
+export const runtimeList: Value<RuntimeName[]> = list
+  .pipe(z.array(oneOf(RUNTIME_NAMES)).min(1, `must name one of ${RUNTIME_NAMES.join(', ')}`))
+  .transform((names) => [...new Set(names)].sort());
+
+/** Without a final slash, so that a path can follow. */
+export const httpUrl: Value<string> = z
+  .url({ protocol: /^https?$/, error: 'must be an http:// or https:// address' })
+  .transform((url) => url.replace(/\/+$/, ''));
+
+export const apiKey = text.regex(/^[!-~]+$/, 'must be ASCII without spaces');
+
+function numeric(form: RegExp, fits: (value: number) => boolean, error: string): Value<number> {
+  return text.refine((typed) => form.test(typed) && fits(Number(typed)), error).transform(Number);
+}
