@@ -1,0 +1,37 @@
+import { randomBytes } from 'node:crypto';
+import { chmodSync, existsSync, linkSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { systemCodeOf } from '../contract/errors.js';
+import type { Log } from '../contract/log.js';
+import { ensurePrivateDir } from '../linux/private-dir.js';
+import { SettingsError } from '../settings/settings-error.js';
+import { apiKey } from '../settings/values.js';
+
+/** The bearer key kept in the state folder, which the first start makes. */
+export function httpKey(stateDir: string, log: Log): string {
+  ensurePrivateDir(stateDir, 'STATE_UNUSABLE');
+  const file = join(stateDir, 'http-api-key');
+  if (!existsSync(file)) createKey(file);
+  chmodSync(file, 0o600);
+  const key = readFileSync(file, 'utf8').trim();
+  if (!apiKey.safeParse(key).success) {
+    throw new SettingsError(
+      `${file} must hold one key, in ASCII without spaces. Delete it to get a new one.`,
+    );
+  }
+  log.info('http_key', { file });
+  return key;
+}
+
+/** A link publishes the whole key or nothing, so two servers that start at once share one. */
+function createKey(file: string): void {
+  const draft = `${file}.${process.pid}`;
+  writeFileSync(draft, `${randomBytes(32).toString('base64url')}\n`, { mode: 0o600 });
+  try {
+    linkSync(draft, file);
+  } catch (error) {
+    if (systemCodeOf(error) !== 'EEXIST') throw error;
+  } finally {
+    rmSync(draft);
+  }
+}

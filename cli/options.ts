@@ -1,0 +1,21 @@
+import type { Command } from 'commander';
+
+/** The workdirs and what may be done in them. The action gets `(dirs, flags)`. */
+export const withWorkdirOptions = (command: Command): Command =>
+  command
+    .argument('[dirs...]', 'up to 16 folders, each as [ALIAS=]DIR (default: from the environment)')
+    .option('--write', 'allow changes')
+    .option('--binary', 'allow binary downloads and uploads')
+    .option('--hidden', 'show dotfiles')
+    .option('--agents <names>', 'run tasks on these agents: codex, claude, qoder')
+    .option('--extras', 'add tools to move, copy, list tasks, and diff or undo a task');
+
+/** Where the settings and the state are. */
+export const withStateOptions = (command: Command): Command =>
+  withEnvFileOption(command).option(
+    '--state-dir <dir>',
+    'where tasks and keys are kept (default: ~/.local/state/serverfs)',
+  );
+
+export const withEnvFileOption = (command: Command): Command =>
+  command.option('--env-file <file>', 'read variables from this file too');

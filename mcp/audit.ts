@@ -1,0 +1,42 @@
+import { ServerFsError, systemCodeOf } from '../contract/errors.js';
+import type { Log, LogFields } from '../contract/log.js';
+
+/** Writes a request's one audit record, with the time since `startAudit`. */
+export type FinishAudit = (fields: LogFields, failure?: ServerFsError) => void;
+
+export function startAudit(log: Log, event: 'tool_call' | 'resource_read'): FinishAudit {
+  const started = performance.now();
+  return (fields, failure) => {
+    const record: Record<string, unknown> = {
+      schema_version: 1,
+      duration_ms: Math.round((performance.now() - started) * 10) / 10,
+      success: !failure,
+      error_code: failure?.code,
+    };
+    for (const [name, value] of Object.entries(fields)) {
+      record[name] = typeof value === 'string' ? value.slice(0, MAX_FIELD_LENGTH) : value;
+    }
+    log.audit(event, record);
+  };
+}
+
+/** What the client may be told. An unexpected error's message can hold a host path or content. */
+export function toPublicError(error: unknown, signal: AbortSignal, log: Log): ServerFsError {
+  if (error instanceof ServerFsError) return error;
+  if (signal.aborted) return new ServerFsError('INTERNAL_ERROR', 'the client gave up.');
+  log.error('internal_error', {
+    type: error instanceof Error ? error.name : typeof error,
+    system_code: systemCodeOf(error),
+    at: error instanceof Error ? codeLocations(error) : undefined,
+  });
+  return new ServerFsError(
+    'INTERNAL_ERROR',
+    "the server failed unexpectedly. Its log has an internal_error event. Check the call's effect before you repeat it.",
+  );
+}
+
+/** No path is longer, and a caller must not be able to fill the log. */
+const MAX_FIELD_LENGTH = 4096;
+
+const codeLocations = ({ stack = '' }: Error): string[] =>
+  stack.match(/(?<=^ {4}at .*)[\w-]+\/[\w.-]+:\d+(?=:\d+\)?$)/gm) ?? [];

@@ -1,0 +1,35 @@
+import { finished } from 'node:stream/promises';
+import { ProtocolErrorCode } from '@modelcontextprotocol/server';
+import { StdioServerTransport, serveStdio } from '@modelcontextprotocol/server/stdio';
+import type { Log } from '../../contract/log.js';
+import type { ServerFactory } from '../server.js';
+import type { Endpoint } from './endpoint.js';
+import { limitLines } from './limit-lines.js';
+
+/** Serves one client until it closes stdin, or stops reading stdout. */
+export function listenOnStdio(factory: ServerFactory, maxBytes: number, log: Log): Endpoint {
+  // The SDK's own limit would end the connection, and with it every hosted task.
+  const input = limitLines(maxBytes, (id) => {
+    log.warn('request_too_large', { max_bytes: maxBytes });
+    const message = `REQUEST_TOO_LARGE: a request may take at most ${maxBytes} bytes. Send less at a time.`;
+    const error = { code: ProtocolErrorCode.InvalidRequest, message };
+    transport.send({ jsonrpc: '2.0', id, error }).catch(() => {});
+  });
+  const transport = new StdioServerTransport(process.stdin.pipe(input), process.stdout, {
+    maxBufferSize: Number.POSITIVE_INFINITY,
+  });
+  const connection = serveStdio(factory, {
+    transport,
+    // The message could quote the request.
+    onerror: (error) => log.debug('transport_error', { type: error.name }),
+  });
+  const hungUp = (): string => 'client_closed';
+  return {
+    fields: { transport: 'stdio' },
+    ended: Promise.race([finished(input), finished(process.stdout)]).then(hungUp, hungUp),
+    async close() {
+      await connection.close();
+      process.stdin.destroy();
+    },
+  };
+}
