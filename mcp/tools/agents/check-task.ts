@@ -1,0 +1,21 @@
+import { assertTaskAllowed, findWorkdir } from '../../../contract/policy.js';
+import type { Profile, RuntimeName } from '../../../contract/runtimes.js';
+import { resolveDirectory } from '../../../files/resolve-directory.js';
+import type { AgentWorkdir } from '../../../settings/settings.js';
+
+interface Placement {
+  readonly runtime: RuntimeName;
+  readonly workdir: string;
+  readonly path: string;
+  readonly profile: Profile;
+}
+
+/** Holds a task to this server's own policy, which may be stricter than the Bridge's. */
+export function checkTask<Task extends Placement>(
+  workdirs: readonly AgentWorkdir[],
+  task: Task,
+): Task {
+  const workdir = findWorkdir(workdirs, task.workdir);
+  assertTaskAllowed(workdir, task.runtime, task.profile);
+  return { ...task, path: resolveDirectory(workdir, task.path) };
+}

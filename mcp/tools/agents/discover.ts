@@ -1,0 +1,73 @@
+import { ServerFsError } from '../../../contract/errors.js';
+import { METHODS, type MethodInput, type MethodParams } from '../../../contract/methods.js';
+import type { AgentWorkdir } from '../../../settings/settings.js';
+import { defineTool } from '../../tool.js';
+import { checkTask } from './check-task.js';
+import { type AgentTool, READS, relay } from './relay.js';
+
+export const listAgentRuntimes: AgentTool = ({ bridge, workdirs }) =>
+  defineTool({
+    name: 'list_agent_runtimes',
+    title: 'List agents',
+    description:
+      'List the coding agents on this machine and whether each is ready. Start here to hand off a ' +
+      'long task; list_workdirs shows where each may work.',
+    hints: READS,
+    input: METHODS['runtime.list'].params,
+    output: METHODS['runtime.list'].result,
+    async run(args, signal) {
+      const { result } = await relay(bridge, 'runtime.list', args, signal);
+      const runtimes = result.runtimes.filter(({ name }) => allowedIn(workdirs).includes(name));
+      return { result: { ...result, runtimes } };
+    },
+    audit: (_args, result) => ({ returned: result?.runtimes.length }),
+  });
+
+export const listAgentModels: AgentTool = ({ bridge, workdirs }) =>
+  defineTool({
+    name: 'list_agent_models',
+    title: "List an agent's models",
+    description:
+      'List the models that an agent offers now. Add `workdir` and `task_prompt` to also get ' +
+      'advice on which suits that task. Nothing is run or chosen: pass an `id` to ' +
+      'submit_agent_task yourself. If the user named a model, use it, unless they ask to compare. ' +
+      'Where the status is `unsupported`, a model that the user names still works.',
+    hints: { ...READS, openWorld: true },
+    input: METHODS['runtime.models'].params,
+    output: METHODS['runtime.models'].result,
+    run: (args, signal) => relay(bridge, 'runtime.models', modelsRequest(workdirs, args), signal),
+    audit: ({ runtime, workdir, path, profile }, result) => ({
+      runtime,
+      ...(workdir != null && { workdir, path, profile }),
+      status: result?.status,
+      model_count: result?.models.length,
+      advice_status: result?.model_advice?.status,
+    }),
+  });
+
+const allowedIn = (workdirs: readonly AgentWorkdir[]): string[] => [
+  ...new Set(workdirs.flatMap(({ agentRuntimes }) => agentRuntimes)),
+];
+
+/** Discovery sends the runtime alone, and advice all five arguments. */
+function modelsRequest(
+  workdirs: readonly AgentWorkdir[],
+  args: MethodParams<'runtime.models'>,
+): MethodInput<'runtime.models'> {
+  const { runtime, workdir, task_prompt, path, profile } = args;
+  const allowed = allowedIn(workdirs);
+  if (!allowed.includes(runtime)) {
+    throw new ServerFsError(
+      'AGENT_RUNTIME_NOT_ALLOWED',
+      `no workdir allows ${runtime}. Allowed: ${allowed.join(', ')}.`,
+    );
+  }
+  if (workdir != null && task_prompt != null) return checkTask(workdirs, { ...args, workdir });
+  if (workdir == null && task_prompt == null && path === '' && profile === 'workspace-write') {
+    return { runtime };
+  }
+  throw new ServerFsError(
+    'INVALID_REQUEST',
+    'advice needs both workdir and task_prompt. For the list alone, pass only runtime.',
+  );
+}

@@ -1,0 +1,50 @@
+import { METHODS } from '../../../contract/methods.js';
+import { defineTool } from '../../tool.js';
+import { auditTask } from './audit-task.js';
+import { type AgentTool, READS, relay } from './relay.js';
+
+export const getAgentTask: AgentTool = ({ bridge }) =>
+  defineTool({
+    name: 'get_agent_task',
+    title: 'Get a task',
+    description:
+      "Get a task's status and, once it has ended, its `final_response` or error. Pass " +
+      '`wait_seconds` instead of polling. If it has a `pending_request`, show that to the user, ' +
+      'then pass on their reply with respond_agent_approval or answer_agent_question.',
+    hints: READS,
+    input: METHODS['task.get'].params,
+    output: METHODS['task.get'].result,
+    run: (args, signal) => relay(bridge, 'task.get', args, signal),
+    audit: auditTask,
+  });
+
+export const readAgentTaskEvents: AgentTool = ({ bridge }) =>
+  defineTool({
+    name: 'read_agent_task_events',
+    title: "Read a task's events",
+    description:
+      'Read what a task has done so far, oldest first: messages, commands, file changes. To go ' +
+      'on, pass `next_after_event_id` as `after_event_id`.',
+    hints: READS,
+    input: METHODS['task.events'].params,
+    output: METHODS['task.events'].result,
+    run: (args, signal) => relay(bridge, 'task.events', args, signal),
+    audit: (args, result) => ({ ...auditTask(args, result), returned: result?.events.length }),
+  });
+
+export const readAgentTaskResult: AgentTool = ({ bridge }) =>
+  defineTool({
+    name: 'read_agent_task_result',
+    title: "Read a task's result",
+    description:
+      'Read the whole result of a task that succeeded, when `final_response_truncated` is true. ' +
+      'Pass `next_offset_bytes` as `offset_bytes` until `eof`.',
+    hints: READS,
+    input: METHODS['task.result.read'].params,
+    output: METHODS['task.result.read'].result,
+    run: (args, signal) => relay(bridge, 'task.result.read', args, signal),
+    audit: (args, result) => ({
+      ...auditTask(args, result),
+      bytes_returned: result && result.next_offset_bytes - result.offset_bytes,
+    }),
+  });

@@ -1,0 +1,83 @@
+import { ServerFsError } from '../../../contract/errors.js';
+import { METHODS } from '../../../contract/methods.js';
+import { findWorkdir } from '../../../contract/policy.js';
+import type { AgentWorkdir } from '../../../settings/settings.js';
+import { defineTool } from '../../tool.js';
+import { auditTask } from './audit-task.js';
+import { type AgentContext, type AgentTool, DRIVES, READS, relay } from './relay.js';
+
+export const listAgentTasks: AgentTool = ({ bridge, workdirs }) =>
+  defineTool({
+    name: 'list_agent_tasks',
+    title: 'List tasks',
+    description: 'List tasks, newest first. Use it to find one from an earlier conversation.',
+    hints: READS,
+    input: METHODS['task.list'].params.omit({ id_prefix: true }),
+    output: METHODS['task.list'].result,
+    async run(args, signal) {
+      if (args.workdir !== undefined) findWorkdir(workdirs, args.workdir);
+      const { result } = await relay(bridge, 'task.list', args, signal);
+      // The Bridge may serve workdirs that this server's client is not meant to know.
+      const tasks = result.tasks.filter((task) =>
+        workdirs.some(({ alias }) => alias === task.workdir_alias),
+      );
+      return { result: { ...result, tasks } };
+    },
+    audit: ({ workdir }, result) => ({ workdir, returned: result?.tasks.length }),
+  });
+
+export const getAgentTaskDiff: AgentTool = (context) =>
+  defineTool({
+    name: 'get_agent_task_diff',
+    title: 'Show what a task changed',
+    description: 'List the files that a task changed, with a unified diff in pages.',
+    hints: READS,
+    input: METHODS['task.diff'].params.omit({ filters: true }),
+    output: METHODS['task.diff'].result,
+    async run(args, signal) {
+      const { filters } = await workdirOfTask(context, args.task_id, signal);
+      return relay(context.bridge, 'task.diff', { ...args, filters }, signal);
+    },
+    audit: (args, result) => ({
+      ...auditTask(args),
+      path: args.path,
+      returned: result?.files.length,
+    }),
+  });
+
+export const undoAgentTask: AgentTool = (context) =>
+  defineTool({
+    name: 'undo_agent_task',
+    title: 'Undo a task',
+    description:
+      'Put back the files that a finished task changed. If any of them was changed since, nothing ' +
+      'is restored. What its commands did elsewhere stays. Use `dry_run` to see the files first.',
+    hints: { ...DRIVES, openWorld: false },
+    input: METHODS['task.undo'].params.omit({ filters: true }),
+    output: METHODS['task.undo'].result,
+    async run(args, signal) {
+      const { alias, readOnly, filters } = await workdirOfTask(context, args.task_id, signal);
+      if (readOnly) {
+        throw new ServerFsError(
+          'WORKDIR_READ_ONLY',
+          `${alias} is read-only, so no task can be undone there.`,
+        );
+      }
+      return relay(context.bridge, 'task.undo', { ...args, filters }, signal);
+    },
+    audit: (args, result) => ({
+      ...auditTask(args),
+      dry_run: args.dry_run,
+      returned: result?.files.length,
+    }),
+  });
+
+/** A diff reads files and an undo writes them, so both obey this server's rules for that workdir. */
+async function workdirOfTask(
+  { bridge, workdirs }: AgentContext,
+  taskId: string,
+  signal: AbortSignal,
+): Promise<AgentWorkdir> {
+  const task = await bridge.call('task.get', { task_id: taskId }, signal);
+  return findWorkdir(workdirs, task.workdir_alias);
+}
