@@ -8,14 +8,15 @@ import { type Slot, slotsFromArguments, slotsFromEnvironment, slotVariable } fro
 import {
   boolean,
   count,
+  DEFAULT_TRANSFER_BYTES,
   list,
   oneOf,
   parseValue,
   readVariable,
   runtimeList,
   text,
+  transferBytes,
   type Value,
-  wholeNumber,
 } from './values.js';
 
 /** The workdirs of the command line or, if it names none, of the environment. */
@@ -53,7 +54,8 @@ export function readFilePolicy(env: Environment, slot?: number, flags: Flags = {
     maxReadBytes: inherited('MAX_READ_BYTES', count) ?? 524_288,
     maxReadLines: inherited('MAX_READ_LINES', count) ?? 500,
     maxWriteBytes: inherited('MAX_WRITE_BYTES', count) ?? 1_048_576,
-    maxBinaryTransferBytes: inherited('MAX_BINARY_TRANSFER_BYTES', transferBytes) ?? 8_388_608,
+    maxBinaryTransferBytes:
+      inherited('MAX_BINARY_TRANSFER_BYTES', transferBytes) ?? DEFAULT_TRANSFER_BYTES,
   };
 }
 
@@ -79,9 +81,6 @@ export function assertAgentPolicy(
     );
   }
 }
-
-/** A transfer travels as one base64 string, and a string holds at most 512 MiB. */
-const transferBytes = wholeNumber(1, 268_435_456);
 
 type Read = <T>(suffix: string, value: Value<T>) => T | undefined;
 
