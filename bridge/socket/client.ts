@@ -28,7 +28,7 @@ export function connectBridge({ socketPath, timeoutMs }: ClientSettings): Bridge
 }
 
 /** True if the call failed before there was a connection, so that nothing can have come of it. */
-export const wasNeverSent = (error: unknown): boolean =>
+export const wasNeverSent = (error: unknown): error is ServerFsError =>
   error instanceof ServerFsError && unsent.has(error);
 
 const unsent = new WeakSet<ServerFsError>();

@@ -1,0 +1,105 @@
+import { closeSync, constants, ftruncateSync, openSync, readFileSync, writeSync } from 'node:fs';
+import { join } from 'node:path';
+import { z } from 'zod';
+import { messageOf, ServerFsError } from '../contract/errors.js';
+import { agentMode, runtimeName } from '../contract/runtimes.js';
+import { tryLock } from '../linux/flock.js';
+import { ensurePrivateDir } from '../linux/private-dir.js';
+import type { BridgeSettings } from '../settings/settings.js';
+
+const owner = z.object({
+  pid: z.int(),
+  socketPath: z.string(),
+  lockDir: z.string(),
+  workdirs: z
+    .array(
+      z.object({
+        slot: z.int(),
+        alias: z.string(),
+        root: z.string(),
+        agentMode,
+        agentRuntimes: z.array(runtimeName).readonly(),
+      }),
+    )
+    .readonly(),
+});
+
+/** What a Bridge writes into its lock file, for the processes that want to find it. */
+export type Owner = z.infer<typeof owner>;
+
+export interface Claim {
+  release(): void;
+}
+
+/**
+ * Makes this process the one Bridge of the state folder, until it lets go or dies.
+ * `undefined` if another process is.
+ */
+export function claimStateDir(settings: BridgeSettings): Claim | undefined {
+  ensurePrivateDir(settings.stateDir, 'STATE_UNUSABLE');
+  const path = ownerPath(settings.stateDir);
+  // Parsing drops every setting that the record does not name, the secrets among them.
+  const record = JSON.stringify(owner.parse({ ...settings, pid: process.pid }));
+  try {
+    return lockAndWrite(path, `${record}\n`);
+  } catch (error) {
+    throw new ServerFsError('STATE_UNUSABLE', `${path} cannot be used: ${messageOf(error)}.`);
+  }
+}
+
+/** The Bridge that owns the state folder, or that last did. `undefined` if none has said. */
+export function readOwner(stateDir: string): Owner | undefined {
+  try {
+    return owner.parse(JSON.parse(readFileSync(ownerPath(stateDir), 'utf8')));
+  } catch {
+    return undefined;
+  }
+}
+
+/** Servers can share a Bridge only if they mean the same folders, guarded by the same locks. */
+export function assertSameWorkdirs(found: Owner, settings: BridgeSettings): void {
+  const theirs = describeFolders(found);
+  if (theirs === describeFolders(settings) && found.lockDir === settings.lockDir) return;
+  const difference =
+    theirs === describeFolders(settings)
+      ? `another lock folder (${found.lockDir})`
+      : `other workdirs (${theirs})`;
+  throw new ServerFsError(
+    'STATE_UNUSABLE',
+    `the Bridge in process ${found.pid} owns ${settings.stateDir} with ${difference}. Use the same here, or give this server a folder of its own with --state-dir.`,
+  );
+}
+
+/** The aliases in which the owner allows less than `settings` do. Its refusal is what counts. */
+export const stricterWorkdirs = (found: Owner, settings: BridgeSettings): string[] =>
+  settings.workdirs
+    .filter((ours) => {
+      const theirs = found.workdirs.find(({ slot }) => slot === ours.slot);
+      return (
+        ours.agentRuntimes.some((runtime) => !theirs?.agentRuntimes.includes(runtime)) ||
+        (ours.agentMode === 'workspace-write' && theirs?.agentMode !== 'workspace-write')
+      );
+    })
+    .map(({ alias }) => alias);
+
+function lockAndWrite(path: string, content: string): Claim | undefined {
+  const fd = openSync(path, constants.O_RDWR | constants.O_CREAT | constants.O_NOFOLLOW, 0o600);
+  let claim: Claim | undefined;
+  try {
+    if (!tryLock(fd)) return undefined;
+    ftruncateSync(fd);
+    writeSync(fd, content);
+    claim = { release: () => closeSync(fd) };
+    return claim;
+  } finally {
+    if (!claim) closeSync(fd);
+  }
+}
+
+const ownerPath = (stateDir: string): string => join(stateDir, 'bridge.lock');
+
+const describeFolders = ({ workdirs }: Owner | BridgeSettings): string =>
+  workdirs
+    .toSorted((a, b) => a.slot - b.slot)
+    .map(({ slot, alias, root }) => `${slot}: ${alias}=${root}`)
+    .join(', ');
