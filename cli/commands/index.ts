@@ -1,8 +1,10 @@
 import type { Command } from 'commander';
 import { addServeCommand } from './serve.js';
+import { addTasksCommand } from './tasks.js';
 
 /** In the order of `--help`. */
 export const COMMANDS: readonly ((program: Command) => void)[] = [
   addServeCommand,
+  addTasksCommand,
   // Each command loads its work only when it runs.
 ];

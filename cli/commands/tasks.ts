@@ -1,0 +1,57 @@
+import { type Command, InvalidArgumentError } from 'commander';
+import { withBridgeOptions } from '../bridge-options.js';
+import type { TaskAction, TaskFlags } from '../tasks/index.js';
+
+export function addTasksCommand(program: Command): void {
+  const tasks = program
+    .command('tasks')
+    .description("list, follow, approve and cancel the agents' tasks")
+    .configureHelp({ showGlobalOptions: true })
+    .option('--json', 'print JSON, one value on each line')
+    .addHelpText('after', examples(...Object.values(EXAMPLES).flat()));
+  withBridgeOptions(tasks);
+
+  const add = (action: TaskAction, description: string): Command =>
+    tasks
+      .command(action)
+      .description(description)
+      .addHelpText('after', examples(...EXAMPLES[action]))
+      .action(async function (this: Command) {
+        const { runTasks } = await import('../tasks/index.js');
+        await runTasks(action, this.args[0] ?? '', this.optsWithGlobals<TaskFlags>());
+      });
+  const addForOne = (action: TaskAction, description: string): Command =>
+    add(action, description).argument('<id>', "a task's id, or its first characters");
+  const addForRequest = (action: TaskAction, description: string): Command =>
+    addForOne(action, description).option('--request <id>', 'only if this request is the one');
+
+  add('list', 'list tasks, newest first')
+    .option('--workdir <alias>', 'only those in this workdir')
+    .option('--status <status>', 'only those with this status, or `active` for all not ended')
+    .option('--limit <count>', 'list at most this many', parseCount, 20);
+  addForOne('show', 'show a task with its result, or what it is waiting for');
+  addForOne('follow', "print a task's events until it ends; exit 1 unless it succeeded");
+  addForRequest('approve', 'allow what a task is asking to do').option(
+    '--session',
+    "for the rest of the agent's session, where it offers that",
+  );
+  addForRequest('deny', 'refuse what a task is asking to do, and let it go on');
+  addForOne('cancel', 'stop a task and its agent');
+}
+
+const EXAMPLES: Readonly<Record<TaskAction, readonly string[]>> = {
+  list: ['list --status active', 'list --workdir app --env-file .env --json'],
+  show: ['show 3fa9'],
+  follow: ['follow 3fa9'],
+  approve: ['approve 3fa9', 'approve 3fa9 --session'],
+  deny: ['deny 3fa9'],
+  cancel: ['cancel agt_3fa9c2d1'],
+};
+
+const examples = (...lines: string[]): string =>
+  ['\nExamples:', ...lines.map((line) => `  serverfs tasks ${line}`)].join('\n');
+
+function parseCount(text: string): number {
+  if (/^[1-9]\d{0,5}$/.test(text)) return Number(text);
+  throw new InvalidArgumentError('Give a whole number from 1 to 999999.');
+}

@@ -1,0 +1,91 @@
+import { z } from 'zod';
+import { type PendingRequest, question } from '../../contract/requests.js';
+import type { TaskEvent, TaskSummary, TaskView } from '../../contract/tasks.js';
+import { harmlessLine } from '../terminal/harmless.js';
+import { type Field, fields, labelled, table } from '../terminal/layout.js';
+import { shortId } from './find-task.js';
+
+export const describeTasks = (tasks: readonly TaskSummary[]): string =>
+  table([
+    ['ID', 'STATUS', 'RUNTIME', 'WORKDIR', 'CREATED', 'TITLE'],
+    ...tasks.map((task) => [
+      shortId(task.task_id),
+      task.status,
+      task.runtime,
+      task.workdir_alias,
+      localTime(task.created_at).slice(0, -':00'.length),
+      task.title ?? '',
+    ]),
+  ]);
+
+export function describeTask(task: TaskView): string {
+  const { usage, relative_cwd: folder } = task;
+  return fields([
+    ['Task', task.task_id],
+    ['Status', task.status],
+    ['Runtime', task.runtime],
+    ['Model', task.requested_model],
+    ['Workdir', folder ? `${task.workdir_alias}/${folder}` : task.workdir_alias],
+    ['Profile', task.profile],
+    ['Continues', task.continue_from_task_id],
+    ['Label', task.correlation_id],
+    ['Created', localTime(task.created_at)],
+    task.completed_at
+      ? ['Ended', localTime(task.completed_at)]
+      : ['Deadline', task.deadline_at && localTime(task.deadline_at)],
+    ['Activity', !task.completed_at && task.last_activity ? task.last_activity : undefined],
+    ['Tokens', usage && `${usage.input_tokens} in, ${usage.output_tokens} out`],
+    ['Error', task.error_code && `${task.error_code}: ${task.error_message}`],
+    ['Last words', task.partial_response],
+    ['Result', task.final_response],
+  ]);
+}
+
+/** Everything that a request holds, since a person decides on it: unknown fields are shown too. */
+export function describeRequest(request: PendingRequest): string {
+  const { title, command_display, available_decisions: _, questions, ...rest } = request.payload;
+  return fields([
+    ['Request', request.request_id],
+    ['Title', textOf(title)],
+    ['Command', textOf(command_display)],
+    ...(z.array(question).safeParse(questions).data ?? []).map(
+      ({ prompt, options }): Field => [
+        'Question',
+        [prompt, ...options.map(({ label }) => `- ${label}`)].join('\n'),
+      ],
+    ),
+    ...Object.entries(rest).map(([key, value]): Field => [labelOf(key), textOf(value, 2)]),
+  ]);
+}
+
+/** The request and how to answer it. The commands name it, so they can never answer a later one. */
+export function describeWaiting(request: PendingRequest): string {
+  const ids = harmlessLine(`${shortId(request.task_id)} --request ${request.request_id}`);
+  const next =
+    request.kind === 'approval'
+      ? `serverfs tasks approve ${ids}\nserverfs tasks deny ${ids}`
+      : 'Answer it from the chat, with answer_agent_question.';
+  return `${describeRequest(request)}\n\n${next}`;
+}
+
+export function describeEvent({ created_at, event_type, payload }: TaskEvent): string {
+  const { text, command, message, ...rest } = payload;
+  const details = Object.entries(rest).flatMap(([key, value]) =>
+    textOf(value) ? `${key}=${textOf(value)}` : [],
+  );
+  const said = [text, command, message].flatMap((value) => textOf(value) || []);
+  const time = localTime(created_at).slice(-'00:00:00'.length);
+  const label = `${time}  ${event_type.padEnd(18)}  `;
+  return labelled(label, [details.join(' '), ...said].filter(Boolean).join('\n')).trimEnd();
+}
+
+const textOf = (value: unknown, indent?: number): string | undefined =>
+  typeof value === 'string' || value == null
+    ? (value ?? undefined)
+    : JSON.stringify(value, undefined, indent);
+
+const labelOf = (key: string): string =>
+  key.charAt(0).toUpperCase() + key.slice(1).replaceAll('_', ' ');
+
+/** Swedish is the locale that writes `2026-09-30 08:15:00`. */
+const localTime = (utc: string): string => new Date(utc).toLocaleString('sv-SE');

@@ -1,0 +1,52 @@
+import { METHODS } from '../../contract/methods.js';
+import type { Flags } from '../../settings/flags.js';
+import { SettingsError } from '../../settings/settings-error.js';
+import { findBridge, reachBridge } from '../find-bridge.js';
+import { createOutput } from '../terminal/output.js';
+import { cancelTask, decide } from './decide.js';
+import { findTaskId } from './find-task.js';
+import { followTask, type ListFilter, listTasks, showTask } from './view.js';
+
+export type TaskAction = 'list' | 'show' | 'follow' | 'approve' | 'deny' | 'cancel';
+
+export interface TaskFlags extends Flags {
+  readonly json?: boolean;
+  readonly workdir?: string;
+  readonly status?: string;
+  readonly limit: number;
+  readonly session?: boolean;
+  readonly request?: string;
+}
+
+export async function runTasks(action: TaskAction, typed: string, flags: TaskFlags): Promise<void> {
+  const bridge = reachBridge(findBridge(flags));
+  const output = createOutput(flags.json);
+  if (action === 'list') {
+    return listTasks(bridge, { ...flags, status: parseStatus(flags.status) }, output);
+  }
+
+  const id = await findTaskId(bridge, typed);
+  const requestId = flags.request;
+  switch (action) {
+    case 'show':
+      return showTask(bridge, id, output);
+    case 'follow':
+      process.exitCode = (await followTask(bridge, id, output)) ? 0 : 1;
+      return;
+    case 'approve': {
+      const decision = flags.session ? 'approve_session' : 'approve_once';
+      return decide(bridge, id, { decision, requestId }, output);
+    }
+    case 'deny':
+      return decide(bridge, id, { decision: 'deny', requestId }, output);
+    case 'cancel':
+      return cancelTask(bridge, id, output);
+  }
+}
+
+function parseStatus(typed: string | undefined): ListFilter['status'] {
+  const { status } = METHODS['task.list'].params.shape;
+  const parsed = status.safeParse(typed?.toLowerCase());
+  if (parsed.success) return parsed.data;
+  throw new SettingsError(`--status must be one of ${status.unwrap().options.join(', ')}.`);
+}

@@ -1,0 +1,80 @@
+import type { Bridge } from '../../contract/bridge.js';
+import { MAX_WAIT_SECONDS } from '../../contract/limits.js';
+import type { MethodInput } from '../../contract/methods.js';
+import { isTerminal, type TaskSummary, type TaskView } from '../../contract/tasks.js';
+import type { Output } from '../terminal/output.js';
+import { describeEvent, describeTask, describeTasks, describeWaiting } from './describe.js';
+
+const MAX_PAGE = 100;
+
+export type ListFilter = Pick<MethodInput<'task.list'>, 'workdir' | 'status'> & {
+  readonly limit: number;
+};
+
+export async function listTasks(
+  bridge: Bridge,
+  { workdir, status, limit }: ListFilter,
+  output: Output,
+): Promise<void> {
+  const tasks: TaskSummary[] = [];
+  let cursor: string | undefined;
+  do {
+    const pageLimit = Math.min(limit - tasks.length, MAX_PAGE);
+    const page = await bridge.call('task.list', { workdir, status, cursor, limit: pageLimit });
+    tasks.push(...page.tasks);
+    cursor = page.next_cursor ?? undefined;
+  } while (cursor && tasks.length < limit);
+
+  const listing = tasks.length > 0 ? describeTasks(tasks) : 'No tasks.';
+  const more = cursor ? '\n\nThere are older tasks. Raise --limit to see them.' : '';
+  output.print({ tasks, has_more: cursor !== undefined }, listing + more);
+}
+
+export async function showTask(bridge: Bridge, id: string, output: Output): Promise<void> {
+  const task = await withWholeResult(bridge, await bridge.call('task.get', { task_id: id }));
+  const waiting = task.pending_request ? `\n\n${describeWaiting(task.pending_request)}` : '';
+  output.print(task, describeTask(task) + waiting);
+}
+
+/** Prints the task's events, old and new, until it has ended. True if it succeeded. */
+export async function followTask(bridge: Bridge, id: string, output: Output): Promise<boolean> {
+  let after = 0;
+  let shownRequest: string | undefined;
+  for (;;) {
+    // The view is read first: if no event follows, then it is current and all events are printed.
+    const task = await bridge.call('task.get', { task_id: id });
+    const request = task.pending_request;
+    const unshown = request?.request_id === shownRequest ? undefined : request;
+    const page = await bridge.call('task.events', {
+      task_id: id,
+      after_event_id: after,
+      wait_seconds: unshown || isTerminal(task.status) ? 0 : MAX_WAIT_SECONDS,
+    });
+    for (const event of page.events) output.print(event, describeEvent(event));
+    after = page.next_after_event_id;
+    if (page.events.length > 0) continue;
+
+    if (unshown) {
+      shownRequest = unshown.request_id;
+      output.print(unshown, `\n${describeWaiting(unshown)}\n`);
+    } else if (isTerminal(task.status)) {
+      const whole = await withWholeResult(bridge, task);
+      output.print(whole, `\n${describeTask(whole)}`);
+      return task.status === 'succeeded';
+    }
+  }
+}
+
+/** A chat gets a preview of a long result. A terminal has room for all of it. */
+async function withWholeResult(bridge: Bridge, task: TaskView): Promise<TaskView> {
+  if (!task.final_response_truncated) return task;
+  let text = '';
+  for (let offset = 0, eof = false; !eof; ) {
+    const params = { task_id: task.task_id, offset_bytes: offset };
+    const chunk = await bridge.call('task.result.read', params);
+    text += chunk.text;
+    offset = chunk.next_offset_bytes;
+    eof = chunk.eof;
+  }
+  return { ...task, final_response: text, final_response_truncated: false };
+}

@@ -1,0 +1,13 @@
+import { systemCodeOf } from '../../contract/errors.js';
+import { harmlessJson } from './harmless.js';
+
+export interface Output {
+  /** Prints `text`, or with `--json` prints `data` on one line. */
+  print(data: object, text: string): void;
+}
+
+export function createOutput(json: boolean | undefined): Output {
+  // A reader such as `head` may leave early, which is no fault.
+  process.stdout.on('error', (error) => process.exit(systemCodeOf(error) === 'EPIPE' ? 0 : 1));
+  return { print: (data, text) => process.stdout.write(`${json ? harmlessJson(data) : text}\n`) };
+}
