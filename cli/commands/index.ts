@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { addIngressCommand } from './ingress.js';
 import { addServeCommand } from './serve.js';
 import { addTasksCommand } from './tasks.js';
 
@@ -6,5 +7,6 @@ import { addTasksCommand } from './tasks.js';
 export const COMMANDS: readonly ((program: Command) => void)[] = [
   addServeCommand,
   addTasksCommand,
+  addIngressCommand,
   // Each command loads its work only when it runs.
 ];
