@@ -1,0 +1,17 @@
+FROM node:24-trixie-slim AS build
+WORKDIR /app
+COPY package.json package-lock.json ./
+RUN npm ci --ignore-scripts
+COPY . .
+# The Bridge runs on the host, so the image needs neither SQLite nor a provider's SDK.
+RUN npm run build \
+  && npm pkg delete devDependencies optionalDependencies \
+  && npm prune --ignore-scripts
+
+FROM node:24-trixie-slim
+WORKDIR /app
+COPY --from=build /app/package.json ./
+COPY --from=build /app/node_modules node_modules
+COPY --from=build /app/dist dist
+USER 10001:10001
+ENTRYPOINT ["node", "/app/dist/cli/main.js"]
