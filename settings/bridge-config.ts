@@ -18,7 +18,7 @@ export function readBridgeConfig(file: string): BridgeConfig {
 
 export type BridgeConfig = z.output<typeof bridgeConfig>;
 
-const path = z.string().regex(/^~?\//, 'must be an absolute path');
+const path = z.string().regex(/^(?:~$|~?\/)/, 'must be an absolute path');
 const off = z.boolean().default(false);
 const id = z.int().min(0).nullish();
 const wholeSeconds = z.int().min(1).max(MAX_TIMER_SECONDS).optional();

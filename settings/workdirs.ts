@@ -124,8 +124,9 @@ function readAgentPolicy(
     const agentRuntimes = parseValue('--agents', flags.agents, runtimeList);
     return { alias, agentMode: writes ? 'workspace-write' : 'review', agentRuntimes };
   }
-  const agentRuntimes =
-    (mode === 'disabled' ? own : inherited)('AGENT_RUNTIMES', runtimeList) ?? [];
+  const listed = inherited('AGENT_RUNTIMES', runtimeList);
+  // A slot that turns agents off does not inherit the global list.
+  const agentRuntimes = (mode === 'disabled' ? own('AGENT_RUNTIMES', runtimeList) : listed) ?? [];
   const policy = { alias, agentMode: mode, agentRuntimes };
   assertAgentPolicy({ ...policy, readOnly }, nameOf);
   return policy;
