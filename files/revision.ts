@@ -25,5 +25,8 @@ export function assertRevision(
 /** What was read from `file` is one version of it only if this passes afterwards. */
 export function assertUnchanged(folder: Folder, path: string, file: Opened): void {
   if (revisionOf(fstatSync(file.fd, { bigint: true })) === revisionOf(file.stats)) return;
-  throw pathError('FILE_CHANGED_DURING_READ', folder, path, 'changed while being read. Try again.');
+  throw changedError(folder, path);
 }
+
+export const changedError = (folder: Folder, path: string): Error =>
+  pathError('FILE_CHANGED_DURING_READ', folder, path, 'changed while being read. Try again.');

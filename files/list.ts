@@ -1,0 +1,42 @@
+import { lstatSync } from 'node:fs';
+import type { Folder } from '../settings/settings.js';
+import { type Description, describe } from './describe.js';
+import { entryPath, forEachEntry, isGarbled } from './entries.js';
+import { isVisible } from './filters.js';
+import { openDirectory, withOpened } from './open.js';
+import { Pacer } from './pacer.js';
+import { joinPath } from './path.js';
+import { Shortlist } from './shortlist.js';
+
+export interface Listing {
+  readonly entries: (Description & { name: string; path: string })[];
+  readonly has_more: boolean;
+  readonly skipped: number;
+}
+
+/** One page of a directory's visible entries, by name. */
+export function listDirectory(
+  folder: Folder,
+  path: string,
+  { offset, limit }: { readonly offset: number; readonly limit: number },
+  signal: AbortSignal,
+): Promise<Listing> {
+  return withOpened(openDirectory, folder, path, async ({ fd }) => {
+    const pacer = new Pacer(signal);
+    const names = new Shortlist(offset + limit);
+    let skipped = 0;
+    await forEachEntry(fd, pacer, ({ name }) => {
+      if (!isVisible(folder, joinPath(path, name))) return;
+      if (isGarbled(fd, name)) skipped += 1;
+      else names.add(name);
+    });
+
+    const entries: Listing['entries'] = [];
+    for (const name of await names.drain(pacer, offset)) {
+      if (pacer.due) await pacer.rest();
+      const stats = lstatSync(entryPath(fd, name), { bigint: true, throwIfNoEntry: false });
+      if (stats) entries.push({ name, path: joinPath(path, name), ...describe(stats) });
+    }
+    return { entries, has_more: names.overflowed, skipped };
+  });
+}

@@ -1,0 +1,119 @@
+import type { Folder } from '../settings/settings.js';
+import { forEachEntry } from './entries.js';
+import { hasCode, pathError } from './errors.js';
+import { isVisible } from './filters.js';
+import { openDirectory, statEntry, withOpened } from './open.js';
+import { Pacer } from './pacer.js';
+import { joinPath } from './path.js';
+
+/**
+ * The path on disk of something that must exist. Each name is taken exactly, or else as the one
+ * visible name that looks the same. `path` has been checked, and so has the result.
+ */
+export async function locate(folder: Folder, path: string): Promise<string> {
+  if (statEntry(folder, path)) return path;
+  const { found, missing, suggestions } = await follow(folder, path);
+  if (missing.length === 0) return found;
+  const hint =
+    suggestions.length > 0
+      ? `Did you mean ${suggestions.map(showInvisibles).join(' or ')}?`
+      : 'list_directory and find_files show what does.';
+  throw pathError('PATH_NOT_FOUND', folder, path, `does not exist. ${hint}`);
+}
+
+/** As `locate`, for read and download, whose contract has its own code for a file used as a parent. */
+export function locateReadable(folder: Folder, path: string): Promise<string> {
+  return locate(folder, path).catch((error: unknown) => {
+    if (!hasCode(error, 'NOT_A_DIRECTORY')) throw error;
+    throw pathError('NOT_A_FILE', folder, path, 'has a parent that is not a directory.');
+  });
+}
+
+/** As `locate`, for something to be made: what is missing stays as typed. */
+export async function locateNew(folder: Folder, path: string): Promise<string> {
+  if (statEntry(folder, path)) return path;
+  const { found, missing } = await follow(folder, path);
+  return missing.reduce(joinPath, found);
+}
+
+interface Trail {
+  readonly found: string;
+  readonly missing: readonly string[];
+  readonly suggestions: readonly string[];
+}
+
+const MAX_SUGGESTIONS = 3;
+
+async function follow(folder: Folder, path: string): Promise<Trail> {
+  const names = path.split('/');
+  let found = '';
+  for (const [index, name] of names.entries()) {
+    const exact = joinPath(found, name);
+    if (isVisible(folder, exact) && statEntry(folder, exact)) {
+      found = exact;
+      continue;
+    }
+    const { same, similar } = await findLookalikes(folder, found, name);
+    if (same.length !== 1) {
+      const suggestions = [...same.sort(), ...similar.sort()].slice(0, MAX_SUGGESTIONS);
+      return { found, missing: names.slice(index), suggestions };
+    }
+    [found = ''] = same;
+  }
+  return { found, missing: [], suggestions: [] };
+}
+
+async function findLookalikes(
+  folder: Folder,
+  directory: string,
+  name: string,
+): Promise<{ same: string[]; similar: string[] }> {
+  const look = appearance(name);
+  const outline = roughly(look);
+  const same: string[] = [];
+  const similar: string[] = [];
+  await withOpened(openDirectory, folder, directory, ({ fd }) =>
+    forEachEntry(fd, new Pacer(), (entry) => {
+      const entryLook = appearance(entry.name);
+      if (roughly(entryLook) !== outline) return;
+      const path = joinPath(directory, entry.name);
+      if (isVisible(folder, path)) (entryLook === look ? same : similar).push(path);
+    }),
+  ).catch((error: unknown) => {
+    // A directory that cannot be listed still serves exact names.
+    if (!hasCode(error, 'ACCESS_DENIED')) throw error;
+  });
+  return { same, similar };
+}
+
+const PLAIN = /^[ -~]*$/;
+
+/** Drops what nobody can see: how accents are composed, kinds of space, zero-width marks. */
+const appearance = (name: string): string =>
+  (PLAIN.test(name)
+    ? name
+    : name
+        .replace(/\p{Default_Ignorable_Code_Point}/gu, '')
+        .replace(/\p{Space_Separator}/gu, ' ')
+        .normalize()
+  ).trim();
+
+/** Also drops what is easily missed: letter case, accents, and the shape of quotes and dashes. */
+const roughly = (look: string): string =>
+  (PLAIN.test(look)
+    ? look
+    : look
+        .normalize('NFKD')
+        .replace(/\p{Mark}/gu, '')
+        .replace(/[‘’]/g, "'")
+        .replace(/[“”]/g, '"')
+        .replace(/\p{Dash}/gu, '-')
+  ).toLowerCase();
+
+const showInvisibles = (path: string): string =>
+  JSON.stringify(path).replace(/(?! )[\p{Mark}\p{Separator}\p{Format}]/gu, (character) =>
+    character.replace(/[^]/g, escapeUnit),
+  );
+
+const escapeUnit = (unit: string): string =>
+  `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;

@@ -1,0 +1,95 @@
+import type { Folder } from '../../settings/settings.js';
+import { pathError } from '../errors.js';
+import { openFile, withOpened } from '../open.js';
+import { assertUnchanged, revisionOf } from '../revision.js';
+import { type Encoding, UTF8 } from './encoding.js';
+import { advance, LineIndex, START } from './line-index.js';
+import { lastSpan, type Span, type SpanLimits, spanFrom } from './spans.js';
+import { asTextFile, decode, type TextFile } from './text-file.js';
+
+export interface PageRequest extends SpanLimits {
+  /** Where the page begins, or `'end'` for the last lines. */
+  readonly from?: { readonly line: number; readonly column: number } | 'end';
+  readonly encoding?: Encoding;
+}
+
+export interface Page {
+  readonly start_line: number | null;
+  readonly end_line: number | null;
+  readonly content: string;
+  readonly bytes_returned: number;
+  readonly has_more: boolean;
+  readonly next_start_line: number | null;
+  readonly line_truncated: boolean;
+  readonly next_line_offset: number | null;
+  readonly revision: string;
+}
+
+/** One page of a text file of any size, with its line endings as they are on disk. */
+export function readPage(
+  folder: Folder,
+  path: string,
+  request: PageRequest,
+  signal: AbortSignal,
+): Promise<Page> {
+  const { from = START, encoding = UTF8 } = request;
+  return withOpened(openFile, folder, path, async (file) => {
+    const text = await asTextFile(folder, path, file, encoding);
+    const revision = revisionOf(file.stats);
+    const { span, line, nextColumn } =
+      from === 'end'
+        ? await placeAtEnd(text, request)
+        : await placeAt(text, LineIndex.of(text, revision), from, request, signal);
+    assertUnchanged(folder, path, file);
+
+    const content = decode(text, span.bytes);
+    const hasMore = span.offset + span.bytes.length < text.size;
+    return {
+      start_line: line,
+      end_line: line === null ? null : line + span.lines - 1,
+      content,
+      bytes_returned: Buffer.byteLength(content),
+      has_more: hasMore,
+      next_start_line: hasMore && line !== null ? line + span.lines : null,
+      line_truncated: span.isPiece,
+      next_line_offset: nextColumn,
+      revision,
+    };
+  });
+}
+
+interface Placed {
+  readonly span: Span;
+  readonly line: number | null;
+  readonly nextColumn: number | null;
+}
+
+async function placeAt(
+  text: TextFile,
+  index: LineIndex,
+  { line, column }: { readonly line: number; readonly column: number },
+  limits: SpanLimits,
+  signal: AbortSignal,
+): Promise<Placed> {
+  const { newline } = text.encoding;
+  const isAligned = column % newline.length === 0;
+  const offset = isAligned ? await index.seek(text, line, column, signal) : undefined;
+  if (offset === undefined && column > 0) {
+    const detail = `has no line_offset ${column} in line ${line}. Pass the last page's end_line and next_line_offset.`;
+    throw pathError('INVALID_REQUEST', text.folder, text.path, detail);
+  }
+
+  const span = await spanFrom(text, offset ?? text.size, limits);
+  if (offset !== undefined) index.remember(advance({ line, column, offset }, span.bytes, newline));
+  return { span, line, nextColumn: span.isPiece ? column + span.bytes.length : null };
+}
+
+/** Numbering the last lines means reading all the others, which is done only while that is quick. */
+const MAX_NUMBERED_TAIL_OFFSET = 1_048_576;
+
+async function placeAtEnd(text: TextFile, limits: SpanLimits): Promise<Placed> {
+  const span = await lastSpan(text, limits);
+  if (span.offset > MAX_NUMBERED_TAIL_OFFSET) return { span, line: null, nextColumn: null };
+  const { line } = advance(START, await text.read(0, span.offset), text.encoding.newline);
+  return { span, line, nextColumn: null };
+}

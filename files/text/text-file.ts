@@ -1,0 +1,71 @@
+import type { Folder } from '../../settings/settings.js';
+import { pathError } from '../errors.js';
+import type { Opened } from '../open.js';
+import { readBytes } from '../read-bytes.js';
+import { type Encoding, findBom, indexOfUnit } from './encoding.js';
+
+/** An open file whose encoding is settled. Offsets count from the end of its byte order mark. */
+export interface TextFile {
+  readonly folder: Folder;
+  readonly path: string;
+  readonly encoding: Encoding;
+  readonly bom: Buffer;
+  readonly size: number;
+  /** Stops at the end of the file. `scratch` saves an allocation, and may or may not be used. */
+  read(offset: number, length: number, scratch?: Buffer): Promise<Buffer>;
+}
+
+/** Refuses a binary file. A byte order mark wins over `named`. */
+export async function asTextFile(
+  folder: Folder,
+  path: string,
+  file: Opened,
+  named: Encoding,
+): Promise<TextFile> {
+  const fileSize = Number(file.stats.size);
+  // One read serves all of a small file. Of a large one, the page is probably elsewhere.
+  const headSize = fileSize <= SMALL_FILE_BYTES ? fileSize : SNIFF_BYTES;
+  const head = await readBytes(folder, path, file, Buffer.allocUnsafe(headSize));
+  if (/^(?:fffe0000|0000feff)/.test(head.toString('hex', 0, 4))) {
+    throw pathError('UNSUPPORTED_TEXT_ENCODING', folder, path, 'is UTF-32. Save it as UTF-8.');
+  }
+
+  const { bom, encoding } = findBom(head) ?? { bom: Buffer.alloc(0), encoding: named };
+  const text: TextFile = {
+    folder,
+    path,
+    encoding,
+    bom,
+    size: fileSize - bom.length,
+    async read(offset, length, scratch) {
+      const start = bom.length + offset;
+      const end = Math.min(start + length, fileSize);
+      if (end <= head.length) return head.subarray(start, end);
+      const buffer = scratch?.subarray(0, end - start) ?? Buffer.allocUnsafe(end - start);
+      return readBytes(folder, path, file, buffer, start);
+    },
+  };
+  assertNoNul(text, head.subarray(0, SNIFF_BYTES));
+  return text;
+}
+
+export function assertNoNul({ folder, path, encoding }: TextFile, bytes: Buffer): void {
+  if (indexOfUnit(bytes, Buffer.alloc(encoding.newline.length)) === -1) return;
+  const detail =
+    'holds NUL bytes, so it is not text. If it is UTF-16 with no byte order mark, pass `encoding`.';
+  throw pathError('BINARY_FILE', folder, path, detail);
+}
+
+export function decode(text: TextFile, bytes: Buffer): string {
+  const decoded = text.encoding.decode(bytes);
+  if (decoded !== undefined) return decoded;
+  const advice =
+    text.bom.length > 0
+      ? 'although its byte order mark says so.'
+      : 'so pass the `encoding` that it was saved in, such as "latin1", "windows-1252" or "gbk".';
+  const detail = `is not valid ${text.encoding.name}, ${advice}`;
+  throw pathError('UNSUPPORTED_TEXT_ENCODING', text.folder, text.path, detail);
+}
+
+export const SMALL_FILE_BYTES = 65_536;
+const SNIFF_BYTES = 1024;

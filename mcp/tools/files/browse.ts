@@ -1,0 +1,116 @@
+import { closeSync } from 'node:fs';
+import { z } from 'zod';
+import { describe, ENTRY_TYPES } from '../../../files/describe.js';
+import { listDirectory } from '../../../files/list.js';
+import { locate } from '../../../files/locate.js';
+import { mediaTypeOf } from '../../../files/media-type.js';
+import { openEntry } from '../../../files/open.js';
+import { revisionOf } from '../../../files/revision.js';
+import type { ServerSettings } from '../../../settings/settings.js';
+import { defineTool, type Tool } from '../../tool.js';
+import * as field from './fields.js';
+import { passGates } from './gates.js';
+
+export const listWorkdirsTool = (settings: ServerSettings): Tool =>
+  defineTool({
+    name: 'list_workdirs',
+    title: 'List workdirs',
+    description:
+      'Lists the folders that this server offers and what each allows. Call it first: the other tools name a folder by its alias.',
+    hints: field.READS,
+    input: z.object({}),
+    output: z.object({
+      workdirs: z.array(
+        z.object({
+          alias: z.string(),
+          description: z.string().nullable(),
+          access: z.enum(['read-only', 'read-write']),
+          binary_transfer: z.boolean(),
+          agent_mode: z.enum(['disabled', 'review', 'workspace-write']),
+          agent_runtimes: z.array(z.string()),
+        }),
+      ),
+    }),
+    run: () => ({
+      result: {
+        workdirs: settings.workdirs.map((workdir) => ({
+          alias: workdir.alias,
+          description: workdir.description,
+          access: workdir.readOnly ? ('read-only' as const) : ('read-write' as const),
+          binary_transfer: workdir.binaryTransfer,
+          agent_mode: workdir.agentMode,
+          agent_runtimes: workdir.agentRuntimes.toSorted(),
+        })),
+      },
+    }),
+    audit: (_, result) => (result ? { returned: result.workdirs.length } : {}),
+  });
+
+export const listDirectoryTool = (settings: ServerSettings): Tool =>
+  defineTool({
+    name: 'list_directory',
+    title: 'List a directory',
+    description:
+      "Lists one page of a directory's entries, by name. While `has_more` is true, add `limit` to `offset` for the next page. Entries that the server filters are left out.",
+    hints: field.READS,
+    input: z.object({
+      workdir: field.workdir,
+      path: field.directory,
+      offset: field.offset,
+      limit: field.limit(settings.limits.defaultListLimit, settings.limits.maxListEntries),
+    }),
+    output: z.object({
+      ...field.subject,
+      entries: z.array(z.object({ name: z.string(), path: z.string(), ...description })),
+      offset: z.int(),
+      limit: z.int(),
+      returned: z.int(),
+      has_more: z.boolean(),
+      skipped: z.int().describe('Entries left out because their names are not UTF-8.'),
+    }),
+    async run(args, signal) {
+      const { workdir, path } = passGates(settings, args);
+      const page = { ...args, limit: Math.min(args.limit, settings.limits.maxListEntries) };
+      const listing = await listDirectory(workdir, await locate(workdir, path), page, signal);
+      return { result: { ...page, ...listing, returned: listing.entries.length } };
+    },
+    audit: field.auditing('returned', 'has_more'),
+  });
+
+export const statFileTool = (settings: ServerSettings): Tool =>
+  defineTool({
+    name: 'stat_file',
+    title: 'Describe a path',
+    description:
+      'Gives the type, size, modification time and revision of a file or directory. "" is the workdir root. A symbolic link is described, not followed.',
+    hints: field.READS,
+    input: z.object({ workdir: field.workdir, path: field.path }),
+    output: z.object({
+      ...field.subject,
+      ...description,
+      mime_type: z.string().nullable(),
+      revision: field.revision,
+    }),
+    async run(args) {
+      const { workdir, path: asked } = passGates(settings, args);
+      const path = await locate(workdir, asked);
+      const { fd, stats } = openEntry(workdir, path);
+      closeSync(fd);
+      return {
+        result: {
+          workdir: workdir.alias,
+          path,
+          ...describe(stats),
+          mime_type: stats.isFile() ? mediaTypeOf(path) : null,
+          revision: revisionOf(stats),
+        },
+      };
+    },
+    audit: field.auditing('type'),
+  });
+
+const description = {
+  type: z.enum(ENTRY_TYPES),
+  size: z.int().nullable(),
+  modified_at: z.string(),
+};

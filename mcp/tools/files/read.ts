@@ -1,0 +1,148 @@
+import { z } from 'zod';
+import { ServerFsError } from '../../../contract/errors.js';
+import { findWorkdir } from '../../../contract/policy.js';
+import { checkPath } from '../../../files/check-path.js';
+import { locateReadable } from '../../../files/locate.js';
+import { encodingNamed } from '../../../files/text/encoding.js';
+import { readPage } from '../../../files/text/read.js';
+import type { ServerSettings, Workdir } from '../../../settings/settings.js';
+import { defineTool, type Tool } from '../../tool.js';
+import * as field from './fields.js';
+import { passGates } from './gates.js';
+
+export const readTextFileTool = (settings: ServerSettings): Tool =>
+  defineTool({
+    name: 'read_text_file',
+    title: 'Read a text file',
+    description:
+      'Reads a page of whole lines from a text file of any size, with line endings as they are on disk. While `has_more` is true, go on from `next_start_line`. A line too long for one page comes in pieces, marked `line_truncated`: for its next piece pass the same `start_line`, and `next_line_offset` as `line_offset`. `tail_lines` reads the end of a log.',
+    hints: field.READS,
+    input: z.object({
+      workdir: field.workdir,
+      path: field.path,
+      start_line: z.int().min(1).default(1).describe('The first line is 1.'),
+      max_lines: z.int().min(1).default(200).describe("Lowered to the workdir's limit if higher."),
+      line_offset: z
+        .int()
+        .min(0)
+        .default(0)
+        .describe("Goes on inside `start_line`. Pass the last page's `next_line_offset`."),
+      tail_lines: z
+        .int()
+        .min(1)
+        .optional()
+        .describe('Reads this many last lines instead, or as many of them as fit in a page.'),
+      encoding: field.encoding,
+    }),
+    output: z.object({ ...field.subject, ...page }),
+    async run(args, signal) {
+      const { workdir, path } = passGates(settings, args);
+      const isTail = args.tail_lines !== undefined;
+      if (isTail && (args.start_line > 1 || args.line_offset > 0)) {
+        const detail =
+          'tail_lines: cannot go with start_line or line_offset. Pass one or the other.';
+        throw new ServerFsError('INVALID_REQUEST', detail);
+      }
+      const request = {
+        from: isTail ? ('end' as const) : { line: args.start_line, column: args.line_offset },
+        maxLines: Math.min(args.tail_lines ?? args.max_lines, workdir.maxReadLines),
+        maxBytes: workdir.maxReadBytes,
+        encoding: await encodingNamed(args.encoding),
+      };
+      const found = await readPage(workdir, await locateReadable(workdir, path), request, signal);
+      return { result: { workdir: workdir.alias, path: args.path, ...found } };
+    },
+    audit: field.auditing('has_more', 'bytes_returned', 'start_line', 'end_line'),
+  });
+
+export const readTextFilesTool = (settings: ServerSettings): Tool =>
+  defineTool({
+    name: 'read_text_files',
+    title: 'Read several text files',
+    description:
+      'Reads the beginning of several text files at once. They share the size of one read_text_file page, which is the tool to go on with where `has_more` is true. A file that fails has an `error`, and the others are still read.',
+    hints: field.READS,
+    input: z.object({ workdir: field.workdir, paths: z.array(field.path).min(1).max(MAX_PATHS) }),
+    output: z.object({
+      workdir: z.string(),
+      files: z.array(fileOutcome),
+      bytes_returned: z.int(),
+    }),
+    async run(args, signal) {
+      const workdir = findWorkdir(settings.workdirs, args.workdir);
+      const files: FileOutcome[] = [];
+      let used = 0;
+      for (const path of args.paths) {
+        const outcome = await readWithin(workdir, path, workdir.maxReadBytes - used, signal);
+        used += outcome.bytes_returned;
+        files.push(outcome);
+      }
+      return { result: { workdir: workdir.alias, files, bytes_returned: used } };
+    },
+    audit: ({ workdir, paths }, result) => ({
+      workdir,
+      paths,
+      ...(result && { bytes_returned: result.bytes_returned }),
+    }),
+  });
+
+const MAX_PATHS = 50;
+
+const lineNumber = z
+  .int()
+  .nullable()
+  .describe('Null only for `tail_lines` in a large file, whose lines are not counted.');
+
+const page = {
+  start_line: lineNumber,
+  end_line: lineNumber,
+  content: z.string(),
+  bytes_returned: z.int(),
+  has_more: z.boolean(),
+  next_start_line: z.int().nullable(),
+  line_truncated: z.boolean().describe('The content is a piece of one long line.'),
+  next_line_offset: z.int().nullable(),
+  revision: field.revision,
+};
+
+const fileOutcome = z.object({
+  path: z.string(),
+  ...page,
+  start_line: z.int().nullable(),
+  end_line: z.int().nullable(),
+  content: z.string().nullable(),
+  revision: field.revision.nullable(),
+  error: z.object({ code: z.string(), message: z.string() }).nullable(),
+});
+type FileOutcome = z.infer<typeof fileOutcome>;
+
+const NOTHING_READ = {
+  start_line: null,
+  end_line: null,
+  content: null,
+  bytes_returned: 0,
+  has_more: false,
+  next_start_line: null,
+  line_truncated: false,
+  next_line_offset: null,
+  revision: null,
+};
+
+async function readWithin(
+  workdir: Workdir,
+  path: string,
+  maxBytes: number,
+  signal: AbortSignal,
+): Promise<FileOutcome> {
+  try {
+    const onDisk = await locateReadable(workdir, checkPath(workdir, path));
+    const request = { maxLines: workdir.maxReadLines, maxBytes };
+    const found = await readPage(workdir, onDisk, request, signal);
+    if (found.bytes_returned <= maxBytes) return { path, ...found, error: null };
+    // The reply is full, and a page never holds less than one character.
+    return { path, ...NOTHING_READ, content: '', has_more: true, next_start_line: 1, error: null };
+  } catch (error) {
+    if (!(error instanceof ServerFsError)) throw error;
+    return { path, ...NOTHING_READ, error: { code: error.code, message: error.message } };
+  }
+}

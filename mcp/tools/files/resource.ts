@@ -1,0 +1,20 @@
+import { pathError } from '../../../files/errors.js';
+import { locateReadable } from '../../../files/locate.js';
+import { readPage } from '../../../files/text/read.js';
+import type { ServerSettings } from '../../../settings/settings.js';
+import { passGates } from './gates.js';
+
+/** The whole text behind `serverfs://{workdir}/{path}`. Both parts are already percent-decoded. */
+export async function readFileResource(
+  settings: ServerSettings,
+  alias: string,
+  typedPath: string,
+  signal: AbortSignal,
+): Promise<string> {
+  const { workdir, path } = passGates(settings, { workdir: alias, path: typedPath });
+  const limits = { maxLines: workdir.maxReadLines, maxBytes: workdir.maxReadBytes };
+  const page = await readPage(workdir, await locateReadable(workdir, path), limits, signal);
+  if (!page.has_more) return page.content;
+  const detail = 'is longer than one page. Read it with read_text_file.';
+  throw pathError('RESOURCE_TOO_LARGE', workdir, path, detail);
+}
