@@ -2,11 +2,11 @@ import { type Dirent, lstatSync, opendirSync } from 'node:fs';
 import { descriptorPath } from '../linux/open-beneath.js';
 import type { Pacer } from './pacer.js';
 
-/** Visits each entry of an open directory, in no order, holding only a few at a time. */
+/** Visits each entry of an open directory, in no order, until `visit` gives `'stop'`. */
 export async function forEachEntry(
   dirFd: number,
   pacer: Pacer,
-  visit: (entry: Dirent) => void,
+  visit: (entry: Dirent) => 'stop' | undefined,
 ): Promise<void> {
   // A trip to the thread pool costs more than reading a small directory does.
   const directory = opendirSync(descriptorPath(dirFd), { bufferSize: BATCH });
@@ -14,7 +14,7 @@ export async function forEachEntry(
     let count = 0;
     for (let entry = directory.readSync(); entry; entry = directory.readSync()) {
       if (count++ % BATCH === 0 && pacer.due) await pacer.rest();
-      visit(entry);
+      if (visit(entry) === 'stop') return;
     }
   } finally {
     directory.closeSync();

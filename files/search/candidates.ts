@@ -1,0 +1,116 @@
+import { accessSync, closeSync, constants } from 'node:fs';
+import { StringDecoder } from 'node:string_decoder';
+import { ServerFsError } from '../../contract/errors.js';
+import { descriptorPath } from '../../linux/open-beneath.js';
+import type { Folder } from '../../settings/settings.js';
+import { isVisible } from '../filters.js';
+import { type Opened, openEntry } from '../open.js';
+import { Pacer } from '../pacer.js';
+import { joinPath } from '../path.js';
+import { comesAfter, Shortlist } from '../shortlist.js';
+import { ripgrep } from './ripgrep.js';
+
+export interface Scan {
+  readonly folder: Folder;
+  readonly directory: string;
+  readonly dirFd: number;
+  readonly includeIgnored: boolean;
+  /** Make ripgrep print each candidate's path, and then `terminator`. */
+  readonly options: readonly string[];
+  readonly terminator: string;
+  readonly stop: AbortSignal;
+  /** Sees the path below `directory`. */
+  wants(path: string): boolean;
+}
+
+export interface ScanReport {
+  skipped: number;
+  timedOut: boolean;
+}
+
+/**
+ * The visible paths that ripgrep names, in path order. ripgrep walks by name, so a race can send
+ * it outside: these are hints, to be opened with `openCandidate` before anything is said of them.
+ */
+export async function* candidates(scan: Scan, report: ScanReport): AsyncGenerator<string> {
+  accessSync(descriptorPath(scan.dirFd), constants.R_OK | constants.X_OK);
+  // Sorting here leaves ripgrep all its threads. Only a very deep page needs a second round.
+  for (let after = ''; ; ) {
+    const shortlist = await scanOnce(scan, after, report);
+    const paths = await shortlist.drain(new Pacer());
+    yield* paths;
+    if (!shortlist.overflowed || report.timedOut) return;
+    after = paths.at(-1) ?? '';
+  }
+}
+
+/** A handle on a candidate, if it really is a regular file in the folder. */
+export function openCandidate(folder: Folder, path: string): Opened | undefined {
+  const entry = tryOpen(folder, path);
+  if (!entry || entry.stats.isFile()) return entry;
+  closeSync(entry.fd);
+  return undefined;
+}
+
+const PATHS_PER_ROUND = 4096;
+const VERSION_CONTROL = ['.git', '.hg', '.svn'];
+const UNREADABLE = /^rg: \.\/(.+?): (?:IO error for operation on .*: )?Permission denied/;
+
+async function scanOnce(scan: Scan, after: string, report: ScanReport): Promise<Shortlist> {
+  const { folder, directory, dirFd, stop } = scan;
+  const shortlist = new Shortlist(PATHS_PER_ROUND);
+  const options = [
+    ...scan.options,
+    ...(scan.includeIgnored ? ['--no-ignore'] : []),
+    // The last glob wins, so the caller's cannot bring these back.
+    ...(folder.filters.allow_hidden
+      ? ['--hidden', ...VERSION_CONTROL.map((name) => `--glob=!${name}`)]
+      : ['--glob=!.*']),
+  ];
+  const onComplaint = (line: string): void => {
+    const [, unreadable] = UNREADABLE.exec(line) ?? [];
+    if (after === '' && unreadable && exists(folder, joinPath(directory, unreadable))) {
+      report.skipped += 1;
+    }
+  };
+
+  const pacer = new Pacer();
+  const decoder = new StringDecoder();
+  let rest = '';
+  if (!stop.aborted) {
+    for await (const chunk of ripgrep({ options, input: { dirFd }, stop, onComplaint })) {
+      const printed = (rest + decoder.write(chunk)).split(scan.terminator);
+      rest = printed.pop() ?? '';
+      for (const dotted of printed) {
+        if (pacer.due) await pacer.rest();
+        const below = dotted.slice('./'.length);
+        const path = joinPath(directory, below);
+        if (comesAfter(path, after) && scan.wants(below) && isVisible(folder, path)) {
+          shortlist.add(path);
+        }
+      }
+    }
+  }
+  report.timedOut ||= stop.aborted;
+  return shortlist;
+}
+
+function exists(folder: Folder, path: string): boolean {
+  try {
+    const entry = isVisible(folder, path) ? tryOpen(folder, path) : undefined;
+    if (entry) closeSync(entry.fd);
+    return entry !== undefined;
+  } catch {
+    // This runs in a stream's listener, and a count is not worth the process.
+    return false;
+  }
+}
+
+function tryOpen(folder: Folder, path: string): Opened | undefined {
+  try {
+    return openEntry(folder, path);
+  } catch (error) {
+    if (error instanceof ServerFsError && error.code !== 'RESOURCE_EXHAUSTED') return undefined;
+    throw error;
+  }
+}

@@ -1,0 +1,49 @@
+import pLimit from 'p-limit';
+import { ServerFsError } from '../../contract/errors.js';
+
+export interface Deadlines {
+  /** Stop looking for files. */
+  readonly scan: AbortSignal;
+  /** Stop confirming those found. It comes a little later, so that a timeout has results. */
+  readonly confirm: AbortSignal;
+}
+
+/** Runs `search` when one of the few places is free. The wait counts towards `timeoutMs`. */
+export async function inSearchTurn<T>(
+  timeoutMs: number,
+  signal: AbortSignal,
+  search: (deadlines: Deadlines) => Promise<T>,
+): Promise<T> {
+  if (places.pendingCount >= MAX_WAITING) {
+    throw new ServerFsError(
+      'RESOURCE_EXHAUSTED',
+      'too many searches are running. Try again shortly.',
+    );
+  }
+  signal.throwIfAborted();
+  const scan = new AbortController();
+  const confirm = new AbortController();
+  const timers = [
+    setTimeout(() => scan.abort(), timeoutMs),
+    setTimeout(() => confirm.abort(), timeoutMs + CONFIRM_GRACE_MS),
+  ];
+  const cancel = (): void => {
+    scan.abort();
+    confirm.abort();
+  };
+  signal.addEventListener('abort', cancel);
+  try {
+    const found = await places(() => search({ scan: scan.signal, confirm: confirm.signal }));
+    signal.throwIfAborted();
+    return found;
+  } finally {
+    signal.removeEventListener('abort', cancel);
+    for (const timer of timers) clearTimeout(timer);
+  }
+}
+
+export const MAX_RUNNING_SEARCHES = 4;
+const MAX_WAITING = 64;
+const CONFIRM_GRACE_MS = 2000;
+
+const places = pLimit(MAX_RUNNING_SEARCHES);

@@ -1,0 +1,150 @@
+import { z } from 'zod';
+import { locate } from '../../../files/locate.js';
+import type { Found } from '../../../files/search/search.js';
+import { encodingNamed } from '../../../files/text/encoding.js';
+import type { ServerSettings } from '../../../settings/settings.js';
+import { defineTool, type Tool } from '../../tool.js';
+import * as field from './fields.js';
+import { passGates } from './gates.js';
+
+export const findFilesTool = (settings: ServerSettings): Tool =>
+  defineTool({
+    name: 'find_files',
+    title: 'Find files by name',
+    description:
+      'Finds regular files below a directory by a glob, in path order. Unlike search_text, it includes files that .gitignore names unless `include_ignored` is false.',
+    hints: field.READS,
+    input: z.object({
+      workdir: field.workdir,
+      pattern: glob
+        .refine((pattern) => pattern.split('**/').length <= 5, 'may hold "**/" at most 4 times')
+        .describe(
+          'Case-sensitive, with *, ?, [set] and **, and no braces. "*.md" matches a name at any depth. A pattern with "/", such as "docs/**/*.md", matches the path below `path`.',
+        ),
+      path: field.directory,
+      limit: resultLimit(settings),
+      offset: field.offset,
+      include_ignored: includeIgnored.default(true),
+    }),
+    output: z.object({ matches: z.array(z.object({ path: z.string() })), ...outcome }),
+    async run(args, signal) {
+      const { workdir, path } = passGates(settings, args);
+      const { limits } = settings;
+      const request = {
+        ...args,
+        limit: Math.min(args.limit, limits.maxSearchResults),
+        includeIgnored: args.include_ignored,
+        maxEntries: limits.maxWalkEntries,
+        timeoutMs: limits.searchTimeoutMs,
+      };
+      const { findFiles } = await import('../../../files/search/find.js');
+      const found = await findFiles(workdir, await locate(workdir, path), request, signal);
+      return { result: toResult(found, args.offset, found.capped) };
+    },
+    audit: field.auditing('returned', 'truncated'),
+  });
+
+export const searchTextTool = (settings: ServerSettings): Tool =>
+  defineTool({
+    name: 'search_text',
+    title: 'Search file contents',
+    description:
+      'Finds the lines that hold a text, below a directory or in one file, in path order. It skips binary files, very large files, version control folders and, unless `include_ignored` is true, files that .gitignore names.',
+    hints: field.READS,
+    input: z.object({
+      workdir: field.workdir,
+      query: z.string().max(16_384).describe('One line. Literal, unless `regex` is true.'),
+      path: field.directory.describe('A directory or one file. "" is the workdir root.'),
+      glob: glob
+        .nullable()
+        .default(null)
+        .describe(
+          'Only files that match, such as "*.{ts,tsx}", or that do not, such as "!test/**".',
+        ),
+      case_sensitive: z.boolean().default(true).describe('Whether letter case must match.'),
+      limit: resultLimit(settings),
+      offset: field.offset,
+      regex: z
+        .boolean()
+        .default(false)
+        .describe("Read `query` as a regular expression in ripgrep's syntax, with no look-around."),
+      context_lines: z
+        .int()
+        .min(0)
+        .default(0)
+        .describe(`Lines to show before and after each match. Lowered to ${MAX_CONTEXT_LINES}.`),
+      include_ignored: includeIgnored.default(false),
+      encoding: field.encoding,
+    }),
+    output: z.object({ matches: z.array(match), ...outcome }),
+    async run(args, signal) {
+      const { workdir, path } = passGates(settings, args);
+      const { limits } = settings;
+      const request = {
+        ...args,
+        glob: args.glob ?? undefined,
+        caseSensitive: args.case_sensitive,
+        includeIgnored: args.include_ignored,
+        encoding: await encodingNamed(args.encoding),
+        limit: Math.min(args.limit, limits.maxSearchResults),
+        contextLines: Math.min(args.context_lines, MAX_CONTEXT_LINES),
+        maxBytes: workdir.maxReadBytes,
+        maxFileBytes: limits.searchMaxFileBytes,
+        timeoutMs: limits.searchTimeoutMs,
+      };
+      const { searchText } = await import('../../../files/search/search.js');
+      const found = await searchText(workdir, await locate(workdir, path), request, signal);
+      return { result: toResult(found, args.offset) };
+    },
+    audit: field.auditing('returned', 'truncated'),
+  });
+
+const MAX_CONTEXT_LINES = 10;
+
+const glob = z.string().max(1024);
+
+const includeIgnored = z
+  .boolean()
+  .describe('Whether to include what .gitignore, .ignore and .rgignore name.');
+
+const resultLimit = ({ limits }: ServerSettings): z.ZodDefault<z.ZodInt> =>
+  field.limit(limits.defaultSearchResults, limits.maxSearchResults);
+
+const match = z.object({
+  path: z.string(),
+  line: z.int(),
+  text: z.string(),
+  text_truncated: z
+    .boolean()
+    .optional()
+    .describe('`text` is the part of a long line near the match.'),
+  before: z.array(z.string()).optional(),
+  after: z.array(z.string()).optional(),
+});
+
+const outcome = {
+  returned: z.int(),
+  truncated: z
+    .boolean()
+    .describe('There may be more. Go on from `next_offset`, or if that is null narrow `path`.'),
+  next_offset: z.int().nullable(),
+  timed_out: z.boolean().describe('Time ran out, so matches may be missing anywhere.'),
+  skipped: z
+    .int()
+    .describe('Entries passed over: unreadable, or not UTF-8 where they match (see `encoding`).'),
+};
+
+function toResult<Item>(
+  { matches, hasMore, timedOut, skipped }: Found<Item>,
+  offset: number,
+  capped = false,
+): z.infer<z.ZodObject<typeof outcome>> & { matches: Item[] } {
+  return {
+    matches,
+    returned: matches.length,
+    truncated: hasMore || timedOut || capped,
+    next_offset: hasMore && !timedOut ? offset + matches.length : null,
+    timed_out: timedOut,
+    skipped,
+  };
+}
