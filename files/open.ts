@@ -23,8 +23,11 @@ export function openEntry(folder: Folder, path: string): Opened {
 }
 
 /** A regular file, open for reading. */
-export function openFile(folder: Folder, path: string): Opened {
-  const entry = openEntry(folder, path);
+export const openFile = (folder: Folder, path: string): Opened =>
+  reopenForReading(folder, path, openEntry(folder, path));
+
+/** Trades a handle for a readable descriptor on the same object, if that is a regular file. */
+export function reopenForReading(folder: Folder, path: string, entry: Opened): Opened {
   try {
     assertFile(folder, path, entry.stats);
     return withStats(openSync(descriptorPath(entry.fd), constants.O_RDONLY | constants.O_NONBLOCK));
@@ -97,7 +100,7 @@ function openFromRoot(folder: Folder, path: string): Opened {
   }
 }
 
-function withStats(fd: number): Opened {
+export function withStats(fd: number): Opened {
   try {
     return { fd, stats: fstatSync(fd, { bigint: true }) };
   } catch (error) {

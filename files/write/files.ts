@@ -1,11 +1,11 @@
-import { accessSync, closeSync, constants, fstatSync, openSync, renameSync } from 'node:fs';
+import { accessSync, closeSync, constants, openSync, renameSync } from 'node:fs';
 import { unlink } from 'node:fs/promises';
 import type { Log } from '../../contract/log.js';
 import { descriptorPath, O_PATH } from '../../linux/open-beneath.js';
 import { renameWithoutReplacing } from '../../linux/rename.js';
 import type { Folder } from '../../settings/settings.js';
 import { pathError } from '../errors.js';
-import { assertFile, type Opened } from '../open.js';
+import { type Opened, reopenForReading, withStats } from '../open.js';
 import { assertRevision, revisionOf } from '../revision.js';
 import { changeEntry, type Entry, isTaken, statOf } from './change-entry.js';
 import { copyMetadata, PERMISSION_BITS } from './metadata.js';
@@ -80,10 +80,7 @@ export function deleteFile(
   expectedRevision?: string,
 ): Promise<{ size: number; revision: string }> {
   return changeEntry(folder, path, 'alter', log, async (entry) => {
-    const stats = await withOriginal(entry, async (original) => {
-      accessSync(descriptorPath(original.fd), constants.R_OK);
-      return original.stats;
-    });
+    const stats = await withOriginal(entry, async (original) => original.stats);
     assertRevision(folder, entry.path, stats, expectedRevision);
     await unlink(entry.at);
     return { size: Number(stats.size), revision: revisionOf(stats) };
@@ -113,13 +110,12 @@ function assertSingleLink(folder: Folder, path: string, { stats }: Opened): void
 }
 
 async function withOriginal<T>(entry: Entry, use: (original: Opened) => Promise<T>): Promise<T> {
-  const fd = openSync(entry.at, O_PATH | constants.O_NOFOLLOW);
+  const handle = withStats(openSync(entry.at, O_PATH | constants.O_NOFOLLOW));
+  const original = reopenForReading(entry.folder, entry.path, handle);
   try {
-    const stats = fstatSync(fd, { bigint: true });
-    assertFile(entry.folder, entry.path, stats);
-    return await use({ fd, stats });
+    return await use(original);
   } finally {
-    closeSync(fd);
+    closeSync(original.fd);
   }
 }
 

@@ -2,16 +2,31 @@ import type { Log } from '../../../contract/log.js';
 import type { ServerSettings } from '../../../settings/settings.js';
 import type { Tool } from '../../tool.js';
 import { listDirectoryTool, listWorkdirsTool, statFileTool } from './browse.js';
+import { downloadBinaryFileTool } from './download.js';
+import { createDirectoryTool, deleteDirectoryTool, deleteFileTool } from './entries.js';
 import { readTextFilesTool, readTextFileTool } from './read.js';
+import { copyFileTool, movePathTool } from './relocate.js';
+import { findFilesTool, searchTextTool } from './search.js';
+import { uploadBinaryFileTool } from './upload.js';
+import { createTextFileTool, editTextFileTool } from './write-text.js';
 
 /** The file tools that `settings` call for, in the order that clients list them. */
 export function createFileTools(settings: ServerSettings, log: Log): Tool[] {
+  const hasBinary = settings.workdirs.some((workdir) => workdir.binaryTransfer);
   const makers: ((settings: ServerSettings, log: Log) => Tool)[] = [
     listWorkdirsTool,
     listDirectoryTool,
+    findFilesTool,
+    searchTextTool,
     readTextFileTool,
     statFileTool,
-    ...(settings.extras ? [readTextFilesTool] : []),
+    createTextFileTool,
+    editTextFileTool,
+    deleteFileTool,
+    createDirectoryTool,
+    deleteDirectoryTool,
+    ...(hasBinary ? [downloadBinaryFileTool, uploadBinaryFileTool] : []),
+    ...(settings.extras ? [readTextFilesTool, movePathTool, copyFileTool] : []),
   ];
   return makers.map((make) => make(settings, log));
 }

@@ -1,0 +1,90 @@
+import { z } from 'zod';
+import type { Log } from '../../../contract/log.js';
+import { locate, locateNew } from '../../../files/locate.js';
+import {
+  createDirectory,
+  createParents,
+  deleteDirectory,
+} from '../../../files/write/directories.js';
+import { deleteFile } from '../../../files/write/files.js';
+import { withSharedLease } from '../../../files/write/shared-lease.js';
+import type { ServerSettings } from '../../../settings/settings.js';
+import { defineTool, type Tool } from '../../tool.js';
+import * as field from './fields.js';
+import { passGates } from './gates.js';
+
+export const deleteFileTool = (settings: ServerSettings, log: Log): Tool =>
+  defineTool({
+    name: 'delete_file',
+    title: 'Delete a file',
+    description: 'Deletes one regular file for good. There is no trash.',
+    hints: field.DESTROYS,
+    input: deletion,
+    output: z.object({ ...deleted, bytes_deleted: z.int() }),
+    async run(args) {
+      const { workdir, path: asked } = passGates(settings, args, { write: true });
+      const path = await locate(workdir, asked);
+      const { size, revision } = await withSharedLease(settings.lockDir, workdir, () =>
+        deleteFile(workdir, path, log, args.expected_revision),
+      );
+      const facts = { deleted: true, bytes_deleted: size, revision_deleted: revision };
+      return { result: { workdir: workdir.alias, path, ...facts } };
+    },
+    audit: (args, result) => ({
+      ...field.auditing('bytes_deleted')(args, result),
+      ...(result && { revision: result.revision_deleted }),
+    }),
+  });
+
+export const createDirectoryTool = (settings: ServerSettings, log: Log): Tool =>
+  defineTool({
+    name: 'create_directory',
+    title: 'Create a directory',
+    description: 'Creates a directory under a name that is free.',
+    hints: { ...field.CREATES, idempotent: true },
+    input: z.object({ workdir: field.workdir, path: field.path, parents: field.parents }),
+    output: z.object({ ...field.subject, created: z.boolean(), revision: field.revision }),
+    async run(args) {
+      const { workdir, path: asked } = passGates(settings, args, { write: true });
+      const path = await locateNew(workdir, asked);
+      const revision = await withSharedLease(settings.lockDir, workdir, async () => {
+        if (args.parents) await createParents(workdir, path, log);
+        return createDirectory(workdir, path, log);
+      });
+      return { result: { workdir: workdir.alias, path, created: true, revision } };
+    },
+    audit: field.auditing('revision'),
+  });
+
+export const deleteDirectoryTool = (settings: ServerSettings, log: Log): Tool =>
+  defineTool({
+    name: 'delete_directory',
+    title: 'Delete an empty directory',
+    description:
+      'Deletes a directory that is empty. Entries that the server filters count too. Deleting an entry changes the revision, so call stat_file just before.',
+    hints: field.DESTROYS,
+    input: deletion,
+    output: z.object(deleted),
+    async run(args) {
+      const { workdir, path: asked } = passGates(settings, args, { write: true });
+      const path = await locate(workdir, asked);
+      const revision = await withSharedLease(settings.lockDir, workdir, () =>
+        deleteDirectory(workdir, path, log, args.expected_revision),
+      );
+      return {
+        result: { workdir: workdir.alias, path, deleted: true, revision_deleted: revision },
+      };
+    },
+    audit: (args, result) => ({
+      ...field.auditing()(args),
+      ...(result && { revision: result.revision_deleted }),
+    }),
+  });
+
+const deletion = z.object({
+  workdir: field.workdir,
+  path: field.path,
+  expected_revision: field.expectedRevision,
+});
+
+const deleted = { ...field.subject, deleted: z.boolean(), revision_deleted: z.string() };

@@ -1,0 +1,72 @@
+import { z } from 'zod';
+import type { Log } from '../../../contract/log.js';
+import { locate, locateNew } from '../../../files/locate.js';
+import { joinPath, nameOf, parentOf } from '../../../files/path.js';
+import { copyFile } from '../../../files/write/copy.js';
+import { movePath } from '../../../files/write/move.js';
+import { withSharedLease } from '../../../files/write/shared-lease.js';
+import type { ServerSettings } from '../../../settings/settings.js';
+import { defineTool, type Tool } from '../../tool.js';
+import * as field from './fields.js';
+import { passGates } from './gates.js';
+
+export const movePathTool = (settings: ServerSettings, log: Log): Tool =>
+  defineTool({
+    name: 'move_path',
+    title: 'Move or rename',
+    description: 'Moves or renames a file or directory within a workdir. It never overwrites.',
+    hints: { ...field.DESTROYS, idempotent: false },
+    input,
+    output: z.object({ ...arrival, moved: z.boolean() }),
+    async run(args, signal) {
+      const { workdir, path } = passGates(settings, args, { write: true });
+      const wanted = passGates(settings, { ...args, path: args.destination }, { write: true }).path;
+      const from = await locate(workdir, path);
+      // The new name is taken as typed, so that a rename can mend a name with unseen characters.
+      const to = joinPath(await locateNew(workdir, parentOf(wanted)), nameOf(wanted));
+      const move = { from, to, maxEntries: settings.limits.maxWalkEntries };
+      const revision = await withSharedLease(settings.lockDir, workdir, () =>
+        movePath(workdir, move, log, signal),
+      );
+      return {
+        result: { workdir: workdir.alias, path: from, destination: to, moved: true, revision },
+      };
+    },
+    audit: (args, result) => ({
+      ...field.auditing('revision')(args, result),
+      destination: args.destination,
+    }),
+  });
+
+export const copyFileTool = (settings: ServerSettings, log: Log): Tool =>
+  defineTool({
+    name: 'copy_file',
+    title: 'Copy a file',
+    description: 'Copies one regular file, text or binary, within a workdir. It never overwrites.',
+    hints: field.CREATES,
+    input,
+    output: z.object({ ...arrival, copied: z.boolean(), bytes_written: z.int() }),
+    async run(args, signal) {
+      const wanted = passGates(settings, { ...args, path: args.destination }, { write: true }).path;
+      const { workdir, path } = passGates(settings, args);
+      const from = await locate(workdir, path);
+      const to = await locateNew(workdir, wanted);
+      const { size, revision } = await withSharedLease(settings.lockDir, workdir, () =>
+        copyFile(workdir, { from, to }, log, signal),
+      );
+      const facts = { destination: to, copied: true, bytes_written: size, revision };
+      return { result: { workdir: workdir.alias, path: from, ...facts } };
+    },
+    audit: (args, result) => ({
+      ...field.auditing('bytes_written', 'revision')(args, result),
+      destination: args.destination,
+    }),
+  });
+
+const input = z.object({
+  workdir: field.workdir,
+  path: field.path,
+  destination: field.path.describe('The whole new path, not just its directory, which must exist.'),
+});
+
+const arrival = { ...field.subject, destination: z.string(), revision: field.revision };

@@ -1,0 +1,123 @@
+import { createHash } from 'node:crypto';
+import { z } from 'zod';
+import { type ErrorCode, ServerFsError } from '../../../contract/errors.js';
+import type { Log } from '../../../contract/log.js';
+import { locate, locateNew } from '../../../files/locate.js';
+import { createFile, replaceFile } from '../../../files/write/files.js';
+import { withSharedLease } from '../../../files/write/shared-lease.js';
+import type { ServerSettings } from '../../../settings/settings.js';
+import { defineTool, type Tool } from '../../tool.js';
+import * as field from './fields.js';
+import { passGates } from './gates.js';
+
+export const uploadBinaryFileTool = (settings: ServerSettings, log: Log): Tool =>
+  defineTool({
+    name: 'upload_binary_file',
+    title: 'Upload a file',
+    description:
+      'Stores bytes from exactly one of `data_base64` and `file`. It creates a new file, or with `overwrite` and `expected_revision` replaces an existing one. It needs `binary_transfer` in the workdir.',
+    hints: { ...field.DESTROYS, idempotent: false },
+    meta: settings.fileIngress && { 'openai/fileParams': ['file'] },
+    input,
+    output: z.object({
+      ...field.subject,
+      created: z.boolean(),
+      replaced: z.boolean(),
+      bytes_written: z.int(),
+      sha256: z.string(),
+      revision_before: z.string().nullable(),
+      revision: field.revision,
+    }),
+    async run(args, signal) {
+      const { workdir, path: asked } = passGates(settings, args, { write: true, binary: true });
+      const before = revisionToReplace(args);
+      const bytes = await obtainBytes(args, settings, workdir.maxBinaryTransferBytes, signal);
+      const path = await (before === null ? locateNew : locate)(workdir, asked);
+      const revision = await withSharedLease(settings.lockDir, workdir, async () =>
+        before === null
+          ? createFile(workdir, path, bytes, log)
+          : (await replaceFile(workdir, path, before, log, () => ({ bytes }))).revision,
+      );
+      return {
+        result: {
+          workdir: workdir.alias,
+          path,
+          created: before === null,
+          replaced: before !== null,
+          bytes_written: bytes.length,
+          sha256: createHash('sha256').update(bytes).digest('hex'),
+          revision_before: before,
+          revision,
+        },
+      };
+    },
+    audit: field.auditing('bytes_written', 'revision'),
+  });
+
+const input = z.object({
+  workdir: field.workdir,
+  path: field.path,
+  data_base64: z
+    .string()
+    .nullable()
+    .default(null)
+    .describe('Standard base64, padded, with no whitespace.'),
+  file: z
+    .strictObject({
+      download_url: z.string(),
+      file_id: z.string(),
+      mime_type: z.string().optional(),
+      file_name: z.string().optional(),
+    })
+    .optional()
+    .describe('A file from the chat. ChatGPT fills this in.'),
+  overwrite: z.boolean().default(false).describe('Replace the existing file at `path`.'),
+  expected_revision: field.expectedRevision
+    .nullable()
+    .default(null)
+    .describe('With `overwrite`: the `revision` of the file to replace.'),
+});
+type Upload = z.output<typeof input>;
+
+const REFUSALS = {
+  EXPECTED_REVISION_REQUIRED: '`overwrite` needs `expected_revision`. stat_file gives it.',
+  EXPECTED_REVISION_NOT_ALLOWED: '`expected_revision` goes only with `overwrite`.',
+  BINARY_SOURCE_REQUIRED: 'pass `data_base64` or `file`.',
+  BINARY_SOURCE_CONFLICT: 'pass `data_base64` or `file`, not both.',
+  FILE_INGRESS_DISABLED: 'this server takes no `file`. Pass `data_base64` instead.',
+  INVALID_BASE64: '`data_base64` must be standard base64, padded, with no whitespace or prefix.',
+} satisfies Partial<Record<ErrorCode, string>>;
+
+const refusal = (code: keyof typeof REFUSALS): Error => new ServerFsError(code, REFUSALS[code]);
+
+function revisionToReplace({ overwrite, expected_revision }: Upload): string | null {
+  if (overwrite && expected_revision === null) throw refusal('EXPECTED_REVISION_REQUIRED');
+  if (!overwrite && expected_revision !== null) throw refusal('EXPECTED_REVISION_NOT_ALLOWED');
+  return expected_revision;
+}
+
+async function obtainBytes(
+  { data_base64, file }: Upload,
+  { fileIngress }: ServerSettings,
+  maxBytes: number,
+  signal: AbortSignal,
+): Promise<Buffer> {
+  if (data_base64 !== null && file) throw refusal('BINARY_SOURCE_CONFLICT');
+  if (data_base64 !== null) return decodeBase64(data_base64, maxBytes);
+  if (!file) throw refusal('BINARY_SOURCE_REQUIRED');
+  if (!fileIngress) throw refusal('FILE_INGRESS_DISABLED');
+  const { fetchAttachment } = await import('../../../ingress/client.js');
+  return fetchAttachment(fileIngress, file.download_url, maxBytes, signal);
+}
+
+function decodeBase64(text: string, maxBytes: number): Buffer {
+  const size = Buffer.byteLength(text, 'base64');
+  if (size > maxBytes) {
+    const detail = `the data is ${size} bytes, and the transfer limit is ${maxBytes}.`;
+    throw new ServerFsError('BINARY_PAYLOAD_TOO_LARGE', detail);
+  }
+  // Node's decoder skips what it does not understand, which would store a damaged file.
+  if (text.length % 4 !== 0 || !/^[A-Za-z0-9+/]*={0,2}$/.test(text))
+    throw refusal('INVALID_BASE64');
+  return Buffer.from(text, 'base64');
+}
