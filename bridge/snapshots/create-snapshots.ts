@@ -1,0 +1,90 @@
+import { ServerFsError } from '../../contract/errors.js';
+import type { FilterRules } from '../../contract/filters.js';
+import type { Log } from '../../contract/log.js';
+import { checkPath } from '../../files/check-path.js';
+import { assertVisible, isVisible } from '../../files/filters.js';
+import { acquireLease } from '../../files/lease.js';
+import { isWithin } from '../../files/path.js';
+import type { Folder } from '../../settings/settings.js';
+import { applyUndo, assertFeasible } from './apply-undo.js';
+import { compare } from './compare.js';
+import { diffPage } from './diff-page.js';
+import { causeOf } from './failures.js';
+import { SNAPSHOT_LIMITS, type SnapshotLimits } from './limits.js';
+import { planUndo } from './plan-undo.js';
+import { listFiles, listKept, listNotCovered } from './reply.js';
+import type { Snapshots } from './snapshots.js';
+import { Store } from './store.js';
+
+export interface SnapshotsOptions {
+  readonly stateDir: string;
+  readonly lockDir: string;
+  readonly log: Log;
+  readonly limits?: SnapshotLimits;
+}
+
+export function createSnapshots(options: SnapshotsOptions): Snapshots {
+  const { stateDir, lockDir, log, limits = SNAPSHOT_LIMITS } = options;
+  const store = new Store(stateDir, limits, log);
+  const { objects } = store;
+  const warnOf = (event: string) => (error: unknown) => log.warn(event, { cause: causeOf(error) });
+
+  return {
+    capture: (workdir, taskId, moment, signal) =>
+      store.capture(workdir, taskId, moment, signal).catch(warnOf('snapshot_not_recorded')),
+
+    forget: (taskIds) => store.forget(taskIds).catch(warnOf('snapshots_not_freed')),
+
+    diff: (workdir, { task_id, path = '', offset, filters }) =>
+      store.read(task_id, async (snapshots) => {
+        const scope = checkPath(workdir, path);
+        if (filters) assertVisible({ ...workdir, filters }, scope);
+        const all = await compare(objects, snapshots, visibleUnderBoth(workdir, filters));
+        const changes = all.changes.filter((change) => isWithin(change.path, scope));
+        const uncovered = all.uncovered.filter(
+          (item) => isWithin(item.path, scope) || isWithin(scope, item.path),
+        );
+        return {
+          task_id,
+          ...listFiles(changes),
+          not_covered: listNotCovered(uncovered, snapshots.recovered, limits),
+          ...(await diffPage(objects, changes, offset)),
+        };
+      }),
+
+    undo: (workdir, { task_id, dry_run, filters }) =>
+      store.read(task_id, async (snapshots) => {
+        if (workdir.readOnly) {
+          const message = `${workdir.alias} is read-only now, so nothing can be undone in it.`;
+          throw new ServerFsError('WORKDIR_READ_ONLY', message);
+        }
+        const lease = acquireLease(lockDir, workdir);
+        try {
+          const isInView = visibleUnderBoth(workdir, filters);
+          const { changes, uncovered } = await compare(objects, snapshots, isInView);
+          const plan = await planUndo(workdir, changes);
+          await assertFeasible(workdir, objects, plan);
+          if (!dry_run) await applyUndo(workdir, objects, plan, log).catch(throwInterrupted);
+          const notCovered = listNotCovered(uncovered, snapshots.recovered, limits);
+          const not_covered = [...notCovered, ...listKept(plan.kept)];
+          return { task_id, ...listFiles(changes), not_covered, dry_run, undone: !dry_run };
+        } finally {
+          lease.release();
+        }
+      }),
+  };
+}
+
+function visibleUnderBoth(folder: Folder, filters?: FilterRules): (path: string) => boolean {
+  const views = filters ? [folder, { ...folder, filters }] : [folder];
+  return (path) => views.every((view) => isVisible(view, path));
+}
+
+function throwInterrupted(error: unknown): never {
+  const { code, message } =
+    error instanceof ServerFsError
+      ? error
+      : { code: 'MUTATION_IO_ERROR' as const, message: `${causeOf(error)}.` };
+  const advice = 'Undo stopped part way. Once that is mended, run it again to restore the rest.';
+  throw new ServerFsError(code, `${message} ${advice}`, { cause: error });
+}
