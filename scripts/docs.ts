@@ -1,0 +1,34 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { execa } from 'execa';
+import { toolReference } from './docs/tool-reference.js';
+
+/** Each block stands in its file between `<!-- generated: NAME -->` and `<!-- /generated -->`. */
+const BLOCKS = [{ file: 'docs/tools.md', name: 'tools', render: toolReference }];
+
+const checking = process.argv.includes('--check');
+
+for (const { file, name, render } of BLOCKS) {
+  const path = new URL(`../${file}`, import.meta.url);
+  const text = readFileSync(path, 'utf8');
+  const block = new RegExp(`(?<=<!-- generated: ${name} -->\\n).*?(?=<!-- /generated -->)`, 's');
+  if (!block.test(text)) throw new Error(`${file} has no block called ${name}.`);
+
+  const content = await render();
+  const fresh = await formatted(
+    file,
+    text.replace(block, () => `\n${content}\n\n`),
+  );
+  if (fresh === text) continue;
+  if (checking) {
+    console.error(`${file} is out of date. Run \`npm run docs\`.`);
+    process.exitCode = 1;
+  } else {
+    writeFileSync(path, fresh);
+  }
+}
+
+/** As `npm run format` would leave it, or the two checks could never both pass. */
+async function formatted(file: string, input: string) {
+  const options = { input, preferLocal: true, stripFinalNewline: false };
+  return (await execa('biome', ['format', `--stdin-file-path=${file}`], options)).stdout;
+}
