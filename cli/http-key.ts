@@ -2,13 +2,12 @@ import { randomBytes } from 'node:crypto';
 import { chmodSync, existsSync, linkSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { systemCodeOf } from '../contract/errors.js';
-import type { Log } from '../contract/log.js';
 import { ensurePrivateDir } from '../linux/private-dir.js';
 import { SettingsError } from '../settings/settings-error.js';
 import { apiKey } from '../settings/values.js';
 
 /** The bearer key kept in the state folder, which the first start makes. */
-export function httpKey(stateDir: string, log: Log): string {
+export function keptKey(stateDir: string): { key: string; file: string } {
   ensurePrivateDir(stateDir, 'STATE_UNUSABLE');
   const file = join(stateDir, 'http-api-key');
   if (!existsSync(file)) createKey(file);
@@ -19,8 +18,7 @@ export function httpKey(stateDir: string, log: Log): string {
       `${file} must hold one key, in ASCII without spaces. Delete it to get a new one.`,
     );
   }
-  log.info('http_key', { file });
-  return key;
+  return { key, file };
 }
 
 /** A link publishes the whole key or nothing, so two servers that start at once share one. */

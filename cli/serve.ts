@@ -2,11 +2,13 @@ import { messageOf } from '../contract/errors.js';
 import type { Log } from '../contract/log.js';
 import { maxMessageBytes } from '../mcp/message-limit.js';
 import { createServerFactory, type ServerFactory } from '../mcp/server.js';
+import { createToolTable } from '../mcp/tool-table.js';
 import type { Endpoint } from '../mcp/transports/endpoint.js';
 import type { Flags } from '../settings/flags.js';
 import { readServeSettings, type ServeSettings } from '../settings/read-serve-settings.js';
 import { SettingsError } from '../settings/settings-error.js';
 import { createLog } from './log.js';
+import { openBridge } from './open-bridge.js';
 import { stopSignal } from './stop-signal.js';
 
 /** Serves until stdin ends or a signal comes. */
@@ -16,14 +18,23 @@ export async function serve(flags: Flags): Promise<void> {
   const signalled = stopSignal();
   for (const notice of settings.notices) log.warn('setting_ignored', { notice });
 
-  const factory = createServerFactory([], log);
-  const endpoint = await listen(factory, settings, log);
-  log.info('startup', { ...settings.summary, ...endpoint.fields });
-
-  const reason = await Promise.race([signalled, endpoint.ended]);
-  await endpoint.close();
-  log.info('shutdown', { reason });
+  const bridge = await openBridge(settings, log);
+  let endpoint: Endpoint | undefined;
+  try {
+    const tools = await createToolTable(settings.server, bridge, log);
+    endpoint = await listen(createServerFactory(settings.server, tools, log), settings, log);
+    log.info('startup', { ...settings.summary, ...endpoint.fields });
+    log.info('shutdown', { reason: await Promise.race([signalled, endpoint.ended]) });
+  } finally {
+    // The Bridge goes first, so that a call which waits on a task still hears how it ended.
+    await bridge?.stop();
+    await endpoint?.close();
+  }
+  // Output that nobody reads would keep the process alive.
+  setTimeout(() => process.exit(), FLUSH_MS).unref();
 }
+
+const FLUSH_MS = 2000;
 
 function readOrReport(flags: Flags): ServeSettings {
   try {
@@ -52,8 +63,10 @@ async function listen(
     return listenOnStdio(factory, maxBytes, log);
   }
   const { listenOnHttp } = await import('../mcp/transports/http.js');
-  const { httpKey } = await import('./http-key.js');
+  const { keptKey } = await import('./http-key.js');
   const { auth, apiKey } = settings.http;
-  const key = auth ? (apiKey ?? httpKey(settings.stateDir, log)) : undefined;
-  return listenOnHttp(factory, { ...settings.http, key, maxBytes }, log);
+  const kept = auth && apiKey === undefined ? keptKey(settings.stateDir) : undefined;
+  const key = auth ? (apiKey ?? kept?.key) : undefined;
+  const endpoint = await listenOnHttp(factory, { ...settings.http, key, maxBytes }, log);
+  return { ...endpoint, fields: { ...endpoint.fields, key_file: kept?.file } };
 }

@@ -1,4 +1,4 @@
-import { ServerFsError, systemCodeOf } from '../contract/errors.js';
+import { type ErrorCode, ServerFsError, systemCodeOf } from '../contract/errors.js';
 import type { Log, LogFields } from '../contract/log.js';
 
 /** Writes a request's one audit record, with the time since `startAudit`. */
@@ -21,7 +21,12 @@ export function startAudit(log: Log, event: 'tool_call' | 'resource_read'): Fini
 }
 
 /** What the client may be told. An unexpected error's message can hold a host path or content. */
-export function toPublicError(error: unknown, signal: AbortSignal, log: Log): ServerFsError {
+export function toPublicError(
+  error: unknown,
+  signal: AbortSignal,
+  log: Log,
+  unexpected: ErrorCode = 'INTERNAL_ERROR',
+): ServerFsError {
   if (error instanceof ServerFsError) return error;
   if (signal.aborted) return new ServerFsError('INTERNAL_ERROR', 'the client gave up.');
   log.error('internal_error', {
@@ -30,7 +35,7 @@ export function toPublicError(error: unknown, signal: AbortSignal, log: Log): Se
     at: error instanceof Error ? codeLocations(error) : undefined,
   });
   return new ServerFsError(
-    'INTERNAL_ERROR',
+    unexpected,
     "the server failed unexpectedly. Its log has an internal_error event. Check the call's effect before you repeat it.",
   );
 }

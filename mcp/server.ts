@@ -6,8 +6,10 @@ import {
 } from '@modelcontextprotocol/server';
 import type { Log } from '../contract/log.js';
 import { VERSION } from '../contract/versions.js';
+import type { ServerSettings } from '../settings/settings.js';
 import { callTool } from './call-tool.js';
 import { describeTool } from './describe-tool.js';
+import { FILE_TEMPLATE, readResource } from './read-resource.js';
 import type { Tool } from './tool.js';
 
 export type ServerFactory = () => Server;
@@ -16,7 +18,11 @@ export type ServerFactory = () => Server;
  * HTTP takes a new server for each request, so all that is costly is shared among them. The SDK's
  * `McpServer` would validate arguments itself, strictly and without our error codes.
  */
-export function createServerFactory(tools: readonly Tool[], log: Log): ServerFactory {
+export function createServerFactory(
+  settings: ServerSettings,
+  tools: readonly Tool[],
+  log: Log,
+): ServerFactory {
   const byName = new Map(tools.map((tool) => [tool.name, tool]));
   let listed: ListedTool[] | undefined;
 
@@ -31,6 +37,13 @@ export function createServerFactory(tools: readonly Tool[], log: Log): ServerFac
       if (!tool) throw unknownTool(params.name);
       return callTool(tool, params.arguments ?? {}, mcpReq.signal, log);
     });
+    server.setRequestHandler('resources/list', () => ({ resources: [] }));
+    server.setRequestHandler('resources/templates/list', () => ({
+      resourceTemplates: [FILE_TEMPLATE],
+    }));
+    server.setRequestHandler('resources/read', ({ params }, { mcpReq }) =>
+      readResource(settings, params.uri, mcpReq.signal, log),
+    );
     return server;
   };
 }

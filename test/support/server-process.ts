@@ -36,13 +36,13 @@ export function spawnServerFs(args: string[], { env, cwd, nodeArgs = [] }: Proce
   const lines: string[] = [];
   const logs: LogRecord[] = [];
   const changes = new EventEmitter().setMaxListeners(0);
-  const stderr = createInterface({ input: child.stderr }).on('line', (line) => {
+  createInterface({ input: child.stderr }).on('line', (line) => {
     lines.push(line);
     if (line.startsWith('{')) logs.push(JSON.parse(line));
     changes.emit('change');
   });
   let silent = false;
-  const silenced = once(stderr, 'close').then(() => {
+  const silenced = once(child.stderr, 'close').then(() => {
     silent = true;
     changes.emit('change');
   });

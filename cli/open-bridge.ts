@@ -1,0 +1,16 @@
+import type { RunningBridge } from '../contract/bridge.js';
+import type { Log } from '../contract/log.js';
+import type { ServeSettings } from '../settings/read-serve-settings.js';
+
+/** The Bridge that `serve` works with, if any. */
+export async function openBridge(
+  { hostedBridge, remoteBridge }: ServeSettings,
+  _log: Log,
+): Promise<RunningBridge | undefined> {
+  if (remoteBridge) {
+    const { connectBridge } = await import('../bridge/socket/client.js');
+    return { ...connectBridge(remoteBridge), stop: async () => {} };
+  }
+  if (hostedBridge) throw new Error('--agents is not available yet.');
+  return undefined;
+}
