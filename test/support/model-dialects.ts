@@ -20,7 +20,9 @@ export interface Dialect {
 const newId = (prefix: string) => `${prefix}_${randomUUID().replaceAll('-', '')}`;
 
 const textOf = (content): string =>
-  Array.isArray(content) ? content.map((part) => part.text ?? '').join('\n') : (content ?? '');
+  Array.isArray(content)
+    ? content.map((part) => part.text ?? part.encrypted_content ?? '').join('\n')
+    : (content ?? '');
 
 const questionOf = ({ question, options }: Extract<Step, { do: 'ask' }>) => ({
   header: 'Choice',
@@ -32,7 +34,9 @@ const questionOf = ({ question, options }: Extract<Step, { do: 'ask' }>) => ({
 export const responses: Dialect = {
   conversation: (body) =>
     body.input.flatMap((item) => {
-      if (item.role === 'user') return { user: textOf(item.content) };
+      // A subagent gets its task as a message from its parent.
+      if (item.role === 'user' || item.type === 'agent_message')
+        return { user: textOf(item.content) };
       return item.type?.endsWith('_call_output') ? { result: textOf(item.output) } : [];
     }),
   modelNotFound: (model) => ({
@@ -85,7 +89,9 @@ function codexCall(call: Call) {
     case 'ask':
       return fn('request_user_input', { questions: [{ id: 'choice', ...questionOf(call) }] });
     case 'tool':
-      return { ...fn(call.name, call.input), namespace: call.namespace };
+      return typeof call.input === 'string'
+        ? { type: 'custom_tool_call', name: call.name, input: call.input }
+        : { ...fn(call.name, call.input), namespace: call.namespace };
   }
 }
 

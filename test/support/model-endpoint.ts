@@ -103,6 +103,7 @@ export async function startModelEndpoint() {
     },
 
     async close() {
+      if (!server.listening) return;
       server.close().closeAllConnections();
       await once(server, 'close');
     },

@@ -3,7 +3,7 @@ export type Step =
   | { do: 'shell'; command: string; escalate: boolean }
   | { do: 'write'; path: string; content: string }
   | { do: 'ask'; question: string; options: string[] }
-  | { do: 'tool'; name: string; input: object; namespace?: string }
+  | { do: 'tool'; name: string; input: object | string; namespace?: string }
   | { do: 'together'; calls: Step[] }
   | { do: 'note'; text: string }
   | { do: 'hold'; gate: string }
@@ -18,7 +18,7 @@ export const step = {
   /** Creates a file with the provider's own tool. Claude wants an absolute path. */
   write: (path: string, content: string): Step => ({ do: 'write', path, content }),
   ask: (question: string, options = ['Red', 'Blue']): Step => ({ do: 'ask', question, options }),
-  tool: (name: string, input: object, namespace?: string): Step => ({
+  tool: (name: string, input: object | string, namespace?: string): Step => ({
     do: 'tool',
     name,
     input,

@@ -1,0 +1,93 @@
+import { randomUUID } from 'node:crypto';
+import { z } from 'zod';
+import { reviewRefusedError } from '../provider.js';
+import type { SessionTask } from '../runtime.js';
+import type { AppServer } from './app-server.js';
+import { CODEX } from './provider.js';
+
+/** The oldest release on which the confinement below has been tried. */
+const OLDEST_VERSION = '0.177.0';
+
+/** Each of these acts outside the sandbox, or brings in something that does. */
+const UNSANDBOXED_FEATURES = [
+  'apps',
+  'artifact',
+  'browser_use',
+  'computer_use',
+  'config_tools',
+  'hooks',
+  'image_generation',
+  'memories',
+  'multi_agent',
+  'multi_agent_v2',
+  'plugins',
+  'skill_mcp_dependency_install',
+  'tool_suggest',
+];
+
+const configured = z.object({
+  config: z.object({ mcp_servers: z.record(z.string(), z.unknown()).nullish() }),
+});
+const stored = z.object({ thread: z.object({ model: z.string().nullish() }) });
+const opened = z.object({
+  thread: z.object({ id: z.string() }),
+  sandbox: z.object({ type: z.string() }),
+  approvalPolicy: z.unknown(),
+  activePermissionProfile: z.object({ id: z.string() }).nullish(),
+});
+
+/** Opens a thread that cannot write, whatever the user's and the project's configuration allow. */
+export async function openReviewThread(server: AppServer, task: SessionTask): Promise<string> {
+  if (server.version.localeCompare(OLDEST_VERSION, 'en', { numeric: true }) < 0) {
+    throw reviewRefusedError(CODEX, `that takes ${OLDEST_VERSION} or later. Update Codex.`);
+  }
+
+  const { config } = await server.request('config/read', { cwd: task.cwd }, configured);
+  // Profiles of one name are merged, so no configuration may know this one's.
+  const permissions = `serverfs-review-${randomUUID()}`;
+  const confinement = {
+    permissions,
+    approvalPolicy: 'never',
+    config: confiningConfig(permissions, Object.keys(config.mcp_servers ?? {})),
+  };
+  const { thread, ...granted } = await startOrFork(server, task, confinement);
+
+  if (
+    granted.sandbox.type !== 'readOnly' ||
+    granted.approvalPolicy !== 'never' ||
+    granted.activePermissionProfile?.id !== permissions
+  ) {
+    throw reviewRefusedError(CODEX, 'its managed requirements overrule the read-only sandbox.');
+  }
+  return thread.id;
+}
+
+const confiningConfig = (profile: string, mcpServers: readonly string[]): object => ({
+  permissions: {
+    // A command that an `allow` rule matches runs unsandboxed, unless the profile denies some read.
+    [profile]: { extends: ':read-only', filesystem: { [`/${profile}`]: 'deny' } },
+  },
+  features: Object.fromEntries(UNSANDBOXED_FEATURES.map((name) => [name, false])),
+  mcp_servers: Object.fromEntries(mcpServers.map((name) => [name, { enabled: false }])),
+  agents: { enabled: false },
+  notify: [],
+});
+
+/** A thread keeps its permissions, so a review continues a copy and leaves the writer's as it was. */
+async function startOrFork(
+  server: AppServer,
+  { cwd, model, resumeSessionId: threadId }: SessionTask,
+  confinement: object,
+): Promise<z.infer<typeof opened>> {
+  if (threadId === undefined) {
+    return server.request(
+      'thread/start',
+      { ...confinement, model, serviceName: 'serverfs' },
+      opened,
+    );
+  }
+  // Unlike a resumed thread, a copy would go back to the default model.
+  model ??= (await server.request('thread/read', { threadId }, stored)).thread.model ?? undefined;
+  const params = { ...confinement, threadId, cwd, model, excludeTurns: true };
+  return server.request('thread/fork', { ...params, deferGoalContinuation: true }, opened);
+}

@@ -1,0 +1,24 @@
+import { z } from 'zod';
+import { providerError } from '../provider.js';
+import type { SessionTask } from '../runtime.js';
+import type { AppServer } from './app-server.js';
+import { CODEX } from './provider.js';
+
+const opened = z.object({ thread: z.object({ id: z.string() }) });
+
+/** Opens the thread of a writing task, with every permission left to the user's configuration. */
+export async function openThread(server: AppServer, task: SessionTask): Promise<string> {
+  const { cwd, model, resumeSessionId: threadId } = task;
+  if (threadId === undefined) {
+    // Given a `cwd`, Codex would mark it trusted in config.toml. It takes its process's instead.
+    const params = { model, serviceName: 'serverfs' };
+    return (await server.request('thread/start', params, opened)).thread.id;
+  }
+
+  const params = { threadId, cwd, model, excludeTurns: true };
+  const { thread } = await server.request('thread/resume', params, opened);
+  if (thread.id !== threadId) {
+    throw providerError(CODEX, 'it opened another session than the one to continue.');
+  }
+  return threadId;
+}

@@ -1,0 +1,36 @@
+import type { Spawn } from '../../../linux/guard/guarded-process.js';
+import type { CodexSettings, Environment } from '../../../settings/settings.js';
+import { createProbe, findExecutable } from '../create-probe.js';
+import type { Runtime } from '../runtime.js';
+import { AppServer } from './app-server.js';
+import { listModels } from './list-models.js';
+import { CODEX } from './provider.js';
+import { CodexSession } from './session.js';
+
+export function createCodexRuntime(settings: CodexSettings, agentEnv: Environment): Runtime {
+  const env = settings.home ? { ...agentEnv, CODEX_HOME: settings.home } : agentEnv;
+  const start = (spawn: Spawn, cwd: string): AppServer => {
+    const file = findExecutable(settings.bin, env)?.file ?? settings.bin;
+    return new AppServer(spawn({ file, args: ['app-server'], cwd, env }), settings);
+  };
+
+  return {
+    name: 'codex',
+    liveSteer: true,
+    probe: createProbe(CODEX, settings, env),
+    startSession: (task, host) => new CodexSession(start(host.spawn, task.cwd), task, host),
+    discovery: {
+      scope: 'runtime_catalog',
+      source: 'codex_app_server',
+      timeoutMs: 2 * settings.requestTimeoutMs,
+      open(spawn) {
+        const server = start(spawn, '/');
+        return {
+          connect: () => server.initialize(),
+          list: () => listModels(server),
+          disconnect: () => server.close(),
+        };
+      },
+    },
+  };
+}

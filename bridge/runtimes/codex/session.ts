@@ -1,0 +1,90 @@
+import { z } from 'zod';
+import { closedError } from '../provider.js';
+import type { Session, SessionHost, SessionTask } from '../runtime.js';
+import { answerRequest } from './answer-request.js';
+import type { AppServer } from './app-server.js';
+import { watchMountPoints } from './mount-points.js';
+import { openReviewThread } from './open-review-thread.js';
+import { openThread } from './open-thread.js';
+import { CODEX } from './provider.js';
+import { Turn } from './turn.js';
+
+const turnStarted = z.object({ turn: z.object({ id: z.string() }) });
+const anything = z.unknown();
+
+const ignore = (): undefined => undefined;
+
+/** One turn of one thread, on an app server of its own. */
+export class CodexSession implements Session {
+  readonly result: Promise<string>;
+
+  readonly #server: AppServer;
+  readonly #turn: Promise<Turn>;
+  readonly #removeMountPoints: (() => Promise<void>) | undefined;
+  #isPrompted = false;
+  #closing: Promise<void> | undefined;
+
+  constructor(server: AppServer, task: SessionTask, host: SessionHost) {
+    this.#server = server;
+    // A review makes none, and those that it saw would belong to the writer beside it.
+    this.#removeMountPoints = task.profile === 'review' ? undefined : watchMountPoints(task.cwd);
+    this.#turn = this.#startTurn(task, host);
+    this.result = this.#turn.then((turn) => Promise.race([turn.answer, server.lost]));
+    // Codex may speak of the turn before it has told us the turn's id, so messages wait for that.
+    server.listener = {
+      notified: (method, params) => {
+        this.#turn.then((turn) => turn.receive(method, params), ignore).catch(ignore);
+      },
+      asked: async (method, params, withdrawn) => {
+        const turn = await this.#turn;
+        return answerRequest(method, params, { task, host, turn, withdrawn });
+      },
+    };
+  }
+
+  async steer(message: string): Promise<void> {
+    const { threadId, turnId } = await this.#turn;
+    const params = { threadId, expectedTurnId: turnId, input: asInput(message) };
+    await this.#server.request('turn/steer', params, anything);
+  }
+
+  close(): Promise<void> {
+    this.#closing ??= this.#close();
+    return this.#closing;
+  }
+
+  async #close(): Promise<void> {
+    const turn = this.#isPrompted ? await this.#turn.catch(ignore) : undefined;
+    if (turn) await this.#stop(turn);
+    await this.#server.close();
+    await this.#removeMountPoints?.();
+  }
+
+  async #startTurn(task: SessionTask, host: SessionHost): Promise<Turn> {
+    const server = this.#server;
+    await server.initialize();
+    const open = task.profile === 'review' ? openReviewThread : openThread;
+    const threadId = await open(server, task);
+    if (this.#closing) throw closedError(CODEX);
+
+    this.#isPrompted = true;
+    const params = { threadId, input: asInput(task.prompt) };
+    const { turn } = await server.request('turn/start', params, turnStarted);
+    host.started({ sessionId: threadId, turnId: turn.id });
+    return new Turn(threadId, turn.id, host);
+  }
+
+  /** Commands outlive both an interrupt and their turn, so they are ended by a request of their own. */
+  async #stop(turn: Turn): Promise<void> {
+    const ask = (method: string, params: object): Promise<unknown> =>
+      this.#server.request(method, params, anything).catch(ignore);
+    await Promise.all(
+      [...turn.threads].map(async ([threadId, turnId]) => {
+        if (turnId) await ask('turn/interrupt', { threadId, turnId });
+        await ask('thread/backgroundTerminals/clean', { threadId });
+      }),
+    );
+  }
+}
+
+const asInput = (text: string): object[] => [{ type: 'text', text }];
