@@ -38,6 +38,7 @@ export async function compare(
 ): Promise<Comparison> {
   const changes: Change[] = [];
   const uncovered: Uncovered[] = [];
+  const intact = new Set<number | undefined>();
   const pacer = new Pacer();
 
   async function compareTrees(directory: string, from?: string, to?: string): Promise<void> {
@@ -50,9 +51,13 @@ export async function compare(
   }
 
   async function compareEntries(path: string, before?: Entry, after?: Entry): Promise<void> {
-    if (isUntouched(before, after)) return;
+    if (isUntouched(before, after)) {
+      if (before?.kind !== 'omitted') intact.add(before?.status.inode);
+      return;
+    }
     const reasons = [before, after].map((side) => (side?.kind === 'omitted' ? side.reason : null));
-    if (reasons.includes('repository')) return;
+    // Even `git status` writes there, so only a repository that comes or goes is news.
+    if (reasons.every((reason) => reason === 'repository')) return;
     if (reasons.includes('filtered') || !isVisible(path)) {
       uncovered.push({ path, reason: 'filtered' });
     } else if (before?.kind === 'omitted') {
@@ -64,12 +69,13 @@ export async function compare(
       changes.push(change);
       await compareTrees(path, treeOf(before), treeOf(after));
       // A touch gives a tree a new hash, too.
-      if (changes.at(-1) === change && isContainer(change)) changes.pop();
+      if (changes.at(-1) === change && isContainer(change))
+        intact.add(changes.pop()?.before?.status.inode);
     }
   }
 
   await compareTrees('', snapshots.before.tree, snapshots.after.tree);
-  return spareMovedIn({ changes, uncovered }, snapshots.before.startedAt);
+  return spareMovedIn({ changes, uncovered }, intact, snapshots.before.startedAt);
 }
 
 /** A directory that is there on both sides with the same mode: only its content may differ. */
@@ -97,12 +103,16 @@ function isUntouched(before: Entry | undefined, after: Entry | undefined): boole
 }
 
 /**
- * A file that is older than the task, and whose old name undo would not restore, was moved in from
- * somewhere uncovered. It may be the only copy, so it stops being a change. That can take the old
- * name of another file out of undo's reach, hence the repeat.
+ * A file that is older than the task, and whose old name is neither `intact` nor restored by undo,
+ * was moved in from somewhere uncovered. It may be the only copy, so it stops being a change. That
+ * can take the old name of another file out of undo's reach, hence the repeat.
  */
-function spareMovedIn({ changes, uncovered }: Comparison, startedAt: number): Comparison {
-  const restored = new Set(changes.map(({ before }) => before?.status.inode));
+function spareMovedIn(
+  { changes, uncovered }: Comparison,
+  intact: ReadonlySet<number | undefined>,
+  startedAt: number,
+): Comparison {
+  const restored = new Set([...intact, ...changes.map(({ before }) => before?.status.inode)]);
   const moved = changes.filter(({ before, after }) => {
     if (after?.status.bornAt == null || restored.has(after.status.inode)) return false;
     if (before?.kind === 'directory' && after.kind === 'directory') return false;
@@ -118,6 +128,7 @@ function spareMovedIn({ changes, uncovered }: Comparison, startedAt: number): Co
       changes: changes.filter(({ path }) => !spared.has(path)),
       uncovered: [...uncovered, ...named.map(({ path }) => ({ path, reason: 'moved' as const }))],
     },
+    intact,
     startedAt,
   );
 }

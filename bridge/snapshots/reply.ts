@@ -26,8 +26,9 @@ export function listNotCovered(
   { maxFileBytes }: SnapshotLimits,
 ): string[] {
   const oversize = `over ${inMib(maxFileBytes)}`;
-  const causes: Record<Exclude<Uncovered['reason'], 'repository'>, string> = {
+  const causes: Record<Uncovered['reason'], string> = {
     filtered: 'hidden by the filters',
+    repository: "a repository's own data",
     ignored: 'ignored by a .gitignore',
     oversize,
     special: 'a FIFO, socket or device',

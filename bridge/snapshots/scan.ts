@@ -141,7 +141,9 @@ export class Scan {
     try {
       const place = { fd, path: joinPath(parent.path, name), rules: parent.rules };
       const knownHash = old?.kind === 'directory' ? old.hash : undefined;
-      const found = await this.#directory(place, knownHash, held !== undefined);
+      // A file system with no birth times may be remote, and not date the changes of a directory.
+      const hasSameNames = held !== undefined && status.bornAt !== null;
+      const found = await this.#directory(place, knownHash, hasSameNames);
       if (typeof found !== 'string') return { ...unsaved, draft: found };
       return held ?? { name, status, settled, kind: 'directory', hash: found };
     } finally {
