@@ -1,0 +1,196 @@
+import { chmodSync, readdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { scratch, writeFiles } from '../../support/scratch.js';
+import { actAsPlainUser, age, FILTERS, listed, readTree, setUp } from './fixture.js';
+
+const limits = { maxFileBytes: 20 };
+const BIG = 'x'.repeat(21);
+
+describe('what only one snapshot covers is named, but never listed or undone', () => {
+  test.for([
+    ['an ignored file comes into view', ': >.gitignore; echo 1 >>a.log', /gitignore: "a.log"/],
+    ['an ignored folder comes into view', ': >.gitignore; touch out/b', /gitignore: "out"\./],
+    ['a file becomes ignored', 'echo small >>.gitignore; echo 1 >small', /gitignore: "small"\./],
+    ['a folder becomes ignored', 'echo src >>.gitignore; echo 1 >src/a', /gitignore: "src"\./],
+    ['an ignored file is deleted', 'rm a.log', /gitignore: "a.log"\./],
+    ['a big file shrinks', 'echo 1 >big', /as over .* MiB: "big"\./],
+    ['a file grows too big', 'cat big >>small', /as over .* MiB: "small"\./],
+    ['a FIFO takes the place of a file', 'rm small; mkfifo small', /device: "small"\./],
+    ['an ignored file is renamed', 'mv a.log kept', /not covered: "kept"\./],
+    ['a file leaves an ignored folder', 'mv out/a kept', /not covered: "kept"\./],
+    ['an ignored folder is renamed', 'mv out kept', /not covered: "kept"\./],
+    ['a filtered file is renamed', 'mv id_rsa kept', /not covered: "kept"\./],
+    ['an ignored file takes a freed name', 'mv small old; mv a.log small', /"small", "old"\./],
+  ] as const)('when %s', async ([, work, note]) => {
+    const files = { '.gitignore': '*.log\nout/\n', 'a.log': 'log', 'out/a': 'out', 'src/a': 'a' };
+    const { task, diff, undo, tree } = setUp(
+      { ...files, big: BIG, small: 'small', id_rsa: 'key' },
+      { limits, filters: { allow_hidden: false } },
+    );
+    await age();
+    const id = await task(work);
+    const after = tree();
+
+    for (const reply of [await diff(id), await undo(id)]) {
+      expect(reply.files).toEqual([]);
+      expect(reply.not_covered).toContainEqual(expect.stringMatching(note));
+    }
+    expect(tree()).toEqual(after);
+  });
+});
+
+test('a file moved in from outside the workdir is never removed', async () => {
+  const outside = scratch({ thesis: 'the only copy' });
+  const { task, undo, tree } = setUp();
+  await age();
+  await undo(await task(`mv ${outside}/thesis .; touch new`));
+  expect(tree()).toEqual({ thesis: '100644 the only copy' });
+});
+
+test('undoing a change to .gitignore leaves the files that it had hidden', async () => {
+  const { task, undo, tree } = setUp({ '.gitignore': '*.log\n', 'a.log': 'log' });
+  const original = tree();
+  expect(listed(await undo(await task('rm .gitignore')))).toEqual(['deleted .gitignore']);
+  expect(tree()).toEqual(original);
+});
+
+test('files that become readable or unreadable are neither added nor deleted', async () => {
+  actAsPlainUser();
+  const { root, task, undo, tree } = setUp({ was: 'a', will: 'b', 'dir/c': 'c' });
+  const chmod = (path: string, mode: number) => chmodSync(join(root, path), mode);
+  const original = tree();
+  chmod('was', 0);
+  chmod('dir', 0);
+  const id = await task(() => {
+    chmod('was', 0o644);
+    chmod('dir', 0o755);
+    chmod('will', 0);
+  });
+
+  const reply = await undo(id);
+  expect(reply.files).toEqual([]);
+  expect(reply.not_covered).toContain('Changed but left out, as unreadable: "dir", "was", "will".');
+  chmod('will', 0o644);
+  expect(tree()).toEqual(original);
+});
+
+test('a name that is not UTF-8 is left alone, and so is its folder', async () => {
+  const { root, task, undo } = setUp();
+  const id = await task(() => {
+    writeFiles(root, { 'new/plain': '' });
+    writeFileSync(Buffer.from(`${root}/new/caf\xe9`, 'latin1'), '');
+  });
+  expect((await undo(id)).not_covered.join()).toContain('unreadable: "new/caf\uFFFD"');
+  expect(readdirSync(join(root, 'new'), 'latin1')).toEqual(['caf\xe9']);
+});
+
+test('a path past the length limit is left out', async () => {
+  const { root, task, diff } = setUp();
+  const deep = Array.from({ length: 11 }, () => 'd'.repeat(200)).join('/');
+  const reply = await diff(await task(() => writeFiles(root, { [`${deep}/a`]: 'content' })));
+  expect(reply.not_covered.join()).toContain('too long a path');
+  expect(reply.diff).toBe('');
+});
+
+test('filtered files are not copied, named or undone', async () => {
+  const secrets = {
+    '.env': 'S3CRET',
+    '.hidden/a': 'S3CRET',
+    'vault/a': 'S3CRET',
+    'own/a': 'S3CRET',
+  };
+  const filters = { allow_hidden: false, extra_deny_globs: ['vault'] };
+  const { task, diff, undo, tree, workdir, objectsDir } = setUp(secrets, { filters });
+  Object.assign(workdir, { reservedPaths: ['own'] });
+  const id = await task('echo S3CRET2 >.env; rm -r vault; echo S3CRET >new.pem; touch own/b');
+  const after = tree();
+
+  const replies = [await diff(id), await undo(id)];
+  expect(replies[0]!.not_covered.at(-1)).toMatch(/hidden by the filters: \d paths\.$/);
+  expect(JSON.stringify(replies)).not.toMatch(/S3CRET|\.env|vault|\.pem|"own/);
+  expect(JSON.stringify(readTree(objectsDir))).not.toContain('S3CRET');
+  expect(tree()).toEqual(after);
+});
+
+test("the caller's filters hide more, from the diff and from undo", async () => {
+  const { task, diff, undo, tree, sh } = setUp({ a: 'a', 'private/b': 'b', 'private/c': 'only' });
+  await age();
+  const id = await task('echo 1 >a; printf 2 >private/b; mv private/c c; touch .dot');
+  sh('printf 3 >private/b');
+  const filters = { ...FILTERS, allow_hidden: false, extra_deny_globs: ['private'] };
+
+  const replies = [await diff(id, { filters }), await undo(id, { filters })];
+  expect(replies.map(listed)).toEqual([['modified a'], ['modified a']]);
+  expect(JSON.stringify(replies)).not.toMatch(/private|\.dot/);
+  expect(tree()).toMatchObject({ a: '100644 a', 'private/b': '100644 3', c: '100644 only' });
+  await expect(diff(id, { filters, path: 'private' })).rejects.toMatchObject({
+    code: 'DENIED_PATH',
+  });
+});
+
+test('a change of the filters shows nothing that either setting hides', async () => {
+  const { capture, diff, sh, workdir } = setUp(
+    { old: 'a', next: 'b' },
+    { filters: { extra_deny_globs: ['old'] } },
+  );
+  await capture('task', 'before');
+  sh('echo 1 >old; echo 2 >next');
+  Object.assign(workdir, { filters: FILTERS });
+  await capture('task', 'recovered');
+  Object.assign(workdir, { filters: { ...FILTERS, extra_deny_globs: ['next'] } });
+
+  const reply = await diff('task');
+  expect(reply).toMatchObject({ files: [], diff: '' });
+  expect(reply.not_covered.at(-1)).toBe('Changed but left out, as hidden by the filters: 2 paths.');
+});
+
+test('.gitignore files mean what they mean to git', async () => {
+  const { root, sh, task, diff } = setUp({
+    '.gitignore': '\uFEFF*.log\r\n\r\n# note\r\n/top\r\nlib/\r\n!keep.log\r\ndocs/**/*.tmp \r\n',
+    'pkg/.gitignore': '!lib\n!own.log\nlocal\n',
+  });
+  sh('git init -q');
+  const paths = [
+    'a.log',
+    'A.LOG',
+    'keep.log',
+    'top',
+    'sub/top',
+    'lib/a',
+    'sub/lib',
+    'local',
+    '...',
+  ];
+  paths.push(
+    'docs/x/y.tmp',
+    'pkg/lib/a',
+    'pkg/lib/a.log',
+    'pkg/lib/lib2/a',
+    'pkg/own.log',
+    'pkg/local',
+  );
+  const id = await task(() =>
+    writeFiles(root, Object.fromEntries(paths.map((path) => [path, '']))),
+  );
+
+  const byGit = sh('git ls-files --others --exclude-standard').split('\n');
+  const covered = (await diff(id)).files
+    .map(({ path }) => path)
+    .filter((path) => !path.endsWith('/'));
+  expect(covered.sort()).toEqual(byGit.filter((path) => paths.includes(path)).sort());
+  expect(covered).toHaveLength(9);
+});
+
+test('the ignore rules of an outer repository stop at an inner one', async () => {
+  const { sh, task, diff } = setUp({ '.gitignore': '*.log\n' });
+  sh('git init -q; git init -q inner');
+  expect(listed(await diff(await task('touch a.log inner/a.log')))).toEqual(['added inner/a.log']);
+});
+
+test('a deleted repository gets its files back, and the reply says that .git is not', async () => {
+  const { sh, task, undo, tree } = setUp({ 'repo/a': 'a' });
+  sh('git init -q repo');
+  expect((await undo(await task('rm -rf repo'))).not_covered.at(-1)).toContain('"repo/.git"');
+  expect(tree()).toEqual({ repo: '40755', 'repo/a': '100644 a' });
+});
