@@ -62,11 +62,11 @@ export function setUp(files: Parameters<typeof scratch>[0] = {}, options: Option
     tree: () => readTree(root),
     forget: (...ids: string[]) => snapshots.forget(ids),
     /** As after a restart of the Bridge. */
-    reopen() {
+    reopen: () => {
       snapshots = open();
     },
     /** Runs a shell script or a function between two snapshots, and gives the task's id. */
-    async task(work: string | (() => unknown)) {
+    task: async (work: string | (() => unknown)) => {
       const id = `agt_${randomUUID()}`;
       await capture(id, 'before');
       await (typeof work === 'string' ? sh(work) : work());
