@@ -2,12 +2,11 @@ import { readFileSync, renameSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { createRuntimes } from '../../../bridge/runtimes/create-runtimes.js';
+import { RUNTIME_NAMES } from '../../../contract/runtimes.js';
 import { scratch } from '../../support/scratch.js';
 import { setUp } from './harness.js';
 
-const NAMES = ['codex'] as const;
-
-test.each(NAMES)('the probe of %s finds its version', async (name) => {
+test.each(RUNTIME_NAMES)('the probe of %s finds its version', async (name) => {
   const { runtime, endpoint } = await setUp(name);
   expect(await runtime.probe()).toEqual({
     available: true,
@@ -16,15 +15,22 @@ test.each(NAMES)('the probe of %s finds its version', async (name) => {
   expect(endpoint.requests).toEqual([]);
 });
 
-test.each(NAMES)('a missing %s says how to install it, in a probe and in a task', async (name) => {
-  const agent = await setUp(name, () => ({ settings: { bin: 'not-installed' } }));
-  const remedy = expect.stringMatching(`npm install -g .* SERVERFS_${name.toUpperCase()}_BIN`);
-  expect(await agent.runtime.probe()).toEqual({ available: false, missing: true, detail: remedy });
-  await expect(agent.run('Hello.')).rejects.toMatchObject({
-    code: 'AGENT_RUNTIME_UNAVAILABLE',
-    message: remedy,
-  });
-});
+test.each(RUNTIME_NAMES)(
+  'a missing %s says how to install it, in a probe and in a task',
+  async (name) => {
+    const agent = await setUp(name, () => ({ settings: { bin: 'not-installed' } }));
+    const remedy = expect.stringMatching(`npm install -g .* SERVERFS_${name.toUpperCase()}_BIN`);
+    expect(await agent.runtime.probe()).toEqual({
+      available: false,
+      missing: true,
+      detail: remedy,
+    });
+    await expect(agent.run('Hello.')).rejects.toMatchObject({
+      code: 'AGENT_RUNTIME_UNAVAILABLE',
+      message: remedy,
+    });
+  },
+);
 
 test('only the enabled runtimes exist', () => {
   expect(createRuntimes({ runtimes: {}, agentEnv: {} }).size).toBe(0);

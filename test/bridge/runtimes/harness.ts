@@ -152,7 +152,7 @@ export function openCatalog({ discovery }: Runtime) {
       return process;
     };
   });
-  return { catalog: discovery.open(spawn), spawned, exited: spawned.then(({ exited }) => exited) };
+  return { catalog: discovery.open(spawn), exited: spawned.then(({ exited }) => exited) };
 }
 
 export async function discover(runtime: Runtime) {
@@ -172,4 +172,17 @@ function createTestScope() {
     await scope.end();
   });
   return scope;
+}
+
+/** A review whose user would approve anything. */
+export const review = { profile: 'review', ...always('approve_session') } as const;
+
+/** Runs the same prompt as a review and then as a writer, which shows that the way in was open. */
+export async function compare(agent: Awaited<ReturnType<typeof setUp>>, prompt: string) {
+  const before = agent.files();
+  const added = () => agent.files().filter((file) => !before.includes(file));
+  const { approvals, result } = await agent.run(prompt, review);
+  expect({ approvals, written: added() }).toEqual({ approvals: [], written: [] });
+  await agent.run(prompt, always('approve_once'));
+  return { result, writtenByWriter: added() };
 }

@@ -3,24 +3,13 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { script, step } from '../../../support/model-endpoint.js';
 import { scratch } from '../../../support/scratch.js';
-import { always, MCP_SERVER, setUp, usageOf } from '../harness.js';
+import { compare, MCP_SERVER, review, setUp, usageOf } from '../harness.js';
 import { delegate } from './delegate.js';
 
-const review = { profile: 'review', ...always('approve_session') } as const;
 const FULL_ACCESS = 'sandbox_mode = "danger-full-access"\napproval_policy = "never"';
 const ALLOW_TOUCH = 'prefix_rule(pattern = ["touch"], decision = "allow")';
 // What Codex records when its user trusts the hook below.
 const HOOK_HASH = 'sha256:3e8eb5a1b7c8a424354cb7ad3845be1e21b017a44f9376264ea820ffe470f7fc';
-
-/** Runs the same prompt as a review and then as a writer, which shows that the way in was open. */
-async function compare(codex: Awaited<ReturnType<typeof setUp>>, prompt: string) {
-  const before = codex.files();
-  const added = () => codex.files().filter((file) => !before.includes(file));
-  const { approvals, result } = await codex.run(prompt, review);
-  expect({ approvals, written: added() }).toEqual({ approvals: [], written: [] });
-  await codex.run(prompt, always('approve_once'));
-  return { result, writtenByWriter: added() };
-}
 
 test('a review reads but does not write, though the user gave Codex full access', async () => {
   const codex = await setUp('codex', () => ({
