@@ -23,7 +23,8 @@ export function createLog(level: LogLevel): Log {
     info: at('info'),
     warn: at('warn'),
     error: at('error'),
-    audit: at('audit'),
+    // After the reply has left, so that the client does not wait for the record.
+    audit: (event, fields) => void setImmediate(at('audit'), event, fields),
   };
 }
 

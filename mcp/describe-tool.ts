@@ -46,6 +46,8 @@ function tidy(schema: JsonSchema, io: 'input' | 'output'): void {
   if (schema.maximum === Number.MAX_SAFE_INTEGER) delete schema.maximum;
   if (schema.minimum === Number.MIN_SAFE_INTEGER) delete schema.minimum;
   delete schema.propertyNames;
+  // A client that matches a pattern against the whole value would refuse legal text.
+  delete schema.pattern;
   // Results stay open: a client that kept an old tool list must accept a field added since.
   if (io === 'output' && schema.properties) delete schema.additionalProperties;
 }
