@@ -2,6 +2,7 @@
 export const ERROR_CODES = [
   // Any call
   'INVALID_REQUEST',
+  'REQUEST_CANCELLED',
   'INTERNAL_ERROR',
   'RESOURCE_EXHAUSTED',
 

@@ -1,6 +1,8 @@
 import { chmodSync, chownSync, lstatSync, mkdirSync } from 'node:fs';
 import { type ErrorCode, messageOf, ServerFsError } from '../contract/errors.js';
 
+const STICKY = 0o1000;
+
 /**
  * Makes `path` a real folder of this user's that only they may enter, or also the group `gid`.
  * Throws `code` if it is a link, a file or somebody else's.
@@ -11,6 +13,8 @@ export function ensurePrivateDir(path: string, code: ErrorCode, gid?: number): v
     const stats = lstatSync(path);
     if (!stats.isDirectory()) throw new Error('it is a symbolic link');
     if (stats.uid !== process.geteuid?.()) throw new Error(`it belongs to user ${stats.uid}`);
+    // Closing a folder like /tmp to others would harm the whole machine.
+    if (stats.mode & STICKY) throw new Error('it is shared by all users; name a folder inside it');
     if (gid !== undefined) chownSync(path, -1, gid);
     chmodSync(path, gid === undefined ? 0o700 : 0o750);
   } catch (error) {
