@@ -1,0 +1,35 @@
+import { z } from 'zod';
+import { jsonObject, type Sql, timestamp } from './sql.js';
+
+const eventRow = z.object({
+  event_id: z.number(),
+  event_type: z.string(),
+  payload_json: jsonObject,
+  created_at: z.string(),
+  payload_bytes: z.number(),
+});
+export type EventRow = z.infer<typeof eventRow>;
+
+export interface Events {
+  append(taskId: string, type: string, payload: object): void;
+  /** Oldest first, read only as far as the caller goes. Write nothing until the loop has ended. */
+  after(taskId: string, eventId: number): Iterable<EventRow>;
+}
+
+export const createEvents = (sql: Sql): Events => ({
+  append(taskId, type, payload) {
+    sql.run(
+      `INSERT INTO events (task_id, event_type, payload_json, created_at)
+       VALUES (:taskId, :type, :payload, :now)`,
+      { taskId, type, payload: JSON.stringify(payload), now: timestamp() },
+    );
+    sql.run('UPDATE tasks SET event_count = event_count + 1 WHERE task_id = :taskId', { taskId });
+  },
+  after: (taskId, eventId) =>
+    sql.iterate(
+      eventRow,
+      `SELECT event_id, event_type, payload_json, created_at, octet_length(payload_json) AS payload_bytes
+       FROM events WHERE task_id = :taskId AND event_id > :eventId ORDER BY event_id`,
+      { taskId, eventId },
+    ),
+});

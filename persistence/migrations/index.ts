@@ -1,0 +1,22 @@
+import type { Database } from '../driver.js';
+import { adoptTaskTables } from './001-task-tables.js';
+import { addTaskDetails } from './002-task-details.js';
+
+/** `user_version` counts how many of these have run. Add to the end; never change a released one. */
+export const MIGRATIONS: readonly ((database: Database) => void)[] = [
+  adoptTaskTables,
+  addTaskDetails,
+];
+
+export const schemaVersion = (database: Database): number =>
+  Number(database.pragma('user_version', { simple: true }));
+
+/** One transaction, so that a crash or a full disk leaves the old format whole. */
+export function migrate(database: Database): void {
+  const pending = MIGRATIONS.slice(schemaVersion(database));
+  if (pending.length === 0) return;
+  database.transaction(() => {
+    for (const migration of pending) migration(database);
+    database.pragma(`user_version = ${MIGRATIONS.length}`);
+  })();
+}

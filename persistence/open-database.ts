@@ -1,0 +1,60 @@
+import { chmodSync, lstatSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { messageOf, ServerFsError } from '../contract/errors.js';
+import { type Database, loadSqlite } from './driver.js';
+import { MIGRATIONS, migrate, schemaVersion } from './migrations/index.js';
+
+const BUSY_TIMEOUT_MS = 5000;
+
+export const databasePath = (stateDir: string): string => join(stateDir, 'state.sqlite3');
+
+/** Opens, creates or upgrades the task database. One that it refuses is left as it was. */
+export function openDatabase(stateDir: string): Database {
+  const Sqlite = loadSqlite();
+  const path = databasePath(stateDir);
+  let database: Database | undefined;
+  try {
+    ensureRegularFile(path);
+    // A connection that may write would fold the log into the file as it closed.
+    assertUsable(new Sqlite(path, { readonly: true, timeout: BUSY_TIMEOUT_MS }));
+    database = new Sqlite(path, { timeout: BUSY_TIMEOUT_MS });
+    migrate(database);
+    chmodSync(path, 0o600);
+    database.pragma('journal_mode = WAL');
+    database.pragma('synchronous = NORMAL');
+    database.pragma('foreign_keys = ON');
+    return database;
+  } catch (error) {
+    database?.close();
+    throw new ServerFsError('STATE_UNUSABLE', `${path} cannot be used: ${explain(error)}`, {
+      cause: error,
+    });
+  }
+}
+
+function ensureRegularFile(path: string): void {
+  const stats = lstatSync(path, { throwIfNoEntry: false });
+  if (!stats) writeFileSync(path, '', { flag: 'wx', mode: 0o600 });
+  else if (!stats.isFile()) throw new Error('it is not a regular file');
+}
+
+function assertUsable(reader: Database): void {
+  try {
+    const version = schemaVersion(reader);
+    if (version > MIGRATIONS.length) {
+      throw new ServerFsError(
+        'STATE_UNUSABLE',
+        `a newer ServerFS wrote it (format ${version}; this release reads up to ${MIGRATIONS.length}). Upgrade ServerFS, or use another state folder.`,
+      );
+    }
+    if (reader.pragma('quick_check(1)', { simple: true }) !== 'ok')
+      throw new Error('it is corrupt');
+  } finally {
+    reader.close();
+  }
+}
+
+const explain = (error: unknown): string =>
+  error instanceof ServerFsError
+    ? error.message
+    : `${messageOf(error)}. It was left untouched: restore it from a backup, or move it away to start with no task history.`;

@@ -1,0 +1,39 @@
+import { createEvents, type Events } from './events.js';
+import { openDatabase } from './open-database.js';
+import { createRequests, type Requests } from './requests.js';
+import { createSql } from './sql.js';
+import { createTaskChanges, type TaskChanges } from './task-changes.js';
+import { createTaskQueries, type TaskQueries } from './task-queries.js';
+
+/** The facts of every task. Only the Bridge that owns the state folder opens it. */
+export interface Store {
+  readonly tasks: TaskQueries & TaskChanges;
+  readonly events: Events;
+  readonly requests: Requests;
+  /** All of `write` or none of it. It survives the death of the process. */
+  readonly commit: (write: () => void) => void;
+  /** As `commit`, and it survives a power cut too, at the price of waiting for the disk. */
+  readonly commitToDisk: (write: () => void) => void;
+  close(): void;
+}
+
+export function openStore(stateDir: string): Store {
+  const database = openDatabase(stateDir);
+  const sql = createSql(database);
+  const commit = database.transaction((write: () => void) => write());
+  return {
+    tasks: { ...createTaskQueries(sql), ...createTaskChanges(sql) },
+    events: createEvents(sql),
+    requests: createRequests(sql),
+    commit,
+    commitToDisk(write) {
+      database.pragma('synchronous = FULL');
+      try {
+        commit(write);
+      } finally {
+        database.pragma('synchronous = NORMAL');
+      }
+    },
+    close: () => void database.close(),
+  };
+}

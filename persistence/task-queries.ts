@@ -1,0 +1,93 @@
+import { z } from 'zod';
+import { ServerFsError } from '../contract/errors.js';
+import {
+  ACTIVE_STATUSES,
+  type TaskStatus,
+  type TaskSummary,
+  taskSummary,
+} from '../contract/tasks.js';
+import type { Sql } from './sql.js';
+import { type TaskRow, taskRow } from './task-row.js';
+
+export interface TaskFilter {
+  readonly workdir?: string;
+  readonly status?: TaskStatus | 'active';
+  readonly idPrefix?: string;
+  /** Only tasks stored before the one at this position. */
+  readonly before?: number;
+  readonly limit: number;
+}
+
+export interface TaskQueries {
+  /** Throws `AGENT_TASK_NOT_FOUND`. */
+  get(id: string): TaskRow;
+  find(id: string): TaskRow | undefined;
+  findByKey(idempotencyKey: string): TaskRow | undefined;
+  /** Newest first. */
+  list(filter: TaskFilter): (TaskSummary & { position: number })[];
+  /** Tasks that have not ended, or whose cleanup has not. */
+  unsettled(): TaskRow[];
+  /** Ids of settled tasks that ended before `time`. */
+  endedBefore(time: string): string[];
+}
+
+const TASKS = 'tasks LEFT JOIN task_details USING (task_id)';
+const IS_ACTIVE = `status IN (${ACTIVE_STATUSES.map((status) => `'${status}'`).join(', ')})`;
+const listedRow = taskSummary.extend({ position: z.number() });
+const idRow = z.object({ task_id: z.string() });
+
+export function createTaskQueries(sql: Sql): TaskQueries {
+  const find = (id: string): TaskRow | undefined =>
+    sql.get(taskRow, `SELECT * FROM ${TASKS} WHERE task_id = :id`, { id });
+
+  return {
+    find,
+    get(id) {
+      const task = find(id);
+      if (task) return task;
+      throw new ServerFsError(
+        'AGENT_TASK_NOT_FOUND',
+        'no task has that id. Check it, or the task has passed its retention time.',
+      );
+    },
+    findByKey: (key) =>
+      sql.get(taskRow, `SELECT * FROM ${TASKS} WHERE idempotency_key = :key`, { key }),
+    list: (filter) => [
+      ...sql.iterate(
+        listedRow,
+        `SELECT tasks.rowid AS position, task_id, title, runtime, workdir_alias, profile,
+           requested_model, status, created_at, completed_at, error_code
+         FROM ${TASKS} WHERE ${conditionsOf(filter)} ORDER BY tasks.rowid DESC LIMIT :limit`,
+        { ...filter },
+      ),
+    ],
+    unsettled: () => [
+      ...sql.iterate(
+        taskRow,
+        `SELECT * FROM ${TASKS} WHERE task_id IN (
+           SELECT task_id FROM tasks WHERE ${IS_ACTIVE}
+           UNION SELECT task_id FROM task_details WHERE settled = 0)`,
+      ),
+    ],
+    endedBefore: (time) =>
+      Array.from(
+        sql.iterate(
+          idRow,
+          `SELECT task_id FROM ${TASKS} WHERE completed_at < :time AND settled IS NOT 0`,
+          { time },
+        ),
+        (row) => row.task_id,
+      ),
+  };
+}
+
+/** Only the conditions in use, since SQLite picks no index for `:x IS NULL OR column = :x`. */
+function conditionsOf({ workdir, status, idPrefix, before }: TaskFilter): string {
+  const conditions = [
+    workdir !== undefined && 'workdir_alias = :workdir',
+    status !== undefined && (status === 'active' ? IS_ACTIVE : 'status = :status'),
+    idPrefix !== undefined && "task_id >= :idPrefix AND task_id < :idPrefix || '~'",
+    before !== undefined && 'tasks.rowid < :before',
+  ];
+  return conditions.filter(Boolean).join(' AND ') || 'TRUE';
+}

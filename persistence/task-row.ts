@@ -1,0 +1,65 @@
+import { z } from 'zod';
+import { statePath } from '../contract/inspection.js';
+import { taskStatus, tokenUsage } from '../contract/tasks.js';
+import { json, jsonObject } from './sql.js';
+
+const text = z.string().nullable();
+
+/** A row of `tasks` with its row of `task_details`, which the Python ServerFS's tasks lack. */
+export const taskRow = z.object({
+  task_id: z.string(),
+  runtime: z.string(),
+  workdir_alias: z.string(),
+  workdir_slot: z.number(),
+  relative_cwd: z.string(),
+  profile: z.string(),
+  requested_model: text,
+  status: taskStatus,
+  created_at: z.string(),
+  started_at: text,
+  updated_at: z.string(),
+  completed_at: text,
+  deadline_at: text,
+  continue_from_task_id: text,
+  correlation_id: text,
+  idempotency_key: text,
+  request_fingerprint: text,
+  native_session_id: text,
+  final_response: text,
+  result_storage: z.enum(['inline', 'spool']),
+  result_size_bytes: z.number().nullable(),
+  result_sha256: text,
+  manifest_json: jsonObject.nullable(),
+  manifest_sha256: text,
+  error_code: text,
+  error_message: text,
+  pending_request_id: text,
+
+  workdir_root: text,
+  title: text,
+  last_activity: text,
+  last_activity_at: text,
+  usage_json: json(tokenUsage).nullable(),
+  state_path_json: json(statePath).nullable(),
+  partial_response: text,
+});
+export type TaskRow = z.infer<typeof taskRow>;
+
+/** The columns that are fixed at submission. */
+export type NewTask = Pick<
+  TaskRow,
+  | 'task_id'
+  | 'runtime'
+  | 'workdir_alias'
+  | 'workdir_slot'
+  | 'relative_cwd'
+  | 'profile'
+  | 'requested_model'
+  | 'continue_from_task_id'
+  | 'correlation_id'
+  | 'idempotency_key'
+  | 'request_fingerprint'
+  | 'manifest_sha256'
+  | 'title'
+> &
+  Readonly<Record<'deadline_at' | 'manifest_json' | 'workdir_root', string>>;
