@@ -1,0 +1,18 @@
+/** How long each step that waits on something outside may take, in milliseconds. */
+export const DEADLINES = {
+  snapshotLimit: 60_000,
+  launchLimit: 120_000,
+  adviceLimit: 20_000,
+  /** A provider has this long to stop by itself. */
+  closeLimit: 10_000,
+  disconnectLimit: 3000,
+  /** The guard has this long to prove that the process tree is gone. */
+  killLimit: 10_000,
+  retryDelay: 2000,
+  recoveryLimit: 15_000,
+  /** Longer than the slowest cleanup: close, kill and snapshot. */
+  drainLimit: 85_000,
+};
+
+/** A timer set for longer than this, 24.8 days, would fire at once. */
+export const LONGEST_DELAY = 2 ** 31 - 1;

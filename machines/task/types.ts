@@ -1,0 +1,62 @@
+import type { Fault, Outcome, TaskResult } from '../../contract/outcome.js';
+import type { RequestKind, Resolution } from '../../contract/requests.js';
+
+export interface QueuedRequest {
+  readonly id: string;
+  readonly kind: RequestKind;
+}
+
+export type ProviderEvent =
+  | { type: 'provider.started' }
+  | { type: 'provider.active' }
+  | { type: 'provider.asked'; request: QueuedRequest }
+  | { type: 'provider.withdrew'; requestId: string }
+  | { type: 'provider.completed'; result: TaskResult }
+  | { type: 'provider.failed'; fault: Fault };
+
+export type UserEvent =
+  | { type: 'answer'; requestId: string; resolution: Resolution }
+  | { type: 'message'; text: string; reply: (delivery: Promise<void>) => void }
+  | { type: 'cancel' };
+
+export type TaskEvent = ProviderEvent | UserEvent | { type: 'shutdown' };
+
+/** Everything that a task does to the world. The machine decides when; these only do. */
+export interface TaskPorts {
+  recordStatus(status: 'starting' | 'running'): void;
+  recordOutcome(outcome: Outcome): void;
+  /** Cleanup is over, so a later Bridge has nothing to do for this task. */
+  recordSettled(): void;
+
+  snapshot(moment: 'before' | 'after', signal: AbortSignal): Promise<void>;
+  launchProvider(report: (event: ProviderEvent) => void): void;
+  steerProvider(text: string): Promise<void>;
+  /** Stops listening to it, and refuses its open and later requests. */
+  detachProvider(): void;
+  closeProvider(): Promise<void>;
+  /** Resolves with whether the process tree is proven gone. */
+  endProcesses(): Promise<boolean>;
+  /** Gives up the Bridge's share. A guard keeps its own until the tree is gone. */
+  releaseLease(): void;
+
+  adviseRequest(id: string, signal: AbortSignal): Promise<void>;
+  /** Makes it the task's pending request. */
+  showRequest(id: string, expiresInMs: number): void;
+  resolveRequest(id: string, resolution: Resolution): void;
+  withdrawRequest(id: string): void;
+  expireRequest(id: string): void;
+}
+
+export interface TaskInput {
+  readonly ports: TaskPorts;
+  readonly timeoutMs: number;
+  readonly requestTimeoutMs: number;
+  readonly idleTimeoutMs: number | undefined;
+}
+
+export interface TaskContext extends TaskInput {
+  /** The first is being advised on or shown; the others wait their turn. */
+  readonly requests: readonly QueuedRequest[];
+  /** An ending that is recorded only once cleanup has freed the workdir. */
+  readonly heldOutcome: Outcome | undefined;
+}

@@ -1,0 +1,56 @@
+import { expect, test } from 'vitest';
+import type { DiscoveryOutcome, DiscoveryPorts } from '../../machines/discovery-machine.js';
+import { generatePaths } from '../../machines/paths/generate-paths.js';
+import { MODELS } from '../../machines/paths/models.js';
+import { createReplayer, createSteps, describePath } from './replay.js';
+
+const TIMEOUT_MS = 60_000;
+const paths = generatePaths(MODELS.discovery);
+
+test('every path disconnects, ends its process and then reports once, and together they take every transition', async () => {
+  const replayer = createReplayer(MODELS.discovery);
+  for (const path of paths) {
+    const steps = createSteps();
+    const calls: string[] = [];
+    const outcomes: DiscoveryOutcome[] = [];
+    const port = (name: string) => () => {
+      calls.push(name);
+      return steps.begin(name);
+    };
+    const ports: DiscoveryPorts = {
+      connect: port('connect'),
+      list: port('list'),
+      disconnect: port('disconnect'),
+      endProcesses: port('endProcesses'),
+      report(outcome) {
+        calls.push('report');
+        outcomes.push(outcome);
+      },
+    };
+    const input = { ports, timeoutMs: TIMEOUT_MS };
+    await replayer.replay(path, { input, delays: { timeout: TIMEOUT_MS }, settle: steps.settle });
+
+    expect(calls.join(' '), describePath(path)).toMatch(
+      /^connect (list )?disconnect endProcesses report$/,
+    );
+    expect(outcomes).toMatchObject([{ status: path.at(-1)!.summary }]);
+  }
+  expect(replayer.untaken()).toEqual([]);
+  expect(replayer.declared).toHaveLength(14);
+});
+
+test('every state can be cancelled, and has a time limit', () => {
+  const exits = paths.flatMap((path) =>
+    path
+      .slice(1)
+      .map(({ event }, index) => `${path[index]!.state} ${event.type.split('.', 2).join('.')}`),
+  );
+  for (const state of [
+    'live.connecting',
+    'live.listing',
+    'cleanup.disconnecting',
+    'cleanup.killing',
+  ]) {
+    expect(exits).toEqual(expect.arrayContaining([`${state} cancel`, `${state} xstate.after`]));
+  }
+});

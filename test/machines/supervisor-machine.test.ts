@@ -1,0 +1,126 @@
+import { expect, test } from 'vitest';
+import { createMachine } from 'xstate';
+import { generatePaths, type Path } from '../../machines/paths/generate-paths.js';
+import { MODELS } from '../../machines/paths/models.js';
+import { supervisorMachine } from '../../machines/supervisor/supervisor-machine.js';
+import { createReplayer, describePath } from './replay.js';
+
+/** The children have paths of their own. Here they are puppets, which end or throw when told to. */
+function createWorld() {
+  const world = {
+    puppets: new Map(),
+    /** Children that were started, and whose process and lease nobody has yet taken care of. */
+    holding: new Set<string>(),
+    toldToStop: new Set<string>(),
+    starts: [] as string[],
+    unansweredCalls: 0,
+    crashes: 0,
+  };
+  const puppet = (kind: string) =>
+    createMachine({
+      initial: 'running',
+      entry({ self }) {
+        world.puppets.set(self.id, self);
+        world.holding.add(self.id);
+        world.starts.push(kind);
+      },
+      states: {
+        running: {
+          on: {
+            shutdown: { actions: ({ self }) => world.toldToStop.add(self.id) },
+            // A salvage actor is the last resort: nobody is left to clean up after it.
+            done: { target: 'done', actions: ({ self }) => world.holding.delete(self.id) },
+            error: {
+              actions({ self }) {
+                if (kind === 'salvage') world.holding.delete(self.id);
+                throw new Error('an action threw');
+              },
+            },
+          },
+        },
+        done: { type: 'final' },
+      },
+    });
+  const holding = (id: string) => ({
+    id,
+    input: {},
+    salvage: { endProcesses: async () => {}, releaseLease: () => world.holding.delete(id) },
+  });
+
+  const actors = {
+    task: puppet('task'),
+    discovery: puppet('discovery'),
+    salvage: puppet('salvage'),
+  };
+  const stage = {
+    machine: supervisorMachine.provide({ actors: actors as never }),
+    input: {
+      ...(MODELS.supervisor.input as object),
+      leftovers: [holding('leftover')],
+      ports: { childCrashed: () => (world.crashes += 1), childGone() {} },
+    },
+    settle: (id: string, { type }) => world.puppets.get(id).send({ type: type.split('.')[1] }),
+    deliver(event, send) {
+      if (event.type !== 'call') return send({ ...event, job: event.job && holding(event.job.id) });
+      world.unansweredCalls += 1;
+      send({ ...event, proceed: () => (world.unansweredCalls -= 1) });
+    },
+  };
+  return { world, stage };
+}
+
+const childrenAt = (step: Path[number]) => (step.summary as { children: string[] }).children;
+const paths = generatePaths(MODELS.supervisor);
+
+test('every path answers each call and frees each child, and together they take every transition', async () => {
+  const replayer = createReplayer(MODELS.supervisor);
+  for (const path of paths) {
+    const { world, stage } = createWorld();
+    await replayer.replay(path, stage);
+
+    const count = (prefix: string) =>
+      path.filter(({ event }) => event.type.startsWith(prefix)).length;
+    const startsOf = (kind: string) => world.starts.filter((started) => started === kind).length;
+    const atShutdown = childrenAt(path.find(({ event }) => event.type === 'shutdown')!);
+    expect(
+      {
+        holding: [...world.holding],
+        unansweredCalls: world.unansweredCalls,
+        crashes: world.crashes,
+        toldToStop: [...world.toldToStop].sort(),
+        wasRestarted: ['task', 'discovery'].some((kind) => startsOf(kind) > count(`${kind}.start`)),
+      },
+      describePath(path),
+    ).toEqual({
+      holding: [],
+      unansweredCalls: 0,
+      crashes: count('xstate.error'),
+      toldToStop: atShutdown.map((child) => child.split(' ')[1]).sort(),
+      wasRestarted: false,
+    });
+  }
+  expect(replayer.untaken()).toEqual([]);
+  expect(replayer.declared).toHaveLength(14);
+});
+
+test('no state has more tasks or discoveries than its limit', () => {
+  const most = (kind: string) =>
+    Math.max(
+      ...paths.flat().map((step) => childrenAt(step).filter((c) => c.startsWith(kind)).length),
+    );
+  expect([most('task '), most('discovery ')]).toEqual([1, 1]);
+});
+
+test("a child's crash replaces that child with a salvage actor, and leaves the others alone", () => {
+  const before = ['discovery discovery1', 'task task1'];
+  const afterCrash = paths.flatMap((path) =>
+    path.filter(
+      (step, index) =>
+        step.event.type === 'xstate.error.actor.task1' &&
+        childrenAt(path[index - 1]!).join() === before.join(),
+    ),
+  );
+  expect(new Set(afterCrash.map((step) => childrenAt(step).join()))).toEqual(
+    new Set(['discovery discovery1,salvage task1']),
+  );
+});

@@ -1,0 +1,222 @@
+import { setImmediate } from 'node:timers/promises';
+import { expect, test } from 'vitest';
+import { createActor } from 'xstate';
+import { isTerminal, type TaskStatus } from '../../contract/tasks.js';
+import { generatePaths, type Path } from '../../machines/paths/generate-paths.js';
+import { MODELS } from '../../machines/paths/models.js';
+import { taskMachine } from '../../machines/task/task-machine.js';
+import type { TaskPorts } from '../../machines/task/types.js';
+import { assertTransition } from '../../persistence/task-changes.js';
+import { Clock, createReplayer, createSteps, describePath, timeUntil } from './replay.js';
+
+const HOUR = 3_600_000;
+const DELAYS = { requestExpiry: 500, idleLimit: 700, deadline: 1 };
+
+/** Ports that keep track of what a real task would hold, and note each rule that is broken. */
+function createWorld() {
+  const steps = createSteps();
+  const world = {
+    statuses: ['queued'] as TaskStatus[],
+    errorCode: undefined as string | undefined,
+    launches: 0,
+    /** `doomed`: the guard has been told to end it, and holds the lease until it has. */
+    agent: 'none' as 'none' | 'alive' | 'doomed' | 'gone',
+    hasLease: true,
+    isSettled: false,
+    shown: undefined as string | undefined,
+    unanswered: new Map<string, string>(),
+    broken: [] as string[],
+    report: undefined as Parameters<TaskPorts['launchProvider']>[0] | undefined,
+  };
+  const require = (holds: boolean, rule: string) => holds || world.broken.push(rule);
+  const become = (status: TaskStatus) => {
+    assertTransition(world.statuses.at(-1), status);
+    world.statuses.push(status);
+  };
+  const closeRequest = (id: string) => {
+    require(world.shown === id, 'only the shown request is closed');
+    world.shown = undefined;
+    world.unanswered.delete(id);
+    become('running');
+  };
+
+  const ports: TaskPorts = {
+    recordStatus: become,
+    recordOutcome(outcome) {
+      if (outcome.status === 'succeeded' || outcome.status === 'failed') {
+        require(world.agent === 'gone' &&
+          !world.hasLease, 'succeeded and failed mean a free workdir');
+      }
+      become(outcome.status);
+      world.errorCode = 'code' in outcome ? outcome.code : undefined;
+      world.shown = undefined;
+    },
+    recordSettled: () => void (world.isSettled = true),
+    snapshot(moment, signal) {
+      require(world.hasLease && world.agent !== 'alive', 'snapshots are of a still workdir');
+      return steps.begin(moment === 'before' ? 'snapshotBefore' : 'snapshotAfter', signal);
+    },
+    launchProvider(report) {
+      require(world.hasLease && world.agent === 'none', 'the agent starts once, under the lease');
+      Object.assign(world, { agent: 'alive', launches: world.launches + 1, report });
+    },
+    steerProvider: async () =>
+      void require(world.agent === 'alive', 'only a live agent is steered'),
+    detachProvider: () => world.unanswered.clear(),
+    closeProvider: () => steps.begin('closeProvider'),
+    async endProcesses() {
+      world.agent = 'doomed';
+      const isProven = await steps.begin('endProcesses');
+      if (isProven) world.agent = 'gone';
+      return isProven;
+    },
+    releaseLease() {
+      require(world.agent !== 'alive', 'the lease is not given up while the agent may go on');
+      world.hasLease = false;
+    },
+    adviseRequest: (_, signal) => steps.begin('advise', signal),
+    showRequest(id) {
+      require(world.shown === undefined, 'one request is pending at a time');
+      world.shown = id;
+      become(
+        world.unanswered.get(id) === 'approval' ? 'waiting_for_approval' : 'waiting_for_question',
+      );
+    },
+    resolveRequest: closeRequest,
+    withdrawRequest: closeRequest,
+    expireRequest: (id) => void require(world.shown === id, 'only the shown request expires'),
+  };
+
+  function deliver(event, send) {
+    if (event.type === 'provider.asked') world.unanswered.set(event.request.id, event.request.kind);
+    if (event.type === 'provider.withdrew') world.unanswered.delete(event.requestId);
+    if (event.type.startsWith('provider.')) world.report!(event);
+    else send({ ...event, reply: () => {} });
+  }
+
+  return { world, ports, steps, deliver };
+}
+
+async function walk(
+  replayer: ReturnType<typeof createReplayer>,
+  path: Path,
+  machine = taskMachine,
+) {
+  const { world, ports, steps, deliver } = createWorld();
+  // The graph knows no time, so the deadline is put just where the path meets it.
+  const timeoutMs = (timeUntil(path, 'deadline', DELAYS) ?? HOUR) + DELAYS.deadline;
+  const input = {
+    ports,
+    timeoutMs,
+    requestTimeoutMs: DELAYS.requestExpiry,
+    idleTimeoutMs: DELAYS.idleLimit,
+  };
+  await replayer.replay(path, { machine, input, delays: DELAYS, settle: steps.settle, deliver });
+
+  expect(
+    {
+      brokenRules: world.broken,
+      terminalStatuses: world.statuses.filter(isTerminal).length,
+      agentIsEnded: ['doomed', 'gone'].includes(world.agent),
+      hasLease: world.hasLease,
+      isSettled: world.isSettled,
+      requests: [world.shown, ...world.unanswered.keys()],
+      runningSteps: steps.unaborted(),
+    },
+    describePath(path),
+  ).toEqual({
+    brokenRules: [],
+    terminalStatuses: 1,
+    agentIsEnded: true,
+    hasLease: false,
+    isSettled: true,
+    requests: [undefined],
+    runningSteps: [],
+  });
+}
+
+const paths = generatePaths(MODELS.task);
+
+test('every path cleans up after itself, and together they take every transition', async () => {
+  const replayer = createReplayer(MODELS.task);
+  for (const path of paths) await walk(replayer, path);
+  expect(replayer.untaken()).toEqual([]);
+  expect(replayer.declared).toHaveLength(38);
+});
+
+test('the paths catch a task that keeps its lease', async () => {
+  const leaky = taskMachine.provide({
+    actions: { settle: ({ context }) => context.ports.recordSettled() },
+  });
+  await expect(walk(createReplayer(MODELS.task), paths[0]!, leaky)).rejects.toMatchObject({
+    actual: { hasLease: true },
+  });
+});
+
+/** A running task, for the races between timers that the graph cannot see. */
+async function startTask(times: {
+  timeoutMs: number;
+  requestTimeoutMs?: number;
+  idleTimeoutMs?: number;
+}) {
+  const { world, ports, steps, deliver } = createWorld();
+  const clock = new Clock();
+  const input = { ports, requestTimeoutMs: HOUR, idleTimeoutMs: undefined, ...times };
+  const actor = createActor(taskMachine, { input, clock }).start();
+  steps.settle('snapshotBefore', { type: 'xstate.done' });
+  await setImmediate();
+  const send = (event) => deliver(event, actor.send);
+  send({ type: 'provider.started' });
+  return { world, clock, actor, send };
+}
+
+const QUESTION = { type: 'provider.asked', request: { id: 'q', kind: 'question' } };
+
+test('the deadline ends a task whose request has not yet expired', async () => {
+  const { world, clock, send } = await startTask({ timeoutMs: 1000, requestTimeoutMs: 800 });
+  clock.increment(500);
+  send(QUESTION);
+  clock.increment(500);
+  expect(world.errorCode).toBe('AGENT_TASK_TIMED_OUT');
+});
+
+test('activity restarts the idle limit, and a pending request pauses it', async () => {
+  const { clock, actor, send } = await startTask({ timeoutMs: HOUR, idleTimeoutMs: 100 });
+  clock.increment(99);
+  send({ type: 'provider.active' });
+  clock.increment(99);
+  send(QUESTION);
+  clock.increment(10_000);
+  send({ type: 'answer', requestId: 'q', resolution: { answers: [] } });
+  clock.increment(99);
+  expect(actor.getSnapshot().matches('live')).toBe(true);
+  clock.increment(1);
+  expect(actor.getSnapshot().context.heldOutcome).toMatchObject({
+    code: 'AGENT_PROVIDER_DISCONNECTED',
+  });
+});
+
+test('a queued request gets its full time from when it is shown', async () => {
+  const { world, clock, send } = await startTask({ timeoutMs: HOUR, requestTimeoutMs: 100 });
+  send(QUESTION);
+  send({ type: 'provider.asked', request: { id: 'next', kind: 'question' } });
+  clock.increment(99);
+  send({ type: 'answer', requestId: 'q', resolution: { answers: [] } });
+  clock.increment(99);
+  expect(world.shown).toBe('next');
+  clock.increment(1);
+  expect(world.errorCode).toBe('AGENT_INTERACTION_TIMED_OUT');
+});
+
+test('a deadline too far off for a real timer does not fire at once', async () => {
+  const input = {
+    ports: createWorld().ports,
+    timeoutMs: 2 ** 40,
+    requestTimeoutMs: 1,
+    idleTimeoutMs: undefined,
+  };
+  const delays: number[] = [];
+  const clock = { setTimeout: (_, delay) => delays.push(delay), clearTimeout() {} };
+  createActor(taskMachine, { input, clock }).start().stop();
+  expect(Math.max(...delays)).toBe(2 ** 31 - 1);
+});
