@@ -1,0 +1,115 @@
+import { messageOf } from '../../contract/errors.js';
+import type { Log } from '../../contract/log.js';
+import type { Outcome } from '../../contract/outcome.js';
+import type { RequestKind, Resolution } from '../../contract/requests.js';
+import { isTerminal } from '../../contract/tasks.js';
+import type { NewRequest } from '../../persistence/requests.js';
+import type { Store } from '../../persistence/store.js';
+import type { Payload } from './payload.js';
+
+export type Entry = readonly [type: string, payload: Payload];
+
+export interface JournalServices {
+  readonly store: Store;
+  readonly log: Log;
+  /** Called after each commit, to wake whoever waits on the task. */
+  readonly notify: (taskId: string) => void;
+}
+
+/** Writes one task's history. A change of status commits together with its events, or throws. */
+export interface Journal {
+  starting(runtime: string): void;
+  running(): void;
+  requested(request: NewRequest, advice: Payload | undefined): void;
+  resolved(requestId: string, resolution: Resolution): void;
+  withdrawn(requestId: string): void;
+  expired(requestId: string, kind: RequestKind): void;
+  ended(outcome: Outcome, before?: readonly Entry[]): void;
+  /** As `ended`, for a task that may have got as far as its own ending. */
+  endedUnlessOver(outcome: Outcome, before?: readonly Entry[]): void;
+  settled(): void;
+  /** For what is no reason to end a task: a failure is only logged. */
+  note(write: () => void): void;
+}
+
+export function createJournal({ store, log, notify }: JournalServices, id: string): Journal {
+  const { tasks, events, requests } = store;
+  const append = (...entries: readonly Entry[]): void => {
+    for (const [type, payload] of entries) events.append(id, type, payload);
+  };
+  const commit = (write: () => void, how = store.commit): void => {
+    how(write);
+    notify(id);
+  };
+  const ended: Journal['ended'] = (outcome, before = []) =>
+    commit(() => {
+      requests.retire(id);
+      tasks.finish(id, outcome);
+      append(...before, ...entriesOf(outcome));
+    }, store.commitToDisk);
+  let hasWarned = false;
+
+  return {
+    starting: (runtime) =>
+      commit(() => {
+        tasks.setStatus(id, 'starting');
+        append(['task.started', { runtime }]);
+      }),
+    running: () => commit(() => tasks.setStatus(id, 'running')),
+    requested: (request, advice) =>
+      commit(() => {
+        requests.insert(id, request);
+        tasks.setStatus(id, `waiting_for_${request.kind}`, request.id);
+        if (advice) append(['approval.advice', advice]);
+        append([
+          `${request.kind}.requested`,
+          { request_id: request.id, expires_at: request.expiresAt },
+        ]);
+      }),
+    resolved: (requestId, resolution) =>
+      commit(() => {
+        requests.resolve(requestId, resolution);
+        tasks.setStatus(id, 'running');
+        append(
+          'decision' in resolution
+            ? ['approval.resolved', { decision: resolution.decision }]
+            : ['question.answered', { question_count: resolution.answers.length }],
+        );
+      }),
+    withdrawn: (requestId) =>
+      commit(() => {
+        requests.retire(id);
+        tasks.setStatus(id, 'running');
+        append(['interaction.stale', { request_id: requestId }]);
+      }),
+    expired: (requestId, kind) =>
+      commit(() => append(['interaction.expired', { request_id: requestId, kind }])),
+    ended,
+    endedUnlessOver(outcome, before) {
+      if (!isTerminal(tasks.get(id).status)) ended(outcome, before);
+    },
+    settled: () => commit(() => tasks.setSettled(id)),
+    note(write) {
+      try {
+        commit(write);
+      } catch (error) {
+        if (!hasWarned) log.warn('task_note_lost', { task_id: id, cause: messageOf(error) });
+        hasWarned = true;
+      }
+    },
+  };
+}
+
+function entriesOf(outcome: Outcome): Entry[] {
+  if (outcome.status === 'cancelled') return [['task.cancelled', {}]];
+  if (outcome.status !== 'succeeded')
+    return [[`task.${outcome.status}`, { error_code: outcome.code }]];
+  const { storage, size_bytes, sha256 } = outcome.result;
+  const completed: Entry = [
+    'task.completed',
+    { result_storage: storage, result_size_bytes: size_bytes },
+  ];
+  return storage === 'spool'
+    ? [['task.result_spooled', { size_bytes, sha256 }], completed]
+    : [completed];
+}

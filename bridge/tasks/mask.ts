@@ -1,0 +1,78 @@
+import { basename, relative, resolve } from 'node:path';
+import { mapStrings, type Payload } from './payload.js';
+
+/** Keeps the place of a workdir on its host out of what a task reports. */
+export interface Mask {
+  prose(text: string): string;
+  /** As `prose`, but a neighbour of the workdir keeps its name: for text that a person must judge. */
+  readable(text: string): string;
+  event(payload: Payload): Payload;
+  /** Adds `outside_paths` if any path leads out of the workdir, since nobody can approve a blank. */
+  approval(payload: Payload): Payload;
+}
+
+const WORKDIR = '<workdir>';
+const OUTSIDE = '<outside-workdir>';
+
+const PATH_KEYS = new Set([
+  'path',
+  'cwd',
+  'relative_cwd',
+  'host_path',
+  'file_path',
+  'notebook_path',
+  'blocked_path',
+  'grantRoot',
+  'read',
+  'write',
+  'readableRoots',
+  'writableRoots',
+]);
+/** `/bin/ls` as a command, or `/review` as a message, is no path. */
+const PROSE_KEYS = new Set(['command', 'command_display', 'text', 'message', 'content', 'pattern']);
+const PRIVATE_KEYS = new Set(['native_session_id', 'native_turn_id', 'thread_id', 'turn_id']);
+
+export function createMask(root: string, cwd: string): Mask {
+  const mention = mentionOf(root);
+  const rewrite = (text: string, neighbour: (suffix: string) => string): string =>
+    root === '/'
+      ? text
+      : text.replaceAll(mention, (_, suffix: string) => (suffix ? neighbour(suffix) : WORKDIR));
+  const prose = (text: string): string => rewrite(text, () => OUTSIDE);
+  const readable = (text: string): string =>
+    rewrite(text, (suffix) => `${WORKDIR}/../${basename(root)}${suffix}`);
+
+  function maskPayload(payload: Payload, maskText: Mask['prose'], outside: Set<string>): Payload {
+    const maskString = (text: string, key: string): string => {
+      if (!isPath(text, key)) return maskText(text);
+      const absolute = resolve(cwd, text);
+      const path = relative(root, absolute);
+      if (path !== '..' && !path.startsWith('../')) return path || '.';
+      outside.add(readable(absolute));
+      return OUTSIDE;
+    };
+    return mapStrings(payload, maskString, PRIVATE_KEYS);
+  }
+
+  return {
+    prose,
+    readable,
+    event: (payload) => maskPayload(payload, prose, new Set()),
+    approval(payload) {
+      const outside = new Set<string>();
+      const masked = maskPayload(payload, readable, outside);
+      return outside.size > 0 ? { ...masked, outside_paths: [...outside] } : masked;
+    },
+  };
+}
+
+const isPath = (text: string, key: string): boolean =>
+  PATH_KEYS.has(key) || (!PROSE_KEYS.has(key) && /^\/\S*$/.test(text));
+
+/** The root where it begins a path, and whatever makes its last name a longer one. */
+function mentionOf(root: string): RegExp {
+  // A path may be glued to an option, as in `-I/src`, or to an escape, as in `\n/src`.
+  const start = String.raw`(?:(?<![\p{L}\p{N}_.])|(?<=(?:^|\s)-[A-Za-z]|\\[nrt]|\.\.\.))`;
+  const longerName = String.raw`((?:\.?[\p{L}\p{N}_+~@-]){0,255})`;
+  return new RegExp(start + root.replaceAll(/[\\^$.*+?()[\]{}|]/g, '\\$&') + longerName, 'gu');
+}

@@ -1,0 +1,80 @@
+import { PROTOCOL_VERSION, VERSION } from '../../contract/versions.js';
+import { timestamp } from '../../persistence/sql.js';
+import type { NewTask } from '../../persistence/task-row.js';
+import type { AgentWorkdir, BridgeSettings } from '../../settings/settings.js';
+import type { SubmissionAdvice } from '../advisor/advisor.js';
+import { redactText } from '../advisor/redact.js';
+import { createMask } from './mask.js';
+import { fingerprintOf, type Submission } from './submission.js';
+import { canonicalJson, headline, sha256 } from './text.js';
+
+export const IN_FLIGHT_RECOVERY = 'session-resume';
+
+const TITLE_BYTES = 100;
+
+interface Facts {
+  readonly id: string;
+  readonly submission: Submission;
+  readonly workdir: AgentWorkdir;
+  readonly runtimeVersion: string | null;
+  readonly advice: SubmissionAdvice | undefined;
+}
+
+/** The row of an accepted task. Of its prompt it keeps a hash and, only with extras, a title. */
+export function describeNewTask(settings: BridgeSettings, facts: Facts): NewTask {
+  const { id, submission, workdir } = facts;
+  const deadline = timestamp(settings.limits.task_timeout_seconds * 1000);
+  const manifest = canonicalJson(createManifest(settings, facts, deadline));
+  return {
+    task_id: id,
+    runtime: submission.runtime,
+    workdir_alias: workdir.alias,
+    workdir_slot: workdir.slot,
+    workdir_root: workdir.root,
+    relative_cwd: submission.path,
+    profile: submission.profile,
+    requested_model: submission.model,
+    deadline_at: deadline,
+    continue_from_task_id: submission.continueFrom,
+    correlation_id: submission.correlationId,
+    idempotency_key: submission.idempotencyKey,
+    request_fingerprint: fingerprintOf(submission),
+    manifest_json: manifest,
+    manifest_sha256: sha256(manifest),
+    title: settings.extras ? titleOf(submission.prompt, workdir.root) : null,
+  };
+}
+
+function createManifest(settings: BridgeSettings, facts: Facts, deadline: string): object {
+  const { submission, workdir, runtimeVersion, advice } = facts;
+  const { alias, slot } = workdir;
+  const policy = { read_only: workdir.readOnly, agent_mode: workdir.agentMode };
+  const policyHash = sha256(
+    canonicalJson({ ...policy, alias, slot, agent_runtimes: workdir.agentRuntimes.toSorted() }),
+  );
+  return {
+    schema_version: 2,
+    bridge_version: VERSION,
+    protocol_version: PROTOCOL_VERSION,
+    runtime: {
+      name: submission.runtime,
+      version: runtimeVersion,
+      in_flight_recovery: IN_FLIGHT_RECOVERY,
+    },
+    workspace: { alias, slot, relative_cwd: submission.path, profile: submission.profile },
+    model: { requested: submission.model },
+    policy: { ...policy, policy_sha256: policyHash },
+    limits: settings.limits,
+    advisor: {
+      enabled: advice !== undefined,
+      preflight_status: advice?.preflight.status ?? 'disabled',
+    },
+    continuation: { from_task_id: submission.continueFrom },
+    correlation_id: submission.correlationId,
+    idempotency_key: submission.idempotencyKey,
+    deadline_at: deadline,
+  };
+}
+
+const titleOf = (prompt: string, root: string): string =>
+  headline(createMask(root, root).prose(redactText(prompt)), TITLE_BYTES);

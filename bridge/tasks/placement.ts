@@ -1,0 +1,85 @@
+import { join } from 'node:path';
+import { ServerFsError } from '../../contract/errors.js';
+import { assertTaskAllowed, findWorkdir } from '../../contract/policy.js';
+import type { Profile, RuntimeName } from '../../contract/runtimes.js';
+import { resolveDirectory } from '../../files/resolve-directory.js';
+import type { TaskRow } from '../../persistence/task-row.js';
+import type { AgentWorkdir, BridgeSettings } from '../../settings/settings.js';
+import type { AdvisedTask } from '../advisor/advisor.js';
+
+export interface Placement {
+  readonly workdir: AgentWorkdir;
+  /** Absolute. */
+  readonly cwd: string;
+}
+
+/** Which folders a client may see is the MCP server's business, and an agent sees them all. */
+const UNFILTERED = { allow_hidden: true, default_deny: false, extra_deny_globs: [] };
+
+/** A task's folder as text, the form in which it is stored and fingerprinted. The root is `''`. */
+export function normaliseTaskPath(path: string): string {
+  const names = path.split('/').filter((name) => name !== '' && name !== '.');
+  if (path.startsWith('/') || path.includes('\0') || names.includes('..')) throw invalidPath();
+  return names.join('/');
+}
+
+/** Checks that the settings allow this task, and finds its folder. */
+export function placeTask(settings: BridgeSettings, task: AdvisedTask): Placement {
+  const { max_prompt_bytes } = settings.limits;
+  if (Buffer.byteLength(task.prompt) > max_prompt_bytes) {
+    throw new ServerFsError(
+      'AGENT_PROMPT_TOO_LARGE',
+      `a prompt may have ${max_prompt_bytes} bytes. Put the rest in a file for the agent to read.`,
+    );
+  }
+  const workdir = findWorkdir(settings.workdirs, task.workdir);
+  assertTaskAllowed(workdir, task.runtime, task.profile);
+  return { workdir, cwd: join(workdir.root, findFolder(workdir, task.path)) };
+}
+
+/** An alias can be given to another folder between two runs. Older rows know only their slot. */
+export const ranIn = (task: TaskRow, workdir: AgentWorkdir): boolean =>
+  task.workdir_alias === workdir.alias &&
+  (task.workdir_root === null
+    ? task.workdir_slot === workdir.slot
+    : task.workdir_root === workdir.root);
+
+/** The provider session in which a new task may go on from `earlier`. */
+export function sessionToContinue(
+  earlier: TaskRow,
+  { runtime, profile, workdir }: { runtime: RuntimeName; profile: Profile; workdir: AgentWorkdir },
+): string {
+  if (earlier.completed_at === null) throw notResumable('has not ended. Wait for it, or cancel it');
+  if (earlier.runtime !== runtime) throw notResumable(`ran on ${earlier.runtime}`);
+  if (earlier.workdir_alias !== workdir.alias)
+    throw notResumable(`ran in ${earlier.workdir_alias}`);
+  if (!ranIn(earlier, workdir))
+    throw notResumable(`ran when ${workdir.alias} named another folder`);
+  if (!earlier.native_session_id) throw notResumable('ended before it had a session');
+  if (earlier.profile === 'review' && profile !== 'review') {
+    throw new ServerFsError(
+      'AGENT_PROFILE_NOT_ALLOWED',
+      'a review can only be continued as a review. Submit a new task to make changes.',
+    );
+  }
+  return earlier.native_session_id;
+}
+
+function findFolder(workdir: AgentWorkdir, path: string): string {
+  try {
+    return resolveDirectory({ ...workdir, filters: UNFILTERED }, path);
+  } catch (error) {
+    if (!(error instanceof ServerFsError) || error.code === 'RESOURCE_EXHAUSTED') throw error;
+    if (error.code !== 'PATH_NOT_FOUND') throw invalidPath();
+    throw new ServerFsError('WORKDIR_PATH_NOT_FOUND', error.message);
+  }
+}
+
+const invalidPath = (): ServerFsError =>
+  new ServerFsError(
+    'INVALID_WORKDIR_PATH',
+    'path must be a real folder in the workdir, given from its root and without "..".',
+  );
+
+const notResumable = (cause: string): ServerFsError =>
+  new ServerFsError('AGENT_SESSION_NOT_RESUMABLE', `the task to continue ${cause}.`);

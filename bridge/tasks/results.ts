@@ -1,0 +1,132 @@
+import { constants, rmSync } from 'node:fs';
+import { open, rename, writeFile } from 'node:fs/promises';
+import { basename, join } from 'node:path';
+import { ServerFsError, systemCodeOf } from '../../contract/errors.js';
+import type { TaskLimits } from '../../contract/limits.js';
+import type { TaskResult } from '../../contract/outcome.js';
+import { ensurePrivateDir } from '../../linux/private-dir.js';
+import type { TaskRow } from '../../persistence/task-row.js';
+import { cutToBytes, jsonBytes, sha256 } from './text.js';
+
+export interface Chunk {
+  readonly text: string;
+  readonly offset_bytes: number;
+  readonly next_offset_bytes: number;
+  readonly eof: boolean;
+}
+
+/** Final answers: a short one stays in the task's row, and a long one is spooled to a file. */
+export interface Results {
+  keep(taskId: string, answer: string): Promise<TaskResult>;
+  read(task: TaskRow, offset: number, maxBytes: number): Promise<Chunk>;
+  remove(taskIds: readonly string[]): void;
+}
+
+/** JSON spends six bytes on a control character, and the task view must still fit in a frame. */
+const MAX_INLINE_JSON_BYTES = 768 * 1024;
+
+export function createResults(stateDir: string, limits: TaskLimits): Results {
+  const folder = join(stateDir, 'results');
+  const pathOf = (taskId: string): string => join(folder, `${basename(taskId)}.txt`);
+  const draftOf = (taskId: string): string => `${pathOf(taskId)}.tmp`;
+
+  async function spool(taskId: string, bytes: Buffer): Promise<void> {
+    ensurePrivateDir(folder, 'AGENT_RESULT_STORAGE_ERROR');
+    await writeFile(draftOf(taskId), bytes, { mode: 0o600, flag: 'wx', flush: true });
+    await rename(draftOf(taskId), pathOf(taskId));
+  }
+
+  return {
+    async keep(taskId, answer) {
+      const bytes = Buffer.from(answer);
+      if (bytes.length > limits.max_spooled_result_bytes) {
+        throw new ServerFsError(
+          'AGENT_RESULT_TOO_LARGE',
+          `The answer has ${bytes.length} bytes; the limit is ${limits.max_spooled_result_bytes}. Ask the agent to write it to a file.`,
+        );
+      }
+      const text = bytes.toString();
+      const facts = { size_bytes: bytes.length, sha256: sha256(bytes) };
+      if (
+        bytes.length <= limits.max_final_response_bytes &&
+        jsonBytes(text) <= MAX_INLINE_JSON_BYTES
+      ) {
+        return { storage: 'inline', text, ...facts };
+      }
+      await spool(taskId, bytes).catch(throwStorageError);
+      return { storage: 'spool', text: cutToBytes(text, limits.result_preview_bytes), ...facts };
+    },
+
+    async read(task, offset, maxBytes) {
+      if (task.status !== 'succeeded') {
+        throw new ServerFsError(
+          'AGENT_RESULT_NOT_RETRIEVABLE',
+          `only a succeeded task has a result, and this one is ${task.status}. See get_agent_task.`,
+        );
+      }
+      // One byte more shows whether the chunk would end inside a character.
+      const window =
+        task.result_storage === 'spool'
+          ? await readWindow(pathOf(task.task_id), offset, maxBytes + 1).catch(throwStorageError)
+          : sliceWindow(Buffer.from(task.final_response ?? ''), offset, maxBytes + 1);
+      return toChunk(window, offset, maxBytes);
+    },
+
+    remove(taskIds) {
+      for (const path of taskIds.flatMap((id) => [pathOf(id), draftOf(id)]))
+        rmSync(path, { force: true });
+    },
+  };
+}
+
+interface Window {
+  readonly bytes: Buffer;
+  readonly totalBytes: number;
+}
+
+const sliceWindow = (all: Buffer, offset: number, length: number): Window => ({
+  bytes: all.subarray(offset, offset + length),
+  totalBytes: all.length,
+});
+
+async function readWindow(path: string, offset: number, length: number): Promise<Window> {
+  const file = await open(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
+  try {
+    const { buffer, bytesRead } = await file.read(Buffer.alloc(length), 0, length, offset);
+    return { bytes: buffer.subarray(0, bytesRead), totalBytes: (await file.stat()).size };
+  } finally {
+    await file.close();
+  }
+}
+
+function toChunk({ bytes, totalBytes }: Window, offset: number, maxBytes: number): Chunk {
+  const isInsideCharacter = (at: number): boolean => ((bytes[at] ?? 0) & 0xc0) === 0x80;
+  if (offset > totalBytes || isInsideCharacter(0)) {
+    throw new ServerFsError(
+      'INVALID_RESULT_OFFSET',
+      `offset_bytes must be 0 or a next_offset_bytes; the result has ${totalBytes} bytes.`,
+    );
+  }
+  let end = Math.min(maxBytes, bytes.length);
+  while (isInsideCharacter(end)) end -= 1;
+  if (end === 0 && bytes.length > 0) {
+    throw new ServerFsError(
+      'INVALID_RESULT_LIMIT',
+      'the next character needs a max_bytes of up to 4.',
+    );
+  }
+  return {
+    text: bytes.toString('utf8', 0, end),
+    offset_bytes: offset,
+    next_offset_bytes: offset + end,
+    eof: offset + end === totalBytes,
+  };
+}
+
+function throwStorageError(error: unknown): never {
+  throw new ServerFsError(
+    'AGENT_RESULT_STORAGE_ERROR',
+    `The result's file in the state folder cannot be used (${systemCodeOf(error)}). Check the server's disk.`,
+    { cause: error },
+  );
+}

@@ -1,0 +1,35 @@
+import { messageOf } from '../../contract/errors.js';
+import type { Log } from '../../contract/log.js';
+import { timestamp } from '../../persistence/sql.js';
+import type { Store } from '../../persistence/store.js';
+import type { BridgeSettings } from '../../settings/settings.js';
+import { readMarkers } from '../leases/marker.js';
+import type { Snapshots } from '../snapshots/snapshots.js';
+import type { Results } from './results.js';
+
+interface Stores {
+  readonly settings: BridgeSettings;
+  readonly log: Log;
+  readonly store: Store;
+  readonly results: Results;
+  readonly snapshots: Snapshots;
+}
+
+/** Removes the tasks that are past retention, with all that they left. A failure is only logged. */
+export function purgeOldTasks({ settings, log, store, results, snapshots }: Stores): void {
+  try {
+    const due = store.tasks.endedBefore(timestamp(-settings.limits.retention_seconds * 1000));
+    if (due.length === 0) return;
+    // `serverfs recover` needs the task that blocks a workdir.
+    const blocking = new Set(readMarkers(settings.lockDir).map((marker) => marker.task_id));
+    const ids = due.filter((id) => !blocking.has(id));
+    // Files go first: after a crash, a row that is still there gets them purged again.
+    void snapshots.forget(ids);
+    results.remove(ids);
+    store.commit(() => {
+      for (const id of ids) store.tasks.remove(id);
+    });
+  } catch (error) {
+    log.warn('purge_failed', { cause: messageOf(error) });
+  }
+}

@@ -1,0 +1,61 @@
+import { ServerFsError } from '../../contract/errors.js';
+import type { MethodParams } from '../../contract/methods.js';
+import type { Store } from '../../persistence/store.js';
+import type { TaskRow } from '../../persistence/task-row.js';
+import type { AdvisedTask } from '../advisor/advisor.js';
+import { normaliseTaskPath } from './placement.js';
+import { canonicalJson, sha256 } from './text.js';
+
+/** What a caller asked for, in the one form that is hashed and stored. */
+export interface Submission extends AdvisedTask {
+  readonly model: string | null;
+  readonly continueFrom: string | null;
+  readonly correlationId: string | null;
+  readonly idempotencyKey: string | null;
+}
+
+export const toSubmission = (params: MethodParams<'task.submit'>): Submission => ({
+  runtime: params.runtime,
+  workdir: params.workdir,
+  path: normaliseTaskPath(params.path),
+  profile: params.profile,
+  prompt: params.prompt,
+  model: params.model ?? null,
+  continueFrom: params.continue_from_task_id ?? null,
+  correlationId: params.correlation_id ?? null,
+  idempotencyKey: params.idempotency_key ?? null,
+});
+
+export const fingerprintOf = (submission: Submission): string =>
+  hashWith(submission, { requested_model: submission.model });
+
+/** The task that an earlier try with this key started. Throws if the key was used for another. */
+export function findReplay(store: Store, submission: Submission): TaskRow | undefined {
+  const task =
+    submission.idempotencyKey === null
+      ? undefined
+      : store.tasks.findByKey(submission.idempotencyKey);
+  if (!task) return undefined;
+  // Release 0.8.0 had no models, and hashed without that key.
+  const isOldRetry =
+    submission.model === null && task.request_fingerprint === hashWith(submission, {});
+  if (isOldRetry || task.request_fingerprint === fingerprintOf(submission)) return task;
+  throw new ServerFsError(
+    'AGENT_IDEMPOTENCY_CONFLICT',
+    'this idempotency_key was used for a different submission. Repeat that one exactly, or use a new key.',
+  );
+}
+
+const hashWith = (submission: Submission, more: object): string =>
+  sha256(
+    canonicalJson({
+      continue_from_task_id: submission.continueFrom,
+      correlation_id: submission.correlationId,
+      path: submission.path,
+      profile: submission.profile,
+      prompt_sha256: sha256(submission.prompt),
+      runtime: submission.runtime,
+      workdir: submission.workdir,
+      ...more,
+    }),
+  );

@@ -1,0 +1,83 @@
+import type { MethodParams, MethodResult } from '../../contract/methods.js';
+import type { TaskEvent, TaskView } from '../../contract/tasks.js';
+import type { Store } from '../../persistence/store.js';
+import type { TaskRow } from '../../persistence/task-row.js';
+
+/** Well within one frame, whatever the envelopes add. */
+const EVENT_PAGE_BYTES = 512 * 1024;
+
+/** A task as callers see it. Its provider session, fingerprint and host path stay private. */
+export function viewTask(store: Store, task: TaskRow): TaskView {
+  const isSpooled = task.result_storage === 'spool';
+  const hasSucceeded = task.status === 'succeeded';
+  const pending = task.pending_request_id && store.requests.find(task.pending_request_id);
+  return {
+    task_id: task.task_id,
+    status: task.status,
+    runtime: task.runtime,
+    workdir_alias: task.workdir_alias,
+    workdir_slot: task.workdir_slot,
+    relative_cwd: task.relative_cwd,
+    profile: task.profile,
+    requested_model: task.requested_model,
+    created_at: task.created_at,
+    started_at: task.started_at,
+    updated_at: task.updated_at,
+    completed_at: task.completed_at,
+    deadline_at: task.deadline_at,
+    continue_from_task_id: task.continue_from_task_id,
+    correlation_id: task.correlation_id,
+    idempotency_key: task.idempotency_key,
+    final_response: task.final_response,
+    final_response_truncated: isSpooled,
+    result: hasSucceeded
+      ? {
+          storage: task.result_storage,
+          size_bytes: task.result_size_bytes,
+          sha256: task.result_sha256,
+          retrievable: isSpooled,
+        }
+      : null,
+    error_code: task.error_code,
+    error_message: task.error_message,
+    partial_response: task.completed_at && !hasSucceeded ? task.partial_response : null,
+    last_activity: task.last_activity,
+    last_activity_at: task.last_activity_at,
+    usage: task.usage_json,
+    pending_request_id: task.pending_request_id,
+    ...(pending && { pending_request: pending }),
+    manifest: task.manifest_json,
+    manifest_sha256: task.manifest_sha256,
+  };
+}
+
+export function viewEvents(
+  store: Store,
+  { task_id, correlation_id }: TaskRow,
+  { after_event_id, limit }: MethodParams<'task.events'>,
+): MethodResult<'task.events'> {
+  const events: TaskEvent[] = [];
+  let bytes = 0;
+  let hasMore = false;
+  for (const row of store.events.after(task_id, after_event_id)) {
+    bytes += row.payload_bytes;
+    hasMore = events.length === limit || (events.length > 0 && bytes > EVENT_PAGE_BYTES);
+    if (hasMore) break;
+    const { event_id, event_type, payload_json: payload, created_at } = row;
+    events.push({
+      schema_version: 1,
+      event_id,
+      task_id,
+      correlation_id,
+      event_type,
+      payload,
+      created_at,
+    });
+  }
+  return {
+    correlation_id,
+    events,
+    next_after_event_id: events.at(-1)?.event_id ?? after_event_id,
+    has_more: hasMore,
+  };
+}
