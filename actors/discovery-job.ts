@@ -1,0 +1,32 @@
+import type { CatalogSession, Discovery } from '../bridge/runtimes/runtime.js';
+import { createId } from '../bridge/tasks/ids.js';
+import { createProcessScope } from '../linux/guard/process-scope.js';
+import type { DiscoveryInput, DiscoveryOutcome } from '../machines/discovery-machine.js';
+import type { Job } from '../machines/supervisor/types.js';
+
+/** Binds the discovery machine's ports to one runtime's catalog. */
+export function createDiscoveryJob(
+  discovery: Exclude<Discovery, { scope: 'unsupported' }>,
+  report: (outcome: DiscoveryOutcome) => void,
+): Job<DiscoveryInput> {
+  const scope = createProcessScope();
+  let opened: CatalogSession | undefined;
+  const session = (): CatalogSession => (opened ??= discovery.open(scope.spawn));
+  return {
+    id: createId('dsc'),
+    input: {
+      timeoutMs: discovery.timeoutMs,
+      ports: {
+        connect: () => session().connect(),
+        list: () => session().list(),
+        disconnect: async () => opened?.disconnect(),
+        endProcesses: () => scope.end(),
+        report,
+      },
+    },
+    salvage: {
+      endProcesses: () => scope.end(),
+      record: () => report({ status: 'failed', error: new Error('the discovery crashed') }),
+    },
+  };
+}

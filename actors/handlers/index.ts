@@ -1,0 +1,33 @@
+import type { MethodName } from '../../contract/methods.js';
+import type { Handler } from '../root.js';
+import { diffTask, undoTask } from './changes.js';
+import { answerQuestion, cancelTask, respondToApproval, sendMessage } from './commands.js';
+import { listModels } from './models.js';
+import {
+  getTask,
+  inspectBridge,
+  listTasks,
+  readEvents,
+  readResult,
+  readTaskPath,
+} from './reading.js';
+import { listRuntimes } from './runtimes.js';
+import { submitTask } from './submit.js';
+
+export const HANDLERS: { readonly [M in MethodName]: Handler<M> } = {
+  'runtime.list': listRuntimes,
+  'runtime.models': listModels,
+  'task.submit': submitTask,
+  'task.get': getTask,
+  'task.events': readEvents,
+  'task.result.read': readResult,
+  'task.approval.respond': respondToApproval,
+  'task.question.answer': answerQuestion,
+  'task.message.send': sendMessage,
+  'task.cancel': cancelTask,
+  'task.list': listTasks,
+  'task.diff': diffTask,
+  'task.undo': undoTask,
+  'task.path': readTaskPath,
+  'bridge.inspect': inspectBridge,
+};

@@ -1,0 +1,93 @@
+import type { AdvisedTask } from '../../bridge/advisor/advisor.js';
+import type { Runtime } from '../../bridge/runtimes/runtime.js';
+import { normaliseTaskPath, placeTask } from '../../bridge/tasks/placement.js';
+import { messageOf, ServerFsError } from '../../contract/errors.js';
+import type { MethodParams } from '../../contract/methods.js';
+import type { Catalog } from '../../contract/models.js';
+import type { DiscoveryOutcome } from '../../machines/discovery-machine.js';
+import { createDiscoveryJob } from '../discovery-job.js';
+import { assertServing, type Handler, type Root, sendCommand } from '../root.js';
+import { findRuntime } from './runtimes.js';
+
+/** Fixed texts, since a provider's own words may hold anything. */
+const DETAILS = {
+  busy: 'Too many listings are running. Try again in a moment.',
+  timedOut: 'The runtime did not list its models in time.',
+  cancelled: 'The listing was cancelled.',
+  failed: "The runtime could not list its models. Check its login; the Bridge's log has the cause.",
+};
+
+export const listModels: Handler<'runtime.models'> = async (root, params, signal) => {
+  const task = taskToAdviseOn(params);
+  if (task) placeTask(root.settings, task);
+  const runtime = findRuntime(root, params.runtime);
+  if (task) runtime.assertProfile?.(task.profile);
+
+  const catalog = await readCatalog(root, runtime, signal);
+  if (!task) return catalog;
+  return { ...catalog, model_advice: await root.advisor.adviseModel(task, catalog, signal) };
+};
+
+function taskToAdviseOn(params: MethodParams<'runtime.models'>): AdvisedTask | undefined {
+  const { runtime, workdir, task_prompt: prompt, path, profile } = params;
+  if (workdir != null && prompt != null) {
+    return { runtime, workdir, prompt, profile, path: normaliseTaskPath(path) };
+  }
+  if (workdir == null && prompt == null && path === '' && profile === 'workspace-write')
+    return undefined;
+  throw new ServerFsError(
+    'INVALID_REQUEST',
+    'pass runtime alone to list models, or with both workdir and task_prompt to get advice too.',
+  );
+}
+
+async function readCatalog(root: Root, runtime: Runtime, signal?: AbortSignal): Promise<Catalog> {
+  const { name, discovery } = runtime;
+  const empty = { runtime: name, scope: 'none' as const, models: [] };
+  if (discovery.scope === 'unsupported')
+    return { ...empty, status: 'unsupported', source: discovery.source };
+
+  const outcome = await discover(root, name, discovery, signal);
+  if (outcome.status === 'listed') {
+    const { scope, source } = discovery;
+    const { models, truncated } = outcome;
+    return {
+      runtime: name,
+      status: 'ok',
+      scope,
+      source,
+      models: [...models],
+      ...(truncated && { truncated }),
+    };
+  }
+
+  const unavailable = { ...empty, status: 'unavailable' as const, source: name };
+  if (outcome.status !== 'failed') return { ...unavailable, detail: DETAILS[outcome.status] };
+  root.log.warn('discovery_failed', { runtime: name, cause: messageOf(outcome.error) });
+  const probe = await runtime.probe();
+  return { ...unavailable, detail: probe.available ? DETAILS.failed : probe.detail };
+}
+
+async function discover(
+  root: Root,
+  runtime: string,
+  discovery: Parameters<typeof createDiscoveryJob>[0],
+  signal: AbortSignal | undefined,
+): Promise<DiscoveryOutcome | { status: 'busy' }> {
+  const { supervisor, trails } = root;
+  assertServing(root);
+  if (signal?.aborted) return { status: 'cancelled' };
+
+  return new Promise((resolve) => {
+    const job = createDiscoveryJob(discovery, (outcome) => {
+      signal?.removeEventListener('abort', cancel);
+      resolve(outcome);
+    });
+    const cancel = (): void => sendCommand(root, job.id, { type: 'cancel' });
+    const start = { type: 'discovery.start', job } as const;
+    if (!supervisor.getSnapshot().can(start)) return resolve({ status: 'busy' });
+    signal?.addEventListener('abort', cancel);
+    trails.follow({ id: job.id, machine: 'discovery', runtime });
+    supervisor.send(start);
+  });
+}

@@ -1,0 +1,60 @@
+import { viewEvents, viewTask } from '../../bridge/tasks/view.js';
+import { ServerFsError } from '../../contract/errors.js';
+import { type Handler, isLive } from '../root.js';
+import { TRAILS_TOPIC } from '../trails.js';
+
+export const getTask: Handler<'task.get'> = async (root, { task_id, wait_seconds }, signal) => {
+  const { store, waits } = root;
+  // A cancelled task has its status before its cleanup is over. A wait ends after, so that the
+  // caller's next step finds the workdir free.
+  const needsCaller = (): boolean =>
+    !isLive(root, task_id) || store.tasks.get(task_id).pending_request_id !== null;
+  await waits.until(task_id, needsCaller, wait_seconds, signal);
+  return viewTask(store, store.tasks.get(task_id));
+};
+
+export const readEvents: Handler<'task.events'> = async (root, params, signal) => {
+  const { store, waits } = root;
+  const { task_id, after_event_id, wait_seconds } = params;
+  const task = store.tasks.get(task_id);
+  const hasNews = (): boolean => {
+    const [next] = store.events.after(task_id, after_event_id);
+    return next !== undefined || !isLive(root, task_id);
+  };
+  await waits.until(task_id, hasNews, wait_seconds, signal);
+  return viewEvents(store, task, params);
+};
+
+export const readResult: Handler<'task.result.read'> = async ({ store, results }, params) => {
+  const task = store.tasks.get(params.task_id);
+  const chunk = await results.read(task, params.offset_bytes, params.max_bytes);
+  return { ...chunk, correlation_id: task.correlation_id };
+};
+
+export const listTasks: Handler<'task.list'> = ({ store }, params) => {
+  const { workdir, status, id_prefix: idPrefix, cursor, limit } = params;
+  if (cursor !== undefined && !/^\d{1,15}$/.test(cursor)) {
+    throw new ServerFsError('INVALID_REQUEST', 'cursor: must be a next_cursor, unchanged');
+  }
+  const before = cursor === undefined ? undefined : Number(cursor);
+  const found = store.tasks.list({ workdir, status, idPrefix, before, limit: limit + 1 });
+  const page = found.slice(0, limit);
+  return {
+    tasks: page.map(({ position, ...task }) => task),
+    next_cursor: found.length > limit ? String(page.at(-1)?.position) : null,
+  };
+};
+
+export const readTaskPath: Handler<'task.path'> = ({ store }, { task_id }) => ({
+  path: store.tasks.get(task_id).state_path_json ?? [],
+});
+
+export const inspectBridge: Handler<'bridge.inspect'> = async (
+  { trails, waits },
+  params,
+  signal,
+) => {
+  const hasChanged = (): boolean => trails.report().version !== params.after_version;
+  await waits.until(TRAILS_TOPIC, hasChanged, params.wait_seconds, signal);
+  return trails.report();
+};

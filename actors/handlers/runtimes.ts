@@ -1,0 +1,35 @@
+import type { Runtime } from '../../bridge/runtimes/runtime.js';
+import { IN_FLIGHT_RECOVERY } from '../../bridge/tasks/new-task.js';
+import { ServerFsError } from '../../contract/errors.js';
+import type { RuntimeEntry, RuntimeName } from '../../contract/runtimes.js';
+import type { Handler, Root } from '../root.js';
+
+export const listRuntimes: Handler<'runtime.list'> = async ({ runtimes }) => {
+  const byName = [...runtimes.values()].sort((a, b) => a.name.localeCompare(b.name));
+  return { runtimes: await Promise.all(byName.map(describeRuntime)) };
+};
+
+export function findRuntime({ runtimes }: Root, name: RuntimeName): Runtime {
+  const runtime = runtimes.get(name);
+  if (runtime) return runtime;
+  throw new ServerFsError(
+    'AGENT_RUNTIME_UNAVAILABLE',
+    `${name} is not enabled on the Bridge. list_agent_runtimes shows those that are.`,
+  );
+}
+
+async function describeRuntime(runtime: Runtime): Promise<RuntimeEntry> {
+  const probe = await runtime.probe();
+  return {
+    name: runtime.name,
+    available: probe.available,
+    ...(probe.available ? { version: probe.version } : { version: null, detail: probe.detail }),
+    persistent_session: true,
+    live_steer: runtime.liveSteer,
+    interactive_approval: true,
+    interactive_question: true,
+    in_flight_recovery: IN_FLIGHT_RECOVERY,
+    model_override: true,
+    model_discovery: runtime.discovery.scope,
+  };
+}

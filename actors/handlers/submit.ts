@@ -1,0 +1,108 @@
+import type { SubmissionAdvice } from '../../bridge/advisor/advisor.js';
+import { createId } from '../../bridge/tasks/ids.js';
+import { createJournal } from '../../bridge/tasks/journal.js';
+import { describeNewTask } from '../../bridge/tasks/new-task.js';
+import { placeTask, sessionToContinue } from '../../bridge/tasks/placement.js';
+import { purgeOldTasks } from '../../bridge/tasks/retention.js';
+import { findReplay, type Submission, toSubmission } from '../../bridge/tasks/submission.js';
+import { ServerFsError } from '../../contract/errors.js';
+import type { MethodResult } from '../../contract/methods.js';
+import { acquireLease } from '../../files/lease.js';
+import type { TaskRow } from '../../persistence/task-row.js';
+import { assertServing, type Handler, type Root } from '../root.js';
+import { type AcceptedTask, createTaskJob } from '../task-job.js';
+import { getTask } from './reading.js';
+import { findRuntime } from './runtimes.js';
+
+type Receipt = MethodResult<'task.submit'>;
+
+export const submitTask: Handler<'task.submit'> = async (root, params, signal) => {
+  const calledAt = performance.now();
+  const submission = toSubmission(params);
+  purgeOldTasks(root);
+  const receipt = replay(root, submission) ?? (await accept(root, submission));
+  if (params.wait_seconds === 0) return receipt;
+
+  // The probe and Jev have had their share of the caller's time.
+  const wait_seconds = params.wait_seconds - (performance.now() - calledAt) / 1000;
+  const task = await getTask(root, { task_id: receipt.task_id, wait_seconds }, signal);
+  return { ...receipt, status: task.status, task };
+};
+
+function replay({ store }: Root, submission: Submission): Receipt | undefined {
+  const task = findReplay(store, submission);
+  return task && receiptOf(task, task.status);
+}
+
+async function accept(root: Root, submission: Submission): Promise<Receipt> {
+  assertServing(root);
+  const { workdir, cwd } = placeTask(root.settings, submission);
+  const runtime = findRuntime(root, submission.runtime);
+  runtime.assertProfile?.(submission.profile);
+  const earlier =
+    submission.continueFrom === null ? undefined : root.store.tasks.get(submission.continueFrom);
+  const resumeSessionId = earlier && sessionToContinue(earlier, { ...submission, workdir });
+
+  const probe = await runtime.probe();
+  if (!probe.available && probe.missing)
+    throw new ServerFsError('AGENT_RUNTIME_UNAVAILABLE', probe.detail);
+  const advice = await root.advisor.adviseSubmission(submission, earlier !== undefined);
+
+  // Nothing below awaits, so submissions pass from here to their start one at a time.
+  const twin = replay(root, submission);
+  if (twin) return twin;
+  const runtimeVersion = probe.available ? probe.version : null;
+  const row = describeNewTask(root.settings, {
+    id: createId('agt'),
+    submission,
+    workdir,
+    runtimeVersion,
+    advice,
+  });
+  start(root, { row, submission, runtime, workdir, cwd, resumeSessionId }, advice);
+  return { ...receiptOf(row, 'queued'), ...advice };
+}
+
+function start(
+  root: Root,
+  task: Omit<AcceptedTask, 'lease'>,
+  advice: SubmissionAdvice | undefined,
+): void {
+  const { settings, store, supervisor, trails } = root;
+  const id = task.row.task_id;
+  assertServing(root);
+  const lease =
+    task.submission.profile === 'review' ? undefined : acquireLease(settings.lockDir, task.workdir);
+  try {
+    const event = { type: 'task.start', job: createTaskJob(root, { ...task, lease }) } as const;
+    if (!supervisor.getSnapshot().can(event)) {
+      throw new ServerFsError(
+        'AGENT_TASK_LIMIT_REACHED',
+        `${settings.limits.max_active_tasks} tasks are running, which is the limit. Wait for one to end, or cancel one.`,
+      );
+    }
+    store.commitToDisk(() => {
+      store.tasks.insert(task.row);
+      if (!advice) return;
+      store.events.append(id, 'task.preflight', advice.preflight);
+      store.events.append(id, 'task.routing_advice', advice.routing_advice);
+    });
+    const journal = createJournal(root, id);
+    trails.follow({ id, machine: 'task', runtime: task.runtime.name }, (statePath) =>
+      journal.note(() => store.tasks.setProgress(id, { statePath })),
+    );
+    supervisor.send(event);
+  } catch (error) {
+    lease?.release();
+    throw error;
+  }
+}
+
+const receiptOf = (
+  {
+    task_id,
+    correlation_id,
+    idempotency_key,
+  }: Pick<TaskRow, 'task_id' | 'correlation_id' | 'idempotency_key'>,
+  status: Receipt['status'],
+): Receipt => ({ task_id, status, correlation_id, idempotency_key });

@@ -1,0 +1,109 @@
+import { TASK_VARIABLE } from '../bridge/leases/marker.js';
+import type { Runtime, Session, SessionTask } from '../bridge/runtimes/runtime.js';
+import type { Activity } from '../bridge/tasks/activity.js';
+import type { Journal } from '../bridge/tasks/journal.js';
+import type { Mask } from '../bridge/tasks/mask.js';
+import { createRequestDesk, type RequestDesk } from '../bridge/tasks/request-desk.js';
+import { abridge } from '../bridge/tasks/text.js';
+import { messageOf, ServerFsError } from '../contract/errors.js';
+import type { Fault } from '../contract/outcome.js';
+import type { Spawn } from '../linux/guard/guarded-process.js';
+import type { ProviderEvent } from '../machines/task/types.js';
+import type { Services } from './services.js';
+
+/** Joins a runtime's session to a task machine: what the one reports, the other gets as events. */
+export interface ProviderLink {
+  readonly desk: RequestDesk;
+  readonly launch: (report: (event: ProviderEvent) => void) => void;
+  readonly steer: (text: string) => Promise<void>;
+  readonly close: () => Promise<void>;
+  /** From now on the machine hears nothing, and the provider's requests are refused. */
+  readonly detach: () => void;
+}
+
+interface Options {
+  readonly id: string;
+  readonly runtime: Runtime;
+  readonly task: SessionTask;
+  readonly spawn: Spawn;
+  readonly mask: Mask;
+  readonly journal: Journal;
+  readonly activity: Activity;
+}
+
+const ERROR_MESSAGE_BYTES = 4096;
+
+export function linkProvider(
+  { settings, store, results }: Services,
+  options: Options,
+): ProviderLink {
+  const { id, runtime, task, spawn, mask, journal, activity } = options;
+  let report: ((event: ProviderEvent) => void) | undefined;
+  let session: Session | undefined;
+
+  // The machine ignores a second start, and must not miss the first.
+  const reportStarted = (): void => report?.({ type: 'provider.started' });
+  const reportActive = (): void => report?.({ type: 'provider.active' });
+  const toFault = (error: unknown): Fault => ({
+    code: error instanceof ServerFsError ? error.code : 'AGENT_PROVIDER_ERROR',
+    message: abridge(mask.prose(messageOf(error)), ERROR_MESSAGE_BYTES),
+  });
+
+  const desk = createRequestDesk({
+    mask,
+    maxBytes: settings.limits.max_interaction_bytes,
+    onAsked(request) {
+      reportStarted();
+      report?.({ type: 'provider.asked', request: { id: request.id, kind: request.kind } });
+    },
+    onWithdrawn: (requestId) => report?.({ type: 'provider.withdrew', requestId }),
+    onRefused: (kind, reason) => activity.event('interaction.refused', { kind, reason }),
+  });
+
+  async function run(): Promise<void> {
+    session = runtime.startSession(task, {
+      spawn: (command) => spawn({ ...command, env: { ...command.env, [TASK_VARIABLE]: id } }),
+      started({ sessionId, turnId }) {
+        journal.note(() => store.tasks.setSession(id, sessionId, turnId));
+        reportStarted();
+      },
+      event(type, payload) {
+        activity.event(type, payload);
+        reportActive();
+      },
+      heartbeat() {
+        activity.heartbeat();
+        reportActive();
+      },
+      draft: (text) => activity.draft(text),
+      usage: (totals) => activity.usage(totals),
+      approve: (approval, withdrawn) => desk.approve(approval, withdrawn),
+      ask: (questions, withdrawn) => desk.ask(questions, withdrawn),
+    });
+    const answer = await session.result;
+    if (!report) return;
+    reportStarted();
+    const result = await results.keep(id, mask.prose(answer));
+    report?.({ type: 'provider.completed', result });
+  }
+
+  return {
+    desk,
+    launch(listener) {
+      report = listener;
+      run().catch((error: unknown) => report?.({ type: 'provider.failed', fault: toFault(error) }));
+    },
+    async steer(text) {
+      await session?.steer(text).catch((error: unknown) => {
+        const { code, message } = toFault(error);
+        throw new ServerFsError(code, message);
+      });
+      activity.event('user.message', { bytes: Buffer.byteLength(text) });
+    },
+    close: async () => session?.close(),
+    detach() {
+      report = undefined;
+      desk.close();
+    },
+  };
+}

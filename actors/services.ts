@@ -1,0 +1,39 @@
+import type { Advisor } from '../bridge/advisor/advisor.js';
+import { createAdvisor } from '../bridge/advisor/create-advisor.js';
+import { prepareLocks } from '../bridge/leases/prepare-locks.js';
+import { createRuntimes } from '../bridge/runtimes/create-runtimes.js';
+import type { Runtime } from '../bridge/runtimes/runtime.js';
+import { createSnapshots } from '../bridge/snapshots/create-snapshots.js';
+import type { Snapshots } from '../bridge/snapshots/snapshots.js';
+import type { JournalServices } from '../bridge/tasks/journal.js';
+import { createResults, type Results } from '../bridge/tasks/results.js';
+import type { Log } from '../contract/log.js';
+import type { RuntimeName } from '../contract/runtimes.js';
+import { ensurePrivateDir } from '../linux/private-dir.js';
+import { openStore } from '../persistence/store.js';
+import type { BridgeSettings } from '../settings/settings.js';
+
+/** The real things that the machines' ports are bound to. */
+export interface Services extends JournalServices {
+  readonly settings: BridgeSettings;
+  readonly runtimes: ReadonlyMap<RuntimeName, Runtime>;
+  readonly advisor: Advisor;
+  readonly results: Results;
+  readonly snapshots: Snapshots;
+}
+
+/** Prepares the state and lock folders. Throws if they or the database cannot be used. */
+export function openServices(settings: BridgeSettings, log: Log): Omit<Services, 'notify'> {
+  const { stateDir, lockDir } = settings;
+  ensurePrivateDir(stateDir, 'STATE_UNUSABLE');
+  prepareLocks(lockDir, settings.allowedPeerGid);
+  return {
+    settings,
+    log,
+    runtimes: createRuntimes(settings),
+    advisor: createAdvisor(settings.jev, log),
+    results: createResults(stateDir, settings.limits),
+    snapshots: createSnapshots({ stateDir, lockDir, log }),
+    store: openStore(stateDir),
+  };
+}

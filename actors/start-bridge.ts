@@ -1,0 +1,99 @@
+import { createActor, toPromise } from 'xstate';
+import { purgeOldTasks } from '../bridge/tasks/retention.js';
+import type { RunningBridge } from '../contract/bridge.js';
+import { messageOf, ServerFsError } from '../contract/errors.js';
+import type { Log } from '../contract/log.js';
+import {
+  METHODS,
+  type Method,
+  type MethodName,
+  type MethodParams,
+  type MethodResult,
+} from '../contract/methods.js';
+import { parseInput } from '../contract/parse-input.js';
+import { supervisorMachine } from '../machines/supervisor/supervisor-machine.js';
+import type { BridgeSettings } from '../settings/settings.js';
+import { HANDLERS } from './handlers/index.js';
+import { createLeftoverJob } from './leftover-job.js';
+import { bridgeClosed, type Root } from './root.js';
+import { openServices, type Services } from './services.js';
+import { createTrails } from './trails.js';
+import { createWaits } from './waits.js';
+
+const MAX_DISCOVERIES = 4;
+
+/** Starts the Bridge of a state folder that the caller owns. Calls wait until it has recovered. */
+export const startBridge = (settings: BridgeSettings, log: Log): RunningBridge =>
+  runBridge(openServices(settings, log));
+
+export function runBridge(services: Omit<Services, 'notify'>): RunningBridge {
+  const root = startRoot(services);
+  const drained = toPromise(root.supervisor);
+  const calls = new Set<Promise<unknown>>();
+  let stopped: Promise<void> | undefined;
+
+  async function stop(): Promise<void> {
+    root.supervisor.send({ type: 'shutdown' });
+    await drained;
+    root.waits.close();
+    await Promise.allSettled(calls);
+    root.store.close();
+  }
+
+  return {
+    call(method, params, signal) {
+      const call = route(root, method, params, signal).finally(() => calls.delete(call));
+      calls.add(call);
+      return call;
+    },
+    stop: () => (stopped ??= stop()),
+  };
+}
+
+function startRoot(opened: Omit<Services, 'notify'>): Root {
+  const waits = createWaits();
+  const trails = createTrails(waits.notify);
+  const services = { ...opened, notify: waits.notify };
+  const { settings, store, log } = services;
+  purgeOldTasks(services);
+  const supervisor = createActor(supervisorMachine, {
+    inspect: trails.inspect,
+    input: {
+      maxTasks: settings.limits.max_active_tasks,
+      maxDiscoveries: MAX_DISCOVERIES,
+      leftovers: store.tasks.unsettled().map((task) => createLeftoverJob(services, task)),
+      ports: {
+        childCrashed: (id, error) => log.error('actor_crashed', { id, cause: messageOf(error) }),
+        childGone(id) {
+          trails.retire(id);
+          waits.notify(id);
+          purgeOldTasks(services);
+        },
+      },
+    },
+  }).start();
+  return { ...services, supervisor, waits, trails };
+}
+
+async function route<M extends MethodName>(
+  root: Root,
+  method: M,
+  input: unknown,
+  signal: AbortSignal | undefined,
+): Promise<MethodResult<M>> {
+  const { params: schema, codes }: Method = METHODS[method];
+  const params = parseInput(schema, input, codes) as MethodParams<M>;
+  if (root.supervisor.getSnapshot().status !== 'active') throw bridgeClosed();
+  await new Promise<void>((proceed) => root.supervisor.send({ type: 'call', proceed }));
+  try {
+    return await HANDLERS[method](root, params, signal);
+  } catch (error) {
+    if (error instanceof ServerFsError) throw error;
+    root.log.error('call_failed', { method, cause: messageOf(error) });
+    throw new ServerFsError(
+      'BRIDGE_PROTOCOL_ERROR',
+      'the Bridge met an unexpected fault, such as a full disk. Its log has the cause.',
+      { cause: error },
+    );
+  }
+}

@@ -1,0 +1,123 @@
+import { describeMarker } from '../bridge/leases/marker.js';
+import type { Runtime } from '../bridge/runtimes/runtime.js';
+import { createActivity } from '../bridge/tasks/activity.js';
+import { createJournal } from '../bridge/tasks/journal.js';
+import { createMask } from '../bridge/tasks/mask.js';
+import type { Placement } from '../bridge/tasks/placement.js';
+import type { Submission } from '../bridge/tasks/submission.js';
+import type { ApprovalAdvice } from '../contract/advice.js';
+import { approval } from '../contract/requests.js';
+import type { Lease } from '../files/lease.js';
+import { createProcessScope } from '../linux/guard/process-scope.js';
+import type { Job } from '../machines/supervisor/types.js';
+import { FAULTS } from '../machines/task/faults.js';
+import type { TaskInput, TaskPorts } from '../machines/task/types.js';
+import { timestamp } from '../persistence/sql.js';
+import type { NewTask } from '../persistence/task-row.js';
+import { linkProvider } from './provider-link.js';
+import type { Services } from './services.js';
+
+export interface AcceptedTask extends Placement {
+  readonly row: NewTask;
+  readonly submission: Submission;
+  readonly runtime: Runtime;
+  readonly resumeSessionId: string | undefined;
+  /** A review has none. */
+  readonly lease: Lease | undefined;
+}
+
+/** Binds the task machine's ports to one real task. Nothing happens until the machine says so. */
+export function createTaskJob(services: Services, task: AcceptedTask): Job<TaskInput> {
+  const { settings, store, snapshots } = services;
+  const { limits } = settings;
+  const { row, submission, runtime, workdir, cwd, resumeSessionId, lease } = task;
+  const { prompt, profile, model } = submission;
+  const id = row.task_id;
+
+  const scope = createProcessScope(
+    lease && { leaseFd: lease.fd, marker: describeMarker(settings, row) },
+  );
+  const mask = createMask(workdir.root, cwd);
+  const journal = createJournal(services, id);
+  const activity = createActivity({ id, store, journal, mask, limits });
+  const provider = linkProvider(services, {
+    id,
+    runtime,
+    task: { prompt, cwd, profile, model: model ?? undefined, resumeSessionId },
+    spawn: scope.spawn,
+    mask,
+    journal,
+    activity,
+  });
+  const adviseApproval = services.advisor.createApprovalAdvisor(submission);
+  let advised: { requestId: string; advice: ApprovalAdvice | undefined } | undefined;
+
+  const ports: TaskPorts = {
+    recordStatus: (status) =>
+      status === 'starting' ? journal.starting(runtime.name) : journal.running(),
+    recordOutcome(outcome) {
+      activity.endEvents();
+      journal.ended(outcome);
+    },
+    recordSettled: () => journal.settled(),
+
+    async snapshot(moment, signal) {
+      if (lease && settings.extras) await snapshots.capture(workdir, id, moment, signal);
+    },
+    launchProvider: provider.launch,
+    steerProvider: provider.steer,
+    detachProvider: provider.detach,
+    closeProvider: provider.close,
+    endProcesses: () => scope.end(),
+    releaseLease: () => lease?.release(),
+
+    async adviseRequest(requestId, signal) {
+      const advice = await adviseApproval(
+        approval.parse(provider.desk.get(requestId).payload),
+        signal,
+      );
+      if (!signal.aborted) advised = { requestId, advice };
+    },
+    showRequest(requestId, expiresInMs) {
+      const { kind, payload } = provider.desk.get(requestId);
+      const advice = advised?.requestId === requestId ? advised.advice : undefined;
+      const expiry = timestamp(expiresInMs);
+      const expiresAt = expiry < row.deadline_at ? expiry : row.deadline_at;
+      journal.requested(
+        { id: requestId, kind, expiresAt, payload: { ...payload, approval_advice: advice } },
+        advice,
+      );
+    },
+    resolveRequest(requestId, resolution) {
+      journal.resolved(requestId, resolution);
+      provider.desk.answer(requestId, resolution);
+    },
+    withdrawRequest: (requestId) => journal.withdrawn(requestId),
+    expireRequest: (requestId) => journal.expired(requestId, provider.desk.get(requestId).kind),
+  };
+
+  return {
+    id,
+    input: {
+      ports,
+      timeoutMs: limits.task_timeout_seconds * 1000,
+      requestTimeoutMs: limits.interaction_timeout_seconds * 1000,
+      idleTimeoutMs: settings.runtimes[runtime.name]?.idleTimeoutMs,
+    },
+    salvage: {
+      endProcesses() {
+        provider.detach();
+        activity.endEvents();
+        // Not awaited: it only frees the adapter's own timers and streams.
+        provider.close().catch(() => {});
+        return scope.end();
+      },
+      snapshot: (signal) => ports.snapshot('after', signal),
+      releaseLease: () => ports.releaseLease(),
+      record() {
+        journal.endedUnlessOver({ status: 'interrupted', ...FAULTS.crashed });
+        journal.settled();
+      },
+    },
+  };
+}

@@ -1,0 +1,77 @@
+import { type InspectionEvent, isMachineSnapshot, type StateValue } from 'xstate';
+import type { ChildReport, Inspection } from '../contract/inspection.js';
+import { stateName } from '../machines/state-name.js';
+
+/** Remembers the states that each actor went through: one array push for each change of state. */
+export interface Trails {
+  /** For `createActor`'s `inspect` option. */
+  readonly inspect: (event: InspectionEvent) => void;
+  /** Call it before the child starts. `onStep` hears of each new state. */
+  follow(
+    child: Pick<ChildReport, 'id' | 'machine' | 'runtime'>,
+    onStep?: (path: readonly string[]) => void,
+  ): void;
+  retire(id: string): void;
+  report(): Inspection;
+}
+
+interface Trail {
+  readonly report: ChildReport;
+  readonly onStep: ((path: readonly string[]) => void) | undefined;
+}
+
+export const TRAILS_TOPIC = 'trails';
+
+const KEPT_STEPS = 200;
+const KEPT_DISCOVERIES = 10;
+
+export function createTrails(notify: (topic: string) => void): Trails {
+  const rootPath: string[] = [];
+  const live = new Map<string, Trail>();
+  let retired: ChildReport[] = [];
+  let version = 0;
+
+  function changed(): void {
+    version += 1;
+    notify(TRAILS_TOPIC);
+  }
+
+  function extend(path: string[], state: string): boolean {
+    if (path.at(-1) === state) return false;
+    if (path.push(state) > KEPT_STEPS) path.shift();
+    changed();
+    return true;
+  }
+
+  return {
+    inspect(event) {
+      if (event.type !== '@xstate.snapshot' && event.type !== '@xstate.microstep') return;
+      const { snapshot, actorRef } = event;
+      if (!isMachineSnapshot(snapshot) || snapshot.status === 'error') return;
+      const state = stateName(snapshot.value as StateValue);
+      if (snapshot.machine.id === 'supervisor') extend(rootPath, state);
+      const trail = 'id' in actorRef ? live.get(String(actorRef.id)) : undefined;
+      // A salvage actor takes over a child's id, but its states belong to another chart.
+      if (trail?.report.machine !== snapshot.machine.id) return;
+      if (extend(trail.report.path, state)) trail.onStep?.(trail.report.path);
+    },
+    follow(child, onStep) {
+      live.set(child.id, { report: { ...child, live: true, path: [] }, onStep });
+    },
+    retire(id) {
+      const report = live.get(id)?.report;
+      live.delete(id);
+      if (report?.machine === 'discovery') {
+        retired = [{ ...report, live: false }, ...retired].slice(0, KEPT_DISCOVERIES);
+      }
+      changed();
+    },
+    report: () =>
+      structuredClone({
+        version,
+        pid: process.pid,
+        path: rootPath,
+        children: [...Array.from(live.values(), ({ report }) => report), ...retired],
+      }),
+  };
+}
