@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { addIngressCommand } from './ingress.js';
+import { addRecoverCommand } from './recover.js';
 import { addServeCommand } from './serve.js';
 import { addTasksCommand } from './tasks.js';
 
@@ -7,6 +8,7 @@ import { addTasksCommand } from './tasks.js';
 export const COMMANDS: readonly ((program: Command) => void)[] = [
   addServeCommand,
   addTasksCommand,
+  addRecoverCommand,
   addIngressCommand,
   // Each command loads its work only when it runs.
 ];
