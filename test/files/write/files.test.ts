@@ -1,0 +1,108 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { chmodSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { revisionOf } from '../../../files/revision.js';
+import { deleteDirectory } from '../../../files/write/directories.js';
+import { createFile, putFile, replaceFile } from '../../../files/write/files.js';
+import { readAttributes, setAttribute } from '../../../linux/xattr.js';
+import type { Folder } from '../../../settings/settings.js';
+import { memoryLog } from '../../support/memory-log.js';
+import { scratch } from '../../support/scratch.js';
+import { workdirAt } from '../../support/served-workdir.js';
+
+const log = memoryLog();
+const bytes = Buffer.from('new');
+
+test('putFile leaves the exact mode, whatever was there', async () => {
+  const folder = workdirAt(scratch({ old: 'old' }));
+  const old = join(folder.root, 'old');
+  setAttribute(old, 'user.origin', Buffer.from('kept'));
+  chmodSync(old, 0o444);
+
+  for (const path of ['old', 'fresh']) {
+    await putFile(folder, path, { bytes, mode: 0o100777 }, log);
+    const onDisk = join(folder.root, path);
+    expect([readFileSync(onDisk), statSync(onDisk).mode]).toEqual([bytes, 0o100777]);
+  }
+  expect(readAttributes(old).get('user.origin')).toEqual(Buffer.from('kept'));
+  await expect(putFile(folder, 'a/../../x', { bytes, mode: 0 }, log)).rejects.toMatchObject({
+    code: 'PATH_OUTSIDE_WORKDIR',
+  });
+});
+
+test('what somebody else writes during a change is never overwritten', async () => {
+  const folder = workdirAt(scratch({ a: 'old' }));
+  const revision = revisionOf(statSync(join(folder.root, 'a'), { bigint: true }));
+  const intrude = (name: string) => writeFileSync(join(folder.root, name), 'theirs');
+
+  const replacing = replaceFile(folder, 'a', revision, log, () => {
+    intrude('a');
+    return { bytes };
+  });
+  await expect(replacing).rejects.toMatchObject({ code: 'REVISION_CONFLICT' });
+
+  async function* content() {
+    intrude('b');
+    yield bytes;
+  }
+  await expect(createFile(folder, 'b', content(), log)).rejects.toMatchObject({
+    code: 'PATH_ALREADY_EXISTS',
+  });
+  const contents = readdirSync(folder.root).map((name) =>
+    readFileSync(join(folder.root, name), 'utf8'),
+  );
+  expect(contents).toEqual(['theirs', 'theirs']);
+});
+
+test('a slow write holds up no other file', async () => {
+  const folder = workdirAt(scratch());
+  async function* afterAnother() {
+    await createFile(folder, 'quick', bytes, log);
+    yield bytes;
+  }
+  await createFile(folder, 'slow', afterAnother(), log);
+  expect(readdirSync(folder.root).sort()).toEqual(['quick', 'slow']);
+});
+
+/** Another process, stopped half-way through writing `path`. The function that it gives kills it. */
+async function stallWriting(folder: Folder, path: string) {
+  const built = new URL('../../../dist/files/write/files.js', import.meta.url);
+  const script = `
+    import { putFile } from ${JSON.stringify(built)};
+    async function* bytes() {
+      yield Buffer.from('half');
+      console.log('stalled');
+      yield* process.stdin;
+    }
+    await putFile(${JSON.stringify(folder)}, ${JSON.stringify(path)}, { bytes: bytes(), mode: 0o644 });
+  `;
+  const child = spawn(process.execPath, ['--input-type=module', '-e', script], { env: {} });
+  const exited = once(child, 'exit');
+  const kill = async () => {
+    child.kill('SIGKILL');
+    await exited;
+  };
+  onTestFinished(kill);
+  await once(child.stdout, 'data');
+  return kill;
+}
+
+test("a killed writer leaves the old bytes, and the next write clears only a dead writer's temp file", async () => {
+  const folder = workdirAt(scratch({ a: 'old' }));
+  const temps = () => readdirSync(folder.root).filter((name) => name.startsWith('.serverfs-tmp-'));
+  const kill = await stallWriting(folder, 'a');
+
+  await createFile(folder, 'b', bytes, log);
+  expect(temps()).toHaveLength(1);
+  await kill();
+  await createFile(folder, 'c', bytes, log);
+  expect([temps(), readFileSync(join(folder.root, 'a'), 'utf8')]).toEqual([[], 'old']);
+});
+
+test('a temp file left by a crash does not keep its directory alive', async () => {
+  const folder = workdirAt(scratch({ 'd/.serverfs-tmp-0123456789abcdef': 'half' }));
+  await deleteDirectory(folder, 'd', log);
+  expect(readdirSync(folder.root)).toEqual([]);
+});

@@ -1,0 +1,65 @@
+import { appendFileSync, linkSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { scratch } from '../../../support/scratch.js';
+import { pathsOf, startWorkdirServer } from '../../../support/served-workdir.js';
+
+const MB = 1_000_000;
+
+const figure = (pid: number, file: string, name: string) =>
+  Number(new RegExp(`${name}:\\s*(\\d+)`).exec(readFileSync(`/proc/${pid}/${file}`, 'utf8'))?.[1]);
+const peakMemory = (pid: number) => figure(pid, 'status', 'VmHWM') * 1024;
+const bytesRead = (pid: number) => figure(pid, 'io', 'rchar');
+
+test('a 200 MB log is scanned at most once, in flat memory', async () => {
+  const root = scratch({ small: 'x' });
+  const block = Buffer.from(`${'x'.repeat(99)}\n`.repeat(100_000));
+  for (let n = 0; n < 20; n += 1) appendFileSync(join(root, 'log'), block);
+  appendFileSync(join(root, 'log'), 'the end\n');
+  const w = await startWorkdirServer(root);
+  await w.call('read_text_file', { path: 'small' });
+  const memoryAtRest = peakMemory(w.pid);
+  async function read(args: object) {
+    const before = bytesRead(w.pid);
+    const page = await w.call('read_text_file', { path: 'log', ...args });
+    return { ...page, cost: bytesRead(w.pid) - before };
+  }
+
+  const tail = await read({ tail_lines: 1 });
+  expect([tail.content, tail.cost < MB]).toEqual(['the end\n', true]);
+
+  const deep = read({ start_line: 1_999_801 });
+  const small = w.call('read_text_file', { path: 'small' });
+  expect((await Promise.race([deep, small])).path).toBe('small');
+  const next = await read({ start_line: (await deep).next_start_line });
+  expect([next.content, next.cost < MB]).toEqual(['the end\n', true]);
+  expect((await read({ start_line: 1_000_000 })).cost).toBeLessThan(3 * MB);
+  expect(peakMemory(w.pid) - memoryAtRest).toBeLessThan(60 * MB);
+});
+
+test('a folder of 50,000 is served a page at a time, in flat memory', async () => {
+  const root = scratch({ 'big/.keep': '', hit: 'hit\n', miss: '' });
+  const nameOf = (n: number) => `big/${String(n).padStart(5, '0')}`;
+  // Links are much quicker to make than files.
+  for (let n = 0; n < 50_000; n += 1) {
+    linkSync(join(root, n % 10 === 0 ? 'hit' : 'miss'), join(root, nameOf(n)));
+  }
+  const w = await startWorkdirServer(root);
+  await w.call('read_text_file', { path: 'hit' });
+  const memoryAtRest = peakMemory(w.pid);
+
+  const listing = w.call('list_directory', { path: 'big', offset: 49_998 });
+  const small = w.call('read_text_file', { path: 'hit' });
+  expect((await Promise.race([listing, small])).path).toBe('hit');
+  expect(await listing).toMatchObject({
+    entries: [{ name: '49998' }, { name: '49999' }],
+    has_more: false,
+  });
+
+  const found = await w.call('find_files', { pattern: '*7', path: 'big', limit: 2 });
+  expect(pathsOf(found)).toEqual([nameOf(7), nameOf(17)]);
+  // This page lies across the edge of ripgrep's first round of candidates.
+  const hits = await w.call('search_text', { query: 'hit', path: 'big', offset: 4095, limit: 2 });
+  expect(pathsOf(hits)).toEqual([nameOf(40_950), nameOf(40_960)]);
+  expect(peakMemory(w.pid) - memoryAtRest).toBeLessThan(80 * MB);
+});
