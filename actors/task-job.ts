@@ -2,7 +2,6 @@ import { describeMarker } from '../bridge/leases/marker.js';
 import type { Runtime } from '../bridge/runtimes/runtime.js';
 import { createActivity } from '../bridge/tasks/activity.js';
 import { createJournal } from '../bridge/tasks/journal.js';
-import { createMask } from '../bridge/tasks/mask.js';
 import type { Placement } from '../bridge/tasks/placement.js';
 import type { Submission } from '../bridge/tasks/submission.js';
 import type { ApprovalAdvice } from '../contract/advice.js';
@@ -30,14 +29,13 @@ export interface AcceptedTask extends Placement {
 export function createTaskJob(services: Services, task: AcceptedTask): Job<TaskInput> {
   const { settings, store, snapshots } = services;
   const { limits } = settings;
-  const { row, submission, runtime, workdir, cwd, resumeSessionId, lease } = task;
+  const { row, submission, runtime, workdir, cwd, mask, resumeSessionId, lease } = task;
   const { prompt, profile, model } = submission;
   const id = row.task_id;
 
   const scope = createProcessScope(
     lease && { leaseFd: lease.fd, marker: describeMarker(settings, row) },
   );
-  const mask = createMask(workdir.root, cwd);
   const journal = createJournal(services, id);
   const activity = createActivity({ id, store, journal, mask, limits });
   const provider = linkProvider(services, {
@@ -49,8 +47,8 @@ export function createTaskJob(services: Services, task: AcceptedTask): Job<TaskI
     journal,
     activity,
   });
-  const adviseApproval = services.advisor.createApprovalAdvisor(submission);
-  let advised: { requestId: string; advice: ApprovalAdvice | undefined } | undefined;
+  const adviseApproval = services.advisor.createApprovalAdvisor(task.advised);
+  let lastAdvice: { requestId: string; advice: ApprovalAdvice | undefined } | undefined;
 
   const ports: TaskPorts = {
     recordStatus: (status) =>
@@ -76,11 +74,11 @@ export function createTaskJob(services: Services, task: AcceptedTask): Job<TaskI
         approval.parse(provider.desk.get(requestId).payload),
         signal,
       );
-      if (!signal.aborted) advised = { requestId, advice };
+      if (!signal.aborted) lastAdvice = { requestId, advice };
     },
     showRequest(requestId, expiresInMs) {
       const { kind, payload } = provider.desk.get(requestId);
-      const advice = advised?.requestId === requestId ? advised.advice : undefined;
+      const advice = lastAdvice?.requestId === requestId ? lastAdvice.advice : undefined;
       const expiry = timestamp(expiresInMs);
       const expiresAt = expiry < row.deadline_at ? expiry : row.deadline_at;
       journal.requested(

@@ -19,13 +19,13 @@ const DETAILS = {
 
 export const listModels: Handler<'runtime.models'> = async (root, params, signal) => {
   const task = taskToAdviseOn(params);
-  if (task) placeTask(root.settings, task);
+  const advised = task && placeTask(root.settings, task).advised;
   const runtime = findRuntime(root, params.runtime);
   if (task) runtime.assertProfile?.(task.profile);
 
   const catalog = await readCatalog(root, runtime, signal);
-  if (!task) return catalog;
-  return { ...catalog, model_advice: await root.advisor.adviseModel(task, catalog, signal) };
+  if (!advised) return catalog;
+  return { ...catalog, model_advice: await root.advisor.adviseModel(advised, catalog, signal) };
 };
 
 function taskToAdviseOn(params: MethodParams<'runtime.models'>): AdvisedTask | undefined {

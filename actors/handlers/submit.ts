@@ -36,7 +36,8 @@ function replay({ store }: Root, submission: Submission): Receipt | undefined {
 
 async function accept(root: Root, submission: Submission): Promise<Receipt> {
   assertServing(root);
-  const { workdir, cwd } = placeTask(root.settings, submission);
+  const placement = placeTask(root.settings, submission);
+  const { workdir, advised } = placement;
   const runtime = findRuntime(root, submission.runtime);
   runtime.assertProfile?.(submission.profile);
   const earlier =
@@ -46,7 +47,7 @@ async function accept(root: Root, submission: Submission): Promise<Receipt> {
   const probe = await runtime.probe();
   if (!probe.available && probe.missing)
     throw new ServerFsError('AGENT_RUNTIME_UNAVAILABLE', probe.detail);
-  const advice = await root.advisor.adviseSubmission(submission, earlier !== undefined);
+  const advice = await root.advisor.adviseSubmission(advised, earlier !== undefined);
 
   // Nothing below awaits, so submissions pass from here to their start one at a time.
   const twin = replay(root, submission);
@@ -55,11 +56,11 @@ async function accept(root: Root, submission: Submission): Promise<Receipt> {
   const row = describeNewTask(root.settings, {
     id: createId('agt'),
     submission,
-    workdir,
+    placement,
     runtimeVersion,
     advice,
   });
-  start(root, { row, submission, runtime, workdir, cwd, resumeSessionId }, advice);
+  start(root, { ...placement, row, submission, runtime, resumeSessionId }, advice);
   return { ...receiptOf(row, 'queued'), ...advice };
 }
 

@@ -1,10 +1,10 @@
 import { PROTOCOL_VERSION, VERSION } from '../../contract/versions.js';
 import { timestamp } from '../../persistence/sql.js';
 import type { NewTask } from '../../persistence/task-row.js';
-import type { AgentWorkdir, BridgeSettings } from '../../settings/settings.js';
+import type { BridgeSettings } from '../../settings/settings.js';
 import type { SubmissionAdvice } from '../advisor/advisor.js';
 import { redactText } from '../advisor/redact.js';
-import { createMask } from './mask.js';
+import type { Placement } from './placement.js';
 import { fingerprintOf, type Submission } from './submission.js';
 import { canonicalJson, headline, sha256 } from './text.js';
 
@@ -15,14 +15,15 @@ const TITLE_BYTES = 100;
 interface Facts {
   readonly id: string;
   readonly submission: Submission;
-  readonly workdir: AgentWorkdir;
+  readonly placement: Placement;
   readonly runtimeVersion: string | null;
   readonly advice: SubmissionAdvice | undefined;
 }
 
 /** The row of an accepted task. Of its prompt it keeps a hash and, only with extras, a title. */
 export function describeNewTask(settings: BridgeSettings, facts: Facts): NewTask {
-  const { id, submission, workdir } = facts;
+  const { id, submission } = facts;
+  const { workdir, advised } = facts.placement;
   const deadline = timestamp(settings.limits.task_timeout_seconds * 1000);
   const manifest = canonicalJson(createManifest(settings, facts, deadline));
   return {
@@ -41,12 +42,13 @@ export function describeNewTask(settings: BridgeSettings, facts: Facts): NewTask
     request_fingerprint: fingerprintOf(submission),
     manifest_json: manifest,
     manifest_sha256: sha256(manifest),
-    title: settings.extras ? titleOf(submission.prompt, workdir.root) : null,
+    title: settings.extras ? headline(redactText(advised.prompt), TITLE_BYTES) : null,
   };
 }
 
 function createManifest(settings: BridgeSettings, facts: Facts, deadline: string): object {
-  const { submission, workdir, runtimeVersion, advice } = facts;
+  const { submission, runtimeVersion, advice } = facts;
+  const { workdir } = facts.placement;
   const { alias, slot } = workdir;
   const policy = { read_only: workdir.readOnly, agent_mode: workdir.agentMode };
   const policyHash = sha256(
@@ -75,6 +77,3 @@ function createManifest(settings: BridgeSettings, facts: Facts, deadline: string
     deadline_at: deadline,
   };
 }
-
-const titleOf = (prompt: string, root: string): string =>
-  headline(createMask(root, root).prose(redactText(prompt)), TITLE_BYTES);

@@ -6,11 +6,15 @@ import { resolveDirectory } from '../../files/resolve-directory.js';
 import type { TaskRow } from '../../persistence/task-row.js';
 import type { AgentWorkdir, BridgeSettings } from '../../settings/settings.js';
 import type { AdvisedTask } from '../advisor/advisor.js';
+import { createMask, type Mask } from './mask.js';
 
 export interface Placement {
   readonly workdir: AgentWorkdir;
   /** Absolute. */
   readonly cwd: string;
+  readonly mask: Mask;
+  /** The task as Jev may see it. */
+  readonly advised: AdvisedTask;
 }
 
 /** Which folders a client may see is the MCP server's business, and an agent sees them all. */
@@ -34,7 +38,17 @@ export function placeTask(settings: BridgeSettings, task: AdvisedTask): Placemen
   }
   const workdir = findWorkdir(settings.workdirs, task.workdir);
   assertTaskAllowed(workdir, task.runtime, task.profile);
-  return { workdir, cwd: join(workdir.root, findFolder(workdir, task.path)) };
+  const cwd = join(workdir.root, findFolder(workdir, task.path));
+  const mask = createMask(workdir.root, cwd);
+  const { runtime, path, profile } = task;
+  const advised = {
+    runtime,
+    workdir: workdir.alias,
+    path,
+    profile,
+    prompt: mask.readable(task.prompt),
+  };
+  return { workdir, cwd, mask, advised };
 }
 
 /** An alias can be given to another folder between two runs. Older rows know only their slot. */

@@ -94,7 +94,7 @@ describe.each(ROUTES)('discovery %s', (route) => {
         pids.push(pid);
         opened.dispatchEvent(new Event('open'));
         return {
-          connect: async () => void (await pid),
+          connect: () => pid.then(() => {}),
           list: () => new Promise(() => {}),
           disconnect,
           ...session,
