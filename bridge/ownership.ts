@@ -6,6 +6,7 @@ import { agentMode, runtimeName } from '../contract/runtimes.js';
 import { tryLock } from '../linux/flock.js';
 import { ensurePrivateDir } from '../linux/private-dir.js';
 import type { BridgeSettings } from '../settings/settings.js';
+import { SettingsError } from '../settings/settings-error.js';
 
 const owner = z.object({
   pid: z.int(),
@@ -64,8 +65,7 @@ export function assertSameWorkdirs(found: Owner, settings: BridgeSettings): void
     theirs === describeFolders(settings)
       ? `another lock folder (${found.lockDir})`
       : `other workdirs (${theirs})`;
-  throw new ServerFsError(
-    'STATE_UNUSABLE',
+  throw new SettingsError(
     `the Bridge in process ${found.pid} owns ${settings.stateDir} with ${difference}. Use the same here, or give this server a folder of its own with --state-dir.`,
   );
 }

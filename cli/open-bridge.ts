@@ -5,12 +5,15 @@ import type { ServeSettings } from '../settings/read-serve-settings.js';
 /** The Bridge that `serve` works with, if any. */
 export async function openBridge(
   { hostedBridge, remoteBridge }: ServeSettings,
-  _log: Log,
+  log: Log,
 ): Promise<RunningBridge | undefined> {
   if (remoteBridge) {
     const { connectBridge } = await import('../bridge/socket/client.js');
     return { ...connectBridge(remoteBridge), stop: async () => {} };
   }
-  if (hostedBridge) throw new Error('--agents is not available yet.');
+  if (hostedBridge) {
+    const { shareBridge } = await import('./shared-bridge.js');
+    return shareBridge(hostedBridge, log);
+  }
   return undefined;
 }

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { addBridgeCommand } from './bridge.js';
 import { addIngressCommand } from './ingress.js';
 import { addRecoverCommand } from './recover.js';
 import { addServeCommand } from './serve.js';
@@ -7,6 +8,7 @@ import { addTasksCommand } from './tasks.js';
 /** In the order of `--help`. */
 export const COMMANDS: readonly ((program: Command) => void)[] = [
   addServeCommand,
+  addBridgeCommand,
   addTasksCommand,
   addRecoverCommand,
   addIngressCommand,
