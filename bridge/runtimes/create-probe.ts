@@ -1,4 +1,4 @@
-import { type Stats, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { delimiter, resolve } from 'node:path';
 import { text } from 'node:stream/consumers';
 import pTimeout from 'p-timeout';
@@ -7,37 +7,51 @@ import type { Environment, RuntimeSettings } from '../../settings/settings.js';
 import { describeExit, describeMissing, type Provider } from './provider.js';
 import type { Probe } from './runtime.js';
 
+export interface CliProbe {
+  readonly probe: () => Promise<Probe>;
+  /** What the last probe found, unless the executable has changed since. */
+  readonly knownVersion: () => string | undefined;
+}
+
 /** Asks a CLI for its version. A good answer stands until the executable is replaced. */
 export function createProbe(
   provider: Provider,
   settings: RuntimeSettings,
   env: Environment,
-): () => Promise<Probe> {
-  let known: { readonly identity: string; readonly answer: Promise<Probe> } | undefined;
+): CliProbe {
+  let known: { identity: string; answer: Promise<Probe>; version?: string } | undefined;
 
-  return async () => {
-    const found = findExecutable(settings.bin, env);
-    if (!found) return { available: false, missing: true, detail: describeMissing(provider) };
+  return {
+    async probe() {
+      const found = findExecutable(settings.bin, env);
+      if (!found) return { available: false, missing: true, detail: describeMissing(provider) };
 
-    const identity = [found.file, found.stats.ino, found.stats.ctimeMs].join();
-    if (known?.identity !== identity) {
-      known = { identity, answer: askVersion(provider, found.file, settings.probeTimeoutMs, env) };
-    }
-    const answer = await known.answer;
-    if (!answer.available) known = undefined;
-    return answer;
+      const { file, identity } = found;
+      if (known?.identity !== identity) {
+        known = { identity, answer: askVersion(provider, file, settings.probeTimeoutMs, env) };
+      }
+      const asked = known;
+      const answer = await asked.answer;
+      if (answer.available) asked.version = answer.version;
+      else known = undefined;
+      return answer;
+    },
+    knownVersion: () =>
+      known?.identity === findExecutable(settings.bin, env)?.identity ? known?.version : undefined,
   };
 }
 
 export function findExecutable(
   bin: string,
   env: Environment,
-): { readonly file: string; readonly stats: Stats } | undefined {
+): { readonly file: string; readonly identity: string } | undefined {
   const folders = bin.includes('/') ? ['.'] : (env.PATH ?? '').split(delimiter).filter(Boolean);
   for (const file of folders.map((folder) => resolve(folder, bin))) {
     try {
       const stats = statSync(file);
-      if (stats.isFile() && stats.mode & 0o111) return { file, stats };
+      if (stats.isFile() && stats.mode & 0o111) {
+        return { file, identity: [file, stats.ino, stats.ctimeMs].join() };
+      }
     } catch {
       // Like a shell, pass over a folder that is missing or closed to us.
     }

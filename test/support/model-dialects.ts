@@ -14,7 +14,12 @@ export interface Dialect {
   openReply(
     send: Send,
     model: string,
-  ): { text(text: string, final: boolean): void; call(call: Call): void; end(): void };
+  ): {
+    /** Streams the text, and returns the way to finish its message. */
+    text(text: string, final: boolean): () => void;
+    call(call: Call): void;
+    end(): void;
+  };
 }
 
 const newId = (prefix: string) => `${prefix}_${randomUUID().replaceAll('-', '')}`;
@@ -52,7 +57,7 @@ export const responses: Dialect = {
         send('response.output_item.added', { item: { ...item, content: [] } });
         send('response.output_text.delta', { item_id: item.id, delta: text });
         const content = [{ type: 'output_text', text }];
-        send('response.output_item.done', { item: { ...item, content } });
+        return () => send('response.output_item.done', { item: { ...item, content } });
       },
       call: (call) =>
         send('response.output_item.done', { item: { call_id: newId('call'), ...codexCall(call) } }),
@@ -125,7 +130,7 @@ export const messages: Dialect = {
     const block = (content_block: object, delta: object) => {
       send('content_block_start', { index, content_block });
       send('content_block_delta', { index, delta });
-      send('content_block_stop', { index: index++ });
+      return () => send('content_block_stop', { index: index++ });
     };
     return {
       text: (text) => block({ type: 'text', text: '' }, { type: 'text_delta', text }),
@@ -135,7 +140,7 @@ export const messages: Dialect = {
         block(
           { type: 'tool_use', id: newId('toolu'), name, input: {} },
           { type: 'input_json_delta', partial_json: JSON.stringify(input) },
-        );
+        )();
       },
       end() {
         send('message_delta', { delta: { stop_reason }, usage: { output_tokens } });

@@ -61,8 +61,9 @@ export async function startModelEndpoint() {
       text.replaceAll('{model}', () => model).replaceAll('{result}', () => results.at(-1) ?? '');
     for (const next of steps.flatMap((each) => (each.do === 'together' ? each.calls : each))) {
       if (next.do === 'hold') await pass(next.gate);
-      else if (next.do === 'note') reply.text(fill(next.text), false);
-      else if (next.do === 'say') reply.text(fill(next.text).repeat(next.times), true);
+      else if (next.do === 'note') reply.text(fill(next.text), false)();
+      else if (next.do === 'say') reply.text(fill(next.text).repeat(next.times), true)();
+      else if (next.do === 'stall') return void reply.text(next.text, true);
       else reply.call(next as Call);
     }
     reply.end();

@@ -6,6 +6,7 @@ export type Step =
   | { do: 'tool'; name: string; input: object | string; namespace?: string }
   | { do: 'together'; calls: Step[] }
   | { do: 'note'; text: string }
+  | { do: 'stall'; text: string }
   | { do: 'hold'; gate: string }
   | { do: 'say'; text: string; times: number }
   | { do: 'fail'; status: number };
@@ -32,6 +33,8 @@ export const step = {
   say: (text: string, times = 1): Step => ({ do: 'say', text, times }),
   /** Leaves the reply open for ever. `endpoint.gate()` makes a hold that can be released. */
   hang: (): Step => ({ do: 'hold', gate: 'never' }),
+  /** Streams the start of a message, and never the rest. */
+  stall: (text: string): Step => ({ do: 'stall', text }),
   fail: (status: number): Step => ({ do: 'fail', status }),
 };
 
@@ -60,7 +63,7 @@ export function nextReply(conversation: Conversation): { steps: Step[]; results:
   for (const next of JSON.parse(SCRIPT.exec(scripted.user)![1]!) as Step[]) {
     steps.push(next);
     if (next.do === 'note' || next.do === 'hold') continue;
-    if (next.do === 'say' || next.do === 'fail' || answered <= 0) return { steps, results };
+    if (['say', 'fail', 'stall'].includes(next.do) || answered <= 0) return { steps, results };
     answered -= next.do === 'together' ? next.calls.length : 1;
     steps = [];
   }

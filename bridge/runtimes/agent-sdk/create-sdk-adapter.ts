@@ -22,7 +22,7 @@ export function createSdkAdapter<Sdk, Query extends SdkQuery>(
   env: Environment,
 ): SdkAdapter {
   const { provider } = binding;
-  const probeCli = createProbe(provider, settings, env);
+  const probeCli = createProbe(provider, settings, env).probe;
 
   const load = (): Promise<Sdk> =>
     binding.load().catch((cause: unknown) => {

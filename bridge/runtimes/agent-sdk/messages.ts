@@ -63,7 +63,13 @@ const system = z.discriminatedUnion('subtype', [
   }),
 ]);
 
-const known = z.discriminatedUnion('type', [assistant, result, system]);
+const streamedText = z.object({
+  type: z.literal('stream_event'),
+  parent_tool_use_id: z.null().optional(),
+  event: z.object({ delta: z.object({ text: z.string() }) }),
+});
+
+const known = z.discriminatedUnion('type', [assistant, streamedText, result, system]);
 const essential = z.union([
   z.object({ type: z.literal('result') }),
   z.object({ type: z.literal('system'), subtype: z.literal('init') }),

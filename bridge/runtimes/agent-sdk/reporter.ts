@@ -1,9 +1,12 @@
+import { Drafts } from '../drafts.js';
 import type { SessionHost } from '../runtime.js';
 import type { AssistantMessage, ResultMessage, Usage } from './messages.js';
 import { categoryOf, commandOf } from './tools.js';
 
 /** Turns the agent's messages into a task's events, drafts and token totals. */
 export class Reporter {
+  readonly drafts: Drafts;
+
   readonly #host: SessionHost;
   /** By reply: each block of a reply is a message of its own, and repeats the reply's figures. */
   readonly #ofTurn = new Map<string, Usage>();
@@ -12,13 +15,14 @@ export class Reporter {
 
   constructor(host: SessionHost) {
     this.#host = host;
+    this.drafts = new Drafts(host);
   }
 
   said({ message, parent_tool_use_id: isSubagent }: AssistantMessage): void {
     for (const block of message.content) {
       if (block?.type === 'tool_use') this.#called(block.name, block.id, block.input);
       if (block?.type === 'text' && block.text && !isSubagent) {
-        this.#host.draft(block.text);
+        this.drafts.finished(block.text);
         this.#host.event('agent.message', { text: block.text });
       }
     }

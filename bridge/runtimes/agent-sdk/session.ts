@@ -6,6 +6,7 @@ import type { SharedOptions } from './binding.js';
 import type { Connection } from './connection.js';
 import { decidePermission } from './decide-permission.js';
 import { failureOf, parseMessage, type ResultMessage } from './messages.js';
+import { optionsFor } from './options-for.js';
 import { Reporter } from './reporter.js';
 import { REVIEW_TOOLS } from './tools.js';
 
@@ -50,9 +51,7 @@ export class SdkSession implements Session {
     this.result = new Promise<string>((resolve, reject) => {
       this.#succeed = resolve;
       this.#connection.read((message) => this.#receive(message)).catch(reject);
-    }).finally(() => {
-      this.#state = 'ended';
-    });
+    }).finally(() => this.#end());
   }
 
   async steer(message: string): Promise<void> {
@@ -65,13 +64,20 @@ export class SdkSession implements Session {
 
   async close(): Promise<void> {
     const wasRunning = this.#state === 'running';
-    this.#state = 'ended';
+    this.#end();
     // At the end of its input alone, the CLI would go on to finish the turn.
     if (wasRunning) await this.#connection.query.then((query) => query.interrupt()).catch(() => {});
     await this.#connection.close();
   }
 
+  #end(): void {
+    this.#state = 'ended';
+    this.#reporter.drafts.flush();
+  }
+
   #send(text: string): void {
+    // A slash command can change the user's settings or run a shell line, with no tool involved.
+    const isVerbatim = this.#task.profile === 'review' || text.trimStart().startsWith('/');
     const uuid = randomUUID();
     this.#lastSentId = uuid;
     this.#connection.send({
@@ -79,8 +85,7 @@ export class SdkSession implements Session {
       message: { role: 'user', content: [{ type: 'text', text }] },
       parent_tool_use_id: null,
       uuid,
-      // A slash command can run a shell line, with no tool involved.
-      ...(this.#task.profile === 'review' && { client_composed: true }),
+      ...(isVerbatim && { client_composed: true }),
     });
   }
 
@@ -88,6 +93,8 @@ export class SdkSession implements Session {
     const message = parseMessage(this.#provider, raw);
     if (!message) {
       this.#host.heartbeat();
+    } else if (message.type === 'stream_event') {
+      this.#reporter.drafts.streamed(message.event.delta.text);
     } else if (message.type === 'result') {
       this.#turnEnded(message);
     } else if (message.type === 'assistant') {
@@ -129,19 +136,4 @@ export class SdkSession implements Session {
     if (!answered || answered.length >= MAX_LISTED_MESSAGES) return false;
     return !answered.includes(this.#lastSentId);
   }
-}
-
-function optionsFor({ cwd, model, profile, resumeSessionId: resume }: SessionTask): SharedOptions {
-  const common = { cwd, model, resume, includePartialMessages: true };
-  if (profile !== 'review') return { ...common, settingSources: ['user', 'project', 'local'] };
-  return {
-    ...common,
-    tools: [...REVIEW_TOOLS],
-    permissionMode: 'default',
-    strictMcpConfig: true,
-    // A project's settings can name programs for the CLI itself to run, such as a key helper.
-    settingSources: ['user'],
-    // A review holds no lease, so a writer may be continuing the same session.
-    forkSession: resume !== undefined,
-  };
 }

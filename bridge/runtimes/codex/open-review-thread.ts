@@ -3,10 +3,8 @@ import { z } from 'zod';
 import { reviewRefusedError } from '../provider.js';
 import type { SessionTask } from '../runtime.js';
 import type { AppServer } from './app-server.js';
+import { assertCanReview } from './assert-can-review.js';
 import { CODEX } from './provider.js';
-
-/** The oldest release on which the confinement below has been tried. */
-const OLDEST_VERSION = '0.177.0';
 
 /** Each of these acts outside the sandbox, or brings in something that does. */
 const UNSANDBOXED_FEATURES = [
@@ -38,10 +36,7 @@ const opened = z.object({
 
 /** Opens a thread that cannot write, whatever the user's and the project's configuration allow. */
 export async function openReviewThread(server: AppServer, task: SessionTask): Promise<string> {
-  if (server.version.localeCompare(OLDEST_VERSION, 'en', { numeric: true }) < 0) {
-    throw reviewRefusedError(CODEX, `that takes ${OLDEST_VERSION} or later. Update Codex.`);
-  }
-
+  assertCanReview(server.version);
   const { config } = await server.request('config/read', { cwd: task.cwd }, configured);
   // Profiles of one name are merged, so no configuration may know this one's.
   const permissions = `serverfs-review-${randomUUID()}`;

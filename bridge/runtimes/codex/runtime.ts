@@ -3,12 +3,14 @@ import type { CodexSettings, Environment } from '../../../settings/settings.js';
 import { createProbe, findExecutable } from '../create-probe.js';
 import type { Runtime } from '../runtime.js';
 import { AppServer } from './app-server.js';
+import { assertCanReview } from './assert-can-review.js';
 import { listModels } from './list-models.js';
 import { CODEX } from './provider.js';
 import { CodexSession } from './session.js';
 
 export function createCodexRuntime(settings: CodexSettings, agentEnv: Environment): Runtime {
   const env = settings.home ? { ...agentEnv, CODEX_HOME: settings.home } : agentEnv;
+  const { probe, knownVersion } = createProbe(CODEX, settings, env);
   const start = (spawn: Spawn, cwd: string): AppServer => {
     const file = findExecutable(settings.bin, env)?.file ?? settings.bin;
     return new AppServer(spawn({ file, args: ['app-server'], cwd, env }), settings);
@@ -17,7 +19,12 @@ export function createCodexRuntime(settings: CodexSettings, agentEnv: Environmen
   return {
     name: 'codex',
     liveSteer: true,
-    probe: createProbe(CODEX, settings, env),
+    probe,
+    assertProfile(profile) {
+      // Before the first probe the version is unknown, and the session makes this check.
+      const version = profile === 'review' ? knownVersion() : undefined;
+      if (version) assertCanReview(version);
+    },
     startSession: (task, host) => new CodexSession(start(host.spawn, task.cwd), task, host),
     discovery: {
       scope: 'runtime_catalog',

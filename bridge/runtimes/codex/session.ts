@@ -29,7 +29,9 @@ export class CodexSession implements Session {
     // A review makes none, and those that it saw would belong to the writer beside it.
     this.#removeMountPoints = task.profile === 'review' ? undefined : watchMountPoints(task.cwd);
     this.#turn = this.#startTurn(task, host);
-    this.result = this.#turn.then((turn) => Promise.race([turn.answer, server.lost]));
+    this.result = this.#turn.then((turn) =>
+      Promise.race([turn.answer, server.lost]).finally(() => turn.drafts.flush()),
+    );
     // Codex may speak of the turn before it has told us the turn's id, so messages wait for that.
     server.listener = {
       notified: (method, params) => {
@@ -76,6 +78,7 @@ export class CodexSession implements Session {
 
   /** Commands outlive both an interrupt and their turn, so they are ended by a request of their own. */
   async #stop(turn: Turn): Promise<void> {
+    turn.drafts.flush();
     const ask = (method: string, params: object): Promise<unknown> =>
       this.#server.request(method, params, anything).catch(ignore);
     await Promise.all(

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { ServerFsError } from '../../../contract/errors.js';
+import { Drafts } from '../drafts.js';
 import { loggedOutError, providerError } from '../provider.js';
 import type { SessionHost } from '../runtime.js';
 import { parseMessage } from './app-server.js';
@@ -16,6 +17,7 @@ type TurnError = z.infer<typeof turnError>;
 
 const ids = z.object({ threadId: z.string(), turnId: z.string() });
 const itemNotice = ids.extend({ item });
+const deltaNotice = ids.extend({ delta: z.string() });
 const usageNotice = ids.extend({ tokenUsage: threadUsage });
 const errorNotice = ids.extend({ error: turnError, willRetry: z.boolean() });
 const turnNotice = z.object({
@@ -33,6 +35,7 @@ export class Turn {
   readonly threadId: string;
   readonly turnId: string;
   readonly answer: Promise<string>;
+  readonly drafts: Drafts;
   /** The task's threads, subagents' included, each with its turn while that is running. */
   readonly threads = new Map<string, string | undefined>();
   /** By item id. The request to approve a patch does not say what is in it. */
@@ -48,6 +51,7 @@ export class Turn {
     this.threadId = threadId;
     this.turnId = turnId;
     this.#host = host;
+    this.drafts = new Drafts(host);
     this.threads.set(threadId, turnId);
     this.answer = new Promise((resolve, reject) => {
       this.#settle = { resolve, reject };
@@ -72,6 +76,10 @@ export class Turn {
         return ifValid(itemNotice, params, (notice) => this.#itemStarted(notice));
       case 'item/completed':
         return ifValid(itemNotice, params, (notice) => this.#itemCompleted(notice));
+      case 'item/agentMessage/delta':
+        return ifValid(deltaNotice, params, ({ turnId, delta }) => {
+          this.drafts.streamed(turnId === this.turnId ? delta : '');
+        });
       case 'thread/tokenUsage/updated':
         return ifValid(usageNotice, params, (notice) => this.#counted(notice));
       case 'error':
@@ -114,7 +122,7 @@ export class Turn {
     if (!text || delivery === 'async') return;
     this.#lastMessage = text;
     if (phase === 'final_answer') this.#finalMessage = text;
-    this.#host.draft(text);
+    this.drafts.finished(text);
   }
 
   #counted({ threadId, turnId, tokenUsage }: z.infer<typeof usageNotice>): void {

@@ -46,6 +46,16 @@ test('a good answer is remembered until the executable is replaced', async () =>
   expect(await cli.probe()).toEqual({ available: true, version: '2.0.0-beta.1' });
 });
 
+test('a Codex that is known to be too old is refused a review, until it is updated', async () => {
+  const cli = await createCli('echo codex-cli 0.99.0');
+  await cli.probe();
+  expect(() => cli.runtime.assertProfile?.('review')).toThrow('Update Codex');
+  expect(() => cli.runtime.assertProfile?.('workspace-write')).not.toThrow();
+
+  cli.install('echo codex-cli 1.0.0');
+  expect(() => cli.runtime.assertProfile?.('review')).not.toThrow();
+});
+
 test('a bad answer names the fault, and is asked for again', async () => {
   const cli = await createCli('exit 3');
   const broken = { available: false, missing: false, detail: expect.stringContaining('status 3') };
@@ -73,6 +83,7 @@ async function createCli(body: string, probeTimeoutMs = 60_000) {
     env: { PATH: `${root}/absent:${root}` },
   }));
   return {
+    runtime,
     install,
     probe: () => runtime.probe(),
     starts: () => readFileSync(join(root, 'starts')).length,

@@ -79,6 +79,7 @@ export function startTask(
 ) {
   const scope = createTestScope();
   const changes = new EventEmitter();
+  let output = '';
   const seen = {
     sessionId: undefined as string | undefined,
     events: [] as Record<string, unknown>[],
@@ -90,7 +91,17 @@ export function startTask(
   const session = runtime.startSession(
     { profile: 'workspace-write', model: undefined, resumeSessionId: undefined, ...options },
     {
-      spawn: scope.spawn,
+      spawn(command) {
+        const process = scope.spawn(command);
+        // Watching through `emit` leaves the stream's flow to the adapter.
+        const emit = process.stdout.emit.bind(process.stdout);
+        process.stdout.emit = (event: string, ...args: unknown[]) => {
+          if (event === 'data') output += String(args[0]);
+          changes.emit('change');
+          return emit(event, ...args);
+        };
+        return process;
+      },
       started: ({ sessionId }) => void (seen.sessionId = sessionId),
       event(event, payload) {
         seen.events.push({ event, ...payload });
@@ -113,14 +124,18 @@ export function startTask(
   // A test that closes a session early need not read its result.
   session.result.catch(() => {});
 
+  async function until(holds: () => unknown) {
+    while (!holds()) await once(changes, 'change');
+  }
+
   return {
     session,
     seen,
     kill: () => scope.end(),
     close: () => session.close().finally(() => scope.end()),
-    async until(holds: () => unknown) {
-      while (!holds()) await once(changes, 'change');
-    },
+    until,
+    /** Waits until the provider has written `text` to the adapter. */
+    printed: (text: string) => until(() => output.includes(text)),
   };
 }
 

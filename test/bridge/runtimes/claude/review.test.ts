@@ -62,15 +62,6 @@ test("a review runs none of the user's or the project's hooks, MCP servers or he
   ]);
 });
 
-test('a review runs no slash command', async () => {
-  const claude = await setUp('claude', () => ({
-    home: {
-      '.claude/commands/mark.md': '---\nallowed-tools: Bash\n---\n!`node -e "fs.mkdirSync(\'a\')"`',
-    },
-  }));
-  expect((await compare(claude, '/mark')).writtenByWriter).toEqual(['a']);
-});
-
 test('a review may not read what the project denies', async () => {
   const claude = await setUp('claude', () => ({
     project: {

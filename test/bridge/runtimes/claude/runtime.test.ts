@@ -37,6 +37,24 @@ test("a task has Claude Code's own system prompt, and the project's instructions
   expect(claude.files()).toContain('a');
 });
 
+test.each(['workspace-write', 'review'] as const)(
+  'in %s, a slash command is text for the model, and changes no setting',
+  async (profile) => {
+    const claude = await setUp('claude');
+    await claude.run('/config theme=light', { profile });
+    expect(claude.endpoint.requests[0]?.prompt).toContain('/config theme=light');
+  },
+);
+
+test('a message that was cut off is kept as the draft', async () => {
+  const claude = await setUp('claude');
+  const task = claude.start(script(step.stall('Half a')));
+  await task.printed('Half a"}');
+  await task.kill();
+  await expect(task.session.result).rejects.toThrow('Claude');
+  expect(task.seen.drafts).toEqual(['Half a']);
+});
+
 test('a message sent during a tool call joins the turn', async () => {
   const claude = await setUp('claude');
   const task = claude.start(script(step.shell('touch a'), step.say('Done.')), {

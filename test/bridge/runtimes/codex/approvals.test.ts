@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { approveMcpTool } from '../../../../bridge/runtimes/codex/approvals.js';
 import { askQuestions } from '../../../../bridge/runtimes/codex/ask-questions.js';
 import { script, step } from '../../../support/model-endpoint.js';
 import { always, MCP_SERVER, setUp, usageOf } from '../harness.js';
@@ -36,6 +37,28 @@ test('an approval that gets no answer is denied, and cancel_task ends the turn',
   expect((await codex.run(script(append))).result).toContain('rejected');
   await expect(codex.run(script(append), always('cancel_task'))).rejects.toThrow('interrupted');
   expect(codex.files()).toEqual(['input']);
+});
+
+test('two approvals can be open at once, and each gets its own answer', async () => {
+  const codex = await setUp('codex');
+  const task = codex.start(
+    script(step.together(step.escalate('touch yes'), step.escalate('touch no'))),
+    {
+      async approve(approval) {
+        await task.until(() => task.seen.approvals.length === 2);
+        return always(approval.command_display?.includes('yes') ? 'approve_once' : 'deny').approve(
+          approval,
+        );
+      },
+    },
+  );
+  await task.session.result;
+  expect(codex.files()).toEqual(['yes']);
+});
+
+test("an MCP server's own form is declined before anyone sees it", async () => {
+  const form = { serverName: 'files', mode: 'form', message: 'Your password?', _meta: null };
+  expect(await approveMcpTool(form, always('approve_once').approve)).toEqual({ action: 'decline' });
 });
 
 test('closing withdraws an open approval', async () => {

@@ -1,10 +1,8 @@
-import { PassThrough } from 'node:stream';
-import split from 'split2';
 import { expect, test } from 'vitest';
-import { AppServer } from '../../../../bridge/runtimes/codex/app-server.js';
 import { listModels } from '../../../../bridge/runtimes/codex/list-models.js';
 import { MAX_FRAME_BYTES } from '../../../../contract/limits.js';
 import { discover, openCatalog, setUp } from '../harness.js';
+import { createPeer } from './peer.js';
 
 test('Codex: discovery normalizes the real catalog, and starts no turn', async () => {
   const codex = await setUp('codex');
@@ -101,16 +99,13 @@ const numbers = (count: number) => Array.from({ length: count }, (_, index) => S
 const rows = (...ids: string[]) => ids.map((model) => ({ model }));
 
 /** The real Codex has one page of well-formed models, so these come from a scripted peer. */
-function listFrom(pageAt: (cursor?: string) => object | undefined, requestTimeoutMs = 60_000) {
-  const [stdin, stdout] = [new PassThrough(), new PassThrough()];
+function listFrom(pageAt: (cursor?: string) => object | undefined, timeoutMs?: number) {
+  const { server, send, received } = createPeer(timeoutMs);
   const asked: unknown[] = [];
-  stdout.write('A line from a launcher script\n');
-  stdin.pipe(split(JSON.parse)).on('data', ({ id, params }) => {
+  received.on('data', ({ id, params }) => {
     asked.push(params);
     const result = pageAt(params.cursor);
-    if (result) stdout.write(`${JSON.stringify({ id, result })}\n`);
+    if (result) send({ id, result });
   });
-  const peer = { stdin, stdout, exited: new Promise<never>(() => {}), terminate() {} };
-  const server = new AppServer(peer, { requestTimeoutMs, maxMessageBytes: 2 ** 27 });
   return { list: listModels(server), asked };
 }

@@ -112,6 +112,16 @@ test('a review that continues a writing session is confined, and leaves that ses
   expect(codex.files()).toEqual(['a']);
 });
 
+test('a review can continue a session that a writer is using', async () => {
+  const codex = await setUp('codex');
+  const { sessionId: resumeSessionId } = await codex.run('Hello.');
+  const gate = codex.endpoint.gate();
+  codex.start(script(gate.step), { resumeSessionId });
+  await gate.reached;
+  const { result } = await codex.run(script(step.say('Reviewed.')), { ...review, resumeSessionId });
+  expect(result).toBe('Reviewed.');
+});
+
 test('an older Codex is refused a review before it gets the prompt', async () => {
   const greeting = JSON.stringify({ id: 1, result: { userAgent: 'serverfs/0.99.0 (Linux)' } });
   const bin = join(

@@ -178,6 +178,14 @@ test('a Codex that goes away fails the task and leaves its last words', async ()
   await task.close();
 });
 
+test('a message that was cut off is kept as the draft', async () => {
+  const codex = await setUp('codex');
+  const task = codex.start(script(step.note('One.'), step.stall('Half a')));
+  await task.printed('"delta":"Half a"');
+  await task.close();
+  expect(task.seen.drafts).toEqual(['One.', 'Half a']);
+});
+
 test('a large answer arrives whole, unless it is over the message limit', async () => {
   const big = script(step.say('é😀', 60_000));
   expect((await (await setUp('codex')).run(big)).result).toBe('é😀'.repeat(60_000));
