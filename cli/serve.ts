@@ -17,6 +17,7 @@ export async function serve(flags: Flags): Promise<void> {
   const log = createLog(settings.logLevel);
   const signalled = stopSignal();
   for (const notice of settings.notices) log.warn('setting_ignored', { notice });
+  if (settings.server.workdirs.length === 0) log.warn('no_workdirs');
 
   const bridge = await openBridge(settings, log);
   let endpoint: Endpoint | undefined;
