@@ -7,6 +7,8 @@ import type { AskJev } from './jev-client.js';
 import type { Questions } from './jev-reply.js';
 
 const UNDECIDED = 'review_carefully';
+/** A tool's input can be a whole file, and `outside_paths` unmasks host paths for the person alone. */
+const WITHHELD = { tool_input: undefined, outside_paths: undefined };
 
 /** The Approval Advisor of one task. */
 export function createApprovalAdvisor(ask: AskJev, task: AdvisedTask): ApprovalAdvisor {
@@ -17,8 +19,7 @@ export function createApprovalAdvisor(ask: AskJev, task: AdvisedTask): ApprovalA
     const earlier = completed.get(key);
     if (earlier) return { ...earlier, cached: true };
 
-    // A tool's input can be a whole file.
-    const state = { task: taskState(task), approval: { ...approval, tool_input: undefined } };
+    const state = { task: taskState(task), approval: { ...approval, ...WITHHELD } };
     const reply = await ask({ advisor: 'approval', state, questions: QUESTIONS, signal });
     if (!reply) return { status: 'unavailable', automatic: false };
 

@@ -52,9 +52,14 @@ test.each([
   expect(advice?.recommended_decision_available).toBe(available);
 });
 
-test("Jev gets the task and the approval redacted, and never the tool's input", async () => {
+test("Jev gets the task and the approval redacted, without the tool's input or host paths", async () => {
   const { advisor, jev } = await startAdvisor();
-  const approval = { ...APPROVAL, command_display: 'ship --token abc', tool_input: { text: 'x' } };
+  const approval = {
+    ...APPROVAL,
+    command_display: 'ship --token abc',
+    tool_input: { text: 'x' },
+    outside_paths: ['/home/ada/notes'],
+  };
   await advisor.createApprovalAdvisor({ ...TASK, prompt: 'secret: abc' })(approval, signal);
   expect(jev.requests[0]!.state).toEqual({
     task: { ...TASK, prompt: 'secret: <redacted>' },
