@@ -7,13 +7,11 @@ export async function openBridge(
   { hostedBridge, remoteBridge }: ServeSettings,
   log: Log,
 ): Promise<RunningBridge | undefined> {
-  if (remoteBridge) {
-    const { connectBridge } = await import('../bridge/socket/client.js');
-    return { ...connectBridge(remoteBridge), stop: async () => {} };
-  }
   if (hostedBridge) {
     const { shareBridge } = await import('./shared-bridge.js');
     return shareBridge(hostedBridge, log);
   }
-  return undefined;
+  if (!remoteBridge) return undefined;
+  const { connectBridge } = await import('../bridge/socket/client.js');
+  return { ...connectBridge(remoteBridge), stop: async () => {} };
 }

@@ -9,6 +9,7 @@ import { readServeSettings, type ServeSettings } from '../settings/read-serve-se
 import { SettingsError } from '../settings/settings-error.js';
 import { createLog } from './log.js';
 import { openBridge } from './open-bridge.js';
+import { reportMissingAgents } from './report-missing-agents.js';
 import { stopSignal } from './stop-signal.js';
 
 /** Serves until stdin ends or a signal comes. */
@@ -25,6 +26,7 @@ export async function serve(flags: Flags): Promise<void> {
     const tools = await createToolTable(settings.server, bridge, log);
     endpoint = await listen(createServerFactory(settings.server, tools, log), settings, log);
     log.info('startup', { ...settings.summary, ...endpoint.fields });
+    if (bridge && settings.hostedBridge) void reportMissingAgents(bridge, settings.hostedBridge);
     log.info('shutdown', { reason: await Promise.race([signalled, endpoint.ended]) });
   } finally {
     // The Bridge goes first, so that a call which waits on a task still hears how it ended.

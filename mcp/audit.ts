@@ -27,8 +27,8 @@ export function toPublicError(
   log: Log,
   unexpected: ErrorCode = 'INTERNAL_ERROR',
 ): ServerFsError {
+  if (signal.aborted) return new ServerFsError('REQUEST_CANCELLED', 'the client gave up.');
   if (error instanceof ServerFsError) return error;
-  if (signal.aborted) return new ServerFsError('INTERNAL_ERROR', 'the client gave up.');
   log.error('internal_error', {
     type: error instanceof Error ? error.name : typeof error,
     system_code: systemCodeOf(error),

@@ -5,12 +5,11 @@ import { addRecoverCommand } from './recover.js';
 import { addServeCommand } from './serve.js';
 import { addTasksCommand } from './tasks.js';
 
-/** In the order of `--help`. */
+/** In the order of `--help`. Each command loads its work only when it runs. */
 export const COMMANDS: readonly ((program: Command) => void)[] = [
   addServeCommand,
   addBridgeCommand,
   addTasksCommand,
   addRecoverCommand,
   addIngressCommand,
-  // Each command loads its work only when it runs.
 ];

@@ -53,13 +53,13 @@ export function toolCaller(client: Client) {
     /** The whole result, error or not, with the `text` of its text blocks. */
     raw,
     /** The structured result, untyped as any JSON is. Throws on a tool error. */
-    async call(name: string, args?: Record<string, unknown>) {
+    call: async (name: string, args?: Record<string, unknown>) => {
       const { isError, text, structuredContent } = await raw(name, args);
       if (isError) throw new Error(text);
       return structuredContent as ReturnType<typeof JSON.parse>;
     },
     /** The error of a call that must fail. */
-    async fail(name: string, args?: Record<string, unknown>) {
+    fail: async (name: string, args?: Record<string, unknown>) => {
       const { isError, text } = await raw(name, args);
       if (!isError) throw new Error(`${name} succeeded: ${text.slice(0, 500)}`);
       return { code: /\b([A-Z][A-Z_0-9]{2,}):/.exec(text)?.[1], text };

@@ -104,6 +104,7 @@ test('a client that gives up ends its wait but not the task, which its retry fin
   giveUp.abort();
   await expect(first).rejects.toThrow(/abort/i);
   await waitEnded;
+  await site.server.waitForLog('tool_call', { error_code: 'REQUEST_CANCELLED' });
 
   const { task_id, status } = await site.server.call('submit_agent_task', {
     ...args,

@@ -1,0 +1,81 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { script, startModelEndpoint } from '../support/model-endpoint.js';
+import { createProviders } from '../support/providers.js';
+import { scratch } from '../support/scratch.js';
+import { startServer } from '../support/start-server.js';
+
+/** A module hook that appends the address of each module that Node loads to the file `LOADED`. */
+const HOOK = `
+import { appendFileSync } from 'node:fs';
+export function load(url, context, next) {
+  appendFileSync(process.env.LOADED, url + '\\n');
+  return next(url, context);
+}`;
+const PRELOAD = `
+import { appendFileSync } from 'node:fs';
+import { createRequire, register } from 'node:module';
+register('./hook.mjs', import.meta.url);
+const required = createRequire(import.meta.url).cache;
+process.on('exit', () => appendFileSync(process.env.LOADED, Object.keys(required).join('\\n')));`;
+
+test('a files-only server loads no XState, SQLite or provider SDK', async () => {
+  const probe = scratch({ 'hook.mjs': HOOK, 'preload.mjs': PRELOAD });
+  const LOADED = join(probe, 'loaded');
+  const options = { env: { LOADED }, nodeArgs: ['--import', join(probe, 'preload.mjs')] };
+  const server = await startServer(
+    [`docs=${scratch()}`, '--write', '--binary', '--extras'],
+    options,
+  );
+  await server.call('create_text_file', { workdir: 'docs', path: 'a', content: 'text' });
+  await server.close();
+
+  const loaded = readFileSync(LOADED, 'utf8');
+  // One imported package and one required, so both ways of loading are seen.
+  expect(loaded).toMatch(/node_modules\/zod\/.*node_modules\/koffi\//s);
+  expect(loaded).not.toMatch(
+    /xstate|sqlite|agent-sdk|@typesafe-ai|dist\/(?:actors|bridge|machines|persistence)\//,
+  );
+});
+
+test('a missing agent gets one plain line with the remedy, and the server keeps serving', async () => {
+  const env = { SERVERFS_CODEX_BIN: '/nonexistent/codex' };
+  const server = await startServer([`docs=${scratch()}`, '--agents', 'codex'], { env });
+  const line = await server.waitForLine(/^serverfs: /);
+  const { runtimes } = await server.call('list_agent_runtimes');
+  expect(line).toContain(runtimes[0].detail);
+  expect(line).toContain('SERVERFS_CODEX_BIN');
+  expect(await server.call('list_directory', { workdir: 'docs' })).toMatchObject({ entries: [] });
+
+  server.child.stdin.end();
+  expect(await server.exited).toEqual({ code: 0, signal: null });
+  expect(server.lines.filter((text) => !text.startsWith('{'))).toEqual([line]);
+});
+
+test.each([
+  ['SIGTERM', 'stdio'],
+  ['SIGINT', 'http'],
+] as const)(
+  '%s stops the hosted Bridge first, so a call waiting on %s hears of it',
+  async (signal, transport) => {
+    const endpoint = await startModelEndpoint();
+    onTestFinished(() => endpoint.close());
+    const { env } = createProviders(scratch(), endpoint);
+    const server = await startServer([`app=${scratch()}`, '--write', '--agents', 'codex'], {
+      env,
+      transport,
+    });
+
+    const gate = endpoint.gate();
+    const args = { runtime: 'codex', workdir: 'app', prompt: script(gate.step), wait_seconds: 45 };
+    const submitted = server.call('submit_agent_task', args);
+    await gate.reached;
+    server.child.kill(signal);
+    expect((await submitted).task).toMatchObject({
+      status: 'interrupted',
+      error_code: 'BRIDGE_SHUTDOWN',
+    });
+    expect(await server.exited).toEqual({ code: 0, signal: null });
+  },
+);
