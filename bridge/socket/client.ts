@@ -45,10 +45,10 @@ async function exchange(
       `the request exceeds ${MAX_FRAME_BYTES} bytes. Send less text.`,
     );
   }
-  if (signal?.aborted) throw unanswered('the caller gave up');
+  if (signal?.aborted) throw cancelled();
 
   const over = new AbortController();
-  const giveUp = (): void => over.abort('the caller gave up');
+  const giveUp = (): void => over.abort();
   const timer = setTimeout(() => over.abort(`it did not answer in ${limitMs / 1000} s`), limitMs);
   signal?.addEventListener('abort', giveUp);
   try {
@@ -59,6 +59,8 @@ async function exchange(
       .catch(() => ({ value: undefined }));
     if (reply && (isComplete(reply) || isOversize(reply))) return reply;
     throw unanswered(over.signal.aborted ? String(over.signal.reason) : 'it closed the connection');
+  } catch (error) {
+    throw signal?.aborted ? cancelled() : error;
   } finally {
     clearTimeout(timer);
     signal?.removeEventListener('abort', giveUp);
@@ -80,6 +82,9 @@ function throwUnreachable(cause: unknown): never {
   unsent.add(error);
   throw error;
 }
+
+const cancelled = (): ServerFsError =>
+  new ServerFsError('REQUEST_CANCELLED', 'the caller left before the Bridge had answered.');
 
 const unanswered = (cause: string): ServerFsError =>
   new ServerFsError(

@@ -101,7 +101,7 @@ test('aborting a call aborts it in the Bridge', async () => {
   const outcome = client.call('task.get', task, caller.signal);
   const call = await next();
   caller.abort();
-  await expect(outcome).rejects.toMatchObject({ code: 'AGENT_BRIDGE_UNAVAILABLE' });
+  await expect(outcome).rejects.toMatchObject({ code: 'REQUEST_CANCELLED' });
   await call.aborted;
 });
 
