@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { addBridgeCommand } from './bridge.js';
+import { addDoctorCommand } from './doctor.js';
 import { addIngressCommand } from './ingress.js';
 import { addRecoverCommand } from './recover.js';
 import { addServeCommand } from './serve.js';
@@ -11,5 +12,6 @@ export const COMMANDS: readonly ((program: Command) => void)[] = [
   addBridgeCommand,
   addTasksCommand,
   addRecoverCommand,
+  addDoctorCommand,
   addIngressCommand,
 ];

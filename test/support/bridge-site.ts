@@ -12,7 +12,12 @@ export async function bridgeSite() {
   const root = scratch({ 'app/a.txt': 'a', 'other/b.txt': 'b' });
   const endpoint = await startModelEndpoint();
   onTestFinished(() => endpoint.close());
-  const { env } = createProviders(join(root, 'user'), endpoint);
+  const env = {
+    ...createProviders(join(root, 'user'), endpoint).env,
+    // On a busy machine the defaults could pass before Codex has started.
+    SERVERFS_CODEX_PROBE_TIMEOUT_SECONDS: '60',
+    SERVERFS_CODEX_REQUEST_TIMEOUT_SECONDS: '60',
+  };
   const workdir = join(root, 'app');
   const stateDir = join(root, 'state');
   const socketPath = join(stateDir, 'bridge.sock');

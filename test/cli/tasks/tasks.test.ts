@@ -73,12 +73,18 @@ test('a task that asks a question cannot be approved, but can be cancelled', asy
   expect(values.at(-1)).toMatchObject({ task_id: id, status: 'cancelled' });
 });
 
-test('show gives the whole of a result that a chat would get in pieces', async () => {
+test('show gives the whole of a long result, and list says when it left tasks out', async () => {
   const { tasks, submit, settled } = await running();
   const id = await submit(step.say('é-', 100_000));
   expect(await settled(id)).toMatchObject({ final_response_truncated: true });
   const { final_response } = JSON.parse((await tasks('show', id, '--json')).stdout);
   expect(final_response === 'é-'.repeat(100_000)).toBe(true);
+
+  const newer = await submit(step.hang());
+  expect(JSON.parse((await tasks('list', '--limit', '1', '--json')).stdout)).toMatchObject({
+    tasks: [{ task_id: newer }],
+    has_more: true,
+  });
 });
 
 test('with no Bridge running, the command says how to start one and creates nothing', async () => {

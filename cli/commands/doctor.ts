@@ -1,0 +1,35 @@
+import type { Command } from 'commander';
+import { withBridgeOptions } from '../bridge-options.js';
+import type { LiveFlags } from '../doctor/live.js';
+import { withWorkdirOptions } from '../options.js';
+
+export function addDoctorCommand(program: Command): void {
+  const command = program
+    .command('doctor')
+    .usage('[options] [[ALIAS=]DIR...]')
+    .description('check the set-up that serve or bridge would have, and say how to mend it');
+  withBridgeOptions(withWorkdirOptions(command))
+    .option('--http <[host:]port>', 'check the HTTP settings too')
+    .option('--no-auth', 'as for serve')
+    .option('--json', 'print the report as JSON')
+    .option('--live', 'instead, run three short tasks on your account, one on its default model')
+    .option('--runtime <name>', 'with --live: codex, claude or qoder')
+    .option('--model <id>', 'with --live: the model for the other two tasks')
+    .addHelpText('after', EXAMPLES)
+    .action(async (dirs: string[], flags: LiveFlags & { readonly live?: boolean }) => {
+      if (!flags.live && (flags.runtime ?? flags.model) !== undefined) {
+        command.error('--runtime and --model go with --live.');
+      }
+      const passed = flags.live
+        ? await (await import('../doctor/live.js')).runLive({ ...flags, dirs })
+        : await (await import('../doctor/index.js')).runDoctor({ ...flags, dirs }, !!flags.json);
+      process.exitCode = passed ? 0 : 1;
+    });
+}
+
+const EXAMPLES = `
+Examples:
+  serverfs doctor ~/src/app --write --agents codex        with the arguments of serve
+  serverfs doctor --env-file .env                         a Compose deployment, from the host
+  serverfs doctor --config config.json --json             a Bridge, for a script to read
+  serverfs doctor --live --runtime claude --model sonnet  your real account; may cost money`;

@@ -1,0 +1,116 @@
+import { existsSync, lstatSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { assertSameWorkdirs, readOwner } from '../../bridge/ownership.js';
+import { createRuntimes } from '../../bridge/runtimes/create-runtimes.js';
+import { connectBridge, wasNeverSent } from '../../bridge/socket/client.js';
+import { assertSafeFolder } from '../../bridge/socket/socket-file.js';
+import { messageOf, systemCodeOf } from '../../contract/errors.js';
+import type { RuntimeEntry } from '../../contract/runtimes.js';
+import type { AgentWorkdir, BridgeSettings } from '../../settings/settings.js';
+import { checkLock } from './check-lock.js';
+import { checkDatabase, checkOwnFolder } from './check-state.js';
+import { type Finding, fail, failWith, ok, warn } from './finding.js';
+import type { Agents } from './read-setup.js';
+
+const TIMEOUT_MS = 30_000;
+const START = 'Start it: `serverfs bridge` with these arguments, or its systemd unit.';
+
+/** A running Bridge is asked, since its PATH and files are what count. Else its start is foreseen. */
+export async function checkAgents(
+  agents: Agents,
+  workdirs: readonly AgentWorkdir[],
+): Promise<Finding[]> {
+  const { lockDir } = agents.kind === 'remote' ? agents : agents.settings;
+  const socketPath = socketOf(agents);
+  const locks = (isRequired: boolean): Finding[] =>
+    workdirs
+      .filter(({ readOnly }) => !readOnly)
+      .map((each) => checkLock(lockDir, each, isRequired));
+  try {
+    const bridge = connectBridge({ socketPath, timeoutMs: TIMEOUT_MS });
+    const { runtimes } = await bridge.call('runtime.list', {});
+    const running = checkRunning(agents, socketPath);
+    return [running, ...locks(true), ...checkRuntimes(runtimes, workdirs)];
+  } catch (error) {
+    const cause = wasNeverSent(error) ? systemCodeOf(error.cause) : undefined;
+    if (!cause || cause === 'EACCES') {
+      const remedy = "Run as the Bridge's user, or see its log.";
+      return [failWith('bridge', `${socketPath}: ${cause ?? messageOf(error)}`, remedy)];
+    }
+  }
+
+  const absent = `none is running at ${socketPath}.`;
+  if (agents.kind === 'remote') return [fail('bridge', absent, START)];
+  const { settings } = agents;
+  return [
+    agents.kind === 'hosted'
+      ? ok('bridge', 'starts with the server')
+      : warn(
+          'bridge',
+          absent,
+          `${START} Its server needs SERVERFS_AGENT_BRIDGE_ENABLED=true, which compose.agent.yml sets.`,
+        ),
+    checkOwnFolder('state folder', settings.stateDir),
+    checkDatabase(settings.stateDir),
+    checkSocketPath(settings.socketPath),
+    checkOwnFolder('lock folder', settings.lockDir),
+    ...locks(false),
+    ...checkRuntimes(await probeRuntimes(settings), workdirs),
+  ];
+}
+
+/** The owner of the state folder may have been started with its socket elsewhere. */
+function socketOf(agents: Agents): string {
+  if (agents.kind === 'remote') return agents.socketPath;
+  const owned = readOwner(agents.settings.stateDir)?.socketPath;
+  return owned !== undefined && existsSync(owned) ? owned : agents.settings.socketPath;
+}
+
+function checkRunning(agents: Agents, socketPath: string): Finding {
+  try {
+    const owner = agents.kind === 'remote' ? undefined : readOwner(agents.settings.stateDir);
+    if (owner && agents.kind !== 'remote') assertSameWorkdirs(owner, agents.settings);
+    return ok('bridge', `answers at ${socketPath}`);
+  } catch (error) {
+    return failWith('bridge', messageOf(error), 'Restart it with these settings.');
+  }
+}
+
+function checkSocketPath(path: string): Finding {
+  const folder = checkOwnFolder('socket', dirname(path));
+  if (folder.status !== 'ok') return folder;
+  try {
+    assertSafeFolder(dirname(path));
+    if (lstatSync(path, { throwIfNoEntry: false })?.isSocket() === false) {
+      throw new Error(`${path} is not a socket.`);
+    }
+    return ok('socket', path);
+  } catch (error) {
+    return failWith('socket', messageOf(error), 'Remove it, or choose another socket path.');
+  }
+}
+
+const probeRuntimes = (settings: BridgeSettings): Promise<RuntimeEntry[]> =>
+  Promise.all(
+    [...createRuntimes(settings)].map(async ([name, runtime]) => ({
+      name,
+      ...(await runtime.probe()),
+    })),
+  );
+
+function checkRuntimes(
+  entries: readonly RuntimeEntry[],
+  workdirs: readonly AgentWorkdir[],
+): Finding[] {
+  const wanted = new Set(workdirs.flatMap(({ agentRuntimes }) => agentRuntimes));
+  return [...wanted].map((name) => {
+    const entry = entries.find((each) => each.name === name);
+    if (!entry) {
+      const detail = 'the running Bridge does not have it enabled.';
+      return fail(name, detail, 'Restart the Bridge with these settings.');
+    }
+    if (entry.available) return ok(name, entry.version ?? 'available');
+    const remedy = `Install it, or give its path in SERVERFS_${name.toUpperCase()}_BIN.`;
+    return failWith(name, entry.detail ?? 'it is not available.', remedy);
+  });
+}

@@ -1,0 +1,58 @@
+import { messageOf } from '../../contract/errors.js';
+import type { Flags } from '../../settings/flags.js';
+import { table } from '../terminal/layout.js';
+import { createOutput } from '../terminal/output.js';
+import { checkKernel, checkRipgrep } from './check-system.js';
+import { checkWorkdir } from './check-workdir.js';
+import { type Finding, failWith, ok, warn } from './finding.js';
+import { readSetup, type Setup } from './read-setup.js';
+
+/** Checks the set-up that `flags` describe, and prints what it finds. True if nothing failed. */
+export async function runDoctor(flags: Flags, json: boolean): Promise<boolean> {
+  const findings = await examine(flags);
+  const faults = findings.filter(({ status }) => status === 'fail').length;
+  const verdict =
+    faults === 0 ? 'No fault found.' : `${faults} of ${findings.length} checks failed.`;
+  createOutput(json).print(
+    { ok: faults === 0, checks: findings },
+    `${table(findings.flatMap(rowsOf))}\n\n${verdict}`,
+  );
+  return faults === 0;
+}
+
+async function examine(flags: Flags): Promise<Finding[]> {
+  let setup: Setup;
+  try {
+    setup = readSetup(flags);
+  } catch (error) {
+    const fault = failWith('settings', messageOf(error), 'Correct it, and run the doctor again.');
+    return [fault, ...checkKernel(false), await checkRipgrep()];
+  }
+
+  const { workdirs, container, agents } = setup;
+  const findings = [
+    ...checkSettings(setup),
+    ...workdirs.map((workdir) => checkWorkdir(workdir, container)),
+    ...checkKernel(agents !== undefined && agents.kind !== 'remote'),
+    await checkRipgrep(),
+  ];
+  if (!agents) return findings;
+  const { checkAgents } = await import('./check-agents.js');
+  return [...findings, ...(await checkAgents(agents, workdirs))];
+}
+
+const checkSettings = ({ workdirs, notices }: Setup): Finding[] => [
+  workdirs.length > 0
+    ? ok('settings', 'valid')
+    : warn(
+        'settings',
+        'they name no workdir.',
+        'Give the doctor the arguments of your server: DIR, --env-file or --config.',
+      ),
+  ...notices.map((notice) => warn('settings', notice, 'Remove that setting.')),
+];
+
+const rowsOf = (finding: Finding): string[][] => [
+  [finding.status === 'fail' ? 'FAIL' : finding.status, finding.check, finding.detail],
+  ...(finding.status === 'ok' ? [] : [['', '', `-> ${finding.remedy}`]]),
+];

@@ -1,0 +1,58 @@
+import { readEnvironment } from '../../settings/environment.js';
+import type { Flags } from '../../settings/flags.js';
+import { readBridgeSettings } from '../../settings/read-bridge-settings.js';
+import { readServeSettings } from '../../settings/read-serve-settings.js';
+import type { AgentWorkdir, BridgeSettings, Environment } from '../../settings/settings.js';
+import { readVariable, wholeNumber } from '../../settings/values.js';
+
+export interface Account {
+  readonly uid: number;
+  readonly gid: number;
+}
+
+export interface Setup {
+  readonly workdirs: readonly AgentWorkdir[];
+  readonly notices: readonly string[];
+  /** Whom Compose runs the server as, where the settings say. */
+  readonly container: Account | undefined;
+  readonly agents: Agents | undefined;
+}
+
+/** `hosted` and `standalone` describe a Bridge to start here; `remote` only says where one is. */
+export type Agents =
+  | { readonly kind: 'hosted' | 'standalone'; readonly settings: BridgeSettings }
+  | { readonly kind: 'remote'; readonly socketPath: string; readonly lockDir: string };
+
+/** Reads the settings as `serve` or `bridge` would, whichever of them the flags are for. */
+export function readSetup(flags: Flags): Setup {
+  const env = readEnvironment(flags.envFile);
+  const container = readContainerAccount(env);
+  const { bridge: settings, notices } = readBridgeSettings(flags);
+  const standalone = { kind: 'standalone', settings } as const;
+  if (flags.config !== undefined) {
+    return { workdirs: settings.workdirs, notices, container, agents: standalone };
+  }
+
+  // In a `.env` for Compose the switch is missing: compose.agent.yml sets it for the server.
+  const isForCompose =
+    flags.agents === undefined &&
+    !env.SERVERFS_AGENT_BRIDGE_ENABLED?.trim() &&
+    Object.keys(settings.runtimes).length > 0;
+  const switched = isForCompose ? { SERVERFS_AGENT_BRIDGE_ENABLED: 'true' } : {};
+  const { server, hostedBridge, remoteBridge } = readServeSettings(flags, {
+    ...process.env,
+    ...switched,
+  });
+  const setup = { workdirs: server.workdirs, notices, container };
+  if (isForCompose) return { ...setup, agents: standalone };
+  if (hostedBridge) return { ...setup, agents: { kind: 'hosted', settings: hostedBridge } };
+  if (!remoteBridge || !server.lockDir) return { ...setup, agents: undefined };
+  const { socketPath } = remoteBridge;
+  return { ...setup, agents: { kind: 'remote', socketPath, lockDir: server.lockDir } };
+}
+
+function readContainerAccount(env: Environment): Account | undefined {
+  const uid = readVariable(env, 'SERVERFS_UID', wholeNumber(0));
+  const gid = readVariable(env, 'SERVERFS_GID', wholeNumber(0));
+  return uid === undefined ? undefined : { uid, gid: gid ?? uid };
+}

@@ -1,0 +1,122 @@
+import { chmodSync, existsSync, readdirSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { bridgeSite } from '../../support/bridge-site.js';
+import { writeFiles } from '../../support/scratch.js';
+import { runServerFs } from '../../support/start-server.js';
+
+async function doctor(args: string[], env: Record<string, string>) {
+  const { code, stdout } = await runServerFs(['doctor', ...args, '--json'], { env });
+  const { ok, checks } = JSON.parse(stdout);
+  expect([code, ok]).toEqual(ok ? [0, true] : [1, false]);
+  const entries = checks.map((finding: { check: string }) => [finding.check, finding]);
+  return { ok, ...Object.fromEntries(entries) };
+}
+
+const failed = (detail: string, remedy: string) => ({
+  status: 'fail',
+  detail: expect.stringContaining(detail),
+  remedy: expect.stringContaining(remedy),
+});
+
+const snapshot = (folder: string) =>
+  ['.', ...readdirSync(folder, { recursive: true, encoding: 'utf8' })].map((name) => [
+    name,
+    statSync(join(folder, name)).ctimeMs,
+  ]);
+
+test('a sound set-up passes before the first start, which the doctor does not make', async () => {
+  const { args, run, stateDir } = await bridgeSite();
+  const { code, stdout } = await run('doctor', ...args);
+  expect(code).toBe(0);
+  for (const check of [
+    'settings',
+    'workdir app',
+    'subreaper',
+    'ripgrep',
+    'sqlite',
+    'socket',
+    'lock app',
+  ]) {
+    expect(stdout).toMatch(new RegExp(`^ok +${check} `, 'm'));
+  }
+  expect(stdout).toMatch(/^ok +codex +\d+\.\d+\.\d+\n\nNo fault found\.\n$/m);
+  expect(existsSync(stateDir)).toBe(false);
+});
+
+test('a running Bridge is asked, a busy workdir is no fault, and a stopped one is left as it was', async () => {
+  const { root, args, env, stateDir, endpoint, submit, startBridge } = await bridgeSite();
+  const bridge = await startBridge();
+  const gate = endpoint.gate();
+  await submit(gate.step);
+  await gate.reached;
+  expect(await doctor(args, { ...env, SERVERFS_CODEX_BIN: '/missing' })).toMatchObject({
+    ok: true,
+    bridge: { detail: expect.stringContaining('answers') },
+    'lock app': { detail: 'held by a running task' },
+    codex: { status: 'ok' },
+  });
+  expect(await doctor([join(root, 'other'), ...args.slice(1)], env)).toMatchObject({
+    bridge: failed('other workdirs', '--state-dir'),
+  });
+
+  await bridge.stop();
+  const before = snapshot(stateDir);
+  expect(await doctor(args, env)).toMatchObject({
+    ok: true,
+    sqlite: { detail: expect.stringContaining('is sound') },
+  });
+  expect(snapshot(stateDir)).toEqual(before);
+});
+
+test('one run names every fault, each with its remedy', async () => {
+  const { args, env, stateDir } = await bridgeSite();
+  writeFiles(stateDir, {
+    'state.sqlite3': 'not a database, and long enough to be read as one',
+    'bridge.sock': '',
+    'locks/01.lock': '',
+    'locks/active/01': '{}',
+  });
+  expect(await doctor(args, { ...env, SERVERFS_CODEX_BIN: '/missing' })).toMatchObject({
+    ok: false,
+    sqlite: failed(join(stateDir, 'state.sqlite3'), 'backup'),
+    socket: failed('not a socket', 'Remove it'),
+    'lock app': failed('blocked', 'serverfs recover app'),
+    codex: failed('Codex', 'SERVERFS_CODEX_BIN'),
+  });
+});
+
+test('a bad setting is a finding, and the checks that need no settings still run', async () => {
+  const { workdir, env } = await bridgeSite();
+  expect(await doctor([workdir], { ...env, SERVERFS_MAX_LIST_ENTRIES: 'many' })).toMatchObject({
+    settings: failed('SERVERFS_MAX_LIST_ENTRIES', ''),
+    ripgrep: { status: 'ok' },
+  });
+});
+
+test("a Compose .env is checked for the container's user, and its server needs the Bridge", async () => {
+  const { root, workdir, env } = await bridgeSite();
+  const envFile = join(root, '.env');
+  const variables = [
+    'WORKDIR_01_ALIAS=app',
+    'WORKDIR_01_PATH=app',
+    'WORKDIR_01_READ_ONLY=false',
+    'SERVERFS_AGENT_MODE=workspace-write',
+    'SERVERFS_AGENT_RUNTIMES=codex',
+    'SERVERFS_AGENT_BRIDGE_HOST_SOCKET_DIR=socket',
+    'SERVERFS_AGENT_LOCK_HOST_DIR=locks',
+    `SERVERFS_UID=${process.geteuid!() + 1}`,
+  ];
+  writeFileSync(envFile, variables.join('\n'));
+  chmodSync(workdir, 0o755);
+  expect(await doctor(['--env-file', envFile], env)).toMatchObject({
+    ok: true,
+    'workdir app': { status: 'warn', remedy: expect.stringContaining('SERVERFS_UID') },
+    bridge: { status: 'warn' },
+    codex: { status: 'ok' },
+  });
+  const asServer = { ...env, SERVERFS_AGENT_BRIDGE_ENABLED: 'true' };
+  expect(await doctor(['--env-file', envFile], asServer)).toMatchObject({
+    bridge: failed(join(root, 'socket/bridge.sock'), 'serverfs bridge'),
+  });
+});
