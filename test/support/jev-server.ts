@@ -1,4 +1,4 @@
-import { EventEmitter, once } from 'node:events';
+import { once } from 'node:events';
 import { createServer, type IncomingHttpHeaders, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
@@ -49,9 +49,17 @@ export const BAD_ANSWERS = {
 /** Takes the request and never answers. */
 export const silence: JevBehaviour = () => {};
 
+/** Holds a request. `reached` resolves with the function that answers it. */
+export function holding() {
+  let behaviour = silence;
+  const reached = new Promise<() => void>((resolve) => {
+    behaviour = (response, request) => resolve(() => choosing()(response, request));
+  });
+  return { behaviour, reached };
+}
+
 /** Jev's `POST /v1/systemone` on loopback. Set `behaviour` to change the answers that follow. */
 export async function startJevServer(behaviour = choosing()) {
-  const arrivals = new EventEmitter();
   const server = createServer((incoming, response) => {
     void json(incoming).then((body) => {
       const request = { ...(body as JevRequest), headers: incoming.headers };
@@ -61,7 +69,6 @@ export async function startJevServer(behaviour = choosing()) {
       } else if (incoming.headers.authorization !== `Bearer ${JEV_KEY}`) {
         failing(401)(response, request);
       } else jev.behaviour(response, request);
-      arrivals.emit('request');
     });
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
@@ -75,7 +82,6 @@ export async function startJevServer(behaviour = choosing()) {
     settings: { apiKey: JEV_KEY, baseUrl },
     /** For a `serverfs` process. */
     env: { SERVERFS_JEV_API_KEY: JEV_KEY, SERVERFS_JEV_BASE_URL: baseUrl },
-    nextRequest: () => once(arrivals, 'request'),
     close: async () => {
       server.close().closeAllConnections();
       await once(server, 'close');
