@@ -54,10 +54,6 @@ export function createSnapshots(options: SnapshotsOptions): Snapshots {
 
     undo: (workdir, { task_id, dry_run, filters }) =>
       store.read(task_id, async (snapshots) => {
-        if (workdir.readOnly) {
-          const message = `${workdir.alias} is read-only now, so nothing can be undone in it.`;
-          throw new ServerFsError('WORKDIR_READ_ONLY', message);
-        }
         const lease = acquireLease(lockDir, workdir);
         try {
           const isInView = visibleUnderBoth(workdir, filters);

@@ -184,13 +184,6 @@ test('undo needs the writer lease, and gives it back', async () => {
   await expect(undo(id)).rejects.toMatchObject({ code: 'WORKDIR_RECOVERY_REQUIRED' });
 });
 
-test('undo is refused in a workdir that has become read-only', async () => {
-  const { task, undo, workdir } = setUp(FILES);
-  const id = await task('rm a');
-  Object.assign(workdir, { readOnly: true });
-  await expect(undo(id)).rejects.toMatchObject({ code: 'WORKDIR_READ_ONLY' });
-});
-
 test('a user other than root can undo inside read-only folders', async () => {
   actAsPlainUser();
   const { root, task, undo, tree } = setUp({ 'fixed/a': 'a', 'gone/b': 'b' });
