@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { hashOf } from '../../../bridge/snapshots/objects.js';
 import { writeFiles } from '../../support/scratch.js';
 import { age, listed, setUp } from './fixture.js';
@@ -111,6 +111,17 @@ test('a repeat snapshot reads no unchanged file, even after a restart', async ()
   reopen();
   await task('touch dir/two');
   expect(existsSync(join(objectsDir, hashOf('same')))).toBe(false);
+});
+
+test('a file written in the same tick as a snapshot is read again by the next', async () => {
+  const { root, capture, objectsDir } = setUp({ a: 'fresh' });
+  vi.setSystemTime(statSync(join(root, 'a')).ctimeMs + 4);
+  onTestFinished(() => void vi.useRealTimers());
+  await capture('task', 'before');
+  // A second write in that tick would have left the same status.
+  rmSync(join(objectsDir, hashOf('fresh')));
+  await capture('task', 'after');
+  expect(readdirSync(objectsDir)).toContain(hashOf('fresh'));
 });
 
 test('a damaged copy stops undo before any change, and the next snapshot mends it', async () => {
