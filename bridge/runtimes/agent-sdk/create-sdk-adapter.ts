@@ -3,6 +3,7 @@ import { messageOf, ServerFsError } from '../../../contract/errors.js';
 import type { Spawn } from '../../../linux/guard/guarded-process.js';
 import type { Environment, RuntimeSettings } from '../../../settings/settings.js';
 import { createProbe, findExecutable } from '../create-probe.js';
+import { environmentFor } from '../environment-for.js';
 import type { CatalogSession, Probe, Runtime, SessionTask } from '../runtime.js';
 import type { Binding, SdkQuery, SharedOptions } from './binding.js';
 import { toCatalogSession } from './catalog-session.js';
@@ -34,7 +35,8 @@ export function createSdkAdapter<Sdk, Query extends SdkQuery>(
     new Connection(provider, spawn, options.cwd, async (streams) => {
       const executable = findExecutable(settings.bin, env)?.file ?? settings.bin;
       // The SDKs add their own variables to the object that they are given.
-      const launch = { ...streams, executable, options: { ...options, env: { ...env } } };
+      const ownEnv = { ...environmentFor(task?.profile, env) };
+      const launch = { ...streams, executable, options: { ...options, env: ownEnv } };
       return binding.query(await load(), launch, task);
     });
 

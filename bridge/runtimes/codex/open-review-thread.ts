@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
+import { WITH_GIT } from '../environment-for.js';
 import { reviewRefusedError } from '../provider.js';
 import type { SessionTask } from '../runtime.js';
 import type { AppServer } from './app-server.js';
@@ -19,6 +20,7 @@ const UNSANDBOXED_FEATURES = [
   'multi_agent',
   'multi_agent_v2',
   'plugins',
+  'shell_snapshot',
   'skill_mcp_dependency_install',
   'tool_suggest',
 ];
@@ -66,6 +68,7 @@ const confiningConfig = (profile: string, mcpServers: readonly string[]): object
   mcp_servers: Object.fromEntries(mcpServers.map((name) => [name, { enabled: false }])),
   agents: { enabled: false },
   notify: [],
+  shell_environment_policy: { set: WITH_GIT },
 });
 
 /** A thread keeps its permissions, so a review continues a copy and leaves the writer's as it was. */

@@ -1,6 +1,8 @@
+import type { Profile } from '../../../contract/runtimes.js';
 import type { Spawn } from '../../../linux/guard/guarded-process.js';
 import type { CodexSettings, Environment } from '../../../settings/settings.js';
 import { createProbe, findExecutable } from '../create-probe.js';
+import { environmentFor } from '../environment-for.js';
 import type { Runtime } from '../runtime.js';
 import { AppServer } from './app-server.js';
 import { assertCanReview } from './assert-can-review.js';
@@ -11,9 +13,10 @@ import { CodexSession } from './session.js';
 export function createCodexRuntime(settings: CodexSettings, agentEnv: Environment): Runtime {
   const env = settings.home ? { ...agentEnv, CODEX_HOME: settings.home } : agentEnv;
   const { probe, knownVersion } = createProbe(CODEX, settings, env);
-  const start = (spawn: Spawn, cwd: string): AppServer => {
+  const start = (spawn: Spawn, cwd: string, profile?: Profile): AppServer => {
     const file = findExecutable(settings.bin, env)?.file ?? settings.bin;
-    return new AppServer(spawn({ file, args: ['app-server'], cwd, env }), settings);
+    const command = { file, args: ['app-server'], cwd, env: environmentFor(profile, env) };
+    return new AppServer(spawn(command), settings);
   };
 
   return {
@@ -25,7 +28,8 @@ export function createCodexRuntime(settings: CodexSettings, agentEnv: Environmen
       const version = profile === 'review' ? knownVersion() : undefined;
       if (version) assertCanReview(version);
     },
-    startSession: (task, host) => new CodexSession(start(host.spawn, task.cwd), task, host),
+    startSession: (task, host) =>
+      new CodexSession(start(host.spawn, task.cwd, task.profile), task, host),
     discovery: {
       scope: 'runtime_catalog',
       source: 'codex_app_server',

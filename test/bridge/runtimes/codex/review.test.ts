@@ -90,9 +90,12 @@ test('a review runs no notify program', async () => {
   expect(codex.read('notified')).not.toContain('I review.');
 });
 
-test('a review cannot write through a subagent', async () => {
+test('a review cannot write through a subagent, even in a session that began with them', async () => {
   const codex = await setUp('codex', () => ({ codex: FULL_ACCESS }));
   const prompt = script(...delegate(step.shell('echo > by-subagent')));
+  const { sessionId: resumeSessionId } = await codex.run('Hello.');
+  const continued = await codex.run(prompt, { ...review, resumeSessionId });
+  expect([continued.result, codex.files()]).toEqual([expect.stringContaining('unsupported'), []]);
   expect((await compare(codex, prompt)).writtenByWriter).toEqual(['by-subagent']);
 });
 
