@@ -87,7 +87,7 @@ function codexCall(call: Call) {
       return fn('exec_command', { cmd: call.command, login: false, ...(call.escalate && outside) });
     }
     case 'write': {
-      const lines = call.content.replace(/\n$/, '').replaceAll('\n', '\n+');
+      const lines = call.content.repeat(call.times).replace(/\n$/, '').replaceAll('\n', '\n+');
       const input = `*** Begin Patch\n*** Add File: ${call.path}\n+${lines}\n*** End Patch\n`;
       return { type: 'custom_tool_call', name: 'apply_patch', input };
     }
@@ -155,7 +155,10 @@ function claudeCall(call: Call) {
     case 'shell':
       return { name: 'Bash', input: { command: call.command } };
     case 'write':
-      return { name: 'Write', input: { file_path: call.path, content: call.content } };
+      return {
+        name: 'Write',
+        input: { file_path: call.path, content: call.content.repeat(call.times) },
+      };
     case 'ask': {
       const questions = [{ ...questionOf(call), multiSelect: false }];
       return { name: 'AskUserQuestion', input: { questions } };

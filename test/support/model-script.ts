@@ -1,7 +1,7 @@
 /** One move of the scripted model. Each tool call takes one reply; `say` and `fail` end the turn. */
 export type Step =
   | { do: 'shell'; command: string; escalate: boolean }
-  | { do: 'write'; path: string; content: string }
+  | { do: 'write'; path: string; content: string; times: number }
   | { do: 'ask'; question: string; options: string[] }
   | { do: 'tool'; name: string; input: object | string; namespace?: string }
   | { do: 'together'; calls: Step[] }
@@ -16,8 +16,13 @@ export const step = {
   shell: (command: string): Step => ({ do: 'shell', command, escalate: false }),
   /** Like `shell`, but Codex asks too, to run it outside its sandbox. */
   escalate: (command: string): Step => ({ do: 'shell', command, escalate: true }),
-  /** Creates a file with the provider's own tool. Claude wants an absolute path. */
-  write: (path: string, content: string): Step => ({ do: 'write', path, content }),
+  /** Creates a file with the provider's own tool, of `content` repeated. Claude wants an absolute path. */
+  write: (path: string, content: string, times = 1): Step => ({
+    do: 'write',
+    path,
+    content,
+    times,
+  }),
   ask: (question: string, options = ['Red', 'Blue']): Step => ({ do: 'ask', question, options }),
   tool: (name: string, input: object | string, namespace?: string): Step => ({
     do: 'tool',
