@@ -1,4 +1,4 @@
-import { read } from 'node:fs';
+import { read, readSync } from 'node:fs';
 import { promisify } from 'node:util';
 import type { Folder } from '../settings/settings.js';
 import type { Opened } from './open.js';
@@ -14,11 +14,17 @@ export async function readBytes(
 ): Promise<Buffer> {
   for (let filled = 0; filled < buffer.length; ) {
     const left = buffer.length - filled;
-    const { bytesRead } = await readAt(file.fd, buffer, filled, left, offset + filled);
+    // A trip to the thread pool costs more than a small read does.
+    const bytesRead =
+      left <= SMALL_READ_BYTES
+        ? readSync(file.fd, buffer, filled, left, offset + filled)
+        : (await readAt(file.fd, buffer, filled, left, offset + filled)).bytesRead;
     if (bytesRead === 0) throw changedError(folder, path);
     filled += bytesRead;
   }
   return buffer;
 }
+
+export const SMALL_READ_BYTES = 65_536;
 
 const readAt = promisify(read);

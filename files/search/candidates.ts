@@ -3,6 +3,7 @@ import { StringDecoder } from 'node:string_decoder';
 import { ServerFsError } from '../../contract/errors.js';
 import { descriptorPath } from '../../linux/open-beneath.js';
 import type { Folder } from '../../settings/settings.js';
+import { hasCode, readError } from '../errors.js';
 import { isVisible } from '../filters.js';
 import { type Opened, openEntry } from '../open.js';
 import { Pacer } from '../pacer.js';
@@ -45,10 +46,20 @@ export async function* candidates(scan: Scan, report: ScanReport): AsyncGenerato
 }
 
 /** A handle on a candidate, if it really is a regular file in the folder. */
-export function openCandidate(folder: Folder, path: string): Opened | undefined {
-  const entry = tryOpen(folder, path);
-  if (!entry || entry.stats.isFile()) return entry;
-  closeSync(entry.fd);
+export function openCandidate(
+  folder: Folder,
+  path: string,
+  report: ScanReport,
+): Opened | undefined {
+  try {
+    const entry = openEntry(folder, path);
+    if (entry.stats.isFile()) return entry;
+    closeSync(entry.fd);
+  } catch (error) {
+    if (hasCode(error, 'RESOURCE_EXHAUSTED') || !(error instanceof ServerFsError)) throw error;
+    // Its name on disk is not UTF-8.
+    if (path.includes('\uFFFD')) report.skipped += 1;
+  }
   return undefined;
 }
 
@@ -69,7 +80,7 @@ async function scanOnce(scan: Scan, after: string, report: ScanReport): Promise<
   ];
   const onComplaint = (line: string): void => {
     const [, unreadable] = UNREADABLE.exec(line) ?? [];
-    if (after === '' && unreadable && exists(folder, joinPath(directory, unreadable))) {
+    if (after === '' && unreadable && isUnreadable(folder, joinPath(directory, unreadable))) {
       report.skipped += 1;
     }
   };
@@ -95,22 +106,16 @@ async function scanOnce(scan: Scan, after: string, report: ScanReport): Promise<
   return shortlist;
 }
 
-function exists(folder: Folder, path: string): boolean {
+function isUnreadable(folder: Folder, path: string): boolean {
+  if (!isVisible(folder, path)) return false;
+  let entry: Opened | undefined;
   try {
-    const entry = isVisible(folder, path) ? tryOpen(folder, path) : undefined;
-    if (entry) closeSync(entry.fd);
-    return entry !== undefined;
-  } catch {
-    // This runs in a stream's listener, and a count is not worth the process.
+    entry = openEntry(folder, path);
+    accessSync(descriptorPath(entry.fd), constants.R_OK);
     return false;
-  }
-}
-
-function tryOpen(folder: Folder, path: string): Opened | undefined {
-  try {
-    return openEntry(folder, path);
   } catch (error) {
-    if (error instanceof ServerFsError && error.code !== 'RESOURCE_EXHAUSTED') return undefined;
-    throw error;
+    return hasCode(readError(error, folder, path), 'ACCESS_DENIED');
+  } finally {
+    if (entry) closeSync(entry.fd);
   }
 }

@@ -80,7 +80,7 @@ function findUnignored(find: Find, signal: AbortSignal): Promise<Report> {
       const pacer = new Pacer(signal);
       for await (const path of candidates(scan, report)) {
         if (pacer.due) await pacer.rest();
-        const file = openCandidate(folder, path);
+        const file = openCandidate(folder, path, report);
         if (!file) continue;
         closeSync(file.fd);
         if (collect(path)) break;

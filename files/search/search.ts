@@ -110,7 +110,7 @@ function searchTree(search: Search, directory: string): Promise<void> {
 
 /** Adds to `files`, so that the caller can close what was opened before a failure. */
 async function openNext(
-  { folder, request }: Search,
+  { folder, request, report }: Search,
   paths: AsyncIterator<string, void>,
   files: OpenFile[],
 ): Promise<void> {
@@ -120,7 +120,7 @@ async function openNext(
     if (pacer.due) await pacer.rest();
     const { done, value: path } = await paths.next();
     if (done) return;
-    const file = openCandidate(folder, path);
+    const file = openCandidate(folder, path, report);
     if (file && file.stats.size <= request.maxFileBytes) files.push({ path, fd: file.fd });
     else if (file) closeSync(file.fd);
   }

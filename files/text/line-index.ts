@@ -1,5 +1,6 @@
+import { SMALL_READ_BYTES } from '../read-bytes.js';
 import { indexOfUnit } from './encoding.js';
-import { SMALL_FILE_BYTES, type TextFile } from './text-file.js';
+import type { TextFile } from './text-file.js';
 
 /** `column` counts bytes from the start of the line, and `offset` from the start of the text. */
 export interface Position {
@@ -15,7 +16,7 @@ export class LineIndex {
 
   /** The index of `text` at `revision`, kept from an earlier call if there was one lately. */
   static of(text: TextFile, revision: string): LineIndex {
-    if (text.size <= SMALL_FILE_BYTES) return new LineIndex();
+    if (text.size <= SMALL_READ_BYTES) return new LineIndex();
     const key = `${revision} ${text.encoding.name}`;
     const index = recent.get(key) ?? new LineIndex();
     recent.delete(key);

@@ -1,5 +1,6 @@
+import { SMALL_READ_BYTES } from '../read-bytes.js';
 import { indexOfUnit, lastIndexOfUnit } from './encoding.js';
-import { SMALL_FILE_BYTES, type TextFile } from './text-file.js';
+import type { TextFile } from './text-file.js';
 
 /** Whole lines, or a piece of one line if that alone is more than fits. */
 export interface Span {
@@ -65,7 +66,7 @@ export async function lastSpan(text: TextFile, limits: SpanLimits): Promise<Span
   }
 }
 
-const FIRST_REACH = SMALL_FILE_BYTES / 4;
+const FIRST_REACH = SMALL_READ_BYTES / 4;
 const GROWTH = 4;
 const MAX_CHARACTER_BYTES = 4;
 

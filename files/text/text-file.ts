@@ -1,7 +1,7 @@
 import type { Folder } from '../../settings/settings.js';
 import { pathError } from '../errors.js';
 import type { Opened } from '../open.js';
-import { readBytes } from '../read-bytes.js';
+import { readBytes, SMALL_READ_BYTES } from '../read-bytes.js';
 import { type Encoding, findBom, indexOfUnit } from './encoding.js';
 
 /** An open file whose encoding is settled. Offsets count from the end of its byte order mark. */
@@ -24,7 +24,7 @@ export async function asTextFile(
 ): Promise<TextFile> {
   const fileSize = Number(file.stats.size);
   // One read serves all of a small file. Of a large one, the page is probably elsewhere.
-  const headSize = fileSize <= SMALL_FILE_BYTES ? fileSize : SNIFF_BYTES;
+  const headSize = fileSize <= SMALL_READ_BYTES ? fileSize : SNIFF_BYTES;
   const head = await readBytes(folder, path, file, Buffer.allocUnsafe(headSize));
   if (/^(?:fffe0000|0000feff)/.test(head.toString('hex', 0, 4))) {
     throw pathError('UNSUPPORTED_TEXT_ENCODING', folder, path, 'is UTF-32. Save it as UTF-8.');
@@ -67,5 +67,4 @@ export function decode(text: TextFile, bytes: Buffer): string {
   throw pathError('UNSUPPORTED_TEXT_ENCODING', text.folder, text.path, detail);
 }
 
-export const SMALL_FILE_BYTES = 65_536;
 const SNIFF_BYTES = 1024;

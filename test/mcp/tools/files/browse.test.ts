@@ -65,11 +65,12 @@ test('pages come in code-point order, and filtered entries take no place in them
 });
 
 test('a name that no path could spell is counted, not shown', async () => {
-  const w = await serveWorkdir({ 'really \uFFFD': '' });
-  writeFileSync(Buffer.from(w.at('caf\xE9'), 'latin1'), '');
+  const w = await serveWorkdir({ 'really \uFFFD': 'x' });
+  writeFileSync(Buffer.from(w.at('caf\xE9'), 'latin1'), 'x');
   const listing = await w.call('list_directory');
   expect([namesIn(listing), listing.skipped]).toEqual([['really \uFFFD'], 1]);
   expect(await w.call('find_files', { pattern: '*' })).toMatchObject({ returned: 1, skipped: 1 });
+  expect(await w.call('search_text', { query: 'x' })).toMatchObject({ returned: 1, skipped: 1 });
 });
 
 test('stat_file describes the root, a file, and a symbolic link itself', async () => {
