@@ -1,14 +1,26 @@
-import type { BigIntStats } from 'node:fs';
-
-export const ENTRY_TYPES = ['file', 'directory', 'symlink', 'other'] as const;
+import { type BigIntStats, closeSync } from 'node:fs';
+import type { Folder } from '../settings/settings.js';
+import { mediaTypeOf } from './media-type.js';
+import { openEntry } from './open.js';
+import { revisionOf } from './revision.js';
 
 export interface Description {
-  readonly type: (typeof ENTRY_TYPES)[number];
+  readonly type: 'file' | 'directory' | 'symlink' | 'other';
   readonly size: number | null;
   readonly modified_at: string;
 }
 
-/** All that a caller learns of an object's metadata. */
+/** All that a caller learns of an object. A final symbolic link is described itself. */
+export function describePath(
+  folder: Folder,
+  path: string,
+): Description & { mime_type: string | null; revision: string } {
+  const { fd, stats } = openEntry(folder, path);
+  closeSync(fd);
+  const mime_type = stats.isFile() ? mediaTypeOf(path) : null;
+  return { ...describe(stats), mime_type, revision: revisionOf(stats) };
+}
+
 export const describe = (stats: BigIntStats): Description => ({
   type: typeOf(stats),
   size: stats.isFile() ? Number(stats.size) : null,

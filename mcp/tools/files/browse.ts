@@ -1,11 +1,4 @@
-import { closeSync } from 'node:fs';
 import { z } from 'zod';
-import { describe, ENTRY_TYPES } from '../../../files/describe.js';
-import { listDirectory } from '../../../files/list.js';
-import { locate } from '../../../files/locate.js';
-import { mediaTypeOf } from '../../../files/media-type.js';
-import { openEntry } from '../../../files/open.js';
-import { revisionOf } from '../../../files/revision.js';
 import type { ServerSettings } from '../../../settings/settings.js';
 import { defineTool, type Tool } from '../../tool.js';
 import * as field from './fields.js';
@@ -69,9 +62,14 @@ export const listDirectoryTool = (settings: ServerSettings): Tool =>
       skipped: z.int().describe('Entries left out because their names are not UTF-8.'),
     }),
     async run(args, signal) {
-      const { workdir, path } = passGates(settings, args);
+      const { files, workdir, path } = await passGates(settings, args);
       const page = { ...args, limit: Math.min(args.limit, settings.limits.maxListEntries) };
-      const listing = await listDirectory(workdir, await locate(workdir, path), page, signal);
+      const listing = await files.listDirectory(
+        workdir,
+        await files.locate(workdir, path),
+        page,
+        signal,
+      );
       return { result: { ...page, ...listing, returned: listing.entries.length } };
     },
     audit: field.auditing('returned', 'has_more'),
@@ -92,25 +90,15 @@ export const statFileTool = (settings: ServerSettings): Tool =>
       revision: field.revision,
     }),
     async run(args) {
-      const { workdir, path: asked } = passGates(settings, args);
-      const path = await locate(workdir, asked);
-      const { fd, stats } = openEntry(workdir, path);
-      closeSync(fd);
-      return {
-        result: {
-          workdir: workdir.alias,
-          path,
-          ...describe(stats),
-          mime_type: stats.isFile() ? mediaTypeOf(path) : null,
-          revision: revisionOf(stats),
-        },
-      };
+      const { files, workdir, path: asked } = await passGates(settings, args);
+      const path = await files.locate(workdir, asked);
+      return { result: { workdir: workdir.alias, path, ...files.describePath(workdir, path) } };
     },
     audit: field.auditing('type'),
   });
 
 const description = {
-  type: z.enum(ENTRY_TYPES),
+  type: z.enum(['file', 'directory', 'symlink', 'other']),
   size: z.int().nullable(),
   modified_at: z.string(),
 };

@@ -1,12 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { ContentBlock } from '@modelcontextprotocol/server';
 import { z } from 'zod';
-import { pathError } from '../../../files/errors.js';
-import { locateReadable } from '../../../files/locate.js';
-import { mediaTypeOf, viewableImageType } from '../../../files/media-type.js';
-import { openFile, withOpened } from '../../../files/open.js';
-import { readBytes } from '../../../files/read-bytes.js';
-import { assertUnchanged, revisionOf } from '../../../files/revision.js';
+import type { Download } from '../../../files/download.js';
 import type { ServerSettings, Workdir } from '../../../settings/settings.js';
 import { defineTool, type Tool } from '../../tool.js';
 import * as field from './fields.js';
@@ -28,19 +23,19 @@ export const downloadBinaryFileTool = (settings: ServerSettings): Tool =>
       revision: field.revision,
     }),
     async run(args) {
-      const { workdir, path: asked } = passGates(settings, args, { binary: true });
-      const path = await locateReadable(workdir, asked);
-      const { bytes, revision } = await readWhole(workdir, path);
+      const { files, workdir, path: asked } = await passGates(settings, args, { binary: true });
+      const path = await files.locateReadable(workdir, asked);
+      const file = await files.download(workdir, path, workdir.maxBinaryTransferBytes);
       return {
         result: {
           workdir: workdir.alias,
           path: args.path,
-          size: bytes.length,
-          mime_type: mediaTypeOf(path),
-          sha256: createHash('sha256').update(bytes).digest('hex'),
-          revision,
+          size: file.bytes.length,
+          mime_type: file.mediaType,
+          sha256: createHash('sha256').update(file.bytes).digest('hex'),
+          revision: file.revision,
         },
-        content: contentOf(workdir, path, bytes),
+        content: contentOf(workdir, path, file),
       };
     },
     audit: (args, result) => ({
@@ -52,25 +47,12 @@ export const downloadBinaryFileTool = (settings: ServerSettings): Tool =>
 /** Sent twice in base64, this still fits the 10 MiB that a stdio client takes by default. */
 const MAX_IMAGE_BYTES = 3.5 * 2 ** 20;
 
-function readWhole(workdir: Workdir, path: string): Promise<{ bytes: Buffer; revision: string }> {
-  return withOpened(openFile, workdir, path, async (file) => {
-    const size = Number(file.stats.size);
-    if (size > workdir.maxBinaryTransferBytes) {
-      const detail = `is ${size} bytes, and the transfer limit is ${workdir.maxBinaryTransferBytes}.`;
-      throw pathError('BINARY_FILE_TOO_LARGE', workdir, path, detail);
-    }
-    const bytes = await readBytes(workdir, path, file, Buffer.allocUnsafe(size));
-    assertUnchanged(workdir, path, file);
-    return { bytes, revision: revisionOf(file.stats) };
-  });
-}
-
-function contentOf(workdir: Workdir, path: string, bytes: Buffer): ContentBlock[] {
-  const blob = bytes.toString('base64');
+function contentOf(workdir: Workdir, path: string, file: Download): ContentBlock[] {
+  const blob = file.bytes.toString('base64');
   const uri = `serverfs://${workdir.alias}/${path.split('/').map(percentEncode).join('/')}`;
-  const imageType = bytes.length <= MAX_IMAGE_BYTES ? viewableImageType(bytes) : undefined;
+  const imageType = file.bytes.length <= MAX_IMAGE_BYTES ? file.imageType : undefined;
   return [
-    { type: 'resource', resource: { uri, mimeType: mediaTypeOf(path), blob } },
+    { type: 'resource', resource: { uri, mimeType: file.mediaType, blob } },
     ...(imageType ? [{ type: 'image' as const, mimeType: imageType, data: blob }] : []),
   ];
 }

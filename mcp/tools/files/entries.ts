@@ -1,13 +1,5 @@
 import { z } from 'zod';
 import type { Log } from '../../../contract/log.js';
-import { locate, locateNew } from '../../../files/locate.js';
-import {
-  createDirectory,
-  createParents,
-  deleteDirectory,
-} from '../../../files/write/directories.js';
-import { deleteFile } from '../../../files/write/files.js';
-import { withSharedLease } from '../../../files/write/shared-lease.js';
 import type { ServerSettings } from '../../../settings/settings.js';
 import { defineTool, type Tool } from '../../tool.js';
 import * as field from './fields.js';
@@ -22,10 +14,10 @@ export const deleteFileTool = (settings: ServerSettings, log: Log): Tool =>
     input: deletion,
     output: z.object({ ...deleted, bytes_deleted: z.int() }),
     async run(args) {
-      const { workdir, path: asked } = passGates(settings, args, { write: true });
-      const path = await locate(workdir, asked);
-      const { size, revision } = await withSharedLease(settings.lockDir, workdir, () =>
-        deleteFile(workdir, path, log, args.expected_revision),
+      const { files, workdir, path: asked } = await passGates(settings, args, { write: true });
+      const path = await files.locate(workdir, asked);
+      const { size, revision } = await files.withSharedLease(settings.lockDir, workdir, () =>
+        files.deleteFile(workdir, path, log, args.expected_revision),
       );
       const facts = { deleted: true, bytes_deleted: size, revision_deleted: revision };
       return { result: { workdir: workdir.alias, path, ...facts } };
@@ -45,11 +37,11 @@ export const createDirectoryTool = (settings: ServerSettings, log: Log): Tool =>
     input: z.object({ workdir: field.workdir, path: field.path, parents: field.parents }),
     output: z.object({ ...field.subject, created: z.boolean(), revision: field.revision }),
     async run(args) {
-      const { workdir, path: asked } = passGates(settings, args, { write: true });
-      const path = await locateNew(workdir, asked);
-      const revision = await withSharedLease(settings.lockDir, workdir, async () => {
-        if (args.parents) await createParents(workdir, path, log);
-        return createDirectory(workdir, path, log);
+      const { files, workdir, path: asked } = await passGates(settings, args, { write: true });
+      const path = await files.locateNew(workdir, asked);
+      const revision = await files.withSharedLease(settings.lockDir, workdir, async () => {
+        if (args.parents) await files.createParents(workdir, path, log);
+        return files.createDirectory(workdir, path, log);
       });
       return { result: { workdir: workdir.alias, path, created: true, revision } };
     },
@@ -66,10 +58,10 @@ export const deleteDirectoryTool = (settings: ServerSettings, log: Log): Tool =>
     input: deletion,
     output: z.object(deleted),
     async run(args) {
-      const { workdir, path: asked } = passGates(settings, args, { write: true });
-      const path = await locate(workdir, asked);
-      const revision = await withSharedLease(settings.lockDir, workdir, () =>
-        deleteDirectory(workdir, path, log, args.expected_revision),
+      const { files, workdir, path: asked } = await passGates(settings, args, { write: true });
+      const path = await files.locate(workdir, asked);
+      const revision = await files.withSharedLease(settings.lockDir, workdir, () =>
+        files.deleteDirectory(workdir, path, log, args.expected_revision),
       );
       return {
         result: { workdir: workdir.alias, path, deleted: true, revision_deleted: revision },

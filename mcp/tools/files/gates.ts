@@ -1,21 +1,22 @@
 import { ServerFsError } from '../../../contract/errors.js';
 import { findWorkdir } from '../../../contract/policy.js';
-import { checkPath } from '../../../files/check-path.js';
-import { assertChangeable } from '../../../files/filters.js';
 import type { ServerSettings, Workdir } from '../../../settings/settings.js';
 
+type Files = typeof import('../../../files/operations.js');
+
 export interface Target {
+  readonly files: Files;
   readonly workdir: Workdir;
   /** Normalised. */
   readonly path: string;
 }
 
 /** The checks that every file tool begins with, in the order that decides which code is sent. */
-export function passGates(
+export async function passGates(
   settings: ServerSettings,
   args: { readonly workdir: string; readonly path: string },
   needs: { readonly write?: boolean; readonly binary?: boolean } = {},
-): Target {
+): Promise<Target> {
   const workdir = findWorkdir(settings.workdirs, args.workdir);
   if (needs.write && workdir.readOnly) {
     throw new ServerFsError(
@@ -29,7 +30,12 @@ export function passGates(
       `binary transfer is off in ${workdir.alias}. list_workdirs shows where it is on.`,
     );
   }
-  const path = checkPath(workdir, args.path);
-  if (needs.write) assertChangeable(workdir, path);
-  return { workdir, path };
+  const files = await loadFiles();
+  const path = files.checkPath(workdir, args.path);
+  if (needs.write) files.assertChangeable(workdir, path);
+  return { files, workdir, path };
 }
+
+let loaded: Promise<Files> | undefined;
+
+const loadFiles = (): Promise<Files> => (loaded ??= import('../../../files/operations.js'));

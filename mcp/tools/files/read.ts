@@ -1,11 +1,7 @@
 import { z } from 'zod';
 import { ServerFsError } from '../../../contract/errors.js';
 import { findWorkdir } from '../../../contract/policy.js';
-import { checkPath } from '../../../files/check-path.js';
-import { locateReadable } from '../../../files/locate.js';
-import { encodingNamed } from '../../../files/text/encoding.js';
-import { readPage } from '../../../files/text/read.js';
-import type { ServerSettings, Workdir } from '../../../settings/settings.js';
+import type { ServerSettings } from '../../../settings/settings.js';
 import { defineTool, type Tool } from '../../tool.js';
 import * as field from './fields.js';
 import { passGates } from './gates.js';
@@ -36,7 +32,7 @@ export const readTextFileTool = (settings: ServerSettings): Tool =>
     }),
     output: z.object({ ...field.subject, ...page }),
     async run(args, signal) {
-      const { workdir, path } = passGates(settings, args);
+      const { files, workdir, path } = await passGates(settings, args);
       const isTail = args.tail_lines !== undefined;
       if (isTail && (args.start_line > 1 || args.line_offset > 0)) {
         const detail =
@@ -47,9 +43,14 @@ export const readTextFileTool = (settings: ServerSettings): Tool =>
         from: isTail ? ('end' as const) : { line: args.start_line, column: args.line_offset },
         maxLines: Math.min(args.tail_lines ?? args.max_lines, workdir.maxReadLines),
         maxBytes: workdir.maxReadBytes,
-        encoding: await encodingNamed(args.encoding),
+        encoding: await files.encodingNamed(args.encoding),
       };
-      const found = await readPage(workdir, await locateReadable(workdir, path), request, signal);
+      const found = await files.readPage(
+        workdir,
+        await files.locateReadable(workdir, path),
+        request,
+        signal,
+      );
       return { result: { workdir: workdir.alias, path: args.path, ...found } };
     },
     audit: field.auditing('has_more', 'bytes_returned', 'start_line', 'end_line'),
@@ -73,7 +74,12 @@ export const readTextFilesTool = (settings: ServerSettings): Tool =>
       const files: FileOutcome[] = [];
       let used = 0;
       for (const path of args.paths) {
-        const outcome = await readWithin(workdir, path, workdir.maxReadBytes - used, signal);
+        const outcome = await readWithin(
+          settings,
+          { ...args, path },
+          workdir.maxReadBytes - used,
+          signal,
+        );
         used += outcome.bytes_returned;
         files.push(outcome);
       }
@@ -129,15 +135,17 @@ const NOTHING_READ = {
 };
 
 async function readWithin(
-  workdir: Workdir,
-  path: string,
+  settings: ServerSettings,
+  args: { readonly workdir: string; readonly path: string },
   maxBytes: number,
   signal: AbortSignal,
 ): Promise<FileOutcome> {
+  const { path } = args;
   try {
-    const onDisk = await locateReadable(workdir, checkPath(workdir, path));
+    const { files, workdir, path: asked } = await passGates(settings, args);
+    const onDisk = await files.locateReadable(workdir, asked);
     const request = { maxLines: workdir.maxReadLines, maxBytes };
-    const found = await readPage(workdir, onDisk, request, signal);
+    const found = await files.readPage(workdir, onDisk, request, signal);
     if (found.bytes_returned <= maxBytes) return { path, ...found, error: null };
     // The reply is full, and a page never holds less than one character.
     return { path, ...NOTHING_READ, content: '', has_more: true, next_start_line: 1, error: null };

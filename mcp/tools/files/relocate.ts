@@ -1,10 +1,6 @@
 import { z } from 'zod';
 import type { Log } from '../../../contract/log.js';
-import { locate, locateNew } from '../../../files/locate.js';
 import { joinPath, nameOf, parentOf } from '../../../files/path.js';
-import { copyFile } from '../../../files/write/copy.js';
-import { movePath } from '../../../files/write/move.js';
-import { withSharedLease } from '../../../files/write/shared-lease.js';
 import type { ServerSettings } from '../../../settings/settings.js';
 import { defineTool, type Tool } from '../../tool.js';
 import * as field from './fields.js';
@@ -19,14 +15,14 @@ export const movePathTool = (settings: ServerSettings, log: Log): Tool =>
     input,
     output: z.object({ ...arrival, moved: z.boolean() }),
     async run(args, signal) {
-      const { workdir, path } = passGates(settings, args, { write: true });
-      const wanted = passGates(settings, { ...args, path: args.destination }, { write: true }).path;
-      const from = await locate(workdir, path);
+      const { files, workdir, path } = await passGates(settings, args, { write: true });
+      const { path: wanted } = await passGates(settings, destinationOf(args), { write: true });
+      const from = await files.locate(workdir, path);
       // The new name is taken as typed, so that a rename can mend a name with unseen characters.
-      const to = joinPath(await locateNew(workdir, parentOf(wanted)), nameOf(wanted));
+      const to = joinPath(await files.locateNew(workdir, parentOf(wanted)), nameOf(wanted));
       const move = { from, to, maxEntries: settings.limits.maxWalkEntries };
-      const revision = await withSharedLease(settings.lockDir, workdir, () =>
-        movePath(workdir, move, log, signal),
+      const revision = await files.withSharedLease(settings.lockDir, workdir, () =>
+        files.movePath(workdir, move, log, signal),
       );
       return {
         result: { workdir: workdir.alias, path: from, destination: to, moved: true, revision },
@@ -47,12 +43,12 @@ export const copyFileTool = (settings: ServerSettings, log: Log): Tool =>
     input,
     output: z.object({ ...arrival, copied: z.boolean(), bytes_written: z.int() }),
     async run(args, signal) {
-      const wanted = passGates(settings, { ...args, path: args.destination }, { write: true }).path;
-      const { workdir, path } = passGates(settings, args);
-      const from = await locate(workdir, path);
-      const to = await locateNew(workdir, wanted);
-      const { size, revision } = await withSharedLease(settings.lockDir, workdir, () =>
-        copyFile(workdir, { from, to }, log, signal),
+      const { path: wanted } = await passGates(settings, destinationOf(args), { write: true });
+      const { files, workdir, path } = await passGates(settings, args);
+      const from = await files.locate(workdir, path);
+      const to = await files.locateNew(workdir, wanted);
+      const { size, revision } = await files.withSharedLease(settings.lockDir, workdir, () =>
+        files.copyFile(workdir, { from, to }, log, signal),
       );
       const facts = { destination: to, copied: true, bytes_written: size, revision };
       return { result: { workdir: workdir.alias, path: from, ...facts } };
@@ -70,3 +66,8 @@ const input = z.object({
 });
 
 const arrival = { ...field.subject, destination: z.string(), revision: field.revision };
+
+const destinationOf = (args: z.output<typeof input>): { workdir: string; path: string } => ({
+  workdir: args.workdir,
+  path: args.destination,
+});

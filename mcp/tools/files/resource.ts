@@ -1,6 +1,4 @@
 import { pathError } from '../../../files/errors.js';
-import { locateReadable } from '../../../files/locate.js';
-import { readPage } from '../../../files/text/read.js';
 import type { ServerSettings } from '../../../settings/settings.js';
 import { passGates } from './gates.js';
 
@@ -11,9 +9,14 @@ export async function readFileResource(
   typedPath: string,
   signal: AbortSignal,
 ): Promise<string> {
-  const { workdir, path } = passGates(settings, { workdir: alias, path: typedPath });
+  const { files, workdir, path } = await passGates(settings, { workdir: alias, path: typedPath });
   const limits = { maxLines: workdir.maxReadLines, maxBytes: workdir.maxReadBytes };
-  const page = await readPage(workdir, await locateReadable(workdir, path), limits, signal);
+  const page = await files.readPage(
+    workdir,
+    await files.locateReadable(workdir, path),
+    limits,
+    signal,
+  );
   if (!page.has_more) return page.content;
   const detail = 'is longer than one page. Read it with read_text_file.';
   throw pathError('RESOURCE_TOO_LARGE', workdir, path, detail);

@@ -1,7 +1,5 @@
 import { z } from 'zod';
-import { locate } from '../../../files/locate.js';
 import type { Found } from '../../../files/search/search.js';
-import { encodingNamed } from '../../../files/text/encoding.js';
 import type { ServerSettings } from '../../../settings/settings.js';
 import { defineTool, type Tool } from '../../tool.js';
 import * as field from './fields.js';
@@ -28,7 +26,7 @@ export const findFilesTool = (settings: ServerSettings): Tool =>
     }),
     output: z.object({ matches: z.array(z.object({ path: z.string() })), ...outcome }),
     async run(args, signal) {
-      const { workdir, path } = passGates(settings, args);
+      const { files, workdir, path } = await passGates(settings, args);
       const { limits } = settings;
       const request = {
         ...args,
@@ -37,8 +35,12 @@ export const findFilesTool = (settings: ServerSettings): Tool =>
         maxEntries: limits.maxWalkEntries,
         timeoutMs: limits.searchTimeoutMs,
       };
-      const { findFiles } = await import('../../../files/search/find.js');
-      const found = await findFiles(workdir, await locate(workdir, path), request, signal);
+      const found = await files.findFiles(
+        workdir,
+        await files.locate(workdir, path),
+        request,
+        signal,
+      );
       return { result: toResult(found, args.offset, found.capped) };
     },
     audit: field.auditing('returned', 'truncated'),
@@ -78,22 +80,26 @@ export const searchTextTool = (settings: ServerSettings): Tool =>
     }),
     output: z.object({ matches: z.array(match), ...outcome }),
     async run(args, signal) {
-      const { workdir, path } = passGates(settings, args);
+      const { files, workdir, path } = await passGates(settings, args);
       const { limits } = settings;
       const request = {
         ...args,
         glob: args.glob ?? undefined,
         caseSensitive: args.case_sensitive,
         includeIgnored: args.include_ignored,
-        encoding: await encodingNamed(args.encoding),
+        encoding: await files.encodingNamed(args.encoding),
         limit: Math.min(args.limit, limits.maxSearchResults),
         contextLines: Math.min(args.context_lines, MAX_CONTEXT_LINES),
         maxBytes: workdir.maxReadBytes,
         maxFileBytes: limits.searchMaxFileBytes,
         timeoutMs: limits.searchTimeoutMs,
       };
-      const { searchText } = await import('../../../files/search/search.js');
-      const found = await searchText(workdir, await locate(workdir, path), request, signal);
+      const found = await files.searchText(
+        workdir,
+        await files.locate(workdir, path),
+        request,
+        signal,
+      );
       return { result: toResult(found, args.offset) };
     },
     audit: field.auditing('returned', 'truncated'),

@@ -2,9 +2,6 @@ import { createHash } from 'node:crypto';
 import { z } from 'zod';
 import { type ErrorCode, ServerFsError } from '../../../contract/errors.js';
 import type { Log } from '../../../contract/log.js';
-import { locate, locateNew } from '../../../files/locate.js';
-import { createFile, replaceFile } from '../../../files/write/files.js';
-import { withSharedLease } from '../../../files/write/shared-lease.js';
 import type { ServerSettings } from '../../../settings/settings.js';
 import { defineTool, type Tool } from '../../tool.js';
 import * as field from './fields.js';
@@ -29,14 +26,18 @@ export const uploadBinaryFileTool = (settings: ServerSettings, log: Log): Tool =
       revision: field.revision,
     }),
     async run(args, signal) {
-      const { workdir, path: asked } = passGates(settings, args, { write: true, binary: true });
+      const {
+        files,
+        workdir,
+        path: asked,
+      } = await passGates(settings, args, { write: true, binary: true });
       const before = revisionToReplace(args);
       const bytes = await obtainBytes(args, settings, workdir.maxBinaryTransferBytes, signal);
-      const path = await (before === null ? locateNew : locate)(workdir, asked);
-      const revision = await withSharedLease(settings.lockDir, workdir, async () =>
+      const path = await (before === null ? files.locateNew : files.locate)(workdir, asked);
+      const revision = await files.withSharedLease(settings.lockDir, workdir, async () =>
         before === null
-          ? createFile(workdir, path, bytes, log)
-          : (await replaceFile(workdir, path, before, log, () => ({ bytes }))).revision,
+          ? files.createFile(workdir, path, bytes, log)
+          : (await files.replaceFile(workdir, path, before, log, () => ({ bytes }))).revision,
       );
       return {
         result: {

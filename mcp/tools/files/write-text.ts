@@ -1,12 +1,7 @@
 import { z } from 'zod';
 import type { Log } from '../../../contract/log.js';
 import { pathError } from '../../../files/errors.js';
-import { locate, locateNew } from '../../../files/locate.js';
 import { isStorableText } from '../../../files/path.js';
-import { encodingNamed } from '../../../files/text/encoding.js';
-import { createParents } from '../../../files/write/directories.js';
-import { createFile } from '../../../files/write/files.js';
-import { withSharedLease } from '../../../files/write/shared-lease.js';
 import type { ServerSettings } from '../../../settings/settings.js';
 import { defineTool, type Tool } from '../../tool.js';
 import * as field from './fields.js';
@@ -32,14 +27,14 @@ export const createTextFileTool = (settings: ServerSettings, log: Log): Tool =>
       revision: field.revision,
     }),
     async run(args) {
-      const target = passGates(settings, args, { write: true });
+      const target = await passGates(settings, args, { write: true });
       assertWritableText(target, [args.content]);
-      const { workdir } = target;
-      const path = await locateNew(workdir, target.path);
+      const { files, workdir } = target;
+      const path = await files.locateNew(workdir, target.path);
       const bytes = Buffer.from(args.content);
-      const revision = await withSharedLease(settings.lockDir, workdir, async () => {
-        if (args.parents) await createParents(workdir, path, log);
-        return createFile(workdir, path, bytes, log);
+      const revision = await files.withSharedLease(settings.lockDir, workdir, async () => {
+        if (args.parents) await files.createParents(workdir, path, log);
+        return files.createFile(workdir, path, bytes, log);
       });
       const written = { created: true, bytes_written: bytes.length, revision };
       return { result: { workdir: workdir.alias, path, ...written } };
@@ -74,8 +69,8 @@ export const editTextFileTool = (settings: ServerSettings, log: Log): Tool =>
       diff_truncated: z.boolean().describe('The diff is cut short. Read the file to see the rest.'),
     }),
     async run(args) {
-      const target = passGates(settings, args, { write: true });
-      const { workdir } = target;
+      const target = await passGates(settings, args, { write: true });
+      const { files, workdir } = target;
       const { maxEditsPerCall } = settings.limits;
       if (args.edits.length > maxEditsPerCall) {
         const detail = `takes at most ${maxEditsPerCall} edits in one call. Split them up.`;
@@ -89,14 +84,15 @@ export const editTextFileTool = (settings: ServerSettings, log: Log): Tool =>
       const request = {
         edits: args.edits,
         expectedRevision: args.expected_revision,
-        encoding: await encodingNamed(args.encoding),
+        encoding: await files.encodingNamed(args.encoding),
         maxBytes: workdir.maxWriteBytes,
       };
-      const path = await locate(workdir, target.path);
-      const { editFile, previewEdit } = await import('../../../files/text/edit.js');
+      const path = await files.locate(workdir, target.path);
       const { bytes, bytesBefore, ...edited } = await (args.dry_run
-        ? previewEdit(workdir, path, request)
-        : withSharedLease(settings.lockDir, workdir, () => editFile(workdir, path, request, log)));
+        ? files.previewEdit(workdir, path, request)
+        : files.withSharedLease(settings.lockDir, workdir, () =>
+            files.editFile(workdir, path, request, log),
+          ));
       return {
         result: {
           workdir: workdir.alias,

@@ -1,0 +1,17 @@
+// The tools import this at their first call, which keeps the whole folder out of start-up.
+export { checkPath } from './check-path.js';
+export { describePath } from './describe.js';
+export { download } from './download.js';
+export { assertChangeable } from './filters.js';
+export { listDirectory } from './list.js';
+export { locate, locateNew, locateReadable } from './locate.js';
+export { findFiles } from './search/find.js';
+export { searchText } from './search/search.js';
+export { editFile, previewEdit } from './text/edit.js';
+export { encodingNamed } from './text/encoding.js';
+export { readPage } from './text/read.js';
+export { copyFile } from './write/copy.js';
+export { createDirectory, createParents, deleteDirectory } from './write/directories.js';
+export { createFile, deleteFile, replaceFile } from './write/files.js';
+export { movePath } from './write/move.js';
+export { withSharedLease } from './write/shared-lease.js';
