@@ -15,6 +15,8 @@ export function listenOnStdio(factory: ServerFactory, maxBytes: number, log: Log
     const error = { code: ProtocolErrorCode.InvalidRequest, message };
     transport.send({ jsonrpc: '2.0', id, error }).catch(() => {});
   });
+  // A client that dies with our output unread resets the socket instead of ending it.
+  process.stdin.on('error', () => input.end());
   const transport = new StdioServerTransport(process.stdin.pipe(input), process.stdout, {
     maxBufferSize: Number.POSITIVE_INFINITY,
   });
