@@ -51,7 +51,6 @@ export interface Advisor {
   adviseSubmission(
     task: AdvisedTask,
     isContinuation: boolean,
-    signal?: AbortSignal,
   ): Promise<SubmissionAdvice | undefined>;
   /** One per task: it remembers that task's completed advice. */
   createApprovalAdvisor(task: AdvisedTask): ApprovalAdvisor;

@@ -11,8 +11,8 @@ export function createAdvisor(jev: JevSettings | undefined, log: Log): Advisor {
   const ask = jev && createJevClient(jev, log);
   return {
     adviseModel: (task, catalog, signal) => adviseModel(ask, task, catalog, signal),
-    adviseSubmission: async (task, isContinuation, signal) =>
-      ask && adviseSubmission(ask, task, isContinuation, signal),
+    adviseSubmission: async (task, isContinuation) =>
+      ask && adviseSubmission(ask, task, isContinuation),
     createApprovalAdvisor: (task) =>
       ask ? createApprovalAdvisor(ask, task) : async () => undefined,
   };

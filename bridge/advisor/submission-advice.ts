@@ -7,10 +7,9 @@ export async function adviseSubmission(
   ask: AskJev,
   task: AdvisedTask,
   isContinuation: boolean,
-  signal?: AbortSignal,
 ): Promise<SubmissionAdvice> {
   const state = { ...taskState(task), is_continuation: isContinuation };
-  const reply = await ask({ advisor: 'preflight', state, questions: QUESTIONS, signal });
+  const reply = await ask({ advisor: 'preflight', state, questions: QUESTIONS });
   if (!reply) {
     return { preflight: { status: 'unavailable' }, routing_advice: { status: 'unavailable' } };
   }
