@@ -15,9 +15,9 @@ export function assertRevision(
   folder: Folder,
   path: string,
   stats: BigIntStats,
-  expected: string | undefined,
+  expected: string,
 ): void {
-  if (expected === undefined || revisionOf(stats) === expected) return;
+  if (revisionOf(stats) === expected) return;
   const detail = 'is not at that revision. Read or stat it again, then use the new revision.';
   throw pathError('REVISION_CONFLICT', folder, path, detail);
 }

@@ -20,7 +20,7 @@ export const LINE_FORMAT = [
   '--no-context-separator',
 ];
 
-export const MAX_LINE_BYTES = 2000;
+const MAX_LINE_BYTES = 2000;
 
 /** Parses ripgrep's output. Of a long line, only the part around its first match is ever held. */
 export async function* printedLines(output: AsyncIterable<Buffer>): AsyncGenerator<PrintedLine> {

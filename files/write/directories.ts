@@ -33,8 +33,8 @@ export async function createParents(folder: Folder, path: string, log: Log): Pro
 export function deleteDirectory(
   folder: Folder,
   path: string,
+  expectedRevision: string,
   log: Log,
-  expectedRevision?: string,
 ): Promise<string> {
   return changeEntry(folder, path, 'alter', log, async (entry) => {
     const stats = statOf(entry);

@@ -8,7 +8,7 @@ import { pathError } from '../errors.js';
 import { type Opened, reopenForReading, withStats } from '../open.js';
 import { assertRevision, revisionOf } from '../revision.js';
 import { changeEntry, type Entry, isTaken, statOf } from './change-entry.js';
-import { copyMetadata, PERMISSION_BITS } from './metadata.js';
+import { copyMetadata } from './metadata.js';
 import { type Content, writeThroughTemp } from './temp-file.js';
 
 /** Makes a new file, whole or not at all, and gives its revision. The umask applies to `mode`. */
@@ -30,7 +30,7 @@ export function createFile(
 }
 
 /** Swaps a writable file at `expectedRevision` for the bytes that `produce` makes from it. */
-export function replaceFile<Product extends { readonly bytes: Uint8Array }>(
+export function replaceFile<Product extends { readonly bytes: Content }>(
   folder: Folder,
   path: string,
   expectedRevision: string,
@@ -46,38 +46,12 @@ export function replaceFile<Product extends { readonly bytes: Uint8Array }>(
   );
 }
 
-/**
- * Leaves exactly `bytes` and `mode` at `path`, and gives the revision. A file that is there keeps
- * its owner and extended attributes, and is replaced even if its mode forbids writing.
- */
-export function putFile(
-  folder: Folder,
-  path: string,
-  { bytes, mode }: { readonly bytes: Content; readonly mode: number },
-  log: Log,
-): Promise<string> {
-  return changeEntry(folder, path, 'create', log, async (entry) => {
-    if (isTaken(entry)) {
-      return withOriginal(entry, (original) => {
-        assertSingleLink(folder, entry.path, original);
-        return swap(entry, original, bytes, mode & PERMISSION_BITS);
-      });
-    }
-    const stats = await writeThroughTemp(entry.parentFd, bytes, {
-      mode: 0o600,
-      finish: (file) => file.chmod(mode & PERMISSION_BITS),
-      publish: (temp) => renameWithoutReplacing(temp, entry.at),
-    });
-    return revisionOf(stats);
-  });
-}
-
 /** Deletes a regular file that the server can read, and tells what it was. */
 export function deleteFile(
   folder: Folder,
   path: string,
+  expectedRevision: string,
   log: Log,
-  expectedRevision?: string,
 ): Promise<{ size: number; revision: string }> {
   return changeEntry(folder, path, 'alter', log, async (entry) => {
     const stats = await withOriginal(entry, async (original) => original.stats);
@@ -94,19 +68,16 @@ export function assertReplaceable(
   expectedRevision: string,
 ): void {
   assertRevision(folder, path, file.stats, expectedRevision);
-  assertSingleLink(folder, path, file);
+  if (file.stats.nlink > 1n) {
+    const detail = 'has other hard links, which would keep the old content. Write a new file.';
+    throw pathError('MULTIPLE_HARDLINKS_NOT_SUPPORTED', folder, path, detail);
+  }
   // A rename needs no right to the file itself, and root passes every access check.
   if ((file.stats.mode & 0o222n) === 0n) {
     const detail = 'is read-only. Ask its owner to allow writing.';
     throw pathError('ACCESS_DENIED', folder, path, detail);
   }
   accessSync(descriptorPath(file.fd), constants.W_OK);
-}
-
-function assertSingleLink(folder: Folder, path: string, { stats }: Opened): void {
-  if (stats.nlink <= 1n) return;
-  const detail = 'has other hard links, which would keep the old content. Write a new file.';
-  throw pathError('MULTIPLE_HARDLINKS_NOT_SUPPORTED', folder, path, detail);
 }
 
 async function withOriginal<T>(entry: Entry, use: (original: Opened) => Promise<T>): Promise<T> {
@@ -119,17 +90,12 @@ async function withOriginal<T>(entry: Entry, use: (original: Opened) => Promise<
   }
 }
 
-async function swap(
-  entry: Entry,
-  original: Opened,
-  bytes: Content,
-  mode?: number,
-): Promise<string> {
+async function swap(entry: Entry, original: Opened, bytes: Content): Promise<string> {
   const { folder, path } = entry;
   const stats = await writeThroughTemp(entry.parentFd, bytes, {
     mode: 0o600,
     finish: (file) =>
-      copyMetadata(original, file, mode).catch(() => {
+      copyMetadata(original, file).catch(() => {
         const detail =
           "was not changed: the server's user cannot keep its owner, mode or attributes.";
         throw pathError('METADATA_PRESERVATION_FAILED', folder, path, detail);

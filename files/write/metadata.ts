@@ -20,7 +20,7 @@ export async function copyMetadata(
   if (((await copy.stat()).mode & PERMISSION_BITS) !== mode) throw new Error('mode not kept');
 }
 
-export const PERMISSION_BITS = 0o7777;
+const PERMISSION_BITS = 0o7777;
 
 function copyAttributes(from: string, to: string): void {
   const wanted = readAttributes(from);

@@ -17,7 +17,7 @@ export const deleteFileTool = (settings: ServerSettings, log: Log): Tool =>
       const { files, workdir, path: asked } = await passGates(settings, args, { write: true });
       const path = await files.locate(workdir, asked);
       const { size, revision } = await files.withSharedLease(settings.lockDir, workdir, () =>
-        files.deleteFile(workdir, path, log, args.expected_revision),
+        files.deleteFile(workdir, path, args.expected_revision, log),
       );
       const facts = { deleted: true, bytes_deleted: size, revision_deleted: revision };
       return { result: { workdir: workdir.alias, path, ...facts } };
@@ -61,7 +61,7 @@ export const deleteDirectoryTool = (settings: ServerSettings, log: Log): Tool =>
       const { files, workdir, path: asked } = await passGates(settings, args, { write: true });
       const path = await files.locate(workdir, asked);
       const revision = await files.withSharedLease(settings.lockDir, workdir, () =>
-        files.deleteDirectory(workdir, path, log, args.expected_revision),
+        files.deleteDirectory(workdir, path, args.expected_revision, log),
       );
       return {
         result: { workdir: workdir.alias, path, deleted: true, revision_deleted: revision },

@@ -1,12 +1,11 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { chmodSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { revisionOf } from '../../../files/revision.js';
 import { deleteDirectory } from '../../../files/write/directories.js';
-import { createFile, putFile, replaceFile } from '../../../files/write/files.js';
-import { readAttributes, setAttribute } from '../../../linux/xattr.js';
+import { createFile, replaceFile } from '../../../files/write/files.js';
 import type { Folder } from '../../../settings/settings.js';
 import { memoryLog } from '../../support/memory-log.js';
 import { scratch } from '../../support/scratch.js';
@@ -15,26 +14,19 @@ import { workdirAt } from '../../support/served-workdir.js';
 const log = memoryLog();
 const bytes = Buffer.from('new');
 
-test('putFile leaves the exact mode, whatever was there', async () => {
-  const folder = workdirAt(scratch({ old: 'old' }));
-  const old = join(folder.root, 'old');
-  setAttribute(old, 'user.origin', Buffer.from('kept'));
-  chmodSync(old, 0o444);
+const revisionAt = (folder: Folder, path: string) =>
+  revisionOf(statSync(join(folder.root, path), { bigint: true }));
 
-  for (const path of ['old', 'fresh']) {
-    await putFile(folder, path, { bytes, mode: 0o100777 }, log);
-    const onDisk = join(folder.root, path);
-    expect([readFileSync(onDisk), statSync(onDisk).mode]).toEqual([bytes, 0o100777]);
-  }
-  expect(readAttributes(old).get('user.origin')).toEqual(Buffer.from('kept'));
-  await expect(putFile(folder, 'a/../../x', { bytes, mode: 0 }, log)).rejects.toMatchObject({
-    code: 'PATH_OUTSIDE_WORKDIR',
-  });
+test('a change applies the path rules itself, whoever asks for it', async () => {
+  const folder = workdirAt(scratch());
+  const create = (path: string) => createFile(folder, path, bytes, log);
+  await expect(create('a/../../x')).rejects.toMatchObject({ code: 'PATH_OUTSIDE_WORKDIR' });
+  await expect(create('a.pem')).rejects.toMatchObject({ code: 'DENIED_PATH' });
 });
 
 test('what somebody else writes during a change is never overwritten', async () => {
   const folder = workdirAt(scratch({ a: 'old' }));
-  const revision = revisionOf(statSync(join(folder.root, 'a'), { bigint: true }));
+  const revision = revisionAt(folder, 'a');
   const intrude = (name: string) => writeFileSync(join(folder.root, name), 'theirs');
 
   const replacing = replaceFile(folder, 'a', revision, log, () => {
@@ -70,13 +62,14 @@ test('a slow write holds up no other file', async () => {
 async function stallWriting(folder: Folder, path: string) {
   const built = new URL('../../../dist/files/write/files.js', import.meta.url);
   const script = `
-    import { putFile } from ${JSON.stringify(built)};
+    import { replaceFile } from ${JSON.stringify(built)};
     async function* bytes() {
       yield Buffer.from('half');
       console.log('stalled');
       yield* process.stdin;
     }
-    await putFile(${JSON.stringify(folder)}, ${JSON.stringify(path)}, { bytes: bytes(), mode: 0o644 });
+    const target = ${JSON.stringify([folder, path, revisionAt(folder, path)])};
+    await replaceFile(...target, console, () => ({ bytes: bytes() }));
   `;
   const child = spawn(process.execPath, ['--input-type=module', '-e', script], { env: {} });
   const exited = once(child, 'exit');
@@ -103,6 +96,6 @@ test("a killed writer leaves the old bytes, and the next write clears only a dea
 
 test('a temp file left by a crash does not keep its directory alive', async () => {
   const folder = workdirAt(scratch({ 'd/.serverfs-tmp-0123456789abcdef': 'half' }));
-  await deleteDirectory(folder, 'd', log);
+  await deleteDirectory(folder, 'd', revisionAt(folder, 'd'), log);
   expect(readdirSync(folder.root)).toEqual([]);
 });
