@@ -8,13 +8,15 @@ import {
 import { type AdjacencyValue, getAdjacencyMap, getShortestPaths } from 'xstate/graph';
 import { stateName } from '../state-name.js';
 
+type Payloads = Readonly<Record<string, readonly object[]>>;
+
 /** What the graph of a machine needs beyond the machine: sample events, and when two states differ. */
 export interface Model<Context = never> {
   readonly machine: AnyStateMachine;
   /** No port is ever called while paths are generated. */
   readonly input: unknown;
   /** Samples for each event that carries data. An event type may be changed, to fill in a `*`. */
-  payloads(context: Context): Readonly<Record<string, readonly object[]>>;
+  payloads(context: Context): Payloads;
   /** The part of the context that decides what can happen next. It must have finitely many values. */
   summarise(context: Context): unknown;
 }
@@ -84,15 +86,10 @@ export function generatePaths<Context>(model: Model<Context>): Path[] {
 
 const isDone = (snapshot: AnyMachineSnapshot): boolean => snapshot.status === 'done';
 
-function eventsFrom(
-  snapshot: AnyMachineSnapshot,
-  payloads: ReturnType<Model['payloads']>,
-): AnyEventObject[] {
+function eventsFrom(snapshot: AnyMachineSnapshot, payloads: Payloads): AnyEventObject[] {
   if (isDone(snapshot)) return [];
   const types = new Set<string>(getNextTransitions(snapshot).map(({ eventType }) => eventType));
   // Eventless transitions have the type ''.
   types.delete('');
-  return [...types].flatMap((type) =>
-    (payloads[type] ?? [{}]).map((data: object) => ({ type, ...data })),
-  );
+  return [...types].flatMap((type) => (payloads[type] ?? [{}]).map((data) => ({ type, ...data })));
 }
