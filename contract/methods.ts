@@ -26,6 +26,7 @@ export interface Method {
 }
 
 const CHUNK_BYTES = DEFAULT_TASK_LIMITS.max_result_chunk_bytes;
+const words = z.string().regex(/\S/, 'must not be blank');
 const correlated = z.looseObject({ correlation_id: z.string().nullable() });
 const receipt = correlated.extend({ task_id: z.string() });
 const resolved = receipt.extend({ request_id: z.string(), resolved: z.literal(true) });
@@ -45,7 +46,7 @@ export const METHODS = {
     params: z.strictObject({
       runtime: runtimeName,
       workdir: z.string().nullish().describe('With `task_prompt`, asks for advice.'),
-      task_prompt: z.string().min(1).nullish().describe('The task to get advice for.'),
+      task_prompt: words.nullish().describe('The task to get advice for.'),
       path: z.string().default(''),
       profile: profile.default('workspace-write'),
     }),
@@ -56,7 +57,7 @@ export const METHODS = {
     params: z.strictObject({
       runtime: runtimeName,
       workdir: z.string(),
-      prompt: z.string().regex(/\S/, 'must not be blank'),
+      prompt: words,
       path: z.string().describe('The folder to work in, relative to the workdir.'),
       profile: profile.describe('`review` can read but never write.'),
       model: modelId
@@ -135,7 +136,7 @@ export const METHODS = {
   'task.message.send': {
     params: z.strictObject({
       task_id: taskId,
-      message: z.string().regex(/\S/, 'must not be blank'),
+      message: words,
     }),
     result: receipt.extend({ accepted: z.literal(true) }),
   },

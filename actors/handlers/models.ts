@@ -11,6 +11,7 @@ import { findRuntime } from './runtimes.js';
 
 /** Fixed texts, since a provider's own words may hold anything. */
 const DETAILS = {
+  listed: 'The account has no models. Check its login.',
   busy: 'Too many listings are running. Try again in a moment.',
   timedOut: 'The runtime did not list its models in time.',
   cancelled: 'The listing was cancelled.',
@@ -48,7 +49,12 @@ async function readCatalog(root: Root, runtime: Runtime, signal?: AbortSignal): 
     return { ...empty, status: 'unsupported', source: discovery.source };
 
   const outcome = await discover(root, name, discovery, signal);
-  if (outcome.status === 'listed') {
+  // An account with no model at all is more likely logged out than empty.
+  const isDoubtful =
+    outcome.status === 'listed' &&
+    outcome.models.length === 0 &&
+    discovery.scope === 'current_account';
+  if (outcome.status === 'listed' && !isDoubtful) {
     const { scope, source } = discovery;
     const { models, truncated } = outcome;
     return {

@@ -39,7 +39,6 @@ async function accept(root: Root, submission: Submission): Promise<Receipt> {
   const placement = placeTask(root.settings, submission);
   const { workdir, advised } = placement;
   const runtime = findRuntime(root, submission.runtime);
-  runtime.assertProfile?.(submission.profile);
   const earlier =
     submission.continueFrom === null ? undefined : root.store.tasks.get(submission.continueFrom);
   const resumeSessionId = earlier && sessionToContinue(earlier, { ...submission, workdir });
@@ -47,6 +46,8 @@ async function accept(root: Root, submission: Submission): Promise<Receipt> {
   const probe = await runtime.probe();
   if (!probe.available && probe.missing)
     throw new ServerFsError('AGENT_RUNTIME_UNAVAILABLE', probe.detail);
+  // After the probe, since the answer may depend on the version.
+  runtime.assertProfile?.(submission.profile);
   const advice = await root.advisor.adviseSubmission(advised, earlier !== undefined);
 
   // Nothing below awaits, so submissions pass from here to their start one at a time.
