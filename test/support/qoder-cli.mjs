@@ -2,6 +2,7 @@
 // A stand-in for `qodercli`, which needs an account. The real Qoder SDK drives it, and it takes its
 // replies from the scripted model endpoint. Its settings are in ~/.qoder/settings.json:
 //   model      the default model
+//   permissions { allow: [tools to use without asking] }
 //   standIn    { loggedOut, models, ignore: [requests to leave unanswered], fail: [requests], tools }
 // It appends each start's arguments, and each line that it is sent, to ~/.qoder/received.jsonl.
 import { exec } from 'node:child_process';
@@ -140,10 +141,11 @@ async function askModel(session, usage) {
   return content;
 }
 
-/** Asks about every call, even of a tool that it was told to leave out. */
+/** Asks about every call that no rule allows, even of a tool that it was told to leave out. */
 async function useTool({ id, name, input }) {
   const isAllowed =
-    name === 'Bash' && sessionRules.some((rule) => rule.ruleContent === input.command);
+    settings.permissions?.allow?.includes(name) ||
+    (name === 'Bash' && sessionRules.some((rule) => rule.ruleContent === input.command));
   const permission = isAllowed ? { behavior: 'allow' } : await askPermission(id, name, input);
   if (permission.interrupt) throw new Error('Interrupted.');
   if (permission.behavior !== 'allow') return permission.message;

@@ -1,0 +1,211 @@
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { RUNTIME_NAMES, type RuntimeName } from '../../contract/runtimes.js';
+import { type Step, step } from '../support/model-endpoint.js';
+import { childrenOf, descendantsOf, isRunning, untilGone } from '../support/processes.js';
+import { writeFiles } from '../support/scratch.js';
+import { runServerFs, startServerFs } from '../support/start-server.js';
+import { type AgentOptions, startAgentServer, UNRESTRICTED } from './agent-server.js';
+
+const LEAVE_ORPHAN = `setsid -f sh -c 'echo $$ > orphan.pid; exec sleep 600' < /dev/null > /dev/null 2>&1
+until [ -s orphan.pid ]; do sleep 0.01; done`;
+const ENDINGS = ['task.completed', 'task.failed', 'task.cancelled', 'task.interrupted'];
+
+/** A task whose agent has said something and started a daemon, and now waits for its model. */
+async function startTaskWithOrphan(runtime: RuntimeName, then: Step, options: AgentOptions = {}) {
+  const server = await startAgentServer(runtime, { user: UNRESTRICTED, ...options });
+  writeFiles(server.workdir, { 'orphan.sh': LEAVE_ORPHAN });
+  const gate = server.endpoint.gate();
+  const { task_id } = await server.submit([
+    step.note('Starting a daemon.'),
+    step.shell('sh orphan.sh'),
+    gate.step,
+    then,
+  ]);
+  await gate.reached;
+  await waitForEvent(server, task_id, /Starting a daemon/);
+
+  const orphan = Number(readFileSync(join(server.workdir, 'orphan.pid'), 'utf8'));
+  const tree = descendantsOf(server.bridge.pid);
+  expect(tree).toContain(orphan);
+  const [guard] = childrenOf(server.bridge.pid);
+  const agent = childrenOf(guard!).find((pid) => pid !== orphan)!;
+
+  /** On this server or on a later one. */
+  async function expectCleanEnd(now: Awaited<ReturnType<typeof server.start>>, ending: object) {
+    expect(await now.settle(task_id)).toMatchObject(ending);
+    expect(tree.filter(isRunning)).toEqual([]);
+    const events = await now.events(task_id);
+    expect(events.filter(({ event_type }) => ENDINGS.includes(event_type))).toEqual([
+      events.at(-1),
+    ]);
+    await now.call('create_text_file', { workdir: 'app', path: 'after.txt', content: '' });
+  }
+
+  return { server, task_id, gate, tree, orphan, guard: guard!, agent, expectCleanEnd };
+}
+
+async function waitForEvent({ call }, task_id: string, pattern: RegExp) {
+  for (let after_event_id = 0; ; ) {
+    const page = await call('read_agent_task_events', {
+      task_id,
+      after_event_id,
+      wait_seconds: 45,
+    });
+    if (pattern.test(JSON.stringify(page.events))) return;
+    after_event_id = page.next_after_event_id;
+  }
+}
+
+const cutShort = (status: string, error_code: string | null) => ({
+  status,
+  error_code,
+  partial_response: 'Starting a daemon.',
+});
+
+describe.each(RUNTIME_NAMES)(
+  '%s leaves no process, one truthful status and a writable workdir',
+  (runtime) => {
+    test('after success', async () => {
+      const { server, gate, expectCleanEnd } = await startTaskWithOrphan(
+        runtime,
+        step.say('Done.'),
+      );
+      gate.release();
+      await expectCleanEnd(server, { status: 'succeeded', final_response: 'Done.' });
+    });
+
+    test('after failure', async () => {
+      const { server, gate, expectCleanEnd } = await startTaskWithOrphan(runtime, step.fail(400));
+      gate.release();
+      await expectCleanEnd(server, cutShort('failed', 'AGENT_PROVIDER_ERROR'));
+    });
+
+    test('after cancel', async () => {
+      const { server, task_id, expectCleanEnd } = await startTaskWithOrphan(runtime, step.hang());
+      await server.call('cancel_agent_task', { task_id });
+      await expectCleanEnd(server, cutShort('cancelled', null));
+    });
+
+    test('after a timeout', async () => {
+      const env = { SERVERFS_AGENT_INTERACTION_TIMEOUT_SECONDS: '1' };
+      const { server, task_id, gate, expectCleanEnd } = await startTaskWithOrphan(
+        runtime,
+        step.ask('Well?'),
+        { env },
+      );
+      gate.release();
+      await waitForEvent(server, task_id, /interaction\.expired/);
+      await expectCleanEnd(server, cutShort('interrupted', 'AGENT_INTERACTION_TIMED_OUT'));
+    });
+
+    test('after SIGKILL of the agent', async () => {
+      const { server, agent, expectCleanEnd } = await startTaskWithOrphan(runtime, step.hang());
+      process.kill(agent, 'SIGKILL');
+      await expectCleanEnd(server, cutShort('failed', 'AGENT_PROVIDER_DISCONNECTED'));
+    });
+
+    test('after SIGTERM of the Bridge', async () => {
+      const { server, tree, expectCleanEnd } = await startTaskWithOrphan(runtime, step.hang());
+      process.kill(server.pid, 'SIGTERM');
+      expect(await server.exited).toEqual({ code: 0, signal: null });
+      expect(tree.filter(isRunning)).toEqual([]);
+      await expectCleanEnd(await server.start(), cutShort('interrupted', 'BRIDGE_SHUTDOWN'));
+    });
+
+    test('after SIGKILL of the Bridge', async () => {
+      const { server, tree, expectCleanEnd } = await startTaskWithOrphan(runtime, step.hang());
+      process.kill(server.pid, 'SIGKILL');
+      // No Bridge is running: the guard does this alone.
+      await untilGone(tree);
+      await expectCleanEnd(await server.start(), cutShort('interrupted', 'BRIDGE_RESTARTED'));
+    });
+  },
+);
+
+test('when a Bridge that runs apart is killed, the server takes over and the workdir becomes writable', async () => {
+  const { server, expectCleanEnd } = await startTaskWithOrphan('codex', step.hang(), {
+    apart: true,
+  });
+  process.kill(server.bridge.pid, 'SIGKILL');
+  await server.bridge.exited;
+  await expectCleanEnd(server, cutShort('interrupted', 'BRIDGE_RESTARTED'));
+});
+
+test('a silent model ends at the deadline', async () => {
+  const { run, pid } = await startAgentServer('codex', {
+    env: { SERVERFS_AGENT_TASK_TIMEOUT_SECONDS: '2' },
+  });
+  expect(await run([step.hang()])).toMatchObject({
+    status: 'interrupted',
+    error_code: 'AGENT_TASK_TIMED_OUT',
+  });
+  expect(descendantsOf(pid)).toEqual([]);
+});
+
+test("while the endpoint is down, the view shows the provider's error", async () => {
+  const server = await startAgentServer('codex');
+  await server.endpoint.close();
+  const { task_id } = await server.submit([step.say('never')]);
+  await waitForEvent(server, task_id, /provider\.error/);
+  expect(await server.call('get_agent_task', { task_id })).toMatchObject({
+    status: 'running',
+    last_activity: expect.stringMatching(/^provider\.error: .+/),
+  });
+});
+
+describe('when the guard itself is killed', () => {
+  const WRITE = { workdir: 'app', path: 'after.txt', content: '' };
+
+  async function killGuard() {
+    const started = await startTaskWithOrphan('codex', step.hang());
+    const { server, task_id, guard, orphan } = started;
+    onTestFinished(() => void (isRunning(orphan) && process.kill(orphan, 'SIGKILL')));
+    process.kill(guard, 'SIGKILL');
+    expect(await server.settle(task_id)).toMatchObject({
+      status: 'interrupted',
+      error_message: expect.stringContaining('serverfs recover'),
+    });
+    expect(await server.fail('create_text_file', WRITE)).toMatchObject({
+      code: 'WORKDIR_RECOVERY_REQUIRED',
+    });
+    return { ...started, recover: ['recover', 'app', '--state-dir', server.stateDir] };
+  }
+
+  test('serverfs recover shows what it knows, and frees the workdir only when told to', async () => {
+    const { server, task_id, orphan, recover } = await killGuard();
+    const refused = await runServerFs([...recover, '--yes']);
+    expect(refused).toMatchObject({ code: 1, lines: ['serverfs: app stays blocked.'] });
+    expect(refused.stdout).toContain(task_id);
+    expect(refused.stdout).toMatch(new RegExp(`${orphan} +started by the agent +sleep 600`));
+    expect(
+      await server.fail('submit_agent_task', { runtime: 'codex', workdir: 'app', prompt: 'hi' }),
+    ).toMatchObject({ code: 'WORKDIR_RECOVERY_REQUIRED' });
+
+    process.kill(orphan, 'SIGKILL');
+    const asked = startServerFs(recover);
+    asked.child.stdin.end('Y\r\n');
+    expect(await asked.exited).toMatchObject({ code: 0 });
+    await server.call('create_text_file', WRITE);
+    expect((await runServerFs(recover)).stdout).toBe('app is not blocked.\n');
+  });
+
+  test('a restart keeps the workdir blocked, and a reboot frees it', async () => {
+    const { server } = await killGuard();
+    await server.close();
+    const restarted = await server.start();
+    expect(await restarted.fail('create_text_file', WRITE)).toMatchObject({
+      code: 'WORKDIR_RECOVERY_REQUIRED',
+    });
+    await restarted.close();
+
+    const marker = join(server.stateDir, 'locks/active/01');
+    writeFileSync(
+      marker,
+      JSON.stringify({ ...JSON.parse(readFileSync(marker, 'utf8')), boot_id: 'an earlier boot' }),
+    );
+    await (await server.start()).call('create_text_file', WRITE);
+    expect(existsSync(marker)).toBe(false);
+  });
+});
