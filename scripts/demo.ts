@@ -1,0 +1,127 @@
+// The main job, end to end, with no account: `npm run demo`.
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { Client } from '@modelcontextprotocol/sdk/client/index.js';
+import {
+  DEFAULT_INHERITED_ENV_VARS,
+  StdioClientTransport,
+} from '@modelcontextprotocol/sdk/client/stdio.js';
+import { toolCaller } from '../test/support/mcp-client.js';
+import { script, startModelEndpoint, step } from '../test/support/model-endpoint.js';
+import { createProviders } from '../test/support/providers.js';
+import { MAIN } from '../test/support/server-process.js';
+
+const COMMAND = 'echo "Hello from Codex" > hello.txt && sed -i "s/\\[ \\]/[x]/" todo.md';
+
+const root = mkdtempSync(join(tmpdir(), 'serverfs-demo-'));
+const workdir = join(root, 'scratch');
+const endpoint = await startModelEndpoint();
+const client = new Client({ name: 'serverfs-demo', version: '1' });
+const { call } = toolCaller(client as never);
+
+try {
+  console.log(
+    "The model's replies are scripted, by an endpoint on 127.0.0.1. All the rest is real:",
+  );
+  console.log('the MCP client, ServerFS, the Codex binary, its approval request and the files.');
+  await startServer();
+  const model = await chooseModel();
+  const task = await approve(await submit(model));
+  await showResult(task);
+  await diffAndUndo(task.task_id);
+  console.log('\nTo serve a folder of your own with your own Codex:');
+  console.log('   serverfs ~/src/app --write --agents codex --extras');
+} finally {
+  await client.close();
+  await endpoint.close();
+  rmSync(root, { recursive: true, force: true, maxRetries: 3 });
+}
+
+async function startServer() {
+  mkdirSync(workdir);
+  writeFileSync(join(workdir, 'todo.md'), '- [ ] Say hello\n');
+  const flags = ['--write', '--agents', 'codex', '--extras'];
+  heading(`Start: serverfs scratch ${flags.join(' ')}`);
+  // Codex gets a throw-away home, and none of your variables.
+  const unset = Object.fromEntries(DEFAULT_INHERITED_ENV_VARS.map((name) => [name, undefined]));
+  const env = { ...unset, ...createProviders(join(root, 'user'), endpoint).env };
+  const transport = new StdioClientTransport({
+    command: process.execPath,
+    args: [MAIN, workdir, ...flags],
+    env,
+    stderr: 'pipe',
+  });
+  // Its complaints are plain lines. The rest is the JSON log.
+  transport.stderr?.on('data', (text) =>
+    process.stderr.write(String(text).replaceAll(/^\{.*\n/gm, '')),
+  );
+  await client.connect(transport);
+  const { runtimes } = await call('list_agent_runtimes');
+  show(`${(await client.listTools()).tools.length} tools, with Codex ${runtimes[0].version}`);
+}
+
+async function chooseModel() {
+  heading('list_agent_models');
+  const { models, detail } = await call('list_agent_models', { runtime: 'codex' });
+  const offered = models.filter(({ hidden }) => !hidden);
+  const choice = offered.find(({ is_default }) => !is_default);
+  if (!choice) throw new Error(`Codex listed no model to choose. ${detail}`);
+  show(offered.map(({ id, is_default }) => (is_default ? `${id} (default)` : id)).join('\n'));
+  return choice.id;
+}
+
+async function submit(model: string) {
+  heading(`submit_agent_task, with model ${model}`);
+  const replies = script(step.escalate(COMMAND), step.say('I wrote hello.txt and ticked the box.'));
+  const prompt = `Do what todo.md says.\n${replies}`;
+  const { task } = await call('submit_agent_task', {
+    runtime: 'codex',
+    workdir: 'scratch',
+    prompt,
+    model,
+    wait_seconds: 45,
+  });
+  expectStatus(task, 'waiting_for_approval');
+  show(`Codex asks to run: ${task.pending_request.payload.command_display}`);
+  return task;
+}
+
+async function approve({ task_id, pending_request_id: request_id }) {
+  heading('respond_agent_approval with approve_once, then get_agent_task');
+  await call('respond_agent_approval', { task_id, request_id, decision: 'approve_once' });
+  return call('get_agent_task', { task_id, wait_seconds: 45 });
+}
+
+async function showResult(task) {
+  expectStatus(task, 'succeeded');
+  show(`Answer: ${task.final_response}`);
+  show(
+    `The endpoint was asked for: ${[...new Set(endpoint.requests.map(({ model }) => model))].join(', ')}`,
+  );
+  heading('read_text_file hello.txt');
+  show((await call('read_text_file', { workdir: 'scratch', path: 'hello.txt' })).content);
+}
+
+async function diffAndUndo(task_id: string) {
+  heading('get_agent_task_diff');
+  show((await call('get_agent_task_diff', { task_id })).diff);
+  heading('undo_agent_task');
+  await call('undo_agent_task', { task_id });
+  show(`hello.txt ${existsSync(join(workdir, 'hello.txt')) ? 'is still there' : 'is gone'}`);
+  show(`todo.md reads: ${readFileSync(join(workdir, 'todo.md'), 'utf8')}`);
+}
+
+function expectStatus(task, status: string) {
+  if (task.status !== status)
+    throw new Error(`The task is ${task.status}. ${task.error_message ?? ''}`);
+  show(`Status: ${status}`);
+}
+
+function heading(text: string) {
+  console.log(`\n▶ ${text}`);
+}
+
+function show(text: string) {
+  console.log(text.trimEnd().replaceAll(/^/gm, '   '));
+}

@@ -1,0 +1,18 @@
+import { execa } from 'execa';
+import { expect, test } from 'vitest';
+
+test("the README's demo runs a task on a chosen model, shows its diff and undoes it", async () => {
+  const { stdout } = await execa('npm', ['run', '--silent', 'demo']);
+  const model = /with model (\S+)/.exec(stdout)?.[1];
+  for (const line of [
+    "The model's replies are scripted",
+    'Status: succeeded',
+    `The endpoint was asked for: ${model}\n`,
+    '+Hello from Codex',
+    '+- [x] Say hello',
+    'hello.txt is gone',
+    'todo.md reads: - [ ] Say hello',
+  ]) {
+    expect(stdout).toContain(line);
+  }
+});
