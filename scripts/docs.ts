@@ -1,9 +1,10 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { execa } from 'execa';
+import { CHART_BLOCKS } from './docs/charts.js';
 import { toolReference } from './docs/tool-reference.js';
 
 /** Each block stands in its file between `<!-- generated: NAME -->` and `<!-- /generated -->`. */
-const BLOCKS = [{ file: 'docs/tools.md', name: 'tools', render: toolReference }];
+const BLOCKS = [{ file: 'docs/tools.md', name: 'tools', render: toolReference }, ...CHART_BLOCKS];
 
 const checking = process.argv.includes('--check');
 

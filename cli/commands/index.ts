@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { addBridgeCommand } from './bridge.js';
+import { addChartCommand } from './chart.js';
 import { addDoctorCommand } from './doctor.js';
 import { addIngressCommand } from './ingress.js';
 import { addRecoverCommand } from './recover.js';
@@ -14,4 +15,5 @@ export const COMMANDS: readonly ((program: Command) => void)[] = [
   addRecoverCommand,
   addDoctorCommand,
   addIngressCommand,
+  addChartCommand,
 ];
