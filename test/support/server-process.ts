@@ -14,19 +14,23 @@ export interface ProcessOptions {
   cwd?: string;
   /** Passed to Node itself. */
   nodeArgs?: string[];
+  /** A command that ends by becoming Node, such as `setpriv`. */
+  launcher?: string[];
 }
 
 export type LogRecord = Record<string, unknown>;
 export type ServerProcess = ReturnType<typeof spawnServerFs>;
 
 /** Starts the built `serverfs` command, whichever subcommand `args` name. */
-export function spawnServerFs(args: string[], { env, cwd, nodeArgs = [] }: ProcessOptions = {}) {
+export function spawnServerFs(args: string[], options: ProcessOptions = {}) {
+  const { env, cwd, nodeArgs = [], launcher = [] } = options;
   const temporary = realpathSync(mkdtempSync(join(tmpdir(), 'serverfs-home-')));
   const home = env?.HOME ?? join(temporary, 'home');
   mkdirSync(home, { recursive: true });
   // Node's own folder may also hold the developer's agents, so only Node is linked from it.
   symlinkSync(process.execPath, join(temporary, 'node'));
-  const child = spawn(process.execPath, [...nodeArgs, MAIN, ...args], {
+  const [file, ...fileArgs] = [...launcher, process.execPath, ...nodeArgs, MAIN, ...args];
+  const child = spawn(file!, fileArgs, {
     cwd: cwd ?? home,
     env: { PATH: `${temporary}:/usr/bin:/bin`, ...env, HOME: home },
   });

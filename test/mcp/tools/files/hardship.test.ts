@@ -5,13 +5,24 @@ import { expect, onTestFinished, test } from 'vitest';
 import { refusingOpenat2 } from '../../../support/refuse-openat2.js';
 import { scratch } from '../../../support/scratch.js';
 import { serveWorkdir, startWorkdirServer } from '../../../support/served-workdir.js';
+import { MAIN } from '../../../support/server-process.js';
 
 const IS_ROOT = process.getuid?.() === 0;
 const NOBODY = 65_534;
 
-/** Root passes every permission check, so under root the folder and the server become nobody's. */
+/**
+ * Root passes every permission check, so under root the server becomes nobody. If nobody may not
+ * read this checkout it stays root but loses every capability, and so meets the same checks.
+ */
 function startUnprivileged(root: string) {
   if (!IS_ROOT) return startWorkdirServer(root);
+  const asNobody = [`--reuid=${NOBODY}`, `--regid=${NOBODY}`, '--clear-groups'];
+  const check = ['test', '-r', MAIN, '-a', '-x', process.execPath];
+  if (execaSync('setpriv', [...asNobody, ...check], { reject: false }).failed) {
+    return startWorkdirServer(root, {
+      launcher: ['setpriv', '--bounding-set=-all', '--inh-caps=-all'],
+    });
+  }
   execaSync('chown', ['-R', `${NOBODY}:${NOBODY}`, root]);
   const drop = `process.setgroups([]);process.setgid(${NOBODY});process.setuid(${NOBODY})`;
   return startWorkdirServer(root, { nodeArgs: ['--import', `data:text/javascript,${drop}`] });

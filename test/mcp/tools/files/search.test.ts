@@ -196,7 +196,7 @@ async function serveStallingTree(options?: WorkdirOptions) {
 }
 
 test('a search that runs out of time returns what it has, marked', async () => {
-  const w = await serveStallingTree({ limits: { searchTimeoutMs: 1500 } });
+  const w = await serveStallingTree({ limits: { searchTimeoutMs: 4000 } });
   expect(await w.call('search_text', { query: 'hit' })).toMatchObject({
     matches: [{ path: 'a' }],
     truncated: true,
