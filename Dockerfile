@@ -4,9 +4,11 @@ COPY package.json package-lock.json ./
 RUN npm ci --ignore-scripts
 COPY . .
 # The Bridge runs on the host, so the image needs neither SQLite nor a provider's SDK.
+# package.json comes with the clone's mode, which may be closed to the image's user.
 RUN npm run build \
   && npm pkg delete devDependencies optionalDependencies \
-  && npm prune --ignore-scripts
+  && npm prune --ignore-scripts \
+  && chmod a+r package.json
 
 FROM node:24-trixie-slim
 WORKDIR /app
