@@ -1,0 +1,119 @@
+import { once } from 'node:events';
+import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { execa } from 'execa';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { connectOverHttp, toolCaller } from '../support/mcp-client.js';
+import { scratch } from '../support/scratch.js';
+import { INSTALL_TIMEOUT_MS } from './support/checkout.js';
+import { codexEnvironment, readWithCodex } from './support/codex.js';
+import { renderCompose, TUNNEL, WITH_AGENTS, WITH_INGRESS } from './support/compose.js';
+import { composeProject } from './support/container.js';
+import { buildImage, type Image } from './support/image.js';
+import { install, pack } from './support/install.js';
+
+const buildFolder = mkdtempSync(join(tmpdir(), 'serverfs-image-'));
+let image: Image;
+
+beforeAll(async () => {
+  image = await buildImage(buildFolder);
+}, INSTALL_TIMEOUT_MS);
+
+afterAll(() => rmSync(buildFolder, { recursive: true, force: true }));
+
+/** Starts our rendered services, and connects a client where the tunnel would. */
+async function up({ server, sidecar, tunnel }: Awaited<ReturnType<typeof renderCompose>>) {
+  const project = composeProject(image);
+  if (sidecar) await project.start(sidecar, 8081);
+  await project.start(server, 8000, [8081]);
+  const client = await connectOverHttp(await project.tunnelTo(tunnel.environment.MCP_SERVER_URL));
+  onTestFinished(() => client.close());
+  return { client, ...toolCaller(client) };
+}
+
+/** Installed anew, since the checkout's SQLite may have been built for another Node than this one. */
+async function startInstalledBridge(envFile: string) {
+  const serverfs = await install((await pack()).tarball, 'serverfs');
+  const options = { env: await codexEnvironment(), extendEnv: false, reject: false };
+  const bridge = execa(serverfs, ['bridge', '--env-file', envFile], options);
+  onTestFinished(async () => {
+    bridge.kill();
+    await bridge;
+  });
+  expect(String(await once(bridge.stderr, 'data'))).toContain('bridge_listening');
+}
+
+test("the image is not root's, and holds no source, compiler, database or agent", () => {
+  expect(image.user).toBe('10001:10001');
+  const packages = ['typescript', 'better-sqlite3', 'better-sqlite3-node20'];
+  const scopes = ['@openai/codex', '@anthropic-ai/claude-agent-sdk', '@qoder-ai/qoder-agent-sdk'];
+  const unwanted = ['cli', ...[...packages, ...scopes].map((name) => `node_modules/${name}`)];
+  expect(unwanted.filter((path) => existsSync(join(image.root, 'app', path)))).toEqual([]);
+});
+
+test('the server finds its mounts, and writes only in the workdir that allows it', async () => {
+  const [docs, code] = [scratch({ 'guide.md': 'find me\n' }), scratch()];
+  const tools = await up(
+    await renderCompose(`${TUNNEL}
+      WORKDIR_01_ALIAS=docs
+      WORKDIR_01_PATH=${docs}
+      WORKDIR_16_ALIAS=code
+      WORKDIR_16_PATH=${code}
+      WORKDIR_16_READ_ONLY=false`),
+  );
+  expect((await tools.client.listTools()).tools).toHaveLength(11);
+  expect(await tools.call('search_text', { workdir: 'docs', query: 'find me' })).toMatchObject({
+    matches: [{ path: 'guide.md' }],
+  });
+
+  const file = { path: 'new.txt', content: 'text' };
+  await tools.call('create_text_file', { workdir: 'code', ...file });
+  expect(readFileSync(join(code, 'new.txt'), 'utf8')).toBe('text');
+  expect(await tools.fail('create_text_file', { workdir: 'docs', ...file })).toMatchObject({
+    code: 'WORKDIR_READ_ONLY',
+  });
+});
+
+test('a slot with a folder but no alias stops the server, which names the variable', async () => {
+  const project = await renderCompose(`${TUNNEL}WORKDIR_03_PATH=${scratch()}`);
+  await expect(up(project)).rejects.toThrow(/startup_failed.*WORKDIR_03_ALIAS/);
+});
+
+test('with the profile and the overlay, the server reaches the sidecar and a Bridge on the host', {
+  timeout: INSTALL_TIMEOUT_MS,
+}, async () => {
+  const host = scratch({ 'code/.keep': '' });
+  const project = await renderCompose(
+    `${TUNNEL}
+      WORKDIR_02_ALIAS=code
+      WORKDIR_02_PATH=${host}/code
+      WORKDIR_02_READ_ONLY=false
+      WORKDIR_02_AGENT_MODE=workspace-write
+      WORKDIR_02_AGENT_RUNTIMES=codex
+      SERVERFS_BINARY_TRANSFER_ENABLED=true
+      SERVERFS_FILE_INGRESS_ENABLED=true
+      SERVERFS_FILE_INGRESS_ALLOW_OPENAI_BLOB_HOSTS=true
+      SERVERFS_AGENT_BRIDGE_HOST_SOCKET_DIR=${host}/socket
+      SERVERFS_AGENT_LOCK_HOST_DIR=${host}/locks`,
+    [...WITH_AGENTS, ...WITH_INGRESS],
+  );
+  await startInstalledBridge(join(project.folder, '.env'));
+  const tools = await up(project);
+  expect((await tools.client.listTools()).tools).toHaveLength(23);
+
+  // Only the sidecar gives this code, and this URL could take it nowhere.
+  const file = { download_url: 'not a URL', file_id: 'file-1' };
+  const refused = await tools.fail('upload_binary_file', { workdir: 'code', path: 'a', file });
+  expect(refused.code).toBe('FILE_INGRESS_URL_NOT_ALLOWED');
+
+  await tools.call('create_text_file', {
+    workdir: 'code',
+    path: 'a',
+    content: 'from the container',
+  });
+  expect(await readWithCodex(tools, 'code', 'a')).toMatchObject({
+    status: 'succeeded',
+    final_response: expect.stringContaining('from the container'),
+  });
+});
