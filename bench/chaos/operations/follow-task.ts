@@ -1,0 +1,41 @@
+import assert from 'node:assert/strict';
+import { findSuspects } from '../../../bridge/leases/suspects.js';
+import { type Step, script } from '../../../test/support/model-endpoint.js';
+import { onceFree } from '../checks.js';
+import type { Site } from '../site.js';
+
+type Answer = (request: { task_id: string; request_id: string }) => Promise<unknown>;
+
+/** Answers the task's requests, by default with yes, until it ends. Enters it in the ledger. */
+export async function followTask(site: Site, task_id: string, answer?: Answer) {
+  const { call } = site.deployment.server;
+  const approve: Answer = (request) =>
+    call('respond_agent_approval', { ...request, decision: 'approve_once' });
+  for (;;) {
+    const view = await call('get_agent_task', { task_id, wait_seconds: 45 });
+    if (view.completed_at) {
+      if (!site.ledger.has(task_id)) site.ledger.set(task_id, view.status);
+      return view;
+    }
+    if (!view.pending_request_id) continue;
+    await (answer ?? approve)({ task_id, request_id: view.pending_request_id }).catch((error) => {
+      // The agent has died since it asked.
+      if (!String(error).includes('REQUEST_STALE')) throw error;
+    });
+  }
+}
+
+/** A Codex task that no fault disturbs. */
+export async function runTask(site: Site, ...steps: Step[]) {
+  const submission = { runtime: 'codex', workdir: 'app', prompt: script(...steps) };
+  const { task_id } = await onceFree(() =>
+    site.deployment.server.call('submit_agent_task', submission),
+  );
+  const { status, error_message } = await followTask(site, task_id);
+  assert.equal(status, 'succeeded', `an undisturbed task ended with: ${error_message}`);
+  assertNoProcess(task_id);
+  return task_id as string;
+}
+
+export const assertNoProcess = (taskId: string) =>
+  assert.deepEqual(findSuspects(taskId, undefined), [], 'a process outlived its task');

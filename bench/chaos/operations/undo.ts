@@ -1,0 +1,98 @@
+import assert from 'node:assert/strict';
+import { createHash } from 'node:crypto';
+import {
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
+import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import { step } from '../../../test/support/model-endpoint.js';
+import { onceFree } from '../checks.js';
+import type { Operation } from '../trial.js';
+import { runTask } from './follow-task.js';
+import { watching } from './watching.js';
+
+const FILES_PER_FOLDER = 25;
+
+/** Every kind of change that undo takes back. */
+const CHANGES = [
+  'for file in edited/*; do echo more >> $file; done',
+  'chmod 755 edited/1*',
+  'cp -r edited added',
+  'rm -r deleted',
+  'ln -sf edited/2 link',
+  'touch a-first',
+].join(' && ');
+
+export const undo: Operation = {
+  moments: { sent: 40, writing: 120 },
+  async run(trial) {
+    const { site, reach } = trial;
+    const { workdir, deployment } = site;
+    writeProject(workdir);
+    const before = readTree(workdir);
+    const task_id = await runTask(site, step.shell(CHANGES));
+    const after = readTree(workdir);
+    assert('a-first' in after, 'the task did not make its changes');
+
+    let isAcknowledged = false;
+    await watching(
+      workdir,
+      () => reach('writing'),
+      () =>
+        trial.disturb(async () => {
+          reach('sent');
+          await deployment.server.call('undo_agent_task', { task_id });
+          isAcknowledged = true;
+        }),
+    );
+    // If only the server was killed, the undo goes on, and a dry run waits for its end.
+    await onceFree(() => deployment.server.call('undo_agent_task', { task_id, dry_run: true }));
+    const left = readTree(workdir);
+    for (const [path, entry] of Object.entries(left)) {
+      const isWhole = [before[path], after[path]].includes(entry) || entry.startsWith('folder');
+      assert(
+        isWhole || path.includes('.serverfs-tmp-'),
+        `${path} is neither as before nor as after`,
+      );
+    }
+    const isDone = isDeepStrictEqual(left, before);
+    assert(isDone || !isAcknowledged, 'an acknowledged undo is not complete');
+
+    await deployment.server.call('undo_agent_task', { task_id });
+    assert.deepEqual(readTree(workdir), before);
+    if (isDone) return 'done';
+    return isDeepStrictEqual(left, after) ? 'not begun' : 'half done';
+  },
+};
+
+function writeProject(workdir: string) {
+  for (const folder of ['edited', 'deleted']) {
+    mkdirSync(join(workdir, folder));
+    for (let index = 0; index < FILES_PER_FOLDER; index++) {
+      writeFileSync(join(workdir, folder, String(index)), `${folder} ${index}\n`.repeat(2000));
+    }
+  }
+  symlinkSync('edited/1', join(workdir, 'link'));
+}
+
+/** An empty temporary file is left out: it is cleared only once it is a minute old. */
+function readTree(root: string) {
+  const tree: Record<string, string> = {};
+  for (const path of readdirSync(root, { recursive: true, encoding: 'utf8' })) {
+    const at = join(root, path);
+    const stats = lstatSync(at);
+    if (stats.isDirectory()) tree[path] = `folder ${stats.mode}`;
+    else if (stats.isSymbolicLink()) tree[path] = `link ${readlinkSync(at)}`;
+    else if (stats.size > 0 || !path.includes('.serverfs-tmp-')) {
+      tree[path] =
+        `file ${stats.mode} ${createHash('sha256').update(readFileSync(at)).digest('hex')}`;
+    }
+  }
+  return tree;
+}

@@ -1,0 +1,45 @@
+import { TOPOLOGIES } from './deployment.js';
+import type { Fault } from './faults.js';
+import { edit } from './operations/edit.js';
+import { migration } from './operations/migration.js';
+import { approval, task } from './operations/task.js';
+import { undo } from './operations/undo.js';
+import type { Random } from './random.js';
+import type { SitePlan } from './site.js';
+import type { Operation, Scenario } from './trial.js';
+
+export const OPERATIONS: Record<string, Operation> = { task, approval, edit, undo, migration };
+
+/** What can disturb each operation. */
+const THREATS: Record<string, Fault[]> = {
+  task: ['kill Bridge', 'kill agent', 'kill server', 'fill state', 'fill workdir'],
+  approval: ['kill Bridge', 'kill agent', 'kill server', 'fill state'],
+  edit: ['kill server', 'fill workdir'],
+  undo: ['kill Bridge', 'kill server', 'fill workdir'],
+  migration: ['kill Bridge', 'fill state'],
+};
+
+export function planSite(random: Random, canMount: boolean): SitePlan {
+  return {
+    topology: random.pick(TOPOLOGIES),
+    transport: random.pick(['stdio', 'http']),
+    tmpfs: random.oneIn(2) && canMount,
+  };
+}
+
+export function planScenario(random: Random, { topology, tmpfs }: SitePlan): Scenario {
+  const pairs = Object.entries(THREATS).flatMap(([operation, faults]) =>
+    faults.map((fault) => ({ operation, fault })),
+  );
+  const { operation, fault } = random.pick(
+    pairs.filter(({ fault }) => tmpfs || !fault.startsWith('fill')),
+  );
+  const [moment, spanMs] = random.pick(Object.entries(OPERATIONS[operation]!.moments));
+  return {
+    operation,
+    fault: topology === 'hosted' && fault === 'kill server' ? 'kill Bridge' : fault,
+    runtime: random.oneIn(6) ? 'claude' : 'codex',
+    moment,
+    delayMs: random.below(spanMs),
+  };
+}

@@ -1,0 +1,63 @@
+import assert from 'node:assert/strict';
+import type { RunningServer } from '../../../test/support/mcp-client.js';
+import { type Step, script, step } from '../../../test/support/model-endpoint.js';
+
+/** Of every 20 tasks, one is approved, one cancelled, one fails and one is undone. */
+export async function runTask({ call }: RunningServer, workdir: string, index: number) {
+  const settle = async (task_id: string) => {
+    for (;;) {
+      const view = await call('get_agent_task', { task_id, wait_seconds: 45 });
+      if (view.completed_at || view.pending_request) return view;
+    }
+  };
+  const run = async (...steps: Step[]) => {
+    const prompt = script(...steps);
+    return settle((await call('submit_agent_task', { runtime: 'codex', workdir, prompt })).task_id);
+  };
+  const answer = `Answer ${index}.`;
+
+  switch (index % 20) {
+    case 0: {
+      const { task_id, pending_request_id: request_id } = await run(
+        step.escalate(`echo ${index} > approved.txt`),
+        step.say(answer),
+      );
+      await call('respond_agent_approval', { task_id, request_id, decision: 'approve_once' });
+      return assert.equal((await settle(task_id)).final_response, answer);
+    }
+    case 5: {
+      const { task_id } = await run(step.ask('Go on?'));
+      return assert.equal((await call('cancel_agent_task', { task_id })).status, 'cancelled');
+    }
+    case 10:
+      return assert.equal((await run(step.fail(400))).status, 'failed');
+    case 15: {
+      const { task_id } = await run(step.shell(`echo ${index} > undone.txt`), step.say(answer));
+      assert.match((await call('get_agent_task_diff', { task_id })).diff, /undone\.txt/);
+      return call('undo_agent_task', { task_id });
+    }
+    default:
+      assert.equal((await run(step.say(answer))).final_response, answer);
+  }
+}
+
+export const CALLS_PER_BATCH = 10;
+
+/** Ten calls that leave the workdir as it was. The last one fails. */
+export async function runCalls({ call, fail }: RunningServer, workdir: string, index: number) {
+  const file = { workdir, path: `file-${index}.txt` };
+  const created = await call('create_text_file', { ...file, content: `first ${index}\n` });
+  const { revision } = await call('edit_text_file', {
+    ...file,
+    expected_revision: created.revision,
+    edits: [{ old_text: 'first', new_text: 'second' }],
+  });
+  assert.equal((await call('read_text_file', file)).content, `second ${index}\n`);
+  await call('stat_file', file);
+  await call('list_directory', { workdir });
+  await call('find_files', { workdir, pattern: `*-${index}.txt` });
+  await call('search_text', { workdir, query: `second ${index}` });
+  await call('list_agent_tasks', { limit: 5 });
+  await call('delete_file', { ...file, expected_revision: revision });
+  assert.equal((await fail('read_text_file', file)).code, 'PATH_NOT_FOUND');
+}
