@@ -6,6 +6,8 @@ export interface Command {
   readonly cwd: string;
   /** The whole environment: nothing is inherited. */
   readonly env: Readonly<Record<string, string | undefined>>;
+  /** Folders that the program may leave behind. They go once its tree has, unless they hold something. */
+  readonly removeIfEmpty?: readonly string[];
 }
 
 export interface Exit {

@@ -1,7 +1,7 @@
 // The guard: a process between the Bridge and one provider, which outlives both.
 // It also holds any descriptor that it was given, which is how a lease lasts as long as the tree.
 import { spawn } from 'node:child_process';
-import { chmodSync, chownSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, chownSync, renameSync, rmdirSync, rmSync, writeFileSync } from 'node:fs';
 import { Socket } from 'node:net';
 import { messageOf, systemCodeOf } from '../../contract/errors.js';
 import { CONTROL_FD, type MarkerFile, type Orders, type Report } from './orders.js';
@@ -49,10 +49,19 @@ function end(): void {
   if (isEnding) return;
   isEnding = true;
   void endChildren().then(() => {
+    orders?.command.removeIfEmpty?.forEach(removeIfEmpty);
     if (orders?.marker) rmSync(orders.marker.path, { force: true });
     const line = `${JSON.stringify(report ?? { code: null, signal: 'SIGTERM' })}\n`;
     control.write(line, () => process.exit(0));
   });
+}
+
+function removeIfEmpty(folder: string): void {
+  try {
+    rmdirSync(folder);
+  } catch {
+    // `rmdir` refuses links and folders with content, so nobody's work can be lost.
+  }
 }
 
 function writeMarker({ path, content, gid }: MarkerFile): void {

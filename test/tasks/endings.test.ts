@@ -1,9 +1,9 @@
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { RUNTIME_NAMES, type RuntimeName } from '../../contract/runtimes.js';
 import { type Step, step } from '../support/model-endpoint.js';
-import { childrenOf, descendantsOf, isRunning, untilGone } from '../support/processes.js';
+import { childrenOf, descendantsOf, isRunning, until, untilGone } from '../support/processes.js';
 import { writeFiles } from '../support/scratch.js';
 import { runServerFs, startServerFs } from '../support/start-server.js';
 import { type AgentOptions, startAgentServer, UNRESTRICTED } from './agent-server.js';
@@ -131,6 +131,22 @@ test('when a Bridge that runs apart is killed, the server takes over and the wor
   process.kill(server.bridge.pid, 'SIGKILL');
   await server.bridge.exited;
   await expectCleanEnd(server, cutShort('interrupted', 'BRIDGE_RESTARTED'));
+});
+
+test("when the Bridge is killed during a sandboxed command, the sandbox's empty folders go too", async () => {
+  const { submit, workdir, pid } = await startAgentServer('codex', {
+    user: { codex: 'sandbox_mode = "workspace-write"' },
+  });
+  await submit([step.shell(': > running; exec sleep 600')]);
+  await until(() => existsSync(join(workdir, 'running')));
+  expect(readdirSync(workdir)).toContain('.git');
+
+  // Stopped, the sandbox cannot tidy up after itself.
+  const [guard, ...tree] = descendantsOf(pid);
+  for (const member of tree) process.kill(member, 'SIGSTOP');
+  process.kill(pid, 'SIGKILL');
+  await untilGone([guard!]);
+  expect(readdirSync(workdir)).toEqual(['running']);
 });
 
 test('a silent model ends at the deadline', async () => {

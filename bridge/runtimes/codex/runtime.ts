@@ -7,6 +7,7 @@ import type { Runtime } from '../runtime.js';
 import { AppServer } from './app-server.js';
 import { assertCanReview } from './assert-can-review.js';
 import { listModels } from './list-models.js';
+import { mountPointsIn } from './mount-points.js';
 import { CODEX } from './provider.js';
 import { CodexSession } from './session.js';
 
@@ -16,7 +17,9 @@ export function createCodexRuntime(settings: CodexSettings, agentEnv: Environmen
   const start = (spawn: Spawn, cwd: string, profile?: Profile): AppServer => {
     const file = findExecutable(settings.bin, env)?.file ?? settings.bin;
     const command = { file, args: ['app-server'], cwd, env: environmentFor(profile, env) };
-    return new AppServer(spawn(command), settings);
+    // A review makes none, and those that it saw would belong to the writer beside it.
+    const removeIfEmpty = profile === 'workspace-write' ? mountPointsIn(cwd) : [];
+    return new AppServer(spawn({ ...command, removeIfEmpty }), settings);
   };
 
   return {

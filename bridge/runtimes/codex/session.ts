@@ -3,7 +3,6 @@ import { closedError } from '../provider.js';
 import type { Session, SessionHost, SessionTask } from '../runtime.js';
 import { answerRequest } from './answer-request.js';
 import type { AppServer } from './app-server.js';
-import { watchMountPoints } from './mount-points.js';
 import { openReviewThread } from './open-review-thread.js';
 import { openThread } from './open-thread.js';
 import { CODEX } from './provider.js';
@@ -20,14 +19,11 @@ export class CodexSession implements Session {
 
   readonly #server: AppServer;
   readonly #turn: Promise<Turn>;
-  readonly #removeMountPoints: (() => Promise<void>) | undefined;
   #isPrompted = false;
   #closing: Promise<void> | undefined;
 
   constructor(server: AppServer, task: SessionTask, host: SessionHost) {
     this.#server = server;
-    // A review makes none, and those that it saw would belong to the writer beside it.
-    this.#removeMountPoints = task.profile === 'review' ? undefined : watchMountPoints(task.cwd);
     this.#turn = this.#startTurn(task, host);
     this.result = this.#turn.then((turn) =>
       Promise.race([turn.answer, server.lost]).finally(() => turn.drafts.flush()),
@@ -59,7 +55,6 @@ export class CodexSession implements Session {
     const turn = this.#isPrompted ? await this.#turn.catch(ignore) : undefined;
     if (turn) await this.#stop(turn);
     await this.#server.close();
-    await this.#removeMountPoints?.();
   }
 
   async #startTurn(task: SessionTask, host: SessionHost): Promise<Turn> {
