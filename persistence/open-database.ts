@@ -1,6 +1,6 @@
-import { chmodSync, lstatSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, lstatSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { messageOf, ServerFsError } from '../contract/errors.js';
+import { messageOf, ServerFsError, systemCodeOf } from '../contract/errors.js';
 import { type Database, loadSqlite } from './driver.js';
 import { MIGRATIONS, migrate, schemaVersion } from './migrations/index.js';
 
@@ -15,8 +15,10 @@ export function openDatabase(stateDir: string): Database {
   let database: Database | undefined;
   try {
     ensureRegularFile(path);
-    // A connection that may write would fold the log into the file as it closed.
-    assertUsable(new Sqlite(path, { readonly: true, timeout: BUSY_TIMEOUT_MS }));
+    // A connection that may write would fold the log into the file as it closed. But no other can
+    // roll back the journal of a first start that was killed.
+    const readonly = !existsSync(`${path}-journal`);
+    assertUsable(new Sqlite(path, { readonly, timeout: BUSY_TIMEOUT_MS }));
     database = new Sqlite(path, { timeout: BUSY_TIMEOUT_MS });
     migrate(database);
     chmodSync(path, 0o600);
@@ -54,7 +56,13 @@ function assertUsable(reader: Database): void {
   }
 }
 
-const explain = (error: unknown): string =>
-  error instanceof ServerFsError
-    ? error.message
-    : `${messageOf(error)}. It was left untouched: restore it from a backup, or move it away to start with no task history.`;
+/** The second is SQLite's word for a log index that cannot grow. */
+const NO_ROOM = ['SQLITE_FULL', 'SQLITE_IOERR_SHMSIZE', 'ENOSPC'];
+
+function explain(error: unknown): string {
+  if (error instanceof ServerFsError) return error.message;
+  if (NO_ROOM.includes(systemCodeOf(error) ?? '')) {
+    return 'its disk is full. Nothing was lost: free some space and start again.';
+  }
+  return `${messageOf(error)}. It was left untouched: restore it from a backup, or move it away to start with no task history.`;
+}

@@ -1,7 +1,7 @@
-import { readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import { cpSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
-import { loadSqlite } from '../../persistence/driver.js';
+import { describe, expect, test, vi } from 'vitest';
+import { type Database, loadSqlite } from '../../persistence/driver.js';
 import { databasePath, openDatabase } from '../../persistence/open-database.js';
 import { failure, startBridgeFor } from '../actors/bridge-fixture.js';
 import { OLD_IDS, OLD_PROMPT, writePythonDatabase } from '../support/python-database.js';
@@ -116,6 +116,41 @@ test('a database from before event counts gets them by counting', () => {
   old.close();
   const database = openDatabase(stateDir);
   expect(database.prepare('SELECT event_count FROM tasks').pluck().all()).toEqual([1, 0, 0, 0]);
+  database.close();
+});
+
+test('a first start that was killed in the middle of a write does not stop the next', () => {
+  const [killed, stateDir] = [scratch(), scratch()];
+  // Until its tables exist, a new database has a rollback journal. A small cache makes it spill.
+  const writer = new (loadSqlite())(databasePath(killed));
+  writer.exec('PRAGMA cache_size = 1; BEGIN; CREATE TABLE half AS SELECT zeroblob(1000000)');
+  cpSync(killed, stateDir, { recursive: true });
+  writer.close();
+  expect(statSync(databasePath(stateDir)).size).toBeGreaterThan(0);
+
+  const database = openDatabase(stateDir);
+  expect(rowsOf(database)).toEqual([[], [], []]);
+  database.close();
+});
+
+test('an upgrade that runs out of room blames the disk, and succeeds later', () => {
+  const stateDir = scratch();
+  writePythonDatabase(stateDir, '0.8.0').close();
+  // SQLite reports its own limit on pages as it does a full disk.
+  const { prototype } = loadSqlite();
+  const { transaction } = prototype;
+  const limited = vi.spyOn(prototype, 'transaction').mockImplementation(function (
+    this: Database,
+    work,
+  ) {
+    this.pragma('max_page_count = 1');
+    return transaction.call(this, work);
+  });
+  expect(() => openDatabase(stateDir)).toThrow(/its disk is full. Nothing was lost/);
+
+  limited.mockRestore();
+  const database = openDatabase(stateDir);
+  expect(rowsOf(database)[0]).toHaveLength(4);
   database.close();
 });
 
