@@ -11,6 +11,7 @@ export const TOPOLOGIES = ['hosted', 'apart', 'joined'] as const;
 export interface Layout {
   readonly topology: (typeof TOPOLOGIES)[number];
   readonly transport: 'stdio' | 'http';
+  readonly runtime: 'codex' | 'claude';
 }
 
 interface Places {
@@ -22,9 +23,9 @@ interface Places {
 export type Deployment = ReturnType<typeof createDeployment>;
 
 /** The ServerFS processes of one site, and the client that talks to them. */
-export function createDeployment({ topology, transport }: Layout, places: Places) {
+export function createDeployment({ topology, transport, runtime }: Layout, places: Places) {
   const common = ['--state-dir', places.stateDir, '--extras'];
-  const hosting = [`app=${places.workdir}`, '--write', '--agents', 'codex,claude', ...common];
+  const hosting = [`app=${places.workdir}`, '--write', '--agents', runtime, ...common];
   const connecting = {
     SERVERFS_AGENT_BRIDGE_ENABLED: 'true',
     SERVERFS_AGENT_BRIDGE_SOCKET: `${places.stateDir}/bridge.sock`,
@@ -33,7 +34,7 @@ export function createDeployment({ topology, transport }: Layout, places: Places
     WORKDIR_01_PATH: places.workdir,
     WORKDIR_01_READ_ONLY: 'false',
     WORKDIR_01_AGENT_MODE: 'workspace-write',
-    WORKDIR_01_AGENT_RUNTIMES: 'codex,claude',
+    WORKDIR_01_AGENT_RUNTIMES: runtime,
   };
   const started: (ServerProcess | RunningServer)[] = [];
   const running: { bridge?: ServerProcess; server?: RunningServer } = {};

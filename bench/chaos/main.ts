@@ -11,7 +11,7 @@ import { createSite } from './site.js';
 import { createTally } from './tally.js';
 import { createTrial, type Trial } from './trial.js';
 
-const SITES_AT_ONCE = 2;
+const SITES_AT_ONCE = 4;
 const FAULTS_PER_SITE = 8;
 const TRIAL_LIMIT_MS = 120_000;
 const MAX_FAILURES = 10;
@@ -49,7 +49,7 @@ async function runSite(siteSeed: number) {
       const trial = createTrial(site, planScenario(random, plan), random);
       scenario = { index, ...trial.scenario };
       const outcome = await pTimeout(runTrial(trial), { milliseconds: TRIAL_LIMIT_MS });
-      tally.count(trial.scenario, trial.progress.hasLanded, outcome);
+      tally.count(trial, outcome);
     }
     console.log(`seed ${siteSeed} ${JSON.stringify(plan)}: ${totals.landed} landed so far`);
   } catch (error) {

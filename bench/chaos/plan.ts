@@ -23,6 +23,7 @@ export function planSite(random: Random, canMount: boolean): SitePlan {
   return {
     topology: random.pick(TOPOLOGIES),
     transport: random.pick(['stdio', 'http']),
+    runtime: random.oneIn(7) ? 'claude' : 'codex',
     tmpfs: random.oneIn(2) && canMount,
   };
 }
@@ -38,7 +39,6 @@ export function planScenario(random: Random, { topology, tmpfs }: SitePlan): Sce
   return {
     operation,
     fault: topology === 'hosted' && fault === 'kill server' ? 'kill Bridge' : fault,
-    runtime: random.oneIn(6) ? 'claude' : 'codex',
     moment,
     delayMs: random.below(spanMs),
   };

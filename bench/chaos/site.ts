@@ -28,6 +28,7 @@ export async function createSite(plan: SitePlan) {
   const deployment = createDeployment(plan, { workdir, stateDir, env: providers.env });
 
   return {
+    runtime: plan.runtime,
     stateDir,
     workdir,
     disks,

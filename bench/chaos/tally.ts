@@ -1,4 +1,4 @@
-import type { Scenario } from './trial.js';
+import type { Trial } from './trial.js';
 
 interface Row {
   struck: number;
@@ -11,16 +11,17 @@ export function createTally() {
   const totals = { struck: 0, landed: 0, onClaude: 0, failed: 0 };
   return {
     totals,
-    count({ operation, fault, runtime }: Scenario, hasLanded: boolean, outcome: string) {
+    count({ site, scenario: { operation, fault }, progress }: Trial, outcome: string) {
       const key = `${operation.padEnd(11)}${fault.padEnd(14)}`;
       const row = rows.get(key) ?? { struck: 0, outcomes: [] };
       rows.set(key, row);
       row.struck += 1;
       totals.struck += 1;
-      if (!hasLanded) return;
+      if (!progress.hasLanded) return;
       row.outcomes.push(outcome);
       totals.landed += 1;
-      if (runtime === 'claude' && ['task', 'approval'].includes(operation)) totals.onClaude += 1;
+      if (site.runtime === 'claude' && ['task', 'approval'].includes(operation))
+        totals.onClaude += 1;
     },
     print() {
       console.log('\nduring     fault         struck  landed  what those left');

@@ -6,7 +6,6 @@ import type { Site } from './site.js';
 export interface Scenario {
   readonly operation: string;
   readonly fault: Fault;
-  readonly runtime: 'codex' | 'claude';
   /** The fault comes `delayMs` after the operation has reached this. */
   readonly moment: string;
   readonly delayMs: number;

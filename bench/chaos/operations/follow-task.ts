@@ -25,9 +25,9 @@ export async function followTask(site: Site, task_id: string, answer?: Answer) {
   }
 }
 
-/** A Codex task that no fault disturbs. */
+/** A task that no fault disturbs. */
 export async function runTask(site: Site, ...steps: Step[]) {
-  const submission = { runtime: 'codex', workdir: 'app', prompt: script(...steps) };
+  const submission = { runtime: site.runtime, workdir: 'app', prompt: script(...steps) };
   const { task_id } = await onceFree(() =>
     site.deployment.server.call('submit_agent_task', submission),
   );

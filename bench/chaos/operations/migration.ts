@@ -29,6 +29,11 @@ export const migration: Operation = {
         deployment.spawnBridge().waitForLog('bridge_listening'),
       );
       await working;
+      assert.doesNotMatch(
+        deployment.bridge.lines.join(),
+        /backup/,
+        'a full disk passed for damage',
+      );
     });
     await deployment.stop();
     const version = readVersion(stateDir, facts);

@@ -24,7 +24,7 @@ const EXCUSES: Record<Fault, string[]> = {
   'kill Bridge': ['interrupted BRIDGE_RESTARTED'],
   'kill agent': ['failed AGENT_PROVIDER_DISCONNECTED', 'interrupted AGENT_PROVIDER_DISCONNECTED'],
   'kill server': [],
-  'fill state': ['interrupted BRIDGE_PROTOCOL_ERROR'],
+  'fill state': ['interrupted BRIDGE_PROTOCOL_ERROR', 'failed AGENT_RUNTIME_UNAVAILABLE'],
   'fill workdir': [],
 };
 
@@ -55,7 +55,7 @@ async function disturbTask(trial: Trial, mustAsk: boolean, decision: string) {
     step.say(ANSWER),
   );
   const idempotency_key = `key-${random.below(2 ** 32)}`;
-  const submission = { runtime: scenario.runtime, workdir: 'app', prompt, idempotency_key };
+  const submission = { runtime: site.runtime, workdir: 'app', prompt, idempotency_key };
   const submit = async () =>
     (await deployment.server.call('submit_agent_task', submission)).task_id as string;
 
@@ -105,6 +105,7 @@ async function disturbTask(trial: Trial, mustAsk: boolean, decision: string) {
     if (view.status !== 'succeeded') {
       const ending = `${view.status} ${view.error_code}`;
       assert(EXCUSES[scenario.fault].includes(ending), `${ending}: ${view.error_message}`);
+      assert.doesNotMatch(view.error_message, /not installed/);
       return ending;
     }
     assert(
@@ -119,10 +120,10 @@ async function disturbTask(trial: Trial, mustAsk: boolean, decision: string) {
 }
 
 /** Through the fault and the restart, so that it gets in at the first instant that it can. */
-async function keepTryingToWrite({ site }: Trial, signal: AbortSignal) {
+async function keepTryingToWrite({ site, progress }: Trial, signal: AbortSignal) {
   const file = { workdir: 'app', path: 'rival', content: '' };
   while (!signal.aborted && !existsSync(join(site.workdir, file.path))) {
     await site.deployment.server.raw('create_text_file', file).catch(() => {});
-    await sleep(40);
+    await sleep(progress.hasStruck ? 40 : 200);
   }
 }
