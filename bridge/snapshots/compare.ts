@@ -1,7 +1,7 @@
 import { Pacer } from '../../files/pacer.js';
 import { joinPath, parentOf } from '../../files/path.js';
 import type { Objects } from './objects.js';
-import type { Snapshot } from './records.js';
+import type { TaskSnapshots } from './store.js';
 import {
   type Covered,
   type Entry,
@@ -21,7 +21,7 @@ export interface Change {
 /** A path that changed, but that neither the diff nor undo may touch. */
 export interface Uncovered {
   readonly path: string;
-  readonly reason: Omitted['reason'] | 'moved';
+  readonly reason: Omitted['reason'] | 'moved' | 'later';
 }
 
 export interface Comparison {
@@ -33,7 +33,7 @@ export interface Comparison {
 /** What differs between two snapshots. Only a path that both of them cover can be a change. */
 export async function compare(
   objects: Objects,
-  snapshots: { readonly before: Snapshot; readonly after: Snapshot },
+  snapshots: TaskSnapshots,
   isVisible: (path: string) => boolean,
 ): Promise<Comparison> {
   const changes: Change[] = [];
@@ -64,6 +64,8 @@ export async function compare(
       uncovered.push({ path, reason: before.reason });
     } else if (after?.kind === 'omitted') {
       uncovered.push({ path, reason: after.reason });
+    } else if (isWrittenAfter(snapshots.agentGoneAt, before, after)) {
+      uncovered.push({ path, reason: 'later' });
     } else {
       const change = { path, before, after };
       changes.push(change);
@@ -92,6 +94,13 @@ const treeOf = (entry: Entry | undefined): string | undefined =>
 
 const hasSameMode = (a: Covered, b: Covered): boolean =>
   permissionsOf(a.status) === permissionsOf(b.status);
+
+/** A directory's own times follow its content, so it counts only if it was made that late. */
+function isWrittenAfter(time: number | undefined, before?: Covered, after?: Covered): boolean {
+  if (time === undefined || !after || (treeOf(before) && treeOf(after))) return false;
+  const writtenAt = after.kind === 'directory' ? after.status.bornAt : after.status.changedAt;
+  return writtenAt !== null && isSurelyBefore(time, writtenAt);
+}
 
 function isUntouched(before: Entry | undefined, after: Entry | undefined): boolean {
   if (!before || !after) return false;

@@ -30,8 +30,7 @@ export function createSnapshots(options: SnapshotsOptions): Snapshots {
   const warnOf = (event: string) => (error: unknown) => log.warn(event, { cause: causeOf(error) });
 
   return {
-    capture: (workdir, taskId, moment, signal) =>
-      store.capture(workdir, taskId, moment, signal).catch(warnOf('snapshot_not_recorded')),
+    capture: (...args) => store.capture(...args).catch(warnOf('snapshot_not_recorded')),
 
     forget: (taskIds) => store.forget(taskIds).catch(warnOf('snapshots_not_freed')),
 
@@ -47,7 +46,7 @@ export function createSnapshots(options: SnapshotsOptions): Snapshots {
         return {
           task_id,
           ...listFiles(changes),
-          not_covered: listNotCovered(uncovered, snapshots.recovered, limits),
+          not_covered: listNotCovered(uncovered, snapshots, limits),
           ...(await diffPage(objects, changes, offset)),
         };
       }),
@@ -61,7 +60,7 @@ export function createSnapshots(options: SnapshotsOptions): Snapshots {
           const plan = await planUndo(workdir, changes);
           await assertFeasible(workdir, objects, plan);
           if (!dry_run) await applyUndo(workdir, objects, plan, log).catch(throwInterrupted);
-          const notCovered = listNotCovered(uncovered, snapshots.recovered, limits);
+          const notCovered = listNotCovered(uncovered, snapshots, limits);
           const not_covered = [...notCovered, ...listKept(plan.kept)];
           return { task_id, ...listFiles(changes), not_covered, dry_run, undone: !dry_run };
         } finally {

@@ -15,6 +15,7 @@ const taskRecord = z.object({
   before: outcome,
   after: outcome.optional(),
   recovered: z.boolean().optional(),
+  agentGoneAt: z.number().optional(),
 });
 export type TaskRecord = z.infer<typeof taskRecord>;
 

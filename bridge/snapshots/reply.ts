@@ -2,6 +2,7 @@ import type { ChangedFile, TaskDiff } from '../../contract/changes.js';
 import { parentOf } from '../../files/path.js';
 import { type Change, isContainer, type Uncovered } from './compare.js';
 import { inMib, type SnapshotLimits } from './limits.js';
+import type { TaskSnapshots } from './store.js';
 import type { Covered } from './tree.js';
 
 const MAX_LIST_BYTES = 65_536;
@@ -22,7 +23,7 @@ export function listFiles(changes: readonly Change[]): Pick<TaskDiff, 'files' | 
 /** What snapshots never hold, then what this task is known to have changed there. */
 export function listNotCovered(
   uncovered: readonly Uncovered[],
-  recovered: boolean,
+  { recovered, agentGoneAt }: TaskSnapshots,
   { maxFileBytes }: SnapshotLimits,
 ): string[] {
   const oversize = `over ${inMib(maxFileBytes)}`;
@@ -34,6 +35,7 @@ export function listNotCovered(
     special: 'a FIFO, socket or device',
     deep: 'too long a path',
     unreadable: 'unreadable',
+    later: 'written after the agent had gone',
     moved: 'moved in from a place that is not covered',
   };
   const changed = Object.entries(causes).flatMap(([reason, cause]) => {
@@ -43,14 +45,20 @@ export function listNotCovered(
     return `Changed but left out, as ${cause}: ${reason === 'filtered' ? count : nameSome(paths)}.`;
   });
   return [
-    ...(recovered ? [RECOVERED] : []),
+    ...(recovered
+      ? [`${RECOVERED} ${agentGoneAt === undefined ? ALL_COUNTS : DELETIONS_COUNT}`]
+      : []),
     `Never covered: files that are ignored by a .gitignore, hidden by the filters or ${oversize}; .git, so commits and staging; anything outside the workdir.`,
     ...changed,
   ];
 }
 
 export const listKept = (paths: readonly string[]): string[] =>
-  paths.length > 0 ? [`Folders kept, as they hold other files: ${nameSome(paths)}.`] : [];
+  paths.length > 0
+    ? [
+        `Folders kept, as they hold other files: ${nameSome(paths)}. If the task renamed one, its hidden and ignored files are still under the new name.`,
+      ]
+    : [];
 
 export function nameSome(paths: readonly string[]): string {
   const named = paths.slice(0, MAX_NAMED_PATHS).map((path) => JSON.stringify(clip(path)));
@@ -59,7 +67,10 @@ export function nameSome(paths: readonly string[]): string {
 }
 
 const RECOVERED =
-  'The Bridge died during this task, so the second snapshot was taken when it next started. Edits that anyone made in between count as changes of the task, and undo takes them back too.';
+  'The Bridge died during this task, so the second snapshot was taken when it next started.';
+const ALL_COUNTS =
+  'Edits that anyone made in between count as changes of the task, and undo takes them back too.';
+const DELETIONS_COUNT = 'Files that anyone deleted in between count as deleted by the task.';
 
 const clip = (path: string): string =>
   path.length > MAX_NAMED_LENGTH ? `…${Array.from(path).slice(-MAX_NAMED_LENGTH).join('')}` : path;

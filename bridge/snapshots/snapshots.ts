@@ -10,12 +10,14 @@ export interface Snapshots {
   /**
    * The caller holds the lease. Never rejects: a snapshot that fails, passes a limit or is aborted
    * is noted, and `diff` and `undo` give the reason. Does nothing for a task with no `before`.
+   * With `recovered`, what was written after `agentGoneAt` does not count as the task's.
    */
   capture(
     workdir: AgentWorkdir,
     taskId: string,
     moment: SnapshotMoment,
     signal: AbortSignal,
+    agentGoneAt?: number,
   ): Promise<void>;
   /** The task has ended, and `workdir` is the folder that it ran in. */
   diff(workdir: AgentWorkdir, params: MethodParams<'task.diff'>): Promise<TaskDiff>;

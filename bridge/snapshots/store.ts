@@ -19,6 +19,7 @@ export interface TaskSnapshots {
   readonly before: Snapshot;
   readonly after: Snapshot;
   readonly recovered: boolean;
+  readonly agentGoneAt: number | undefined;
 }
 
 /** The snapshots in one state folder, which one process owns. It touches no disk until used. */
@@ -45,6 +46,7 @@ export class Store {
     taskId: string,
     moment: SnapshotMoment,
     signal: AbortSignal,
+    agentGoneAt?: number,
   ): Promise<void> {
     return this.#holdOffSweeps(async () => {
       const { root } = folder;
@@ -55,7 +57,12 @@ export class Store {
       // A Bridge that died just after its own snapshot has left a truer one than we could take.
       if (record?.root !== root || !isSnapshot(record.before) || isSnapshot(record.after)) return;
       const after = await this.#take(folder, signal);
-      this.#records.set(taskId, { ...record, after, recovered: moment === 'recovered' });
+      this.#records.set(taskId, {
+        ...record,
+        after,
+        recovered: moment === 'recovered',
+        agentGoneAt,
+      });
     });
   }
 
@@ -108,12 +115,12 @@ export class Store {
     const record = this.#records.get(taskId);
     if (!record)
       throw unavailable('no snapshot of it was kept. Only a Bridge with --extras takes them');
-    const { before, after, recovered = false } = record;
+    const { before, after, recovered = false, agentGoneAt } = record;
     if (!isSnapshot(before))
       throw unavailable(`the snapshot before it failed, as ${before.failure}`);
     if (!after) throw unavailable('the Bridge stopped before it could take the snapshot after it');
     if (!isSnapshot(after)) throw unavailable(`the snapshot after it failed, as ${after.failure}`);
-    return { before, after, recovered };
+    return { before, after, recovered, agentGoneAt };
   }
 
   async #holdOffSweeps<T>(work: () => Promise<T>): Promise<T> {

@@ -1,6 +1,7 @@
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { isSurelyBefore } from '../../../bridge/snapshots/tree.js';
 import type { RunningServer } from '../../support/mcp-client.js';
 import { type Step, script, startModelEndpoint, step } from '../../support/model-endpoint.js';
 import { until } from '../../support/processes.js';
@@ -98,14 +99,21 @@ test('a task that failed can be undone', async () => {
   expect(tree()).toEqual(original);
 });
 
-test('a task that died with the Bridge can be undone after a restart', async () => {
-  const { endpoint, serve, tree, original } = await dirtyRepository();
+test("a task that died with the Bridge can be undone after a restart, sparing the user's later work", async () => {
+  const { endpoint, serve, tree, original, workdir, stateDir } = await dirtyRepository();
   const killed = await serve('--extras');
   const gate = endpoint.gate();
   const task = await submit(killed, 'codex', [WORK, gate.step], 0);
   await gate.reached;
   killed.child.kill('SIGKILL');
   await killed.exited;
+  const markers = join(stateDir, 'locks/active');
+  await until(
+    () =>
+      readdirSync(markers).length === 0 &&
+      isSurelyBefore(statSync(markers).mtimeMs + 20, Date.now()),
+  );
+  writeFiles(workdir, { 'later/notes.txt': 'later' });
 
   const server = await serve('--extras');
   expect(await server.call('get_agent_task', { ...task, wait_seconds: 45 })).toMatchObject({
@@ -114,7 +122,10 @@ test('a task that died with the Bridge can be undone after a restart', async () 
   const diff = await server.call('get_agent_task_diff', task);
   expect(listed(diff)).toEqual(WORK_LISTED);
   expect(diff.not_covered[0]).toContain('The Bridge died');
+  expect(diff.not_covered.at(-1)).toContain('after the agent had gone: "later"');
   await server.call('undo_agent_task', task);
+  expect(readFileSync(join(workdir, 'later/notes.txt'), 'utf8')).toBe('later');
+  rmSync(join(workdir, 'later'), { recursive: true });
   expect(tree()).toEqual(original);
 });
 

@@ -71,7 +71,9 @@ test('later work on other files stays, even in a folder that the task made', asy
   const id = await task('echo 1 >dir/b; mkdir new; echo 1 >new/theirs');
   sh('printf mine >a; printf mine >new/mine; chmod 750 dir');
 
-  expect((await undo(id)).not_covered).toContain('Folders kept, as they hold other files: "new".');
+  expect((await undo(id)).not_covered.at(-1)).toContain(
+    'Folders kept, as they hold other files: "new".',
+  );
   expect(tree()).toEqual({
     a: '100644 mine',
     dir: '40750',
