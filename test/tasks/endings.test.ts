@@ -149,6 +149,13 @@ test("when the Bridge is killed during a sandboxed command, the sandbox's empty 
   expect(readdirSync(workdir)).toEqual(['running']);
 });
 
+test('closing the terminal stops the Bridge in order', async () => {
+  const { server, expectCleanEnd } = await startTaskWithOrphan('codex', step.hang());
+  process.kill(server.pid, 'SIGHUP');
+  await server.exited;
+  await expectCleanEnd(await server.start(), cutShort('interrupted', 'BRIDGE_SHUTDOWN'));
+});
+
 test('a silent model ends at the deadline', async () => {
   const { run, pid } = await startAgentServer('codex', {
     env: { SERVERFS_AGENT_TASK_TIMEOUT_SECONDS: '2' },
