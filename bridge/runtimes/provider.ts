@@ -35,7 +35,7 @@ export const closedError = (provider: Provider): ServerFsError =>
 
 export function exitError(provider: Provider, exit: Exit): ServerFsError {
   if (exit.startError !== undefined) {
-    const message = `${describeMissing(provider)} Starting it gave ${exit.startError}.`;
+    const message = `${provider.title} could not be started (${exit.startError}). Run \`serverfs doctor\` on the server, and check its disk.`;
     return new ServerFsError('AGENT_RUNTIME_UNAVAILABLE', message);
   }
   const said = stripVTControlCharacters(exit.stderr).trim().slice(-QUOTED_STDERR_LENGTH);

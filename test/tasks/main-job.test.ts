@@ -139,3 +139,10 @@ test('Qoder: an empty list of models is unavailable, not an empty catalog', asyn
     models: [],
   });
 });
+
+test('half an emoji in a prompt reaches the model as a replacement character', async () => {
+  const { call, endpoint } = await startAgentServer('codex');
+  const args = { runtime: 'codex', workdir: 'app', prompt: 'cut \uD83D', wait_seconds: 45 };
+  expect(await call('submit_agent_task', args)).toMatchObject({ status: 'succeeded' });
+  expect(endpoint.requests[0]!.prompt).toContain('cut \uFFFD');
+});

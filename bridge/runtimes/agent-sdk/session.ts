@@ -13,6 +13,9 @@ import { REVIEW_TOOLS } from './tools.js';
 /** A result lists no more of the messages that it answers than this. */
 const MAX_LISTED_MESSAGES = 64;
 
+/** With no approval, a `/command` can change settings or run a shell line, and `@path` reads a file. */
+const ACTS_UNASKED = /^\s*\/|(?<![A-Za-z0-9])@/;
+
 /** One task on Claude or Qoder: a prompt, any steering, and the result that answers them all. */
 export class SdkSession implements Session {
   readonly result: Promise<string>;
@@ -76,8 +79,8 @@ export class SdkSession implements Session {
   }
 
   #send(text: string): void {
-    // A slash command can change the user's settings or run a shell line, with no tool involved.
-    const isVerbatim = this.#task.profile === 'review' || text.trimStart().startsWith('/');
+    // Other text is left to the CLI, which adds skills and rules only to what it may interpret.
+    const isVerbatim = this.#task.profile === 'review' || ACTS_UNASKED.test(text);
     const uuid = randomUUID();
     this.#lastSentId = uuid;
     this.#connection.send({

@@ -22,6 +22,8 @@ export function createClaudeRuntime(settings: ClaudeSettings, env: Environment):
 /** Left to the user's settings, either of these would quietly run a task on another model. */
 const NO_FALLBACK: ClaudeSdk.Settings = { fallbackModel: [], switchModelsOnFlag: false };
 
+const DEFERRING_TOOLS = ['Workflow', 'ScheduleWakeup', 'Monitor'];
+
 const binding: Binding<typeof ClaudeSdk, ClaudeSdk.Query> = {
   provider: {
     title: 'Claude Code',
@@ -38,6 +40,9 @@ const binding: Binding<typeof ClaudeSdk, ClaudeSdk.Query> = {
       prompt,
       options: {
         ...options,
+        // A task ends with its turn, which would cut off whatever Claude left to finish later.
+        env: { ...options.env, CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1' },
+        disallowedTools: DEFERRING_TOOLS,
         pathToClaudeCodeExecutable: executable,
         spawnClaudeCodeProcess: spawn,
         // The other way needs a recent CLI, and these settings hold no secret.

@@ -146,9 +146,13 @@ export class AppServer {
 
   #send(message: object): void {
     const { stdin } = this.#process;
-    if (!stdin.writableEnded) stdin.write(`${JSON.stringify(message)}\n`);
+    if (!stdin.writableEnded) stdin.write(`${JSON.stringify(message, wellFormed)}\n`);
   }
 }
+
+/** Codex drops a whole line, in silence, if it holds half of a surrogate pair. */
+const wellFormed = (_key: string, value: unknown): unknown =>
+  typeof value === 'string' ? value.toWellFormed() : value;
 
 export function parseMessage<T>(method: string, schema: z.ZodType<T>, value: unknown): T {
   const parsed = schema.safeParse(value);

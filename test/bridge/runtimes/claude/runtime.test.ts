@@ -1,5 +1,7 @@
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { script, step } from '../../../support/model-endpoint.js';
+import { scratch } from '../../../support/scratch.js';
 import { always, discover, setUp, usageOf } from '../harness.js';
 
 test('Claude: discovery is unsupported, without inference or settings changes', async () => {
@@ -91,4 +93,21 @@ test('a failed request shows as an error that Claude will retry', async () => {
     will_retry: true,
   });
   await task.close();
+});
+
+test('an @path in the prompt reads no file', async () => {
+  const claude = await setUp('claude');
+  const outside = join(scratch({ 'secret.txt': 'CONTENT-OF-THE-FILE' }), 'secret.txt');
+  await claude.run(`see @${outside}`);
+  expect(claude.endpoint.requests[0]?.body).toContain(outside);
+  expect(claude.endpoint.requests[0]?.body).not.toContain('CONTENT-OF-THE-FILE');
+});
+
+test('a task waits for its subagent, and is offered no tool that would outlast it', async () => {
+  const claude = await setUp('claude');
+  const helper = { description: 'Help', prompt: script(step.say('The subagent has finished.')) };
+  const { result } = await claude.run(script(step.tool('Agent', helper), step.say('{result}')));
+  expect(result).toContain('The subagent has finished.');
+  const { tools } = JSON.parse(claude.endpoint.requests[0]!.body);
+  expect(JSON.stringify(tools)).not.toMatch(/"(run_in_background|Workflow|ScheduleWakeup)"/);
 });
