@@ -19,11 +19,16 @@ export function readEnvironment(envFile?: string, own: Environment = process.env
 /** Agents get the user's own variables, but none of ServerFS's or the tunnel's, which hold keys. */
 export const environmentForAgents = (env: Environment): Environment =>
   Object.fromEntries(
-    Object.entries(env).filter(([name]) => !OURS.test(name) && !TUNNEL.test(name)),
+    Object.entries(env).filter(
+      ([name]) => ![OURS, TUNNEL, SHELL_PLACE].some((names) => names.test(name)),
+    ),
   );
 
 const OURS = /^(?:SERVERFS|WORKDIR_\d+)_/;
 const TUNNEL = /^(?:CONTROL_PLANE_|MCP_(?:DISCOVERY_)?EXTRA_HEADERS$)/;
+
+/** A shell would print this spelling of the workdir, which masking does not know. */
+const SHELL_PLACE = /^(?:OLD)?PWD$/;
 
 function readEnvFile(file: string): [string, string][] {
   const text = readSettingsFile('--env-file', file);

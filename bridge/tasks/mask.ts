@@ -1,4 +1,5 @@
 import { basename, relative, resolve } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { mapStrings, type Payload } from './payload.js';
 
 /** Keeps the place of a workdir on its host out of what a task reports. */
@@ -28,8 +29,16 @@ const PATH_KEYS = new Set([
   'readableRoots',
   'writableRoots',
 ]);
-/** `/bin/ls` as a command, or `/review` as a message, is no path. */
-const PROSE_KEYS = new Set(['command', 'command_display', 'text', 'message', 'content', 'pattern']);
+/** `/bin/ls` as a command, or `/api/v1` as the text of an edit, is no path. */
+const PROSE_KEYS = new Set([
+  'command',
+  'text',
+  'message',
+  'content',
+  'pattern',
+  'old_string',
+  'new_string',
+]);
 const PRIVATE_KEYS = new Set(['native_session_id', 'native_turn_id', 'thread_id', 'turn_id']);
 
 export function createMask(root: string, cwd: string): Mask {
@@ -42,37 +51,46 @@ export function createMask(root: string, cwd: string): Mask {
   const readable = (text: string): string =>
     rewrite(text, (suffix) => `${WORKDIR}/../${basename(root)}${suffix}`);
 
-  function maskPayload(payload: Payload, maskText: Mask['prose'], outside: Set<string>): Payload {
-    const maskString = (text: string, key: string): string => {
-      if (!isPath(text, key)) return maskText(text);
-      const absolute = resolve(cwd, text);
-      const path = relative(root, absolute);
-      if (path !== '..' && !path.startsWith('../')) return path || '.';
-      outside.add(readable(absolute));
-      return OUTSIDE;
-    };
-    return mapStrings(payload, maskString, PRIVATE_KEYS);
+  function maskPath(text: string, outside?: Set<string>): string {
+    const absolute = resolve(cwd, text);
+    const path = relative(root, absolute);
+    if (path !== '..' && !path.startsWith('../')) return path || '.';
+    outside?.add(readable(absolute));
+    return OUTSIDE;
   }
 
   return {
     prose,
     readable,
-    event: (payload) => maskPayload(payload, prose, new Set()),
+    event: (payload) =>
+      mapStrings(
+        payload,
+        (text, key) => (seemsPath(text, key) ? maskPath(text) : prose(text)),
+        PRIVATE_KEYS,
+      ),
     approval(payload) {
       const outside = new Set<string>();
-      const masked = maskPayload(payload, readable, outside);
+      // No guessing here: text that was taken for a path would be hidden from its judge.
+      const maskString = (text: string, key: string): string =>
+        PATH_KEYS.has(key) ? maskPath(text, outside) : readable(text);
+      const masked = mapStrings(payload, maskString, PRIVATE_KEYS);
       return outside.size > 0 ? { ...masked, outside_paths: [...outside] } : masked;
     },
   };
 }
 
-const isPath = (text: string, key: string): boolean =>
+const seemsPath = (text: string, key: string): boolean =>
   PATH_KEYS.has(key) || (!PROSE_KEYS.has(key) && /^\/\S*$/.test(text));
 
 /** The root where it begins a path, and whatever makes its last name a longer one. */
 function mentionOf(root: string): RegExp {
+  const inUrl = pathToFileURL(root).pathname;
+  const inShell = root.replaceAll(/[\s!"#$&'()*;<>?[\]`{|}]/g, '\\$&');
+  const spellings = [...new Set([root, inUrl, inShell])].map(escapeForRegExp).join('|');
   // A path may be glued to an option, as in `-I/src`, or to an escape, as in `\n/src`.
   const start = String.raw`(?:(?<![\p{L}\p{N}_.])|(?<=(?:^|\s)-[A-Za-z]|\\[nrt]|\.\.\.))`;
   const longerName = String.raw`((?:\.?[\p{L}\p{N}_+~@-]){0,255})`;
-  return new RegExp(start + root.replaceAll(/[\\^$.*+?()[\]{}|]/g, '\\$&') + longerName, 'gu');
+  return new RegExp(`${start}(?:${spellings})${longerName}`, 'gu');
 }
+
+const escapeForRegExp = (text: string): string => text.replaceAll(/[\\^$.*+?()[\]{}|]/g, '\\$&');

@@ -5,6 +5,8 @@ const mask = createMask('/srv/my.app (1)/web', '/srv/my.app (1)/web/src');
 const ROOT = '/srv/my.app (1)/web';
 
 test.each([
+  ['file:///srv/my.app%20(1)/web/a.js:1', 'file://<workdir>/a.js:1'],
+  [String.raw`cd /srv/my.app\ \(1\)/web`, 'cd <workdir>'],
   [`See ${ROOT}/a.ts and ${ROOT}.`, 'See <workdir>/a.ts and <workdir>.'],
   [
     `file://${ROOT}/a "${ROOT}" PATH=/bin:${ROOT}`,
@@ -50,11 +52,11 @@ test('an approval hides nothing that a person must judge', () => {
   expect(
     mask.approval({
       command_display: `/bin/rm -rf ${ROOT}/dist ${ROOT}-backup`,
-      tool_input: { command: '/sbin/reboot', file_path: '/etc/cron.d/job' },
+      tool_input: { command: '/sbin/reboot', route: '/api/../v1', file_path: '/etc/cron.d/job' },
     }),
   ).toEqual({
     command_display: '/bin/rm -rf <workdir>/dist <workdir>/../web-backup',
-    tool_input: { command: '/sbin/reboot', file_path: '<outside-workdir>' },
+    tool_input: { command: '/sbin/reboot', route: '/api/../v1', file_path: '<outside-workdir>' },
     outside_paths: ['/etc/cron.d/job'],
   });
 });
