@@ -1,7 +1,7 @@
 import { closeSync, constants, fstatSync, lstatSync, openSync } from 'node:fs';
 import { join } from 'node:path';
 import { ServerFsError, systemCodeOf } from '../contract/errors.js';
-import { tryLock } from '../linux/flock.js';
+import { type LockMode, tryLock } from '../linux/flock.js';
 
 export interface Slot {
   readonly slot: number;
@@ -29,14 +29,14 @@ export function acquireLease(lockDir: string, workdir: Slot): Lease {
 }
 
 /** The lock alone, for those who deal with a recovery marker themselves. */
-export function lockSlot(lockDir: string, workdir: Slot): Lease {
+export function lockSlot(lockDir: string, workdir: Slot, mode?: LockMode): Lease {
   const fd = openLockFile(lockDir, workdir);
   let held = true;
   const release = (): void => {
     if (held) closeSync(fd);
     held = false;
   };
-  if (tryLock(fd)) return { fd, release };
+  if (tryLock(fd, mode)) return { fd, release };
   release();
   throw new ServerFsError(
     'WORKDIR_BUSY',

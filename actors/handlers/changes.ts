@@ -1,3 +1,4 @@
+import { holdOverlaps } from '../../bridge/leases/overlaps.js';
 import { ranIn } from '../../bridge/tasks/placement.js';
 import { ServerFsError } from '../../contract/errors.js';
 import { isTerminal } from '../../contract/tasks.js';
@@ -15,7 +16,8 @@ export const undoTask: Handler<'task.undo'> = async (root, params, signal) => {
       `${workdir.alias} is read-only now, so nothing can be restored.`,
     );
   }
-  return root.snapshots.undo(workdir, params);
+  const release = holdOverlaps(root.settings, workdir);
+  return root.snapshots.undo(workdir, params).finally(release);
 };
 
 async function findChangedWorkdir(

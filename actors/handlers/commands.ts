@@ -7,10 +7,14 @@ import { runtimeName } from '../../contract/runtimes.js';
 import { isTerminal } from '../../contract/tasks.js';
 import { type Handler, type Root, sendCommand, waitForCleanup } from '../root.js';
 
-export const respondToApproval: Handler<'task.approval.respond'> = (root, params) =>
-  answer(root, params, (request) =>
-    resolveApproval(request, params.decision, params.granted_permission_ids),
+export const respondToApproval: Handler<'task.approval.respond'> = async (root, params, signal) => {
+  const { task_id, decision, granted_permission_ids } = params;
+  const receipt = answer(root, params, (request) =>
+    resolveApproval(request, decision, granted_permission_ids),
   );
+  if (decision === 'cancel_task') await waitForCleanup(root, task_id, signal);
+  return receipt;
+};
 
 export const answerQuestion: Handler<'task.question.answer'> = (root, params) => {
   const { max_interaction_bytes: limit } = root.settings.limits;

@@ -1,4 +1,5 @@
 import type { SubmissionAdvice } from '../../bridge/advisor/advisor.js';
+import { acquireTaskLease } from '../../bridge/leases/overlaps.js';
 import { createId } from '../../bridge/tasks/ids.js';
 import { createJournal } from '../../bridge/tasks/journal.js';
 import { describeNewTask } from '../../bridge/tasks/new-task.js';
@@ -7,7 +8,6 @@ import { purgeOldTasks } from '../../bridge/tasks/retention.js';
 import { findReplay, type Submission, toSubmission } from '../../bridge/tasks/submission.js';
 import { ServerFsError } from '../../contract/errors.js';
 import type { MethodResult } from '../../contract/methods.js';
-import { acquireLease } from '../../files/lease.js';
 import type { TaskRow } from '../../persistence/task-row.js';
 import { assertServing, type Handler, type Root } from '../root.js';
 import { type AcceptedTask, createTaskJob } from '../task-job.js';
@@ -29,8 +29,8 @@ export const submitTask: Handler<'task.submit'> = async (root, params, signal) =
   return { ...receipt, status: task.status, task };
 };
 
-function replay({ store }: Root, submission: Submission): Receipt | undefined {
-  const task = findReplay(store, submission);
+function replay({ store, settings }: Root, submission: Submission): Receipt | undefined {
+  const task = findReplay(store, settings.workdirs, submission);
   return task && receiptOf(task, task.status);
 }
 
@@ -74,7 +74,7 @@ function start(
   const id = task.row.task_id;
   assertServing(root);
   const lease =
-    task.submission.profile === 'review' ? undefined : acquireLease(settings.lockDir, task.workdir);
+    task.submission.profile === 'review' ? undefined : acquireTaskLease(settings, task.workdir);
   try {
     const event = { type: 'task.start', job: createTaskJob(root, { ...task, lease }) } as const;
     if (!supervisor.getSnapshot().can(event)) {

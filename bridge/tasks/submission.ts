@@ -2,8 +2,9 @@ import { ServerFsError } from '../../contract/errors.js';
 import type { MethodParams } from '../../contract/methods.js';
 import type { Store } from '../../persistence/store.js';
 import type { TaskRow } from '../../persistence/task-row.js';
+import type { AgentWorkdir } from '../../settings/settings.js';
 import type { AdvisedTask } from '../advisor/advisor.js';
-import { normaliseTaskPath } from './placement.js';
+import { normaliseTaskPath, ranIn } from './placement.js';
 import { canonicalJson, sha256 } from './text.js';
 
 /** What a caller asked for, in the one form that is hashed and stored. */
@@ -30,7 +31,11 @@ export const fingerprintOf = (submission: Submission): string =>
   hashWith(submission, { requested_model: submission.model });
 
 /** The task that an earlier try with this key started. Throws if the key was used for another. */
-export function findReplay(store: Store, submission: Submission): TaskRow | undefined {
+export function findReplay(
+  store: Store,
+  workdirs: readonly AgentWorkdir[],
+  submission: Submission,
+): TaskRow | undefined {
   const task =
     submission.idempotencyKey === null
       ? undefined
@@ -39,7 +44,9 @@ export function findReplay(store: Store, submission: Submission): TaskRow | unde
   // Release 0.8.0 had no models, and hashed without that key.
   const isOldRetry =
     submission.model === null && task.request_fingerprint === hashWith(submission, {});
-  if (isOldRetry || task.request_fingerprint === fingerprintOf(submission)) return task;
+  const isElsewhere = workdirs.some((now) => now.alias === task.workdir_alias && !ranIn(task, now));
+  if (!isElsewhere && (isOldRetry || task.request_fingerprint === fingerprintOf(submission)))
+    return task;
   throw new ServerFsError(
     'AGENT_IDEMPOTENCY_CONFLICT',
     'this idempotency_key was used for a different submission. Repeat that one exactly, or use a new key.',

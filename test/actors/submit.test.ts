@@ -178,14 +178,35 @@ describe.each(ROUTES)('%s', (route) => {
   });
 });
 
-test('a continuation is refused once its alias names another folder', async () => {
+test('a continuation or a replay is refused once its alias names another folder', async () => {
   const before = await startBridgeFor('in process');
-  const { task_id } = await before.complete('ok');
+  const { task_id } = await before.complete('ok', { idempotency_key: 'k' });
   await before.stop();
   const after = await startBridgeFor('in process', { app: { root: scratch() } }, before.root);
   await expect(after.submit({ continue_from_task_id: task_id })).rejects.toThrow(
     /named another folder/,
   );
+  await expect(after.submit({ idempotency_key: 'k' })).rejects.toMatchObject(
+    failure('AGENT_IDEMPOTENCY_CONFLICT'),
+  );
+});
+
+test('a writer also keeps others out of the workdirs around and inside its own', async () => {
+  const root = scratch();
+  const { run, submit, bridge, isFree } = await startBridgeFor(
+    'in process',
+    { app: { root } },
+    root,
+  );
+  const inner = [await run({ workdir: 'lib' }), await run({ workdir: 'doc' })];
+  expect(isFree('app')).toBe(false);
+  await expect(submit()).rejects.toMatchObject(failure('WORKDIR_BUSY'));
+  for (const { id } of inner) await bridge.call('task.cancel', { task_id: id });
+
+  const outer = await run();
+  expect([isFree('lib'), isFree('doc')]).toEqual([false, false]);
+  await bridge.call('task.cancel', { task_id: outer.id });
+  expect(['app', 'lib', 'doc'].filter((alias) => !isFree(alias))).toEqual([]);
 });
 
 test('a task starts in its folder, and a missing CLI refuses it with the remedy', async () => {
