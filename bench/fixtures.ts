@@ -1,0 +1,63 @@
+import { appendFileSync, existsSync, mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+
+export type Fixtures = ReturnType<typeof createFixtures>;
+
+/** Every tree has this many files named `*.rare.md`, and only they hold `RARE_WORD`. */
+const RARE_FILES = 20;
+export const RARE_WORD = 'xylophone';
+
+export const SMALL_TEXT = 'A line of a small text file, fifty bytes long ...\n'.repeat(80);
+
+const LOG_LINES_PER_MB = 10_000;
+/** Numbered from 1, and 100 bytes long. */
+const logLine = (number: number) => `${`request ${number} served `.padEnd(99, '.')}\n`;
+
+/** Folders in `root`. The large ones are made at first use, and shared among the rows. */
+export function createFixtures(root: string) {
+  function once(name: string, fill: (folder: string) => void) {
+    const folder = join(root, name);
+    if (existsSync(folder)) return folder;
+    mkdirSync(folder);
+    fill(folder);
+    return folder;
+  }
+
+  return {
+    emptyFolder: () => mkdtempSync(join(root, 'empty-')),
+
+    /** It holds `small.txt`. */
+    small: () => once('small', (folder) => writeFileSync(join(folder, 'small.txt'), SMALL_TEXT)),
+
+    /** Source files of about 2 KB, twenty to a folder, three levels down. */
+    tree(count: number) {
+      const isRare = (number: number) => number % (count / RARE_FILES) === 7;
+      const pathOf = (number: number) =>
+        `package-${Math.floor(number / 400)}/src/part-${Math.floor(number / 20)}/file-${number}${isRare(number) ? '.rare.md' : '.ts'}`;
+      const numbers = Array.from({ length: count }, (_, number) => number);
+      const folder = once(`tree-${count}`, (tree) => {
+        for (const number of numbers) {
+          const file = join(tree, pathOf(number));
+          const text = `export const value${number} = compute(${number}, options);\n`.repeat(40);
+          mkdirSync(dirname(file), { recursive: true });
+          writeFileSync(file, isRare(number) ? `${text}// ${RARE_WORD}\n` : text);
+        }
+      });
+      return { folder, rarePaths: numbers.filter(isRare).map(pathOf).sort() };
+    },
+
+    /** The folder holds `server.log`. */
+    log(megabytes: number) {
+      const lines = megabytes * LOG_LINES_PER_MB;
+      const folder = once(`log-${megabytes}`, (logs) => {
+        for (let first = 1; first <= lines; first += LOG_LINES_PER_MB) {
+          appendFileSync(join(logs, 'server.log'), logLines(first, LOG_LINES_PER_MB));
+        }
+      });
+      return { folder, lines };
+    },
+  };
+}
+
+export const logLines = (first: number, count: number) =>
+  Array.from({ length: count }, (_, index) => logLine(first + index)).join('');

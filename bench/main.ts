@@ -1,0 +1,56 @@
+// `npm run bench [ROW...]` prints a Markdown table. docs/performance.md explains each row.
+import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { Argument, program } from 'commander';
+import { createFixtures } from './fixtures.js';
+import { describeMachine } from './machine.js';
+import { busy } from './rows/busy.js';
+import { discovery, submit } from './rows/codex.js';
+import { largerFile, moreEvents, moreFiles } from './rows/growth.js';
+import { history } from './rows/history.js';
+import { find, search, snapshot } from './rows/large-tree.js';
+import { read, stat, tail } from './rows/small-calls.js';
+import { memory, start } from './rows/start-up.js';
+import { createStage, type Row } from './stage.js';
+import { formatLine, HEADER } from './table.js';
+
+const ROWS: Record<string, Row> = {
+  stat,
+  read,
+  tail,
+  start,
+  memory,
+  find,
+  search,
+  submit,
+  discovery,
+  snapshot,
+  history,
+  'more-files': moreFiles,
+  'larger-file': largerFile,
+  'more-events': moreEvents,
+  busy,
+};
+
+program
+  .name('npm run bench --')
+  .addArgument(
+    new Argument('[row...]', 'the rows to run; all by default').choices(Object.keys(ROWS)),
+  )
+  .parse();
+
+const root = realpathSync(mkdtempSync(join(tmpdir(), 'serverfs-bench-')));
+process.on('exit', () => rmSync(root, { recursive: true, force: true, maxRetries: 3 }));
+for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(1));
+
+const fixtures = createFixtures(root);
+console.log(`${describeMachine()}\n\n${HEADER}`);
+for (const name of program.args.length > 0 ? program.args : Object.keys(ROWS)) {
+  const stage = await createStage(fixtures);
+  try {
+    for (const line of await ROWS[name]!(stage)) console.log(formatLine(name, line));
+  } finally {
+    await stage.close();
+  }
+}

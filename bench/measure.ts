@@ -1,0 +1,35 @@
+/** One side of a comparison. It does the work once, checks the answer, and gives its figure. */
+export type Side = () => Promise<number>;
+
+/**
+ * The median of each side. They take turns, and swap places every round, so that whatever else
+ * the machine does falls on both alike.
+ */
+export async function inTurns(
+  { warmUps, rounds }: { warmUps: number; rounds: number },
+  first: Side,
+  second: Side,
+): Promise<[number, number]> {
+  const sides = [first, second].map((run) => ({ run, figures: [] as number[] }));
+  for (let round = -warmUps; round < rounds; round++) {
+    for (const { run, figures } of round % 2 === 0 ? sides : sides.toReversed()) {
+      const figure = await run();
+      if (round >= 0) figures.push(figure);
+    }
+  }
+  return [percentile(sides[0]!.figures, 50), percentile(sides[1]!.figures, 50)];
+}
+
+/** A side whose figure is the milliseconds that `work` took. `check` is off the clock. */
+export const timed =
+  <Answer>(work: () => Promise<Answer>, check: (answer: Answer) => unknown): Side =>
+  async () => {
+    const start = performance.now();
+    const answer = await work();
+    const elapsed = performance.now() - start;
+    await check(answer);
+    return elapsed;
+  };
+
+export const percentile = (figures: readonly number[], rank: number): number =>
+  figures.toSorted((a, b) => a - b)[Math.ceil((figures.length * rank) / 100) - 1]!;

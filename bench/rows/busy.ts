@@ -1,0 +1,69 @@
+import assert from 'node:assert/strict';
+import { setTimeout } from 'node:timers/promises';
+import { step } from '../../test/support/model-endpoint.js';
+import { inTurns, percentile, type Side } from '../measure.js';
+import type { Row } from '../stage.js';
+import { ratioLine } from '../table.js';
+import { countMessages, readSmallFile, runTask, searchRareWord, WITH_CODEX } from '../work.js';
+
+const TASKS = ['one', 'two', 'three', 'four'];
+const TURNS = { warmUps: 1, rounds: 5 };
+const MESSAGES_PER_TURN = 50;
+/** 25 messages, which is 50 events, a second for each task. */
+const MESSAGE_GAP_MS = 40;
+/** Reads sent back to back would crowd into the quiet moments, and hide the stalls. */
+const READ_GAP_MS = 2;
+
+export const busy: Row = async (stage) => {
+  const { fixtures, endpoint } = stage;
+  const { folder, rarePaths } = fixtures.tree(20_000);
+  const workdirs = [`tree=${folder}`, ...TASKS.map((name) => `${name}=${fixtures.emptyFolder()}`)];
+  const server = await stage.serverFs(fixtures.small(), ...workdirs, ...WITH_CODEX);
+  const read = readSmallFile(server);
+  const search = searchRareWord(server, rarePaths, 'tree');
+
+  // The model sends each task one message whenever a gate opens. The last gate ends the tasks.
+  const messages = MESSAGES_PER_TURN * (TURNS.warmUps + TURNS.rounds);
+  const gates = Array.from({ length: messages }, () => endpoint.gate());
+  const end = endpoint.gate();
+  const steps = [...gates.flatMap((gate) => [gate.step, step.note('.')]), end.step];
+  const tasks = Promise.all(TASKS.map((name) => runTask(server, steps, name)));
+  await Promise.race([tasks, endpoint.request(() => endpoint.requests.length === TASKS.length)]);
+
+  async function stream() {
+    for (const gate of gates.splice(0, MESSAGES_PER_TURN)) {
+      gate.release();
+      await setTimeout(MESSAGE_GAP_MS);
+    }
+  }
+
+  async function readP99During(period: Promise<void>) {
+    const pacedRead = () => setTimeout(READ_GAP_MS).then(read);
+    return percentile(await repeatDuring(period, pacedRead), 99);
+  }
+
+  async function whileBusy() {
+    const streaming = stream();
+    const [p99] = await Promise.all([readP99During(streaming), repeatDuring(streaming, search)]);
+    return p99;
+  }
+
+  const whileIdle = () => readP99During(setTimeout(MESSAGES_PER_TURN * MESSAGE_GAP_MS));
+  const times = await inTurns(TURNS, whileBusy, whileIdle);
+  end.release();
+  for (const { task_id } of await tasks) {
+    assert.equal(await countMessages(server, task_id), messages + 1);
+  }
+  const work = 'p99 of a small read beside four tasks and a search';
+  return [ratioLine(work, times, { against: 'idle', atMost: 5 })];
+};
+
+async function repeatDuring(period: Promise<void>, side: Side) {
+  let isOver = false;
+  void period.then(() => {
+    isOver = true;
+  });
+  const figures: number[] = [];
+  while (!isOver) figures.push(await side());
+  return figures;
+}

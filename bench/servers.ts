@@ -1,0 +1,44 @@
+import { readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { Client } from '@modelcontextprotocol/sdk/client/index.js';
+import {
+  DEFAULT_INHERITED_ENV_VARS,
+  StdioClientTransport,
+} from '@modelcontextprotocol/sdk/client/stdio.js';
+import { toolCaller } from '../test/support/mcp-client.js';
+
+export const PEER = createRequire(import.meta.url).resolve(
+  '@modelcontextprotocol/server-filesystem/dist/index.js',
+);
+
+export type Server = Awaited<ReturnType<typeof connectTo>>;
+
+/** Starts a Node program with only `env`, and connects the official client to its stdio. */
+export async function connectTo(script: string, args: string[], env: Record<string, string>) {
+  const unset = Object.fromEntries(DEFAULT_INHERITED_ENV_VARS.map((name) => [name, undefined]));
+  const transport = new StdioClientTransport({
+    command: process.execPath,
+    args: [script, ...args],
+    env: { ...unset, ...env } as typeof env,
+    cwd: env.HOME,
+    stderr: 'pipe',
+  });
+  let lastWords = Buffer.alloc(0);
+  transport.stderr?.on('data', (chunk) => {
+    lastWords = chunk;
+  });
+  const client = new Client({ name: 'serverfs-bench', version: '1' });
+  await client.connect(transport).catch((cause) => {
+    throw new Error(`${script} did not start: ${lastWords.toString()}`, { cause });
+  });
+
+  return {
+    client,
+    call: toolCaller(client as never).call,
+    /** Resident memory in MB: `VmRSS` is the present amount, and `VmHWM` the most so far. */
+    memory(field: 'VmRSS' | 'VmHWM') {
+      const status = readFileSync(`/proc/${transport.pid}/status`, 'utf8');
+      return (Number(new RegExp(`${field}:\\s*(\\d+) kB`).exec(status)![1]) * 1024) / 1e6;
+    },
+  };
+}
