@@ -22,10 +22,12 @@ export function assertRevision(
   throw pathError('REVISION_CONFLICT', folder, path, detail);
 }
 
-/** What was read from `file` is one version of it only if this passes afterwards. */
+/** What was read from `file` is one version of it only if this holds afterwards. */
+export const isUnchanged = (file: Opened): boolean =>
+  revisionOf(fstatSync(file.fd, { bigint: true })) === revisionOf(file.stats);
+
 export function assertUnchanged(folder: Folder, path: string, file: Opened): void {
-  if (revisionOf(fstatSync(file.fd, { bigint: true })) === revisionOf(file.stats)) return;
-  throw changedError(folder, path);
+  if (!isUnchanged(file)) throw changedError(folder, path);
 }
 
 export const changedError = (folder: Folder, path: string): Error =>

@@ -1,7 +1,9 @@
+import { fstatSync } from 'node:fs';
 import type { Folder } from '../../settings/settings.js';
 import { pathError } from '../errors.js';
-import { openFile, withOpened } from '../open.js';
-import { assertUnchanged, revisionOf } from '../revision.js';
+import { type Opened, openFile, withOpened } from '../open.js';
+import { readBytes } from '../read-bytes.js';
+import { changedError, isUnchanged, revisionOf } from '../revision.js';
 import { type Encoding, UTF8 } from './encoding.js';
 import { advance, LineIndex, START } from './line-index.js';
 import { lastSpan, type Span, type SpanLimits, spanFrom } from './spans.js';
@@ -40,7 +42,8 @@ export function readPage(
       from === 'end'
         ? await placeAtEnd(text, request)
         : await placeAt(text, LineIndex.of(text, revision), from, request, signal);
-    assertUnchanged(folder, path, file);
+    if (!isUnchanged(file) && !(await hasOnlyGrown(text, file, span)))
+      throw changedError(folder, path);
 
     const content = decode(text, span.bytes);
     const hasMore = span.offset + span.bytes.length < text.size;
@@ -56,6 +59,15 @@ export function readPage(
       revision,
     };
   });
+}
+
+/** A busy log is never at rest. If it still holds the page, that is served, at the older revision. */
+async function hasOnlyGrown(text: TextFile, file: Opened, span: Span): Promise<boolean> {
+  if (fstatSync(file.fd).size <= file.stats.size) return false;
+  const again = Buffer.allocUnsafe(span.bytes.length);
+  return span.bytes.equals(
+    await readBytes(text.folder, text.path, file, again, text.bom.length + span.offset),
+  );
 }
 
 interface Placed {
