@@ -60,7 +60,7 @@ class LineReader {
     this.#keptEnd += Math.min(wanted, piece.length);
   }
 
-  /** `undefined` for a notice, such as the one that a file has turned out to be binary. */
+  /** `undefined` for a line that is not from a file. */
   finish(): PrintedLine | undefined {
     const header = this.#header();
     if (!header) return undefined;

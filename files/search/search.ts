@@ -88,7 +88,7 @@ function searchTree(search: Search, directory: string): Promise<void> {
       '--count',
       '--max-count=1',
       `--max-filesize=${request.maxFileBytes}`,
-      ...(request.glob ? [`--glob=${request.glob}`] : []),
+      ...(request.glob ? [`--glob=${request.glob.replace(/^\.\//, '/')}`] : []),
     ];
     const { includeIgnored } = request;
     const scan = { folder, directory, dirFd, includeIgnored, options, stop: deadlines.scan };
@@ -133,6 +133,8 @@ async function readMatches(search: Search, files: readonly OpenFile[]): Promise<
       ...matching(request),
       ...LINE_FORMAT,
       '--threads=1',
+      // These files have passed as text. A NUL further on, as a power cut leaves, must hide no match.
+      '--text',
       `--context=${request.contextLines}`,
     ],
     input: { fileFds: files.map(({ fd }) => fd) },

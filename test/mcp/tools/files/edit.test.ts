@@ -146,6 +146,7 @@ test('a big change has a bounded diff that says so', async () => {
     const result = await w.call('edit_text_file', await w.editing(path, 'x\n', 'y\n', count));
     expect(result).toMatchObject({ edited: true, diff_truncated: true });
     expect(result.diff.length).toBeLessThanOrEqual(16_384);
+    if (path === 'wide') expect(result.diff.length).toBeGreaterThan(16_000);
   }
 });
 

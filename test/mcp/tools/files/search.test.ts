@@ -227,3 +227,15 @@ test('few searches run at once, other calls pass them, and cancelling ends their
   expect(childrenOf(process.pid)).toEqual([]);
   expect((await w.call('search_text', { query: 'hit', include_ignored: true })).returned).toBe(2);
 });
+
+test('a NUL late in a text file hides no match, and a glob may begin with ./', async () => {
+  const w = await serveWorkdir({
+    'logs/a': `ERROR one\n${'filler\n'.repeat(300)}\0\0\nERROR two\n`,
+    'logs/b': 'ERROR',
+  });
+  const { matches } = await w.call('search_text', { query: 'ERROR', path: 'logs/a' });
+  expect(matches.map(({ text }) => text)).toEqual(['ERROR one', 'ERROR two']);
+  expect(pathsOf(await w.call('search_text', { query: 'ERROR', glob: './logs/b' }))).toEqual([
+    'logs/b',
+  ]);
+});
