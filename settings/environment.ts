@@ -52,11 +52,12 @@ function faultIn(line: string): string | undefined {
   if (!/^(?:=|:\s)/.test(rest)) return `write ${name}=VALUE.`;
 
   const value = rest.slice(1).trim();
-  if (value.startsWith("'")) return undefined;
-  const quoted = value.startsWith('"');
-  if (!quoted && /^[^#]*[^\s#]#/.test(value))
+  const [, quote, quoted] = /^(["'])(?:(.*?)(?<!\\)\1)?/.exec(value) ?? [];
+  if (quote && quoted === undefined) return `close the quote in the value of ${name}.`;
+  if (quote === "'") return undefined;
+  if (!quote && /^[^#]*[^\s#]#/.test(value))
     return `put quotes around the value of ${name}, as it holds a #.`;
-  if (/\$[{A-Za-z_]/.test(quoted ? value : value.replace(/#.*/, ''))) {
+  if (/\$[{A-Za-z_]/.test(quoted ?? value.replace(/#.*/, ''))) {
     return `${name} refers to another variable, which is not expanded. Write the value out, or use single quotes for a literal $.`;
   }
   return undefined;

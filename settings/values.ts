@@ -64,6 +64,19 @@ export const list: Value<string[]> = text.transform((typed) =>
     .filter(Boolean),
 );
 
+/** Each of these slips would leave a secret readable without a word. */
+const denyGlob = text
+  .refine((glob) => !glob.startsWith('!'), 'can only deny, so no glob may begin with !')
+  .refine(
+    (glob) => !/^(?:\.\.?|~)\//.test(glob),
+    "takes paths from the workdir's root, with no ./, ../ or ~/",
+  )
+  .refine((glob) => !/(?<!\\)[{}]/.test(glob), 'takes no braces: write *.a,*.b for *.{a,b}')
+  .refine((glob) => !/^["'‘’“”]|["'‘’“”]$/.test(glob), 'takes no quotes around a single glob')
+  .refine((glob) => !/\\(?:\w|$)/.test(glob), 'takes / between names, on one line');
+
+export const denyGlobs: Value<string[]> = list.pipe(z.array(denyGlob));
+
 /** One of `options`, typed in any letter case. */
 export const oneOf = <const Option extends string>(options: readonly Option[]): Value<Option> =>
   text.transform((typed, context) => {

@@ -9,7 +9,7 @@ import {
   boolean,
   count,
   DEFAULT_TRANSFER_BYTES,
-  list,
+  denyGlobs,
   oneOf,
   parseValue,
   readVariable,
@@ -48,7 +48,7 @@ export function readFilePolicy(env: Environment, slot?: number, flags: Flags = {
     filters: {
       allow_hidden: inherited('ALLOW_HIDDEN', boolean) || !!flags.hidden,
       default_deny: !inherited('DISABLE_DEFAULT_DENY', boolean),
-      extra_deny_globs: [global, own].flatMap((read) => read('EXTRA_DENY_GLOBS', list) ?? []),
+      extra_deny_globs: [global, own].flatMap((read) => read('EXTRA_DENY_GLOBS', denyGlobs) ?? []),
     },
     binaryTransfer: inherited('BINARY_TRANSFER_ENABLED', boolean) || !!flags.binary,
     maxReadBytes: inherited('MAX_READ_BYTES', count) ?? 524_288,

@@ -1,0 +1,32 @@
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { readEnvironment } from '../../settings/environment.js';
+import { readFilePolicy } from '../../settings/workdirs.js';
+import { scratch } from '../support/scratch.js';
+
+function globsOf(value: string) {
+  const file = join(scratch({ '.env': `SERVERFS_EXTRA_DENY_GLOBS=${value}\n` }), '.env');
+  return readFilePolicy(readEnvironment(file, {})).filters.extra_deny_globs;
+}
+
+test.each([
+  ['*.sql,!keep.sql', /begin with !/],
+  ['./secrets', /with no \.\//],
+  ['*.{sql,db}', /no braces/],
+  ['a,"b"', /no quotes/],
+  ['“secrets”', /no quotes/],
+  ['secrets\\a.txt', /between names/],
+  ['a,\\', /on one line/],
+  ['"secrets', /close the quote/],
+])('the deny list %s, which would not deny what it seems to, is refused', (value, cause) => {
+  expect(() => globsOf(value)).toThrow(cause);
+});
+
+test('ordinary deny lists pass, with a comment after them', () => {
+  expect(globsOf(`"secrets/**, /top,it's,\\#tag," # costs $USD`)).toEqual([
+    'secrets/**',
+    '/top',
+    "it's",
+    '\\#tag',
+  ]);
+});
