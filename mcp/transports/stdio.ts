@@ -1,10 +1,14 @@
 import { finished } from 'node:stream/promises';
 import { ProtocolErrorCode } from '@modelcontextprotocol/server';
-import { StdioServerTransport, serveStdio } from '@modelcontextprotocol/server/stdio';
+import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import type { Log } from '../../contract/log.js';
 import type { ServerFactory } from '../server.js';
 import type { Endpoint } from './endpoint.js';
 import { limitLines } from './limit-lines.js';
+import { PatientTransport } from './patient-transport.js';
+
+/** For the calls that are under way when stdin ends. A signal cuts it short. */
+const GRACE_MS = 5000;
 
 /** Serves one client until it closes stdin, or stops reading stdout. */
 export function listenOnStdio(factory: ServerFactory, maxBytes: number, log: Log): Endpoint {
@@ -17,9 +21,15 @@ export function listenOnStdio(factory: ServerFactory, maxBytes: number, log: Log
   });
   // A client that dies with our output unread resets the socket instead of ending it.
   process.stdin.on('error', () => input.end());
-  const transport = new StdioServerTransport(process.stdin.pipe(input), process.stdout, {
-    maxBufferSize: Number.POSITIVE_INFINITY,
-  });
+  const transport = new PatientTransport(
+    process.stdin.pipe(input, { end: false }),
+    process.stdout,
+    {
+      maxBufferSize: Number.POSITIVE_INFINITY,
+    },
+  );
+  // Whoever pipes requests in ends stdin at once, and still wants the replies.
+  process.stdin.on('end', () => void transport.answered(GRACE_MS).then(() => input.end()));
   const connection = serveStdio(factory, {
     transport,
     // The message could quote the request.

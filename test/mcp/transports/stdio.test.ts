@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { expect, onTestFinished, test } from 'vitest';
@@ -50,4 +51,13 @@ test('a client that never reads stderr, and then closes it, still gets its answe
   server.child.stderr.destroy();
   await server.fail('stat_file', args);
   expect((await server.call('list_workdirs')).workdirs).toHaveLength(1);
+});
+
+test('a call that is under way when stdin ends still gets its reply', async () => {
+  const server = await startServer([`docs=${scratch({ a: 'hit' })}`]);
+  const reply = server.call('search_text', { workdir: 'docs', query: 'hit' });
+  await setImmediate();
+  server.child.stdin.end();
+  expect(await reply).toMatchObject({ returned: 1 });
+  expect(await server.exited).toEqual({ code: 0, signal: null });
 });
