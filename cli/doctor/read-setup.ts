@@ -1,5 +1,6 @@
 import { readEnvironment } from '../../settings/environment.js';
 import type { Flags } from '../../settings/flags.js';
+import { readIngressSettings } from '../../settings/ingress.js';
 import { readBridgeSettings } from '../../settings/read-bridge-settings.js';
 import { readServeSettings } from '../../settings/read-serve-settings.js';
 import type { AgentWorkdir, BridgeSettings, Environment } from '../../settings/settings.js';
@@ -43,6 +44,8 @@ export function readSetup(flags: Flags): Setup {
     ...process.env,
     ...switched,
   });
+  // The sidecar reads the same file, and would refuse it only when it starts.
+  if (server.fileIngress) readIngressSettings(env);
   const setup = { workdirs: server.workdirs, notices, container };
   if (isForCompose) return { ...setup, agents: standalone };
   if (hostedBridge) return { ...setup, agents: { kind: 'hosted', settings: hostedBridge } };

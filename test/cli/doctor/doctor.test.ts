@@ -94,6 +94,17 @@ test('a bad setting is a finding, and the checks that need no settings still run
   });
 });
 
+test("with file ingress on, the sidecar's settings are checked too", async () => {
+  const { workdir, env } = await bridgeSite();
+  const ingress = {
+    SERVERFS_FILE_INGRESS_ENABLED: 'true',
+    SERVERFS_FILE_INGRESS_ALLOWED_HOSTS: '*',
+  };
+  expect(await doctor([workdir], { ...env, ...ingress })).toMatchObject({
+    settings: failed('SERVERFS_FILE_INGRESS_ALLOWED_HOSTS', ''),
+  });
+});
+
 test("a Compose .env is checked for the container's user, and its server needs the Bridge", async () => {
   const { root, workdir, env } = await bridgeSite();
   const envFile = join(root, '.env');
