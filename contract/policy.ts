@@ -46,3 +46,24 @@ export function assertTaskAllowed(
     );
   }
 }
+
+interface ModelsRequest {
+  readonly workdir?: string | null;
+  readonly task_prompt?: string | null;
+  readonly path: string;
+  readonly profile: Profile;
+}
+
+/** A request for models has one of two shapes: the runtime alone, or a whole task to advise on. */
+export function asksForAdvice<Request extends ModelsRequest>(
+  request: Request,
+): request is Request & { workdir: string; task_prompt: string } {
+  const { workdir, task_prompt, path, profile } = request;
+  if (workdir != null && task_prompt != null) return true;
+  if (workdir == null && task_prompt == null && path === '' && profile === 'workspace-write')
+    return false;
+  throw new ServerFsError(
+    'INVALID_REQUEST',
+    'advice needs both workdir and task_prompt. For the list alone, pass only runtime.',
+  );
+}

@@ -1,6 +1,7 @@
 import { closeSync, constants, fstatSync, lstatSync, openSync } from 'node:fs';
 import { join } from 'node:path';
 import { ServerFsError, systemCodeOf } from '../contract/errors.js';
+import { slotName } from '../contract/limits.js';
 import { type LockMode, tryLock } from '../linux/flock.js';
 
 export interface Slot {
@@ -51,8 +52,6 @@ export const markerDir = (lockDir: string): string => join(lockDir, 'active');
 
 export const markerPath = (lockDir: string, slot: number): string =>
   join(markerDir(lockDir), slotName(slot));
-
-const slotName = (slot: number): string => String(slot).padStart(2, '0');
 
 function openLockFile(lockDir: string, { slot, alias }: Slot): number {
   const flags = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;

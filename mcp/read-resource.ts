@@ -44,11 +44,11 @@ interface Target {
 
 /** Not with `URL`, which would resolve `..` before the path policy sees it. A slash may be plain or `%2F`. */
 function parseUri(uri: string): Target {
-  const [, workdir, path] = /^serverfs:\/\/([^/]+)\/(.*)$/s.exec(uri) ?? [];
+  const [, workdir, path] = /^serverfs:\/\/([^/]{1,96})\/(.{0,12288})$/s.exec(uri) ?? [];
   if (workdir === undefined || path === undefined) {
     throw new ServerFsError(
       'INVALID_REQUEST',
-      `uri: must have the form ${FILE_TEMPLATE.uriTemplate}`,
+      `uri: must have the form ${FILE_TEMPLATE.uriTemplate}, with a path of ordinary length`,
     );
   }
   try {

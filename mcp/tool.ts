@@ -9,6 +9,13 @@ export interface Hints {
   readonly openWorld: boolean;
 }
 
+export const READS: Hints = {
+  readOnly: true,
+  destructive: false,
+  idempotent: true,
+  openWorld: false,
+};
+
 export interface ToolReply<Result> {
   readonly result: Result;
   /** Sent instead of the usual text block, which holds `result` as JSON. */

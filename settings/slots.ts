@@ -1,6 +1,6 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { WORKDIR_SLOTS } from '../contract/limits.js';
+import { slotName, WORKDIR_SLOTS } from '../contract/limits.js';
 import { existingFolder, resolvePath } from './paths.js';
 import type { Environment } from './settings.js';
 import { SettingsError } from './settings-error.js';
@@ -19,7 +19,7 @@ export const alias = text.regex(
 );
 
 export const slotVariable = (slot: number, suffix: string): string =>
-  `WORKDIR_${twoDigits(slot)}_${suffix}`;
+  `WORKDIR_${slotName(slot)}_${suffix}`;
 
 /** Gives the `[ALIAS=]DIR` arguments their slots, in order. */
 export function slotsFromArguments(dirs: readonly string[], env: Environment): Slot[] {
@@ -57,8 +57,6 @@ const MOUNTS = '/workdirs';
 const MARKER = '.serverfs-disabled';
 const NUMBERS = Array.from({ length: WORKDIR_SLOTS }, (_, index) => index + 1);
 
-const twoDigits = (slot: number): string => String(slot).padStart(2, '0');
-
 function splitArgument(dir: string, env: Environment): { name?: string; path: string } {
   const [, name, path = dir] = (existsSync(dir) ? null : /^([^/=]*)=(.*)$/s.exec(dir)) ?? [];
   // An unset shell variable would otherwise serve the current folder.
@@ -87,7 +85,7 @@ function readSlot(env: Environment, slot: number): Slot | undefined {
   const pathSetting = slotVariable(slot, 'PATH');
   const name = readVariable(env, aliasSetting, alias);
   const given = readPath(env, pathSetting);
-  const path = given ?? join(MOUNTS, twoDigits(slot));
+  const path = given ?? join(MOUNTS, slotName(slot));
   const marked = existsSync(join(path, MARKER));
 
   if (marked && readdirSync(path).length > 1) {
@@ -131,7 +129,7 @@ function assertAsksNothing(env: Environment, slot: number): void {
 function assertSlotNumbers(env: Environment): void {
   for (const name of Object.keys(env)) {
     const digits = /^WORKDIR_(\d+)_/.exec(name)?.[1];
-    if (digits && env[name]?.trim() && !NUMBERS.map(twoDigits).includes(digits)) {
+    if (digits && env[name]?.trim() && !NUMBERS.map(slotName).includes(digits)) {
       throw new SettingsError(`${name}: slots are numbered 01 to ${WORKDIR_SLOTS}.`);
     }
   }

@@ -1,9 +1,10 @@
 import type { AdvisedTask } from '../../bridge/advisor/advisor.js';
 import type { Runtime } from '../../bridge/runtimes/runtime.js';
 import { normaliseTaskPath, placeTask } from '../../bridge/tasks/placement.js';
-import { messageOf, ServerFsError } from '../../contract/errors.js';
+import { messageOf } from '../../contract/errors.js';
 import type { MethodParams } from '../../contract/methods.js';
 import type { Catalog } from '../../contract/models.js';
+import { asksForAdvice } from '../../contract/policy.js';
 import type { DiscoveryOutcome } from '../../machines/discovery-machine.js';
 import { createDiscoveryJob } from '../discovery-job.js';
 import { assertServing, type Handler, type Root, sendCommand } from '../root.js';
@@ -30,16 +31,9 @@ export const listModels: Handler<'runtime.models'> = async (root, params, signal
 };
 
 function taskToAdviseOn(params: MethodParams<'runtime.models'>): AdvisedTask | undefined {
+  if (!asksForAdvice(params)) return undefined;
   const { runtime, workdir, task_prompt: prompt, path, profile } = params;
-  if (workdir != null && prompt != null) {
-    return { runtime, workdir, prompt, profile, path: normaliseTaskPath(path) };
-  }
-  if (workdir == null && prompt == null && path === '' && profile === 'workspace-write')
-    return undefined;
-  throw new ServerFsError(
-    'INVALID_REQUEST',
-    'pass runtime alone to list models, or with both workdir and task_prompt to get advice too.',
-  );
+  return { runtime, workdir, prompt, profile, path: normaliseTaskPath(path) };
 }
 
 async function readCatalog(root: Root, runtime: Runtime, signal?: AbortSignal): Promise<Catalog> {

@@ -88,7 +88,7 @@ const isDone = (snapshot: AnyMachineSnapshot): boolean => snapshot.status === 'd
 
 function eventsFrom(snapshot: AnyMachineSnapshot, payloads: Payloads): AnyEventObject[] {
   if (isDone(snapshot)) return [];
-  const types = new Set<string>(getNextTransitions(snapshot).map(({ eventType }) => eventType));
+  const types = new Set(getNextTransitions(snapshot).map(({ eventType }) => String(eventType)));
   // Eventless transitions have the type ''.
   types.delete('');
   return [...types].flatMap((type) => (payloads[type] ?? [{}]).map((data) => ({ type, ...data })));

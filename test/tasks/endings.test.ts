@@ -184,7 +184,9 @@ describe('when the guard itself is killed', () => {
   async function killGuard() {
     const started = await startTaskWithOrphan('codex', step.hang());
     const { server, task_id, guard, orphan } = started;
-    onTestFinished(() => void (isRunning(orphan) && process.kill(orphan, 'SIGKILL')));
+    onTestFinished(() => {
+      if (isRunning(orphan)) process.kill(orphan, 'SIGKILL');
+    });
     process.kill(guard, 'SIGKILL');
     expect(await server.settle(task_id)).toMatchObject({
       status: 'interrupted',

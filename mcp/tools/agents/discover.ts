@@ -1,9 +1,10 @@
 import { ServerFsError } from '../../../contract/errors.js';
 import { METHODS, type MethodInput, type MethodParams } from '../../../contract/methods.js';
+import { asksForAdvice } from '../../../contract/policy.js';
 import type { AgentWorkdir } from '../../../settings/settings.js';
-import { defineTool } from '../../tool.js';
+import { defineTool, READS } from '../../tool.js';
 import { checkTask } from './check-task.js';
-import { type AgentTool, READS, relay } from './relay.js';
+import { type AgentTool, relay } from './relay.js';
 
 export const listAgentRuntimes: AgentTool = ({ bridge, workdirs }) =>
   defineTool({
@@ -54,7 +55,7 @@ function modelsRequest(
   workdirs: readonly AgentWorkdir[],
   args: MethodParams<'runtime.models'>,
 ): MethodInput<'runtime.models'> {
-  const { runtime, workdir, task_prompt, path, profile } = args;
+  const { runtime } = args;
   const allowed = allowedIn(workdirs);
   if (!allowed.includes(runtime)) {
     throw new ServerFsError(
@@ -62,12 +63,5 @@ function modelsRequest(
       `no workdir allows ${runtime}. Allowed: ${allowed.join(', ')}.`,
     );
   }
-  if (workdir != null && task_prompt != null) return checkTask(workdirs, { ...args, workdir });
-  if (workdir == null && task_prompt == null && path === '' && profile === 'workspace-write') {
-    return { runtime };
-  }
-  throw new ServerFsError(
-    'INVALID_REQUEST',
-    'advice needs both workdir and task_prompt. For the list alone, pass only runtime.',
-  );
+  return asksForAdvice(args) ? checkTask(workdirs, args) : { runtime };
 }

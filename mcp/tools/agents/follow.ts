@@ -1,7 +1,7 @@
 import { METHODS } from '../../../contract/methods.js';
-import { defineTool } from '../../tool.js';
+import { defineTool, READS } from '../../tool.js';
 import { auditTask } from './audit-task.js';
-import { type AgentTool, READS, relay } from './relay.js';
+import { type AgentTool, relay } from './relay.js';
 
 export const getAgentTask: AgentTool = ({ bridge }) =>
   defineTool({

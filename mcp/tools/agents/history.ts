@@ -2,9 +2,9 @@ import { ServerFsError } from '../../../contract/errors.js';
 import { METHODS } from '../../../contract/methods.js';
 import { findWorkdir } from '../../../contract/policy.js';
 import type { AgentWorkdir } from '../../../settings/settings.js';
-import { defineTool } from '../../tool.js';
+import { defineTool, READS } from '../../tool.js';
 import { auditTask } from './audit-task.js';
-import { type AgentContext, type AgentTool, DRIVES, READS, relay } from './relay.js';
+import { type AgentContext, type AgentTool, DRIVES, relay } from './relay.js';
 
 export const listAgentTasks: AgentTool = ({ bridge, workdirs }) =>
   defineTool({

@@ -24,14 +24,6 @@ export async function relay<M extends MethodName>(
   return { result: await bridge.call(method, sent, signal) };
 }
 
-/** Reads what the Bridge has stored. */
-export const READS: Hints = {
-  readOnly: true,
-  destructive: false,
-  idempotent: true,
-  openWorld: false,
-};
-
 /** Reaches an agent, which can do whatever its user can. */
 export const DRIVES: Hints = {
   readOnly: false,

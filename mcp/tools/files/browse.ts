@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { ServerSettings } from '../../../settings/settings.js';
-import { defineTool, type Tool } from '../../tool.js';
+import { defineTool, READS, type Tool } from '../../tool.js';
 import * as field from './fields.js';
 import { passGates } from './gates.js';
 
@@ -10,7 +10,7 @@ export const listWorkdirsTool = (settings: ServerSettings): Tool =>
     title: 'List workdirs',
     description:
       'Lists the folders that this server offers and what each allows. Call it first: the other tools name a folder by its alias.',
-    hints: field.READS,
+    hints: READS,
     input: z.object({}),
     output: z.object({
       workdirs: z.array(
@@ -45,7 +45,7 @@ export const listDirectoryTool = (settings: ServerSettings): Tool =>
     title: 'List a directory',
     description:
       "Lists one page of a directory's entries, by name. While `has_more` is true, add `limit` to `offset` for the next page. Entries that the server filters are left out.",
-    hints: field.READS,
+    hints: READS,
     input: z.object({
       workdir: field.workdir,
       path: field.directory,
@@ -81,7 +81,7 @@ export const statFileTool = (settings: ServerSettings): Tool =>
     title: 'Describe a path',
     description:
       'Gives the type, size, modification time and revision of a file or directory. "" is the workdir root. A symbolic link is described, not followed.',
-    hints: field.READS,
+    hints: READS,
     input: z.object({ workdir: field.workdir, path: field.path }),
     output: z.object({
       ...field.subject,

@@ -3,7 +3,7 @@ import type { ContentBlock } from '@modelcontextprotocol/server';
 import { z } from 'zod';
 import type { Download } from '../../../files/download.js';
 import type { ServerSettings, Workdir } from '../../../settings/settings.js';
-import { defineTool, type Tool } from '../../tool.js';
+import { defineTool, READS, type Tool } from '../../tool.js';
 import * as field from './fields.js';
 import { passGates } from './gates.js';
 
@@ -13,7 +13,7 @@ export const downloadBinaryFileTool = (settings: ServerSettings): Tool =>
     title: 'Download a file',
     description:
       'Returns the exact bytes of a file as an embedded resource. A PNG, JPEG, GIF or WebP of up to 3.5 MiB also comes as an image to look at. It needs `binary_transfer` in the workdir.',
-    hints: field.READS,
+    hints: READS,
     input: z.object({ workdir: field.workdir, path: field.path }),
     output: z.object({
       ...field.subject,

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { LogFields } from '../../../contract/log.js';
-import type { Hints } from '../../tool.js';
+import { type Hints, READS } from '../../tool.js';
 
 /** The kernel's own limit on a path. */
 export const anyPath = z.string().max(4096);
@@ -41,12 +41,6 @@ export const revision = z.string().describe('Opaque. Pass it as `expected_revisi
 /** The fields that open most results. */
 export const subject = { workdir: z.string(), path: z.string() };
 
-export const READS: Hints = {
-  readOnly: true,
-  destructive: false,
-  idempotent: true,
-  openWorld: false,
-};
 export const CREATES: Hints = { ...READS, readOnly: false, idempotent: false };
 export const DESTROYS: Hints = { ...READS, readOnly: false, destructive: true };
 

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { ServerFsError } from '../../../contract/errors.js';
 import { findWorkdir } from '../../../contract/policy.js';
 import type { ServerSettings } from '../../../settings/settings.js';
-import { defineTool, type Tool } from '../../tool.js';
+import { defineTool, READS, type Tool } from '../../tool.js';
 import * as field from './fields.js';
 import { passGates } from './gates.js';
 
@@ -12,7 +12,7 @@ export const readTextFileTool = (settings: ServerSettings): Tool =>
     title: 'Read a text file',
     description:
       'Reads a page of whole lines from a text file of any size, with line endings as they are on disk. While `has_more` is true, go on from `next_start_line`. A line too long for one page comes in pieces, marked `line_truncated`: for its next piece pass the same `start_line`, and `next_line_offset` as `line_offset`. `tail_lines` reads the end of a log.',
-    hints: field.READS,
+    hints: READS,
     input: z.object({
       workdir: field.workdir,
       path: field.path,
@@ -62,7 +62,7 @@ export const readTextFilesTool = (settings: ServerSettings): Tool =>
     title: 'Read several text files',
     description:
       'Reads the beginning of several text files at once. They share the size of one read_text_file page, which is the tool to go on with where `has_more` is true. A file that fails has an `error`, and the others are still read.',
-    hints: field.READS,
+    hints: READS,
     input: z.object({ workdir: field.workdir, paths: z.array(field.path).min(1).max(MAX_PATHS) }),
     output: z.object({
       workdir: z.string(),

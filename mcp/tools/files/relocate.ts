@@ -62,7 +62,9 @@ export const copyFileTool = (settings: ServerSettings, log: Log): Tool =>
 const input = z.object({
   workdir: field.workdir,
   path: field.path,
-  destination: field.path.describe('The whole new path, not just its directory, which must exist.'),
+  destination: field.path
+    .refine((path) => !path.endsWith('/'), 'must end with the new name, not with "/"')
+    .describe('The whole new path, not just its directory, which must exist.'),
 });
 
 const arrival = { ...field.subject, destination: z.string(), revision: field.revision };

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Found } from '../../../files/search/search.js';
 import type { ServerSettings } from '../../../settings/settings.js';
-import { defineTool, type Tool } from '../../tool.js';
+import { defineTool, READS, type Tool } from '../../tool.js';
 import * as field from './fields.js';
 import { passGates } from './gates.js';
 
@@ -11,7 +11,7 @@ export const findFilesTool = (settings: ServerSettings): Tool =>
     title: 'Find files by name',
     description:
       'Finds regular files below a directory by a glob, in path order. Unlike search_text, it includes files that .gitignore names unless `include_ignored` is false.',
-    hints: field.READS,
+    hints: READS,
     input: z.object({
       workdir: field.workdir,
       pattern: glob
@@ -52,7 +52,7 @@ export const searchTextTool = (settings: ServerSettings): Tool =>
     title: 'Search file contents',
     description:
       'Finds the lines that hold a text, below a directory or in one file, in path order. It skips binary files, very large files, version control folders and, unless `include_ignored` is true, files that .gitignore names.',
-    hints: field.READS,
+    hints: READS,
     input: z.object({
       workdir: field.workdir,
       query: z.string().max(16_384).describe('One line. Literal, unless `regex` is true.'),
