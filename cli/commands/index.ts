@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { addBridgeCommand } from './bridge.js';
 import { addChartCommand } from './chart.js';
+import { addConsoleCommand } from './console.js';
 import { addDoctorCommand } from './doctor.js';
 import { addIngressCommand } from './ingress.js';
 import { addRecoverCommand } from './recover.js';
@@ -16,4 +17,5 @@ export const COMMANDS: readonly ((program: Command) => void)[] = [
   addDoctorCommand,
   addIngressCommand,
   addChartCommand,
+  addConsoleCommand,
 ];

@@ -1,0 +1,31 @@
+import { startConsole } from '../console/server.js';
+import type { Bridge } from '../contract/bridge.js';
+import { messageOf, systemCodeOf } from '../contract/errors.js';
+import type { Flags } from '../settings/flags.js';
+import { SettingsError } from '../settings/settings-error.js';
+import { parseValue, wholeNumber } from '../settings/values.js';
+import { findBridge, reachBridge } from './find-bridge.js';
+import { printLine } from './print-line.js';
+import { stopSignal } from './stop-signal.js';
+
+export interface ConsoleFlags extends Flags {
+  readonly port?: string;
+}
+
+/** Serves until a signal comes. */
+export async function runConsole(flags: ConsoleFlags): Promise<void> {
+  const port = parseValue('--port', flags.port ?? '0', wholeNumber(0, 65_535));
+  const { stateDir } = findBridge(flags);
+  // Looked up for each call, since a Bridge that starts later may put its socket elsewhere.
+  const bridge: Bridge = { call: (...call) => reachBridge(findBridge(flags)).call(...call) };
+  const signalled = stopSignal();
+
+  const running = await startConsole(bridge, port).catch((error: unknown) => {
+    const isOfPort = ['EADDRINUSE', 'EACCES'].includes(systemCodeOf(error) ?? '');
+    throw isOfPort ? new SettingsError(`--port: ${messageOf(error)}`) : error;
+  });
+  printLine(`open this address to watch the Bridge of ${stateDir}. Ctrl+C ends the console.`);
+  console.log(running.url);
+  await signalled;
+  await running.close();
+}

@@ -1,0 +1,18 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { lookup } from 'mrmime';
+import type { Reply } from './reply.js';
+
+/** The built page, by file name. It is read once, so no request ever names a path on disk. */
+export function readAssets(): ReadonlyMap<string, Reply> {
+  const folder = new URL('page/', import.meta.url);
+  return new Map(
+    readdirSync(folder).map((name) => [
+      name === 'index.html' ? '' : name,
+      {
+        status: 200,
+        type: lookup(name) ?? 'text/plain',
+        body: readFileSync(new URL(name, folder)),
+      },
+    ]),
+  );
+}

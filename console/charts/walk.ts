@@ -1,0 +1,14 @@
+/** A generated test path, in the terms of its chart. */
+export type Walk = readonly WalkStep[];
+
+export interface WalkStep {
+  readonly event: string;
+  /** The states that the event led through. The machine rests in the last. */
+  readonly states: readonly string[];
+  /** The ids of the edges that it took. */
+  readonly edges: readonly string[];
+  /** The model's summary of the context afterwards. */
+  readonly context: unknown;
+  /** Whether the happy path has such a step too. */
+  readonly isUsual: boolean;
+}

@@ -1,0 +1,86 @@
+import {
+  type AnyEventObject,
+  type AnyMachineSnapshot,
+  getInitialMicrosteps,
+  getMicrosteps,
+  type StateValue,
+} from 'xstate';
+import { generatePaths, type Model, type Path } from '../../machines/paths/generate-paths.js';
+import { MODELS } from '../../machines/paths/models.js';
+import { stateName } from '../../machines/state-name.js';
+import type { Edge } from './chart.js';
+import { type ChartName, chartOf } from './charts.js';
+import { isUsualEvent } from './happy-path.js';
+import { eventLabel } from './labels.js';
+import { contains } from './nesting.js';
+import type { Walk, WalkStep } from './walk.js';
+
+/** The paths that the model-based tests replay, each once. The least eventful come first. */
+export function createWalks(name: ChartName): Walk[] {
+  const model: Model = MODELS[name];
+  const { edges } = chartOf(name);
+  const paths = new Map(generatePaths(model).map((path) => [JSON.stringify(path), path]));
+  const surprises = (walk: Walk): number => walk.filter(({ isUsual }) => !isUsual).length;
+  return [...paths.values()]
+    .map((path) => toWalk(model, edges, path))
+    .sort((a, b) => surprises(a) - surprises(b) || a.length - b.length);
+}
+
+/** A path skips the states that are left at once, so it is run again, one microstep at a time. */
+function toWalk({ machine, input }: Model, edges: readonly Edge[], path: Path): Walk {
+  let snapshot: AnyMachineSnapshot | undefined;
+  return path.map(({ event, summary }): WalkStep => {
+    const microsteps = snapshot
+      ? getMicrosteps(machine, snapshot, event)
+      : getInitialMicrosteps(machine, input);
+    const states: string[] = [];
+    const taken: Edge[] = [];
+    for (const [next] of microsteps as [AnyMachineSnapshot, unknown][]) {
+      const type = states.length === 0 ? event.type : '';
+      const edge = snapshot && edgeTaken(edges, stateOf(snapshot), type, stateOf(next));
+      if (edge) taken.push(edge);
+      states.push(stateOf(next));
+      snapshot = next;
+    }
+    const isFirst = event.type === 'xstate.init';
+    return {
+      event: isFirst ? 'start' : describeEvent(event),
+      states,
+      edges: taken.map(({ id }) => id),
+      context: summary,
+      isUsual:
+        isFirst ||
+        (isUsualEvent(event.type) &&
+          event.output !== false &&
+          taken.every(({ isHappy }) => isHappy)),
+    };
+  });
+}
+
+const stateOf = (snapshot: AnyMachineSnapshot): string => stateName(snapshot.value as StateValue);
+
+/** An inner state's transition wins over an outer one's, and its edge comes later. */
+const edgeTaken = (
+  edges: readonly Edge[],
+  from: string,
+  type: string,
+  to: string,
+): Edge | undefined =>
+  edges.findLast(
+    ({ source, landing, triggers }) =>
+      contains(source, from) && landing === to && triggers.some(({ event }) => event === type),
+  );
+
+/** Of an event's sample data, only what tells it from the others of its type. */
+const TELLING_KEYS = ['id', 'requestId', 'actorId', 'decision', 'output'];
+
+function describeEvent(event: AnyEventObject): string {
+  const details = tellingValues(event);
+  return eventLabel(event.type) + (details.length > 0 ? ` (${details.join(', ')})` : '');
+}
+
+const tellingValues = (data: object): string[] =>
+  Object.entries(data).flatMap(([key, value]: [string, unknown]) => {
+    if (typeof value === 'object' && value !== null) return tellingValues(value);
+    return TELLING_KEYS.includes(key) ? String(value) : [];
+  });

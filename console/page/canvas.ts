@@ -1,0 +1,39 @@
+import type { Drawing } from '../charts/drawing.js';
+import { byId, type Child, fill } from './dom.js';
+import { draw } from './draw.js';
+import { contains, type Trail } from './trail.js';
+
+/** Puts a chart on the page. The function that it returns marks a trail on it. */
+export function showChart(drawing: Drawing, ...title: Child[]): (trail?: Trail) => void {
+  const chart = draw(drawing);
+  byId('canvas').replaceChildren(chart);
+  fill(byId('title'), ...title);
+  let shown: string | undefined;
+
+  return (trail) => {
+    const { states = [], taken = [], possible = [] } = trail ?? {};
+    const current = states.at(-1);
+    chart.classList.toggle('has-trail', current !== undefined);
+    for (const { classList, dataset } of chart.querySelectorAll<SVGElement>('.state')) {
+      const id = dataset.state ?? '';
+      classList.toggle(
+        'visited',
+        states.some((state) => contains(id, state)),
+      );
+      classList.toggle('current', current !== undefined && contains(id, current));
+    }
+    for (const { classList, dataset } of chart.querySelectorAll<SVGElement>('.edge')) {
+      const id = dataset.edge ?? '';
+      classList.toggle('taken', taken.includes(id));
+      classList.toggle('possible', possible.includes(id) && !taken.includes(id));
+    }
+    // Edges share their last stretch, so the marked ones go on top.
+    for (const kind of current ? ['possible', 'taken'] : ['happy']) {
+      chart.append(...chart.querySelectorAll(`.edge.${kind}`));
+    }
+    if (current === shown) return;
+    shown = current;
+    fill(byId('announcement'), current && `Now in ${current}`);
+    chart.querySelector('.leaf.current')?.scrollIntoView({ block: 'nearest', inline: 'nearest' });
+  };
+}

@@ -1,0 +1,68 @@
+import type { TaskView } from '../../contract/tasks.js';
+import type { Edge, Trigger } from '../charts/chart.js';
+
+export interface Trail {
+  /** Oldest first. The last is the current one. */
+  readonly states: readonly string[];
+  readonly taken: readonly string[];
+  /** Edges of which one was taken, where nothing tells which. */
+  readonly possible: readonly string[];
+}
+
+type Ending = Pick<TaskView, 'status' | 'error_message'>;
+
+/** The Bridge keeps an actor's states but not its events, so the edges are worked out. */
+export function trailOf(edges: readonly Edge[], states: readonly string[], ending?: Ending): Trail {
+  const moves = states.slice(1).map((to, index) => {
+    const ways = waysOut(edges, states[index] ?? '').filter(({ landing }) => landing === to);
+    return (ways.length > 1 && ending ? waysToEnd(ways, ending) : ways).map(({ id }) => id);
+  });
+  return {
+    states,
+    taken: moves.filter((ways) => ways.length === 1).flat(),
+    possible: moves.filter((ways) => ways.length > 1).flat(),
+  };
+}
+
+/** The edges that can leave `state`, innermost first, less the triggers that an inner state overrides. */
+export function waysOut(edges: readonly Edge[], state: string): Edge[] {
+  const open = edges
+    .filter(({ source }) => contains(source, state))
+    .sort((a, b) => b.source.length - a.source.length);
+  const isOverridden = ({ source }: Edge, { event }: Trigger): boolean =>
+    open.some(
+      (inner) =>
+        inner.source.length > source.length &&
+        inner.triggers.some((other) => other.event === event && !other.isGuarded),
+    );
+  return open
+    .map((edge) => ({
+      ...edge,
+      triggers: edge.triggers.filter((each) => !isOverridden(edge, each)),
+    }))
+    .filter(({ triggers }) => triggers.length > 0);
+}
+
+/** Whether `inner` is `outer` or lies within it. The root's id is empty. */
+export const contains = (outer: string, inner: string): boolean =>
+  outer === '' || `${inner}.`.startsWith(`${outer}.`);
+
+/** The action of the task machine that brings about each terminal status. */
+const CAUSES: Partial<Record<Ending['status'], string>> = {
+  succeeded: 'holdSuccess',
+  failed: 'holdFailure',
+  cancelled: 'recordCancelled',
+  interrupted: 'recordInterrupted',
+};
+
+/** Those that give this very error, else those that pass on the provider's, else all. */
+function waysToEnd(ways: readonly Edge[], { status, error_message }: Ending): readonly Edge[] {
+  const giving = (message: string | null | undefined): Edge[] =>
+    ways.filter(({ triggers }) =>
+      triggers.some(
+        ({ actions, faultMessage }) =>
+          faultMessage === message && actions.some((action) => action === CAUSES[status]),
+      ),
+    );
+  return [giving(error_message), giving(undefined)].find(({ length }) => length > 0) ?? ways;
+}

@@ -1,0 +1,58 @@
+import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import type { Bridge } from '../contract/bridge.js';
+import { messageOf } from '../contract/errors.js';
+import { readAssets } from './assets.js';
+import { type ChartName, isChartName } from './charts/charts.js';
+import { createWalks } from './charts/walks.js';
+import { refusalOf } from './guard.js';
+import { readBridge } from './read-bridge.js';
+import { json, type Reply, refusal, send } from './reply.js';
+
+export interface RunningConsole {
+  /** It holds the token. */
+  readonly url: string;
+  close(): Promise<void>;
+}
+
+/** Serves the page on loopback. The Bridge hears from it only while a request of the page is open. */
+export async function startConsole(bridge: Bridge, port: number): Promise<RunningConsole> {
+  const token = randomBytes(24).toString('base64url');
+  const assets = readAssets();
+  const walks: Partial<Record<ChartName, Reply>> = {};
+
+  async function answer(target: string, signal: AbortSignal): Promise<Reply> {
+    const { pathname, searchParams } = new URL(target, `http://${HOST}`);
+    const [, , section, name = ''] = pathname.split('/');
+    if (section === 'bridge') {
+      return readBridge(bridge, name, searchParams.get('params') ?? '{}', signal);
+    }
+    if (section === 'walks' && isChartName(name)) return (walks[name] ??= json(createWalks(name)));
+    // Without the last slash, the page's relative addresses would lose the token.
+    if (section === undefined) return { ...refusal(307, ''), headers: { location: `/${token}/` } };
+    return assets.get(section) ?? refusal(404, 'The console has no such page.');
+  }
+
+  const server = createServer((request, response) => {
+    const refused = refusalOf(request, token);
+    if (refused) return send(response, refused);
+    const gone = new AbortController();
+    response.on('close', () => gone.abort());
+    void answer(request.url ?? '', gone.signal)
+      .catch((error: unknown) => refusal(500, messageOf(error)))
+      .then((reply) => send(response, reply));
+  });
+  await once(server.listen(port, HOST), 'listening');
+
+  return {
+    url: `http://${HOST}:${(server.address() as AddressInfo).port}/${token}/`,
+    async close() {
+      server.close().closeAllConnections();
+      await once(server, 'close');
+    },
+  };
+}
+
+const HOST = '127.0.0.1';

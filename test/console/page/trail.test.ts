@@ -1,0 +1,45 @@
+import { expect, test } from 'vitest';
+import { chartOf } from '../../../console/charts/charts.js';
+import { trailOf } from '../../../console/page/trail.js';
+import { FAULTS } from '../../../machines/task/faults.js';
+
+const { edges } = chartOf('task');
+const RUNNING = 'live.working.running';
+const WAITING = 'live.working.waiting.approval';
+
+test('a move that only one edge explains is taken, into and out of nested states', () => {
+  expect(trailOf(edges, [RUNNING, 'live.working.advising', WAITING, RUNNING])).toMatchObject({
+    taken: [
+      `${RUNNING}>live.working.advising`,
+      `live.working.advising>${WAITING}`,
+      `live.working.waiting>${RUNNING}`,
+    ],
+    possible: [],
+  });
+});
+
+test.each([
+  [RUNNING, 'succeeded', null, 'live.working'],
+  [RUNNING, 'failed', 'The provider refused.', 'live.working'],
+  [RUNNING, 'failed', FAULTS.silent.message, RUNNING],
+  [RUNNING, 'cancelled', null, 'live'],
+  [RUNNING, 'interrupted', FAULTS.deadline.message, 'live'],
+  [WAITING, 'succeeded', null, 'live.working.waiting'],
+  [WAITING, 'interrupted', FAULTS.unanswered.message, 'live.working.waiting'],
+] as const)(
+  'a task that left %s as %s (%s) did so from %s',
+  (from, status, error_message, source) => {
+    expect(trailOf(edges, [from, 'cleanup.closing'], { status, error_message })).toMatchObject({
+      taken: [`${source}>cleanup`],
+      possible: [],
+    });
+  },
+);
+
+test('where two edges explain an ending, neither is said to be taken', () => {
+  const ending = { status: 'cancelled', error_message: null } as const;
+  expect(trailOf(edges, [WAITING, 'cleanup.closing'], ending)).toMatchObject({
+    taken: [],
+    possible: ['live.working.waiting>cleanup', 'live>cleanup'],
+  });
+});
