@@ -12,9 +12,11 @@ export function createDiscoveryJob(
   const scope = createProcessScope();
   let opened: CatalogSession | undefined;
   const session = (): CatalogSession => (opened ??= discovery.open(scope.spawn));
+  const id = createId('dsc');
   return {
-    id: createId('dsc'),
+    id,
     input: {
+      id,
       timeoutMs: discovery.timeoutMs,
       ports: {
         connect: () => session().connect(),

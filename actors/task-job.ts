@@ -97,6 +97,7 @@ export function createTaskJob(services: Services, task: AcceptedTask): Job<TaskI
   return {
     id,
     input: {
+      id,
       ports,
       timeoutMs: limits.task_timeout_seconds * 1000,
       requestTimeoutMs: limits.interaction_timeout_seconds * 1000,

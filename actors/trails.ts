@@ -46,14 +46,14 @@ export function createTrails(notify: (topic: string) => void): Trails {
   return {
     inspect(event) {
       if (event.type !== '@xstate.snapshot' && event.type !== '@xstate.microstep') return;
-      const { snapshot, actorRef } = event;
+      const { snapshot } = event;
       if (!isMachineSnapshot(snapshot) || snapshot.status === 'error') return;
       const state = stateName(snapshot.value as StateValue);
       if (snapshot.machine.id === 'supervisor') extend(rootPath, state);
-      const trail = 'id' in actorRef ? live.get(String(actorRef.id)) : undefined;
-      // A salvage actor takes over a child's id, but its states belong to another chart.
-      if (trail?.report.machine !== snapshot.machine.id) return;
-      if (extend(trail.report.path, state)) trail.onStep?.(trail.report.path);
+      // A salvage actor has no id of its own, and its states belong to another chart.
+      const { id = '' } = snapshot.context as { id?: string };
+      const trail = live.get(id);
+      if (trail && extend(trail.report.path, state)) trail.onStep?.(trail.report.path);
     },
     follow(child, onStep) {
       live.set(child.id, { report: { ...child, live: true, path: [] }, onStep });

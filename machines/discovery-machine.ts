@@ -23,6 +23,7 @@ export interface DiscoveryPorts {
 }
 
 export interface DiscoveryInput {
+  readonly id: string;
   readonly ports: DiscoveryPorts;
   readonly timeoutMs: number;
 }

@@ -58,7 +58,7 @@ const supervisor: Model<SupervisorContext> = {
   machine: supervisorMachine,
   input: { maxTasks: 1, maxDiscoveries: 1, leftovers: [{ id: 'leftover' }] },
   summarise: ({ children, heldCalls }) => ({
-    children: children.map(({ kind, id }) => `${kind} ${id}`).sort(),
+    children: children.map(({ kind, seat }) => `${kind} ${seat}`).sort(),
     heldCalls: heldCalls.length,
   }),
   payloads({ children, heldCalls }) {
@@ -71,7 +71,7 @@ const supervisor: Model<SupervisorContext> = {
             .map((id) => ({ job: { id, input: {} } }))
         : [];
     const ending = (how: string): object[] =>
-      ids.map((actorId) => ({ type: `xstate.${how}.actor.${actorId}`, actorId }));
+      children.map(({ seat }) => ({ type: `xstate.${how}.actor.${seat}`, actorId: seat }));
     return {
       call: heldCalls.length < 2 ? [{}] : [],
       'task.start': newJob('task1', 'task2'),

@@ -39,43 +39,48 @@ export const supervisorSetup = setup({
     startTask: enqueueActions(({ context, event, enqueue }) => {
       assertEvent(event, 'task.start');
       const { id, input, salvage } = event.job;
-      enqueue.spawnChild('task', { id, input });
-      enqueue.assign({ children: [...context.children, { kind: 'task', id, salvage }] });
+      const seat = freeSeat(context);
+      enqueue.spawnChild('task', { id: seat, input });
+      enqueue.assign({ children: [...context.children, { kind: 'task', id, seat, salvage }] });
     }),
     startDiscovery: enqueueActions(({ context, event, enqueue }) => {
       assertEvent(event, 'discovery.start');
       const { id, input, salvage } = event.job;
-      enqueue.spawnChild('discovery', { id, input });
-      enqueue.assign({ children: [...context.children, { kind: 'discovery', id, salvage }] });
+      const seat = freeSeat(context);
+      enqueue.spawnChild('discovery', { id: seat, input });
+      enqueue.assign({ children: [...context.children, { kind: 'discovery', id, seat, salvage }] });
     }),
     salvageLeftovers: enqueueActions(({ context: { leftovers }, enqueue }) => {
-      for (const { id, salvage } of leftovers)
-        enqueue.spawnChild('salvage', { id, input: salvage });
-      enqueue.assign({ children: leftovers.map(asSalvage), leftovers: [] });
+      const children = leftovers.map((held, index) => asSalvage({ ...held, seat: seatAt(index) }));
+      for (const { seat, salvage } of children)
+        enqueue.spawnChild('salvage', { id: seat, input: salvage });
+      enqueue.assign({ children, leftovers: [] });
     }),
-    forwardCommand: enqueueActions(({ event, enqueue }) => {
+    forwardCommand: enqueueActions(({ context, event, enqueue }) => {
       assertEvent(event, 'child.command');
-      enqueue.sendTo(event.id, event.command);
+      const child = childOf(context, event);
+      if (child) enqueue.sendTo(child.seat, event.command);
     }),
     askChildrenToStop: enqueueActions(({ context, enqueue }) => {
-      for (const { id } of context.children) enqueue.sendTo(id, { type: 'shutdown' });
+      for (const { seat } of context.children) enqueue.sendTo(seat, { type: 'shutdown' });
     }),
 
     reportCrash: ({ context, event }) => {
-      if ('error' in event) context.ports.childCrashed(event.actorId, event.error);
+      const child = childOf(context, event);
+      if (child && 'error' in event) context.ports.childCrashed(child.id, event.error);
     },
     // An actor that throws runs none of its own cleanup, so a salvage actor takes its place.
     salvageChild: enqueueActions(({ context, event, enqueue }) => {
       const child = childOf(context, event);
       if (!child) return;
-      enqueue.stopChild(child.id);
-      enqueue.spawnChild('salvage', { id: child.id, input: child.salvage });
+      enqueue.stopChild(child.seat);
+      enqueue.spawnChild('salvage', { id: child.seat, input: child.salvage });
       enqueue.assign({ children: context.children.map((c) => (c === child ? asSalvage(c) : c)) });
     }),
     forgetChild: enqueueActions(({ context, event, enqueue }) => {
       const child = childOf(context, event);
       if (!child) return;
-      enqueue.stopChild(child.id);
+      enqueue.stopChild(child.seat);
       enqueue.assign({ children: context.children.filter((other) => other !== child) });
       enqueue(() => context.ports.childGone(child.id));
     }),
@@ -94,6 +99,14 @@ const count = ({ children }: SupervisorContext, kind: Child['kind']): number =>
   children.filter((child) => child.kind === kind).length;
 
 function childOf({ children }: SupervisorContext, event: SupervisorEvent): Child | undefined {
-  const id = 'actorId' in event ? event.actorId : 'id' in event ? event.id : undefined;
-  return children.find((child) => child.id === id);
+  if ('actorId' in event) return children.find(({ seat }) => seat === event.actorId);
+  return 'id' in event ? children.find(({ id }) => id === event.id) : undefined;
+}
+
+const seatAt = (index: number): string => `seat${index + 1}`;
+
+function freeSeat({ children }: SupervisorContext): string {
+  let index = 0;
+  while (children.some(({ seat }) => seat === seatAt(index))) index += 1;
+  return seatAt(index);
 }

@@ -14,6 +14,11 @@ export interface Job<Input> extends Holding {
 
 export interface Child extends Holding {
   readonly kind: 'task' | 'discovery' | 'salvage';
+  /**
+   * Its actor's id, which a later child reuses. XState keeps a cache entry for every event type that
+   * it has seen, and the type of an actor's last event has its id in it.
+   */
+  readonly seat: string;
 }
 
 export type SupervisorEvent =

@@ -48,6 +48,7 @@ export interface TaskPorts {
 }
 
 export interface TaskInput {
+  readonly id: string;
   readonly ports: TaskPorts;
   readonly timeoutMs: number;
   readonly requestTimeoutMs: number;

@@ -18,10 +18,11 @@ function createWorld() {
   };
   const puppet = (kind: string) =>
     createMachine({
+      context: ({ input }) => input as { id: string },
       initial: 'running',
-      entry({ self }) {
+      entry({ self, context }) {
         world.puppets.set(self.id, self);
-        world.holding.add(self.id);
+        world.holding.add(context.id);
         world.starts.push(kind);
       },
       states: {
@@ -29,10 +30,10 @@ function createWorld() {
           on: {
             shutdown: { actions: ({ self }) => world.toldToStop.add(self.id) },
             // A salvage actor is the last resort: nobody is left to clean up after it.
-            done: { target: 'done', actions: ({ self }) => world.holding.delete(self.id) },
+            done: { target: 'done', actions: ({ context }) => world.holding.delete(context.id) },
             error: {
-              actions({ self }) {
-                if (kind === 'salvage') world.holding.delete(self.id);
+              actions({ context }) {
+                if (kind === 'salvage') world.holding.delete(context.id);
                 throw new Error('an action threw');
               },
             },
@@ -43,8 +44,8 @@ function createWorld() {
     });
   const holding = (id: string) => ({
     id,
-    input: {},
-    salvage: { endProcesses: async () => {}, releaseLease: () => world.holding.delete(id) },
+    input: { id },
+    salvage: { id, endProcesses: async () => {}, releaseLease: () => world.holding.delete(id) },
   });
 
   const actors = {
@@ -59,7 +60,7 @@ function createWorld() {
       leftovers: [holding('leftover')],
       ports: { childCrashed: () => (world.crashes += 1), childGone() {} },
     },
-    settle: (id: string, { type }) => world.puppets.get(id).send({ type: type.split('.')[1] }),
+    settle: (seat: string, { type }) => world.puppets.get(seat).send({ type: type.split('.')[1] }),
     deliver(event, send) {
       if (event.type !== 'call') return send({ ...event, job: event.job && holding(event.job.id) });
       world.unansweredCalls += 1;
@@ -111,16 +112,24 @@ test('no state has more tasks or discoveries than its limit', () => {
   expect([most('task '), most('discovery ')]).toEqual([1, 1]);
 });
 
+test('a child takes the seat of one that has gone, so that the types of events stay few', () => {
+  const children = paths.flat().flatMap(childrenAt);
+  expect(new Set(children.map((child) => child.split(' ')[1]))).toEqual(
+    new Set(['seat1', 'seat2']),
+  );
+  expect(children).toContain('task seat1');
+});
+
 test("a child's crash replaces that child with a salvage actor, and leaves the others alone", () => {
-  const before = ['discovery discovery1', 'task task1'];
+  const before = ['discovery seat2', 'task seat1'];
   const afterCrash = paths.flatMap((path) =>
     path.filter(
       (step, index) =>
-        step.event.type === 'xstate.error.actor.task1' &&
+        step.event.type === 'xstate.error.actor.seat1' &&
         childrenAt(path[index - 1]!).join() === before.join(),
     ),
   );
   expect(new Set(afterCrash.map((step) => childrenAt(step).join()))).toEqual(
-    new Set(['discovery discovery1,salvage task1']),
+    new Set(['discovery seat2,salvage seat1']),
   );
 });
