@@ -1,6 +1,6 @@
 import type { ElkExtendedEdge, ElkNode } from 'elkjs';
-import type { Chart, Edge, State } from '../charts/chart.js';
-import { contains, flatten } from '../charts/nesting.js';
+import type { Chart, State } from '../charts/chart.js';
+import { contains, flatten, isRow } from '../charts/nesting.js';
 import { optionsFor } from './elk-options.js';
 import { type Leg, legsOf } from './legs.js';
 import { edgeText, stateText } from './typeset.js';
@@ -68,15 +68,6 @@ interface Port {
   readonly id: string;
   readonly side: 'NORTH' | 'EAST' | 'SOUTH' | 'WEST';
 }
-
-/** Whether its children are plain steps, of which each but the last leads only to the next. */
-const isRow = ({ id, children }: State, edges: readonly Edge[]): boolean =>
-  id !== '' &&
-  children.every((child, index) => {
-    const next = children[index + 1];
-    const targets = edges.filter(({ source }) => source === child.id).map(({ target }) => target);
-    return child.children.length === 0 && (!next || targets.join() === next.id);
-  });
 
 function toEdge({ id, edge, within, from, to }: Leg, start: string, end: string): ElkExtendedEdge {
   const { width, height } = edgeText(edge);

@@ -1,29 +1,23 @@
 import type { Chart, Edge, State } from './chart.js';
 import { edgeLines, reactionLine } from './labels.js';
-import { flatten, parentOf } from './nesting.js';
+import { contains, isRow } from './nesting.js';
 
-/** The chart as a `stateDiagram-v2`. */
-export function toMermaid({ root, edges }: Chart): string {
-  const finals = root.children.filter(({ isFinal }) => isFinal);
-  // Mermaid moves a state into any block that mentions it, so arrows between blocks stand outside.
-  const crossings = edges.filter(({ source, target }) => parentOf(source) !== parentOf(target));
-  const lines = [
-    ...blockOf(root, edges),
-    ...crossings.map(arrowOf),
-    ...finals.map(({ id }) => `${keyOf(id)} --> [*]`),
-    ...flatten(root).flatMap(noteOf),
-  ];
-  return ['stateDiagram-v2', ...lines.map(indent)].join('\n');
-}
+/**
+ * The chart as a `stateDiagram-v2`. Mermaid 11 piles up the labels of arrows that cross a border,
+ * so each arrow joins two siblings, and its label names the inner states that it really joins.
+ */
+export const toMermaid = ({ root, edges }: Chart): string =>
+  ['stateDiagram-v2', ...blockOf(root, edges).map(indent)].join('\n');
 
-function blockOf({ id, initial, children }: State, edges: readonly Edge[]): string[] {
-  const own = edges.filter(
-    ({ source, target }) => parentOf(source) === id && parentOf(target) === id,
-  );
+function blockOf(state: State, edges: readonly Edge[]): string[] {
+  const { initial, children } = state;
   return [
+    ...(isRow(state, edges) ? ['direction LR'] : []),
     ...children.flatMap((child) => declarationOf(child, edges)),
     ...(initial === undefined ? [] : [`[*] --> ${keyOf(initial)}`]),
-    ...own.map(arrowOf),
+    ...edges.flatMap((edge) => arrowAmong(children, edge)),
+    ...children.filter(({ isFinal }) => isFinal).map(({ id }) => `${keyOf(id)} --> [*]`),
+    ...sharedReactionsOf(state),
   ];
 }
 
@@ -31,22 +25,39 @@ function declarationOf(state: State, edges: readonly Edge[]): string[] {
   const key = keyOf(state.id);
   const head = `state "${state.name}" as ${key}`;
   if (state.children.length > 0) return [`${head} {`, ...blockOf(state, edges).map(indent), '}'];
-  return [head, ...state.reactions.map((reaction) => `${key}: ${reactionLine(reaction)}`)];
+  // A loop's label would land on its neighbours, so it is written in the state.
+  const loops = edges
+    .filter(({ source, target }) => source === state.id && target === state.id)
+    .flatMap(({ triggers }) => triggers.map(({ label }) => `${label} / enter again`));
+  return [
+    head,
+    ...[...state.reactions.map(reactionLine), ...loops].map((line) => `${key}: ${line}`),
+  ];
 }
 
-/** Only a state without children can hold lines of text, so the others get a note. */
-function noteOf({ id, children, reactions }: State): string[] {
-  if (children.length === 0 || reactions.length === 0) return [];
-  const text = reactions.map(reactionLine).join('<br>');
-  return id === ''
-    ? [`state "In every state" as any`, `any: ${text}`]
-    : [`note left of ${keyOf(id)}: ${text}`];
+/** A state with children can hold no text, so its reactions get a box beside them. */
+function sharedReactionsOf({ id, reactions }: State): string[] {
+  if (reactions.length === 0) return [];
+  const key = `${keyOf(id)}_any`;
+  const title = id === '' ? 'in every state' : 'in every state here';
+  return [`state "${title}" as ${key}`, `${key}: ${reactions.map(reactionLine).join('<br>')}`];
 }
 
-const arrowOf = ({ source, target, triggers }: Edge): string =>
-  `${keyOf(source)} --> ${keyOf(target)}: ${edgeLines(triggers).join('<br>')}`;
+function arrowAmong(siblings: readonly State[], { source, target, triggers }: Edge): string[] {
+  const from = siblings.find(({ id }) => contains(id, source));
+  const to = siblings.find(({ id }) => contains(id, target));
+  if (!from || !to || from === to) return [];
+  const lines = [
+    ...(source === from.id ? [] : [`(from ${nameOf(source)})`]),
+    ...edgeLines(triggers),
+    ...(target === to.id ? [] : [`(to ${nameOf(target)})`]),
+  ];
+  return [`${keyOf(from.id)} --> ${keyOf(to.id)}: ${lines.join('<br>')}`];
+}
 
 /** Names repeat, as `snapshotting` does, so a state goes by its whole path. */
 const keyOf = (id: string): string => id.replaceAll('.', '_');
+
+const nameOf = (id: string): string => id.slice(id.lastIndexOf('.') + 1);
 
 const indent = (line: string): string => `  ${line}`;
