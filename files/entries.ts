@@ -29,4 +29,5 @@ export const entryPath = (dirFd: number, name: string): string =>
 export const isGarbled = (dirFd: number, name: string): boolean =>
   name.includes('\uFFFD') && !lstatSync(entryPath(dirFd, name), { throwIfNoEntry: false });
 
-const BATCH = 128;
+/** Each open allocates a whole batch, and most directories are small. */
+const BATCH = 32;

@@ -16,6 +16,7 @@ export interface Scan {
   readonly directory: string;
   readonly dirFd: number;
   readonly includeIgnored: boolean;
+  readonly glob?: string;
   /** Make ripgrep print each candidate's path, and then `terminator`. */
   readonly options: readonly string[];
   readonly terminator: string;
@@ -73,10 +74,7 @@ async function scanOnce(scan: Scan, after: string, report: ScanReport): Promise<
   const options = [
     ...scan.options,
     ...(scan.includeIgnored ? ['--no-ignore'] : []),
-    // The last glob wins, so the caller's cannot bring these back.
-    ...(folder.filters.allow_hidden
-      ? ['--hidden', ...VERSION_CONTROL.map((name) => `--glob=!${name}`)]
-      : ['--glob=!.*']),
+    ...selection(scan),
   ];
   const onComplaint = (line: string): void => {
     const [, unreadable] = UNREADABLE.exec(line) ?? [];
@@ -104,6 +102,16 @@ async function scanOnce(scan: Scan, after: string, report: ScanReport): Promise<
   }
   report.timedOut ||= stop.aborted;
   return shortlist;
+}
+
+/** The last glob wins, so the caller's cannot bring back what is hidden or version control's. */
+function selection({ folder, glob }: Scan): string[] {
+  const own = glob ? [`--glob=${glob.replace(/^\.\//, '/')}`] : [];
+  if (folder.filters.allow_hidden) {
+    return ['--hidden', ...own, ...VERSION_CONTROL.map((name) => `--glob=!${name}`)];
+  }
+  // With no glob at all, ripgrep skips dotfiles by itself, and sooner.
+  return glob ? [...own, '--glob=!.*'] : [];
 }
 
 function isUnreadable(folder: Folder, path: string): boolean {

@@ -95,5 +95,8 @@ function compilePattern(pattern: string): (path: string) => boolean {
   const matches = compileGlobs([pattern.replace(/^!/, '\\!').replace(/^\.\//, '/')]);
   // Left to gitignore, `*.md` would also find all that a directory named `notes.md` holds.
   const byName = !pattern.replace(/^\*\*\/(?=.)/, '').includes('/');
-  return byName ? (path) => matches(nameOf(path)) : matches;
+  if (!byName) return matches;
+  // The pattern's plain ending turns most names away, at a fraction of the matcher's cost.
+  const ending = pattern.split(/[^a-z\d._-]/).at(-1) ?? '';
+  return (path) => path.endsWith(ending) && matches(nameOf(path));
 }

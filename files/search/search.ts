@@ -88,10 +88,9 @@ function searchTree(search: Search, directory: string): Promise<void> {
       '--count',
       '--max-count=1',
       `--max-filesize=${request.maxFileBytes}`,
-      ...(request.glob ? [`--glob=${request.glob.replace(/^\.\//, '/')}`] : []),
     ];
-    const { includeIgnored } = request;
-    const scan = { folder, directory, dirFd, includeIgnored, options, stop: deadlines.scan };
+    const { includeIgnored, glob } = request;
+    const scan = { folder, directory, dirFd, includeIgnored, glob, options, stop: deadlines.scan };
     const paths = candidates({ ...scan, terminator: '\u{0}1\n', wants: () => true }, report);
 
     while (!page.hasMore && !deadlines.confirm.aborted) {

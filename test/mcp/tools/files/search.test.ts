@@ -123,6 +123,13 @@ test('links, binary and oversize files and version control are passed over', asy
   expect(await w.code('search_text', { query: 'hit', path: 'bin' })).toBe('BINARY_FILE');
 });
 
+test('neither an ignore file nor a glob brings a hidden file into a search', async () => {
+  const w = await serveWorkdir({ ...each(['ok', '.dot', '.dir/x'], 'hit'), '.ignore': '!.d*' });
+  for (const glob of [null, '*']) {
+    expect(pathsOf(await w.call('search_text', { query: 'hit', glob }))).toEqual(['ok']);
+  }
+});
+
 test('a match in another encoding is counted, and found once that is named', async () => {
   const w = await serveWorkdir({ a: iconv.encode('id 汉字\n', 'gbk') });
   expect(await w.call('search_text', { query: 'id' })).toMatchObject({ returned: 0, skipped: 1 });
@@ -170,6 +177,7 @@ test.each([true, false])(
     expect(await find('docs/*.md', 'e')).toEqual(['e/docs/d.md']);
     expect(await find('./*.md', 'docs')).toEqual(['docs/b.md']);
     expect(await find('[!a-c].m?')).toEqual(['e/docs/d.md']);
+    expect([await find('*.m[a-d]'), await find('*\\.\\md')]).toEqual([markdown, markdown]);
     expect([await find('!a'), await find('#b'), await find('')]).toEqual([['!a'], ['#b'], []]);
   },
 );
