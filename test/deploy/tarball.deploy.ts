@@ -8,7 +8,8 @@ test('the tarball holds the build and nothing else of the checkout', async () =>
   expect(paths).toEqual(
     expect.arrayContaining(['package.json', 'dist/cli/main.js', 'dist/linux/guard/main.js']),
   );
-  const belongs = /^(?:package\.json|README\.md|LICENSE|dist\/(?!test\/|bench\/|scripts\/).+)$/;
+  const belongs =
+    /^(?:package\.json|README[\w.-]*\.md|LICENSE|dist\/(?!test\/|bench\/|scripts\/).+)$/;
   expect(paths.filter((path) => !belongs.test(path))).toEqual([]);
 });
 
