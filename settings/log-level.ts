@@ -1,7 +1,8 @@
 import type { Environment } from './settings.js';
 import { oneOf, readVariable } from './values.js';
 
-const LOG_LEVELS = ['DEBUG', 'INFO', 'WARNING', 'ERROR'] as const;
+/** From the least severe. */
+export const LOG_LEVELS = ['DEBUG', 'INFO', 'WARNING', 'ERROR'] as const;
 export type LogLevel = (typeof LOG_LEVELS)[number];
 
 export const readLogLevel = (env: Environment): LogLevel =>

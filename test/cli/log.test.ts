@@ -28,3 +28,13 @@ test('the log level silences every event but the audit, which has no content or 
   ]);
   expect(server.lines[0]).not.toMatch(new RegExp(`private|${root}`));
 });
+
+test.each([
+  ['info', ['WARNING no_workdirs', 'INFO startup', 'INFO shutdown']],
+  ['WARNING', ['WARNING no_workdirs']],
+  ['ERROR', []],
+])('the log level %s lets through its own events and those above', async (level, expected) => {
+  const server = await startServer([], { env: { SERVERFS_LOG_LEVEL: level } });
+  await server.close();
+  expect(server.logs.map((record) => [record.level, record.event].join(' '))).toEqual(expected);
+});
