@@ -7,7 +7,10 @@ export async function load<Result>(path: string, signal?: AbortSignal): Promise<
     throw new Error('the console has stopped. Run `serverfs console` again.', { cause });
   });
   if (!response.ok) throw new Error(await response.text());
-  return (await response.json()) as Result;
+  const result = (await response.json()) as Result;
+  // A reply that had already come in is dropped too, or a timeline could get its events twice.
+  signal?.throwIfAborted();
+  return result;
 }
 
 export const ask = <Method extends Read>(

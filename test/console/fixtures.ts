@@ -1,6 +1,7 @@
 import { EventEmitter, once } from 'node:events';
 import { createInterface } from 'node:readline';
 import { onTestFinished } from 'vitest';
+import type { Runtime } from '../../bridge/runtimes/runtime.js';
 import { serveBridge } from '../../bridge/socket/server.js';
 import type { Bridge } from '../../contract/bridge.js';
 import { startBridgeFor } from '../actors/bridge-fixture.js';
@@ -13,9 +14,9 @@ export async function addressOf({ child, lines }: ServerProcess) {
 }
 
 /** A puppet Bridge on the socket in `root`/state, which tells what it is asked there. */
-export async function startWatchedBridge(root: string) {
+export async function startWatchedBridge(root: string, runtime?: Partial<Runtime>) {
   // Only with extras does a task have a title.
-  const puppet = await startBridgeFor('in process', { extras: true }, root);
+  const puppet = await startBridgeFor('in process', { extras: true, runtime }, root);
   const calls: { method: string; params: object; isOpen: boolean }[] = [];
   const changes = new EventEmitter();
   const watched: Bridge = {

@@ -1,3 +1,4 @@
+import { EventEmitter, once } from 'node:events';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { step } from '../support/model-endpoint.js';
@@ -80,6 +81,37 @@ test('a real discovery is in the tree, with the path that it took', async () => 
     'killing',
     'done',
   ]);
+});
+
+test('a discovery is seen to move, and an ending that two edges explain is marked as such', async () => {
+  const root = scratch();
+  const steps = new EventEmitter();
+  const session = {
+    connect: () => once(steps, 'connected').then(() => {}),
+    list: () => once(steps, 'listed').then(() => ({ models: [], truncated: false })),
+    disconnect: async () => {},
+  };
+  const { bridge } = await startWatchedBridge(root, {
+    discovery: {
+      scope: 'runtime_catalog',
+      source: 'puppet',
+      timeoutMs: 90_000,
+      open: () => session,
+    },
+  });
+  const page = await openConsole(join(root, 'state'));
+  const listed = bridge.call('runtime.models', { runtime: 'codex' });
+
+  await page.locator('#actors').getByRole('link', { name: 'discovery' }).click();
+  await untilIn(page, 'live.connecting');
+  steps.emit('connected');
+  await untilIn(page, 'live.listing');
+  steps.emit('listed');
+  await listed;
+  await untilIn(page, 'done');
+  expect(await markedEdges(page, 'possible')).toEqual(
+    new Set(['live.listing>cleanup', 'live>cleanup']),
+  );
 });
 
 test('the page picks up a Bridge that starts later, and one that restarts', async () => {
