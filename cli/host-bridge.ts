@@ -1,3 +1,5 @@
+// Loaded now, not at a takeover: Node never retries a module that has failed to load.
+import { startBridge } from '../actors/start-bridge.js';
 import { claimStateDir } from '../bridge/ownership.js';
 import { serveBridge } from '../bridge/socket/server.js';
 import { vacateSocketPath } from '../bridge/socket/socket-file.js';
@@ -17,7 +19,6 @@ export async function hostBridge(
   try {
     // A Python Bridge makes no claim. Its socket must stop us before recovery ends its tasks.
     await vacateSocketPath(settings.socketPath, settings.allowedPeerGid);
-    const { startBridge } = await import('../actors/start-bridge.js');
     const bridge = startBridge(settings, log);
     started = bridge;
     const server = await serveBridge(bridge, settings, log);

@@ -33,6 +33,22 @@ test('two servers share one Bridge, and the second takes over when the first is 
   expect(next.task.final_response).toBe('carried on');
 });
 
+test('a server takes over even if it can import nothing by then, as in the middle of an update', async () => {
+  const { args, env, root } = await bridgeSite();
+  const updating = join(root, 'updating');
+  const asModule = (code: string) => `data:text/javascript,${encodeURIComponent(code)}`;
+  const hooks = asModule(`import { existsSync } from 'node:fs';
+    export const load = (url, context, next) =>
+      existsSync(${JSON.stringify(updating)}) ? Promise.reject(new Error(url)) : next(url, context);`);
+  const register = `import { register } from 'node:module'; register(${JSON.stringify(hooks)});`;
+  const first = await startServer(args, { env });
+  const second = await startServer(args, { env, nodeArgs: ['--import', asModule(register)] });
+
+  writeFileSync(updating, '');
+  first.child.kill('SIGKILL');
+  expect(await second.waitForLine(/bridge_listening|takeover_failed/)).toMatch(/bridge_listening/);
+});
+
 test('an owner that exits answers those who wait, and exactly one of the others succeeds it', async () => {
   const { args, env, endpoint, client, socketPath } = await bridgeSite();
   const owner = await startServer(args, { env });
