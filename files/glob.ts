@@ -1,4 +1,8 @@
-import ignore from 'ignore';
+import { createRequire } from 'node:module';
+import type Ignore from 'ignore';
+
+// To `import` this much CommonJS, Node 20 optimises its export scanner, and keeps 8 MB for that.
+const ignore = createRequire(import.meta.url)('ignore') as typeof Ignore;
 
 /** Whether gitignore lines would match a relative path. A directory's path ends with `/`. */
 export function compileGlobs(globs: readonly string[]): (path: string) => boolean {
@@ -15,4 +19,4 @@ export function compileGlobs(globs: readonly string[]): (path: string) => boolea
 
 const USES_PER_MATCHER = 512;
 
-const newMatcher = (): ignore.Ignore => ignore({ ignoreCase: false });
+const newMatcher = (): Ignore.Ignore => ignore({ ignoreCase: false });

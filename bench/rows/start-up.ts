@@ -1,7 +1,9 @@
 import assert from 'node:assert/strict';
+import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { ListToolsResultSchema } from '@modelcontextprotocol/sdk/types.js';
 import { MAIN } from '../../test/support/server-process.js';
+import { SMALL_TEXT } from '../fixtures.js';
 import { inTurns, type Side, timed } from '../measure.js';
 import { connectTo, PEER, type Server } from '../servers.js';
 import type { Row } from '../stage.js';
@@ -33,17 +35,18 @@ export const start: Row = async ({ fixtures }) => {
 };
 
 export const memory: Row = async (stage) => {
-  const idleMemoryOf =
-    (startServer: (folder: string) => Promise<Server>): Side =>
-    async () => {
-      const server = await startServer(stage.fixtures.small());
-      await setTimeout(SETTLE_MS);
-      return server.memory('VmRSS');
-    };
+  const folder = stage.fixtures.small();
   const sizes = await inTurns(
     { warmUps: 0, rounds: 3 },
-    idleMemoryOf(stage.serverFs),
-    idleMemoryOf(stage.peer),
+    async () => idleMemory(await stage.serverFs(folder), { workdir: 'work', path: 'small.txt' }),
+    async () => idleMemory(await stage.peer(folder), { path: join(folder, 'small.txt') }),
   );
   return [ratioLine('Idle memory, files only', sizes, { ...TARGET, unit: 'MB' })];
 };
+
+/** After one read, since ServerFS loads its file operations only then. */
+async function idleMemory(server: Server, request: Record<string, string>) {
+  assert.equal((await server.call('read_text_file', request)).content, SMALL_TEXT);
+  await setTimeout(SETTLE_MS);
+  return server.memory('VmRSS');
+}
