@@ -39,7 +39,7 @@ services:
   # Holds the tunnel's key, and sees no file.
   openai-tunnel:
     <<: *hardened
-    image: ${OPENAI_TUNNEL_IMAGE:-ghcr.io/openai/tunnel-client:v0.0.21}
+    image: ${OPENAI_TUNNEL_IMAGE:-ghcr.io/openai/tunnel-client:v0.0.20}
     networks: [serverfs_internal, tunnel_egress]
     depends_on:
       serverfs-mcp: { condition: service_healthy }
