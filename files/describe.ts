@@ -1,7 +1,8 @@
-import { type BigIntStats, closeSync } from 'node:fs';
+import type { BigIntStats } from 'node:fs';
 import type { Folder } from '../settings/settings.js';
+import { locate } from './locate.js';
 import { mediaTypeOf } from './media-type.js';
-import { openEntry } from './open.js';
+import { openEntry, statEntry, withOpened } from './open.js';
 import { revisionOf } from './revision.js';
 
 export interface Description {
@@ -11,14 +12,16 @@ export interface Description {
 }
 
 /** All that a caller learns of an object. A final symbolic link is described itself. */
-export function describePath(
+export async function describePath(
   folder: Folder,
-  path: string,
-): Description & { mime_type: string | null; revision: string } {
-  const { fd, stats } = openEntry(folder, path);
-  closeSync(fd);
+  asked: string,
+): Promise<Description & { path: string; mime_type: string | null; revision: string }> {
+  // Most paths are exact, and `locate` would open those a second time.
+  const exact = statEntry(folder, asked);
+  const path = exact ? asked : await locate(folder, asked);
+  const stats = exact ?? (await withOpened(openEntry, folder, path, async (entry) => entry.stats));
   const mime_type = stats.isFile() ? mediaTypeOf(path) : null;
-  return { ...describe(stats), mime_type, revision: revisionOf(stats) };
+  return { path, ...describe(stats), mime_type, revision: revisionOf(stats) };
 }
 
 export const describe = (stats: BigIntStats): Description => ({

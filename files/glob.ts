@@ -1,7 +1,7 @@
 import { createRequire } from 'node:module';
 import type Ignore from 'ignore';
 
-// To `import` this much CommonJS, Node 20 optimises its export scanner, and keeps 8 MB for that.
+// With `import` in place of `require`, this package leaves a Node 20 server about 8 MB larger.
 const ignore = createRequire(import.meta.url)('ignore') as typeof Ignore;
 
 /** Whether gitignore lines would match a relative path. A directory's path ends with `/`. */

@@ -90,9 +90,8 @@ export const statFileTool = (settings: ServerSettings): Tool =>
       revision: field.revision,
     }),
     async run(args) {
-      const { files, workdir, path: asked } = await passGates(settings, args);
-      const path = await files.locate(workdir, asked);
-      return { result: { workdir: workdir.alias, path, ...files.describePath(workdir, path) } };
+      const { files, workdir, path } = await passGates(settings, args);
+      return { result: { workdir: workdir.alias, ...(await files.describePath(workdir, path)) } };
     },
     audit: field.auditing('type'),
   });
