@@ -1,5 +1,6 @@
-import { readFileSync } from 'node:fs';
+import { closeSync, openSync, readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
+import { join } from 'node:path';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import {
   DEFAULT_INHERITED_ENV_VARS,
@@ -14,23 +15,26 @@ export const PEER = createRequire(import.meta.url).resolve(
 export type Server = Awaited<ReturnType<typeof connectTo>>;
 
 /** Starts a Node program with only `env`, and connects the official client to its stdio. */
-export async function connectTo(script: string, args: string[], env: Record<string, string>) {
+export async function connectTo(script: string, args: string[], env: { HOME: string }) {
   const unset = Object.fromEntries(DEFAULT_INHERITED_ENV_VARS.map((name) => [name, undefined]));
+  // Through a pipe, the client would read one side's log while it times the other.
+  const logFile = join(env.HOME, 'stderr.log');
+  const stderr = openSync(logFile, 'w');
   const transport = new StdioClientTransport({
     command: process.execPath,
     args: [script, ...args],
-    env: { ...unset, ...env } as typeof env,
+    env: { ...unset, ...env },
     cwd: env.HOME,
-    stderr: 'pipe',
-  });
-  let lastWords = Buffer.alloc(0);
-  transport.stderr?.on('data', (chunk) => {
-    lastWords = chunk;
+    stderr,
   });
   const client = new Client({ name: 'serverfs-bench', version: '1' });
-  await client.connect(transport).catch((cause) => {
-    throw new Error(`${script} did not start: ${lastWords.toString()}`, { cause });
-  });
+  try {
+    await client.connect(transport);
+  } catch (cause) {
+    throw new Error(`${script} did not start: ${readFileSync(logFile, 'utf8')}`, { cause });
+  } finally {
+    closeSync(stderr);
+  }
 
   return {
     client,
