@@ -3,8 +3,10 @@ import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Argument, program } from 'commander';
+import { stopSignal } from '../cli/stop-signal.js';
 import { createFixtures } from './fixtures.js';
 import { describeMachine } from './machine.js';
+import { stopping } from './measure.js';
 import { busy } from './rows/busy.js';
 import { discovery, submit } from './rows/codex.js';
 import { largerFile, moreEvents, moreFiles } from './rows/growth.js';
@@ -42,7 +44,7 @@ program
 
 const root = realpathSync(mkdtempSync(join(tmpdir(), 'serverfs-bench-')));
 process.on('exit', () => rmSync(root, { recursive: true, force: true, maxRetries: 3 }));
-for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(1));
+void stopSignal().then((signal) => stopping.abort(new Error(`Stopped by ${signal}.`)));
 
 const fixtures = createFixtures(root);
 console.log(`${describeMachine()}\n\n${HEADER}`);

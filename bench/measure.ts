@@ -1,6 +1,9 @@
 /** One side of a comparison. It does the work once, checks the answer, and gives its figure. */
 export type Side = () => Promise<number>;
 
+/** Ends a run between two turns, so that no process is still writing to the fixtures. */
+export const stopping = new AbortController();
+
 /**
  * The median of each side. They take turns, and swap places every round, so that whatever else
  * the machine does falls on both alike.
@@ -13,6 +16,7 @@ export async function inTurns(
   const sides = [first, second].map((run) => ({ run, figures: [] as number[] }));
   for (let round = -warmUps; round < rounds; round++) {
     for (const { run, figures } of round % 2 === 0 ? sides : sides.toReversed()) {
+      stopping.signal.throwIfAborted();
       const figure = await run();
       if (round >= 0) figures.push(figure);
     }
