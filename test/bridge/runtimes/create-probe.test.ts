@@ -16,7 +16,7 @@ test.each(RUNTIME_NAMES)('the probe of %s finds its version', async (name) => {
 });
 
 test.each(RUNTIME_NAMES)(
-  'a missing %s says how to install it, in a probe and in a task',
+  'a missing %s says how to install it, and a start that fails names its cause',
   async (name) => {
     const agent = await setUp(name, () => ({ settings: { bin: 'not-installed' } }));
     const remedy = expect.stringMatching(`npm install -g .* SERVERFS_${name.toUpperCase()}_BIN`);
@@ -27,7 +27,7 @@ test.each(RUNTIME_NAMES)(
     });
     await expect(agent.run('Hello.')).rejects.toMatchObject({
       code: 'AGENT_RUNTIME_UNAVAILABLE',
-      message: remedy,
+      message: expect.stringMatching(/could not be started \(ENOENT\).*serverfs doctor/),
     });
   },
 );
