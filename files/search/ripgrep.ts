@@ -1,5 +1,6 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { constants, getPriority, setPriority } from 'node:os';
 import { createInterface } from 'node:readline';
 import { ServerFsError, systemCodeOf } from '../../contract/errors.js';
 import { descriptorPath } from '../../linux/open-beneath.js';
@@ -69,6 +70,9 @@ async function start({ options, input }: RipgrepRun): Promise<ChildProcess> {
       env: {},
       stdio: ['ignore', 'pipe', 'pipe', ...fileFds],
     });
+    // It would take every core, and keep small calls waiting for one.
+    if (child.pid)
+      setPriority(child.pid, Math.max(getPriority(), constants.priority.PRIORITY_BELOW_NORMAL));
     await once(child, 'spawn');
     return child;
   } catch (error) {
