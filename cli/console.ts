@@ -4,7 +4,7 @@ import { messageOf, systemCodeOf } from '../contract/errors.js';
 import type { Flags } from '../settings/flags.js';
 import { SettingsError } from '../settings/settings-error.js';
 import { parseValue, wholeNumber } from '../settings/values.js';
-import { findBridge, reachBridge } from './find-bridge.js';
+import { findBridge, reachBridge } from './bridge/find-bridge.js';
 import { printLine } from './print-line.js';
 import { stopSignal } from './stop-signal.js';
 

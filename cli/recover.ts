@@ -5,7 +5,7 @@ import { findSuspects, type Suspect } from '../bridge/leases/suspects.js';
 import { findWorkdir } from '../contract/policy.js';
 import { lockSlot, markerPath } from '../files/lease.js';
 import type { Flags } from '../settings/flags.js';
-import { findBridge } from './find-bridge.js';
+import { findBridge } from './bridge/find-bridge.js';
 import { fields, table } from './terminal/layout.js';
 
 export interface RecoverFlags extends Flags {

@@ -7,9 +7,9 @@ import type { Endpoint } from '../mcp/transports/endpoint.js';
 import type { Flags } from '../settings/flags.js';
 import { readServeSettings, type ServeSettings } from '../settings/read-serve-settings.js';
 import { SettingsError } from '../settings/settings-error.js';
+import { openBridge } from './bridge/open-bridge.js';
+import { reportMissingAgents } from './bridge/report-missing-agents.js';
 import { createLog } from './log.js';
-import { openBridge } from './open-bridge.js';
-import { reportMissingAgents } from './report-missing-agents.js';
 import { stopSignal } from './stop-signal.js';
 
 /** Serves until stdin ends or a signal comes. */

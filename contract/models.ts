@@ -2,7 +2,7 @@ import { z } from 'zod';
 
 const record = z.record(z.string(), z.unknown());
 
-export const modelEntry = z.looseObject({
+const modelEntry = z.looseObject({
   id: z.string().describe('Pass this back unchanged as `model`.'),
   display_name: z.string(),
   description: z.string().nullish(),

@@ -11,7 +11,7 @@ export type Profile = z.infer<typeof profile>;
 export const agentMode = z.enum(['disabled', 'review', 'workspace-write']);
 export type AgentMode = z.infer<typeof agentMode>;
 
-export const modelDiscovery = z.enum(['runtime_catalog', 'current_account', 'unsupported']);
+const modelDiscovery = z.enum(['runtime_catalog', 'current_account', 'unsupported']);
 export type ModelDiscovery = z.infer<typeof modelDiscovery>;
 
 /** Only `name` and `available` are certain: a probe that crashed knows nothing else. */

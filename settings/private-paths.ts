@@ -40,7 +40,7 @@ export function remotePaths(flags: Flags, env: Environment): PrivatePaths {
   return { ...paths, ...firstSet([onServer(env), onHost(env)], isOnHost ? paths : RUN_PATHS) };
 }
 
-export function readStateDir({ stateDir }: Flags, env: Environment): string {
+function readStateDir({ stateDir }: Flags, env: Environment): string {
   if (stateDir === '') throw new SettingsError('--state-dir names no folder.');
   if (stateDir !== undefined) return resolvePath(stateDir, env);
   // The XDG specification has a relative path ignored.

@@ -1,7 +1,6 @@
 import type { Command } from 'commander';
 import type { Flags } from '../../settings/flags.js';
-import { withBridgeOptions } from '../bridge-options.js';
-import { withWorkdirOptions } from '../options.js';
+import { withBridgeOptions, withWorkdirOptions } from '../options.js';
 
 export function addBridgeCommand(program: Command): void {
   const command = program
@@ -13,10 +12,10 @@ export function addBridgeCommand(program: Command): void {
     .addHelpText('after', EXAMPLES)
     .action(async (dirs: string[], flags: Flags & { readonly printUnit?: boolean }) => {
       if (flags.printUnit) {
-        const { printUnit } = await import('../print-unit.js');
+        const { printUnit } = await import('../bridge/print-unit.js');
         return printUnit({ ...flags, dirs });
       }
-      const { runBridge } = await import('../run-bridge.js');
+      const { runBridge } = await import('../bridge/run-bridge.js');
       return runBridge({ ...flags, dirs });
     });
 }

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { withBridgeOptions } from '../bridge-options.js';
 import type { ConsoleFlags } from '../console.js';
+import { withBridgeOptions } from '../options.js';
 
 const HELP = `
 Prints the address of a page on 127.0.0.1, and serves it until you press Ctrl+C. The address holds

@@ -1,7 +1,6 @@
 import type { Command } from 'commander';
-import { withBridgeOptions } from '../bridge-options.js';
 import type { LiveFlags } from '../doctor/live.js';
-import { withWorkdirOptions } from '../options.js';
+import { withBridgeOptions, withWorkdirOptions } from '../options.js';
 
 export function addDoctorCommand(program: Command): void {
   const command = program

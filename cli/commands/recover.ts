@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { withBridgeOptions } from '../bridge-options.js';
+import { withBridgeOptions } from '../options.js';
 import type { RecoverFlags } from '../recover.js';
 
 const HELP = `

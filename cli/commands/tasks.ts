@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import { withBridgeOptions } from '../bridge-options.js';
+import { withBridgeOptions } from '../options.js';
 import type { TaskAction, TaskFlags } from '../tasks/index.js';
 
 export function addTasksCommand(program: Command): void {

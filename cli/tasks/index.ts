@@ -1,7 +1,7 @@
 import { METHODS } from '../../contract/methods.js';
 import type { Flags } from '../../settings/flags.js';
 import { SettingsError } from '../../settings/settings-error.js';
-import { findBridge, reachBridge } from '../find-bridge.js';
+import { findBridge, reachBridge } from '../bridge/find-bridge.js';
 import { createOutput } from '../terminal/output.js';
 import { cancelTask, decide } from './decide.js';
 import { findTaskId } from './find-task.js';

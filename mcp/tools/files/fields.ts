@@ -3,7 +3,7 @@ import type { LogFields } from '../../../contract/log.js';
 import { type Hints, READS } from '../../tool.js';
 
 /** The kernel's own limit on a path. */
-export const anyPath = z.string().max(4096);
+const anyPath = z.string().max(4096);
 
 export const workdir = z.string().describe('An alias from list_workdirs.');
 

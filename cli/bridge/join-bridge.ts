@@ -1,10 +1,10 @@
 import type { Socket } from 'node:net';
-import { assertSameWorkdirs, readOwner, stricterWorkdirs } from '../bridge/ownership.js';
-import { dial } from '../bridge/socket/address.js';
-import { connectBridge } from '../bridge/socket/client.js';
-import type { RunningBridge } from '../contract/bridge.js';
-import type { Log } from '../contract/log.js';
-import type { BridgeSettings } from '../settings/settings.js';
+import { assertSameWorkdirs, readOwner, stricterWorkdirs } from '../../bridge/ownership.js';
+import { dial } from '../../bridge/socket/address.js';
+import { connectBridge } from '../../bridge/socket/client.js';
+import type { RunningBridge } from '../../contract/bridge.js';
+import type { Log } from '../../contract/log.js';
+import type { BridgeSettings } from '../../settings/settings.js';
 
 /** Long enough for a listing of models followed by advice on them. */
 const CALL_TIMEOUT_MS = 60_000;

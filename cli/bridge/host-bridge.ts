@@ -1,11 +1,11 @@
 // Loaded now, not at a takeover: Node never retries a module that has failed to load.
-import { startBridge } from '../actors/start-bridge.js';
-import { claimStateDir } from '../bridge/ownership.js';
-import { serveBridge } from '../bridge/socket/server.js';
-import { vacateSocketPath } from '../bridge/socket/socket-file.js';
-import type { RunningBridge } from '../contract/bridge.js';
-import type { Log } from '../contract/log.js';
-import type { BridgeSettings } from '../settings/settings.js';
+import { startBridge } from '../../actors/start-bridge.js';
+import { claimStateDir } from '../../bridge/ownership.js';
+import { serveBridge } from '../../bridge/socket/server.js';
+import { vacateSocketPath } from '../../bridge/socket/socket-file.js';
+import type { RunningBridge } from '../../contract/bridge.js';
+import type { Log } from '../../contract/log.js';
+import type { BridgeSettings } from '../../settings/settings.js';
 
 /** Runs the Bridge in this process and on its socket. `undefined` if the state folder has an owner. */
 export async function hostBridge(

@@ -1,6 +1,6 @@
-import type { RunningBridge } from '../contract/bridge.js';
-import type { Log } from '../contract/log.js';
-import type { ServeSettings } from '../settings/read-serve-settings.js';
+import type { RunningBridge } from '../../contract/bridge.js';
+import type { Log } from '../../contract/log.js';
+import type { ServeSettings } from '../../settings/read-serve-settings.js';
 
 /** The Bridge that `serve` works with, if any. */
 export async function openBridge(
@@ -12,6 +12,6 @@ export async function openBridge(
     return shareBridge(hostedBridge, log);
   }
   if (!remoteBridge) return undefined;
-  const { connectBridge } = await import('../bridge/socket/client.js');
+  const { connectBridge } = await import('../../bridge/socket/client.js');
   return { ...connectBridge(remoteBridge), stop: async () => {} };
 }

@@ -1,9 +1,9 @@
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { systemdUnit } from '../../cli/systemd-unit.js';
-import { scratch } from '../support/scratch.js';
-import { MAIN } from '../support/server-process.js';
-import { runServerFs } from '../support/start-server.js';
+import { systemdUnit } from '../../../cli/bridge/systemd-unit.js';
+import { scratch } from '../../support/scratch.js';
+import { MAIN } from '../../support/server-process.js';
+import { runServerFs } from '../../support/start-server.js';
 
 test('the unit runs this installation with absolute paths and the PATH of this shell', async () => {
   const cwd = scratch({ 'app/a': '', '.env': 'WORKDIR_01_ALIAS=app\nWORKDIR_01_PATH=app\n' });

@@ -1,10 +1,10 @@
-import { readOwner } from '../bridge/ownership.js';
-import { ServerFsError } from '../contract/errors.js';
-import type { Flags } from '../settings/flags.js';
+import { readOwner } from '../../bridge/ownership.js';
+import { ServerFsError } from '../../contract/errors.js';
+import type { Flags } from '../../settings/flags.js';
+import { createLog } from '../log.js';
+import { stopSignal } from '../stop-signal.js';
 import { hostBridge } from './host-bridge.js';
-import { createLog } from './log.js';
 import { readStandalone } from './read-standalone.js';
-import { stopSignal } from './stop-signal.js';
 
 /** Runs the Bridge on its socket until a signal comes. */
 export async function runBridge(flags: Flags): Promise<void> {

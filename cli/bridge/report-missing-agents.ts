@@ -1,6 +1,6 @@
-import type { Bridge } from '../contract/bridge.js';
-import type { BridgeSettings } from '../settings/settings.js';
-import { printLine } from './print-line.js';
+import type { Bridge } from '../../contract/bridge.js';
+import type { BridgeSettings } from '../../settings/settings.js';
+import { printLine } from '../print-line.js';
 
 /** Prints the remedy for each wanted agent that cannot run. The file tools work without them. */
 export async function reportMissingAgents(bridge: Bridge, settings: BridgeSettings): Promise<void> {

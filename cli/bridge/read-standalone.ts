@@ -1,7 +1,7 @@
-import type { Flags } from '../settings/flags.js';
-import { readBridgeSettings, type StandaloneBridge } from '../settings/read-bridge-settings.js';
-import type { Environment } from '../settings/settings.js';
-import { SettingsError } from '../settings/settings-error.js';
+import type { Flags } from '../../settings/flags.js';
+import { readBridgeSettings, type StandaloneBridge } from '../../settings/read-bridge-settings.js';
+import type { Environment } from '../../settings/settings.js';
+import { SettingsError } from '../../settings/settings-error.js';
 
 /** The settings of `serverfs bridge`. A Bridge that was told nothing at all is a mistake. */
 export function readStandalone(flags: Flags, env?: Environment): StandaloneBridge {

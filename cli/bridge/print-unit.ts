@@ -1,13 +1,13 @@
 import { delimiter, dirname, isAbsolute } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import type { Flags } from '../settings/flags.js';
-import { resolvePath } from '../settings/paths.js';
-import type { AgentWorkdir } from '../settings/settings.js';
-import { printLine } from './print-line.js';
+import type { Flags } from '../../settings/flags.js';
+import { resolvePath } from '../../settings/paths.js';
+import type { AgentWorkdir } from '../../settings/settings.js';
+import { printLine } from '../print-line.js';
 import { readStandalone } from './read-standalone.js';
 import { systemdUnit } from './systemd-unit.js';
 
-const MAIN = fileURLToPath(new URL('main.js', import.meta.url));
+const MAIN = fileURLToPath(new URL('../main.js', import.meta.url));
 
 /** Prints the unit that runs `serverfs bridge` with these flags, from this installation. */
 export function printUnit(flags: Flags): void {

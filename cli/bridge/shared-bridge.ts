@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { wasNeverSent } from '../bridge/socket/client.js';
-import type { RunningBridge } from '../contract/bridge.js';
-import { messageOf, ServerFsError } from '../contract/errors.js';
-import type { Log } from '../contract/log.js';
-import type { BridgeSettings } from '../settings/settings.js';
+import { wasNeverSent } from '../../bridge/socket/client.js';
+import type { RunningBridge } from '../../contract/bridge.js';
+import { messageOf, ServerFsError } from '../../contract/errors.js';
+import type { Log } from '../../contract/log.js';
+import type { BridgeSettings } from '../../settings/settings.js';
 import { hostBridge } from './host-bridge.js';
 import { joinBridge } from './join-bridge.js';
 

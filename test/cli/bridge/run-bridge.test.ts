@@ -3,9 +3,9 @@ import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'no
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { connectBridge } from '../../bridge/socket/client.js';
-import { bridgeSite, codexTask } from '../support/bridge-site.js';
-import { step } from '../support/model-endpoint.js';
+import { connectBridge } from '../../../bridge/socket/client.js';
+import { bridgeSite, codexTask } from '../../support/bridge-site.js';
+import { step } from '../../support/model-endpoint.js';
 
 const modeOf = (path: string) => statSync(path).mode & 0o777;
 

@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
-import { type Owner, readOwner } from '../bridge/ownership.js';
-import { connectBridge, wasNeverSent } from '../bridge/socket/client.js';
-import type { Bridge } from '../contract/bridge.js';
-import { messageOf, ServerFsError, systemCodeOf } from '../contract/errors.js';
-import { readEnvironment } from '../settings/environment.js';
-import type { Flags } from '../settings/flags.js';
-import { standalonePaths } from '../settings/private-paths.js';
-import { readBridgeSettings } from '../settings/read-bridge-settings.js';
+import { type Owner, readOwner } from '../../bridge/ownership.js';
+import { connectBridge, wasNeverSent } from '../../bridge/socket/client.js';
+import type { Bridge } from '../../contract/bridge.js';
+import { messageOf, ServerFsError, systemCodeOf } from '../../contract/errors.js';
+import { readEnvironment } from '../../settings/environment.js';
+import type { Flags } from '../../settings/flags.js';
+import { standalonePaths } from '../../settings/private-paths.js';
+import { readBridgeSettings } from '../../settings/read-bridge-settings.js';
 
 const TIMEOUT_MS = 30_000;
 
