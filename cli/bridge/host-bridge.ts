@@ -1,4 +1,5 @@
-// Loaded now, not at a takeover: Node never retries a module that has failed to load.
+// Loaded now, not at a takeover: Node never retries a module that has failed to load, and on
+// Node 20 a late import of XState has been seen to lack an export, for a cause that is not known.
 import { startBridge } from '../../actors/start-bridge.js';
 import { claimStateDir } from '../../bridge/ownership.js';
 import { serveBridge } from '../../bridge/socket/server.js';
