@@ -15,6 +15,7 @@ import {
   readVariable,
   wholeNumber,
 } from './values.js';
+import { unknownVariableNotices } from './variables.js';
 
 /** Flags win over variables, and variables over the JSON config, if there is one. */
 export function bridgeSettings(
@@ -24,7 +25,7 @@ export function bridgeSettings(
   workdirs: readonly AgentWorkdir[],
   config?: BridgeConfig,
 ): BridgeSettings {
-  const peer = (name: string): number | undefined =>
+  const peer = (name: 'UID' | 'GID'): number | undefined =>
     readVariable(env, `SERVERFS_AGENT_PEER_${name}`, wholeNumber(0));
   const jevKey = readVariable(env, 'SERVERFS_JEV_API_KEY', apiKey) ?? config?.jev?.api_key;
   const baseUrl = readVariable(env, 'SERVERFS_JEV_BASE_URL', httpUrl) ?? 'https://api.typesafe.ai';
@@ -46,10 +47,11 @@ export function bridgeSettings(
 export const readExtras = (flags: Flags, env: Environment): boolean | undefined =>
   flags.extras || readVariable(env, 'SERVERFS_EXTRA_TOOLS', boolean);
 
-/** Settings of the Python ServerFS that are accepted, but no longer do anything. */
+/** Unknown variables, and settings of the Python ServerFS that no longer do anything. */
 export function bridgeNotices(env: Environment, config?: BridgeConfig): string[] {
   const noDaemon = 'has no effect: each task starts its own Codex process.';
   return [
+    ...unknownVariableNotices(env),
     readVariable(env, 'SERVERFS_CODEX_AUTOSTART', boolean) &&
       `SERVERFS_CODEX_AUTOSTART ${noDaemon}`,
     config?.codex?.autostart && `codex.autostart ${noDaemon}`,
@@ -85,7 +87,7 @@ function enabledIn({ codex, claude, qoder }: BridgeConfig): Enabled {
 }
 
 function readTaskLimits(env: Environment, limits: TaskLimits): TaskLimits {
-  const seconds = (name: string): number | undefined =>
+  const seconds = (name: 'TASK' | 'INTERACTION'): number | undefined =>
     readVariable(env, `SERVERFS_AGENT_${name}_TIMEOUT_SECONDS`, wholeNumber(1, MAX_TIMER_SECONDS));
   const hours = readVariable(env, 'SERVERFS_AGENT_TASK_RETENTION_HOURS', wholeNumber(1, 876_000));
   return {

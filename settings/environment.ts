@@ -5,6 +5,7 @@ import { resolvePath } from './paths.js';
 import type { Environment } from './settings.js';
 import { SettingsError } from './settings-error.js';
 import { readSettingsFile } from './settings-file.js';
+import { hasOurPrefix } from './variables.js';
 
 /** The process's variables laid over those of `--env-file`. An empty variable counts as unset. */
 export function readEnvironment(envFile?: string, own: Environment = process.env): Environment {
@@ -20,11 +21,10 @@ export function readEnvironment(envFile?: string, own: Environment = process.env
 export const environmentForAgents = (env: Environment): Environment =>
   Object.fromEntries(
     Object.entries(env).filter(
-      ([name]) => ![OURS, TUNNEL, SHELL_PLACE].some((names) => names.test(name)),
+      ([name]) => !hasOurPrefix(name) && !TUNNEL.test(name) && !SHELL_PLACE.test(name),
     ),
   );
 
-const OURS = /^(?:SERVERFS|WORKDIR_\d+)_/;
 const TUNNEL = /^(?:CONTROL_PLANE_|MCP_(?:DISCOVERY_)?EXTRA_HEADERS$)/;
 
 /** A shell would print this spelling of the workdir, which masking does not know. */
@@ -47,7 +47,7 @@ function readEnvFile(file: string): [string, string][] {
 /** Finds the lines of ours that dotenv would skip, or read otherwise than Compose does. */
 function faultIn(line: string): string | undefined {
   const [, name = '', rest = ''] = /^\s*(?:export\s+)?(\w+)\s*(.*)$/.exec(line) ?? [];
-  if (!OURS.test(name.toUpperCase())) return undefined;
+  if (!hasOurPrefix(name.toUpperCase())) return undefined;
   if (name !== name.toUpperCase()) return `write ${name} in capitals.`;
   if (!/^(?:=|:\s)/.test(rest)) return `write ${name}=VALUE.`;
 
@@ -65,6 +65,6 @@ function faultIn(line: string): string | undefined {
 
 /** Compose takes such a path from the file's folder, so both then mean the same place. */
 function isRelativePath(name: string, value: string): boolean {
-  if (!OURS.test(name) || !/^[^/~]/.test(value)) return false;
+  if (!hasOurPrefix(name) || !/^[^/~]/.test(value)) return false;
   return name.endsWith('_BIN') ? value.includes('/') : /_(?:PATH|DIR|HOME|SOCKET)$/.test(name);
 }

@@ -9,6 +9,7 @@ import type { BridgeSettings, Environment, FileLimits, ServerSettings } from './
 import { SettingsError } from './settings-error.js';
 import { startupFields } from './startup-fields.js';
 import { boolean, count, httpUrl, readVariable, secondsAsMs } from './values.js';
+import { type GlobalSuffix, unknownVariableNotices } from './variables.js';
 import { readWorkdirs } from './workdirs.js';
 
 export interface ServeSettings {
@@ -59,13 +60,14 @@ export function readServeSettings(flags: Flags, own: Environment = process.env):
     remoteBridge: remote ? { socketPath: paths.socketPath, timeoutMs } : undefined,
     stateDir: paths.stateDir,
     logLevel: readLogLevel(env),
-    notices: hosted ? bridgeNotices(env) : [],
+    notices: hosted ? bridgeNotices(env) : unknownVariableNotices(env),
     summary: startupFields(server, flags, env),
   };
 }
 
 function readFileLimits(env: Environment): FileLimits {
-  const limit = (name: string): number | undefined => readVariable(env, `SERVERFS_${name}`, count);
+  const limit = (name: GlobalSuffix): number | undefined =>
+    readVariable(env, `SERVERFS_${name}`, count);
   return {
     defaultListLimit: limit('DEFAULT_LIST_LIMIT') ?? 100,
     maxListEntries: limit('MAX_LIST_ENTRIES') ?? 500,

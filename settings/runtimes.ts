@@ -2,6 +2,7 @@ import type { RuntimeName } from '../contract/runtimes.js';
 import { existingFolder, resolvePath } from './paths.js';
 import type { BridgeSettings, Environment, RuntimeSettings } from './settings.js';
 import { boolean, readVariable, secondsAsMs, text } from './values.js';
+import type { RuntimePrefix } from './variables.js';
 
 /** What a JSON config says about a runtime. Variables win over it. */
 export interface RuntimeConfig {
@@ -43,7 +44,7 @@ export function readRuntimes(
 
 function readRuntime(
   env: Environment,
-  name: string,
+  name: RuntimePrefix,
   command: string,
   config: RuntimeConfig,
 ): RuntimeSettings {

@@ -15,7 +15,7 @@ export function readSettingsFile(flag: string, path: string): string {
   }
 }
 
-const NOT_UTF8 = 'the file has another encoding, such as UTF-16. Save it as UTF-8.';
+const NOT_UTF8 = 'the file has another encoding, such as UTF-16 or Windows-1252. Save it as UTF-8.';
 
 const CAUSES: Readonly<Record<string, string>> = {
   ENOENT: 'no such file.',

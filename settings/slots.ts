@@ -5,6 +5,7 @@ import { existingFolder, resolvePath } from './paths.js';
 import type { Environment } from './settings.js';
 import { SettingsError } from './settings-error.js';
 import { boolean, parseValue, readPath, readVariable, text } from './values.js';
+import type { SlotSuffix, Variable } from './variables.js';
 
 /** A folder and its names, before any policy. */
 export interface Slot {
@@ -18,7 +19,7 @@ export const alias = text.regex(
   'must be a letter followed by at most 31 letters, digits, _ or -',
 );
 
-export const slotVariable = (slot: number, suffix: string): string =>
+export const slotVariable = (slot: number, suffix: SlotSuffix): Variable =>
   `WORKDIR_${slotName(slot)}_${suffix}`;
 
 /** Gives the `[ALIAS=]DIR` arguments their slots, in order. */
@@ -111,17 +112,17 @@ function readSlot(env: Environment, slot: number): Slot | undefined {
 }
 
 function assertAsksNothing(env: Environment, slot: number): void {
-  const name = (suffix: string): string => slotVariable(slot, suffix);
+  const name = (suffix: SlotSuffix): Variable => slotVariable(slot, suffix);
   const mode = readVariable(env, name('AGENT_MODE'), text) ?? 'disabled';
-  const asked = Object.entries({
-    READ_ONLY: readVariable(env, name('READ_ONLY'), boolean) === false,
-    BINARY_TRANSFER_ENABLED: readVariable(env, name('BINARY_TRANSFER_ENABLED'), boolean),
-    AGENT_MODE: mode.toLowerCase() !== 'disabled',
-    AGENT_RUNTIMES: readVariable(env, name('AGENT_RUNTIMES'), text),
-  }).find(([, asks]) => asks);
+  const asked = [
+    readVariable(env, name('READ_ONLY'), boolean) === false && name('READ_ONLY'),
+    readVariable(env, name('BINARY_TRANSFER_ENABLED'), boolean) && name('BINARY_TRANSFER_ENABLED'),
+    mode.toLowerCase() !== 'disabled' && name('AGENT_MODE'),
+    readVariable(env, name('AGENT_RUNTIMES'), text) && name('AGENT_RUNTIMES'),
+  ].find(Boolean);
   if (asked) {
     throw new SettingsError(
-      `${name(asked[0])} grants access to an unused slot. Unset it, or set ${name('ALIAS')}.`,
+      `${asked} grants access to an unused slot. Unset it, or set ${name('ALIAS')}.`,
     );
   }
 }

@@ -3,17 +3,18 @@ import { RUNTIME_NAMES, type RuntimeName } from '../contract/runtimes.js';
 import { resolvePath } from './paths.js';
 import type { Environment } from './settings.js';
 import { SettingsError } from './settings-error.js';
+import type { Variable } from './variables.js';
 
 /** Reads the text of a variable or flag. Its error message goes on from the setting's name. */
 export type Value<T> = z.ZodType<T, string>;
 
 /** A variable's value, or `undefined` if it is unset or empty. */
-export function readVariable<T>(env: Environment, name: string, value: Value<T>): T | undefined {
+export function readVariable<T>(env: Environment, name: Variable, value: Value<T>): T | undefined {
   const typed = env[name]?.trim();
   return typed ? parseValue(name, typed, value) : undefined;
 }
 
-export function readPath(env: Environment, name: string): string | undefined {
+export function readPath(env: Environment, name: Variable): string | undefined {
   const typed = readVariable(env, name, text);
   return typed && resolvePath(typed, env);
 }

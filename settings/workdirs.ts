@@ -18,6 +18,7 @@ import {
   transferBytes,
   type Value,
 } from './values.js';
+import type { InheritedSuffix, SlotSuffix } from './variables.js';
 
 /** The workdirs of the command line or, if it names none, of the environment. */
 export function readWorkdirs(flags: Flags, env: Environment, paths: PrivatePaths): Workdir[] {
@@ -82,20 +83,20 @@ export function assertAgentPolicy(
   }
 }
 
-type Read = <T>(suffix: string, value: Value<T>) => T | undefined;
+type Read<Suffix = InheritedSuffix> = <T>(suffix: Suffix, value: Value<T>) => T | undefined;
 
 interface Variables {
   readonly global: Read;
-  readonly own: Read;
+  readonly own: Read<SlotSuffix>;
   /** The slot's own value, else the global one. */
   readonly inherited: Read;
   /** The variable that `inherited` takes its value from. */
-  readonly nameOf: (suffix: string) => string;
+  readonly nameOf: (suffix: InheritedSuffix) => string;
 }
 
 function variablesOf(env: Environment, slot: number | undefined): Variables {
   const global: Read = (suffix, value) => readVariable(env, `SERVERFS_${suffix}`, value);
-  const own: Read = (suffix, value) =>
+  const own: Read<SlotSuffix> = (suffix, value) =>
     slot === undefined ? undefined : readVariable(env, slotVariable(slot, suffix), value);
   return {
     global,

@@ -49,7 +49,7 @@ const checkSettings = ({ workdirs, notices }: Setup): Finding[] => [
         'they name no workdir.',
         'Give the doctor the arguments of your server: DIR, --env-file or --config.',
       ),
-  ...notices.map((notice) => warn('settings', notice, 'Remove that setting.')),
+  ...notices.map((notice) => warn('settings', notice, 'Correct or remove that setting.')),
 ];
 
 const rowsOf = (finding: Finding): string[][] => [

@@ -84,7 +84,9 @@ HTTPS_PROXY=http://proxy
       'WORKDIR_01',
     ];
     const env = Object.fromEntries(names.map((name) => [`${name}_MODEL`, 'chosen']));
-    expect(bridgeSettings(flags, env)).toEqual(bridgeSettings(flags));
+    const { bridge, notices } = bridgeSettings(flags, env);
+    expect(bridge).toEqual(bridgeSettings(flags).bridge);
+    expect(notices).toHaveLength(names.length);
   });
 });
 
