@@ -12,7 +12,7 @@ import {
 } from './fields.js';
 import { filterRules } from './filters.js';
 import { inspection, statePath } from './inspection.js';
-import { DEFAULT_TASK_LIMITS } from './limits.js';
+import { DEFAULT_TASK_LIMITS, WORKDIR_SLOTS } from './limits.js';
 import { catalog } from './models.js';
 import { answer, decision } from './requests.js';
 import { profile, runtimeEntry, runtimeName } from './runtimes.js';
@@ -152,6 +152,8 @@ export const METHODS = {
         .optional()
         .describe('`active` is any task that has not ended.'),
       id_prefix: taskId.optional(),
+      /** Only the tasks that ran in the folders which these aliases name today. */
+      within: z.array(z.string()).max(WORKDIR_SLOTS).optional(),
       limit: z.int().min(1).max(100).default(20),
       cursor: z.string().max(512).optional().describe('`next_cursor` of the page before.'),
     }),

@@ -7,7 +7,7 @@ import {
   taskSummary,
 } from '../contract/tasks.js';
 import type { Sql } from './sql.js';
-import { type TaskRow, taskRow } from './task-row.js';
+import { type TaskPlace, type TaskRow, taskPlace, taskRow } from './task-row.js';
 
 export interface TaskFilter {
   readonly workdir?: string;
@@ -15,16 +15,17 @@ export interface TaskFilter {
   readonly idPrefix?: string;
   /** Only tasks stored before the one at this position. */
   readonly before?: number;
-  readonly limit: number;
 }
+
+export type ListedTask = TaskSummary & TaskPlace & { position: number };
 
 export interface TaskQueries {
   /** Throws `AGENT_TASK_NOT_FOUND`. */
   get(id: string): TaskRow;
   find(id: string): TaskRow | undefined;
   findByKey(idempotencyKey: string): TaskRow | undefined;
-  /** Newest first. */
-  list(filter: TaskFilter): (TaskSummary & { position: number })[];
+  /** Newest first. Rows are read only as far as they are asked for. */
+  list(filter: TaskFilter): Iterable<ListedTask>;
   /** Tasks that have not ended, or whose cleanup has not. */
   unsettled(): TaskRow[];
   /** Ids of settled tasks that ended before `time`. */
@@ -33,7 +34,7 @@ export interface TaskQueries {
 
 const TASKS = 'tasks LEFT JOIN task_details USING (task_id)';
 const IS_ACTIVE = `status IN (${ACTIVE_STATUSES.map((status) => `'${status}'`).join(', ')})`;
-const listedRow = taskSummary.extend({ position: z.number() });
+const listedRow = taskSummary.extend({ ...taskPlace.shape, position: z.number() });
 const idRow = z.object({ task_id: z.string() });
 
 export function createTaskQueries(sql: Sql): TaskQueries {
@@ -52,15 +53,14 @@ export function createTaskQueries(sql: Sql): TaskQueries {
     },
     findByKey: (key) =>
       sql.get(taskRow, `SELECT * FROM ${TASKS} WHERE idempotency_key = :key`, { key }),
-    list: (filter) => [
-      ...sql.iterate(
+    list: (filter) =>
+      sql.iterate(
         listedRow,
-        `SELECT tasks.rowid AS position, task_id, title, runtime, workdir_alias, profile,
-           requested_model, status, created_at, completed_at, error_code
-         FROM ${TASKS} WHERE ${conditionsOf(filter)} ORDER BY tasks.rowid DESC LIMIT :limit`,
+        `SELECT tasks.rowid AS position, task_id, title, runtime, workdir_alias, workdir_slot,
+           workdir_root, profile, requested_model, status, created_at, completed_at, error_code
+         FROM ${TASKS} WHERE ${conditionsOf(filter)} ORDER BY tasks.rowid DESC`,
         { ...filter },
       ),
-    ],
     unsettled: () => [
       ...sql.iterate(
         taskRow,

@@ -63,3 +63,11 @@ export type NewTask = Pick<
   | 'title'
 > &
   Readonly<Record<'deadline_at' | 'manifest_json' | 'workdir_root', string>>;
+
+/** Where a task ran. */
+export const taskPlace = taskRow.pick({
+  workdir_alias: true,
+  workdir_slot: true,
+  workdir_root: true,
+});
+export type TaskPlace = z.infer<typeof taskPlace>;

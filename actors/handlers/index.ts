@@ -2,15 +2,9 @@ import type { MethodName } from '../../contract/methods.js';
 import type { Handler } from '../root.js';
 import { diffTask, undoTask } from './changes.js';
 import { answerQuestion, cancelTask, respondToApproval, sendMessage } from './commands.js';
+import { listTasks } from './list-tasks.js';
 import { listModels } from './models.js';
-import {
-  getTask,
-  inspectBridge,
-  listTasks,
-  readEvents,
-  readResult,
-  readTaskPath,
-} from './reading.js';
+import { getTask, inspectBridge, readEvents, readResult, readTaskPath } from './reading.js';
 import { listRuntimes } from './runtimes.js';
 import { submitTask } from './submit.js';
 

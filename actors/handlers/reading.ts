@@ -1,5 +1,4 @@
 import { viewEvents, viewTask } from '../../bridge/tasks/view.js';
-import { ServerFsError } from '../../contract/errors.js';
 import { type Handler, isLive } from '../root.js';
 import { TRAILS_TOPIC } from '../trails.js';
 
@@ -29,20 +28,6 @@ export const readResult: Handler<'task.result.read'> = async ({ store, results }
   const task = store.tasks.get(params.task_id);
   const chunk = await results.read(task, params.offset_bytes, params.max_bytes);
   return { ...chunk, correlation_id: task.correlation_id };
-};
-
-export const listTasks: Handler<'task.list'> = ({ store }, params) => {
-  const { workdir, status, id_prefix: idPrefix, cursor, limit } = params;
-  if (cursor !== undefined && !/^\d{1,15}$/.test(cursor)) {
-    throw new ServerFsError('INVALID_REQUEST', 'cursor: must be a next_cursor, unchanged');
-  }
-  const before = cursor === undefined ? undefined : Number(cursor);
-  const found = store.tasks.list({ workdir, status, idPrefix, before, limit: limit + 1 });
-  const page = found.slice(0, limit);
-  return {
-    tasks: page.map(({ position, ...task }) => task),
-    next_cursor: found.length > limit ? String(page.at(-1)?.position) : null,
-  };
 };
 
 export const readTaskPath: Handler<'task.path'> = ({ store }, { task_id }) => ({

@@ -3,7 +3,7 @@ import { ServerFsError } from '../../contract/errors.js';
 import { assertTaskAllowed, findWorkdir } from '../../contract/policy.js';
 import type { Profile, RuntimeName } from '../../contract/runtimes.js';
 import { resolveDirectory } from '../../files/resolve-directory.js';
-import type { TaskRow } from '../../persistence/task-row.js';
+import type { TaskPlace, TaskRow } from '../../persistence/task-row.js';
 import type { AgentWorkdir, BridgeSettings } from '../../settings/settings.js';
 import type { AdvisedTask } from '../advisor/advisor.js';
 import { createMask, type Mask } from './mask.js';
@@ -52,7 +52,7 @@ export function placeTask(settings: BridgeSettings, task: AdvisedTask): Placemen
 }
 
 /** An alias can be given to another folder between two runs. Older rows know only their slot. */
-export const ranIn = (task: TaskRow, workdir: AgentWorkdir): boolean =>
+export const ranIn = (task: TaskPlace, workdir: AgentWorkdir): boolean =>
   task.workdir_alias === workdir.alias &&
   (task.workdir_root === null
     ? task.workdir_slot === workdir.slot

@@ -87,8 +87,7 @@ function createWorld() {
   const withdrawals: AbortController[] = [];
   let hiccups = 0;
 
-  const tasks = () =>
-    store.tasks.list({ limit: 1000 }).map(({ task_id }) => store.tasks.get(task_id));
+  const tasks = () => [...store.tasks.list({})].map(({ task_id }) => store.tasks.get(task_id));
   const among = <T>(items: T[], pick: number) => items.at(-1 - (pick % Math.min(items.length, 3)));
   // Refusals are part of the game, but only those with a code.
   const attempt = (call: Promise<unknown>) =>
@@ -166,7 +165,7 @@ function createWorld() {
 
     const next = openPuppetBridge(root);
     expect(next.store.tasks.unsettled()).toEqual([]);
-    expect(next.store.tasks.list({ limit: 1000 })).toHaveLength(acknowledged.length);
+    expect([...next.store.tasks.list({})]).toHaveLength(acknowledged.length);
     const endings = acknowledged.map((id) => {
       const events = [...next.store.events.after(id, 0)];
       expect(events.filter(({ event_type }) => ENDINGS.includes(event_type))).toEqual([

@@ -180,6 +180,10 @@ describe.each(ROUTES)('%s', (route) => {
     expect(await list({ status: 'active' })).toEqual([c]);
     expect(await list({ status: 'succeeded', workdir: 'lib' })).toEqual([b]);
     expect(await list({ id_prefix: a.slice(0, 14) })).toEqual([a]);
+    expect(await bridge.call('task.list', { within: ['lib'], limit: 1 })).toMatchObject({
+      tasks: [{ task_id: b }],
+      next_cursor: null,
+    });
     const { next_cursor } = await bridge.call('task.list', { limit: 2 });
     expect(await bridge.call('task.list', { limit: 2, cursor: next_cursor! })).toMatchObject({
       tasks: [{ task_id: a }],

@@ -191,6 +191,24 @@ test('a continuation or a replay is refused once its alias names another folder'
   );
 });
 
+test('the tasks of a folder are not listed within the one that took its alias', async () => {
+  const before = await startBridgeFor('in process');
+  const old = await before.complete('old');
+  await before.stop();
+  const { bridge, complete } = await startBridgeFor(
+    'in process',
+    { app: { root: scratch() } },
+    before.root,
+  );
+  const fresh = await complete('fresh');
+
+  const within = await bridge.call('task.list', { within: ['app'] });
+  expect(within.tasks.map(({ task_id }) => task_id)).toEqual([fresh.task_id]);
+  const all = await bridge.call('task.list', {});
+  expect(all.tasks.map(({ task_id }) => task_id)).toEqual([fresh.task_id, old.task_id]);
+  expect(JSON.stringify(all)).not.toContain(before.root);
+});
+
 test('a writer also keeps others out of the workdirs around and inside its own', async () => {
   const root = scratch();
   const { run, submit, bridge, isFree } = await startBridgeFor(

@@ -12,16 +12,13 @@ export const listAgentTasks: AgentTool = ({ bridge, workdirs }) =>
     title: 'List tasks',
     description: 'List tasks, newest first. Use it to find one from an earlier conversation.',
     hints: READS,
-    input: METHODS['task.list'].params.omit({ id_prefix: true }),
+    input: METHODS['task.list'].params.omit({ id_prefix: true, within: true }),
     output: METHODS['task.list'].result,
     async run(args, signal) {
       if (args.workdir !== undefined) findWorkdir(workdirs, args.workdir);
-      const { result } = await relay(bridge, 'task.list', args, signal);
-      // The Bridge may serve workdirs that this server's client is not meant to know.
-      const tasks = result.tasks.filter((task) =>
-        workdirs.some(({ alias }) => alias === task.workdir_alias),
-      );
-      return { result: { ...result, tasks } };
+      // The Bridge may keep tasks of folders that this server's client is not meant to know.
+      const within = workdirs.map(({ alias }) => alias);
+      return relay(bridge, 'task.list', { ...args, within }, signal);
     },
     audit: ({ workdir }, result) => ({ workdir, returned: result?.tasks.length }),
   });

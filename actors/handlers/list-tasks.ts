@@ -1,0 +1,28 @@
+import { ranIn } from '../../bridge/tasks/placement.js';
+import { ServerFsError } from '../../contract/errors.js';
+import type { TaskSummary } from '../../contract/tasks.js';
+import type { ListedTask } from '../../persistence/task-queries.js';
+import type { Handler } from '../root.js';
+
+export const listTasks: Handler<'task.list'> = ({ store, settings }, params) => {
+  const { workdir, status, id_prefix: idPrefix, within, cursor, limit } = params;
+  const folders = within && settings.workdirs.filter(({ alias }) => within.includes(alias));
+  const page: ListedTask[] = [];
+  for (const task of store.tasks.list({ workdir, status, idPrefix, before: positionOf(cursor) })) {
+    if (folders && !folders.some((folder) => ranIn(task, folder))) continue;
+    if (page.length === limit) {
+      return { tasks: page.map(summaryOf), next_cursor: String(page.at(-1)?.position) };
+    }
+    page.push(task);
+  }
+  return { tasks: page.map(summaryOf), next_cursor: null };
+};
+
+function positionOf(cursor: string | undefined): number | undefined {
+  if (cursor === undefined) return undefined;
+  if (/^\d{1,15}$/.test(cursor)) return Number(cursor);
+  throw new ServerFsError('INVALID_REQUEST', 'cursor: must be a next_cursor, unchanged');
+}
+
+const summaryOf = ({ position, workdir_slot, workdir_root, ...task }: ListedTask): TaskSummary =>
+  task;
