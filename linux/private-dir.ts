@@ -1,5 +1,6 @@
-import { chmodSync, chownSync, lstatSync, mkdirSync } from 'node:fs';
-import { type ErrorCode, messageOf, ServerFsError } from '../contract/errors.js';
+import { chmodSync, chownSync, existsSync, lstatSync, mkdirSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { type ErrorCode, messageOf, ServerFsError, systemCodeOf } from '../contract/errors.js';
 
 const STICKY = 0o1000;
 
@@ -9,9 +10,9 @@ const STICKY = 0o1000;
  */
 export function ensurePrivateDir(path: string, code: ErrorCode, gid?: number): void {
   try {
-    mkdirSync(path, { recursive: true, mode: 0o700 });
+    makeFolders(path);
     const stats = lstatSync(path);
-    if (!stats.isDirectory()) throw new Error('it is a symbolic link');
+    if (!stats.isDirectory()) throw new Error('it is a symbolic link or a file');
     if (stats.uid !== process.geteuid?.()) throw new Error(`it belongs to user ${stats.uid}`);
     // Closing a folder like /tmp to others would harm the whole machine.
     if (stats.mode & STICKY) throw new Error('it is shared by all users; name a folder inside it');
@@ -19,5 +20,15 @@ export function ensurePrivateDir(path: string, code: ErrorCode, gid?: number): v
     chmodSync(path, gid === undefined ? 0o700 : 0o750);
   } catch (error) {
     throw new ServerFsError(code, `${path} must be a folder of this user's: ${messageOf(error)}`);
+  }
+}
+
+/** Node's recursive `mkdir` loops for ever where a file system answers ENOENT, as /proc does. */
+function makeFolders(path: string): void {
+  if (!existsSync(dirname(path))) makeFolders(dirname(path));
+  try {
+    mkdirSync(path, 0o700);
+  } catch (error) {
+    if (systemCodeOf(error) !== 'EEXIST') throw error;
   }
 }

@@ -1,6 +1,6 @@
-import { accessSync, constants, realpathSync, statSync } from 'node:fs';
+import { accessSync, constants, existsSync, realpathSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { resolve } from 'node:path';
+import { dirname, resolve } from 'node:path';
 import { messageOf, systemCodeOf } from '../contract/errors.js';
 import type { Environment } from './settings.js';
 import { SettingsError } from './settings-error.js';
@@ -20,6 +20,16 @@ export function existingFolder(setting: string, path: string): string {
     throw new SettingsError(`${setting}: ${path} ${cause}.`);
   }
 }
+
+/** `path`, if it is a folder or no file stands in the way of making one. */
+export function possibleFolder(setting: string, path: string): string {
+  const nearest = nearestExisting(path);
+  if (statSync(nearest).isDirectory()) return path;
+  throw new SettingsError(`${setting}: ${nearest} is not a folder.`);
+}
+
+export const nearestExisting = (path: string): string =>
+  existsSync(path) ? path : nearestExisting(dirname(path));
 
 const CAUSES: Readonly<Record<string, string>> = {
   ENOENT: 'does not exist',

@@ -1,6 +1,6 @@
 import { isAbsolute, join } from 'node:path';
 import type { Flags } from './flags.js';
-import { resolvePath } from './paths.js';
+import { possibleFolder, resolvePath } from './paths.js';
 import type { PrivatePaths } from './reserved-paths.js';
 import type { Environment } from './settings.js';
 import { SettingsError } from './settings-error.js';
@@ -42,13 +42,13 @@ export function remotePaths(flags: Flags, env: Environment): PrivatePaths {
 
 function readStateDir({ stateDir }: Flags, env: Environment): string {
   if (stateDir === '') throw new SettingsError('--state-dir names no folder.');
-  if (stateDir !== undefined) return resolvePath(stateDir, env);
+  if (stateDir !== undefined) return possibleFolder('--state-dir', resolvePath(stateDir, env));
+  const variable = 'SERVERFS_AGENT_BRIDGE_STATE_DIR';
+  const named = readPath(env, variable);
+  if (named !== undefined) return possibleFolder(variable, named);
   // The XDG specification has a relative path ignored.
   const { XDG_STATE_HOME: xdg = '' } = env;
-  return (
-    readPath(env, 'SERVERFS_AGENT_BRIDGE_STATE_DIR') ??
-    join(isAbsolute(xdg) ? xdg : resolvePath('~/.local/state', env), 'serverfs')
-  );
+  return join(isAbsolute(xdg) ? xdg : resolvePath('~/.local/state', env), 'serverfs');
 }
 
 const SOCKET_NAME = 'bridge.sock';

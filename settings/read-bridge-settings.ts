@@ -4,10 +4,11 @@ import { configWorkdirs } from './config-workdirs.js';
 import { readEnvironment } from './environment.js';
 import type { Flags } from './flags.js';
 import { type LogLevel, readLogLevel } from './log-level.js';
-import { resolvePath } from './paths.js';
+import { possibleFolder, resolvePath } from './paths.js';
 import { RUN_PATHS, standalonePaths } from './private-paths.js';
 import type { BridgeSettings, Environment } from './settings.js';
 import { SettingsError } from './settings-error.js';
+import { readPath } from './values.js';
 import { readWorkdirs } from './workdirs.js';
 
 export interface StandaloneBridge {
@@ -40,7 +41,10 @@ function fromConfig(
   }
   const config = readBridgeConfig(resolvePath(file, env));
   const stateDir =
-    flags.stateDir ?? (env.SERVERFS_AGENT_BRIDGE_STATE_DIR?.trim() || config.state_dir);
+    flags.stateDir ??
+    (readPath(env, 'SERVERFS_AGENT_BRIDGE_STATE_DIR')
+      ? undefined
+      : possibleFolder('state_dir', resolvePath(config.state_dir, env)));
   const paths = standalonePaths({ ...flags, stateDir }, env, {
     socketPath: resolvePath(config.socket_path ?? RUN_PATHS.socketPath, env),
     lockDir: resolvePath(config.lock_dir ?? RUN_PATHS.lockDir, env),

@@ -8,10 +8,11 @@ import {
   rmSync,
 } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { messageOf } from '../../contract/errors.js';
 import { loadSqlite } from '../../persistence/driver.js';
 import { databasePath, openDatabase } from '../../persistence/open-database.js';
+import { nearestExisting } from '../../settings/paths.js';
 import { type Finding, fail, failWith, ok } from './finding.js';
 
 /** A folder that the Bridge keeps to itself must be this user's, or be one that they can make. */
@@ -49,6 +50,3 @@ export function checkDatabase(stateDir: string): Finding {
     rmSync(scratch, { recursive: true, force: true });
   }
 }
-
-const nearestExisting = (path: string): string =>
-  existsSync(path) ? path : nearestExisting(dirname(path));

@@ -23,6 +23,12 @@ test('--help shows the flags of the default command, and examples', async () => 
 test.each([
   [['/nonexistent'], {}, 'DIR: /nonexistent does not exist.'],
   [['/no\u001B[2Jne'], {}, 'DIR: /no\\u001b[2Jne does not exist.'],
+  [['.', '--state-dir', '/dev/null/state'], {}, '--state-dir: /dev/null is not a folder.'],
+  [
+    ['.'],
+    { SERVERFS_AGENT_BRIDGE_STATE_DIR: '/dev/null' },
+    'SERVERFS_AGENT_BRIDGE_STATE_DIR: /dev/null is not a folder.',
+  ],
   [['.', '--wirte'], {}, "unknown option '--wirte' (Did you mean --write?)"],
   [['.', '--agents', 'gemini'], {}, '--agents must be one of codex, claude, qoder, not "gemini".'],
   [
@@ -43,6 +49,14 @@ test('with workdirs from the environment, a bad setting is also a startup_failed
   expect(code).toBe(2);
   expect(logs).toMatchObject([{ level: 'ERROR', event: 'startup_failed' }]);
   expect(lines.slice(1)).toEqual([expect.stringMatching(/^serverfs: WORKDIR_04_ALIAS must be/)]);
+});
+
+test('a state folder on a file system that makes no folders is refused', async () => {
+  const args = [scratch(), '--agents', 'codex', '--state-dir', '/proc/serverfs/state'];
+  expect(await runServerFs(args)).toMatchObject({
+    code: 1,
+    lines: [expect.stringMatching(/^serverfs: STATE_UNUSABLE: \/proc\/serverfs\/state must be/)],
+  });
 });
 
 test('a port that is taken is named', async () => {
