@@ -12,6 +12,7 @@ const owner = z.object({
   pid: z.int(),
   socketPath: z.string(),
   lockDir: z.string(),
+  extras: z.boolean(),
   workdirs: z
     .array(
       z.object({

@@ -40,6 +40,8 @@ export async function joinBridge(
   log.info('bridge_joined', { owner_pid: owner.pid });
   const workdirs = stricterWorkdirs(owner, settings);
   if (workdirs.length > 0) log.warn('bridge_allows_less', { owner_pid: owner.pid, workdirs });
+  if (settings.extras && !owner.extras)
+    log.warn('bridge_keeps_no_snapshots', { owner_pid: owner.pid });
 
   onHangUp(line, () => left.signal.aborted || onGone());
   return {
