@@ -4,6 +4,7 @@ import type { Folder } from '../../settings/settings.js';
 import { pathError } from '../errors.js';
 import { openDirectory, openFile, statEntry, withOpened } from '../open.js';
 import { Pacer } from '../pacer.js';
+import { assertDecodes } from '../text/assert-decodes.js';
 import { type Encoding, UTF8 } from '../text/encoding.js';
 import { asTextFile } from '../text/text-file.js';
 import { candidates, openCandidate, type ScanReport } from './candidates.js';
@@ -68,14 +69,18 @@ interface OpenFile {
 const FILES_PER_RUN = 128;
 
 function searchFile(search: Search, path: string): Promise<void> {
-  const { folder, request } = search;
+  const { folder, request, deadlines, page } = search;
   return withOpened(openFile, folder, path, async (file) => {
     if (file.stats.size > request.maxFileBytes) {
       const detail = `is over the search limit of ${request.maxFileBytes} bytes. Use read_text_file.`;
       throw pathError('SEARCH_FAILED', folder, path, detail);
     }
-    await asTextFile(folder, path, file, request.encoding);
+    const text = await asTextFile(folder, path, file, request.encoding);
     await readMatches(search, [{ path, fd: file.fd }]);
+    // In another encoding an accent has other bytes, so finding nothing would prove nothing.
+    if (page.matches.length === 0 && /\P{ASCII}/u.test(request.query)) {
+      await assertDecodes(text, deadlines.scan);
+    }
   });
 }
 

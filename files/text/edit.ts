@@ -62,7 +62,7 @@ async function rewrite(
   assertNoNul(text, original);
   const before = decode(text, original);
   if (!text.encoding.encode(before)?.equals(original)) {
-    const detail = `has bytes that would change if it were saved again as ${text.encoding.name}.`;
+    const detail = `has bytes that would change if it were saved again as ${text.encoding.label}.`;
     throw pathError('UNSUPPORTED_TEXT_ENCODING', folder, path, detail);
   }
 

@@ -5,6 +5,8 @@ import { ServerFsError } from '../../contract/errors.js';
 export interface Encoding {
   /** The name in the WHATWG Encoding Standard, which ripgrep knows too. */
   readonly name: string;
+  /** What a message calls it. The standard has one name for ASCII, Latin-1 and Windows-1252. */
+  readonly label: string;
   /** A line feed. Its length is the size of a code unit. */
   readonly newline: Buffer;
   /** The most UTF-8 bytes that one byte can become. */
@@ -15,6 +17,7 @@ export interface Encoding {
 
 export const UTF8: Encoding = {
   name: 'utf-8',
+  label: 'utf-8',
   newline: Buffer.of(0x0a),
   growth: 1,
   decode: (bytes) => (isUtf8(bytes) ? bytes.toString() : undefined),
@@ -39,6 +42,7 @@ export async function encodingNamed(label = 'utf-8'): Promise<Encoding> {
   }
   return {
     name,
+    label: label.trim().toLowerCase(),
     newline: UTF8.newline,
     growth: 3,
     decode(bytes) {
@@ -77,6 +81,7 @@ function utf16(name: string, reorder: (bytes: Buffer) => Buffer): Encoding {
   const encode = (text: string): Buffer => reorder(Buffer.from(text, 'utf16le'));
   return {
     name,
+    label: name,
     newline: encode('\n'),
     growth: 1.5,
     encode,

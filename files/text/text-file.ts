@@ -63,7 +63,7 @@ export function decode(text: TextFile, bytes: Buffer): string {
     text.bom.length > 0
       ? 'although its byte order mark says so.'
       : 'so pass the `encoding` that it was saved in, such as "latin1", "windows-1252" or "gbk".';
-  const detail = `is not valid ${text.encoding.name}, ${advice}`;
+  const detail = `is not valid ${text.encoding.label}, ${advice}`;
   throw pathError('UNSUPPORTED_TEXT_ENCODING', text.folder, text.path, detail);
 }
 

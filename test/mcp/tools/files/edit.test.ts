@@ -53,6 +53,8 @@ test('another encoding must be named, and must hold the new text', async () => {
 
   const unnamed = await w.fail('edit_text_file', edit);
   expect(unnamed.text).toMatch(/UNSUPPORTED_TEXT_ENCODING: .*`encoding`/);
+  const misnamed = await w.fail('edit_text_file', { ...edit, encoding: 'ASCII' });
+  expect(misnamed.text).toMatch(/is not valid ascii,/);
   const unfit = { ...(await w.editing('a', 'x=1', '€')), encoding: 'latin1' };
   expect(await w.code('edit_text_file', unfit)).toBe('UNSUPPORTED_TEXT_ENCODING');
   expect(w.bytes('a')).toEqual(original);

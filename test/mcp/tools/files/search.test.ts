@@ -137,6 +137,21 @@ test('a match in another encoding is counted, and found once that is named', asy
   expect(matches).toEqual([{ path: 'a', line: 1, text: 'id 汉字' }]);
 });
 
+test('an accent that one file lacks only in UTF-8 gets an error, not an empty answer', async () => {
+  const lines = `${'x'.repeat(99)}\n`.repeat(2000);
+  const w = await serveWorkdir({
+    old: Buffer.from(`${lines}café\n`, 'latin1'),
+    clean: `${lines}${'ü'.repeat(100_000)}`,
+  });
+  const inOld = { path: 'old', query: 'café' };
+  expect((await w.fail('search_text', inOld)).text).toMatch(
+    /UNSUPPORTED_TEXT_ENCODING: .*`encoding`/,
+  );
+  expect((await w.call('search_text', { ...inOld, encoding: 'latin1' })).returned).toBe(1);
+  expect((await w.call('search_text', { ...inOld, query: 'tea' })).returned).toBe(0);
+  expect((await w.call('search_text', { ...inOld, path: 'clean' })).returned).toBe(0);
+});
+
 test('ignore files bind search but not find, until include_ignored says otherwise', async () => {
   const rules = { '.git/HEAD': '', '.gitignore': 'out/\r\n', 'src/.ignore': '*.gen' };
   const w = await serveWorkdir({ ...rules, ...each(['out/a', 'src/a', 'src/b.gen'], 'hit') });
