@@ -19,11 +19,12 @@ export const busy: Row = async (stage) => {
   const { folder, rarePaths } = fixtures.tree(20_000);
   const workdirs = [`tree=${folder}`, ...TASKS.map((name) => `${name}=${fixtures.emptyFolder()}`)];
   const server = await stage.serverFs(fixtures.small(), ...workdirs, ...WITH_CODEX);
-  const read = readSmallFile(server);
+  // Its reads share the machine and the client with the load, and nothing else.
+  const bystander = await stage.serverFs(fixtures.small());
   const search = searchRareWord(server, rarePaths, 'tree');
 
   // The model sends each task one message whenever a gate opens. The last gate ends the tasks.
-  const messages = MESSAGES_PER_TURN * (TURNS.warmUps + TURNS.rounds);
+  const messages = 2 * MESSAGES_PER_TURN * (TURNS.warmUps + TURNS.rounds);
   const gates = Array.from({ length: messages }, () => endpoint.gate());
   const end = endpoint.gate();
   const steps = [...gates.flatMap((gate) => [gate.step, step.note('.')]), end.step];
@@ -37,26 +38,36 @@ export const busy: Row = async (stage) => {
     }
   }
 
-  async function readP99During(period: Promise<void>) {
-    const pacedRead = () => setTimeout(READ_GAP_MS).then(read);
-    return percentile(await repeatDuring(period, pacedRead), 99);
-  }
-
-  async function whileBusy() {
+  async function whileBusy(read: Side) {
     const streaming = stream();
-    const [p99] = await Promise.all([readP99During(streaming), repeatDuring(streaming, search)]);
+    const [p99] = await Promise.all([p99During(streaming, read), repeatDuring(streaming, search)]);
     return p99;
   }
 
-  const whileIdle = () => readP99During(setTimeout(MESSAGES_PER_TURN * MESSAGE_GAP_MS));
-  const times = await inTurns(TURNS, whileBusy, whileIdle);
+  const whileIdle = (read: Side) => p99During(setTimeout(MESSAGES_PER_TURN * MESSAGE_GAP_MS), read);
+  const compare = (read: Side) =>
+    inTurns(
+      TURNS,
+      () => whileBusy(read),
+      () => whileIdle(read),
+    );
+  const times = await compare(readSmallFile(server));
+  const floor = await compare(readSmallFile(bystander));
   end.release();
   for (const { task_id } of await tasks) {
     assert.equal(await countMessages(server, task_id), messages + 1);
   }
-  const work = 'p99 of a small read beside four tasks and a search';
-  return [ratioLine(work, times, { against: 'idle', atMost: 5 })];
+  const target = { against: 'idle', atMost: 5 };
+  return [
+    ratioLine('p99 of a small read beside four tasks and a search', times, target),
+    ratioLine('The same of a second server that has no other work', floor, target),
+  ];
 };
+
+async function p99During(period: Promise<void>, read: Side) {
+  const pacedRead = () => setTimeout(READ_GAP_MS).then(read);
+  return percentile(await repeatDuring(period, pacedRead), 99);
+}
 
 async function repeatDuring(period: Promise<void>, side: Side) {
   let isOver = false;
