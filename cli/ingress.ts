@@ -8,6 +8,7 @@ import { hostInUrl } from '../settings/http.js';
 import { readIngressAddress, readIngressSettings } from '../settings/ingress.js';
 import { readLogLevel } from '../settings/log-level.js';
 import { SettingsError } from '../settings/settings-error.js';
+import { unknownVariableNotices } from '../settings/variables.js';
 import { createLog } from './log.js';
 import { stopSignal } from './stop-signal.js';
 
@@ -23,6 +24,7 @@ export async function runIngress(flags: IngressFlags, network: Network): Promise
   const { host, port } = readIngressAddress(flags.listen, env);
   const log = createLog(readLogLevel(env));
   const signalled = stopSignal();
+  for (const notice of unknownVariableNotices(env)) log.warn('setting_ignored', { notice });
 
   const server = createIngressServer(settings, network);
   await once(server.listen(port, host), 'listening').catch((error: unknown) => {

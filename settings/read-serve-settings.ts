@@ -8,7 +8,7 @@ import { hostedPaths, remotePaths } from './private-paths.js';
 import type { BridgeSettings, Environment, FileLimits, ServerSettings } from './settings.js';
 import { SettingsError } from './settings-error.js';
 import { startupFields } from './startup-fields.js';
-import { boolean, count, httpUrl, readVariable, secondsAsMs } from './values.js';
+import { boolean, count, readVariable, secondsAsMs, sidecarUrl } from './values.js';
 import { type GlobalSuffix, unknownVariableNotices } from './variables.js';
 import { readWorkdirs } from './workdirs.js';
 
@@ -83,7 +83,7 @@ function readFileLimits(env: Environment): FileLimits {
 function readFileIngress(env: Environment): ServerSettings['fileIngress'] {
   const sidecar = {
     url:
-      readVariable(env, 'SERVERFS_FILE_INGRESS_URL', httpUrl) ??
+      readVariable(env, 'SERVERFS_FILE_INGRESS_URL', sidecarUrl) ??
       'http://serverfs-file-ingress:8081',
     timeoutMs: readVariable(env, 'SERVERFS_FILE_INGRESS_TIMEOUT_SECONDS', secondsAsMs) ?? 30_000,
   };

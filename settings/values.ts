@@ -74,7 +74,9 @@ const denyGlob = text
   )
   .refine((glob) => !/(?<!\\)[{}]/.test(glob), 'takes no braces: write *.a,*.b for *.{a,b}')
   .refine((glob) => !/^["'‘’“”]|["'‘’“”]$/.test(glob), 'takes no quotes around a single glob')
-  .refine((glob) => !/\\(?:\w|$)/.test(glob), 'takes / between names, on one line');
+  .refine((glob) => !/\\(?:\w|$)|\p{Control}/u.test(glob), 'takes / between names, on one line')
+  .refine((glob) => !/(?<!\\)[;，、；]/.test(glob), 'takes a plain comma between globs')
+  .refine((glob) => !/(?<!\\)\[[^\]]*$/.test(glob), 'takes no brackets around the list');
 
 export const denyGlobs: Value<string[]> = list.pipe(z.array(denyGlob));
 
@@ -95,6 +97,11 @@ export const runtimeList: Value<RuntimeName[]> = list
 export const httpUrl: Value<string> = z
   .url({ protocol: /^https?$/, error: 'must be an http:// or https:// address' })
   .transform((url) => url.replace(/\/+$/, ''));
+
+/** The sidecar speaks plain HTTP, at the root of its port. */
+export const sidecarUrl: Value<string> = httpUrl.pipe(
+  text.regex(/^http:\/\/[^/?#]+$/i, 'must be http://HOST:PORT, with no path'),
+);
 
 export const apiKey = text.regex(/^[!-~]+$/, 'must be ASCII without spaces');
 

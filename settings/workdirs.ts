@@ -29,15 +29,26 @@ export function readWorkdirs(flags: Flags, env: Environment, paths: PrivatePaths
     const number = dirs.length > 0 ? undefined : slot.slot;
     const variables = variablesOf(env, number);
     const readOnly = (variables.own('READ_ONLY', boolean) ?? true) && !flags.write;
+    const filePolicy = readFilePolicy(env, number, flags);
+    assertNoHostPath(slot, filePolicy.filters.extra_deny_globs);
     return {
       ...slot,
-      ...readFilePolicy(env, number, flags),
+      ...filePolicy,
       ...readAgentPolicy(slot, readOnly, flags, variables),
       description: variables.own('DESCRIPTION', text) ?? null,
       readOnly,
       reservedPaths: reservedPaths(slot, paths),
     };
   });
+}
+
+/** A leading slash means the workdir's root, so a full path would deny nothing. */
+function assertNoHostPath({ alias, root }: Slot, globs: readonly string[]): void {
+  const full = globs.find((glob) => glob.startsWith(`${root}/`));
+  if (full === undefined) return;
+  throw new SettingsError(
+    `EXTRA_DENY_GLOBS takes paths from the root of ${alias}: write ${full.slice(root.length)} for ${full}.`,
+  );
 }
 
 type FilePolicy = Pick<Workdir, 'filters' | 'binaryTransfer' | (`max${string}` & keyof Workdir)>;

@@ -41,6 +41,10 @@ test.each([
     'SERVERFS_EXTRA_DENY_GLOBS secret',
     /line 1: write SERVERFS_EXTRA_DENY_GLOBS=VALUE/,
   ],
+  ['a space before a colon', 'SERVERFS_TASK_ID : a', /line 1: write SERVERFS_TASK_ID=VALUE/],
+  ["another shell's command", 'set SERVERFS_ALLOW_HIDDEN=false', /line 1: write NAME=VALUE/],
+  ['a list that wraps', 'SERVERFS_EXTRA_DENY_GLOBS=a,\n  private', /line 2: write NAME=VALUE/],
+  ['a zero-width space', 'A="1\n2"\n\u200BSERVERFS_UID=1', /line 3: write NAME=VALUE/],
   ['a # that would cut a value short', 'WORKDIR_01_PATH=/src/c#', /line 1: put quotes around/],
   [
     'a reference to a variable',
@@ -49,6 +53,13 @@ test.each([
   ],
 ])('a file with %s gets a message that names the cause', (_, content, message) => {
   expect(refusal(() => read(content))).toMatch(message);
+});
+
+test("another program's value may span lines, and its name may stand alone", () => {
+  expect(read('CERT="a b\r\n-- c"\nHTTPS_PROXY\nKEY=\'x\ny z\'')).toEqual({
+    CERT: 'a b\n-- c',
+    KEY: 'x\ny z',
+  });
 });
 
 test('a missing file is named', () => {

@@ -162,6 +162,8 @@ test.each([
   ['SERVERFS_SEARCH_TIMEOUT_SECONDS', '3000000'],
   ['SERVERFS_ALLOW_HIDDEN', 'maybe'],
   ['SERVERFS_FILE_INGRESS_URL', 'sidecar:8081'],
+  ['SERVERFS_FILE_INGRESS_URL', 'https://sidecar:8081'],
+  ['SERVERFS_FILE_INGRESS_URL', 'http://sidecar:8081/ingress'],
   ['SERVERFS_AGENT_MODE', 'write'],
   ['SERVERFS_AGENT_RUNTIMES', 'gemini'],
   ['WORKDIR_02_READ_ONLY', 'ro'],

@@ -1,0 +1,44 @@
+import { SettingsError } from './settings-error.js';
+import { hasOurPrefix } from './variables.js';
+
+/** Refuses the lines that dotenv would skip, and those of ours that it reads otherwise than Compose. */
+export function assertEnvFile(file: string, text: string): void {
+  // Another program's value, such as a certificate, may go on over several lines.
+  const flattened = text
+    .replace(/\r\n?/g, '\n')
+    .replace(QUOTED, (whole, name: string) =>
+      hasOurPrefix(name.toUpperCase()) ? whole : `${name}=${whole.replace(/[^\n]/g, '')}`,
+    );
+  for (const [index, line] of flattened.split('\n').entries()) {
+    const fault = faultIn(line.trim());
+    if (fault) throw new SettingsError(`--env-file ${file}, line ${index + 1}: ${fault}`);
+  }
+}
+
+const QUOTED = /^[ \t]*(?:export +)?([\w.-]+) *= *(?:"(?:\\.|[^"\\])*"|'[^']*')/gms;
+const ASSIGNS = /^(?:\s*=|:\s)/;
+
+function faultIn(line: string): string | undefined {
+  if (line === '' || line.startsWith('#')) return undefined;
+  const [, name = '', rest = ''] = /^(?:export\s+)?([\w.-]*)(.*)$/s.exec(line) ?? [];
+  if (hasOurPrefix(name.toUpperCase())) return faultInOurs(name, rest);
+  // To Compose, a name alone passes on the shell's variable, which we have anyway.
+  const isSound = name !== '' && (ASSIGNS.test(rest) || /^[A-Z][A-Z\d_]*$/.test(line));
+  return isSound ? undefined : 'write NAME=VALUE on one line, or begin a comment with #.';
+}
+
+function faultInOurs(name: string, rest: string): string | undefined {
+  if (name !== name.toUpperCase()) return `write ${name} in capitals.`;
+  if (!ASSIGNS.test(rest)) return `write ${name}=VALUE.`;
+
+  const value = rest.replace(ASSIGNS, '').trim();
+  const [, quote, quoted] = /^(["'])(?:(.*?)(?<!\\)\1)?/.exec(value) ?? [];
+  if (quote && quoted === undefined) return `close the quote in the value of ${name}.`;
+  if (quote === "'") return undefined;
+  if (!quote && /^[^#]*[^\s#]#/.test(value))
+    return `put quotes around the value of ${name}, as it holds a #.`;
+  if (/\$[{A-Za-z_]/.test(quoted ?? value.replace(/#.*/, ''))) {
+    return `${name} refers to another variable, which is not expanded. Write the value out, or use single quotes for a literal $.`;
+  }
+  return undefined;
+}
