@@ -4,6 +4,9 @@ import type { Workdir } from '../settings/settings.js';
 export const maxMessageBytes = (workdirs: readonly Workdir[]): number =>
   Math.max(MIN_BYTES, ...workdirs.map((workdir) => largestPayload(workdir) + ENVELOPE_BYTES));
 
+export const tooLarge = (maxBytes: number): string =>
+  `REQUEST_TOO_LARGE: a request may take at most ${maxBytes} bytes. Send less at a time.`;
+
 const MIN_BYTES = 4_194_304;
 const ENVELOPE_BYTES = 65_536;
 

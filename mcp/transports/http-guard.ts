@@ -1,11 +1,13 @@
 import { createHash, timingSafeEqual } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
+import { tooLarge } from '../message-limit.js';
 
 export interface Access {
   /** Absent: no key is asked for. */
   readonly key: string | undefined;
   /** Beside loopback's names. Lower case, as `name` or `name:port`. */
   readonly allowedHosts: readonly string[];
+  readonly maxBytes: number;
 }
 
 export interface Refusal {
@@ -35,6 +37,10 @@ export function refusalOf(headers: IncomingHttpHeaders, access: Access): Refusal
       message: 'Send the API key as "Authorization: Bearer KEY".',
       headers: { 'www-authenticate': 'Bearer realm="ServerFS"' },
     };
+  }
+  // The SDK would also hang up, and a client that is still sending would see only a broken pipe.
+  if (Number(headers['content-length']) > access.maxBytes) {
+    return { status: 413, message: tooLarge(access.maxBytes) };
   }
   return undefined;
 }

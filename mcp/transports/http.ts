@@ -11,9 +11,7 @@ import type { ServerFactory } from '../server.js';
 import type { Endpoint } from './endpoint.js';
 import { type Access, type Refusal, refusalOf } from './http-guard.js';
 
-export interface HttpOptions extends Address, Access {
-  readonly maxBytes: number;
-}
+export type HttpOptions = Address & Access;
 
 /** Stateless Streamable HTTP at `/mcp`: no session is kept, so none leaks or is lost in a restart. */
 export async function listenOnHttp(

@@ -2,6 +2,7 @@ import { finished } from 'node:stream/promises';
 import { ProtocolErrorCode } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import type { Log } from '../../contract/log.js';
+import { tooLarge } from '../message-limit.js';
 import type { ServerFactory } from '../server.js';
 import type { Endpoint } from './endpoint.js';
 import { limitLines } from './limit-lines.js';
@@ -15,8 +16,7 @@ export function listenOnStdio(factory: ServerFactory, maxBytes: number, log: Log
   // The SDK's own limit would end the connection, and with it every hosted task.
   const input = limitLines(maxBytes, (id) => {
     log.warn('request_too_large', { max_bytes: maxBytes });
-    const message = `REQUEST_TOO_LARGE: a request may take at most ${maxBytes} bytes. Send less at a time.`;
-    const error = { code: ProtocolErrorCode.InvalidRequest, message };
+    const error = { code: ProtocolErrorCode.InvalidRequest, message: tooLarge(maxBytes) };
     transport.send({ jsonrpc: '2.0', id, error }).catch(() => {});
   });
   // A client that dies with our output unread resets the socket instead of ending it.
@@ -28,8 +28,10 @@ export function listenOnStdio(factory: ServerFactory, maxBytes: number, log: Log
       maxBufferSize: Number.POSITIVE_INFINITY,
     },
   );
-  // Whoever pipes requests in ends stdin at once, and still wants the replies.
-  process.stdin.on('end', () => void transport.answered(GRACE_MS).then(() => input.end()));
+  // Whoever pipes requests in ends stdin at once, perhaps in mid-line, and still wants the replies.
+  process.stdin.on('end', () =>
+    input.write('\n', () => void transport.answered(GRACE_MS).then(() => input.end())),
+  );
   const connection = serveStdio(factory, {
     transport,
     // The message could quote the request.

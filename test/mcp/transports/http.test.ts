@@ -90,6 +90,18 @@ describe('a server with a key', () => {
     expect((await send(url, { authorization })).status).toBe(200);
     expect(server.lines.join()).not.toContain('the-key');
   });
+
+  test('lets a client finish sending an oversize body, so that it reads the refusal', async () => {
+    const body = Buffer.alloc(9_000_000, ' ');
+    const headers = { ...JSON_HEADERS, authorization };
+    for (let attempt = 0; attempt < 10; attempt++) {
+      const response = await fetch(url, { method: 'POST', headers, body });
+      expect([response.status, await response.text()]).toEqual([
+        413,
+        expect.stringContaining('REQUEST_TOO_LARGE'),
+      ]);
+    }
+  });
 });
 
 test('the key is made once and kept private, and a client carries on across a restart', async () => {

@@ -1,6 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
+import { execa } from 'execa';
 import { expect, onTestFinished, test } from 'vitest';
 import { toolCaller } from '../../support/mcp-client.js';
 import { scratch } from '../../support/scratch.js';
@@ -60,4 +61,11 @@ test('a call that is under way when stdin ends still gets its reply', async () =
   server.child.stdin.end();
   expect(await reply).toMatchObject({ returned: 1 });
   expect(await server.exited).toEqual({ code: 0, signal: null });
+});
+
+test('a last request with no line ending is answered', async () => {
+  const input = JSON.stringify({ jsonrpc: '2.0', id: 7, method: 'ping' });
+  const options = { input, extendEnv: false, env: { HOME: scratch() } };
+  const { stdout } = await execa(process.execPath, [MAIN, `docs=${scratch()}`], options);
+  expect(JSON.parse(stdout)).toMatchObject({ id: 7, result: {} });
 });
