@@ -1,4 +1,4 @@
-import { type BigIntStats, closeSync, fstatSync, lstatSync } from 'node:fs';
+import { accessSync, type BigIntStats, closeSync, constants, fstatSync, lstatSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { systemCodeOf } from '../../contract/errors.js';
 import type { Log } from '../../contract/log.js';
@@ -57,7 +57,10 @@ export async function withEntry<T>(
     );
     return result;
   } catch (error) {
-    throw writeError(error, folder, path);
+    const refusal = writeError(error, folder, path);
+    if (!hasCode(refusal, 'ACCESS_DENIED') || !isClosedToWriting(parentFd)) throw refusal;
+    const detail = "is a directory in which the server's user may not write.";
+    throw pathError('ACCESS_DENIED', folder, parentOf(path), detail);
   } finally {
     closeSync(parentFd);
   }
@@ -75,6 +78,15 @@ function openParent(folder: Folder, path: string, intent: 'create' | 'alter'): n
     if (intent === 'alter' || !hasCode(error, 'PATH_NOT_FOUND')) throw error;
     const detail = 'has no parent directory. Make it with create_directory, passing `parents`.';
     throw pathError('PARENT_NOT_FOUND', folder, path, detail);
+  }
+}
+
+function isClosedToWriting(fd: number): boolean {
+  try {
+    accessSync(descriptorPath(fd), constants.W_OK);
+    return false;
+  } catch (error) {
+    return systemCodeOf(error) === 'EACCES';
   }
 }
 

@@ -59,6 +59,8 @@ test('what the server may not read is counted or refused, and the rest is served
   for (const [tool, args] of refused) {
     expect([tool, await w.code(tool, { ...args })]).toEqual([tool, 'ACCESS_DENIED']);
   }
+  const { text } = await w.fail('move_path', { path: 'fixed/a', destination: 'ok/b' });
+  expect(text).toMatch(/ACCESS_DENIED: w:fixed is a directory in which/);
 });
 
 // Only root can make a file that belongs to somebody else.
