@@ -106,13 +106,21 @@ async function scanOnce(scan: Scan, after: string, report: ScanReport): Promise<
 
 /** The last glob wins, so the caller's cannot bring back what is hidden or version control's. */
 function selection({ folder, glob }: Scan): string[] {
-  const own = glob ? [`--glob=${glob.replace(/^\.\//, '/')}`] : [];
+  const own = glob ? [`--glob=${asPeopleMean(glob)}`] : [];
   if (folder.filters.allow_hidden) {
     return ['--hidden', ...own, ...VERSION_CONTROL.map((name) => `--glob=!${name}`)];
   }
   // With no glob at all, ripgrep skips dotfiles by itself, and sooner.
   return glob ? [...own, '--glob=!.*'] : [];
 }
+
+/** To ripgrep, `./a` matches nothing, `#a` is a comment, and `a/` is the directory without its files. */
+const asPeopleMean = (glob: string): string =>
+  glob
+    .replace(/^(!?)\.\//, '$1/')
+    .replace(/^[^!/][^/]*\/$/, '**/$&')
+    .replace(/^[^!].*\/$/, '$&**')
+    .replace(/^#/, '\\#');
 
 function isUnreadable(folder: Folder, path: string): boolean {
   if (!isVisible(folder, path)) return false;

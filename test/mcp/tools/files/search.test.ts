@@ -130,6 +130,16 @@ test('neither an ignore file nor a glob brings a hidden file into a search', asy
   }
 });
 
+test.each([
+  ['src/', ['lib/src/c', 'src/a', 'src/deep/b']],
+  ['./src/', ['src/a', 'src/deep/b']],
+  ['!./src/', ['#n#', 'lib/src/c']],
+  ['#n#', ['#n#']],
+])('the glob %s picks what it seems to', async (glob, paths) => {
+  const w = await serveWorkdir(each(['#n#', 'lib/src/c', 'src/a', 'src/deep/b'], 'hit'));
+  expect(pathsOf(await w.call('search_text', { query: 'hit', glob }))).toEqual(paths);
+});
+
 test('a match in another encoding is counted, and found once that is named', async () => {
   const w = await serveWorkdir({ a: iconv.encode('id 汉字\n', 'gbk') });
   expect(await w.call('search_text', { query: 'id' })).toMatchObject({ returned: 0, skipped: 1 });
