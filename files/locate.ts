@@ -2,6 +2,7 @@ import type { Folder } from '../settings/settings.js';
 import { forEachEntry } from './entries.js';
 import { hasCode, pathError } from './errors.js';
 import { isVisible } from './filters.js';
+import { appearance, roughly, showInvisibles } from './lookalikes.js';
 import { openDirectory, statEntry, withOpened } from './open.js';
 import { Pacer } from './pacer.js';
 import { joinPath } from './path.js';
@@ -85,35 +86,3 @@ async function findLookalikes(
   });
   return { same, similar };
 }
-
-const PLAIN = /^[ -~]*$/;
-
-/** Drops what nobody can see: how accents are composed, kinds of space, zero-width marks. */
-const appearance = (name: string): string =>
-  (PLAIN.test(name)
-    ? name
-    : name
-        .replace(/\p{Default_Ignorable_Code_Point}/gu, '')
-        .replace(/\p{Space_Separator}/gu, ' ')
-        .normalize()
-  ).trim();
-
-/** Also drops what is easily missed: letter case, accents, and the shape of quotes and dashes. */
-const roughly = (look: string): string =>
-  (PLAIN.test(look)
-    ? look
-    : look
-        .normalize('NFKD')
-        .replace(/\p{Mark}/gu, '')
-        .replace(/[‘’]/g, "'")
-        .replace(/[“”]/g, '"')
-        .replace(/\p{Dash}/gu, '-')
-  ).toLowerCase();
-
-const showInvisibles = (path: string): string =>
-  JSON.stringify(path).replace(/(?! )[\p{Mark}\p{Separator}\p{Format}]/gu, (character) =>
-    character.replace(/[^]/g, escapeUnit),
-  );
-
-const escapeUnit = (unit: string): string =>
-  `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;

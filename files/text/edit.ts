@@ -60,7 +60,7 @@ async function rewrite(
   const original = await text.read(0, text.size);
   assertUnchanged(folder, path, file);
   assertNoNul(text, original);
-  const before = decode(text, original);
+  const before = decode(text, original, 1);
   if (!text.encoding.encode(before)?.equals(original)) {
     const detail = `has bytes that would change if it were saved again as ${text.encoding.label}.`;
     throw pathError('UNSUPPORTED_TEXT_ENCODING', folder, path, detail);
@@ -93,7 +93,8 @@ async function applyAll(
           ? '. An empty old_text matches only an empty file, once.'
           : explainConflict(content, edit.old_text, places);
       const counts = `expected ${edit.expected_count}, found ${places.length}`;
-      const detail = `was not changed. Matches of edits[${index}].old_text: ${counts}${why}`;
+      const after = index > 0 ? ', in the text as the edits before it would leave it' : '';
+      const detail = `was not changed. Matches of edits[${index}].old_text${after}: ${counts}${why}`;
       throw pathError('EDIT_CONFLICT', folder, path, detail);
     }
     // A long new text in many places could fill the memory before its size was ever checked.

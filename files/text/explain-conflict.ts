@@ -1,4 +1,4 @@
-import { distance } from 'fastest-levenshtein';
+import { appearance, roughly, showInvisibles } from '../lookalikes.js';
 import { findExact, type Occurrence } from './occurrences.js';
 
 /** Tells a model where an edit's text really is, or what stands in the likeliest place instead. */
@@ -17,33 +17,71 @@ export function explainConflict(
   if (text === '') return '. The file is empty, which only an empty old_text matches.';
 
   const lines = text.split('\n');
-  const wantedLines = wanted.trim().split('\n', MAX_SHOWN);
-  const first = likeliestStart(lines.map(outline), wantedLines.map(outline));
-  const shown = lines
-    .slice(first, first + wantedLines.length)
-    .map((line, n) => `${first + n + 1}: ${JSON.stringify(line.slice(0, MAX_LINE_LENGTH))}`);
-  return `. Whitespace counts. The nearest lines are:\n${shown.join('\n')}`;
+  const wantedLines = wanted.trim().split(/\r?\n/);
+  const start = likeliestStart(lines.map(outline), wantedLines.slice(0, MAX_SHOWN).map(outline));
+  if (start === undefined) return '. No line is like it. Read the file again.';
+
+  const skipped = linesToSkip(lines.slice(start), wantedLines);
+  const shown = wantedLines.slice(skipped, skipped + MAX_SHOWN).flatMap((wantedLine, n) => {
+    const index = start + skipped + n;
+    const line = lines[index];
+    return line === undefined ? [] : `${index + 1}: ${showInvisibles(excerpt(line, wantedLine))}`;
+  });
+  const which = wantedLines.length > MAX_SHOWN ? 'lines around the first difference' : 'lines';
+  return `. Whitespace counts. The nearest ${which} are:\n${shown.join('\n')}`;
 }
 
 const MAX_SHOWN = 10;
 const MAX_LINE_LENGTH = 200;
+const GRAM_LENGTH = 3;
 
-const outline = (line: string): string => line.slice(0, MAX_LINE_LENGTH).replace(/\s+/g, '');
+const outline = (line: string): string => roughly(appearance(line)).replace(/\s+/g, '');
 
-/** Where most lines agree but for whitespace, or else the line most like the first one wanted. */
-function likeliestStart(lines: readonly string[], wanted: readonly string[]): number {
+/** Where most lines agree in outline, or else the line that holds most of the first one wanted. */
+function likeliestStart(lines: readonly string[], wanted: readonly string[]): number | undefined {
   const agreement = (start: number): number =>
     wanted.reduce((sum, line, n) => sum + (lines[start + n]?.includes(line) ? line.length : 0), 0);
-  const best = indexOfHighest(lines, agreement);
-  if (agreement(best) > 0) return best;
-  return indexOfHighest(lines, (n) => -distance(lines[n] ?? '', wanted[0] ?? ''));
+  const grams = new Set(gramsOf(wanted[0]?.slice(0, MAX_LINE_LENGTH) ?? ''));
+  const likeness = (index: number): number =>
+    new Set(gramsOf(lines[index] ?? '').filter((gram) => grams.has(gram))).size;
+  return indexOfHighest(lines, agreement) ?? indexOfHighest(lines, likeness);
 }
 
-function indexOfHighest(items: readonly unknown[], score: (index: number) => number): number {
-  let best = { index: 0, score: Number.NEGATIVE_INFINITY };
+const gramsOf = (text: string): string[] =>
+  Array.from({ length: text.length - GRAM_LENGTH + 1 }, (_, at) =>
+    text.slice(at, at + GRAM_LENGTH),
+  );
+
+/** `undefined` if nothing scores above zero. */
+function indexOfHighest(
+  items: readonly unknown[],
+  score: (index: number) => number,
+): number | undefined {
+  let best: { index?: number; score: number } = { score: 0 };
   for (const index of items.keys()) {
     const value = score(index);
     if (value > best.score) best = { index, score: value };
   }
   return best.index;
+}
+
+/** Of a text too long to show, the opening lines that match tell nothing. */
+function linesToSkip(lines: readonly string[], wanted: readonly string[]): number {
+  const differing = wanted.findIndex((line, n) => n > 0 && lines[n]?.replace(/\r$/, '') !== line);
+  const isFirstWrong = !lines[0]?.replace(/\r$/, '').endsWith(wanted[0] ?? '');
+  if (isFirstWrong) return 0;
+  return Math.max(Math.min(differing - 1, wanted.length - MAX_SHOWN), 0);
+}
+
+/** Of a long line, the part around the longest wanted word that it holds. */
+function excerpt(line: string, wanted: string): string {
+  if (line.length <= MAX_LINE_LENGTH) return line;
+  const words = wanted
+    .slice(0, MAX_LINE_LENGTH)
+    .split(/\s+/)
+    .sort((a, b) => b.length - a.length);
+  const at = line.indexOf(words.find((word) => line.includes(word)) ?? '');
+  const from = Math.max(at - MAX_LINE_LENGTH / 2, 0);
+  const to = from + MAX_LINE_LENGTH;
+  return `${from > 0 ? '…' : ''}${line.slice(from, to)}${to < line.length ? '…' : ''}`;
 }

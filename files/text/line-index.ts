@@ -50,6 +50,20 @@ export class LineIndex {
     return at.offset;
   }
 
+  /** The number of the line that holds `offset`. */
+  async lineAt(text: TextFile, offset: number, signal: AbortSignal): Promise<number> {
+    let at = this.#landmarks.findLast((known) => known.offset <= offset) ?? START;
+    let scratch: Buffer | undefined;
+    while (at.offset < offset) {
+      signal.throwIfAborted();
+      const length = Math.min(offset - at.offset, CHUNK_BYTES);
+      scratch ??= Buffer.allocUnsafe(length);
+      at = advance(at, await text.read(at.offset, length, scratch), text.encoding.newline);
+      this.remember(at);
+    }
+    return at.line;
+  }
+
   remember(position: Position): void {
     this.#bookmark = position;
     const last = this.#landmarks.at(-1) ?? START;

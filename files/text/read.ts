@@ -10,8 +10,8 @@ import { lastSpan, type Span, type SpanLimits, spanFrom } from './spans.js';
 import { asTextFile, decode, type TextFile } from './text-file.js';
 
 export interface PageRequest extends SpanLimits {
-  /** Where the page begins, or `'end'` for the last lines. */
-  readonly from?: { readonly line: number; readonly column: number } | 'end';
+  /** Where the page begins, or how many of the last lines are wanted. */
+  readonly from?: { readonly line: number; readonly column: number } | { readonly last: number };
   readonly encoding?: Encoding;
 }
 
@@ -24,6 +24,7 @@ export interface Page {
   readonly next_start_line: number | null;
   readonly line_truncated: boolean;
   readonly next_line_offset: number | null;
+  readonly tail_truncated?: true;
   readonly revision: string;
 }
 
@@ -38,14 +39,15 @@ export function readPage(
   return withOpened(openFile, folder, path, async (file) => {
     const text = await asTextFile(folder, path, file, encoding);
     const revision = revisionOf(file.stats);
-    const { span, line, nextColumn } =
-      from === 'end'
-        ? await placeAtEnd(text, request)
-        : await placeAt(text, LineIndex.of(text, revision), from, request, signal);
+    const index = LineIndex.of(text, revision);
+    const { span, line, nextColumn, isCutTail } =
+      'last' in from
+        ? await placeAtEnd(text, index, from.last, request, signal)
+        : await placeAt(text, index, from, request, signal);
     if (!isUnchanged(file) && !(await hasOnlyGrown(text, file, span)))
       throw changedError(folder, path);
 
-    const content = decode(text, span.bytes);
+    const content = decode(text, span.bytes, line);
     const hasMore = span.offset + span.bytes.length < text.size;
     return {
       start_line: line,
@@ -56,6 +58,7 @@ export function readPage(
       next_start_line: hasMore && line !== null ? line + span.lines : null,
       line_truncated: span.isPiece,
       next_line_offset: nextColumn,
+      ...(isCutTail && { tail_truncated: true }),
       revision,
     };
   });
@@ -74,6 +77,7 @@ interface Placed {
   readonly span: Span;
   readonly line: number | null;
   readonly nextColumn: number | null;
+  readonly isCutTail?: boolean;
 }
 
 async function placeAt(
@@ -96,12 +100,19 @@ async function placeAt(
   return { span, line, nextColumn: span.isPiece ? column + span.bytes.length : null };
 }
 
-/** Numbering the last lines means reading all the others, which is done only while that is quick. */
 const MAX_NUMBERED_TAIL_OFFSET = 1_048_576;
 
-async function placeAtEnd(text: TextFile, limits: SpanLimits): Promise<Placed> {
-  const span = await lastSpan(text, limits);
-  if (span.offset > MAX_NUMBERED_TAIL_OFFSET) return { span, line: null, nextColumn: null };
-  const { line } = advance(START, await text.read(0, span.offset), text.encoding.newline);
-  return { span, line, nextColumn: null };
+async function placeAtEnd(
+  text: TextFile,
+  index: LineIndex,
+  last: number,
+  { maxLines, maxBytes }: SpanLimits,
+  signal: AbortSignal,
+): Promise<Placed> {
+  const span = await lastSpan(text, { maxLines: Math.min(last, maxLines), maxBytes });
+  const isCutTail = span.offset > 0 && (span.lines < last || span.isPiece);
+  // Numbering means reading all the lines before: done while that is quick, or to reach the rest.
+  const isNumbered = isCutTail || span.offset <= MAX_NUMBERED_TAIL_OFFSET;
+  const line = isNumbered ? await index.lineAt(text, span.offset, signal) : null;
+  return { span, line, nextColumn: null, isCutTail };
 }

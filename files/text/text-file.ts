@@ -56,15 +56,27 @@ export function assertNoNul({ folder, path, encoding }: TextFile, bytes: Buffer)
   throw pathError('BINARY_FILE', folder, path, detail);
 }
 
-export function decode(text: TextFile, bytes: Buffer): string {
+/** Given the number of the line in which `bytes` begin, an error names the one at fault. */
+export function decode(text: TextFile, bytes: Buffer, firstLine: number | null = null): string {
   const decoded = text.encoding.decode(bytes);
   if (decoded !== undefined) return decoded;
+  const where =
+    firstLine === null ? '' : ` in line ${firstLine + soundLines(text.encoding, bytes)}`;
   const advice =
     text.bom.length > 0
-      ? 'although its byte order mark says so.'
-      : 'so pass the `encoding` that it was saved in, such as "latin1", "windows-1252" or "gbk".';
-  const detail = `is not valid ${text.encoding.label}, ${advice}`;
+      ? ', although its byte order mark says so.'
+      : '. Unless it is damaged or half written there, pass the `encoding` that it was saved in, such as "latin1", "windows-1252" or "gbk".';
+  const detail = `is not valid ${text.encoding.label}${where}${advice}`;
   throw pathError('UNSUPPORTED_TEXT_ENCODING', text.folder, text.path, detail);
+}
+
+/** How many whole lines come before the first that does not decode. */
+function soundLines(encoding: Encoding, bytes: Buffer): number {
+  for (let count = 0, start = 0; ; count += 1) {
+    const end = indexOfUnit(bytes, encoding.newline, start);
+    if (end === -1 || encoding.decode(bytes.subarray(start, end)) === undefined) return count;
+    start = end + encoding.newline.length;
+  }
 }
 
 const SNIFF_BYTES = 1024;

@@ -30,18 +30,25 @@ export const readTextFileTool = (settings: ServerSettings): Tool =>
         .describe('Reads this many last lines instead, or as many of them as fit in a page.'),
       encoding: field.encoding,
     }),
-    output: z.object({ ...field.subject, ...page }),
+    output: z.object({
+      ...field.subject,
+      ...page,
+      tail_truncated: z
+        .boolean()
+        .optional()
+        .describe('Not all of `tail_lines` fit. The rest come before `start_line`.'),
+    }),
     async run(args, signal) {
       const { files, workdir, path } = await passGates(settings, args);
-      const isTail = args.tail_lines !== undefined;
-      if (isTail && (args.start_line > 1 || args.line_offset > 0)) {
+      const { tail_lines: last } = args;
+      if (last !== undefined && (args.start_line > 1 || args.line_offset > 0)) {
         const detail =
           'tail_lines: cannot go with start_line or line_offset. Pass one or the other.';
         throw new ServerFsError('INVALID_REQUEST', detail);
       }
       const request = {
-        from: isTail ? ('end' as const) : { line: args.start_line, column: args.line_offset },
-        maxLines: Math.min(args.tail_lines ?? args.max_lines, workdir.maxReadLines),
+        from: last ? { last } : { line: args.start_line, column: args.line_offset },
+        maxLines: Math.min(last ?? args.max_lines, workdir.maxReadLines),
         maxBytes: workdir.maxReadBytes,
         encoding: await files.encodingNamed(args.encoding),
       };

@@ -54,7 +54,7 @@ test('another encoding must be named, and must hold the new text', async () => {
   const unnamed = await w.fail('edit_text_file', edit);
   expect(unnamed.text).toMatch(/UNSUPPORTED_TEXT_ENCODING: .*`encoding`/);
   const misnamed = await w.fail('edit_text_file', { ...edit, encoding: 'ASCII' });
-  expect(misnamed.text).toMatch(/is not valid ascii,/);
+  expect(misnamed.text).toMatch(/is not valid ascii in line 2\./);
   const unfit = { ...(await w.editing('a', 'x=1', '€')), encoding: 'latin1' };
   expect(await w.code('edit_text_file', unfit)).toBe('UNSUPPORTED_TEXT_ENCODING');
   expect(w.bytes('a')).toEqual(original);
@@ -122,6 +122,26 @@ test('text that is not there is answered with the nearest real lines', async () 
     (await w.fail('edit_text_file', await w.editing('a', old_text, ''))).text;
   expect(await error('if (a) {\n    proceed();')).toContain('4: "if (a) {"\n5: "\\tproceed();"');
   expect(await error('procede();')).toContain('5: "\\tproceed();"');
+});
+
+const numbered = Array.from({ length: 20 }, (_, n) => `\tstep${n + 1}();`).join('\n');
+
+test.each([
+  [
+    'part of a line',
+    'sum + item.price * item.count, 0);\nreturn total;',
+    'item.price * item.qty',
+    '1: "sum',
+  ],
+  ['a straight quote', '# Title\n\nSo it’s done.', "it's", '3: "So it’s done."'],
+  ['a plain space', 'a\n10\u00A0km', '10 km', '2: "10\\u00a0km"'],
+  ['a late line', numbered, numbered.replace('\tstep15', '  step15'), '15: "\\tstep15();"'],
+  ['a long line', `${'word '.repeat(200)}the colour red`, 'the color  red', 'the colour red"'],
+  ['nothing like it', 'abc', 'xyz', 'No line is like it'],
+])('a conflict over %s shows the place', async (_, content, oldText, shown) => {
+  const w = await serveWorkdir({ a: content });
+  const { text } = await w.fail('edit_text_file', await w.editing('a', oldText, ''));
+  expect(text).toContain(shown);
 });
 
 test('a dry run gives the diff that a real one applies, and writes nothing', async () => {

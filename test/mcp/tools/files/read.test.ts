@@ -98,6 +98,26 @@ test('what cannot be read as text gets a message that names the cause', async ()
   expect((await w.call('read_text_file', { path: 'latin', max_lines: 1 })).content).toBe('x=1\n');
 });
 
+test('a tail that does not fit says so, and is numbered so that the rest can be read', async () => {
+  const lines = Array.from({ length: 200_000 }, (_, n) => `line ${n + 1}\n`);
+  const w = await serveWorkdir({ log: lines.join(''), short: '1\n2\n' });
+  expect(await w.call('read_text_file', { path: 'log', tail_lines: 1000 })).toMatchObject({
+    content: lines.slice(-500).join(''),
+    start_line: 199_501,
+    tail_truncated: true,
+  });
+  const before = await w.call('read_text_file', { path: 'log', start_line: 199_500, max_lines: 1 });
+  expect(before.content).toBe('line 199500\n');
+  const whole = await w.call('read_text_file', { path: 'short', tail_lines: 1000 });
+  expect(whole).not.toHaveProperty('tail_truncated');
+});
+
+test('a byte that is not UTF-8 is placed by its line', async () => {
+  const w = await serveWorkdir({ a: Buffer.from(`${'ok\n'.repeat(150)}\xFF\nok\n`, 'latin1') });
+  const { text } = await w.fail('read_text_file', { path: 'a', start_line: 100 });
+  expect(text).toMatch(/not valid utf-8 in line 151\./);
+});
+
 test('tail_lines reads the end, numbered unless the file is large', async () => {
   const w = await serveWorkdir({
     a: '1\n2\n3\n',
