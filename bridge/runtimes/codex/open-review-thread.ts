@@ -5,6 +5,7 @@ import { reviewRefusedError } from '../provider.js';
 import type { SessionTask } from '../runtime.js';
 import type { AppServer } from './app-server.js';
 import { assertCanReview } from './assert-can-review.js';
+import { withoutMcpServers } from './mcp-servers.js';
 import { CODEX } from './provider.js';
 
 /** Each of these acts outside the sandbox, or brings in something that does. */
@@ -25,9 +26,6 @@ const UNSANDBOXED_FEATURES = [
   'tool_suggest',
 ];
 
-const configured = z.object({
-  config: z.object({ mcp_servers: z.record(z.string(), z.unknown()).nullish() }),
-});
 const stored = z.object({ thread: z.object({ model: z.string().nullish() }) });
 const opened = z.object({
   thread: z.object({ id: z.string() }),
@@ -39,13 +37,12 @@ const opened = z.object({
 /** Opens a thread that cannot write, whatever the user's and the project's configuration allow. */
 export async function openReviewThread(server: AppServer, task: SessionTask): Promise<string> {
   assertCanReview(server.version);
-  const { config } = await server.request('config/read', { cwd: task.cwd }, configured);
   // Profiles of one name are merged, so no configuration may know this one's.
   const permissions = `serverfs-review-${randomUUID()}`;
   const confinement = {
     permissions,
     approvalPolicy: 'never',
-    config: confiningConfig(permissions, Object.keys(config.mcp_servers ?? {})),
+    config: confiningConfig(permissions, await withoutMcpServers(server, task.cwd)),
   };
   const { thread, ...granted } = await startOrFork(server, task, confinement);
 
@@ -59,13 +56,13 @@ export async function openReviewThread(server: AppServer, task: SessionTask): Pr
   return thread.id;
 }
 
-const confiningConfig = (profile: string, mcpServers: readonly string[]): object => ({
+const confiningConfig = (profile: string, mcpServers: object): object => ({
   permissions: {
     // A command that an `allow` rule matches runs unsandboxed, unless the profile denies some read.
     [profile]: { extends: ':read-only', filesystem: { [`/${profile}`]: 'deny' } },
   },
   features: Object.fromEntries(UNSANDBOXED_FEATURES.map((name) => [name, false])),
-  mcp_servers: Object.fromEntries(mcpServers.map((name) => [name, { enabled: false }])),
+  mcp_servers: mcpServers,
   agents: { enabled: false },
   notify: [],
   shell_environment_policy: { set: WITH_GIT },

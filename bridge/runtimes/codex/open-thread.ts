@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { providerError } from '../provider.js';
 import type { SessionTask } from '../runtime.js';
 import type { AppServer } from './app-server.js';
+import { presentPermissions } from './present-permissions.js';
 import { CODEX } from './provider.js';
 
 const opened = z.object({ thread: z.object({ id: z.string() }) });
@@ -15,7 +16,14 @@ export async function openThread(server: AppServer, task: SessionTask): Promise<
     return (await server.request('thread/start', params, opened)).thread.id;
   }
 
-  const params = { threadId, cwd, model, excludeTurns: true };
+  // Left alone, a thread keeps the permissions that it began with, whatever the user has set since.
+  const params = {
+    ...(await presentPermissions(server, cwd)),
+    threadId,
+    cwd,
+    model,
+    excludeTurns: true,
+  };
   const { thread } = await server.request('thread/resume', params, opened);
   if (thread.id !== threadId) {
     throw providerError(CODEX, 'it opened another session than the one to continue.');

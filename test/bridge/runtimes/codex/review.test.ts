@@ -108,7 +108,6 @@ test('a review that continues a writing session is confined, and leaves that ses
   const second = await codex.run(prompt, { ...review, resumeSessionId: first.sessionId });
   expect([first, second]).toMatchObject(Array(2).fill({ result: 'gpt-5.5', usage: usageOf(2) }));
   expect(codex.endpoint.requests.at(-1)?.prompt).toContain('Remember 4711.');
-  await expect(codex.run(prompt, { resumeSessionId: first.sessionId })).rejects.toThrow('profile');
   expect(codex.files()).toEqual([]);
 
   await codex.run(prompt, { resumeSessionId: writer.sessionId });

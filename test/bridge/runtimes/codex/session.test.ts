@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, readFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
@@ -57,6 +57,24 @@ test('a continuation works in its own folder', async () => {
   const cwd = join(codex.cwd, 'sub');
   await codex.run(script(step.shell('echo 1 > a')), { resumeSessionId: sessionId, cwd });
   expect(codex.read('sub/a')).toBe('1\n');
+});
+
+test.each([
+  ['sandbox_mode = "danger-full-access"', 'sandbox_mode = "read-only"', false],
+  ['sandbox_mode = "danger-full-access"', '', false],
+  ['', WRITABLE, true],
+])('a session begun under %j goes on under %j', async (then, now, writes) => {
+  const codex = await setUp('codex', () => ({ codex: `${then} # here` }));
+  const { sessionId } = await codex.run('Hello.');
+  const file = codex.providers.settingsFiles.codex;
+  const original = readFileSync(file, 'utf8');
+  const changed = original.replace(`${then} # here`, now);
+  writeFileSync(file, changed);
+
+  await codex.run(script(step.shell('touch a')), { resumeSessionId: sessionId });
+  expect(existsSync(join(codex.cwd, 'a'))).toBe(writes);
+  expect(readFileSync(file, 'utf8')).toBe(changed);
+  writeFileSync(file, original);
 });
 
 test.each([
