@@ -82,14 +82,21 @@ export function createMask(root: string, cwd: string): Mask {
 const seemsPath = (text: string, key: string): boolean =>
   PATH_KEYS.has(key) || (!PROSE_KEYS.has(key) && /^\/\S*$/.test(text));
 
+/** Prose in these scripts runs up to a path with no space, so their letters are not part of its name. */
+const UNSPACED = ['Han', 'Hiragana', 'Katakana', 'Hangul', 'Thai', 'Lao', 'Khmer', 'Myanmar']
+  .map((script) => String.raw`\p{Script_Extensions=${script}}`)
+  .join('');
+const IN_NAME = String.raw`(?![${UNSPACED}])[\p{L}\p{N}]`;
+
 /** The root where it begins a path, and whatever makes its last name a longer one. */
 function mentionOf(root: string): RegExp {
   const inUrl = pathToFileURL(root).pathname;
   const inShell = root.replaceAll(/[\s!"#$&'()*;<>?[\]`{|}]/g, '\\$&');
   const spellings = [...new Set([root, inUrl, inShell])].map(escapeForRegExp).join('|');
-  // A path may be glued to an option, as in `-I/src`, or to an escape, as in `\n/src`.
-  const start = String.raw`(?:(?<![\p{L}\p{N}_.])|(?<=(?:^|\s)-[A-Za-z]|\\[nrt]|\.\.\.))`;
-  const longerName = String.raw`((?:\.?[\p{L}\p{N}_+~@-]){0,255})`;
+  // A path may be glued to an option (`-I/src`), an escape (`\n/src`), a colour or Markdown's `_`.
+  const glue = String.raw`(?:^|\s)(?:-[A-Za-z]|_{1,2})|\\[nrt]|\.\.\.|\[[\d;]{0,16}m`;
+  const start = `(?:(?<!${IN_NAME}|[_.])|(?<=${glue}))`;
+  const longerName = `((?:(?:\\.|_{1,2})?(?:${IN_NAME}|[+~@-])){0,255})`;
   return new RegExp(`${start}(?:${spellings})${longerName}`, 'gu');
 }
 

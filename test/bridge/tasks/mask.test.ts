@@ -17,6 +17,13 @@ test.each([
     `${ROOT}-secret/key ${ROOT}.bak ${ROOT}2`,
     '<outside-workdir>/key <outside-workdir> <outside-workdir>',
   ],
+  [
+    `已保存到${ROOT}/a.txt。我在${ROOT}中修改了文件`,
+    '已保存到<workdir>/a.txt。我在<workdir>中修改了文件',
+  ],
+  [`${ROOT}で作業 ${ROOT}에서`, '<workdir>で作業 <workdir>에서'],
+  [`in _${ROOT}_ \u001B[1m${ROOT}/a`, 'in _<workdir>_ \u001B[1m<workdir>/a'],
+  [`${ROOT}_old ${ROOT}é`, '<outside-workdir> <outside-workdir>'],
   [`/backup${ROOT} costs $& and $1`, `/backup${ROOT} costs $& and $1`],
 ])('prose %j becomes %j', (text, masked) => {
   expect(mask.prose(text)).toBe(masked);
