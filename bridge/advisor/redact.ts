@@ -1,5 +1,6 @@
 import type { JsonValue } from '@typesafe-ai/sdk';
 import { SECRET_FLAG, SECRET_PATTERNS } from './secret-patterns.js';
+import { unwrapShell } from './unwrap-shell.js';
 
 const REDACTED = '<redacted>';
 const CUT = '…';
@@ -18,7 +19,10 @@ export const redact = (fields: object): Record<string, JsonValue> => redactField
 
 /** Replaces the secrets in `text`. Cut it only afterwards, or half of a secret may go unseen. */
 export const redactText = (text: string): string =>
-  SECRET_PATTERNS.reduce((rest, secret) => rest.replace(secret, `$1${REDACTED}`), text);
+  SECRET_PATTERNS.reduce(
+    (rest, secret) => rest.replace(secret, `$1${REDACTED}`),
+    unwrapShell(text),
+  );
 
 function redactValue(value: unknown, depth: number): JsonValue {
   if (typeof value === 'string') return cut(redactText(value));

@@ -30,8 +30,13 @@ const SECRET_NAME = pattern(
 /** From a name to its value, which may stand indented on the next line. */
 const ASSIGNS = /\\?["']?\]?[ \t]*(?:=>|:=|={1,3}|:)[ \t]*(?:\r?\n[ \t]+)?/;
 
-/** A quoted string, to the end of its line if it never closes, or else one word. */
-const VALUE = either(/"(?:[^"\\\n]|\\.)*"?/, /'[^'\n]*'?/, /\\"[^"\n]*"?/, /\S+/);
+/** To the end of its line if it never closes. */
+const QUOTED = either(/"(?:[^"\\\n]|\\.)*"?/, /'[^'\n]*'?/, /\\"[^"\n]*"?/);
+
+/** What a shell joins to a quoted string, as in `'it'"'"'s'`. */
+const ADJOINING = /(?:[\w$]|\\'|"[^"\s]{0,256}"|'[^'\s]{0,256}'){0,256}/;
+
+const VALUE = either(pattern(QUOTED, ADJOINING), /\S+/);
 
 /** The rest of `a=1; b=2` or `a=1, b=2`. */
 const MORE_PAIRS = /(?:(?<=[,;])[ \t]+\S+)*/;

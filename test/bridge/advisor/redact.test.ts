@@ -45,6 +45,16 @@ describe('redactText', () => {
     ["env['SECRET'] = 'two words' # note", "env['SECRET'] = <redacted> # note"],
     ['password="never closed\nnext', 'password=<redacted>\nnext'],
     ['["login", "--password", "two words"]', '["login", "--password", <redacted>]'],
+    [`TOKEN='it'"'"'s'x ./deploy`, 'TOKEN=<redacted> ./deploy'],
+    [
+      `/bin/bash -c 'cd $PWD; TOKEN='"'two words' ./deploy"`,
+      '/bin/bash -c cd $PWD; TOKEN=<redacted> ./deploy',
+    ],
+    [
+      String.raw`/bin/bash -lc "PASSWORD=\"two words\" psql -c 'a'"`,
+      "/bin/bash -lc PASSWORD=<redacted> psql -c 'a'",
+    ],
+    ["sh -c 'a' && TOKEN='two words' b", "sh -c 'a' && TOKEN=<redacted> b"],
     ['https://x-access-token:p@ss#1@git.test/a', 'https://<redacted>@git.test/a'],
   ])('takes the whole value in %j', (text, expected) => {
     expect(redactText(text)).toBe(expected);
