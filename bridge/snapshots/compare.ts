@@ -21,7 +21,7 @@ export interface Change {
 /** A path that changed, but that neither the diff nor undo may touch. */
 export interface Uncovered {
   readonly path: string;
-  readonly reason: Omitted['reason'] | 'moved' | 'later';
+  readonly reason: Omitted['reason'] | 'moved' | 'replaced' | 'later';
 }
 
 export interface Comparison {
@@ -135,9 +135,14 @@ function spareMovedIn(
   return spareMovedIn(
     {
       changes: changes.filter(({ path }) => !spared.has(path)),
-      uncovered: [...uncovered, ...named.map(({ path }) => ({ path, reason: 'moved' as const }))],
+      uncovered: [...uncovered, ...named.map(asMoved)],
     },
     intact,
     startedAt,
   );
 }
+
+const asMoved = ({ path, before }: Change): Uncovered => ({
+  path,
+  reason: before ? 'replaced' : 'moved',
+});

@@ -37,6 +37,8 @@ export function listNotCovered(
     unreadable: 'unreadable',
     later: 'written after the agent had gone',
     moved: 'moved in from a place that is not covered',
+    replaced:
+      'overwritten by a move from a place that is not covered, so that undo does NOT bring the old content back',
   };
   const changed = Object.entries(causes).flatMap(([reason, cause]) => {
     const paths = uncovered.filter((item) => item.reason === reason).map(({ path }) => path);

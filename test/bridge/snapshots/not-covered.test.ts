@@ -21,7 +21,11 @@ describe('what only one snapshot covers is named, but never listed or undone', (
     ['a file leaves an ignored folder', 'mv out/a kept', /not covered: "kept"\./],
     ['an ignored folder is renamed', 'mv out kept', /not covered: "kept"\./],
     ['a filtered file is renamed', 'mv id_rsa kept', /not covered: "kept"\./],
-    ['an ignored file takes a freed name', 'mv small old; mv a.log small', /"small", "old"\./],
+    [
+      'an ignored file takes a freed name',
+      'mv small old; mv a.log small',
+      /content back: "small"\./,
+    ],
   ] as const)('when %s', async ([, work, note]) => {
     const files = { '.gitignore': '*.log\nout/\n', 'a.log': 'log', 'out/a': 'out', 'src/a': 'a' };
     const { task, diff, undo, tree } = setUp(
@@ -46,6 +50,15 @@ test('a file moved in from outside the workdir is never removed', async () => {
   await age();
   await undo(await task(`mv ${outside}/thesis .; touch new`));
   expect(tree()).toEqual({ thesis: '100644 the only copy' });
+});
+
+test('the reply says so when such a file took the place of another', async () => {
+  const outside = scratch({ thesis: 'the only copy' });
+  const { task, undo, tree } = setUp({ draft: 'old' });
+  await age();
+  const { not_covered } = await undo(await task(`mv ${outside}/thesis draft`));
+  expect(not_covered.at(-1)).toMatch(/does NOT bring the old content back: "draft"/);
+  expect(tree()).toEqual({ draft: '100644 the only copy' });
 });
 
 test('undoing a change to .gitignore leaves the files that it had hidden', async () => {
