@@ -1,10 +1,11 @@
-import { existsSync, statSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
+import { guardFinishedAt } from '../bridge/leases/clear-marker.js';
 import { createJournal, type Entry } from '../bridge/tasks/journal.js';
 import { ranIn } from '../bridge/tasks/placement.js';
 import { ServerFsError } from '../contract/errors.js';
 import type { Fault } from '../contract/outcome.js';
-import { type Lease, lockSlot, markerDir, markerPath, type Slot } from '../files/lease.js';
+import { type Lease, lockSlot, markerPath, type Slot } from '../files/lease.js';
 import type { Holding } from '../machines/supervisor/types.js';
 import { FAULTS } from '../machines/task/faults.js';
 import type { TaskRow } from '../persistence/task-row.js';
@@ -35,9 +36,7 @@ export function createLeftoverJob(services: Services, task: TaskRow): Holding {
       },
       async snapshot(signal) {
         if (!lease || !workdir || !extras) return;
-        // The guard's last act was to remove its marker, and no task has started since.
-        const goneAt =
-          isProviderActive === false ? statSync(markerDir(lockDir)).mtimeMs : undefined;
+        const goneAt = guardFinishedAt(lockDir, slot.slot, Date.parse(task.created_at));
         await services.snapshots.capture(workdir, task.task_id, 'recovered', signal, goneAt);
       },
       releaseLease: () => lease?.release(),

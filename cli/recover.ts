@@ -1,5 +1,6 @@
-import { lstatSync, rmSync } from 'node:fs';
+import { lstatSync } from 'node:fs';
 import { createInterface } from 'node:readline';
+import { clearMarker } from '../bridge/leases/clear-marker.js';
 import { type Marker, readMarker, readMarkers } from '../bridge/leases/marker.js';
 import { findSuspects, type Suspect } from '../bridge/leases/suspects.js';
 import { findWorkdir } from '../contract/policy.js';
@@ -13,14 +14,20 @@ export interface RecoverFlags extends Flags {
 }
 
 export async function recover(alias: string, flags: RecoverFlags): Promise<void> {
-  const { lockDir, workdirs } = findBridge(flags);
+  const { stateDir, lockDir, workdirs } = findBridge(flags);
   // A marker also blocks a slot that has since been renamed or taken out of use.
   const marked = readMarkers(lockDir).map(({ slot, workdir_alias }) => ({
     slot,
     alias: workdir_alias,
     root: undefined,
   }));
-  const workdir = findWorkdir([...workdirs, ...marked], alias);
+  const known = [...workdirs, ...marked];
+  if (known.length === 0) {
+    throw new Error(
+      `no Bridge has used ${stateDir}. Name the server's with --state-dir, --env-file or --config.`,
+    );
+  }
+  const workdir = findWorkdir(known, alias);
 
   // A living guard holds this lock, and no new task can start while we do.
   const lease = lockSlot(lockDir, workdir);
@@ -35,7 +42,7 @@ export async function recover(alias: string, flags: RecoverFlags): Promise<void>
     if (needsAsking && !(await confirm(`Free ${alias} for writing? [y/N] `))) {
       throw new Error(`${alias} stays blocked.`);
     }
-    rmSync(path, { recursive: true });
+    clearMarker(lockDir, workdir.slot);
     console.log(`${alias} is free.`);
   } finally {
     lease.release();

@@ -13,7 +13,7 @@ export function findWorkdir<W extends { readonly alias: string }>(
 ): W {
   const workdir = workdirs.find((candidate) => candidate.alias === alias);
   if (workdir) return workdir;
-  const known = workdirs.map((candidate) => candidate.alias).join(', ') || 'none';
+  const known = [...new Set(workdirs.map((candidate) => candidate.alias))].join(', ') || 'none';
   throw new ServerFsError(
     'WORKDIR_NOT_FOUND',
     `no workdir has the alias ${JSON.stringify(alias.slice(0, 64))}. Known aliases: ${known}.`,

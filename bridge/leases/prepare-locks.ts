@@ -1,8 +1,9 @@
-import { closeSync, constants, fchmodSync, fchownSync, fstatSync, openSync, rmSync } from 'node:fs';
+import { closeSync, constants, fchmodSync, fchownSync, fstatSync, openSync } from 'node:fs';
 import { messageOf, ServerFsError } from '../../contract/errors.js';
-import { lockPath, markerDir, markerPath } from '../../files/lease.js';
+import { lockPath, markerDir } from '../../files/lease.js';
 import { ensurePrivateDir } from '../../linux/private-dir.js';
 import { readBootId } from '../../linux/processes.js';
+import { clearMarker } from './clear-marker.js';
 import { ALL_SLOTS, readMarkers } from './marker.js';
 
 /** Makes the lock files. Existing ones are kept, as a guard or a container may have them open. */
@@ -34,6 +35,6 @@ function ensureLockFile(path: string, gid: number | undefined): void {
 /** A power cut kills the guard too, but a reboot is proof enough. */
 function clearMarkersOfEarlierBoots(lockDir: string): void {
   for (const { slot, boot_id } of readMarkers(lockDir)) {
-    if (boot_id !== undefined && boot_id !== readBootId()) rmSync(markerPath(lockDir, slot));
+    if (boot_id !== undefined && boot_id !== readBootId()) clearMarker(lockDir, slot);
   }
 }

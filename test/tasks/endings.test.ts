@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { RUNTIME_NAMES, type RuntimeName } from '../../contract/runtimes.js';
@@ -181,8 +181,8 @@ test("while the endpoint is down, the view shows the provider's error", async ()
 describe('when the guard itself is killed', () => {
   const WRITE = { workdir: 'app', path: 'after.txt', content: '' };
 
-  async function killGuard() {
-    const started = await startTaskWithOrphan('codex', step.hang());
+  async function killGuard(runtime: RuntimeName = 'codex') {
+    const started = await startTaskWithOrphan(runtime, step.hang());
     const { server, task_id, guard, orphan } = started;
     onTestFinished(() => {
       if (isRunning(orphan)) process.kill(orphan, 'SIGKILL');
@@ -197,6 +197,17 @@ describe('when the guard itself is killed', () => {
     });
     return { ...started, recover: ['recover', 'app', '--state-dir', server.stateDir] };
   }
+
+  test.each(['claude', 'qoder'] as const)(
+    'a task on %s ends too, and can be recovered',
+    async (runtime) => {
+      const { server, orphan, recover } = await killGuard(runtime);
+      process.kill(orphan, 'SIGKILL');
+      await untilGone([orphan]);
+      expect(await runServerFs([...recover, '--yes'])).toMatchObject({ code: 0 });
+      await server.call('create_text_file', WRITE);
+    },
+  );
 
   test('serverfs recover shows what it knows, and frees the workdir only when told to', async () => {
     const { server, task_id, orphan, recover } = await killGuard();
@@ -215,6 +226,26 @@ describe('when the guard itself is killed', () => {
     await server.call('create_text_file', WRITE);
     expect((await runServerFs(recover)).stdout).toBe('app is not blocked.\n');
   });
+
+  test.each(['recover', 'an emptied lock folder'])(
+    'if the Bridge died with it, then after %s the diff warns that later edits count',
+    async (how) => {
+      const env = { SERVERFS_EXTRA_TOOLS: 'true' };
+      const { server, task_id, guard } = await startTaskWithOrphan('codex', step.hang(), { env });
+      const all = [server.pid, guard, ...descendantsOf(guard)];
+      for (const signal of ['SIGSTOP', 'SIGKILL']) for (const pid of all) process.kill(pid, signal);
+      await untilGone(all);
+      writeFiles(server.workdir, { 'mine.txt': 'my own work' });
+      if (how === 'recover')
+        await runServerFs(['recover', 'app', '--yes', '--state-dir', server.stateDir]);
+      else rmSync(join(server.stateDir, 'locks'), { recursive: true });
+
+      const restarted = await server.start();
+      const { files, not_covered } = await restarted.call('get_agent_task_diff', { task_id });
+      expect(files).toContainEqual({ path: 'mine.txt', change: 'added' });
+      expect(not_covered[0]).toContain('Edits that anyone made in between count');
+    },
+  );
 
   test('a restart keeps the workdir blocked, and a reboot frees it', async () => {
     const { server } = await killGuard();
