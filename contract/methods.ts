@@ -181,6 +181,12 @@ export const METHODS = {
     params: z.strictObject({ task_id: taskId }),
     result: z.looseObject({ path: statePath }),
   },
+  'bridge.workdirs': {
+    params: z.strictObject({}),
+    result: z.looseObject({
+      workdirs: z.array(z.looseObject({ slot: z.int(), alias: z.string() })),
+    }),
+  },
   'bridge.inspect': {
     params: z.strictObject({
       /** With `wait_seconds`, the reply waits until `version` differs from this. */

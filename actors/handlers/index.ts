@@ -4,7 +4,14 @@ import { diffTask, undoTask } from './changes.js';
 import { answerQuestion, cancelTask, respondToApproval, sendMessage } from './commands.js';
 import { listTasks } from './list-tasks.js';
 import { listModels } from './models.js';
-import { getTask, inspectBridge, readEvents, readResult, readTaskPath } from './reading.js';
+import {
+  getTask,
+  inspectBridge,
+  listWorkdirs,
+  readEvents,
+  readResult,
+  readTaskPath,
+} from './reading.js';
 import { listRuntimes } from './runtimes.js';
 import { submitTask } from './submit.js';
 
@@ -23,5 +30,6 @@ export const HANDLERS: { readonly [M in MethodName]: Handler<M> } = {
   'task.diff': diffTask,
   'task.undo': undoTask,
   'task.path': readTaskPath,
+  'bridge.workdirs': listWorkdirs,
   'bridge.inspect': inspectBridge,
 };

@@ -34,6 +34,10 @@ export const readTaskPath: Handler<'task.path'> = ({ store }, { task_id }) => ({
   path: store.tasks.get(task_id).state_path_json ?? [],
 });
 
+export const listWorkdirs: Handler<'bridge.workdirs'> = ({ settings }) => ({
+  workdirs: settings.workdirs.map(({ slot, alias }) => ({ slot, alias })),
+});
+
 export const inspectBridge: Handler<'bridge.inspect'> = async (
   { trails, waits },
   params,

@@ -1,10 +1,11 @@
 import type { RunningBridge } from '../../contract/bridge.js';
 import type { Log } from '../../contract/log.js';
 import type { ServeSettings } from '../../settings/read-serve-settings.js';
+import { assertSameSlots } from './assert-same-slots.js';
 
 /** The Bridge that `serve` works with, if any. */
 export async function openBridge(
-  { hostedBridge, remoteBridge }: ServeSettings,
+  { hostedBridge, remoteBridge, server }: ServeSettings,
   log: Log,
 ): Promise<RunningBridge | undefined> {
   if (hostedBridge) {
@@ -13,5 +14,13 @@ export async function openBridge(
   }
   if (!remoteBridge) return undefined;
   const { connectBridge } = await import('../../bridge/socket/client.js');
-  return { ...connectBridge(remoteBridge), stop: async () => {} };
+  const bridge = connectBridge(remoteBridge);
+  return {
+    async call(method, params, signal) {
+      // Each time, as the Bridge may have restarted with other settings.
+      if (method === 'task.submit') await assertSameSlots(bridge, server.workdirs, signal);
+      return bridge.call(method, params, signal);
+    },
+    stop: async () => {},
+  };
 }

@@ -1,6 +1,6 @@
 import { existsSync, lstatSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { assertSameWorkdirs, readOwner } from '../../bridge/ownership.js';
+import { readOwner } from '../../bridge/ownership.js';
 import { createRuntimes } from '../../bridge/runtimes/create-runtimes.js';
 import { connectBridge, wasNeverSent } from '../../bridge/socket/client.js';
 import { assertSafeFolder } from '../../bridge/socket/socket-file.js';
@@ -8,6 +8,7 @@ import { messageOf, systemCodeOf } from '../../contract/errors.js';
 import type { RuntimeEntry } from '../../contract/runtimes.js';
 import type { AgentWorkdir, BridgeSettings } from '../../settings/settings.js';
 import { checkLock } from './check-lock.js';
+import { checkRunning } from './check-running.js';
 import { checkDatabase, checkOwnFolder } from './check-state.js';
 import { type Finding, fail, failWith, ok, warn } from './finding.js';
 import type { Agents } from './read-setup.js';
@@ -29,7 +30,7 @@ export async function checkAgents(
   try {
     const bridge = connectBridge({ socketPath, timeoutMs: TIMEOUT_MS });
     const { runtimes } = await bridge.call('runtime.list', {});
-    const running = checkRunning(agents, socketPath);
+    const running = await checkRunning(bridge, agents, workdirs, socketPath);
     return [running, ...locks(true), ...checkRuntimes(runtimes, workdirs)];
   } catch (error) {
     const cause = wasNeverSent(error) ? systemCodeOf(error.cause) : undefined;
@@ -64,16 +65,6 @@ function socketOf(agents: Agents): string {
   if (agents.kind === 'remote') return agents.socketPath;
   const owned = readOwner(agents.settings.stateDir)?.socketPath;
   return owned !== undefined && existsSync(owned) ? owned : agents.settings.socketPath;
-}
-
-function checkRunning(agents: Agents, socketPath: string): Finding {
-  try {
-    const owner = agents.kind === 'remote' ? undefined : readOwner(agents.settings.stateDir);
-    if (owner && agents.kind !== 'remote') assertSameWorkdirs(owner, agents.settings);
-    return ok('bridge', `answers at ${socketPath}`);
-  } catch (error) {
-    return failWith('bridge', messageOf(error), 'Restart it with these settings.');
-  }
 }
 
 function checkSocketPath(path: string): Finding {

@@ -1,6 +1,7 @@
 import type { Bridge } from '../../contract/bridge.js';
 import { MAX_WAIT_SECONDS } from '../../contract/limits.js';
 import type { MethodInput } from '../../contract/methods.js';
+import { findWorkdir } from '../../contract/policy.js';
 import { isTerminal, type TaskSummary, type TaskView } from '../../contract/tasks.js';
 import type { Output } from '../terminal/output.js';
 import { describeEvent, describeTask, describeTasks, describeWaiting } from './describe.js';
@@ -25,6 +26,10 @@ export async function listTasks(
     cursor = page.next_cursor ?? undefined;
   } while (cursor && tasks.length < limit);
 
+  if (tasks.length === 0 && workdir !== undefined) {
+    // A misspelt alias must not look like an idle workdir.
+    findWorkdir((await bridge.call('bridge.workdirs', {})).workdirs, workdir);
+  }
   const listing = tasks.length > 0 ? describeTasks(tasks) : 'No tasks.';
   const more = cursor ? '\n\nThere are older tasks. Raise --limit to see them.' : '';
   output.print({ tasks, has_more: cursor !== undefined }, listing + more);

@@ -59,6 +59,12 @@ test('a running Bridge is asked, a busy workdir is no fault, and a stopped one i
   expect(await doctor([join(root, 'other'), ...args.slice(1)], env)).toMatchObject({
     bridge: failed('other workdirs', '--state-dir'),
   });
+  expect(await doctor([...args, '--extras', '--agents', 'codex,claude'], env)).toMatchObject({
+    bridge: {
+      status: 'warn',
+      detail: expect.stringMatching(/allows agents less in app and keeps no snapshots/),
+    },
+  });
 
   await bridge.stop();
   const before = snapshot(stateDir);

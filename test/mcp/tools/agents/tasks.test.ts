@@ -100,7 +100,10 @@ test('a client that gives up ends its wait but not the task, which its retry fin
     { signal: giveUp.signal },
   );
   await gate.reached;
-  const waitEnded = once(site.calls[0]!.signal!, 'abort');
+  const waitEnded = once(
+    site.calls.find(({ method }) => method === 'task.submit')!.signal!,
+    'abort',
+  );
   giveUp.abort();
   await expect(first).rejects.toThrow(/abort/i);
   await waitEnded;

@@ -1,0 +1,38 @@
+import { assertSameWorkdirs, readOwner, stricterWorkdirs } from '../../bridge/ownership.js';
+import type { Bridge } from '../../contract/bridge.js';
+import { messageOf } from '../../contract/errors.js';
+import type { AgentWorkdir, BridgeSettings } from '../../settings/settings.js';
+import { assertSameSlots } from '../bridge/assert-same-slots.js';
+import { type Finding, failWith, ok, warn } from './finding.js';
+import type { Agents } from './read-setup.js';
+
+const RESTART = 'Restart it with these settings.';
+
+/** Whether the Bridge that answers at `socketPath` will do what these settings ask. */
+export async function checkRunning(
+  bridge: Bridge,
+  agents: Agents,
+  workdirs: readonly AgentWorkdir[],
+  socketPath: string,
+): Promise<Finding> {
+  try {
+    if (agents.kind === 'remote') await assertSameSlots(bridge, workdirs);
+    const lack = agents.kind === 'remote' ? undefined : compareWithOwner(agents.settings);
+    return lack ? warn('bridge', lack, RESTART) : ok('bridge', `answers at ${socketPath}`);
+  } catch (error) {
+    return failWith('bridge', messageOf(error), RESTART);
+  }
+}
+
+/** Says what the owner of the state folder lacks. Throws if it cannot be shared at all. */
+function compareWithOwner(settings: BridgeSettings): string | undefined {
+  const owner = readOwner(settings.stateDir);
+  if (!owner) return undefined;
+  assertSameWorkdirs(owner, settings);
+  const stricter = stricterWorkdirs(owner, settings);
+  const lacks = [
+    stricter.length > 0 && `allows agents less in ${stricter.join(', ')}`,
+    settings.extras && !owner.extras && 'keeps no snapshots for diff and undo',
+  ].filter(Boolean);
+  return lacks.length > 0 ? `the running one ${lacks.join(' and ')}.` : undefined;
+}
