@@ -13,22 +13,16 @@ export class Connection<Query extends SdkQuery = SdkQuery> {
 
   readonly #provider: Provider;
   readonly #input = new Readable({ objectMode: true, read() {} });
-  readonly #cutOff: Promise<void>;
-  #markCutOff!: () => void;
   #process: SdkProcess | undefined;
   #closing: Promise<void> | undefined;
 
   constructor(provider: Provider, spawn: Spawn, cwd: string, open: Open<Query>) {
     this.#provider = provider;
-    this.#cutOff = new Promise((resolve) => {
-      this.#markCutOff = resolve;
-    });
     this.query = open({
       prompt: this.#input,
       spawn: ({ command, args, env }) => {
         if (this.#closing) throw closedError(provider);
         this.#process = new SdkProcess(spawn({ file: command, args, cwd, env }));
-        void this.#watchForCutOff(this.#process);
         return this.#process;
       },
     });
@@ -41,16 +35,12 @@ export class Connection<Query extends SdkQuery = SdkQuery> {
   /** Hands on each message, then rejects with the reason why there are no more. */
   async read(receive: (message: unknown) => void): Promise<never> {
     try {
-      await Promise.race([this.#forward(receive), this.#cutOff]);
+      for await (const message of await this.query) receive(message);
     } catch (error) {
       throw this.#explain(error);
     }
     if (this.#closing || !this.#process) throw closedError(this.#provider);
     throw exitError(this.#provider, await this.#process.exited);
-  }
-
-  async interrupt(): Promise<void> {
-    await Promise.race([(await this.query).interrupt(), this.#cutOff]);
   }
 
   kill(): void {
@@ -61,16 +51,6 @@ export class Connection<Query extends SdkQuery = SdkQuery> {
   close(): Promise<void> {
     this.#closing ??= this.#close();
     return this.#closing;
-  }
-
-  async #forward(receive: (message: unknown) => void): Promise<void> {
-    for await (const message of await this.query) receive(message);
-  }
-
-  /** When a guard is killed its output closes without an end, for which the SDKs would wait. */
-  async #watchForCutOff(process: SdkProcess): Promise<void> {
-    await process.exited;
-    if (process.stdout.readableAborted) this.#markCutOff();
   }
 
   async #close(): Promise<void> {

@@ -69,7 +69,7 @@ export class SdkSession implements Session {
     const wasRunning = this.#state === 'running';
     this.#end();
     // At the end of its input alone, the CLI would go on to finish the turn.
-    if (wasRunning) await this.#connection.interrupt().catch(() => {});
+    if (wasRunning) await this.#connection.query.then((query) => query.interrupt()).catch(() => {});
     await this.#connection.close();
   }
 
