@@ -7,6 +7,7 @@ import { contains, type Trail } from './trail.js';
 export function showChart(drawing: Drawing, ...title: Child[]): (trail?: Trail) => void {
   const chart = draw(drawing);
   byId('canvas').replaceChildren(chart);
+  narrowWideLines(chart);
   fill(byId('title'), ...title);
   let shown: string | undefined;
 
@@ -36,4 +37,19 @@ export function showChart(drawing: Drawing, ...title: Child[]): (trail?: Trail) 
     fill(byId('announcement'), current && `Now in ${current}`);
     chart.querySelector('.leaf.current')?.scrollIntoView({ block: 'nearest', inline: 'nearest' });
   };
+}
+
+const MARGIN = 4;
+
+/** The boxes are sized for Helvetica. A machine without it may draw in a wider font, such as DejaVu. */
+function narrowWideLines(chart: SVGElement): void {
+  const lines = [...chart.querySelectorAll('text')].map((text) => {
+    const own = text.getBBox();
+    const box = text.parentElement?.querySelector('rect')?.getBBox() ?? own;
+    return { text, width: own.width, room: box.x + box.width - MARGIN - own.x };
+  });
+  for (const { text, room } of lines.filter((line) => line.width > line.room)) {
+    text.setAttribute('textLength', String(room));
+    text.setAttribute('lengthAdjust', 'spacingAndGlyphs');
+  }
 }
