@@ -23,6 +23,7 @@ export interface Exit {
 export interface GuardedProcess {
   /** Writing to it after the program has gone is harmless. */
   readonly stdin: Writable;
+  /** Ends even if the guard is killed. */
   readonly stdout: Readable;
   /** Settles once the whole tree is gone, or the guard is. Never rejects. */
   readonly exited: Promise<Exit>;

@@ -2,7 +2,7 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import type { Socket } from 'node:net';
-import type { Readable } from 'node:stream';
+import { PassThrough, type Readable } from 'node:stream';
 import type { Command, Exit, GuardedProcess } from './guarded-process.js';
 import { CONTROL_FD, type MarkerFile, type Orders, type Report } from './orders.js';
 
@@ -38,6 +38,10 @@ export function startGuard(command: Command, holdings?: Holdings): Guard {
   for (const stream of [stdin, stdout, stderr, control]) stream.on('error', () => {});
   control.write(`${JSON.stringify({ command, marker: holdings?.marker } satisfies Orders)}\n`);
 
+  // The pipe of a killed guard closes without an end, for which its reader would wait for ever.
+  const output = stdout.pipe(new PassThrough());
+  stdout.once('close', () => output.end());
+
   const said = readTail(stderr);
   const ending = Promise.all([readTail(control), gone]).then(async ([line, startError]) => {
     if (line.endsWith('\n')) {
@@ -57,7 +61,7 @@ export function startGuard(command: Command, holdings?: Holdings): Guard {
 
   return {
     stdin,
-    stdout,
+    stdout: output,
     exited: ending.then(({ exit }) => exit),
     swept: ending.then(({ swept }) => swept),
     terminate: () => void control.end(),

@@ -1,5 +1,5 @@
 import { EventEmitter } from 'node:events';
-import { PassThrough, type Writable } from 'node:stream';
+import type { Readable, Writable } from 'node:stream';
 import type { Exit, GuardedProcess } from '../../../linux/guard/guarded-process.js';
 import type { Environment } from '../../../settings/settings.js';
 
@@ -12,7 +12,7 @@ export interface SdkSpawnOptions {
 /** A guarded process in the shape of a `ChildProcess`, which is what the SDKs expect. */
 export class SdkProcess extends EventEmitter {
   readonly stdin: Writable;
-  readonly stdout = new PassThrough();
+  readonly stdout: Readable;
   readonly exited: Promise<Exit>;
   exit: Exit | undefined;
   killed = false;
@@ -24,8 +24,7 @@ export class SdkProcess extends EventEmitter {
     super();
     this.#guarded = guarded;
     this.stdin = guarded.stdin;
-    // The output of a killed guard closes without an end, for which the SDKs would wait for ever.
-    guarded.stdout.once('close', () => this.stdout.end()).pipe(this.stdout);
+    this.stdout = guarded.stdout;
     this.exited = guarded.exited.then((exit) => {
       this.exit = exit;
       // The SDKs take a process with no exit code to be alive.

@@ -98,8 +98,6 @@ export class AppServer {
   async #read(maxLength: number): Promise<never> {
     const { stdout, exited } = this.#process;
     const lines = stdout.pipe(split({ maxLength }));
-    // A pipe that is destroyed closes without an end.
-    stdout.once('close', () => lines.end());
     await new Promise((resolve, reject) => {
       lines.once('end', resolve).on('error', () => {
         stdout.resume();
