@@ -10,7 +10,7 @@ import { lastSpan, type Span, type SpanLimits, spanFrom } from './spans.js';
 import { asTextFile, decode, type TextFile } from './text-file.js';
 
 export interface PageRequest extends SpanLimits {
-  /** Where the page begins, or how many of the last lines are wanted. */
+  /** Where the page begins, or how many last lines were asked for, of which `maxLines` are read. */
   readonly from?: { readonly line: number; readonly column: number } | { readonly last: number };
   readonly encoding?: Encoding;
 }
@@ -106,10 +106,10 @@ async function placeAtEnd(
   text: TextFile,
   index: LineIndex,
   last: number,
-  { maxLines, maxBytes }: SpanLimits,
+  limits: SpanLimits,
   signal: AbortSignal,
 ): Promise<Placed> {
-  const span = await lastSpan(text, { maxLines: Math.min(last, maxLines), maxBytes });
+  const span = await lastSpan(text, limits);
   const isCutTail = span.offset > 0 && (span.lines < last || span.isPiece);
   // Numbering means reading all the lines before: done while that is quick, or to reach the rest.
   const isNumbered = isCutTail || span.offset <= MAX_NUMBERED_TAIL_OFFSET;
