@@ -27,7 +27,7 @@ test('clients that initialize and never close leave nothing behind', async () =>
     capabilities: {},
     clientInfo: { name: 'a', version: '1' },
   };
-  for (let id = 0; id < 200; id++) {
+  for (let id = 0; id < 5000; id++) {
     const response = await fetch(String(endpoint.fields.url), {
       method: 'POST',
       headers: {
@@ -40,7 +40,7 @@ test('clients that initialize and never close leave nothing behind', async () =>
   }
 
   collectGarbage();
-  expect(made).toHaveLength(200);
+  expect(made).toHaveLength(5000);
   // An open connection may still refer to its last request.
   expect(made.filter((server) => server.deref()).length).toBeLessThan(10);
 });

@@ -24,7 +24,7 @@ describe('what only one snapshot covers is named, but never listed or undone', (
     [
       'an ignored file takes a freed name',
       'mv small old; mv a.log small',
-      /content back: "small"\./,
+      /not covered: "old"\.\n.*content back: "small"\./,
     ],
   ] as const)('when %s', async ([, work, note]) => {
     const files = { '.gitignore': '*.log\nout/\n', 'a.log': 'log', 'out/a': 'out', 'src/a': 'a' };
@@ -38,7 +38,7 @@ describe('what only one snapshot covers is named, but never listed or undone', (
 
     for (const reply of [await diff(id), await undo(id)]) {
       expect(reply.files).toEqual([]);
-      expect(reply.not_covered).toContainEqual(expect.stringMatching(note));
+      expect(reply.not_covered.join('\n')).toMatch(note);
     }
     expect(tree()).toEqual(after);
   });

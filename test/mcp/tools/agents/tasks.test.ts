@@ -150,5 +150,5 @@ test('tasks of a workdir that the server lacks are hidden, and none is undone wh
   );
   expect(listed).toContain(docs.task_id);
   expect(listed).not.toContain(other.task_id);
-  expect(site.sent('task.list')).toEqual([{ limit: 20, within: expect.any(Array) }]);
+  expect(site.sent('task.list')).toEqual([{ limit: 20, within: ['app', 'docs', 'off'] }]);
 });
