@@ -1,7 +1,8 @@
 import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 
-// The mode picks the suite: `*.test.ts` by default, `*.deploy.ts` or `*.browser.ts` on request.
+// The mode picks the suite: `*.test.ts` by default, and `*.slow.ts`, `*.deploy.ts` or
+// `*.browser.ts` on request.
 export default defineConfig(({ mode }) => ({
   test: {
     include: [`test/**/*.${mode}.ts`],
