@@ -1,13 +1,13 @@
 import type { CatalogSession, Discovery } from '../bridge/runtimes/runtime.js';
 import { createId } from '../bridge/tasks/ids.js';
 import { createProcessScope } from '../linux/guard/process-scope.js';
-import type { DiscoveryInput, DiscoveryOutcome } from '../machines/discovery-machine.js';
+import type { DiscoveryInput, DiscoveryResult } from '../machines/discovery-machine.js';
 import type { Job } from '../machines/supervisor/types.js';
 
 /** Binds the discovery machine's ports to one runtime's catalog. */
 export function createDiscoveryJob(
   discovery: Exclude<Discovery, { scope: 'unsupported' }>,
-  report: (outcome: DiscoveryOutcome) => void,
+  report: (result: DiscoveryResult) => void,
 ): Job<DiscoveryInput> {
   const scope = createProcessScope();
   let opened: CatalogSession | undefined;
@@ -26,7 +26,7 @@ export function createDiscoveryJob(
         report,
       },
     },
-    salvage: {
+    recovery: {
       endProcesses: () => scope.end(),
       record: () => report({ status: 'failed', error: new Error('the discovery crashed') }),
     },

@@ -3,7 +3,7 @@ import type { Runtime, Session, SessionTask } from '../bridge/runtimes/runtime.j
 import type { Activity } from '../bridge/tasks/activity.js';
 import type { Journal } from '../bridge/tasks/journal.js';
 import type { Mask } from '../bridge/tasks/mask.js';
-import { createRequestDesk, type RequestDesk } from '../bridge/tasks/request-desk.js';
+import { createOpenRequests, type OpenRequests } from '../bridge/tasks/open-requests.js';
 import { abridge } from '../bridge/tasks/text.js';
 import { messageOf, ServerFsError } from '../contract/errors.js';
 import type { Fault } from '../contract/outcome.js';
@@ -13,7 +13,7 @@ import type { Services } from './services.js';
 
 /** Joins a runtime's session to a task machine: what the one reports, the other gets as events. */
 export interface ProviderLink {
-  readonly desk: RequestDesk;
+  readonly requests: OpenRequests;
   readonly launch: (report: (event: ProviderEvent) => void) => void;
   readonly steer: (text: string) => Promise<void>;
   readonly close: () => Promise<void>;
@@ -49,7 +49,7 @@ export function linkProvider(
     message: abridge(mask.prose(messageOf(error)), ERROR_MESSAGE_BYTES),
   });
 
-  const desk = createRequestDesk({
+  const requests = createOpenRequests({
     mask,
     maxBytes: settings.limits.max_interaction_bytes,
     onAsked(request) {
@@ -77,8 +77,8 @@ export function linkProvider(
       },
       draft: (text) => activity.draft(text),
       usage: (totals) => activity.usage(totals),
-      approve: (approval, withdrawn) => desk.approve(approval, withdrawn),
-      ask: (questions, withdrawn) => desk.ask(questions, withdrawn),
+      approve: (approval, withdrawn) => requests.approve(approval, withdrawn),
+      ask: (questions, withdrawn) => requests.ask(questions, withdrawn),
     });
     const answer = await session.result;
     if (!report) return;
@@ -88,7 +88,7 @@ export function linkProvider(
   }
 
   return {
-    desk,
+    requests,
     launch(listener) {
       report = listener;
       run().catch((error: unknown) => report?.({ type: 'provider.failed', fault: toFault(error) }));
@@ -103,7 +103,7 @@ export function linkProvider(
     close: async () => session?.close(),
     detach() {
       report = undefined;
-      desk.close();
+      requests.close();
     },
   };
 }

@@ -4,14 +4,14 @@ import type { MethodName, MethodParams, MethodResult } from '../contract/methods
 import type { supervisorMachine } from '../machines/supervisor/supervisor-machine.js';
 import type { UserEvent } from '../machines/task/types.js';
 import type { Services } from './services.js';
-import type { Trails } from './trails.js';
+import type { StateHistory } from './state-history.js';
 import type { Waits } from './waits.js';
 
 /** What a handler has to work with. */
 export interface Root extends Services {
   readonly supervisor: ActorRefFrom<typeof supervisorMachine>;
   readonly waits: Waits;
-  readonly trails: Trails;
+  readonly history: StateHistory;
 }
 
 export type Handler<M extends MethodName> = (

@@ -14,10 +14,10 @@ import { parseInput } from '../contract/parse-input.js';
 import { supervisorMachine } from '../machines/supervisor/supervisor-machine.js';
 import type { BridgeSettings } from '../settings/settings.js';
 import { HANDLERS } from './handlers/index.js';
-import { createLeftoverJob } from './leftover-job.js';
+import { createRecoveryJob } from './recovery-job.js';
 import { bridgeClosed, type Root } from './root.js';
 import { openServices, type Services } from './services.js';
-import { createTrails } from './trails.js';
+import { createStateHistory } from './state-history.js';
 import { createWaits } from './waits.js';
 
 const MAX_DISCOVERIES = 4;
@@ -52,27 +52,27 @@ export function runBridge(services: Omit<Services, 'notify'>): RunningBridge {
 
 function startRoot(opened: Omit<Services, 'notify'>): Root {
   const waits = createWaits();
-  const trails = createTrails(waits.notify);
+  const history = createStateHistory(waits.notify);
   const services = { ...opened, notify: waits.notify };
   const { settings, store, log } = services;
   purgeOldTasks(services);
   const supervisor = createActor(supervisorMachine, {
-    inspect: trails.inspect,
+    inspect: history.inspect,
     input: {
       maxTasks: settings.limits.max_active_tasks,
       maxDiscoveries: MAX_DISCOVERIES,
-      leftovers: store.tasks.unsettled().map((task) => createLeftoverJob(services, task)),
+      unsettled: store.tasks.unsettled().map((task) => createRecoveryJob(services, task)),
       ports: {
         childCrashed: (id, error) => log.error('actor_crashed', { id, cause: messageOf(error) }),
         childGone(id) {
-          trails.retire(id);
+          history.retire(id);
           waits.notify(id);
           purgeOldTasks(services);
         },
       },
     },
   }).start();
-  return { ...services, supervisor, waits, trails };
+  return { ...services, supervisor, waits, history };
 }
 
 async function route<M extends MethodName>(

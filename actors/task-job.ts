@@ -71,13 +71,13 @@ export function createTaskJob(services: Services, task: AcceptedTask): Job<TaskI
 
     async adviseRequest(requestId, signal) {
       const advice = await adviseApproval(
-        approval.parse(provider.desk.get(requestId).payload),
+        approval.parse(provider.requests.get(requestId).payload),
         signal,
       );
       if (!signal.aborted) lastAdvice = { requestId, advice };
     },
     showRequest(requestId, expiresInMs) {
-      const { kind, payload } = provider.desk.get(requestId);
+      const { kind, payload } = provider.requests.get(requestId);
       const advice = lastAdvice?.requestId === requestId ? lastAdvice.advice : undefined;
       const expiry = timestamp(expiresInMs);
       const expiresAt = expiry < row.deadline_at ? expiry : row.deadline_at;
@@ -88,10 +88,10 @@ export function createTaskJob(services: Services, task: AcceptedTask): Job<TaskI
     },
     resolveRequest(requestId, resolution) {
       journal.resolved(requestId, resolution);
-      provider.desk.answer(requestId, resolution);
+      provider.requests.answer(requestId, resolution);
     },
     withdrawRequest: (requestId) => journal.withdrawn(requestId),
-    expireRequest: (requestId) => journal.expired(requestId, provider.desk.get(requestId).kind),
+    expireRequest: (requestId) => journal.expired(requestId, provider.requests.get(requestId).kind),
   };
 
   return {
@@ -103,7 +103,7 @@ export function createTaskJob(services: Services, task: AcceptedTask): Job<TaskI
       requestTimeoutMs: limits.interaction_timeout_seconds * 1000,
       idleTimeoutMs: settings.runtimes[runtime.name]?.idleTimeoutMs,
     },
-    salvage: {
+    recovery: {
       endProcesses() {
         provider.detach();
         activity.endEvents();

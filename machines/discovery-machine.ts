@@ -8,7 +8,7 @@ export interface Listing {
   readonly truncated: boolean;
 }
 
-export type DiscoveryOutcome =
+export type DiscoveryResult =
   | ({ readonly status: 'listed' } & Listing)
   | { readonly status: 'failed'; readonly error: unknown }
   | { readonly status: 'timedOut' | 'cancelled' };
@@ -19,7 +19,7 @@ export interface DiscoveryPorts {
   list(): Promise<Listing>;
   disconnect(): Promise<void>;
   endProcesses(): Promise<unknown>;
-  report(outcome: DiscoveryOutcome): void;
+  report(result: DiscoveryResult): void;
 }
 
 export interface DiscoveryInput {
@@ -32,7 +32,7 @@ export interface DiscoveryInput {
 export const discoveryMachine = setup({
   types: {} as {
     input: DiscoveryInput;
-    context: DiscoveryInput & { readonly outcome: DiscoveryOutcome };
+    context: DiscoveryInput & { readonly result: DiscoveryResult };
     events: { type: 'cancel' } | { type: 'shutdown' };
   },
   actors: {
@@ -43,12 +43,12 @@ export const discoveryMachine = setup({
   },
   delays: { ...DEADLINES, timeout: ({ context }) => Math.min(context.timeoutMs, LONGEST_DELAY) },
   actions: {
-    keep: assign((_, outcome: DiscoveryOutcome) => ({ outcome })),
-    report: ({ context }) => context.ports.report(context.outcome),
+    keep: assign((_, result: DiscoveryResult) => ({ result })),
+    report: ({ context }) => context.ports.report(context.result),
   },
 }).createMachine({
   id: 'discovery',
-  context: ({ input }) => ({ ...input, outcome: { status: 'cancelled' } }),
+  context: ({ input }) => ({ ...input, result: { status: 'cancelled' } }),
   initial: 'live',
   states: {
     live: {
@@ -105,14 +105,14 @@ export const discoveryMachine = setup({
       },
     },
 
-    done: { description: 'The caller gets the outcome.', type: 'final', entry: 'report' },
+    done: { description: 'The caller gets the result.', type: 'final', entry: 'report' },
   },
 });
 
-function failure({ event }: { event: { error: unknown } }): DiscoveryOutcome {
+function failure({ event }: { event: { error: unknown } }): DiscoveryResult {
   return { status: 'failed', error: event.error };
 }
 
-function listed({ event }: { event: { output: Listing } }): DiscoveryOutcome {
+function listed({ event }: { event: { output: Listing } }): DiscoveryResult {
   return { status: 'listed', ...event.output };
 }

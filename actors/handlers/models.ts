@@ -5,7 +5,7 @@ import { messageOf } from '../../contract/errors.js';
 import type { MethodParams } from '../../contract/methods.js';
 import type { Catalog } from '../../contract/models.js';
 import { asksForAdvice } from '../../contract/policy.js';
-import type { DiscoveryOutcome } from '../../machines/discovery-machine.js';
+import type { DiscoveryResult } from '../../machines/discovery-machine.js';
 import { createDiscoveryJob } from '../discovery-job.js';
 import { assertServing, type Handler, type Root, sendCommand } from '../root.js';
 import { findRuntime } from './runtimes.js';
@@ -42,15 +42,15 @@ async function readCatalog(root: Root, runtime: Runtime, signal?: AbortSignal): 
   if (discovery.scope === 'unsupported')
     return { ...empty, status: 'unsupported', source: discovery.source };
 
-  const outcome = await discover(root, name, discovery, signal);
+  const result = await discover(root, name, discovery, signal);
   // An account with no model at all is more likely logged out than empty.
   const isDoubtful =
-    outcome.status === 'listed' &&
-    outcome.models.length === 0 &&
+    result.status === 'listed' &&
+    result.models.length === 0 &&
     discovery.scope === 'current_account';
-  if (outcome.status === 'listed' && !isDoubtful) {
+  if (result.status === 'listed' && !isDoubtful) {
     const { scope, source } = discovery;
-    const { models, truncated } = outcome;
+    const { models, truncated } = result;
     return {
       runtime: name,
       status: 'ok',
@@ -62,8 +62,8 @@ async function readCatalog(root: Root, runtime: Runtime, signal?: AbortSignal): 
   }
 
   const unavailable = { ...empty, status: 'unavailable' as const, source: name };
-  if (outcome.status !== 'failed') return { ...unavailable, detail: DETAILS[outcome.status] };
-  root.log.warn('discovery_failed', { runtime: name, cause: messageOf(outcome.error) });
+  if (result.status !== 'failed') return { ...unavailable, detail: DETAILS[result.status] };
+  root.log.warn('discovery_failed', { runtime: name, cause: messageOf(result.error) });
   const probe = await runtime.probe();
   return { ...unavailable, detail: probe.available ? DETAILS.failed : probe.detail };
 }
@@ -73,21 +73,21 @@ async function discover(
   runtime: string,
   discovery: Parameters<typeof createDiscoveryJob>[0],
   signal: AbortSignal | undefined,
-): Promise<DiscoveryOutcome | { status: 'busy' }> {
-  const { supervisor, trails } = root;
+): Promise<DiscoveryResult | { status: 'busy' }> {
+  const { supervisor, history } = root;
   assertServing(root);
   if (signal?.aborted) return { status: 'cancelled' };
 
   return new Promise((resolve) => {
-    const job = createDiscoveryJob(discovery, (outcome) => {
+    const job = createDiscoveryJob(discovery, (result) => {
       signal?.removeEventListener('abort', cancel);
-      resolve(outcome);
+      resolve(result);
     });
     const cancel = (): void => sendCommand(root, job.id, { type: 'cancel' });
     const start = { type: 'discovery.start', job } as const;
     if (!supervisor.getSnapshot().can(start)) return resolve({ status: 'busy' });
     signal?.addEventListener('abort', cancel);
-    trails.follow({ id: job.id, machine: 'discovery', runtime });
+    history.follow({ id: job.id, machine: 'discovery', runtime });
     supervisor.send(start);
   });
 }

@@ -1,6 +1,6 @@
 import { viewEvents, viewTask } from '../../bridge/tasks/view.js';
 import { type Handler, isLive } from '../root.js';
-import { TRAILS_TOPIC } from '../trails.js';
+import { HISTORY_TOPIC } from '../state-history.js';
 
 export const getTask: Handler<'task.get'> = async (root, { task_id, wait_seconds }, signal) => {
   const { store, waits } = root;
@@ -39,11 +39,11 @@ export const listWorkdirs: Handler<'bridge.workdirs'> = ({ settings }) => ({
 });
 
 export const inspectBridge: Handler<'bridge.inspect'> = async (
-  { trails, waits },
+  { history, waits },
   params,
   signal,
 ) => {
-  const hasChanged = (): boolean => trails.report().version !== params.after_version;
-  await waits.until(TRAILS_TOPIC, hasChanged, params.wait_seconds, signal);
-  return trails.report();
+  const hasChanged = (): boolean => history.report().version !== params.after_version;
+  await waits.until(HISTORY_TOPIC, hasChanged, params.wait_seconds, signal);
+  return history.report();
 };

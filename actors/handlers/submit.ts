@@ -70,7 +70,7 @@ function start(
   task: Omit<AcceptedTask, 'lease'>,
   advice: SubmissionAdvice | undefined,
 ): void {
-  const { settings, store, supervisor, trails } = root;
+  const { settings, store, supervisor, history } = root;
   const id = task.row.task_id;
   assertServing(root);
   const lease =
@@ -90,7 +90,7 @@ function start(
       store.events.append(id, 'task.routing_advice', advice.routing_advice);
     });
     const journal = createJournal(root, id);
-    trails.follow({ id, machine: 'task', runtime: task.runtime.name }, (statePath) =>
+    history.follow({ id, machine: 'task', runtime: task.runtime.name }, (statePath) =>
       journal.note(() => store.tasks.setProgress(id, { statePath })),
     );
     supervisor.send(event);

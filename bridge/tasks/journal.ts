@@ -7,7 +7,7 @@ import type { NewRequest } from '../../persistence/requests.js';
 import type { Store } from '../../persistence/store.js';
 import type { Payload } from './payload.js';
 
-export type Entry = readonly [type: string, payload: Payload];
+export type NewEvent = readonly [type: string, payload: Payload];
 
 export interface JournalServices {
   readonly store: Store;
@@ -24,9 +24,9 @@ export interface Journal {
   resolved(requestId: string, resolution: Resolution): void;
   withdrawn(requestId: string): void;
   expired(requestId: string, kind: RequestKind): void;
-  ended(outcome: Outcome, before?: readonly Entry[]): void;
+  ended(outcome: Outcome, before?: readonly NewEvent[]): void;
   /** As `ended`, for a task that may have got as far as its own ending. */
-  endedUnlessOver(outcome: Outcome, before?: readonly Entry[]): void;
+  endedUnlessOver(outcome: Outcome, before?: readonly NewEvent[]): void;
   settled(): void;
   /** For what is no reason to end a task: a failure is only logged. */
   note(write: () => void): void;
@@ -34,8 +34,8 @@ export interface Journal {
 
 export function createJournal({ store, log, notify }: JournalServices, id: string): Journal {
   const { tasks, events, requests } = store;
-  const append = (...entries: readonly Entry[]): void => {
-    for (const [type, payload] of entries) events.append(id, type, payload);
+  const append = (...newEvents: readonly NewEvent[]): void => {
+    for (const [type, payload] of newEvents) events.append(id, type, payload);
   };
   const commit = (write: () => void, how = store.commit): void => {
     how(write);
@@ -45,7 +45,7 @@ export function createJournal({ store, log, notify }: JournalServices, id: strin
     commit(() => {
       requests.retire(id);
       tasks.finish(id, outcome);
-      append(...before, ...entriesOf(outcome));
+      append(...before, ...eventsOf(outcome));
     }, store.commitToDisk);
   let hasWarned = false;
 
@@ -100,12 +100,12 @@ export function createJournal({ store, log, notify }: JournalServices, id: strin
   };
 }
 
-function entriesOf(outcome: Outcome): Entry[] {
+function eventsOf(outcome: Outcome): NewEvent[] {
   if (outcome.status === 'cancelled') return [['task.cancelled', {}]];
   if (outcome.status !== 'succeeded')
     return [[`task.${outcome.status}`, { error_code: outcome.code }]];
   const { storage, size_bytes, sha256 } = outcome.result;
-  const completed: Entry = [
+  const completed: NewEvent = [
     'task.completed',
     { result_storage: storage, result_size_bytes: size_bytes },
   ];

@@ -1,6 +1,6 @@
 import type { ContextFrom } from 'xstate';
 import { discoveryMachine } from '../discovery-machine.js';
-import { salvageMachine } from '../salvage-machine.js';
+import { recoveryMachine } from '../recovery-machine.js';
 import { supervisorMachine } from '../supervisor/supervisor-machine.js';
 import type { SupervisorContext } from '../supervisor/types.js';
 import { taskMachine } from '../task/task-machine.js';
@@ -42,12 +42,12 @@ const task: Model<TaskContext> = {
 const discovery: Model<ContextFrom<typeof discoveryMachine>> = {
   machine: discoveryMachine,
   input: {},
-  summarise: ({ outcome }) => outcome.status,
+  summarise: ({ result }) => result.status,
   payloads: () => ({ 'xstate.done.actor.list': [{ output: { models: [], truncated: false } }] }),
 };
 
-const salvage: Model<unknown> = {
-  machine: salvageMachine,
+const recovery: Model<unknown> = {
+  machine: recoveryMachine,
   input: {},
   summarise: () => null,
   payloads: () => ({}),
@@ -56,7 +56,7 @@ const salvage: Model<unknown> = {
 /** Room for one child of each kind, and two of each that want in, show both sides of each limit. */
 const supervisor: Model<SupervisorContext> = {
   machine: supervisorMachine,
-  input: { maxTasks: 1, maxDiscoveries: 1, leftovers: [{ id: 'leftover' }] },
+  input: { maxTasks: 1, maxDiscoveries: 1, unsettled: [{ id: 'unsettled' }] },
   summarise: ({ children, heldCalls }) => ({
     children: children.map(({ kind, seat }) => `${kind} ${seat}`).sort(),
     heldCalls: heldCalls.length,
@@ -84,4 +84,4 @@ const supervisor: Model<SupervisorContext> = {
 };
 
 /** The tests replay these models' paths on real actors, and the console steps through them. */
-export const MODELS = { task, discovery, supervisor, salvage };
+export const MODELS = { task, discovery, supervisor, recovery };

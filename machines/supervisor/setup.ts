@@ -1,7 +1,7 @@
 import { assertEvent, assign, enqueueActions, setup } from 'xstate';
 import { DEADLINES } from '../deadlines.js';
 import { discoveryMachine } from '../discovery-machine.js';
-import { salvageMachine } from '../salvage-machine.js';
+import { recoveryMachine } from '../recovery-machine.js';
 import { taskMachine } from '../task/task-machine.js';
 import type { Child, SupervisorContext, SupervisorEvent, SupervisorInput } from './types.js';
 
@@ -9,7 +9,7 @@ import type { Child, SupervisorContext, SupervisorEvent, SupervisorInput } from 
 export const supervisorSetup = setup({
   types: {} as { input: SupervisorInput; context: SupervisorContext; events: SupervisorEvent },
 
-  actors: { task: taskMachine, discovery: discoveryMachine, salvage: salvageMachine },
+  actors: { task: taskMachine, discovery: discoveryMachine, recovery: recoveryMachine },
 
   delays: DEADLINES,
 
@@ -19,7 +19,7 @@ export const supervisorSetup = setup({
     roomForDiscovery: ({ context }) => count(context, 'discovery') < context.maxDiscoveries,
     // Sending to an actor that does not exist would crash the sender.
     childExists: ({ context, event }) => childOf(context, event) !== undefined,
-    canBeSalvaged: ({ context, event }) => childOf(context, event)?.kind !== 'salvage',
+    canBeRecovered: ({ context, event }) => childOf(context, event)?.kind !== 'recovery',
   },
 
   actions: {
@@ -38,23 +38,25 @@ export const supervisorSetup = setup({
 
     startTask: enqueueActions(({ context, event, enqueue }) => {
       assertEvent(event, 'task.start');
-      const { id, input, salvage } = event.job;
+      const { id, input, recovery } = event.job;
       const seat = freeSeat(context);
       enqueue.spawnChild('task', { id: seat, input });
-      enqueue.assign({ children: [...context.children, { kind: 'task', id, seat, salvage }] });
+      enqueue.assign({ children: [...context.children, { kind: 'task', id, seat, recovery }] });
     }),
     startDiscovery: enqueueActions(({ context, event, enqueue }) => {
       assertEvent(event, 'discovery.start');
-      const { id, input, salvage } = event.job;
+      const { id, input, recovery } = event.job;
       const seat = freeSeat(context);
       enqueue.spawnChild('discovery', { id: seat, input });
-      enqueue.assign({ children: [...context.children, { kind: 'discovery', id, seat, salvage }] });
+      enqueue.assign({
+        children: [...context.children, { kind: 'discovery', id, seat, recovery }],
+      });
     }),
-    salvageLeftovers: enqueueActions(({ context: { leftovers }, enqueue }) => {
-      const children = leftovers.map((held, index) => asSalvage({ ...held, seat: seatAt(index) }));
-      for (const { seat, salvage } of children)
-        enqueue.spawnChild('salvage', { id: seat, input: salvage });
-      enqueue.assign({ children, leftovers: [] });
+    recoverUnsettled: enqueueActions(({ context: { unsettled }, enqueue }) => {
+      const children = unsettled.map((held, index) => asRecovery({ ...held, seat: seatAt(index) }));
+      for (const { seat, recovery } of children)
+        enqueue.spawnChild('recovery', { id: seat, input: recovery });
+      enqueue.assign({ children, unsettled: [] });
     }),
     forwardCommand: enqueueActions(({ context, event, enqueue }) => {
       assertEvent(event, 'child.command');
@@ -69,13 +71,13 @@ export const supervisorSetup = setup({
       const child = childOf(context, event);
       if (child && 'error' in event) context.ports.childCrashed(child.id, event.error);
     },
-    // An actor that throws runs none of its own cleanup, so a salvage actor takes its place.
-    salvageChild: enqueueActions(({ context, event, enqueue }) => {
+    // An actor that throws runs none of its own cleanup, so a recovery actor takes its place.
+    recoverChild: enqueueActions(({ context, event, enqueue }) => {
       const child = childOf(context, event);
       if (!child) return;
       enqueue.stopChild(child.seat);
-      enqueue.spawnChild('salvage', { id: child.seat, input: child.salvage });
-      enqueue.assign({ children: context.children.map((c) => (c === child ? asSalvage(c) : c)) });
+      enqueue.spawnChild('recovery', { id: child.seat, input: child.recovery });
+      enqueue.assign({ children: context.children.map((c) => (c === child ? asRecovery(c) : c)) });
     }),
     forgetChild: enqueueActions(({ context, event, enqueue }) => {
       const child = childOf(context, event);
@@ -85,15 +87,15 @@ export const supervisorSetup = setup({
       enqueue(() => context.ports.childGone(child.id));
     }),
     abandonChildren: ({ context }) => {
-      for (const { salvage } of context.children) {
-        void salvage.endProcesses(AbortSignal.abort()).catch(() => {});
-        salvage.releaseLease?.();
+      for (const { recovery } of context.children) {
+        void recovery.endProcesses(AbortSignal.abort()).catch(() => {});
+        recovery.releaseLease?.();
       }
     },
   },
 });
 
-const asSalvage = (holding: Omit<Child, 'kind'>): Child => ({ ...holding, kind: 'salvage' });
+const asRecovery = (holding: Omit<Child, 'kind'>): Child => ({ ...holding, kind: 'recovery' });
 
 const count = ({ children }: SupervisorContext, kind: Child['kind']): number =>
   children.filter((child) => child.kind === kind).length;

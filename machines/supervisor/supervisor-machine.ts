@@ -14,14 +14,14 @@ export const supervisorMachine = supervisorSetup.createMachine({
     'xstate.done.actor.*': { actions: 'forgetChild' },
     // Unhandled, a child's error would end the supervisor and every other child.
     'xstate.error.actor.*': [
-      { guard: 'canBeSalvaged', actions: ['reportCrash', 'salvageChild'] },
+      { guard: 'canBeRecovered', actions: ['reportCrash', 'recoverChild'] },
       { actions: ['reportCrash', 'forgetChild'] },
     ],
   },
   states: {
     recovering: {
       description: 'Cleans up after an earlier Bridge. Requests wait.',
-      entry: 'salvageLeftovers',
+      entry: 'recoverUnsettled',
       exit: 'releaseHeldCalls',
       always: { guard: 'noChildren', target: 'serving' },
       after: { recoveryLimit: 'serving' },

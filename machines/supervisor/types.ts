@@ -1,19 +1,19 @@
 import type { DiscoveryInput } from '../discovery-machine.js';
-import type { SalvagePorts } from '../salvage-machine.js';
+import type { RecoveryPorts } from '../recovery-machine.js';
 import type { TaskInput, UserEvent } from '../task/types.js';
 
 /** A child's id, and the means to free what it holds if its own actor cannot. */
-export interface Holding {
+export interface Recoverable {
   readonly id: string;
-  readonly salvage: SalvagePorts;
+  readonly recovery: RecoveryPorts;
 }
 
-export interface Job<Input> extends Holding {
+export interface Job<Input> extends Recoverable {
   readonly input: Input;
 }
 
-export interface Child extends Holding {
-  readonly kind: 'task' | 'discovery' | 'salvage';
+export interface Child extends Recoverable {
+  readonly kind: 'task' | 'discovery' | 'recovery';
   /**
    * Its actor's id, which a later child reuses. XState keeps a cache entry for every event type that
    * it has seen, and the type of an actor's last event has its id in it.
@@ -41,7 +41,7 @@ export interface SupervisorInput {
   readonly maxTasks: number;
   readonly maxDiscoveries: number;
   /** The tasks that an earlier Bridge did not finish cleaning up. */
-  readonly leftovers: readonly Holding[];
+  readonly unsettled: readonly Recoverable[];
 }
 
 export interface SupervisorContext extends SupervisorInput {

@@ -13,6 +13,6 @@ test('an unknown name gets the list of names', async () => {
   expect(await runServerFs(['chart', 'tasks'])).toMatchObject({
     code: 2,
     stdout: '',
-    lines: [expect.stringContaining('one of task, discovery, supervisor, salvage, not "tasks"')],
+    lines: [expect.stringContaining('one of task, discovery, supervisor, recovery, not "tasks"')],
   });
 });

@@ -82,7 +82,7 @@ test.each(['../server.js', '..%2Fserver.js', 'walks/constructor', 'missing.js'])
 
 test('without a Bridge it serves charts and test paths, and says how to start one', async () => {
   expect(JSON.parse((await get('drawings.json')).body)).toHaveLength(4);
-  expect(JSON.parse((await get('walks/salvage')).body)[0].at(-1).states).toEqual(['done']);
+  expect(JSON.parse((await get('walks/recovery')).body)[0].at(-1).states).toEqual(['done']);
   expect(await call('bridge.inspect')).toMatchObject({
     status: 502,
     body: expect.stringContaining('Start one with `serverfs bridge`'),

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import type { DiscoveryOutcome, DiscoveryPorts } from '../../machines/discovery-machine.js';
+import type { DiscoveryPorts, DiscoveryResult } from '../../machines/discovery-machine.js';
 import { generatePaths } from '../../machines/paths/generate-paths.js';
 import { MODELS } from '../../machines/paths/models.js';
 import { createReplayer, createSteps, describePath } from './replay.js';
@@ -12,7 +12,7 @@ test('every path disconnects, ends its process and then reports once, and togeth
   for (const path of paths) {
     const steps = createSteps();
     const calls: string[] = [];
-    const outcomes: DiscoveryOutcome[] = [];
+    const results: DiscoveryResult[] = [];
     const port = (name: string) => () => {
       calls.push(name);
       return steps.begin(name);
@@ -22,9 +22,9 @@ test('every path disconnects, ends its process and then reports once, and togeth
       list: port('list'),
       disconnect: port('disconnect'),
       endProcesses: port('endProcesses'),
-      report(outcome) {
+      report(result) {
         calls.push('report');
-        outcomes.push(outcome);
+        results.push(result);
       },
     };
     const input = { ports, timeoutMs: TIMEOUT_MS };
@@ -33,7 +33,7 @@ test('every path disconnects, ends its process and then reports once, and togeth
     expect(calls.join(' '), describePath(path)).toMatch(
       /^connect (list )?disconnect endProcesses report$/,
     );
-    expect(outcomes).toMatchObject([{ status: path.at(-1)!.summary }]);
+    expect(results).toMatchObject([{ status: path.at(-1)!.summary }]);
   }
   expect(replayer.untaken()).toEqual([]);
   expect(replayer.declared).toHaveLength(14);

@@ -29,11 +29,11 @@ function createWorld() {
         running: {
           on: {
             shutdown: { actions: ({ self }) => world.toldToStop.add(self.id) },
-            // A salvage actor is the last resort: nobody is left to clean up after it.
+            // A recovery actor is the last resort: nobody is left to clean up after it.
             done: { target: 'done', actions: ({ context }) => world.holding.delete(context.id) },
             error: {
               actions({ context }) {
-                if (kind === 'salvage') world.holding.delete(context.id);
+                if (kind === 'recovery') world.holding.delete(context.id);
                 throw new Error('an action threw');
               },
             },
@@ -45,19 +45,19 @@ function createWorld() {
   const holding = (id: string) => ({
     id,
     input: { id },
-    salvage: { id, endProcesses: async () => {}, releaseLease: () => world.holding.delete(id) },
+    recovery: { id, endProcesses: async () => {}, releaseLease: () => world.holding.delete(id) },
   });
 
   const actors = {
     task: puppet('task'),
     discovery: puppet('discovery'),
-    salvage: puppet('salvage'),
+    recovery: puppet('recovery'),
   };
   const stage = {
     machine: supervisorMachine.provide({ actors: actors as never }),
     input: {
       ...(MODELS.supervisor.input as object),
-      leftovers: [holding('leftover')],
+      unsettled: [holding('unsettled')],
       ports: { childCrashed: () => (world.crashes += 1), childGone() {} },
     },
     settle: (seat: string, { type }) => world.puppets.get(seat).send({ type: type.split('.')[1] }),
@@ -120,7 +120,7 @@ test('a child takes the seat of one that has gone, so that the types of events s
   expect(children).toContain('task seat1');
 });
 
-test("a child's crash replaces that child with a salvage actor, and leaves the others alone", () => {
+test("a child's crash replaces that child with a recovery actor, and leaves the others alone", () => {
   const before = ['discovery seat2', 'task seat1'];
   const afterCrash = paths.flatMap((path) =>
     path.filter(
@@ -130,6 +130,6 @@ test("a child's crash replaces that child with a salvage actor, and leaves the o
     ),
   );
   expect(new Set(afterCrash.map((step) => childrenAt(step).join()))).toEqual(
-    new Set(['discovery seat2,salvage seat1']),
+    new Set(['discovery seat2,recovery seat1']),
   );
 });

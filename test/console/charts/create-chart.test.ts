@@ -42,7 +42,7 @@ test.each([
   ],
   ['discovery', 'live.listing cleanup cleanup.killing done'],
   ['supervisor', 'serving draining stopped'],
-  ['salvage', 'snapshotting recording done'],
+  ['recovery', 'snapshotting recording done'],
 ] as const)('the happy path of the %s machine leads to %s', (name, targets) => {
   const happy = chartOf(name).edges.filter(({ isHappy }) => isHappy);
   expect(happy.map(({ target }) => target)).toEqual(targets.split(' '));

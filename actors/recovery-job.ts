@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
 import { guardFinishedAt } from '../bridge/leases/clear-marker.js';
-import { createJournal, type Entry } from '../bridge/tasks/journal.js';
+import { createJournal, type NewEvent } from '../bridge/tasks/journal.js';
 import { ranIn } from '../bridge/tasks/placement.js';
 import { ServerFsError } from '../contract/errors.js';
 import type { Fault } from '../contract/outcome.js';
 import { type Lease, lockSlot, markerPath, type Slot } from '../files/lease.js';
-import type { Holding } from '../machines/supervisor/types.js';
+import type { Recoverable } from '../machines/supervisor/types.js';
 import { FAULTS } from '../machines/task/faults.js';
 import type { TaskRow } from '../persistence/task-row.js';
 import type { Services } from './services.js';
@@ -14,8 +14,8 @@ import type { Services } from './services.js';
 /** `flock` cannot be waited for without blocking a thread. */
 const LOCK_RETRY_MS = 20;
 
-/** Binds the salvage machine's ports to a task that an earlier Bridge left unsettled. */
-export function createLeftoverJob(services: Services, task: TaskRow): Holding {
+/** Binds the recovery machine's ports to a task that an earlier Bridge left unsettled. */
+export function createRecoveryJob(services: Services, task: TaskRow): Recoverable {
   const { lockDir, workdirs, extras } = services.settings;
   const journal = createJournal(services, task.task_id);
   const slot = { slot: task.workdir_slot, alias: task.workdir_alias };
@@ -26,7 +26,7 @@ export function createLeftoverJob(services: Services, task: TaskRow): Holding {
 
   return {
     id: task.task_id,
-    salvage: {
+    recovery: {
       // The old guard is already at work. It lets go of the lock when the tree is gone.
       async endProcesses(signal) {
         if (task.profile === 'review') return;
@@ -43,8 +43,8 @@ export function createLeftoverJob(services: Services, task: TaskRow): Holding {
       record() {
         const isOverdue = Date.parse(task.deadline_at ?? '') <= Date.now();
         const fault = isOverdue ? FAULTS.deadline : FAULTS.restarted;
-        const entries = reconciliation(task, isProviderActive, fault);
-        journal.endedUnlessOver({ status: 'interrupted', ...fault }, entries);
+        const newEvents = recoveryEvents(task, isProviderActive, fault);
+        journal.endedUnlessOver({ status: 'interrupted', ...fault }, newEvents);
         journal.settled();
       },
     },
@@ -63,7 +63,7 @@ async function waitForLock(lockDir: string, slot: Slot, signal: AbortSignal): Pr
   }
 }
 
-function reconciliation(task: TaskRow, isActive: boolean | null, fault: Fault): Entry[] {
+function recoveryEvents(task: TaskRow, isActive: boolean | null, fault: Fault): NewEvent[] {
   const { runtime, native_session_id: session } = task;
   const ifStopped = session ? 'SESSION_RESUMABLE' : 'NOT_RECOVERABLE';
   const finding = { status: isActive ? 'UNKNOWN' : ifStopped, provider_active: isActive };

@@ -13,7 +13,7 @@ export interface OpenRequest {
 }
 
 /** Holds a provider's open requests, and hands it the answers. The task machine sets their order. */
-export interface RequestDesk extends Pick<SessionHost, 'approve' | 'ask'> {
+export interface OpenRequests extends Pick<SessionHost, 'approve' | 'ask'> {
   get(id: string): OpenRequest;
   answer(id: string, resolution: Resolution): void;
   /** Refuses every open request, and every later one. */
@@ -40,7 +40,7 @@ const NEVER_CUT = [
   'option_id',
 ];
 
-export function createRequestDesk(options: Options): RequestDesk {
+export function createOpenRequests(options: Options): OpenRequests {
   const { mask, maxBytes, onAsked, onWithdrawn, onRefused } = options;
   const open = new Map<string, OpenRequest & { settle(resolution?: Resolution): void }>();
   let isClosed = false;

@@ -3,7 +3,7 @@ import { DEADLINES } from './deadlines.js';
 import { fromStep, step } from './step.js';
 
 /** What is left to do for work whose own actor is gone. */
-export interface SalvagePorts {
+export interface RecoveryPorts {
   endProcesses(signal: AbortSignal): Promise<unknown>;
   /** These two are for work that had a lease. */
   snapshot?(signal: AbortSignal): Promise<void>;
@@ -12,26 +12,26 @@ export interface SalvagePorts {
   record(): void;
 }
 
-interface SalvageContext {
-  readonly ports: SalvagePorts;
+interface RecoveryContext {
+  readonly ports: RecoveryPorts;
 }
 
 /** Cleans up after a child that crashed, or after a task that an earlier Bridge left behind. */
-export const salvageMachine = setup({
+export const recoveryMachine = setup({
   types: {} as {
-    input: SalvagePorts;
-    context: SalvageContext;
+    input: RecoveryPorts;
+    context: RecoveryContext;
     events: { type: 'shutdown' };
   },
   actors: {
-    endProcesses: fromStep(({ ports }: SalvageContext, signal) => ports.endProcesses(signal)),
-    snapshot: fromStep(({ ports }: SalvageContext, signal) => ports.snapshot?.(signal)),
-    record: fromStep(({ ports }: SalvageContext) => ports.record()),
+    endProcesses: fromStep(({ ports }: RecoveryContext, signal) => ports.endProcesses(signal)),
+    snapshot: fromStep(({ ports }: RecoveryContext, signal) => ports.snapshot?.(signal)),
+    record: fromStep(({ ports }: RecoveryContext) => ports.record()),
   },
   delays: DEADLINES,
   actions: { releaseLease: ({ context }) => context.ports.releaseLease?.() },
 }).createMachine({
-  id: 'salvage',
+  id: 'recovery',
   context: ({ input }) => ({ ports: input }),
   initial: 'killing',
   states: {

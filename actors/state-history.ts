@@ -3,7 +3,7 @@ import type { ChildReport, Inspection } from '../contract/inspection.js';
 import { stateName } from '../machines/state-name.js';
 
 /** Remembers the states that each actor went through: one array push for each change of state. */
-export interface Trails {
+export interface StateHistory {
   /** For `createActor`'s `inspect` option. */
   readonly inspect: (event: InspectionEvent) => void;
   /** Call it before the child starts. `onStep` hears of each new state. */
@@ -15,25 +15,25 @@ export interface Trails {
   report(): Inspection;
 }
 
-interface Trail {
+interface Followed {
   readonly report: ChildReport;
   readonly onStep: ((path: readonly string[]) => void) | undefined;
 }
 
-export const TRAILS_TOPIC = 'trails';
+export const HISTORY_TOPIC = 'history';
 
 const KEPT_STEPS = 200;
 const KEPT_DISCOVERIES = 10;
 
-export function createTrails(notify: (topic: string) => void): Trails {
+export function createStateHistory(notify: (topic: string) => void): StateHistory {
   const rootPath: string[] = [];
-  const live = new Map<string, Trail>();
+  const live = new Map<string, Followed>();
   let retired: ChildReport[] = [];
   let version = 0;
 
   function changed(): void {
     version += 1;
-    notify(TRAILS_TOPIC);
+    notify(HISTORY_TOPIC);
   }
 
   function extend(path: string[], state: string): boolean {
@@ -50,10 +50,10 @@ export function createTrails(notify: (topic: string) => void): Trails {
       if (!isMachineSnapshot(snapshot) || snapshot.status === 'error') return;
       const state = stateName(snapshot.value as StateValue);
       if (snapshot.machine.id === 'supervisor') extend(rootPath, state);
-      // A salvage actor has no id of its own, and its states belong to another chart.
+      // A recovery actor has no id of its own, and its states belong to another chart.
       const { id = '' } = snapshot.context as { id?: string };
-      const trail = live.get(id);
-      if (trail && extend(trail.report.path, state)) trail.onStep?.(trail.report.path);
+      const followed = live.get(id);
+      if (followed && extend(followed.report.path, state)) followed.onStep?.(followed.report.path);
     },
     follow(child, onStep) {
       live.set(child.id, { report: { ...child, live: true, path: [] }, onStep });

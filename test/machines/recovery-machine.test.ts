@@ -4,8 +4,8 @@ import { MODELS } from '../../machines/paths/models.js';
 import { createReplayer, createSteps, describePath } from './replay.js';
 
 test('every path ends the processes, then frees the lease, then records, and together they take every transition', async () => {
-  const replayer = createReplayer(MODELS.salvage);
-  for (const path of generatePaths(MODELS.salvage)) {
+  const replayer = createReplayer(MODELS.recovery);
+  for (const path of generatePaths(MODELS.recovery)) {
     const steps = createSteps();
     const calls: string[] = [];
     const port = (name: string) => (signal?: AbortSignal) => {
