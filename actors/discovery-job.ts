@@ -1,8 +1,8 @@
-import type { CatalogSession, Discovery } from '../bridge/runtimes/runtime.js';
 import { createId } from '../bridge/tasks/ids.js';
 import { createProcessScope } from '../linux/guard/process-scope.js';
 import type { DiscoveryInput, DiscoveryResult } from '../machines/discovery-machine.js';
 import type { Job } from '../machines/supervisor/types.js';
+import type { CatalogSession, Discovery } from '../runtimes/runtime.js';
 
 /** Binds the discovery machine's ports to one runtime's catalog. */
 export function createDiscoveryJob(

@@ -1,5 +1,4 @@
 import { TASK_VARIABLE } from '../bridge/leases/marker.js';
-import type { Runtime, Session, SessionTask } from '../bridge/runtimes/runtime.js';
 import type { Activity } from '../bridge/tasks/activity.js';
 import type { Journal } from '../bridge/tasks/journal.js';
 import type { Mask } from '../bridge/tasks/mask.js';
@@ -9,6 +8,7 @@ import { messageOf, ServerFsError } from '../contract/errors.js';
 import type { Fault } from '../contract/outcome.js';
 import type { Spawn } from '../linux/guard/guarded-process.js';
 import type { ProviderEvent } from '../machines/task/types.js';
+import type { Runtime, Session, SessionTask } from '../runtimes/runtime.js';
 import type { Services } from './services.js';
 
 /** Joins a runtime's session to a task machine: what the one reports, the other gets as events. */

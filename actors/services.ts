@@ -1,8 +1,6 @@
 import type { Advisor } from '../bridge/advisor/advisor.js';
 import { createAdvisor } from '../bridge/advisor/create-advisor.js';
 import { prepareLocks } from '../bridge/leases/prepare-locks.js';
-import { createRuntimes } from '../bridge/runtimes/create-runtimes.js';
-import type { Runtime } from '../bridge/runtimes/runtime.js';
 import { createSnapshots } from '../bridge/snapshots/create-snapshots.js';
 import type { Snapshots } from '../bridge/snapshots/snapshots.js';
 import type { JournalServices } from '../bridge/tasks/journal.js';
@@ -11,6 +9,8 @@ import type { Log } from '../contract/log.js';
 import type { RuntimeName } from '../contract/runtimes.js';
 import { ensurePrivateDir } from '../linux/private-dir.js';
 import { openStore } from '../persistence/store.js';
+import { createRuntimes } from '../runtimes/create-runtimes.js';
+import type { Runtime } from '../runtimes/runtime.js';
 import type { BridgeSettings } from '../settings/settings.js';
 
 /** The real things that the machines' ports are bound to. */

@@ -1,5 +1,4 @@
 import { describeMarker } from '../bridge/leases/marker.js';
-import type { Runtime } from '../bridge/runtimes/runtime.js';
 import { createActivity } from '../bridge/tasks/activity.js';
 import { createJournal } from '../bridge/tasks/journal.js';
 import type { Placement } from '../bridge/tasks/placement.js';
@@ -13,6 +12,7 @@ import { FAULTS } from '../machines/task/faults.js';
 import type { TaskInput, TaskPorts } from '../machines/task/types.js';
 import { timestamp } from '../persistence/sql.js';
 import type { NewTask } from '../persistence/task-row.js';
+import type { Runtime } from '../runtimes/runtime.js';
 import { linkProvider } from './provider-link.js';
 import type { Services } from './services.js';
 

@@ -11,7 +11,7 @@ const LAYERS = [
   ['mcp', 'console'],
   ['actors'],
   ['bridge'],
-  ['machines', 'persistence', 'files', 'ingress'],
+  ['machines', 'persistence', 'files', 'ingress', 'runtimes'],
   ['settings', 'linux'],
   ['contract'],
 ];

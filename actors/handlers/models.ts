@@ -1,11 +1,11 @@
 import type { AdvisedTask } from '../../bridge/advisor/advisor.js';
-import type { Runtime } from '../../bridge/runtimes/runtime.js';
 import { normaliseTaskPath, placeTask } from '../../bridge/tasks/placement.js';
 import { messageOf } from '../../contract/errors.js';
 import type { MethodParams } from '../../contract/methods.js';
 import type { Catalog } from '../../contract/models.js';
 import { asksForAdvice } from '../../contract/policy.js';
 import type { DiscoveryResult } from '../../machines/discovery-machine.js';
+import type { Runtime } from '../../runtimes/runtime.js';
 import { createDiscoveryJob } from '../discovery-job.js';
 import { assertServing, type Handler, type Root, sendCommand } from '../root.js';
 import { findRuntime } from './runtimes.js';

@@ -1,7 +1,7 @@
-import type { Runtime } from '../../bridge/runtimes/runtime.js';
 import { IN_FLIGHT_RECOVERY } from '../../bridge/tasks/new-task.js';
 import { ServerFsError } from '../../contract/errors.js';
 import type { RuntimeEntry, RuntimeName } from '../../contract/runtimes.js';
+import type { Runtime } from '../../runtimes/runtime.js';
 import type { Handler, Root } from '../root.js';
 
 export const listRuntimes: Handler<'runtime.list'> = async ({ runtimes }) => {

@@ -2,7 +2,7 @@ import type { TaskLimits } from '../../contract/limits.js';
 import { timestamp } from '../../persistence/sql.js';
 import type { Store } from '../../persistence/store.js';
 import type { Progress } from '../../persistence/task-changes.js';
-import type { SessionHost } from '../runtimes/runtime.js';
+import type { SessionHost } from '../../runtimes/runtime.js';
 import type { Journal } from './journal.js';
 import type { Mask } from './mask.js';
 import { fitPayload, type Payload } from './payload.js';

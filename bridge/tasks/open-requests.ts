@@ -1,5 +1,5 @@
 import type { RequestKind, Resolution } from '../../contract/requests.js';
-import type { SessionHost } from '../runtimes/runtime.js';
+import type { SessionHost } from '../../runtimes/runtime.js';
 import { createId } from './ids.js';
 import type { Mask } from './mask.js';
 import { fitPayload, type Payload } from './payload.js';

@@ -1,11 +1,11 @@
 import { existsSync, lstatSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { readOwner } from '../../bridge/ownership.js';
-import { createRuntimes } from '../../bridge/runtimes/create-runtimes.js';
 import { connectBridge, wasNeverSent } from '../../bridge/socket/client.js';
 import { assertSafeFolder } from '../../bridge/socket/socket-file.js';
 import { messageOf, systemCodeOf } from '../../contract/errors.js';
 import type { RuntimeEntry } from '../../contract/runtimes.js';
+import { createRuntimes } from '../../runtimes/create-runtimes.js';
 import type { AgentWorkdir, BridgeSettings } from '../../settings/settings.js';
 import { checkLock } from './check-lock.js';
 import { checkRunning } from './check-running.js';

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { describe, expect, test, vi } from 'vitest';
-import type { CatalogSession, Discovery, SessionHost } from '../../bridge/runtimes/runtime.js';
+import type { CatalogSession, Discovery, SessionHost } from '../../runtimes/runtime.js';
 import { isRunning } from '../support/processes.js';
 import { APPROVAL } from '../support/puppet-runtime.js';
 import { failure, KEPT, ROUTES, startBridgeFor } from './bridge-fixture.js';

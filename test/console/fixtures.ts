@@ -1,9 +1,9 @@
 import { EventEmitter, once } from 'node:events';
 import { createInterface } from 'node:readline';
 import { onTestFinished } from 'vitest';
-import type { Runtime } from '../../bridge/runtimes/runtime.js';
 import { serveBridge } from '../../bridge/socket/server.js';
 import type { Bridge } from '../../contract/bridge.js';
+import type { Runtime } from '../../runtimes/runtime.js';
 import { startBridgeFor } from '../actors/bridge-fixture.js';
 import type { ServerProcess } from '../support/server-process.js';
 

@@ -1,7 +1,7 @@
 import { EventEmitter, once } from 'node:events';
-import type { Runtime, SessionHost, SessionTask } from '../../bridge/runtimes/runtime.js';
 import type { Approval } from '../../contract/requests.js';
 import type { RuntimeName } from '../../contract/runtimes.js';
+import type { Runtime, SessionHost, SessionTask } from '../../runtimes/runtime.js';
 
 export const APPROVAL: Approval = {
   category: 'command',

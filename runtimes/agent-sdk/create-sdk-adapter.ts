@@ -1,0 +1,67 @@
+import { homedir } from 'node:os';
+import { messageOf, ServerFsError } from '../../contract/errors.js';
+import type { Spawn } from '../../linux/guard/guarded-process.js';
+import type { Environment, RuntimeSettings } from '../../settings/settings.js';
+import { createProbe, findExecutable } from '../create-probe.js';
+import { environmentFor } from '../environment-for.js';
+import type { CatalogSession, Probe, Runtime, SessionTask } from '../runtime.js';
+import type { Binding, SdkQuery, SharedOptions } from './binding.js';
+import { toCatalogSession } from './catalog-session.js';
+import { Connection } from './connection.js';
+import { SdkSession } from './session.js';
+
+export interface SdkAdapter extends Pick<Runtime, 'probe' | 'startSession'> {
+  readonly catalog: { readonly timeoutMs: number; open(spawn: Spawn): CatalogSession };
+}
+
+const MIN_DISCOVERY_MS = 10_000;
+
+/** The part of a runtime that Claude and Qoder have in common. */
+export function createSdkAdapter<Sdk, Query extends SdkQuery>(
+  binding: Binding<Sdk, Query>,
+  settings: RuntimeSettings,
+  env: Environment,
+): SdkAdapter {
+  const { provider } = binding;
+  const probeCli = createProbe(provider, settings, env).probe;
+
+  const load = (): Promise<Sdk> =>
+    binding.load().catch((cause: unknown) => {
+      const message = `${provider.title} needs the package ${binding.sdkPackage}, which did not load. Install ServerFS again with its optional dependencies, and restart it.`;
+      throw new ServerFsError('AGENT_RUNTIME_UNAVAILABLE', message, { cause });
+    });
+
+  const connect = (spawn: Spawn, options: SharedOptions, task?: SessionTask): Connection<Query> =>
+    new Connection(provider, spawn, options.cwd, async (streams) => {
+      const executable = findExecutable(settings.bin, env)?.file ?? settings.bin;
+      // The SDKs add their own variables to the object that they are given.
+      const ownEnv = { ...environmentFor(task?.profile, env) };
+      const launch = { ...streams, executable, options: { ...options, env: ownEnv } };
+      return binding.query(await load(), launch, task);
+    });
+
+  return {
+    async probe(): Promise<Probe> {
+      try {
+        const [cli] = await Promise.all([probeCli(), load()]);
+        return cli;
+      } catch (error) {
+        return { available: false, missing: true, detail: messageOf(error) };
+      }
+    },
+    startSession: (task, host) =>
+      new SdkSession(provider, task, host, (options) => connect(host.spawn, options, task)),
+    catalog: {
+      timeoutMs: Math.max(MIN_DISCOVERY_MS, 2 * settings.probeTimeoutMs),
+      open(spawn) {
+        const connection = connect(spawn, {
+          cwd: env.HOME ?? homedir(),
+          settingSources: ['user'],
+          strictMcpConfig: true,
+          persistSession: false,
+        });
+        return toCatalogSession(connection, binding);
+      },
+    },
+  };
+}

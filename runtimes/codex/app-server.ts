@@ -1,0 +1,170 @@
+import pTimeout from 'p-timeout';
+import split from 'split2';
+import { z } from 'zod';
+import { messageOf, ServerFsError } from '../../contract/errors.js';
+import { VERSION } from '../../contract/versions.js';
+import type { GuardedProcess } from '../../linux/guard/guarded-process.js';
+import type { CodexSettings } from '../../settings/settings.js';
+import { closedError, exitError, providerError } from '../provider.js';
+import { CODEX } from './provider.js';
+
+export interface Listener {
+  notified(method: string, params: unknown): void;
+  /** Resolves with the reply. A rejection is sent as a refusal. */
+  asked(method: string, params: unknown, withdrawn: AbortSignal): Promise<object>;
+}
+
+const requestId = z.union([z.string(), z.number()]);
+type RequestId = z.infer<typeof requestId>;
+
+const envelope = z.object({
+  id: requestId.optional(),
+  method: z.string().optional(),
+  params: z.unknown().optional(),
+  result: z.unknown().optional(),
+  error: z.object({ message: z.string() }).optional(),
+});
+type Envelope = z.infer<typeof envelope>;
+
+const resolved = z.object({ requestId });
+const greeting = z.object({ userAgent: z.string() });
+
+const CLIENT = { name: 'serverfs-agent-bridge', version: VERSION };
+const REFUSED = -32_000;
+
+/** JSON-RPC with one `codex app-server`, a message to a line. */
+export class AppServer {
+  /** Rejects, with the reason, once nothing more can arrive. */
+  readonly lost: Promise<never>;
+  /** Known after `initialize`. */
+  version = '';
+  listener: Listener | undefined;
+
+  readonly #process: GuardedProcess;
+  readonly #timeoutMs: number;
+  readonly #ours = new Map<RequestId, (reply: Envelope) => void>();
+  readonly #theirs = new Map<RequestId, AbortController>();
+  #lastId = 0;
+
+  constructor(
+    process: GuardedProcess,
+    limits: Pick<CodexSettings, 'requestTimeoutMs' | 'maxMessageBytes'>,
+  ) {
+    this.#process = process;
+    this.#timeoutMs = limits.requestTimeoutMs;
+    this.lost = this.#read(limits.maxMessageBytes);
+    this.lost.catch(() => this.#withdrawAll());
+  }
+
+  async initialize(): Promise<void> {
+    const params = { clientInfo: CLIENT, capabilities: { experimentalApi: true } };
+    const { userAgent } = await this.request('initialize', params, greeting);
+    this.version = /\/(\S+)/.exec(userAgent)?.[1] ?? '';
+    this.#send({ method: 'initialized' });
+  }
+
+  async request<Result>(
+    method: string,
+    params: object,
+    schema: z.ZodType<Result>,
+  ): Promise<Result> {
+    if (this.#process.stdin.writableEnded) throw closedError(CODEX);
+    const id = ++this.#lastId;
+    const replied = new Promise<Envelope>((resolve) => this.#ours.set(id, resolve));
+    this.#send({ id, method, params });
+    const reply = await pTimeout(Promise.race([replied, this.lost]), {
+      milliseconds: this.#timeoutMs,
+      message: false,
+    });
+    this.#ours.delete(id);
+
+    if (!reply) {
+      throw new ServerFsError(
+        'AGENT_PROVIDER_DISCONNECTED',
+        `Codex did not answer ${method} in ${this.#timeoutMs / 1000} s. On a slow machine, raise SERVERFS_CODEX_REQUEST_TIMEOUT_SECONDS.`,
+      );
+    }
+    if (reply.error) throw providerError(CODEX, reply.error.message);
+    return parseMessage(method, schema, reply.result);
+  }
+
+  /** Codex saves its threads and exits at the end of its input. */
+  async close(): Promise<void> {
+    this.#withdrawAll();
+    this.#process.stdin.end();
+    await this.#process.exited;
+  }
+
+  async #read(maxLength: number): Promise<never> {
+    const { stdout, exited } = this.#process;
+    const lines = stdout.pipe(split({ maxLength }));
+    await new Promise((resolve, reject) => {
+      lines.once('end', resolve).on('error', () => {
+        stdout.resume();
+        const detail = `one message was over ${maxLength} bytes. Raise codex.max_message_bytes.`;
+        reject(providerError(CODEX, detail));
+      });
+      lines.on('data', (line: string) => this.#receive(line));
+    });
+    throw exitError(CODEX, await exited);
+  }
+
+  #receive(line: string): void {
+    const message = parseLine(line);
+    const { id, method, params } = message;
+    if (method === undefined) {
+      if (id !== undefined) this.#ours.get(id)?.(message);
+    } else if (id !== undefined) {
+      void this.#answer(id, method, params);
+    } else if (method === 'serverRequest/resolved') {
+      const notice = resolved.safeParse(params).data;
+      if (notice) this.#theirs.get(notice.requestId)?.abort();
+    } else {
+      this.listener?.notified(method, params);
+    }
+  }
+
+  async #answer(id: RequestId, method: string, params: unknown): Promise<void> {
+    const withdrawal = new AbortController();
+    this.#theirs.set(id, withdrawal);
+    let reply: object;
+    try {
+      if (!this.listener) throw new Error(`ServerFS does not answer ${method}.`);
+      reply = { result: await this.listener.asked(method, params, withdrawal.signal) };
+    } catch (error) {
+      reply = { error: { code: REFUSED, message: messageOf(error) } };
+    }
+    this.#theirs.delete(id);
+    if (!withdrawal.signal.aborted) this.#send({ id, ...reply });
+  }
+
+  #withdrawAll(): void {
+    for (const withdrawal of this.#theirs.values()) withdrawal.abort();
+  }
+
+  #send(message: object): void {
+    const { stdin } = this.#process;
+    if (!stdin.writableEnded) stdin.write(`${JSON.stringify(message, wellFormed)}\n`);
+  }
+}
+
+/** Codex drops a whole line, in silence, if it holds half of a surrogate pair. */
+const wellFormed = (_key: string, value: unknown): unknown =>
+  typeof value === 'string' ? value.toWellFormed() : value;
+
+export function parseMessage<T>(method: string, schema: z.ZodType<T>, value: unknown): T {
+  const parsed = schema.safeParse(value);
+  if (parsed.success) return parsed.data;
+  const where = parsed.error.issues[0]?.path.join('.');
+  const detail = `its ${method} message has an unexpected shape at "${where}". Update Codex and ServerFS.`;
+  throw providerError(CODEX, detail);
+}
+
+/** A launcher script may print lines of its own, which count as empty messages. */
+function parseLine(line: string): Envelope {
+  try {
+    return envelope.parse(JSON.parse(line));
+  } catch {
+    return {};
+  }
+}

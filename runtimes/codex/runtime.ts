@@ -1,0 +1,50 @@
+import type { Profile } from '../../contract/runtimes.js';
+import type { Spawn } from '../../linux/guard/guarded-process.js';
+import type { CodexSettings, Environment } from '../../settings/settings.js';
+import { createProbe, findExecutable } from '../create-probe.js';
+import { environmentFor } from '../environment-for.js';
+import type { Runtime } from '../runtime.js';
+import { AppServer } from './app-server.js';
+import { assertCanReview } from './assert-can-review.js';
+import { listModels } from './list-models.js';
+import { mountPointsIn } from './mount-points.js';
+import { CODEX } from './provider.js';
+import { CodexSession } from './session.js';
+
+export function createCodexRuntime(settings: CodexSettings, agentEnv: Environment): Runtime {
+  const env = settings.home ? { ...agentEnv, CODEX_HOME: settings.home } : agentEnv;
+  const { probe, knownVersion } = createProbe(CODEX, settings, env);
+  const start = (spawn: Spawn, cwd: string, profile?: Profile): AppServer => {
+    const file = findExecutable(settings.bin, env)?.file ?? settings.bin;
+    const command = { file, args: ['app-server'], cwd, env: environmentFor(profile, env) };
+    // A review makes none, and those that it saw would belong to the writer beside it.
+    const removeIfEmpty = profile === 'workspace-write' ? mountPointsIn(cwd) : [];
+    return new AppServer(spawn({ ...command, removeIfEmpty }), settings);
+  };
+
+  return {
+    name: 'codex',
+    liveSteer: true,
+    probe,
+    assertProfile(profile) {
+      // Before the first probe the version is unknown, and the session makes this check.
+      const version = profile === 'review' ? knownVersion() : undefined;
+      if (version) assertCanReview(version);
+    },
+    startSession: (task, host) =>
+      new CodexSession(start(host.spawn, task.cwd, task.profile), task, host),
+    discovery: {
+      scope: 'runtime_catalog',
+      source: 'codex_app_server',
+      timeoutMs: 2 * settings.requestTimeoutMs,
+      open(spawn) {
+        const server = start(spawn, '/');
+        return {
+          connect: () => server.initialize(),
+          list: () => listModels(server),
+          disconnect: () => server.close(),
+        };
+      },
+    },
+  };
+}

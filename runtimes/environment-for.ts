@@ -1,0 +1,12 @@
+import type { Profile } from '../contract/runtimes.js';
+import type { Environment } from '../settings/settings.js';
+
+/**
+ * Providers run `git status` for themselves, outside any sandbox, and that runs whichever filter
+ * the repository's config names. With this count, git stops before it does anything.
+ */
+export const environmentFor = (profile: Profile | undefined, env: Environment): Environment =>
+  profile === 'review' ? { ...env, GIT_CONFIG_COUNT: 'off for a review' } : env;
+
+/** Gives git back to the commands that run inside a review's sandbox. */
+export const WITH_GIT = { GIT_CONFIG_COUNT: '0' };

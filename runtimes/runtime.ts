@@ -1,0 +1,99 @@
+import type { ModelEntry } from '../contract/models.js';
+import type { Answer, Approval, ApprovalResolution, Question } from '../contract/requests.js';
+import type { ModelDiscovery, Profile, RuntimeName } from '../contract/runtimes.js';
+import type { TokenUsage } from '../contract/tasks.js';
+import type { Spawn } from '../linux/guard/guarded-process.js';
+
+/**
+ * One provider, translated. An adapter decides nothing about a task's lifecycle: deadlines,
+ * queueing, masking, size limits and the end of its process all belong to its caller.
+ */
+export interface Runtime {
+  readonly name: RuntimeName;
+  readonly liveSteer: boolean;
+  /** Never starts a session, and never rejects. */
+  probe(): Promise<Probe>;
+  /** Throws `AGENT_PROFILE_NOT_ALLOWED` if the runtime cannot enforce the profile here. */
+  assertProfile?(profile: Profile): void;
+  startSession(task: SessionTask, host: SessionHost): Session;
+  readonly discovery: Discovery;
+}
+
+export type Probe =
+  | { readonly available: true; readonly version: string }
+  | {
+      readonly available: false;
+      /** The CLI or the SDK is not installed, so no task could start. */
+      readonly missing: boolean;
+      /** The cause and the remedy, in one line with no host path. */
+      readonly detail: string;
+    };
+
+export interface SessionTask {
+  readonly prompt: string;
+  /** Absolute. */
+  readonly cwd: string;
+  readonly profile: Profile;
+  readonly model: string | undefined;
+  readonly resumeSessionId: string | undefined;
+}
+
+/** What a session reports to and asks of its task. Paths in payloads stay as the provider gave them. */
+export interface SessionHost {
+  /** Starts the provider's one process. */
+  readonly spawn: Spawn;
+  /** The provider has taken the prompt. Call it once, before any request. */
+  started(ids: { readonly sessionId: string; readonly turnId?: string }): void;
+  event(type: string, payload: Readonly<Record<string, unknown>>): void;
+  /** A sign of life that is not worth an event, such as a streamed token. */
+  heartbeat(): void;
+  /** The agent's newest message so far, which a task that does not succeed keeps. */
+  draft(text: string): void;
+  /** This task's totals so far. */
+  usage(totals: TokenUsage): void;
+  /**
+   * Both may be called while another request is open. Abort `withdrawn` when the provider takes
+   * the request back. They resolve with `undefined` if no answer will come: refuse the provider.
+   */
+  approve(approval: Approval, withdrawn: AbortSignal): Promise<ApprovalResolution | undefined>;
+  ask(
+    questions: readonly Question[],
+    withdrawn: AbortSignal,
+  ): Promise<readonly Answer[] | undefined>;
+}
+
+export interface Session {
+  /** The final answer. Rejects with a `ServerFsError`, also when the process goes away. */
+  readonly result: Promise<string>;
+  /** Adds a message to the running turn. */
+  steer(message: string): Promise<void>;
+  /**
+   * Asks the provider to stop whatever still runs and to tidy up. Called once at every ending,
+   * at any moment after `startSession`. The process tree is ended afterwards in any case.
+   */
+  close(): Promise<void>;
+}
+
+export type Discovery =
+  | { readonly scope: 'unsupported'; readonly source: string }
+  | {
+      readonly scope: Exclude<ModelDiscovery, 'unsupported'>;
+      readonly source: string;
+      /** For connecting and listing together. */
+      readonly timeoutMs: number;
+      open(spawn: Spawn): CatalogSession;
+    };
+
+/** A provider process that is never given a prompt. */
+export interface CatalogSession {
+  connect(): Promise<void>;
+  list(): Promise<ModelList>;
+  /** Called once at every ending, even while `connect` or `list` is pending. */
+  disconnect(): Promise<void>;
+}
+
+export interface ModelList {
+  /** Only the contract's fields, and few and small enough for one reply. */
+  readonly models: readonly ModelEntry[];
+  readonly truncated: boolean;
+}

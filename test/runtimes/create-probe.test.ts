@@ -1,0 +1,91 @@
+import { readFileSync, renameSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { RUNTIME_NAMES } from '../../contract/runtimes.js';
+import { createRuntimes } from '../../runtimes/create-runtimes.js';
+import { scratch } from '../support/scratch.js';
+import { setUp } from './harness.js';
+
+test.each(RUNTIME_NAMES)('the probe of %s finds its version', async (name) => {
+  const { runtime, endpoint } = await setUp(name);
+  expect(await runtime.probe()).toEqual({
+    available: true,
+    version: expect.stringMatching(/^\d+\.\d+\.\d+$/),
+  });
+  expect(endpoint.requests).toEqual([]);
+});
+
+test.each(RUNTIME_NAMES)(
+  'a missing %s says how to install it, and a start that fails names its cause',
+  async (name) => {
+    const agent = await setUp(name, () => ({ settings: { bin: 'not-installed' } }));
+    const remedy = expect.stringMatching(`npm install -g .* SERVERFS_${name.toUpperCase()}_BIN`);
+    expect(await agent.runtime.probe()).toEqual({
+      available: false,
+      missing: true,
+      detail: remedy,
+    });
+    await expect(agent.run('Hello.')).rejects.toMatchObject({
+      code: 'AGENT_RUNTIME_UNAVAILABLE',
+      message: expect.stringMatching(/could not be started \(ENOENT\).*serverfs doctor/),
+    });
+  },
+);
+
+test('only the enabled runtimes exist', () => {
+  expect(createRuntimes({ runtimes: {}, agentEnv: {} }).size).toBe(0);
+});
+
+test('a good answer is remembered until the executable is replaced', async () => {
+  const cli = await createCli('echo cli 1.0.0');
+  await Promise.all([cli.probe(), cli.probe()]);
+  expect(await cli.probe()).toEqual({ available: true, version: '1.0.0' });
+  expect(cli.starts()).toBe(1);
+
+  cli.install('echo 2.0.0-beta.1 "(CLI)"');
+  expect(await cli.probe()).toEqual({ available: true, version: '2.0.0-beta.1' });
+});
+
+test('a Codex that is known to be too old is refused a review, until it is updated', async () => {
+  const cli = await createCli('echo codex-cli 0.99.0');
+  await cli.probe();
+  expect(() => cli.runtime.assertProfile?.('review')).toThrow('Update Codex');
+  expect(() => cli.runtime.assertProfile?.('workspace-write')).not.toThrow();
+
+  cli.install('echo codex-cli 1.0.0');
+  expect(() => cli.runtime.assertProfile?.('review')).not.toThrow();
+});
+
+test('a bad answer names the fault, and is asked for again', async () => {
+  const cli = await createCli('exit 3');
+  const broken = { available: false, missing: false, detail: expect.stringContaining('status 3') };
+  expect([await cli.probe(), await cli.probe()]).toEqual([broken, broken]);
+  expect(cli.starts()).toBe(2);
+});
+
+test('a CLI that never answers is given up on', async () => {
+  const cli = await createCli('/bin/sleep 600', 50);
+  expect(await cli.probe()).toMatchObject({ detail: expect.stringContaining('no answer') });
+});
+
+/** A shell script, found on the PATH through a link as npm would install it. */
+async function createCli(body: string, probeTimeoutMs = 60_000) {
+  const root = scratch({ starts: '' });
+  const install = (next: string) => {
+    const source = `#!/bin/sh\necho >> ${root}/starts\n${next}`;
+    writeFileSync(join(root, 'next'), source, { mode: 0o755 });
+    renameSync(join(root, 'next'), join(root, 'real'));
+  };
+  install(body);
+  symlinkSync('real', join(root, 'cli'));
+  const { runtime } = await setUp('codex', () => ({
+    settings: { bin: 'cli', probeTimeoutMs },
+    env: { PATH: `${root}/absent:${root}` },
+  }));
+  return {
+    runtime,
+    install,
+    probe: () => runtime.probe(),
+    starts: () => readFileSync(join(root, 'starts')).length,
+  };
+}
