@@ -1,4 +1,3 @@
-import { TASK_VARIABLE } from '../bridge/leases/marker.js';
 import type { Activity } from '../bridge/tasks/activity.js';
 import type { Journal } from '../bridge/tasks/journal.js';
 import type { Mask } from '../bridge/tasks/mask.js';
@@ -6,6 +5,7 @@ import { createOpenRequests, type OpenRequests } from '../bridge/tasks/open-requ
 import { abridge } from '../bridge/tasks/text.js';
 import { messageOf, ServerFsError } from '../contract/errors.js';
 import type { Fault } from '../contract/outcome.js';
+import { TASK_VARIABLE } from '../leases/suspects.js';
 import type { Spawn } from '../linux/guard/guarded-process.js';
 import type { ProviderEvent } from '../machines/task/types.js';
 import type { Runtime, Session, SessionTask } from '../runtimes/runtime.js';

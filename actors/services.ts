@@ -1,12 +1,12 @@
 import type { Advisor } from '../bridge/advisor/advisor.js';
 import { createAdvisor } from '../bridge/advisor/create-advisor.js';
-import { prepareLocks } from '../bridge/leases/prepare-locks.js';
 import { createSnapshots } from '../bridge/snapshots/create-snapshots.js';
 import type { Snapshots } from '../bridge/snapshots/snapshots.js';
 import type { JournalServices } from '../bridge/tasks/journal.js';
 import { createResults, type Results } from '../bridge/tasks/results.js';
 import type { Log } from '../contract/log.js';
 import type { RuntimeName } from '../contract/runtimes.js';
+import { prepareLocks } from '../leases/prepare-locks.js';
 import { ensurePrivateDir } from '../linux/private-dir.js';
 import { openStore } from '../persistence/store.js';
 import { createRuntimes } from '../runtimes/create-runtimes.js';
@@ -33,7 +33,7 @@ export function openServices(settings: BridgeSettings, log: Log): Omit<Services,
     runtimes: createRuntimes(settings),
     advisor: createAdvisor(settings.jev, log),
     results: createResults(stateDir, settings.limits),
-    snapshots: createSnapshots({ stateDir, lockDir, log }),
+    snapshots: createSnapshots({ stateDir, log }),
     store: openStore(stateDir),
   };
 }

@@ -1,11 +1,10 @@
-import { describeMarker } from '../bridge/leases/marker.js';
 import { createActivity } from '../bridge/tasks/activity.js';
 import { createJournal } from '../bridge/tasks/journal.js';
-import type { Placement } from '../bridge/tasks/placement.js';
+import type { ResolvedTask } from '../bridge/tasks/resolve-task.js';
 import type { Submission } from '../bridge/tasks/submission.js';
 import type { ApprovalAdvice } from '../contract/advice.js';
 import { approval } from '../contract/requests.js';
-import type { Lease } from '../files/lease.js';
+import type { Lease } from '../leases/workspace.js';
 import { createProcessScope } from '../linux/guard/process-scope.js';
 import type { Job } from '../machines/supervisor/types.js';
 import { FAULTS } from '../machines/task/faults.js';
@@ -16,7 +15,7 @@ import type { Runtime } from '../runtimes/runtime.js';
 import { linkProvider } from './provider-link.js';
 import type { Services } from './services.js';
 
-export interface AcceptedTask extends Placement {
+export interface AcceptedTask extends ResolvedTask {
   readonly row: NewTask;
   readonly submission: Submission;
   readonly runtime: Runtime;
@@ -29,13 +28,11 @@ export interface AcceptedTask extends Placement {
 export function createTaskJob(services: Services, task: AcceptedTask): Job<TaskInput> {
   const { settings, store, snapshots } = services;
   const { limits } = settings;
-  const { row, submission, runtime, workdir, cwd, mask, resumeSessionId, lease } = task;
+  const { row, submission, runtime, workspace, cwd, mask, resumeSessionId, lease } = task;
   const { prompt, profile, model } = submission;
   const id = row.task_id;
 
-  const scope = createProcessScope(
-    lease && { leaseFd: lease.fd, marker: describeMarker(settings, row) },
-  );
+  const scope = createProcessScope(lease?.forGuard(row, timestamp()));
   const journal = createJournal(services, id);
   const activity = createActivity({ id, store, journal, mask, limits });
   const provider = linkProvider(services, {
@@ -60,7 +57,7 @@ export function createTaskJob(services: Services, task: AcceptedTask): Job<TaskI
     recordSettled: () => journal.settled(),
 
     async snapshot(moment, signal) {
-      if (lease && settings.extras) await snapshots.capture(workdir, id, moment, signal);
+      if (lease && settings.extras) await snapshots.capture(workspace, id, moment, signal);
     },
     launchProvider: provider.launch,
     steerProvider: provider.steer,

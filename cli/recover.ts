@@ -1,10 +1,7 @@
-import { lstatSync } from 'node:fs';
 import { createInterface } from 'node:readline';
-import { clearMarker } from '../bridge/leases/clear-marker.js';
-import { type Marker, readMarker, readMarkers } from '../bridge/leases/marker.js';
-import { findSuspects, type Suspect } from '../bridge/leases/suspects.js';
 import { findWorkdir } from '../contract/policy.js';
-import { lockSlot, markerPath } from '../files/lease.js';
+import { type Marker, markedWorkdirs, unblock } from '../leases/blocked.js';
+import { findSuspects, type Suspect } from '../leases/suspects.js';
 import type { Flags } from '../settings/flags.js';
 import { findBridge } from './bridge/find-bridge.js';
 import { fields, table } from './terminal/layout.js';
@@ -15,12 +12,7 @@ export interface RecoverFlags extends Flags {
 
 export async function recover(alias: string, flags: RecoverFlags): Promise<void> {
   const { stateDir, lockDir, workdirs } = findBridge(flags);
-  // A marker also blocks a slot that has since been renamed or taken out of use.
-  const marked = readMarkers(lockDir).map(({ slot, workdir_alias }) => ({
-    slot,
-    alias: workdir_alias,
-    root: undefined,
-  }));
+  const marked = markedWorkdirs(lockDir).map((workdir) => ({ ...workdir, root: undefined }));
   const known = [...workdirs, ...marked];
   if (known.length === 0) {
     throw new Error(
@@ -29,24 +21,14 @@ export async function recover(alias: string, flags: RecoverFlags): Promise<void>
   }
   const workdir = findWorkdir(known, alias);
 
-  // A living guard holds this lock, and no new task can start while we do.
-  const lease = lockSlot(lockDir, workdir);
-  try {
-    const path = markerPath(lockDir, workdir.slot);
-    if (!lstatSync(path, { throwIfNoEntry: false })) return console.log(`${alias} is not blocked.`);
-
-    const marker = readMarker(lockDir, workdir.slot);
+  const result = await unblock(lockDir, workdir, async (marker) => {
     const suspects = findSuspects(marker?.task_id, workdir.root);
     console.log(`${describeMarker(alias, marker)}\n\n${describeSuspects(suspects)}\n`);
     const needsAsking = !flags.yes || suspects.some(({ isAgents }) => isAgents);
-    if (needsAsking && !(await confirm(`Free ${alias} for writing? [y/N] `))) {
-      throw new Error(`${alias} stays blocked.`);
-    }
-    clearMarker(lockDir, workdir.slot);
-    console.log(`${alias} is free.`);
-  } finally {
-    lease.release();
-  }
+    return !needsAsking || confirm(`Free ${alias} for writing? [y/N] `);
+  });
+  if (result === 'declined') throw new Error(`${alias} stays blocked.`);
+  console.log(result === 'freed' ? `${alias} is free.` : `${alias} is not blocked.`);
 }
 
 const describeMarker = (alias: string, marker: Marker | undefined): string =>
@@ -68,7 +50,7 @@ function describeSuspects(suspects: readonly Suspect[]): string {
   return `These may still write there. End the agent's first, with kill.\n\n${table([['PID', 'WHY', 'COMMAND'], ...rows])}`;
 }
 
-/** No answer, as from an empty stdin, is a no. */
+/** If stdin ends without an answer, the answer is no. */
 async function confirm(question: string): Promise<boolean> {
   process.stdout.write(question);
   const lines = createInterface({ input: process.stdin });

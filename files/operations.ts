@@ -1,4 +1,6 @@
 // The tools import this at their first call, which keeps the whole folder out of start-up.
+
+export { withSharedLease } from '../leases/shared-lease.js';
 export { checkPath } from './check-path.js';
 export { describePath } from './describe.js';
 export { download } from './download.js';
@@ -14,4 +16,3 @@ export { copyFile } from './write/copy.js';
 export { createDirectory, createParents, deleteDirectory } from './write/directories.js';
 export { createFile, deleteFile, replaceFile } from './write/files.js';
 export { movePath } from './write/move.js';
-export { withSharedLease } from './write/shared-lease.js';

@@ -7,7 +7,7 @@ import {
   taskSummary,
 } from '../contract/tasks.js';
 import type { Sql } from './sql.js';
-import { type TaskPlace, type TaskRow, taskPlace, taskRow } from './task-row.js';
+import { type TaskRow, taskRow, type WorkspaceColumns, workspaceColumns } from './task-row.js';
 
 export interface TaskFilter {
   readonly workdir?: string;
@@ -17,7 +17,7 @@ export interface TaskFilter {
   readonly before?: number;
 }
 
-export type ListedTask = TaskSummary & TaskPlace & { position: number };
+export type ListedTask = TaskSummary & WorkspaceColumns & { position: number };
 
 export interface TaskQueries {
   /** Throws `AGENT_TASK_NOT_FOUND`. */
@@ -34,7 +34,7 @@ export interface TaskQueries {
 
 const TASKS = 'tasks LEFT JOIN task_details USING (task_id)';
 const IS_ACTIVE = `status IN (${ACTIVE_STATUSES.map((status) => `'${status}'`).join(', ')})`;
-const listedRow = taskSummary.extend({ ...taskPlace.shape, position: z.number() });
+const listedRow = taskSummary.extend({ ...workspaceColumns.shape, position: z.number() });
 const idRow = z.object({ task_id: z.string() });
 
 export function createTaskQueries(sql: Sql): TaskQueries {

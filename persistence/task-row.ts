@@ -64,10 +64,10 @@ export type NewTask = Pick<
 > &
   Readonly<Record<'deadline_at' | 'manifest_json' | 'workdir_root', string>>;
 
-/** Where a task ran. */
-export const taskPlace = taskRow.pick({
+/** The columns that say where a task ran. */
+export const workspaceColumns = taskRow.pick({
   workdir_alias: true,
   workdir_slot: true,
   workdir_root: true,
 });
-export type TaskPlace = z.infer<typeof taskPlace>;
+export type WorkspaceColumns = z.infer<typeof workspaceColumns>;

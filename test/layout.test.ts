@@ -12,6 +12,7 @@ const LAYERS = [
   ['actors'],
   ['bridge'],
   ['machines', 'persistence', 'files', 'ingress', 'runtimes'],
+  ['leases'],
   ['settings', 'linux'],
   ['contract'],
 ];

@@ -1,30 +1,28 @@
-import { holdOverlaps } from '../../bridge/leases/overlaps.js';
-import { ranIn } from '../../bridge/tasks/placement.js';
 import { ServerFsError } from '../../contract/errors.js';
 import { isTerminal } from '../../contract/tasks.js';
-import type { AgentWorkdir } from '../../settings/settings.js';
+import { findWorkspace, type Workspace } from '../../leases/workspace.js';
 import { type Handler, isLive, type Root, waitForCleanup } from '../root.js';
 
 export const diffTask: Handler<'task.diff'> = async (root, params, signal) =>
-  root.snapshots.diff(await findChangedWorkdir(root, params.task_id, signal), params);
+  root.snapshots.diff(await findChangedWorkspace(root, params.task_id, signal), params);
 
 export const undoTask: Handler<'task.undo'> = async (root, params, signal) => {
-  const workdir = await findChangedWorkdir(root, params.task_id, signal);
-  if (workdir.readOnly) {
+  const workspace = await findChangedWorkspace(root, params.task_id, signal);
+  if (workspace.workdir.readOnly) {
     throw new ServerFsError(
       'WORKDIR_READ_ONLY',
-      `${workdir.alias} is read-only now, so nothing can be restored.`,
+      `${workspace.alias} is read-only now, so nothing can be restored.`,
     );
   }
-  const release = holdOverlaps(root.settings, workdir);
-  return root.snapshots.undo(workdir, params).finally(release);
+  const lease = workspace.acquireLease();
+  return root.snapshots.undo(workspace, params).finally(() => lease.release());
 };
 
-async function findChangedWorkdir(
+async function findChangedWorkspace(
   root: Root,
   id: string,
   signal?: AbortSignal,
-): Promise<AgentWorkdir> {
+): Promise<Workspace> {
   const task = root.store.tasks.get(id);
   if (task.profile === 'review')
     throw unavailable('a review changes nothing, so it has no snapshots');
@@ -37,10 +35,10 @@ async function findChangedWorkdir(
       'the task has not ended. Wait for it with get_agent_task, or cancel it.',
     );
   }
-  const workdir = root.settings.workdirs.find((candidate) => ranIn(task, candidate));
-  if (!workdir)
+  const workspace = findWorkspace(root.settings, task);
+  if (!workspace)
     throw unavailable(`${task.workdir_alias} no longer names the folder that the task ran in`);
-  return workdir;
+  return workspace;
 }
 
 const unavailable = (cause: string): ServerFsError =>

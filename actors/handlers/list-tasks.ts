@@ -1,6 +1,6 @@
-import { ranIn } from '../../bridge/tasks/placement.js';
 import { ServerFsError } from '../../contract/errors.js';
 import type { TaskSummary } from '../../contract/tasks.js';
+import { ranIn } from '../../leases/workspace.js';
 import type { ListedTask } from '../../persistence/task-queries.js';
 import type { Handler } from '../root.js';
 

@@ -1,5 +1,5 @@
 import type { AdvisedTask } from '../../bridge/advisor/advisor.js';
-import { normaliseTaskPath, placeTask } from '../../bridge/tasks/placement.js';
+import { normaliseTaskPath, resolveTask } from '../../bridge/tasks/resolve-task.js';
 import { messageOf } from '../../contract/errors.js';
 import type { MethodParams } from '../../contract/methods.js';
 import type { Catalog } from '../../contract/models.js';
@@ -21,7 +21,7 @@ const DETAILS = {
 
 export const listModels: Handler<'runtime.models'> = async (root, params, signal) => {
   const task = taskToAdviseOn(params);
-  const advised = task && placeTask(root.settings, task).advised;
+  const advised = task && resolveTask(root.settings, task).advised;
   const runtime = findRuntime(root, params.runtime);
   if (task) runtime.assertProfile?.(task.profile);
 

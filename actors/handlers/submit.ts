@@ -1,9 +1,8 @@
 import type { SubmissionAdvice } from '../../bridge/advisor/advisor.js';
-import { acquireTaskLease } from '../../bridge/leases/overlaps.js';
 import { createId } from '../../bridge/tasks/ids.js';
 import { createJournal } from '../../bridge/tasks/journal.js';
 import { describeNewTask } from '../../bridge/tasks/new-task.js';
-import { placeTask, sessionToContinue } from '../../bridge/tasks/placement.js';
+import { resolveTask, sessionToContinue } from '../../bridge/tasks/resolve-task.js';
 import { purgeOldTasks } from '../../bridge/tasks/retention.js';
 import { findReplay, type Submission, toSubmission } from '../../bridge/tasks/submission.js';
 import { ServerFsError } from '../../contract/errors.js';
@@ -36,12 +35,12 @@ function replay({ store, settings }: Root, submission: Submission): Receipt | un
 
 async function accept(root: Root, submission: Submission): Promise<Receipt> {
   assertServing(root);
-  const placement = placeTask(root.settings, submission);
-  const { workdir, advised } = placement;
+  const resolved = resolveTask(root.settings, submission);
+  const { workspace, advised } = resolved;
   const runtime = findRuntime(root, submission.runtime);
   const earlier =
     submission.continueFrom === null ? undefined : root.store.tasks.get(submission.continueFrom);
-  const resumeSessionId = earlier && sessionToContinue(earlier, { ...submission, workdir });
+  const resumeSessionId = earlier && sessionToContinue(earlier, submission, workspace);
 
   const probe = await runtime.probe();
   if (!probe.available && probe.missing)
@@ -57,11 +56,11 @@ async function accept(root: Root, submission: Submission): Promise<Receipt> {
   const row = describeNewTask(root.settings, {
     id: createId('agt'),
     submission,
-    placement,
+    resolved,
     runtimeVersion,
     advice,
   });
-  start(root, { ...placement, row, submission, runtime, resumeSessionId }, advice);
+  start(root, { ...resolved, row, submission, runtime, resumeSessionId }, advice);
   return { ...receiptOf(row, 'queued'), ...advice };
 }
 
@@ -73,8 +72,7 @@ function start(
   const { settings, store, supervisor, history } = root;
   const id = task.row.task_id;
   assertServing(root);
-  const lease =
-    task.submission.profile === 'review' ? undefined : acquireTaskLease(settings, task.workdir);
+  const lease = task.submission.profile === 'review' ? undefined : task.workspace.acquireLease();
   try {
     const event = { type: 'task.start', job: createTaskJob(root, { ...task, lease }) } as const;
     if (!supervisor.getSnapshot().can(event)) {

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { readdirSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { findSuspects } from '../../bridge/leases/suspects.js';
 import { TERMINAL_STATUSES } from '../../contract/tasks.js';
+import { findSuspects } from '../../leases/suspects.js';
 import { loadSqlite } from '../../persistence/driver.js';
 import { databasePath } from '../../persistence/open-database.js';
 import type { Site } from './site.js';

@@ -1,4 +1,4 @@
-import { TASK_VARIABLE } from '../../bridge/leases/marker.js';
+import { TASK_VARIABLE } from '../../leases/suspects.js';
 import { describeProcess } from '../../linux/processes.js';
 import { descendantsOf } from '../../test/support/processes.js';
 import type { ServerProcess } from '../../test/support/server-process.js';

@@ -3,7 +3,6 @@ import type { FilterRules } from '../../contract/filters.js';
 import type { Log } from '../../contract/log.js';
 import { checkPath } from '../../files/check-path.js';
 import { assertVisible, isVisible } from '../../files/filters.js';
-import { acquireLease } from '../../files/lease.js';
 import { isWithin } from '../../files/path.js';
 import type { Folder } from '../../settings/settings.js';
 import { applyUndo, assertFeasible } from './apply-undo.js';
@@ -18,13 +17,12 @@ import { Store } from './store.js';
 
 export interface SnapshotsOptions {
   readonly stateDir: string;
-  readonly lockDir: string;
   readonly log: Log;
   readonly limits?: SnapshotLimits;
 }
 
 export function createSnapshots(options: SnapshotsOptions): Snapshots {
-  const { stateDir, lockDir, log, limits = SNAPSHOT_LIMITS } = options;
+  const { stateDir, log, limits = SNAPSHOT_LIMITS } = options;
   const store = new Store(stateDir, limits, log);
   const { objects } = store;
   const warnOf = (event: string) => (error: unknown) => log.warn(event, { cause: causeOf(error) });
@@ -53,19 +51,14 @@ export function createSnapshots(options: SnapshotsOptions): Snapshots {
 
     undo: (workdir, { task_id, dry_run, filters }) =>
       store.read(task_id, async (snapshots) => {
-        const lease = acquireLease(lockDir, workdir);
-        try {
-          const isInView = visibleUnderBoth(workdir, filters);
-          const { changes, uncovered } = await compare(objects, snapshots, isInView);
-          const plan = await planUndo(workdir, changes);
-          await assertFeasible(workdir, objects, plan);
-          if (!dry_run) await applyUndo(workdir, objects, plan, log).catch(throwInterrupted);
-          const notCovered = listNotCovered(uncovered, snapshots, limits);
-          const not_covered = [...notCovered, ...listKept(plan.kept)];
-          return { task_id, ...listFiles(changes), not_covered, dry_run, undone: !dry_run };
-        } finally {
-          lease.release();
-        }
+        const isInView = visibleUnderBoth(workdir, filters);
+        const { changes, uncovered } = await compare(objects, snapshots, isInView);
+        const plan = await planUndo(workdir, changes);
+        await assertFeasible(workdir, objects, plan);
+        if (!dry_run) await applyUndo(workdir, objects, plan, log).catch(throwInterrupted);
+        const notCovered = listNotCovered(uncovered, snapshots, limits);
+        const not_covered = [...notCovered, ...listKept(plan.kept)];
+        return { task_id, ...listFiles(changes), not_covered, dry_run, undone: !dry_run };
       }),
   };
 }

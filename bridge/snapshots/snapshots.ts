@@ -1,6 +1,6 @@
 import type { TaskDiff, TaskUndo } from '../../contract/changes.js';
 import type { MethodParams } from '../../contract/methods.js';
-import type { AgentWorkdir } from '../../settings/settings.js';
+import type { Folder } from '../../settings/settings.js';
 
 /** `recovered` stands in for `after` when the Bridge died, so it may hold later edits too. */
 export type SnapshotMoment = 'before' | 'after' | 'recovered';
@@ -13,16 +13,16 @@ export interface Snapshots {
    * With `recovered`, what was written after `agentGoneAt` does not count as the task's.
    */
   capture(
-    workdir: AgentWorkdir,
+    workdir: Folder,
     taskId: string,
     moment: SnapshotMoment,
     signal: AbortSignal,
     agentGoneAt?: number,
   ): Promise<void>;
   /** The task has ended, and `workdir` is the folder that it ran in. */
-  diff(workdir: AgentWorkdir, params: MethodParams<'task.diff'>): Promise<TaskDiff>;
-  /** As `diff`. It takes the writer lease itself. */
-  undo(workdir: AgentWorkdir, params: MethodParams<'task.undo'>): Promise<TaskUndo>;
+  diff(workdir: Folder, params: MethodParams<'task.diff'>): Promise<TaskDiff>;
+  /** As `diff`. The caller holds the lease, for a dry run too. */
+  undo(workdir: Folder, params: MethodParams<'task.undo'>): Promise<TaskUndo>;
   /** Frees the space of purged tasks. Never rejects. */
   forget(taskIds: readonly string[]): Promise<void>;
 }

@@ -4,7 +4,7 @@ import type { NewTask } from '../../persistence/task-row.js';
 import type { BridgeSettings } from '../../settings/settings.js';
 import type { SubmissionAdvice } from '../advisor/advisor.js';
 import { redactText } from '../advisor/redact.js';
-import type { Placement } from './placement.js';
+import type { ResolvedTask } from './resolve-task.js';
 import { fingerprintOf, type Submission } from './submission.js';
 import { canonicalJson, headline, sha256 } from './text.js';
 
@@ -15,7 +15,7 @@ const TITLE_BYTES = 100;
 interface Facts {
   readonly id: string;
   readonly submission: Submission;
-  readonly placement: Placement;
+  readonly resolved: ResolvedTask;
   readonly runtimeVersion: string | null;
   readonly advice: SubmissionAdvice | undefined;
 }
@@ -23,15 +23,13 @@ interface Facts {
 /** The row of an accepted task. Of its prompt it keeps a hash and, only with extras, a title. */
 export function describeNewTask(settings: BridgeSettings, facts: Facts): NewTask {
   const { id, submission } = facts;
-  const { workdir, advised } = facts.placement;
+  const { workspace, advised } = facts.resolved;
   const deadline = timestamp(settings.limits.task_timeout_seconds * 1000);
   const manifest = canonicalJson(createManifest(settings, facts, deadline));
   return {
     task_id: id,
     runtime: submission.runtime,
-    workdir_alias: workdir.alias,
-    workdir_slot: workdir.slot,
-    workdir_root: workdir.root,
+    ...workspace.identity,
     relative_cwd: submission.path,
     profile: submission.profile,
     requested_model: submission.model,
@@ -48,8 +46,8 @@ export function describeNewTask(settings: BridgeSettings, facts: Facts): NewTask
 
 function createManifest(settings: BridgeSettings, facts: Facts, deadline: string): object {
   const { submission, runtimeVersion, advice } = facts;
-  const { workdir } = facts.placement;
-  const { alias, slot } = workdir;
+  const { workdir, identity } = facts.resolved.workspace;
+  const { workdir_alias: alias, workdir_slot: slot } = identity;
   const policy = { read_only: workdir.readOnly, agent_mode: workdir.agentMode };
   const policyHash = sha256(
     canonicalJson({ ...policy, alias, slot, agent_runtimes: workdir.agentRuntimes.toSorted() }),

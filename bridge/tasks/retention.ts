@@ -1,9 +1,9 @@
 import { messageOf } from '../../contract/errors.js';
 import type { Log } from '../../contract/log.js';
+import { markedTaskIds } from '../../leases/blocked.js';
 import { timestamp } from '../../persistence/sql.js';
 import type { Store } from '../../persistence/store.js';
 import type { BridgeSettings } from '../../settings/settings.js';
-import { readMarkers } from '../leases/marker.js';
 import type { Snapshots } from '../snapshots/snapshots.js';
 import type { Results } from './results.js';
 
@@ -21,7 +21,7 @@ export function purgeOldTasks({ settings, log, store, results, snapshots }: Stor
     const due = store.tasks.endedBefore(timestamp(-settings.limits.retention_seconds * 1000));
     if (due.length === 0) return;
     // `serverfs recover` needs the task that blocks a workdir.
-    const blocking = new Set(readMarkers(settings.lockDir).map((marker) => marker.task_id));
+    const blocking = markedTaskIds(settings.lockDir);
     const ids = due.filter((id) => !blocking.has(id));
     // Files go first: after a crash, a row that is still there gets them purged again.
     void snapshots.forget(ids);

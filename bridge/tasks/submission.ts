@@ -1,10 +1,11 @@
 import { ServerFsError } from '../../contract/errors.js';
 import type { MethodParams } from '../../contract/methods.js';
+import { ranIn } from '../../leases/workspace.js';
 import type { Store } from '../../persistence/store.js';
 import type { TaskRow } from '../../persistence/task-row.js';
 import type { AgentWorkdir } from '../../settings/settings.js';
 import type { AdvisedTask } from '../advisor/advisor.js';
-import { normaliseTaskPath, ranIn } from './placement.js';
+import { normaliseTaskPath } from './resolve-task.js';
 import { canonicalJson, sha256 } from './text.js';
 
 /** What a caller asked for, in the one form that is hashed and stored. */

@@ -4,7 +4,7 @@ import { openServices } from '../../actors/services.js';
 import { runBridge } from '../../actors/start-bridge.js';
 import { DEFAULT_TASK_LIMITS, type TaskLimits } from '../../contract/limits.js';
 import type { MethodInput } from '../../contract/methods.js';
-import { acquireLease } from '../../files/lease.js';
+import { acquireLease } from '../../leases/lease.js';
 import type { Runtime } from '../../runtimes/runtime.js';
 import type { AgentWorkdir, BridgeSettings } from '../../settings/settings.js';
 import { memoryLog } from './memory-log.js';

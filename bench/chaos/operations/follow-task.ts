@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { findSuspects } from '../../../bridge/leases/suspects.js';
+import { findSuspects } from '../../../leases/suspects.js';
 import { type Step, script } from '../../../test/support/model-endpoint.js';
 import { onceFree } from '../checks.js';
 import type { Site } from '../site.js';

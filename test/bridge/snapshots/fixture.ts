@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { lstatSync, readdirSync, readFileSync, readlinkSync, writeFileSync } from 'node:fs';
+import { lstatSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { execaSync } from 'execa';
 import { onTestFinished } from 'vitest';
@@ -10,8 +10,7 @@ import { isSurelyBefore } from '../../../bridge/snapshots/tree.js';
 import { taskDiff, taskUndo } from '../../../contract/changes.js';
 import type { FilterRules } from '../../../contract/filters.js';
 import type { MethodInput } from '../../../contract/methods.js';
-import { lockPath } from '../../../files/lease.js';
-import type { AgentWorkdir } from '../../../settings/settings.js';
+import type { Folder } from '../../../settings/settings.js';
 import { memoryLog } from '../../support/memory-log.js';
 import { until } from '../../support/processes.js';
 import { scratch } from '../../support/scratch.js';
@@ -31,20 +30,15 @@ interface Options {
 export function setUp(files: Parameters<typeof scratch>[0] = {}, options: Options = {}) {
   const root = scratch(files);
   const stateDir = scratch();
-  writeFileSync(lockPath(stateDir, 1), '');
-  const workdir: AgentWorkdir = {
+  const workdir: Folder = {
     alias: 'work',
-    slot: 1,
     root,
     filters: { ...FILTERS, ...options.filters },
     reservedPaths: [],
-    readOnly: false,
-    agentMode: 'workspace-write',
-    agentRuntimes: ['codex'],
   };
   const log = memoryLog();
   const limits = { ...SNAPSHOT_LIMITS, ...options.limits };
-  const open = () => createSnapshots({ stateDir, lockDir: stateDir, log, limits });
+  const open = () => createSnapshots({ stateDir, log, limits });
   let snapshots = open();
 
   const capture = (id: string, moment: SnapshotMoment, signal = new AbortController().signal) =>

@@ -24,8 +24,8 @@ async function killAtFirstWrite({ stateDir, workdir }: Fixture, folder: string, 
   const child = execa(process.execPath, ['--input-type=module'], {
     reject: false,
     input: `const { createSnapshots } = await import('${MODULE.href}');
-      const { workdir, ...dirs } = ${JSON.stringify({ workdir, stateDir, lockDir: stateDir })};
-      await createSnapshots({ ...dirs, log: console }).${call};
+      const { workdir, stateDir } = ${JSON.stringify({ workdir, stateDir })};
+      await createSnapshots({ stateDir, log: console }).${call};
       setInterval(() => {}, 1000);`,
   });
   await Promise.race([once(watcher, 'change'), child]);

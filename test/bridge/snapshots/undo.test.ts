@@ -1,7 +1,6 @@
-import { chmodSync, lstatSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, lstatSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { acquireLease, markerDir, markerPath } from '../../../files/lease.js';
 import { scratch, writeFiles } from '../../support/scratch.js';
 import { actAsPlainUser, age, listed, readTree, setUp } from './fixture.js';
 
@@ -168,22 +167,6 @@ test('a folder swapped for a link leads neither the diff nor undo outside', asyn
   sh(`rm -r dir; ln -s ${outside} dir`);
   await expect(undo(id)).rejects.toMatchObject({ code: 'UNDO_CONFLICT' });
   expect(readTree(outside)).toEqual(untouched);
-});
-
-test('undo needs the writer lease, and gives it back', async () => {
-  const { task, undo, workdir, stateDir } = setUp(FILES);
-  const id = await task('rm a');
-  const lease = acquireLease(stateDir, workdir);
-  await expect(undo(id)).rejects.toMatchObject({ code: 'WORKDIR_BUSY' });
-  lease.release();
-
-  const undoing = undo(id);
-  expect(() => acquireLease(stateDir, workdir)).toThrow(/another writer/);
-  await undoing;
-
-  mkdirSync(markerDir(stateDir));
-  writeFileSync(markerPath(stateDir, 1), '');
-  await expect(undo(id)).rejects.toMatchObject({ code: 'WORKDIR_RECOVERY_REQUIRED' });
 });
 
 test('a user other than root can undo inside read-only folders', async () => {

@@ -1,6 +1,8 @@
 import { mkdirSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
-import { acquireLease, lockPath, markerDir, markerPath } from '../../../../files/lease.js';
+import { acquireLease } from '../../../../leases/lease.js';
+import { lockPath } from '../../../../leases/lock-file.js';
+import { markerDir, markerPath } from '../../../../leases/marker.js';
 import { scratch } from '../../../support/scratch.js';
 import { serveWorkdir } from '../../../support/served-workdir.js';
 
@@ -94,12 +96,12 @@ test('a filtered entry keeps its directory from being deleted, unnamed', async (
 async function serveWithBridge() {
   const lockDir = scratch({ '01.lock': '' });
   const w = await serveWorkdir({ a: 'x', 'd/b': '' }, { server: { lockDir } });
-  return { w, lockDir, slot: w.settings.workdirs[0]! };
+  return { w, lockDir, workdir: w.settings.workdirs[0]! };
 }
 
 test('while another holds the writer lease every change is refused, and reads go on', async () => {
-  const { w, lockDir, slot } = await serveWithBridge();
-  const lease = acquireLease(lockDir, slot);
+  const { w, lockDir, workdir } = await serveWithBridge();
+  const lease = acquireLease(lockDir, workdir);
   onTestFinished(() => lease.release());
   const edit = await w.editing('a', 'x', 'y');
   const changes = {
@@ -120,7 +122,7 @@ test('while another holds the writer lease every change is refused, and reads go
 });
 
 test('overlapping writes share the lease, and free it whether they fail or not', async () => {
-  const { w, lockDir, slot } = await serveWithBridge();
+  const { w, lockDir, workdir } = await serveWithBridge();
   const paths = ['1', '2', '3', '4', 'a'];
   const results = await Promise.all(
     paths.map((path) => w.raw('create_text_file', { path, content: '' })),
@@ -132,7 +134,7 @@ test('overlapping writes share the lease, and free it whether they fail or not',
     false,
     true,
   ]);
-  expect(() => acquireLease(lockDir, slot).release()).not.toThrow();
+  expect(() => acquireLease(lockDir, workdir).release()).not.toThrow();
 });
 
 test('a recovery marker or a missing lock file stops changes', async () => {

@@ -1,10 +1,9 @@
 import { closeSync, constants, fchmodSync, fchownSync, fstatSync, openSync } from 'node:fs';
-import { messageOf, ServerFsError } from '../../contract/errors.js';
-import { lockPath, markerDir } from '../../files/lease.js';
-import { ensurePrivateDir } from '../../linux/private-dir.js';
-import { readBootId } from '../../linux/processes.js';
-import { clearMarker } from './clear-marker.js';
-import { ALL_SLOTS, readMarkers } from './marker.js';
+import { messageOf, ServerFsError } from '../contract/errors.js';
+import { ensurePrivateDir } from '../linux/private-dir.js';
+import { readBootId } from '../linux/processes.js';
+import { ALL_SLOTS, lockPath } from './lock-file.js';
+import { clearMarker, markerDir, readMarkers } from './marker.js';
 
 /** Makes the lock files. Existing ones are kept, as a guard or a container may have them open. */
 export function prepareLocks(lockDir: string, gid: number | undefined): void {
@@ -32,7 +31,7 @@ function ensureLockFile(path: string, gid: number | undefined): void {
   }
 }
 
-/** A power cut kills the guard too, but a reboot is proof enough. */
+/** A power cut leaves the marker behind. After a reboot its agent cannot be running. */
 function clearMarkersOfEarlierBoots(lockDir: string): void {
   for (const { slot, boot_id } of readMarkers(lockDir)) {
     if (boot_id !== undefined && boot_id !== readBootId()) clearMarker(lockDir, slot);

@@ -3,13 +3,15 @@ import { ServerFsError } from '../../contract/errors.js';
 import { assertTaskAllowed, findWorkdir } from '../../contract/policy.js';
 import type { Profile, RuntimeName } from '../../contract/runtimes.js';
 import { resolveDirectory } from '../../files/resolve-directory.js';
-import type { TaskPlace, TaskRow } from '../../persistence/task-row.js';
-import type { AgentWorkdir, BridgeSettings } from '../../settings/settings.js';
+import { ranIn, type Workspace, workspaceOf } from '../../leases/workspace.js';
+import type { TaskRow } from '../../persistence/task-row.js';
+import type { BridgeSettings } from '../../settings/settings.js';
 import type { AdvisedTask } from '../advisor/advisor.js';
 import { createMask, type Mask } from './mask.js';
 
-export interface Placement {
-  readonly workdir: AgentWorkdir;
+/** A task that the settings allow, with the folders that its alias and path stand for. */
+export interface ResolvedTask {
+  readonly workspace: Workspace;
   /** Absolute. */
   readonly cwd: string;
   readonly mask: Mask;
@@ -17,7 +19,7 @@ export interface Placement {
   readonly advised: AdvisedTask;
 }
 
-/** Which folders a client may see is the MCP server's business, and an agent sees them all. */
+/** The MCP server has applied the client's filters already, and filters do not bind an agent. */
 const UNFILTERED = { allow_hidden: true, default_deny: false, extra_deny_globs: [] };
 
 /** A task's folder as text, the form in which it is stored and fingerprinted. The root is `''`. */
@@ -28,7 +30,7 @@ export function normaliseTaskPath(path: string): string {
 }
 
 /** Checks that the settings allow this task, and finds its folder. */
-export function placeTask(settings: BridgeSettings, task: AdvisedTask): Placement {
+export function resolveTask(settings: BridgeSettings, task: AdvisedTask): ResolvedTask {
   const { max_prompt_bytes } = settings.limits;
   if (Buffer.byteLength(task.prompt) > max_prompt_bytes) {
     throw new ServerFsError(
@@ -38,8 +40,9 @@ export function placeTask(settings: BridgeSettings, task: AdvisedTask): Placemen
   }
   const workdir = findWorkdir(settings.workdirs, task.workdir);
   assertTaskAllowed(workdir, task.runtime, task.profile);
-  const cwd = join(workdir.root, findFolder(workdir, task.path));
-  const mask = createMask(workdir.root, cwd);
+  const workspace = workspaceOf(settings, workdir);
+  const cwd = join(workspace.root, findFolder(workspace, task.path));
+  const mask = createMask(workspace.root, cwd);
   const { runtime, path, profile } = task;
   const advised = {
     runtime,
@@ -48,20 +51,14 @@ export function placeTask(settings: BridgeSettings, task: AdvisedTask): Placemen
     profile,
     prompt: mask.readable(task.prompt),
   };
-  return { workdir, cwd, mask, advised };
+  return { workspace, cwd, mask, advised };
 }
-
-/** An alias can be given to another folder between two runs. Older rows know only their slot. */
-export const ranIn = (task: TaskPlace, workdir: AgentWorkdir): boolean =>
-  task.workdir_alias === workdir.alias &&
-  (task.workdir_root === null
-    ? task.workdir_slot === workdir.slot
-    : task.workdir_root === workdir.root);
 
 /** The provider session in which a new task may go on from `earlier`. */
 export function sessionToContinue(
   earlier: TaskRow,
-  { runtime, profile, workdir }: { runtime: RuntimeName; profile: Profile; workdir: AgentWorkdir },
+  { runtime, profile }: { runtime: RuntimeName; profile: Profile },
+  { workdir }: Workspace,
 ): string {
   if (earlier.completed_at === null) throw notResumable('has not ended. Wait for it, or cancel it');
   if (earlier.runtime !== runtime) throw notResumable(`ran on ${earlier.runtime}`);
@@ -79,9 +76,9 @@ export function sessionToContinue(
   return earlier.native_session_id;
 }
 
-function findFolder(workdir: AgentWorkdir, path: string): string {
+function findFolder(workspace: Workspace, path: string): string {
   try {
-    return resolveDirectory({ ...workdir, filters: UNFILTERED }, path);
+    return resolveDirectory({ ...workspace, filters: UNFILTERED }, path);
   } catch (error) {
     if (!(error instanceof ServerFsError) || error.code === 'RESOURCE_EXHAUSTED') throw error;
     if (error.code !== 'PATH_NOT_FOUND') throw invalidPath();

@@ -1,0 +1,60 @@
+// A workdir is blocked when its marker is there and its lock is free: the guard was killed, so
+// nothing proves that the agent has stopped. Only a person or a reboot frees it.
+import { accessSync, constants, lstatSync } from 'node:fs';
+import { messageOf, ServerFsError } from '../contract/errors.js';
+import { acquireLease } from './lease.js';
+import { type LockName, lockPath, takeLock } from './lock-file.js';
+import { clearMarker, hasMarker, type Marker, readMarker, readMarkers } from './marker.js';
+
+export type { LockName, Marker };
+
+export type LockState =
+  | { readonly state: 'not created' | 'not blocked' | 'held by a task' | 'blocked' }
+  | { readonly state: 'unusable'; readonly path: string; readonly cause: string };
+
+/** The tasks whose agents may be running, according to the markers. */
+export const markedTaskIds = (lockDir: string): Set<string> =>
+  new Set(readMarkers(lockDir).map((marker) => marker.task_id));
+
+/** Under the aliases that their markers give, which the settings may have changed or dropped. */
+export const markedWorkdirs = (lockDir: string): LockName[] =>
+  readMarkers(lockDir).map(({ slot, workdir_alias }) => ({ slot, alias: workdir_alias }));
+
+/** Finds out whether a workdir is blocked, without getting in the way of a writer. */
+export function inspectLock(lockDir: string, workdir: LockName, mustExist: boolean): LockState {
+  const path = lockPath(lockDir, workdir.slot);
+  try {
+    const stats = lstatSync(path, { throwIfNoEntry: mustExist });
+    if (!stats) return { state: 'not created' };
+    if (!stats.isFile()) throw new Error('it is not a regular file');
+    accessSync(path, constants.R_OK);
+    // Trying the lock could make a writer fail, so it is tried only if a marker stops them anyway.
+    if (hasMarker(lockDir, workdir.slot)) acquireLease(lockDir, workdir).release();
+    return { state: 'not blocked' };
+  } catch (error) {
+    const code = error instanceof ServerFsError ? error.code : undefined;
+    if (code === 'WORKDIR_BUSY') return { state: 'held by a task' };
+    if (code === 'WORKDIR_RECOVERY_REQUIRED') return { state: 'blocked' };
+    return { state: 'unusable', path, cause: messageOf(error) };
+  }
+}
+
+/**
+ * Frees a blocked workdir if `confirm` agrees. That gets the marker, unless it cannot be read. The
+ * lock is held throughout, so no task starts meanwhile. Throws `WORKDIR_BUSY` if a guard has it.
+ */
+export async function unblock(
+  lockDir: string,
+  workdir: LockName,
+  confirm: (marker: Marker | undefined) => Promise<boolean>,
+): Promise<'not blocked' | 'declined' | 'freed'> {
+  const lock = takeLock(lockDir, workdir);
+  try {
+    if (!hasMarker(lockDir, workdir.slot)) return 'not blocked';
+    if (!(await confirm(readMarker(lockDir, workdir.slot)))) return 'declined';
+    clearMarker(lockDir, workdir.slot);
+    return 'freed';
+  } finally {
+    lock.release();
+  }
+}

@@ -1,0 +1,5 @@
+import { join } from 'node:path';
+
+/** Whether `path` is `folder` or lies below it. Both are absolute, with links resolved. */
+export const isInside = (path: string, folder: string): boolean =>
+  join(path, '/').startsWith(join(folder, '/'));

@@ -1,0 +1,62 @@
+import { existsSync, statSync } from 'node:fs';
+import { setTimeout } from 'node:timers/promises';
+import { ServerFsError } from '../contract/errors.js';
+import { type Lock, type LockName, lockPath, takeLock } from './lock-file.js';
+import { clearedMarkerPath, markerDir, markerPath } from './marker.js';
+import type { WorkspaceIdentity } from './workspace.js';
+
+/** Waiting in `flock` would block a thread, so the lock is tried again at this interval. */
+const RETRY_MS = 20;
+
+/** The lease of a task that an earlier Bridge started, taken over from that task's guard. */
+export interface RecoveredLease {
+  /** True if the guard was killed, so that the agent may still be running. */
+  isMarked(): boolean;
+  /** When the guard saw the last of the agent's processes end. `undefined` if it did not. */
+  agentGoneAt(): number | undefined;
+  /** Safe to call twice. */
+  release(): void;
+}
+
+/**
+ * Waits until the task's guard has exited, which frees the lock, and then takes the lock. This
+ * works even if the settings no longer have the task's folder.
+ */
+export async function recoverLease(
+  lockDir: string,
+  task: WorkspaceIdentity & { readonly created_at: string },
+  signal: AbortSignal,
+): Promise<RecoveredLease> {
+  const { workdir_slot: slot, workdir_alias: alias } = task;
+  const lock = await waitForLock(lockDir, { slot, alias }, signal);
+  return {
+    isMarked: () => existsSync(markerPath(lockDir, slot)),
+    agentGoneAt: () => markerRemovedAt(lockDir, slot, Date.parse(task.created_at)),
+    release: () => lock.release(),
+  };
+}
+
+async function waitForLock(lockDir: string, name: LockName, signal: AbortSignal): Promise<Lock> {
+  for (;;) {
+    signal.throwIfAborted();
+    try {
+      return takeLock(lockDir, name);
+    } catch (error) {
+      if (!(error instanceof ServerFsError) || error.code !== 'WORKDIR_BUSY') throw error;
+    }
+    await setTimeout(RETRY_MS, undefined, { signal });
+  }
+}
+
+/**
+ * The guard removes its marker last of all, which sets the time of the markers' folder. The next
+ * task's marker sets that time again, so this must be read before any task starts.
+ */
+function markerRemovedAt(lockDir: string, slot: number, taskCreatedAt: number): number | undefined {
+  if (existsSync(markerPath(lockDir, slot))) return undefined;
+  const cleared = statSync(clearedMarkerPath(lockDir, slot), { throwIfNoEntry: false });
+  if (cleared !== undefined && cleared.ctimeMs > taskCreatedAt) return undefined;
+  // A lock file newer than the task means that a reboot emptied the folder, as it does in /run.
+  if (statSync(lockPath(lockDir, slot)).mtimeMs > taskCreatedAt) return undefined;
+  return statSync(markerDir(lockDir)).mtimeMs;
+}
