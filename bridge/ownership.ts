@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { messageOf, ServerFsError } from '../contract/errors.js';
 import { agentMode, runtimeName } from '../contract/runtimes.js';
+import { describeLockedFolders, lockedFolder } from '../leases/peers.js';
 import { tryLock } from '../linux/flock.js';
 import { ensurePrivateDir } from '../linux/private-dir.js';
 import type { BridgeSettings } from '../settings/settings.js';
@@ -14,15 +15,7 @@ const owner = z.object({
   lockDir: z.string(),
   extras: z.boolean(),
   workdirs: z
-    .array(
-      z.object({
-        slot: z.int(),
-        alias: z.string(),
-        root: z.string(),
-        agentMode,
-        agentRuntimes: z.array(runtimeName).readonly(),
-      }),
-    )
+    .array(lockedFolder.extend({ agentMode, agentRuntimes: z.array(runtimeName).readonly() }))
     .readonly(),
 });
 
@@ -34,8 +27,8 @@ export interface Claim {
 }
 
 /**
- * Makes this process the one Bridge of the state folder, until it lets go or dies.
- * `undefined` if another process is.
+ * Makes this process the one Bridge of the state folder, until it releases the claim or dies.
+ * `undefined` if another process owns the folder.
  */
 export function claimStateDir(settings: BridgeSettings): Claim | undefined {
   ensurePrivateDir(settings.stateDir, 'STATE_UNUSABLE');
@@ -49,7 +42,7 @@ export function claimStateDir(settings: BridgeSettings): Claim | undefined {
   }
 }
 
-/** The Bridge that owns the state folder, or that last did. `undefined` if none has said. */
+/** The Bridge that owns the state folder, or that last did. `undefined` if it left no record. */
 export function readOwner(stateDir: string): Owner | undefined {
   try {
     return owner.parse(JSON.parse(readFileSync(ownerPath(stateDir), 'utf8')));
@@ -60,22 +53,22 @@ export function readOwner(stateDir: string): Owner | undefined {
 
 /** Servers can share a Bridge only if they mean the same folders, guarded by the same locks. */
 export function assertSameWorkdirs(found: Owner, settings: BridgeSettings): void {
-  const theirs = describeFolders(found);
-  if (theirs === describeFolders(settings) && found.lockDir === settings.lockDir) return;
-  const difference =
-    theirs === describeFolders(settings)
-      ? `another lock folder (${found.lockDir})`
-      : `other workdirs (${theirs})`;
+  const theirs = describeLockedFolders(found.workdirs);
+  const hasSameFolders = theirs === describeLockedFolders(settings.workdirs);
+  if (hasSameFolders && found.lockDir === settings.lockDir) return;
+  const difference = hasSameFolders
+    ? `another lock folder (${found.lockDir})`
+    : `other workdirs (${theirs})`;
   throw new SettingsError(
     `the Bridge in process ${found.pid} owns ${settings.stateDir} with ${difference}. Use the same here, or give this server a folder of its own with --state-dir.`,
   );
 }
 
-/** The aliases in which the owner allows less than `settings` do. Its refusal is what counts. */
+/** The workdirs in which the owner will refuse tasks that `settings` allow, by alias. */
 export const stricterWorkdirs = (found: Owner, settings: BridgeSettings): string[] =>
   settings.workdirs
     .filter((ours) => {
-      const theirs = found.workdirs.find(({ slot }) => slot === ours.slot);
+      const theirs = found.workdirs.find(({ alias }) => alias === ours.alias);
       return (
         ours.agentRuntimes.some((runtime) => !theirs?.agentRuntimes.includes(runtime)) ||
         (ours.agentMode === 'workspace-write' && theirs?.agentMode !== 'workspace-write')
@@ -98,9 +91,3 @@ function lockAndWrite(path: string, content: string): Claim | undefined {
 }
 
 const ownerPath = (stateDir: string): string => join(stateDir, 'bridge.lock');
-
-const describeFolders = ({ workdirs }: Owner | BridgeSettings): string =>
-  workdirs
-    .toSorted((a, b) => a.slot - b.slot)
-    .map(({ slot, alias, root }) => `${slot}: ${alias}=${root}`)
-    .join(', ');

@@ -12,7 +12,7 @@ export type EventRow = z.infer<typeof eventRow>;
 
 export interface Events {
   append(taskId: string, type: string, payload: object): void;
-  /** Oldest first, read only as far as the caller goes. Write nothing until the loop has ended. */
+  /** Oldest first, and read one by one as the caller loops. Write nothing until the loop has ended. */
   after(taskId: string, eventId: number): Iterable<EventRow>;
 }
 

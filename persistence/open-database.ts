@@ -15,8 +15,8 @@ export function openDatabase(stateDir: string): Database {
   let database: Database | undefined;
   try {
     ensureRegularFile(path);
-    // A connection that may write would fold the log into the file as it closed. But no other can
-    // roll back the journal of a first start that was killed.
+    // The check is read-only, because closing a writable connection copies the write-ahead log into
+    // the file. But only a writable one can roll back a journal left by a killed first start.
     const readonly = !existsSync(`${path}-journal`);
     assertUsable(new Sqlite(path, { readonly, timeout: BUSY_TIMEOUT_MS }));
     database = new Sqlite(path, { timeout: BUSY_TIMEOUT_MS });
@@ -56,7 +56,7 @@ function assertUsable(reader: Database): void {
   }
 }
 
-/** The second is SQLite's word for a log index that cannot grow. */
+/** `SQLITE_IOERR_SHMSIZE` means that the index of the write-ahead log could not grow. */
 const NO_ROOM = ['SQLITE_FULL', 'SQLITE_IOERR_SHMSIZE', 'ENOSPC'];
 
 function explain(error: unknown): string {

@@ -10,7 +10,7 @@ export interface Store {
   readonly tasks: TaskQueries & TaskChanges;
   readonly events: Events;
   readonly requests: Requests;
-  /** All of `write` or none of it. It survives the death of the process. */
+  /** Stores all of `write` or none of it. What is stored survives a crash of the process. */
   readonly commit: (write: () => void) => void;
   /** As `commit`, and it survives a power cut too, at the price of waiting for the disk. */
   readonly commitToDisk: (write: () => void) => void;

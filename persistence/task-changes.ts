@@ -30,7 +30,7 @@ export interface TaskChanges {
   remove(id: string): void;
 }
 
-/** The last line of defence for "one terminal status per task". The machine is the first. */
+/** The machine stores one terminal status per task. This refuses a second, should it try. */
 const NEXT_STATUSES: Partial<Record<TaskStatus, readonly TaskStatus[]>> = {
   queued: ['starting', 'cancelled', 'interrupted'],
   starting: ['running', 'failed', 'cancelled', 'interrupted'],

@@ -33,7 +33,7 @@ function importsOf(folder: string, file: string) {
     ([, specifier = '']) => {
       const isLocal = specifier.startsWith('.');
       const target = isLocal ? relative(ROOT, join(ROOT, dirname(file), specifier)) : specifier;
-      return { file, folder, isLocal, target: isLocal ? target.split('/')[0]! : target };
+      return { file, folder, specifier, isLocal, target: isLocal ? target.split('/')[0]! : target };
     },
   );
 }
@@ -49,6 +49,13 @@ test('the front doors know the Bridge only as an interface', () => {
   const fromFrontDoors = crossings.filter(({ folder }) => ['mcp', 'console'].includes(folder));
   const hidden = ['actors', 'bridge', 'persistence'];
   expect(fromFrontDoors.filter(({ target }) => hidden.includes(target))).toEqual([]);
+});
+
+test('only leases/ knows how lock files and markers are stored', () => {
+  const users = crossings.filter(({ specifier }) =>
+    /\/leases\/(lock-file|marker|lease)\.js$/.test(specifier),
+  );
+  expect(users).toEqual([]);
 });
 
 test('the machines import nothing that could do I/O', () => {

@@ -1,8 +1,8 @@
 import { connectBridge } from '../../bridge/socket/client.js';
 import type { RunningBridge } from '../../contract/bridge.js';
+import { assertSameLocks } from '../../leases/peers.js';
 import type { ServeSettings } from '../../settings/read-serve-settings.js';
 import type { AgentWorkdir } from '../../settings/settings.js';
-import { assertSameSlots } from './assert-same-slots.js';
 
 /** A Bridge that runs apart from this server, which never hosts or stops it. */
 export function connectRemoteBridge(
@@ -13,7 +13,7 @@ export function connectRemoteBridge(
   return {
     async call(method, params, signal) {
       // Each time, as the Bridge may have restarted with other settings.
-      if (method === 'task.submit') await assertSameSlots(bridge, workdirs, signal);
+      if (method === 'task.submit') await assertSameLocks(bridge, workdirs, signal);
       return bridge.call(method, params, signal);
     },
     stop: async () => {},

@@ -1,8 +1,8 @@
 import { assertSameWorkdirs, readOwner, stricterWorkdirs } from '../../bridge/ownership.js';
 import type { Bridge } from '../../contract/bridge.js';
 import { messageOf } from '../../contract/errors.js';
+import { assertSameLocks } from '../../leases/peers.js';
 import type { AgentWorkdir, BridgeSettings } from '../../settings/settings.js';
-import { assertSameSlots } from '../bridge/assert-same-slots.js';
 import { type Finding, failWith, ok, warn } from './finding.js';
 import type { Agents } from './read-setup.js';
 
@@ -16,7 +16,7 @@ export async function checkRunning(
   socketPath: string,
 ): Promise<Finding> {
   try {
-    if (agents.kind === 'remote') await assertSameSlots(bridge, workdirs);
+    if (agents.kind === 'remote') await assertSameLocks(bridge, workdirs);
     const lack = agents.kind === 'remote' ? undefined : compareWithOwner(agents.settings);
     return lack ? warn('bridge', lack, RESTART) : ok('bridge', `answers at ${socketPath}`);
   } catch (error) {

@@ -1,6 +1,6 @@
 import type { Database } from '../driver.js';
 
-/** What we keep beyond the Python ServerFS lives apart, so its tables keep their shape. */
+/** New columns go in a table of their own, so that the Python ServerFS's tables do not change. */
 export function addTaskDetails(database: Database): void {
   database.exec(`
     CREATE TABLE task_details (
