@@ -1,7 +1,8 @@
-import { CHART_NAMES, chartOf } from '../console/charts/charts.js';
+import { CHART_NAMES, chartOf, currentChartName } from '../console/charts/charts.js';
 import { toMermaid } from '../console/charts/mermaid.js';
 import { oneOf, parseValue } from '../settings/values.js';
 
 export function printChart(typed: string): void {
-  console.log(toMermaid(chartOf(parseValue('NAME', typed, oneOf(CHART_NAMES)))));
+  const name = parseValue('NAME', currentChartName(typed), oneOf(CHART_NAMES));
+  console.log(toMermaid(chartOf(name)));
 }

@@ -8,7 +8,7 @@ export async function openBridge(
   log: Log,
 ): Promise<RunningBridge | undefined> {
   if (hostedBridge) {
-    const { shareBridge } = await import('./shared-bridge.js');
+    const { shareBridge } = await import('../../actors/takeover/share-bridge.js');
     return shareBridge(hostedBridge, log);
   }
   if (!remoteBridge) return undefined;

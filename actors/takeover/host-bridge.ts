@@ -1,6 +1,6 @@
-// Loaded now, not at a takeover: Node never retries a module that has failed to load, and on
+// Imported at start-up, not at a takeover: Node never retries a module that failed to load, and on
 // Node 20 a late import of XState has been seen to lack an export, for a cause that is not known.
-import { startBridge } from '../../actors/start-bridge.js';
+import { startBridge } from '../start-bridge.js';
 import { claimStateDir } from '../../bridge/ownership.js';
 import { serveBridge } from '../../bridge/socket/server.js';
 import { vacateSocketPath } from '../../bridge/socket/socket-file.js';
@@ -18,7 +18,7 @@ export async function hostBridge(
 
   let started: RunningBridge | undefined;
   try {
-    // A Python Bridge makes no claim. Its socket must stop us before recovery ends its tasks.
+    // A Python Bridge does not lock the folder. Check its socket before recovery ends its tasks.
     await vacateSocketPath(settings.socketPath, settings.allowedPeerGid);
     const bridge = startBridge(settings, log);
     started = bridge;

@@ -22,19 +22,19 @@ export async function joinBridge(
   if (!announced) return undefined;
   const { socketPath } = announced;
   const left = new AbortController();
-  const line = await dial(socketPath, left.signal).catch(() => undefined);
-  if (!line) return undefined;
+  const connection = await dial(socketPath, left.signal).catch(() => undefined);
+  if (!connection) return undefined;
 
   // An owner writes its record before it listens, so only now is the record sure to be its own.
   const owner = readOwner(settings.stateDir);
   if (owner?.socketPath !== socketPath) {
-    line.destroy();
+    connection.destroy();
     return undefined;
   }
   try {
     assertSameWorkdirs(owner, settings);
   } catch (error) {
-    line.destroy();
+    connection.destroy();
     throw error;
   }
   log.info('bridge_joined', { owner_pid: owner.pid });
@@ -43,16 +43,16 @@ export async function joinBridge(
   if (settings.extras && !owner.extras)
     log.warn('bridge_keeps_no_snapshots', { owner_pid: owner.pid });
 
-  onHangUp(line, () => left.signal.aborted || onGone());
+  onHangUp(connection, () => left.signal.aborted || onGone());
   return {
     ...connectBridge({ socketPath, timeoutMs: CALL_TIMEOUT_MS }),
     stop: async () => left.abort(),
   };
 }
 
-/** The kernel closes an idle connection when the owner dies. One that got a reply was only refused. */
-function onHangUp(line: Socket, listener: () => void): void {
-  line.resume().once('close', () => {
-    if (line.bytesRead === 0) listener();
+/** The connection closes when the owner dies. If a reply came first, the owner only refused it. */
+function onHangUp(connection: Socket, listener: () => void): void {
+  connection.resume().once('close', () => {
+    if (connection.bytesRead === 0) listener();
   });
 }
