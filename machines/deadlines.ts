@@ -12,6 +12,11 @@ export const DEADLINES = {
   recoveryLimit: 15_000,
   /** Longer than the slowest cleanup: close, kill and snapshot. */
   drainLimit: 85_000,
+  /** To start the Bridge in this process, or to connect to its owner. */
+  attachLimit: 60_000,
+  attachDelay: 50,
+  /** Longer than a hosted Bridge may take to drain and to close its socket. */
+  releaseLimit: 120_000,
 };
 
 /** A timer set for longer than this, 24.8 days, would fire at once. */

@@ -1,12 +1,13 @@
 // Imported at start-up, not at a takeover: Node never retries a module that failed to load, and on
 // Node 20 a late import of XState has been seen to lack an export, for a cause that is not known.
-import { startBridge } from '../start-bridge.js';
+
 import { claimStateDir } from '../../bridge/ownership.js';
 import { serveBridge } from '../../bridge/socket/server.js';
 import { vacateSocketPath } from '../../bridge/socket/socket-file.js';
 import type { RunningBridge } from '../../contract/bridge.js';
 import type { Log } from '../../contract/log.js';
 import type { BridgeSettings } from '../../settings/settings.js';
+import { startBridge } from '../start-bridge.js';
 
 /** Runs the Bridge in this process and on its socket. `undefined` if the state folder has an owner. */
 export async function hostBridge(

@@ -1,9 +1,9 @@
+import { hostBridge } from '../../actors/takeover/host-bridge.js';
 import { readOwner } from '../../bridge/ownership.js';
 import { ServerFsError } from '../../contract/errors.js';
 import type { Flags } from '../../settings/flags.js';
 import { createLog } from '../log.js';
 import { stopSignal } from '../stop-signal.js';
-import { hostBridge } from '../../actors/takeover/host-bridge.js';
 import { readStandalone } from './read-standalone.js';
 
 /** Runs the Bridge on its socket until a signal comes. */

@@ -6,6 +6,7 @@ import type { SupervisorContext } from '../supervisor/types.js';
 import { taskMachine } from '../task/task-machine.js';
 import type { TaskContext } from '../task/types.js';
 import type { Model } from './generate-paths.js';
+import { takeover } from './takeover-model.js';
 
 const REQUESTS = [
   { id: 'first approval', kind: 'approval' },
@@ -84,4 +85,4 @@ const supervisor: Model<SupervisorContext> = {
 };
 
 /** The tests replay these models' paths on real actors, and the console steps through them. */
-export const MODELS = { task, discovery, supervisor, recovery };
+export const MODELS = { task, discovery, supervisor, recovery, takeover };
