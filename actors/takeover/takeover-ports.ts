@@ -8,7 +8,7 @@ export function createTakeoverPorts(
   effects: { host: Attach; join: Attach } & Pick<TakeoverPorts, 'reportFailure'>,
 ): TakeoverPorts {
   let latest: ReturnType<Attach> | undefined;
-  let released: Promise<unknown> = Promise.resolve();
+  let released: Promise<void> = Promise.resolve();
   return {
     host: () => (latest = effects.host()),
     join: () => (latest = effects.join()),
@@ -20,7 +20,7 @@ export function createTakeoverPorts(
       // `awaitRelease` passes a failure on, but may be called much later.
       void Promise.allSettled([stopped, released]);
     },
-    awaitRelease: async () => void (await released),
+    awaitRelease: () => released,
     reportFailure: effects.reportFailure,
   };
 }

@@ -11,7 +11,7 @@ export function addChartCommand(program: Command): void {
   program
     .command('chart')
     .description("print one of the Bridge's state machines as Mermaid")
-    .argument('<name>', 'task, discovery, supervisor or recovery')
+    .argument('<name>', 'a machine, such as task or supervisor. An unknown name lists them all')
     .addHelpText('after', HELP)
     .action(async (name: string) => {
       const { printChart } = await import('../chart.js');

@@ -1,6 +1,6 @@
 import type { Edge, State } from '../charts/chart.js';
 import type { Line } from '../charts/drawing.js';
-import { edgeLines, reactionLine } from '../charts/labels.js';
+import { edgeLines, reactionLines } from '../charts/labels.js';
 
 export interface Block {
   readonly width: number;
@@ -12,7 +12,7 @@ export const stateText = ({ name, description = '', reactions }: State): Block =
   typeset({ x: 10, y: 6 }, [
     { style: 'name', text: name },
     ...wrap(description).map((text) => ({ style: 'prose' as const, text })),
-    ...reactions.map((reaction) => ({ style: 'code' as const, text: reactionLine(reaction) })),
+    ...reactionLines(reactions).map((text) => ({ style: 'code' as const, text })),
   ]);
 
 export const edgeText = ({ triggers }: Edge): Block =>

@@ -49,12 +49,12 @@ function edgesOf(node: AnyStateNode): Omit<Edge, 'isHappy'>[] {
   return [...own, ...childrenOf(node).flatMap(edgesOf)];
 }
 
-function toTrigger({ eventType, guard, actions }: AnyTransitionDefinition): Trigger {
+function toTrigger({ eventType, guard, actions, source }: AnyTransitionDefinition): Trigger {
   const event = String(eventType);
   const [condition] = namesOf([guard]);
   return {
     event,
-    label: eventLabel(event) + (condition ? ` [${condition}]` : ''),
+    label: eventLabel(event, source.machine) + (condition ? ` [${condition}]` : ''),
     isGuarded: guard !== undefined,
     actions: namesOf(actions),
     faultMessage: actions

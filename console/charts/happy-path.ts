@@ -1,7 +1,7 @@
 import type { Edge } from './chart.js';
 import { contains } from './nesting.js';
 
-/** What happens when all goes well, likeliest first. The last two are the supervisor's. */
+/** What happens when all goes well, likeliest first. The last two move a machine that has no step running. */
 const USUAL_EVENTS = [/^xstate\.done\./, /^provider\.(started|completed)$/, /^$/, /^shutdown$/];
 
 export const isUsualEvent = (type: string): boolean =>

@@ -1,5 +1,5 @@
 import type { Chart, Edge, State } from './chart.js';
-import { edgeLines, reactionLine } from './labels.js';
+import { edgeLines, reactionLines } from './labels.js';
 import { contains, isRow } from './nesting.js';
 
 /**
@@ -29,10 +29,7 @@ function declarationOf(state: State, edges: readonly Edge[]): string[] {
   const loops = edges
     .filter(({ source, target }) => source === state.id && target === state.id)
     .flatMap(({ triggers }) => triggers.map(({ label }) => `${label} / enter again`));
-  return [
-    head,
-    ...[...state.reactions.map(reactionLine), ...loops].map((line) => `${key}: ${line}`),
-  ];
+  return [head, ...[...reactionLines(state.reactions), ...loops].map((line) => `${key}: ${line}`)];
 }
 
 /** A state with children can hold no text, so its reactions get a box beside them. */
@@ -40,7 +37,7 @@ function sharedReactionsOf({ id, reactions }: State): string[] {
   if (reactions.length === 0) return [];
   const key = `${keyOf(id)}_any`;
   const title = id === '' ? 'in every state' : 'in every state here';
-  return [`state "${title}" as ${key}`, `${key}: ${reactions.map(reactionLine).join('<br>')}`];
+  return [`state "${title}" as ${key}`, `${key}: ${reactionLines(reactions).join('<br>')}`];
 }
 
 function arrowAmong(siblings: readonly State[], { source, target, triggers }: Edge): string[] {

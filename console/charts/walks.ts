@@ -1,6 +1,7 @@
 import {
   type AnyEventObject,
   type AnyMachineSnapshot,
+  type AnyStateMachine,
   getInitialMicrosteps,
   getMicrosteps,
   type StateValue,
@@ -15,15 +16,20 @@ import { eventLabel } from './labels.js';
 import { contains } from './nesting.js';
 import type { Walk, WalkStep } from './walk.js';
 
-/** The paths that the model-based tests replay, each once. The least eventful come first. */
+/** The paths that the model-based tests replay, each once. The happy path comes first. */
 export function createWalks(name: ChartName): Walk[] {
   const model: Model = MODELS[name];
   const { edges } = chartOf(name);
   const paths = new Map(generatePaths(model).map((path) => [JSON.stringify(path), path]));
   const surprises = (walk: Walk): number => walk.filter(({ isUsual }) => !isUsual).length;
+  const happyEdges = edges.filter(({ isHappy }) => isHappy);
+  const shortcuts = (walk: Walk): number =>
+    happyEdges.filter(({ id }) => !walk.some((step) => step.edges.includes(id))).length;
   return [...paths.values()]
     .map((path) => toWalk(model, edges, path))
-    .sort((a, b) => surprises(a) - surprises(b) || a.length - b.length);
+    .sort(
+      (a, b) => surprises(a) - surprises(b) || shortcuts(a) - shortcuts(b) || a.length - b.length,
+    );
 }
 
 /** A path skips the states that are left at once, so it is run again, one microstep at a time. */
@@ -44,7 +50,7 @@ function toWalk({ machine, input }: Model, edges: readonly Edge[], path: Path): 
     }
     const isFirst = event.type === 'xstate.init';
     return {
-      event: isFirst ? 'start' : describeEvent(event),
+      event: isFirst ? 'start' : describeEvent(event, machine),
       states,
       edges: taken.map(({ id }) => id),
       context: summary,
@@ -72,15 +78,15 @@ const edgeTaken = (
   );
 
 /** Of an event's sample data, only what tells it from the others of its type. */
-const TELLING_KEYS = ['id', 'requestId', 'actorId', 'decision', 'output'];
+const IDENTIFYING_KEYS = ['id', 'requestId', 'actorId', 'decision', 'output', 'method', 'bridge'];
 
-function describeEvent(event: AnyEventObject): string {
-  const details = tellingValues(event);
-  return eventLabel(event.type) + (details.length > 0 ? ` (${details.join(', ')})` : '');
+function describeEvent(event: AnyEventObject, machine: AnyStateMachine): string {
+  const details = identifyingValues(event);
+  return eventLabel(event.type, machine) + (details.length > 0 ? ` (${details.join(', ')})` : '');
 }
 
-const tellingValues = (data: object): string[] =>
+const identifyingValues = (data: object): string[] =>
   Object.entries(data).flatMap(([key, value]: [string, unknown]) => {
-    if (typeof value === 'object' && value !== null) return tellingValues(value);
-    return TELLING_KEYS.includes(key) ? String(value) : [];
+    if (typeof value === 'object' && value !== null) return identifyingValues(value);
+    return IDENTIFYING_KEYS.includes(key) ? String(value) : [];
   });

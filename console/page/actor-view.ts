@@ -5,9 +5,10 @@ import { code, fields, hint, pathSection, shortId, stateSection } from './parts.
 import { trailOf } from './trail.js';
 import type { View } from './view.js';
 
-/** The supervisor, or the discovery with this id. Both are known only while the Bridge runs. */
+/** The supervisor, or its child with this id. Both are known only while the Bridge runs. */
 export function openActor(drawing: Drawing, id?: string): View {
-  const mark = showChart(drawing, ...(id ? ['Discovery ', code(shortId(id))] : ['Supervisor']));
+  const title = drawing.name.charAt(0).toUpperCase() + drawing.name.slice(1);
+  const mark = showChart(drawing, title, ...(id ? [' ', code(shortId(id))] : []));
   const showNothing = (why: string): void => {
     mark();
     fill(byId('panel'), hint(why));
@@ -16,7 +17,7 @@ export function openActor(drawing: Drawing, id?: string): View {
   return {
     update(inspection) {
       const child = inspection.children.find((each) => each.id === id);
-      if (id && !child) return showNothing('The Bridge no longer remembers this discovery.');
+      if (id && !child) return showNothing(`The Bridge no longer remembers this ${drawing.name}.`);
       const { path } = child ?? inspection;
       const current = path.at(-1);
       mark(trailOf(drawing.edges, path));
@@ -25,7 +26,7 @@ export function openActor(drawing: Drawing, id?: string): View {
         fields(
           child
             ? [
-                ['Discovery', code(child.id)],
+                [title, code(child.id)],
                 ['Runtime', child.runtime],
               ]
             : [

@@ -31,7 +31,8 @@ function openView(): View {
   showCharts(drawings.map(({ name }) => name));
   byId('panel').replaceChildren();
   if (kind === 'task') return openTask(drawingOf(kind), id);
-  if (kind === 'supervisor' || kind === 'discovery') return openActor(drawingOf(kind), id);
+  const machine = drawings.find(({ name }) => name === kind);
+  if (machine && (id || kind === 'supervisor')) return openActor(machine, id);
   return openWalks(drawingOf(id));
 }
 

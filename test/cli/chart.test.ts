@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { MODELS } from '../../machines/paths/models.js';
 import { runServerFs } from '../support/start-server.js';
 
 test('it prints the chart that the docs show, whatever the letter case of the name', async () => {
@@ -9,10 +10,17 @@ test('it prints the chart that the docs show, whatever the letter case of the na
   expect(docs).toContain(`\`\`\`mermaid\n${stdout}\`\`\``);
 });
 
+test('the former name salvage prints the recovery chart', async () => {
+  const [former, current] = await Promise.all(
+    ['Salvage', 'recovery'].map((name) => runServerFs(['chart', name])),
+  );
+  expect(former).toMatchObject({ code: 0, stdout: current!.stdout });
+});
+
 test('an unknown name gets the list of names', async () => {
   expect(await runServerFs(['chart', 'tasks'])).toMatchObject({
     code: 2,
     stdout: '',
-    lines: [expect.stringContaining('one of task, discovery, supervisor, recovery, not "tasks"')],
+    lines: [expect.stringContaining(`one of ${Object.keys(MODELS).join(', ')}, not "tasks"`)],
   });
 });

@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { createMachine } from 'xstate';
 import { chartOf } from '../../../console/charts/charts.js';
 import { createChart } from '../../../console/charts/create-chart.js';
+import { reactionLines } from '../../../console/charts/labels.js';
 import { flatten } from '../../../console/charts/nesting.js';
 
 const task = chartOf('task');
@@ -26,6 +27,34 @@ test('a delay of unknown length is an error, not a blank label', () => {
   expect(() => createChart(machine)).toThrow('no length for the delay nap');
 });
 
+test("a new machine's own delays need no entry in the console", () => {
+  const machine = createMachine(
+    { initial: 'a', states: { a: { after: { nap: 'b', rest: 'b' } }, b: {} } },
+    { delays: { nap: 50, rest: () => 1 } },
+  );
+  expect(createChart(machine).edges[0]?.triggers.map(({ label }) => label)).toEqual([
+    'after nap (50 ms)',
+    'after rest (varies)',
+  ]);
+});
+
+test('events that have the same guard and actions share lines', () => {
+  const read = { actions: 'read' };
+  const names = ['a', 'b', 'c', 'd', 'e'].map((letter) => letter.repeat(15));
+  const on = {
+    ...Object.fromEntries(names.map((name) => [name, read])),
+    put: { ...read, guard: 'isOpen' },
+    drop: { actions: 'remove' },
+    post: { ...read, guard: 'isOpen' },
+  };
+  expect(reactionLines(createChart(createMachine({ on })).root.reactions)).toEqual([
+    `${names.slice(0, 3).join(', ')} / read`,
+    `${names.slice(3).join(', ')} / read`,
+    'put, post [isOpen] / read',
+    'drop / remove',
+  ]);
+});
+
 test('a state lists its own actions, and the events that do not leave it', () => {
   const state = (id: string) => flatten(task.root).find((each) => each.id === id);
   expect(state('live.starting.launching')?.effects).toEqual(['entry / launchProvider']);
@@ -41,6 +70,7 @@ test.each([
     'live.starting.launching live.working cleanup cleanup.killing cleanup.snapshotting done',
   ],
   ['discovery', 'live.listing cleanup cleanup.killing done'],
+  ['takeover', 'hosting stopping stopped'],
   ['supervisor', 'serving draining stopped'],
   ['recovery', 'snapshotting recording done'],
 ] as const)('the happy path of the %s machine leads to %s', (name, targets) => {
