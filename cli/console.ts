@@ -1,9 +1,10 @@
 import { startConsole } from '../console/server.js';
 import type { Bridge } from '../contract/bridge.js';
 import { messageOf, systemCodeOf } from '../contract/errors.js';
+import { wholeNumber } from '../contract/settings/values.js';
 import type { Flags } from '../settings/flags.js';
+import { parseValue } from '../settings/parse-value.js';
 import { SettingsError } from '../settings/settings-error.js';
-import { parseValue, wholeNumber } from '../settings/values.js';
 import { findBridge, reachBridge } from './bridge/find-bridge.js';
 import { printLine } from './print-line.js';
 import { stopSignal } from './stop-signal.js';

@@ -2,9 +2,9 @@ import { randomBytes } from 'node:crypto';
 import { chmodSync, existsSync, linkSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { systemCodeOf } from '../contract/errors.js';
+import { apiKey } from '../contract/settings/values.js';
 import { ensurePrivateDir } from '../linux/private-dir.js';
 import { SettingsError } from '../settings/settings-error.js';
-import { apiKey } from '../settings/values.js';
 
 /** The bearer key kept in the state folder, which the first start makes. */
 export function keptKey(stateDir: string): { key: string; file: string } {

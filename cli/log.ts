@@ -1,5 +1,6 @@
 import type { Log, LogFields } from '../contract/log.js';
-import { LOG_LEVELS, type LogLevel } from '../settings/log-level.js';
+import type { LogLevel } from '../settings/log-level.js';
+import { LOG_LEVELS } from '../settings/table/server.js';
 
 /** JSON lines on stderr. No logging library: loading one took a twelfth of the start-up. */
 export function createLog(lowest: LogLevel): Log {

@@ -1,76 +1,57 @@
 import { z } from 'zod';
 import { messageOf } from '../contract/errors.js';
 import { WORKDIR_SLOTS } from '../contract/limits.js';
-import { agentMode, runtimeName } from '../contract/runtimes.js';
+import type { Setting } from '../contract/settings/setting.js';
+import { ALL_SETTINGS } from './all-settings.js';
 import { SettingsError } from './settings-error.js';
 import { readSettingsFile } from './settings-file.js';
-import { alias } from './slots.js';
-import { apiKey, MAX_TIMER_SECONDS } from './values.js';
 
-/** Reads the JSON file of `serverfs bridge --config`. Types are strict, and no key is unknown. */
-export function readBridgeConfig(file: string): BridgeConfig {
-  const parsed = bridgeConfig.safeParse(parseJson(file));
-  if (parsed.success) return parsed.data;
-  const { path = [], message } = parsed.error.issues[0] ?? {};
+/** The file's content as it was written. `readSetting` takes each value from it. */
+export interface BridgeConfig {
+  readonly workdirs?: readonly { readonly slot: number }[];
+}
+
+/** Reads the JSON file of `serverfs bridge --config`. A wrong type or an unknown key is an error. */
+export function readBridgeConfig(
+  file: string,
+  rows: readonly Setting[] = ALL_SETTINGS,
+): BridgeConfig {
+  const content = parseJson(file);
+  const { error } = configSchema(rows).safeParse(content);
+  if (!error) return content as BridgeConfig;
+  const { path = [], message } = error.issues[0] ?? {};
   const where = path.length > 0 ? `, ${z.core.toDotPath(path)}` : '';
   throw new SettingsError(`--config ${file}${where}: ${message}`);
 }
 
-export type BridgeConfig = z.output<typeof bridgeConfig>;
+function configSchema(rows: readonly Setting[]): z.ZodType {
+  const isGlobal = ({ scope = 'global' }: Setting): boolean => scope === 'global';
+  const workdir = z.strictObject({
+    slot: z.int().min(1).max(WORKDIR_SLOTS),
+    ...shapeOf(rows.filter((row) => !isGlobal(row)).flatMap(({ json }) => json ?? [])),
+  });
+  return z.strictObject({
+    ...shapeOf(rows.filter(isGlobal).flatMap(({ json }) => json ?? [])),
+    workdirs: z.array(workdir).optional(),
+  });
+}
 
-const path = z.string().regex(/^(?:~$|~?\/)/, 'must be an absolute path');
-const off = z.boolean().default(false);
-const id = z.int().min(0).nullish();
-const wholeSeconds = z.int().min(1).max(MAX_TIMER_SECONDS).optional();
-const secondsAsMs = z
-  .number()
-  .positive()
-  .max(MAX_TIMER_SECONDS)
-  .nullish()
-  .transform((seconds) => (seconds ? Math.ceil(seconds * 1000) : undefined));
-const bin = z.string().min(1).optional();
-const runtime = z.strictObject({ enabled: off, event_idle_timeout_seconds: secondsAsMs });
-const probed = runtime.extend({ probe_timeout_seconds: secondsAsMs });
-
-const workdir = z.strictObject({
-  slot: z.int().min(1).max(WORKDIR_SLOTS),
-  alias,
-  host_path: path,
-  read_only: z.boolean().default(true),
-  agent_mode: agentMode.default('disabled'),
-  agent_runtimes: z.array(z.enum([...runtimeName.options, 'fake'])).default([]),
-});
-
-const bridgeConfig = z.strictObject({
-  socket_path: path.optional(),
-  lock_dir: path.optional(),
-  state_dir: path.default('~/.local/state/serverfs-agent-bridge'),
-  allowed_peer_uid: id,
-  allowed_peer_gid: id,
-  enable_fake_runtime: off,
-  extra_tools: off,
-  limits: z
-    .strictObject({
-      task_timeout_seconds: wholeSeconds,
-      interaction_timeout_seconds: wholeSeconds,
-      max_active_tasks: z.int().min(1).optional(),
-      retention_seconds: z.int().min(1).optional(),
-    })
-    .optional(),
-  codex: runtime
-    .extend({
-      codex_bin: bin,
-      codex_home: path.nullish(),
-      autostart: off,
-      request_timeout_seconds: secondsAsMs,
-      max_message_bytes: z.int().min(1024).optional(),
-    })
-    .optional(),
-  claude: probed.extend({ claude_bin: bin }).optional(),
-  qoder: probed.extend({ qoder_bin: bin }).optional(),
-  jev: z.strictObject({ api_key: apiKey.nullish() }).optional(),
-  workdirs: z.array(workdir).default([]),
-});
+/** Keys such as `a.b` and `a.c` become an optional object `a` with the fields `b` and `c`. */
+function shapeOf(fields: readonly NonNullable<Setting['json']>[]): Record<string, z.ZodType> {
+  const shape: Record<string, z.ZodType> = {};
+  for (const { key, schema, required } of fields) {
+    const [parent = key] = key.split('.');
+    if (parent === key) {
+      shape[key] = required ? schema : schema.optional();
+    } else {
+      const children = fields
+        .filter((field) => field.key.startsWith(`${parent}.`))
+        .map((field) => ({ ...field, key: field.key.slice(parent.length + 1) }));
+      shape[parent] ??= z.strictObject(shapeOf(children)).optional();
+    }
+  }
+  return shape;
+}
 
 function parseJson(file: string): unknown {
   const text = readSettingsFile('--config', file);

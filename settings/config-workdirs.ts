@@ -1,10 +1,13 @@
-import type { RuntimeName } from '../contract/runtimes.js';
+import type { Setting } from '../contract/settings/setting.js';
 import type { BridgeConfig } from './bridge-config.js';
 import { existingFolder, resolvePath } from './paths.js';
+import { readSettings } from './read-setting.js';
 import { type PrivatePaths, reservedPaths } from './reserved-paths.js';
+import { enabledRuntimes } from './runtime-settings.js';
 import type { AgentWorkdir, Environment } from './settings.js';
 import { SettingsError } from './settings-error.js';
 import { assertDistinct } from './slots.js';
+import { AGENT_POLICY, SLOT } from './table/workdirs.js';
 import { assertAgentPolicy, readFilePolicy } from './workdirs.js';
 
 /** The workdirs of a JSON config, in slot order. It has no filters, so variables supply them. */
@@ -13,26 +16,31 @@ export function configWorkdirs(
   env: Environment,
   paths: PrivatePaths,
 ): AgentWorkdir[] {
-  const workdirs = config.workdirs.map((entry, index): AgentWorkdir => {
-    const key = (name: string): string => `workdirs[${index}].${name.toLowerCase()}`;
-    const { slot, alias } = entry;
-    if (config.workdirs.find((other) => other.slot === slot) !== entry) {
-      throw new SettingsError(`${key('slot')}: two workdirs have slot ${slot}.`);
+  const { workdirs: entries = [] } = config;
+  const enabled = enabledRuntimes({ env, json: config });
+  const workdirs = entries.map((entry, index): AgentWorkdir => {
+    const key = ({ json }: Setting): string => `workdirs[${index}].${json?.key}`;
+    const { slot } = entry;
+    if (entries.find((other) => other.slot === slot) !== entry) {
+      throw new SettingsError(`workdirs[${index}].slot: two workdirs have slot ${slot}.`);
     }
-    const runtimes = [...new Set(entry.agent_runtimes)].filter(isReal).sort();
-    const disabled = runtimes.find((runtime) => !config[runtime]?.enabled);
+    // No variable changes which folder an entry names, or what agents may do in it.
+    const sources = { env: {}, json: entry };
+    const { alias = '', path = '', readOnly } = readSettings(SLOT, sources);
+    const { mode, runtimes = [] } = readSettings(AGENT_POLICY, sources);
+    const disabled = runtimes.find((runtime) => !enabled.includes(runtime));
     if (disabled) {
       throw new SettingsError(
-        `${key('agent_runtimes')} lists ${disabled}, but ${disabled}.enabled is not true.`,
+        `${key(AGENT_POLICY.runtimes)} lists ${disabled}, but ${disabled}.enabled is not true.`,
       );
     }
-    const root = existingFolder(key('host_path'), resolvePath(entry.host_path, env));
+    const root = existingFolder(key(SLOT.path), resolvePath(path, env));
     const workdir = {
       slot,
       alias,
       root,
-      readOnly: entry.read_only,
-      agentMode: runtimes.length === 0 ? ('disabled' as const) : entry.agent_mode,
+      readOnly,
+      agentMode: runtimes.length === 0 ? ('disabled' as const) : mode,
       agentRuntimes: runtimes,
       filters: readFilePolicy(env, slot).filters,
       reservedPaths: reservedPaths({ slot, alias, root }, paths),
@@ -43,5 +51,3 @@ export function configWorkdirs(
   assertDistinct(workdirs, () => 'workdirs[].alias');
   return workdirs.sort((first, second) => first.slot - second.slot);
 }
-
-const isReal = (runtime: RuntimeName | 'fake'): runtime is RuntimeName => runtime !== 'fake';

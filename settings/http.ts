@@ -1,9 +1,12 @@
 import { isIPv6 } from 'node:net';
-import { z } from 'zod';
+import type { ValuesOf } from '../contract/settings/setting.js';
+import { wholeNumber } from '../contract/settings/values.js';
 import type { Flags } from './flags.js';
+import { parseValue } from './parse-value.js';
+import { readSettings } from './read-setting.js';
 import type { Environment } from './settings.js';
 import { SettingsError } from './settings-error.js';
-import { apiKey, list, parseValue, readVariable, text, wholeNumber } from './values.js';
+import { HTTP } from './table/server.js';
 
 export interface Address {
   /** As `listen` takes it: an IPv6 address has no brackets. */
@@ -11,13 +14,11 @@ export interface Address {
   readonly port: number;
 }
 
-export interface HttpSettings extends Address {
+export interface HttpSettings extends Address, ValuesOf<typeof HTTP> {
   /** False with `--no-auth`. */
   readonly auth: boolean;
-  /** Absent: the key kept in the state folder. */
-  readonly apiKey: string | undefined;
   /** Accepted in the Host header beside loopback's names. Lower case, as `name` or `name:port`. */
-  readonly allowedHosts: readonly string[];
+  readonly allowedHosts: string[];
 }
 
 export function readHttpSettings(flags: Flags, env: Environment): HttpSettings | undefined {
@@ -26,12 +27,13 @@ export function readHttpSettings(flags: Flags, env: Environment): HttpSettings |
     return undefined;
   }
   const { host, port } = parseAddress('--http', flags.http);
-  const listed = readVariable(env, 'SERVERFS_HTTP_ALLOWED_HOSTS', hostList) ?? [];
+  const values = readSettings(HTTP, { env });
+  const listed = values.allowedHosts ?? [];
   return {
+    ...values,
     host,
     port,
     auth: flags.auth !== false,
-    apiKey: readVariable(env, 'SERVERFS_HTTP_API_KEY', apiKey),
     allowedHosts: ['0.0.0.0', '::'].includes(host) ? listed : [...listed, hostInUrl(host)],
   };
 }
@@ -49,14 +51,3 @@ export function parseAddress(flag: string, typed: string): Address {
 }
 
 export const hostInUrl = (host: string): string => (isIPv6(host) ? `[${host}]` : host);
-
-const hostList = list.pipe(
-  z.array(
-    text
-      .toLowerCase()
-      .regex(
-        /^(?:\[[\da-f:.]+\]|[\w.-]+)(?::\d+)?$/,
-        'must list names such as files.example.com or mcp:8000',
-      ),
-  ),
-);

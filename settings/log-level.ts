@@ -1,9 +1,8 @@
+import type { ValueOf } from '../contract/settings/setting.js';
+import { readSetting } from './read-setting.js';
 import type { Environment } from './settings.js';
-import { oneOf, readVariable } from './values.js';
+import { LOG } from './table/server.js';
 
-/** From the least severe. */
-export const LOG_LEVELS = ['DEBUG', 'INFO', 'WARNING', 'ERROR'] as const;
-export type LogLevel = (typeof LOG_LEVELS)[number];
+export type LogLevel = ValueOf<typeof LOG.level>;
 
-export const readLogLevel = (env: Environment): LogLevel =>
-  readVariable(env, 'SERVERFS_LOG_LEVEL', oneOf(LOG_LEVELS)) ?? 'INFO';
+export const readLogLevel = (env: Environment): LogLevel => readSetting(LOG.level, { env });

@@ -1,20 +1,26 @@
 import { isAbsolute, join } from 'node:path';
+import type { Setting } from '../contract/settings/setting.js';
+import type { BridgeConfig } from './bridge-config.js';
 import type { Flags } from './flags.js';
 import { possibleFolder, resolvePath } from './paths.js';
+import { findSetting, readSetting, type Sources } from './read-setting.js';
 import type { PrivatePaths } from './reserved-paths.js';
 import type { Environment } from './settings.js';
 import { SettingsError } from './settings-error.js';
-import { readPath } from './values.js';
+import { PATHS } from './table/bridge.js';
 
 /** Where Compose mounts the Bridge's socket and locks, and where a JSON config has them by default. */
-export const RUN_PATHS = {
+const RUN_PATHS = {
   socketPath: '/run/serverfs-agent-bridge/bridge.sock',
   lockDir: '/run/serverfs-agent-locks',
 };
 
+/** Where a JSON config has the state folder by default. */
+const CONFIG_STATE_DIR = '~/.local/state/serverfs-agent-bridge';
+
 /** A hosted Bridge keeps its socket and locks in the state folder, where a second server looks. */
-export function hostedPaths(flags: Flags, env: Environment): PrivatePaths {
-  const stateDir = readStateDir(flags, env);
+export function hostedPaths(flags: Flags, env: Environment, json?: BridgeConfig): PrivatePaths {
+  const stateDir = readStateDir(flags, { env, json });
   return {
     stateDir,
     socketPath: join(stateDir, SOCKET_NAME),
@@ -26,49 +32,62 @@ export function hostedPaths(flags: Flags, env: Environment): PrivatePaths {
 }
 
 /** For a Bridge that runs alone. A `.env` shared with Compose has its paths in the HOST variables. */
-export function standalonePaths(flags: Flags, env: Environment, configured?: Shared): PrivatePaths {
-  const paths = hostedPaths(flags, env);
-  return { ...paths, ...firstSet([onHost(env), onServer(env)], configured ?? paths) };
+export function standalonePaths(flags: Flags, env: Environment, json?: BridgeConfig): PrivatePaths {
+  const paths = hostedPaths(flags, env, json);
+  return {
+    ...paths,
+    ...firstSet([onHost(env), onServer({ env, json })], json ? RUN_PATHS : paths),
+  };
 }
 
 /** For a server whose Bridge runs apart from it. */
 export function remotePaths(flags: Flags, env: Environment): PrivatePaths {
   const paths = hostedPaths(flags, env);
-  // Only a server in a container is told no folder's path.
+  // A server on the host is given the paths of its folders. One in a container is not.
   const isOnHost =
     !!flags.dirs?.length || Object.keys(env).some((name) => /^WORKDIR_\d+_PATH$/.test(name));
-  return { ...paths, ...firstSet([onServer(env), onHost(env)], isOnHost ? paths : RUN_PATHS) };
+  return { ...paths, ...firstSet([onServer({ env }), onHost(env)], isOnHost ? paths : RUN_PATHS) };
 }
 
-function readStateDir({ stateDir }: Flags, env: Environment): string {
+function readStateDir({ stateDir }: Flags, sources: Sources): string {
+  const { env, json } = sources;
   if (stateDir === '') throw new SettingsError('--state-dir names no folder.');
   if (stateDir !== undefined) return possibleFolder('--state-dir', resolvePath(stateDir, env));
-  const variable = 'SERVERFS_AGENT_BRIDGE_STATE_DIR';
-  const named = readPath(env, variable);
-  if (named !== undefined) return possibleFolder(variable, named);
-  // The XDG specification has a relative path ignored.
+  const given = findSetting(PATHS.stateDir, sources);
+  if (given) return possibleFolder(given.name, resolvePath(given.value, env));
+  if (json) return possibleFolder(PATHS.stateDir.json.key, resolvePath(CONFIG_STATE_DIR, env));
+  // The XDG specification says to ignore a relative path.
   const { XDG_STATE_HOME: xdg = '' } = env;
   return join(isAbsolute(xdg) ? xdg : resolvePath('~/.local/state', env), 'serverfs');
 }
 
 const SOCKET_NAME = 'bridge.sock';
 
-type Shared = typeof RUN_PATHS;
+/** The paths on which a server and its Bridge must agree. */
+type SharedPaths = typeof RUN_PATHS;
 
-function onHost(env: Environment): Partial<Shared> {
-  const socketDir = readPath(env, 'SERVERFS_AGENT_BRIDGE_HOST_SOCKET_DIR');
+function onHost(env: Environment): Partial<SharedPaths> {
+  const socketDir = readPath(PATHS.hostSocketDir, { env });
   return {
     socketPath: socketDir && join(socketDir, SOCKET_NAME),
-    lockDir: readPath(env, 'SERVERFS_AGENT_LOCK_HOST_DIR'),
+    lockDir: readPath(PATHS.hostLockDir, { env }),
   };
 }
 
-const onServer = (env: Environment): Partial<Shared> => ({
-  socketPath: readPath(env, 'SERVERFS_AGENT_BRIDGE_SOCKET'),
-  lockDir: readPath(env, 'SERVERFS_AGENT_LOCK_DIR'),
+const onServer = (sources: Sources): Partial<SharedPaths> => ({
+  socketPath: readPath(PATHS.socketPath, sources),
+  lockDir: readPath(PATHS.lockDir, sources),
 });
 
-const firstSet = ([first, second]: [Partial<Shared>, Partial<Shared>], last: Shared): Shared => ({
+function readPath(row: Setting<string>, sources: Sources): string | undefined {
+  const path = readSetting(row, sources);
+  return path && resolvePath(path, sources.env);
+}
+
+const firstSet = (
+  [first, second]: [Partial<SharedPaths>, Partial<SharedPaths>],
+  last: SharedPaths,
+): SharedPaths => ({
   socketPath: first.socketPath ?? second.socketPath ?? last.socketPath,
   lockDir: first.lockDir ?? second.lockDir ?? last.lockDir,
 });

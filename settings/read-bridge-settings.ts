@@ -4,11 +4,10 @@ import { configWorkdirs } from './config-workdirs.js';
 import { readEnvironment } from './environment.js';
 import type { Flags } from './flags.js';
 import { type LogLevel, readLogLevel } from './log-level.js';
-import { possibleFolder, resolvePath } from './paths.js';
-import { RUN_PATHS, standalonePaths } from './private-paths.js';
+import { resolvePath } from './paths.js';
+import { standalonePaths } from './private-paths.js';
 import type { BridgeSettings, Environment } from './settings.js';
 import { SettingsError } from './settings-error.js';
-import { readPath } from './values.js';
 import { readWorkdirs } from './workdirs.js';
 
 export interface StandaloneBridge {
@@ -25,8 +24,8 @@ export function readBridgeSettings(flags: Flags, own: Environment = process.env)
   if (flags.config !== undefined) return { logLevel, ...fromConfig(flags.config, flags, env) };
 
   const paths = standalonePaths(flags, env);
-  const bridge = bridgeSettings(flags, env, paths, readWorkdirs(flags, env, paths));
-  return { bridge, logLevel, notices: bridgeNotices(env) };
+  const bridge = bridgeSettings(flags, { env }, paths, readWorkdirs(flags, env, paths));
+  return { bridge, logLevel, notices: bridgeNotices({ env }) };
 }
 
 function fromConfig(
@@ -39,18 +38,10 @@ function fromConfig(
       '--config names the workdirs, so it goes without DIR, --write, --hidden and --agents.',
     );
   }
-  const config = readBridgeConfig(resolvePath(file, env));
-  const stateDir =
-    flags.stateDir ??
-    (readPath(env, 'SERVERFS_AGENT_BRIDGE_STATE_DIR')
-      ? undefined
-      : possibleFolder('state_dir', resolvePath(config.state_dir, env)));
-  const paths = standalonePaths({ ...flags, stateDir }, env, {
-    socketPath: resolvePath(config.socket_path ?? RUN_PATHS.socketPath, env),
-    lockDir: resolvePath(config.lock_dir ?? RUN_PATHS.lockDir, env),
-  });
+  const json = readBridgeConfig(resolvePath(file, env));
+  const paths = standalonePaths(flags, env, json);
   return {
-    bridge: bridgeSettings(flags, env, paths, configWorkdirs(config, env, paths), config),
-    notices: bridgeNotices(env, config),
+    bridge: bridgeSettings(flags, { env, json }, paths, configWorkdirs(json, env, paths)),
+    notices: bridgeNotices({ env, json }),
   };
 }

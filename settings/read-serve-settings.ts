@@ -5,11 +5,12 @@ import type { Flags } from './flags.js';
 import { type HttpSettings, readHttpSettings } from './http.js';
 import { type LogLevel, readLogLevel } from './log-level.js';
 import { hostedPaths, remotePaths } from './private-paths.js';
-import type { BridgeSettings, Environment, FileLimits, ServerSettings } from './settings.js';
+import { readSetting, readSettings } from './read-setting.js';
+import type { BridgeSettings, Environment, ServerSettings } from './settings.js';
 import { SettingsError } from './settings-error.js';
 import { startupFields } from './startup-fields.js';
-import { boolean, count, readVariable, secondsAsMs, sidecarUrl } from './values.js';
-import { type GlobalSuffix, unknownVariableNotices } from './variables.js';
+import { FILE_INGRESS, FILE_LIMITS, REMOTE_BRIDGE } from './table/server.js';
+import { unknownVariableNotices } from './variables.js';
 import { readWorkdirs } from './workdirs.js';
 
 export interface ServeSettings {
@@ -32,7 +33,7 @@ export interface ServeSettings {
 export function readServeSettings(flags: Flags, own: Environment = process.env): ServeSettings {
   const env = readEnvironment(flags.envFile, own);
   const hosted = flags.agents !== undefined;
-  const remote = !!readVariable(env, 'SERVERFS_AGENT_BRIDGE_ENABLED', boolean) && !hosted;
+  const remote = readSetting(REMOTE_BRIDGE.enabled, { env }) && !hosted;
   const paths = (remote ? remotePaths : hostedPaths)(flags, env);
   const workdirs = readWorkdirs(flags, env, paths);
 
@@ -46,46 +47,25 @@ export function readServeSettings(flags: Flags, own: Environment = process.env):
 
   const server = {
     workdirs,
-    limits: readFileLimits(env),
-    extras: readExtras(flags, env) ?? false,
+    limits: readSettings(FILE_LIMITS, { env }),
+    extras: readExtras(flags, { env }),
     fileIngress: readFileIngress(env),
     lockDir: hosted || remote ? paths.lockDir : undefined,
   };
-  const timeoutMs =
-    readVariable(env, 'SERVERFS_AGENT_BRIDGE_TIMEOUT_SECONDS', secondsAsMs) ?? 30_000;
+  const timeoutMs = readSetting(REMOTE_BRIDGE.timeoutMs, { env });
   return {
     server,
     http: readHttpSettings(flags, env),
-    hostedBridge: hosted ? bridgeSettings(flags, env, paths, workdirs) : undefined,
+    hostedBridge: hosted ? bridgeSettings(flags, { env }, paths, workdirs) : undefined,
     remoteBridge: remote ? { socketPath: paths.socketPath, timeoutMs } : undefined,
     stateDir: paths.stateDir,
     logLevel: readLogLevel(env),
-    notices: hosted ? bridgeNotices(env) : unknownVariableNotices(env),
+    notices: hosted ? bridgeNotices({ env }) : unknownVariableNotices(env),
     summary: startupFields(server, flags, env),
   };
 }
 
-function readFileLimits(env: Environment): FileLimits {
-  const limit = (name: GlobalSuffix): number | undefined =>
-    readVariable(env, `SERVERFS_${name}`, count);
-  return {
-    defaultListLimit: limit('DEFAULT_LIST_LIMIT') ?? 100,
-    maxListEntries: limit('MAX_LIST_ENTRIES') ?? 500,
-    defaultSearchResults: limit('DEFAULT_SEARCH_RESULTS') ?? 50,
-    maxSearchResults: limit('MAX_SEARCH_RESULTS') ?? 100,
-    maxWalkEntries: limit('MAX_WALK_ENTRIES') ?? 200_000,
-    searchTimeoutMs: readVariable(env, 'SERVERFS_SEARCH_TIMEOUT_SECONDS', secondsAsMs) ?? 15_000,
-    searchMaxFileBytes: limit('SEARCH_MAX_FILE_BYTES') ?? 52_428_800,
-    maxEditsPerCall: limit('MAX_EDITS_PER_CALL') ?? 50,
-  };
-}
-
 function readFileIngress(env: Environment): ServerSettings['fileIngress'] {
-  const sidecar = {
-    url:
-      readVariable(env, 'SERVERFS_FILE_INGRESS_URL', sidecarUrl) ??
-      'http://serverfs-file-ingress:8081',
-    timeoutMs: readVariable(env, 'SERVERFS_FILE_INGRESS_TIMEOUT_SECONDS', secondsAsMs) ?? 30_000,
-  };
-  return readVariable(env, 'SERVERFS_FILE_INGRESS_ENABLED', boolean) ? sidecar : undefined;
+  const { enabled, ...sidecar } = readSettings(FILE_INGRESS, { env });
+  return enabled ? sidecar : undefined;
 }

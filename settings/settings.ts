@@ -1,6 +1,10 @@
 import type { FilterRules } from '../contract/filters.js';
 import type { TaskLimits } from '../contract/limits.js';
 import type { AgentPolicy } from '../contract/policy.js';
+import type { ValuesOf } from '../contract/settings/setting.js';
+import type { BRIDGE } from './table/bridge.js';
+import type { FILE_LIMITS } from './table/server.js';
+import type { WORKDIR } from './table/workdirs.js';
 
 /** A folder and the rules on which of its paths may be seen. All that confined access needs. */
 export interface Folder {
@@ -19,25 +23,11 @@ export interface AgentWorkdir extends Folder, AgentPolicy {
 }
 
 /** A workdir as the MCP server knows it. */
-export interface Workdir extends AgentWorkdir {
+export interface Workdir extends AgentWorkdir, ValuesOf<typeof WORKDIR> {
   readonly description: string | null;
-  readonly binaryTransfer: boolean;
-  readonly maxReadBytes: number;
-  readonly maxReadLines: number;
-  readonly maxWriteBytes: number;
-  readonly maxBinaryTransferBytes: number;
 }
 
-export interface FileLimits {
-  readonly defaultListLimit: number;
-  readonly maxListEntries: number;
-  readonly defaultSearchResults: number;
-  readonly maxSearchResults: number;
-  readonly maxWalkEntries: number;
-  readonly searchTimeoutMs: number;
-  readonly searchMaxFileBytes: number;
-  readonly maxEditsPerCall: number;
-}
+export type FileLimits = ValuesOf<typeof FILE_LIMITS>;
 
 export interface ServerSettings {
   /** In slot order. */
@@ -77,12 +67,10 @@ export interface JevSettings {
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
-export interface BridgeSettings {
+export interface BridgeSettings extends ValuesOf<typeof BRIDGE> {
   readonly stateDir: string;
   readonly socketPath: string;
   readonly lockDir: string;
-  readonly allowedPeerUid: number | undefined;
-  readonly allowedPeerGid: number | undefined;
   readonly workdirs: readonly AgentWorkdir[];
   readonly limits: TaskLimits;
   /** Keep snapshots and task titles. */

@@ -1,11 +1,14 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { slotName, WORKDIR_SLOTS } from '../contract/limits.js';
+import type { Setting } from '../contract/settings/setting.js';
+import { alias, text } from '../contract/settings/values.js';
+import { parseValue } from './parse-value.js';
 import { existingFolder, resolvePath } from './paths.js';
+import { findInSlot, readSetting, variableName } from './read-setting.js';
 import type { Environment } from './settings.js';
 import { SettingsError } from './settings-error.js';
-import { boolean, parseValue, readPath, readVariable, text } from './values.js';
-import type { SlotSuffix, Variable } from './variables.js';
+import { AGENT_POLICY, SLOT, WORKDIR } from './table/workdirs.js';
 
 /** A folder and its names, before any policy. */
 export interface Slot {
@@ -13,14 +16,6 @@ export interface Slot {
   readonly alias: string;
   readonly root: string;
 }
-
-export const alias = text.regex(
-  /^[A-Za-z][A-Za-z0-9_-]{0,31}$/,
-  'must be a letter followed by at most 31 letters, digits, _ or -',
-);
-
-export const slotVariable = (slot: number, suffix: SlotSuffix): Variable =>
-  `WORKDIR_${slotName(slot)}_${suffix}`;
 
 /** Gives the `[ALIAS=]DIR` arguments their slots, in order. */
 export function slotsFromArguments(dirs: readonly string[], env: Environment): Slot[] {
@@ -31,7 +26,7 @@ export function slotsFromArguments(dirs: readonly string[], env: Environment): S
   const taken = new Set(typed.map(({ name }) => name));
   const slots = typed.map(({ name, path }, index) => ({
     slot: index + 1,
-    alias: name ?? claimAlias(basename(path), taken),
+    alias: name ?? unusedAlias(basename(path), taken),
     root: existingFolder('DIR', path),
   }));
   assertDistinct(slots, () => 'ALIAS');
@@ -41,7 +36,7 @@ export function slotsFromArguments(dirs: readonly string[], env: Environment): S
 export function slotsFromEnvironment(env: Environment): Slot[] {
   assertSlotNumbers(env);
   const slots = NUMBERS.flatMap((slot) => readSlot(env, slot) ?? []);
-  assertDistinct(slots, ({ slot }) => slotVariable(slot, 'ALIAS'));
+  assertDistinct(slots, ({ slot }) => variableName(SLOT.alias, slot));
   return slots;
 }
 
@@ -68,7 +63,7 @@ function splitArgument(dir: string, env: Environment): { name?: string; path: st
   };
 }
 
-function claimAlias(folderName: string, taken: Set<string | undefined>): string {
+function unusedAlias(folderName: string, taken: Set<string | undefined>): string {
   const legal =
     folderName
       .normalize('NFKD')
@@ -82,11 +77,11 @@ function claimAlias(folderName: string, taken: Set<string | undefined>): string 
 }
 
 function readSlot(env: Environment, slot: number): Slot | undefined {
-  const aliasSetting = slotVariable(slot, 'ALIAS');
-  const pathSetting = slotVariable(slot, 'PATH');
-  const name = readVariable(env, aliasSetting, alias);
-  const given = readPath(env, pathSetting);
-  const path = given ?? join(MOUNTS, slotName(slot));
+  const aliasSetting = variableName(SLOT.alias, slot);
+  const pathSetting = variableName(SLOT.path, slot);
+  const name = readSetting(SLOT.alias, { env, slot });
+  const given = readSetting(SLOT.path, { env, slot });
+  const path = resolvePath(given ?? join(MOUNTS, slotName(slot)), env);
   const marked = existsSync(join(path, MARKER));
 
   if (marked && readdirSync(path).length > 1) {
@@ -100,7 +95,7 @@ function readSlot(env: Environment, slot: number): Slot | undefined {
         `${aliasSetting} is not set, but the slot has a folder. Name it, or unset ${pathSetting}.`,
       );
     }
-    assertAsksNothing(env, slot);
+    assertGrantsNoAccess(env, slot);
     return undefined;
   }
   if (marked || (given === undefined && !existsSync(path))) {
@@ -111,18 +106,19 @@ function readSlot(env: Environment, slot: number): Slot | undefined {
   return { slot, alias: name, root: existingFolder(pathSetting, path) };
 }
 
-function assertAsksNothing(env: Environment, slot: number): void {
-  const name = (suffix: SlotSuffix): Variable => slotVariable(slot, suffix);
-  const mode = readVariable(env, name('AGENT_MODE'), text) ?? 'disabled';
+function assertGrantsNoAccess(env: Environment, slot: number): void {
+  const textOf = (row: Setting): string | undefined =>
+    findInSlot({ ...row, schema: text }, env, slot)?.value;
+  const mode = textOf(AGENT_POLICY.mode) ?? 'disabled';
   const asked = [
-    readVariable(env, name('READ_ONLY'), boolean) === false && name('READ_ONLY'),
-    readVariable(env, name('BINARY_TRANSFER_ENABLED'), boolean) && name('BINARY_TRANSFER_ENABLED'),
-    mode.toLowerCase() !== 'disabled' && name('AGENT_MODE'),
-    readVariable(env, name('AGENT_RUNTIMES'), text) && name('AGENT_RUNTIMES'),
+    !readSetting(SLOT.readOnly, { env, slot }) && SLOT.readOnly,
+    findInSlot(WORKDIR.binaryTransfer, env, slot)?.value && WORKDIR.binaryTransfer,
+    mode.toLowerCase() !== 'disabled' && AGENT_POLICY.mode,
+    textOf(AGENT_POLICY.runtimes) && AGENT_POLICY.runtimes,
   ].find(Boolean);
   if (asked) {
     throw new SettingsError(
-      `${asked} grants access to an unused slot. Unset it, or set ${name('ALIAS')}.`,
+      `${variableName(asked, slot)} grants access to an unused slot. Unset it, or set ${variableName(SLOT.alias, slot)}.`,
     );
   }
 }

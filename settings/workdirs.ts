@@ -1,41 +1,38 @@
 import type { AgentPolicy } from '../contract/policy.js';
-import { agentMode } from '../contract/runtimes.js';
+import type { Setting, ValuesOf } from '../contract/settings/setting.js';
+import { runtimeList } from '../contract/settings/values.js';
 import type { Flags } from './flags.js';
+import { parseValue } from './parse-value.js';
+import {
+  findInSlot,
+  findSetting,
+  givenValues,
+  readSetting,
+  readSettings,
+  type Sources,
+  variableName,
+} from './read-setting.js';
 import { type PrivatePaths, reservedPaths } from './reserved-paths.js';
 import type { Environment, Workdir } from './settings.js';
 import { SettingsError } from './settings-error.js';
-import { type Slot, slotsFromArguments, slotsFromEnvironment, slotVariable } from './slots.js';
-import {
-  boolean,
-  count,
-  DEFAULT_TRANSFER_BYTES,
-  denyGlobs,
-  oneOf,
-  parseValue,
-  readVariable,
-  runtimeList,
-  text,
-  transferBytes,
-  type Value,
-} from './values.js';
-import type { InheritedSuffix, SlotSuffix } from './variables.js';
+import { type Slot, slotsFromArguments, slotsFromEnvironment } from './slots.js';
+import { AGENT_POLICY, FILTERS, SLOT, WORKDIR } from './table/workdirs.js';
 
 /** The workdirs of the command line or, if it names none, of the environment. */
 export function readWorkdirs(flags: Flags, env: Environment, paths: PrivatePaths): Workdir[] {
   const { dirs = [] } = flags;
   const slots = dirs.length > 0 ? slotsFromArguments(dirs, env) : slotsFromEnvironment(env);
   return slots.map((slot) => {
-    // A slot's variables describe the folder that the environment puts there, and no other.
-    const number = dirs.length > 0 ? undefined : slot.slot;
-    const variables = variablesOf(env, number);
-    const readOnly = (variables.own('READ_ONLY', boolean) ?? true) && !flags.write;
-    const filePolicy = readFilePolicy(env, number, flags);
+    // WORKDIR_XX_ variables do not apply to a folder that the command line names.
+    const sources = { env, slot: dirs.length > 0 ? undefined : slot.slot };
+    const readOnly = readSetting(SLOT.readOnly, sources) && !flags.write;
+    const filePolicy = readFilePolicy(env, sources.slot, flags);
     assertNoHostPath(slot, filePolicy.filters.extra_deny_globs);
     return {
       ...slot,
       ...filePolicy,
-      ...readAgentPolicy(slot, readOnly, flags, variables),
-      description: variables.own('DESCRIPTION', text) ?? null,
+      ...readAgentPolicy(slot, readOnly, flags, sources),
+      description: readSetting(SLOT.description, sources) ?? null,
       readOnly,
       reservedPaths: reservedPaths(slot, paths),
     };
@@ -51,32 +48,30 @@ function assertNoHostPath({ alias, root }: Slot, globs: readonly string[]): void
   );
 }
 
-type FilePolicy = Pick<Workdir, 'filters' | 'binaryTransfer' | (`max${string}` & keyof Workdir)>;
+type FilePolicy = Pick<Workdir, 'filters'> & ValuesOf<typeof WORKDIR>;
 
 /** The filters and limits of one slot or, with no slot, those that every workdir inherits. */
 export function readFilePolicy(env: Environment, slot?: number, flags: Flags = {}): FilePolicy {
-  const { global, own, inherited } = variablesOf(env, slot);
+  const sources = { env, slot };
+  const { allowHidden, disableDefaultDeny } = readSettings(FILTERS, sources);
+  const values = readSettings(WORKDIR, sources);
   return {
+    ...values,
     filters: {
-      allow_hidden: inherited('ALLOW_HIDDEN', boolean) || !!flags.hidden,
-      default_deny: !inherited('DISABLE_DEFAULT_DENY', boolean),
-      extra_deny_globs: [global, own].flatMap((read) => read('EXTRA_DENY_GLOBS', denyGlobs) ?? []),
+      allow_hidden: allowHidden || !!flags.hidden,
+      default_deny: !disableDefaultDeny,
+      extra_deny_globs: givenValues(FILTERS.extraDenyGlobs, sources).flatMap(({ value }) => value),
     },
-    binaryTransfer: inherited('BINARY_TRANSFER_ENABLED', boolean) || !!flags.binary,
-    maxReadBytes: inherited('MAX_READ_BYTES', count) ?? 524_288,
-    maxReadLines: inherited('MAX_READ_LINES', count) ?? 500,
-    maxWriteBytes: inherited('MAX_WRITE_BYTES', count) ?? 1_048_576,
-    maxBinaryTransferBytes:
-      inherited('MAX_BINARY_TRANSFER_BYTES', transferBytes) ?? DEFAULT_TRANSFER_BYTES,
+    binaryTransfer: values.binaryTransfer || !!flags.binary,
   };
 }
 
 /** `nameOf` gives the name under which the user wrote the mode or the runtimes. */
 export function assertAgentPolicy(
   { alias, agentMode: mode, agentRuntimes, readOnly }: AgentPolicy & { readonly readOnly: boolean },
-  nameOf: (suffix: 'AGENT_MODE' | 'AGENT_RUNTIMES') => string,
+  nameOf: (row: Setting) => string,
 ): void {
-  const [modeSetting, runtimesSetting] = [nameOf('AGENT_MODE'), nameOf('AGENT_RUNTIMES')];
+  const [modeSetting, runtimesSetting] = [nameOf(AGENT_POLICY.mode), nameOf(AGENT_POLICY.runtimes)];
   if (mode === 'disabled' && agentRuntimes.length > 0) {
     throw new SettingsError(
       `${runtimesSetting} lists runtimes, but agents are off in ${alias}. Set ${modeSetting}.`,
@@ -94,52 +89,26 @@ export function assertAgentPolicy(
   }
 }
 
-type Read<Suffix = InheritedSuffix> = <T>(suffix: Suffix, value: Value<T>) => T | undefined;
-
-interface Variables {
-  readonly global: Read;
-  readonly own: Read<SlotSuffix>;
-  /** The slot's own value, else the global one. */
-  readonly inherited: Read;
-  /** The variable that `inherited` takes its value from. */
-  readonly nameOf: (suffix: InheritedSuffix) => string;
-}
-
-function variablesOf(env: Environment, slot: number | undefined): Variables {
-  const global: Read = (suffix, value) => readVariable(env, `SERVERFS_${suffix}`, value);
-  const own: Read<SlotSuffix> = (suffix, value) =>
-    slot === undefined ? undefined : readVariable(env, slotVariable(slot, suffix), value);
-  return {
-    global,
-    own,
-    inherited: (suffix, value) => {
-      // Read first, so that a bad global value stops start-up even where every slot overrides it.
-      const fallback = global(suffix, value);
-      return own(suffix, value) ?? fallback;
-    },
-    nameOf: (suffix) =>
-      slot === undefined || (global(suffix, text) && !own(suffix, text))
-        ? `SERVERFS_${suffix}`
-        : slotVariable(slot, suffix),
-  };
-}
-
 function readAgentPolicy(
   { alias }: Slot,
   readOnly: boolean,
   flags: Flags,
-  { own, inherited, nameOf }: Variables,
+  sources: Sources,
 ): AgentPolicy {
-  const mode = inherited('AGENT_MODE', oneOf(agentMode.options)) ?? 'disabled';
+  const mode = readSetting(AGENT_POLICY.mode, sources);
   if (flags.agents !== undefined) {
     const writes = flags.write || (mode === 'workspace-write' && !readOnly);
     const agentRuntimes = parseValue('--agents', flags.agents, runtimeList);
     return { alias, agentMode: writes ? 'workspace-write' : 'review', agentRuntimes };
   }
-  const listed = inherited('AGENT_RUNTIMES', runtimeList);
+  const { env, slot } = sources;
+  const inherited = findSetting(AGENT_POLICY.runtimes, sources);
   // A slot that turns agents off does not inherit the global list.
-  const agentRuntimes = (mode === 'disabled' ? own('AGENT_RUNTIMES', runtimeList) : listed) ?? [];
-  const policy = { alias, agentMode: mode, agentRuntimes };
-  assertAgentPolicy({ ...policy, readOnly }, nameOf);
+  const listed = mode === 'disabled' ? findInSlot(AGENT_POLICY.runtimes, env, slot) : inherited;
+  const policy = { alias, agentMode: mode, agentRuntimes: listed?.value ?? [] };
+  assertAgentPolicy(
+    { ...policy, readOnly },
+    (row) => findSetting(row, sources)?.name ?? variableName(row, slot),
+  );
   return policy;
 }

@@ -1,10 +1,11 @@
 import { runtimeName } from '../../contract/runtimes.js';
+import { oneOf } from '../../contract/settings/values.js';
 import { readEnvironment } from '../../settings/environment.js';
 import type { Flags } from '../../settings/flags.js';
+import { parseValue } from '../../settings/parse-value.js';
 import { readBridgeSettings } from '../../settings/read-bridge-settings.js';
-import { readRuntimes } from '../../settings/runtimes.js';
+import { readRuntimes } from '../../settings/runtime-settings.js';
 import { SettingsError } from '../../settings/settings-error.js';
-import { oneOf, parseValue } from '../../settings/values.js';
 import { runLiveCheck } from '../live-check/index.js';
 
 export interface LiveFlags extends Flags {
@@ -25,7 +26,7 @@ export function runLive({
   }
   const runtime = parseValue('--runtime', typed, oneOf(runtimeName.options));
   const { bridge } = readBridgeSettings(flags);
-  const named = readRuntimes(readEnvironment(flags.envFile), { [runtime]: {} });
+  const named = readRuntimes({ env: readEnvironment(flags.envFile) }, [runtime]);
   const settings = { ...bridge, runtimes: { ...named, ...bridge.runtimes } };
   return runLiveCheck(settings, { runtime, model, json });
 }

@@ -3,8 +3,9 @@ import type { Flags } from '../../settings/flags.js';
 import { readIngressSettings } from '../../settings/ingress.js';
 import { readBridgeSettings } from '../../settings/read-bridge-settings.js';
 import { readServeSettings } from '../../settings/read-serve-settings.js';
+import { readSettings } from '../../settings/read-setting.js';
 import type { AgentWorkdir, BridgeSettings, Environment } from '../../settings/settings.js';
-import { readVariable, wholeNumber } from '../../settings/values.js';
+import { FOR_OTHERS } from '../../settings/table/others.js';
 
 export interface Account {
   readonly uid: number;
@@ -55,7 +56,6 @@ export function readSetup(flags: Flags): Setup {
 }
 
 function readContainerAccount(env: Environment): Account | undefined {
-  const uid = readVariable(env, 'SERVERFS_UID', wholeNumber(0));
-  const gid = readVariable(env, 'SERVERFS_GID', wholeNumber(0));
+  const { uid, gid } = readSettings(FOR_OTHERS, { env });
   return uid === undefined ? undefined : { uid, gid: gid ?? uid };
 }

@@ -1,32 +1,11 @@
+import { domainToASCII } from 'node:url';
 import { z } from 'zod';
-import { RUNTIME_NAMES, type RuntimeName } from '../contract/runtimes.js';
-import { resolvePath } from './paths.js';
-import type { Environment } from './settings.js';
-import { SettingsError } from './settings-error.js';
-import type { Variable } from './variables.js';
+import { RUNTIME_NAMES, type RuntimeName } from '../runtimes.js';
 
-/** Reads the text of a variable or flag. Its error message goes on from the setting's name. */
+/** Parses the text of a variable or flag. Its error message is printed after the setting's name. */
 export type Value<T> = z.ZodType<T, string>;
 
-/** A variable's value, or `undefined` if it is unset or empty. */
-export function readVariable<T>(env: Environment, name: Variable, value: Value<T>): T | undefined {
-  const typed = env[name]?.trim();
-  return typed ? parseValue(name, typed, value) : undefined;
-}
-
-export function readPath(env: Environment, name: Variable): string | undefined {
-  const typed = readVariable(env, name, text);
-  return typed && resolvePath(typed, env);
-}
-
-export function parseValue<T>(setting: string, typed: string, value: Value<T>): T {
-  const parsed = value.safeParse(typed);
-  if (parsed.success) return parsed.data;
-  const shown = /_(?:KEY|URL)$/.test(setting) ? '' : `, not ${JSON.stringify(typed.slice(0, 80))}`;
-  throw new SettingsError(`${setting} ${parsed.error.issues[0]?.message}${shown}.`);
-}
-
-/** Node fires a longer timer at once. */
+/** The longest delay that a timer supports. Node fires a timer with a longer one at once. */
 export const MAX_TIMER_SECONDS = 2_147_483;
 
 export const text = z.string();
@@ -49,8 +28,6 @@ export const count = wholeNumber(1);
 /** A transfer travels as one base64 string, and a string holds at most 512 MiB. */
 export const transferBytes = wholeNumber(1, 268_435_456);
 
-export const DEFAULT_TRANSFER_BYTES = 8_388_608;
-
 /** Typed in seconds, which may be fractional; read as milliseconds. */
 export const secondsAsMs: Value<number> = numeric(
   /^\d*\.?\d+$/,
@@ -65,7 +42,7 @@ export const list: Value<string[]> = text.transform((typed) =>
     .filter(Boolean),
 );
 
-/** Each of these slips would leave a secret readable without a word. */
+/** A glob with one of these mistakes would match nothing, and so leave a secret readable. */
 const denyGlob = text
   .refine((glob) => !glob.startsWith('!'), 'can only deny, so no glob may begin with !')
   .refine(
@@ -104,6 +81,33 @@ export const sidecarUrl: Value<string> = httpUrl.pipe(
 );
 
 export const apiKey = text.regex(/^[!-~]+$/, 'must be ASCII without spaces');
+
+export const alias = text.regex(
+  /^[A-Za-z][A-Za-z0-9_-]{0,31}$/,
+  'must be a letter followed by at most 31 letters, digits, _ or -',
+);
+
+/** Values of a Host header, in lower case, as `name` or `name:port`. */
+export const hostList: Value<string[]> = list.pipe(
+  z.array(
+    text
+      .toLowerCase()
+      .regex(
+        /^(?:\[[\da-f:.]+\]|[\w.-]+)(?::\d+)?$/,
+        'must list names such as files.example.com or mcp:8000',
+      ),
+  ),
+);
+
+const NOT_A_HOST = 'must list exact host names such as files.example.com: no *, URL or port';
+
+const exactHost = text
+  .regex(/^[^/\\?#]+$/, NOT_A_HOST)
+  .transform((typed) => domainToASCII(typed).replace(/\.$/, ''))
+  .pipe(text.regex(/^[\w-]+(?:\.[\w-]+)*$/, NOT_A_HOST));
+
+/** In lower-case IDNA form, without a trailing dot. */
+export const exactHostList: Value<string[]> = list.pipe(z.array(exactHost));
 
 function numeric(form: RegExp, fits: (value: number) => boolean, error: string): Value<number> {
   return text.refine((typed) => form.test(typed) && fits(Number(typed)), error).transform(Number);

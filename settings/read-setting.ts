@@ -1,41 +1,12 @@
 import type { z } from 'zod';
 import { slotName } from '../contract/limits.js';
+import type { Setting, SettingTable, ValueOf, ValuesOf } from '../contract/settings/setting.js';
+import { parseValue } from './parse-value.js';
 import type { Environment } from './settings.js';
-import { parseValue, type Value } from './values.js';
-
-/** One row of a table of settings. Parsing, the JSON schema and the reference page follow from it. */
-export interface Setting<T = unknown> {
-  /** The variable's name without its prefix. Absent if only the JSON config has this setting. */
-  readonly name?: string;
-  /**
-   * `global`, the default, is read from `SERVERFS_NAME`, and `workdir` from `WORKDIR_XX_NAME`.
-   * `inherited` has both variables, and the workdir's own wins.
-   */
-  readonly scope?: 'global' | 'workdir' | 'inherited';
-  /** Parses the text of the variable, and the default. */
-  readonly schema: Value<T>;
-  /** Where the `--config` file has this setting, such as `limits.max_active_tasks`. */
-  readonly json?: { readonly key: string; readonly schema: z.ZodType<T | null | undefined> };
-  /** Written as a user would write the variable, so a time is in seconds. */
-  readonly default?: string | number | boolean;
-  /** What the reference page says about it, in Markdown. */
-  readonly text: string;
-}
-
-/** Settings under the names that the code knows them by. */
-export type SettingTable = Readonly<Record<string, Setting>>;
-
-/** A setting without a default may be `undefined`. */
-export type ValueOf<Row extends Setting> =
-  z.output<Row['schema']> | (Row extends { readonly default: unknown } ? never : undefined);
-
-export type ValuesOf<Table extends SettingTable> = {
-  readonly [Key in keyof Table]: ValueOf<Table[Key]>;
-};
 
 export interface Sources {
   readonly env: Environment;
-  /** The content of the `--config` file, already checked. */
+  /** The checked content of the `--config` file or, for a workdir's setting, its entry in that file. */
   readonly json?: unknown;
   /** The slot whose `WORKDIR_XX_` variables count. */
   readonly slot?: number;
@@ -89,6 +60,18 @@ export function variableNames({ name, scope = 'global' }: Setting, slot?: number
     ...(scope === 'global' || slot === undefined ? [] : [`WORKDIR_${slotName(slot)}_${name}`]),
   ];
 }
+
+/** The variable of this slot or, without one, the global variable. For an error message. */
+export const variableName = (row: Setting, slot?: number): string =>
+  variableNames(row, slot).at(-1) ?? '';
+
+/** What the slot's own variable says, even if the setting is also inherited. */
+export const findInSlot = <Row extends Setting>(
+  row: Row,
+  env: Environment,
+  slot: number | undefined,
+): Given<z.output<Row['schema']>> | undefined =>
+  findSetting<Row>({ ...row, scope: 'workdir' }, { env, slot });
 
 function givenInJson({ json }: Setting, content: unknown): Given<unknown>[] {
   if (!json) return [];

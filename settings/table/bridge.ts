@@ -1,0 +1,118 @@
+import { DEFAULT_TASK_LIMITS } from '../../contract/limits.js';
+import { jsonBoolean, jsonCount, jsonId, jsonPath } from '../../contract/settings/json-values.js';
+import type { SettingTable } from '../../contract/settings/setting.js';
+import {
+  apiKey,
+  boolean,
+  count,
+  httpUrl,
+  MAX_TIMER_SECONDS,
+  text,
+  wholeNumber,
+} from '../../contract/settings/values.js';
+
+const SECONDS_PER_HOUR = 3600;
+
+/** Each row is a field of `BridgeSettings`. */
+export const BRIDGE = {
+  allowedPeerUid: {
+    name: 'AGENT_PEER_UID',
+    schema: wholeNumber(0),
+    json: { key: 'allowed_peer_uid', schema: jsonId },
+    text: "The user who may connect to the socket. If unset, the Bridge's own",
+  },
+  allowedPeerGid: {
+    name: 'AGENT_PEER_GID',
+    schema: wholeNumber(0),
+    json: { key: 'allowed_peer_gid', schema: jsonId },
+    text: "The group that may connect to the socket. If unset, the Bridge's own",
+  },
+} satisfies SettingTable;
+
+/** The task limits that a user can change. */
+export const TASK_LIMITS = {
+  task_timeout_seconds: {
+    name: 'AGENT_TASK_TIMEOUT_SECONDS',
+    schema: wholeNumber(1, MAX_TIMER_SECONDS),
+    json: { key: 'limits.task_timeout_seconds', schema: jsonCount.max(MAX_TIMER_SECONDS) },
+    default: DEFAULT_TASK_LIMITS.task_timeout_seconds,
+    text: 'How long a task may take',
+  },
+  interaction_timeout_seconds: {
+    name: 'AGENT_INTERACTION_TIMEOUT_SECONDS',
+    schema: wholeNumber(1, MAX_TIMER_SECONDS),
+    json: { key: 'limits.interaction_timeout_seconds', schema: jsonCount.max(MAX_TIMER_SECONDS) },
+    default: DEFAULT_TASK_LIMITS.interaction_timeout_seconds,
+    text: 'How long an approval or a question waits for its answer',
+  },
+  max_active_tasks: {
+    name: 'AGENT_MAX_ACTIVE_TASKS',
+    schema: count,
+    json: { key: 'limits.max_active_tasks', schema: jsonCount },
+    default: DEFAULT_TASK_LIMITS.max_active_tasks,
+    text: 'The most tasks that are active at one time',
+  },
+  retention_seconds: {
+    name: 'AGENT_TASK_RETENTION_HOURS',
+    schema: wholeNumber(1, 876_000).transform((hours) => hours * SECONDS_PER_HOUR),
+    json: { key: 'limits.retention_seconds', schema: jsonCount },
+    default: DEFAULT_TASK_LIMITS.retention_seconds / SECONDS_PER_HOUR,
+    text: 'How long an ended task is kept. The variable counts hours, and the JSON key seconds',
+  },
+} satisfies SettingTable;
+
+export const JEV = {
+  apiKey: {
+    name: 'JEV_API_KEY',
+    schema: apiKey,
+    json: { key: 'jev.api_key', schema: apiKey.nullable() },
+    text: 'The key for advice from Jev. Without one there is no advice, and nothing is sent',
+  },
+  baseUrl: {
+    name: 'JEV_BASE_URL',
+    schema: httpUrl,
+    default: 'https://api.typesafe.ai',
+    text: "Jev's address",
+  },
+} satisfies SettingTable;
+
+/** These have no fixed default. `private-paths.ts` works it out from how ServerFS was started. */
+export const PATHS = {
+  stateDir: {
+    name: 'AGENT_BRIDGE_STATE_DIR',
+    schema: text,
+    json: { key: 'state_dir', schema: jsonPath },
+    text: 'The [state folder](#state-folder)',
+  },
+  socketPath: {
+    name: 'AGENT_BRIDGE_SOCKET',
+    schema: text,
+    json: { key: 'socket_path', schema: jsonPath },
+    text: "The Bridge's socket",
+  },
+  lockDir: {
+    name: 'AGENT_LOCK_DIR',
+    schema: text,
+    json: { key: 'lock_dir', schema: jsonPath },
+    text: "The Bridge's lock folder",
+  },
+  hostSocketDir: {
+    name: 'AGENT_BRIDGE_HOST_SOCKET_DIR',
+    schema: text,
+    text: 'The folder on the host that holds `bridge.sock`, which Compose mounts',
+  },
+  hostLockDir: {
+    name: 'AGENT_LOCK_HOST_DIR',
+    schema: text,
+    text: 'The lock folder on the host, which Compose mounts',
+  },
+} satisfies SettingTable;
+
+/** Settings of the Python ServerFS, which an old file may still have. */
+export const RETIRED = {
+  fakeRuntime: {
+    schema: boolean,
+    json: { key: 'enable_fake_runtime', schema: jsonBoolean },
+    text: 'Accepted with a notice, and does nothing',
+  },
+} satisfies SettingTable;
