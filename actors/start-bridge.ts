@@ -1,4 +1,3 @@
-import { createActor, toPromise } from 'xstate';
 import { purgeOldTasks } from '../bridge/tasks/retention.js';
 import type { RunningBridge } from '../contract/bridge.js';
 import { messageOf, ServerFsError } from '../contract/errors.js';
@@ -11,13 +10,13 @@ import {
   type MethodResult,
 } from '../contract/methods.js';
 import { parseInput } from '../contract/parse-input.js';
-import { supervisorMachine } from '../machines/supervisor/supervisor-machine.js';
 import type { BridgeSettings } from '../settings/settings.js';
 import { HANDLERS } from './handlers/index.js';
 import { createRecoveryJob } from './recovery-job.js';
-import { bridgeClosed, type Root } from './root.js';
+import type { Root } from './root.js';
 import { openServices, type Services } from './services.js';
 import { createStateHistory } from './state-history.js';
+import { startSupervisor } from './supervisor.js';
 import { createWaits } from './waits.js';
 
 const MAX_DISCOVERIES = 4;
@@ -28,13 +27,11 @@ export const startBridge = (settings: BridgeSettings, log: Log): RunningBridge =
 
 export function runBridge(services: Omit<Services, 'notify'>): RunningBridge {
   const root = startRoot(services);
-  const drained = toPromise(root.supervisor);
   const calls = new Set<Promise<unknown>>();
   let stopped: Promise<void> | undefined;
 
   async function stop(): Promise<void> {
-    root.supervisor.send({ type: 'shutdown' });
-    await drained;
+    await root.supervisor.stop();
     root.waits.close();
     await Promise.allSettled(calls);
     root.store.close();
@@ -56,9 +53,8 @@ function startRoot(opened: Omit<Services, 'notify'>): Root {
   const services = { ...opened, notify: waits.notify };
   const { settings, store, log } = services;
   purgeOldTasks(services);
-  const supervisor = createActor(supervisorMachine, {
-    inspect: history.inspect,
-    input: {
+  const supervisor = startSupervisor(
+    {
       maxTasks: settings.limits.max_active_tasks,
       maxDiscoveries: MAX_DISCOVERIES,
       unsettled: store.tasks.unsettled().map((task) => createRecoveryJob(services, task)),
@@ -71,7 +67,8 @@ function startRoot(opened: Omit<Services, 'notify'>): Root {
         },
       },
     },
-  }).start();
+    { inspect: history.inspect },
+  );
   return { ...services, supervisor, waits, history };
 }
 
@@ -83,10 +80,10 @@ async function route<M extends MethodName>(
 ): Promise<MethodResult<M>> {
   const { params: schema, codes }: Method = METHODS[method];
   const params = parseInput(schema, input, codes) as MethodParams<M>;
-  if (root.supervisor.getSnapshot().status !== 'active') throw bridgeClosed();
-  await new Promise<void>((proceed) => root.supervisor.send({ type: 'call', proceed }));
+  const mayBeRetry = 'idempotency_key' in params && params.idempotency_key != null;
+  const handle = async (): Promise<MethodResult<M>> => HANDLERS[method](root, params, signal);
   try {
-    return await HANDLERS[method](root, params, signal);
+    return await root.supervisor.route({ type: `request.${method}`, mayBeRetry }, handle);
   } catch (error) {
     if (error instanceof ServerFsError) throw error;
     root.log.error('call_failed', { method, cause: messageOf(error) });

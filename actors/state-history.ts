@@ -6,11 +6,14 @@ import { stateName } from '../machines/state-name.js';
 export interface StateHistory {
   /** For `createActor`'s `inspect` option. */
   readonly inspect: (event: InspectionEvent) => void;
-  /** Call it before the child starts. `onStep` hears of each new state. */
+  /**
+   * Call it before the child starts. `onStep` hears of each new state.
+   * Returns the way to forget a child that was refused.
+   */
   follow(
     child: Pick<ChildReport, 'id' | 'machine' | 'runtime'>,
     onStep?: (path: readonly string[]) => void,
-  ): void;
+  ): () => void;
   retire(id: string): void;
   report(): Inspection;
 }
@@ -57,6 +60,7 @@ export function createStateHistory(notify: (topic: string) => void): StateHistor
     },
     follow(child, onStep) {
       live.set(child.id, { report: { ...child, live: true, path: [] }, onStep });
+      return () => live.delete(child.id);
     },
     retire(id) {
       const report = live.get(id)?.report;

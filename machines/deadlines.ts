@@ -8,7 +8,13 @@ export const DEADLINES = {
   disconnectLimit: 3000,
   /** The guard has this long to prove that the process tree is gone. */
   killLimit: 10_000,
+  recordLimit: 5000,
   retryDelay: 2000,
+  undoLimit: 600_000,
+  /** An undo that is writing when the Bridge stops has this long to finish. */
+  finishLimit: 60_000,
+  /** Then it has this long to finish the one file that it is writing. */
+  stopLimit: 10_000,
   recoveryLimit: 15_000,
   /** Longer than the slowest cleanup: close, kill and snapshot. */
   drainLimit: 85_000,

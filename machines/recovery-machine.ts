@@ -1,4 +1,4 @@
-import { setup } from 'xstate';
+import { assign, setup } from 'xstate';
 import { DEADLINES } from './deadlines.js';
 import { fromStep, step } from './step.js';
 
@@ -14,6 +14,7 @@ export interface RecoveryPorts {
 
 interface RecoveryContext {
   readonly ports: RecoveryPorts;
+  readonly isBridgeStopping: boolean;
 }
 
 /** Cleans up after a child that crashed, or after a task that an earlier Bridge left behind. */
@@ -29,11 +30,16 @@ export const recoveryMachine = setup({
     record: fromStep(({ ports }: RecoveryContext) => ports.record()),
   },
   delays: DEADLINES,
-  actions: { releaseLease: ({ context }) => context.ports.releaseLease?.() },
+  guards: { isBridgeStopping: ({ context }) => context.isBridgeStopping },
+  actions: {
+    noteShutdown: assign({ isBridgeStopping: true }),
+    releaseLease: ({ context }) => context.ports.releaseLease?.(),
+  },
 }).createMachine({
   id: 'recovery',
-  context: ({ input }) => ({ ports: input }),
+  context: ({ input }) => ({ ports: input, isBridgeStopping: false }),
   initial: 'killing',
+  on: { shutdown: { actions: 'noteShutdown' } },
   states: {
     killing: {
       description: 'Waits for the guard to end the process tree.',
@@ -61,11 +67,12 @@ export const recoveryMachine = setup({
         onDone: 'done',
         onError: 'retrying',
       },
+      after: { recordLimit: 'retrying' },
     },
     retrying: {
       description: 'The database refused. If the Bridge stops first, the next one stores it.',
+      always: { guard: 'isBridgeStopping', target: 'done' },
       after: { retryDelay: 'recording' },
-      on: { shutdown: 'done' },
     },
     done: { type: 'final' },
   },

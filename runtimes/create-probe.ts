@@ -1,14 +1,11 @@
 import { statSync } from 'node:fs';
 import { delimiter, resolve } from 'node:path';
-import { text } from 'node:stream/consumers';
-import pTimeout from 'p-timeout';
-import { createProcessScope } from '../linux/guard/process-scope.js';
 import type { Environment, RuntimeSettings } from '../settings/settings.js';
 import { describeExit, describeMissing, type Provider } from './provider.js';
-import type { Probe } from './runtime.js';
+import type { AskVersion, Probe, VersionAnswer } from './runtime.js';
 
 export interface CliProbe {
-  readonly probe: () => Promise<Probe>;
+  readonly probe: (askVersion: AskVersion) => Promise<Probe>;
   /** What the last probe found, unless the executable has changed since. */
   readonly knownVersion: () => string | undefined;
 }
@@ -22,13 +19,15 @@ export function createProbe(
   let known: { identity: string; answer: Promise<Probe>; version?: string } | undefined;
 
   return {
-    async probe() {
+    async probe(askVersion) {
       const found = findExecutable(settings.bin, env);
       if (!found) return { available: false, missing: true, detail: describeMissing(provider) };
 
       const { file, identity } = found;
       if (known?.identity !== identity) {
-        known = { identity, answer: askVersion(provider, file, settings.probeTimeoutMs, env) };
+        const timeoutMs = settings.probeTimeoutMs;
+        const asking = askVersion({ file, env, timeoutMs });
+        known = { identity, answer: asking.then((said) => toProbe(provider, said, timeoutMs)) };
       }
       const asked = known;
       const answer = await asked.answer;
@@ -59,33 +58,18 @@ export function findExecutable(
   return undefined;
 }
 
-async function askVersion(
-  provider: Provider,
-  file: string,
-  milliseconds: number,
-  env: Environment,
-): Promise<Probe> {
+function toProbe(provider: Provider, answer: VersionAnswer, timeoutMs: number): Probe {
   const broken = (fault: string): Probe => ({
     available: false,
     missing: false,
     detail: `${provider.title} ${fault} when asked for --version. Run that yourself to see why, or check ${provider.binVariable}.`,
   });
-  const scope = createProcessScope();
-  try {
-    const cli = scope.spawn({ file, args: ['--version'], cwd: '/', env });
-    cli.stdin.end();
-    const ending = Promise.all([cli.exited, text(cli.stdout)]);
-    const ended = await pTimeout(ending, { milliseconds, message: false });
-    if (!ended) return broken(`gave no answer in ${milliseconds / 1000} s`);
+  if (answer === 'timedOut') return broken(`gave no answer in ${timeoutMs / 1000} s`);
+  if (answer === 'failed') return broken('could not be started');
 
-    const [exit, output] = ended;
-    if (exit.startError) return broken(`could not be started (${exit.startError})`);
-    if (exit.code !== 0) return broken(describeExit(exit));
-    const version = /\d+\.\d+\.\d+[\w.+-]*/.exec(output)?.[0];
-    return version ? { available: true, version } : broken('named no version');
-  } catch {
-    return broken('could not be started');
-  } finally {
-    await scope.end();
-  }
+  const { exit, output } = answer;
+  if (exit.startError) return broken(`could not be started (${exit.startError})`);
+  if (exit.code !== 0) return broken(describeExit(exit));
+  const version = /\d+\.\d+\.\d+[\w.+-]*/.exec(output)?.[0];
+  return version ? { available: true, version } : broken('named no version');
 }

@@ -1,8 +1,9 @@
+import type { Environment } from '../contract/environment.js';
 import type { ModelEntry } from '../contract/models.js';
 import type { Answer, Approval, ApprovalResolution, Question } from '../contract/requests.js';
 import type { ModelDiscovery, Profile, RuntimeName } from '../contract/runtimes.js';
 import type { TokenUsage } from '../contract/tasks.js';
-import type { Spawn } from '../linux/guard/guarded-process.js';
+import type { Exit, Spawn } from '../linux/guard/guarded-process.js';
 
 /**
  * One provider, translated. An adapter decides nothing about a task's lifecycle: deadlines,
@@ -11,13 +12,25 @@ import type { Spawn } from '../linux/guard/guarded-process.js';
 export interface Runtime {
   readonly name: RuntimeName;
   readonly liveSteer: boolean;
-  /** Never starts a session, and never rejects. */
-  probe(): Promise<Probe>;
+  /** Never starts a session. Rejects only if `askVersion` does. */
+  probe(askVersion: AskVersion): Promise<Probe>;
   /** Throws `AGENT_PROFILE_NOT_ALLOWED` if the runtime cannot enforce the profile here. */
   assertProfile?(profile: Profile): void;
   startSession(task: SessionTask, host: SessionHost): Session;
   readonly discovery: Discovery;
 }
+
+/** Runs a program with `--version`. Rejects with `BRIDGE_CLOSED` if the Bridge is shutting down. */
+export type AskVersion = (question: VersionQuestion) => Promise<VersionAnswer>;
+
+export interface VersionQuestion {
+  readonly file: string;
+  readonly env: Environment;
+  readonly timeoutMs: number;
+}
+
+export type VersionAnswer =
+  { readonly exit: Exit; readonly output: string } | 'failed' | 'timedOut';
 
 export type Probe =
   | { readonly available: true; readonly version: string }

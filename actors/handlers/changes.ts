@@ -1,7 +1,9 @@
+import type { PlannedUndo } from '../../bridge/snapshots/snapshots.js';
 import { ServerFsError } from '../../contract/errors.js';
 import { isTerminal } from '../../contract/tasks.js';
 import { findWorkspace, type Workspace } from '../../leases/workspace.js';
-import { type Handler, isLive, type Root, waitForCleanup } from '../root.js';
+import { type Handler, type Root, waitForCleanup } from '../root.js';
+import { createUndoJob } from '../undo-job.js';
 
 export const diffTask: Handler<'task.diff'> = async (root, params, signal) =>
   root.snapshots.diff(await findChangedWorkspace(root, params.task_id, signal), params);
@@ -14,8 +16,11 @@ export const undoTask: Handler<'task.undo'> = async (root, params, signal) => {
       `${workspace.alias} is read-only now, so nothing can be restored.`,
     );
   }
-  const lease = workspace.acquireLease();
-  return root.snapshots.undo(workspace, params).finally(() => lease.release());
+  const plan = (): Promise<PlannedUndo> => root.snapshots.planUndo(workspace, params);
+  return new Promise((resolve, reject) => {
+    const job = createUndoJob({ workspace, isDryRun: params.dry_run, plan, resolve, reject });
+    root.supervisor.start('undo', job);
+  });
 };
 
 async function findChangedWorkspace(
@@ -29,7 +34,7 @@ async function findChangedWorkspace(
   if (!root.settings.extras)
     throw unavailable('the Bridge keeps snapshots only with --extras (SERVERFS_EXTRA_TOOLS)');
   if (isTerminal(task.status)) await waitForCleanup(root, id, signal);
-  if (isLive(root, id)) {
+  if (root.supervisor.isLive(id)) {
     throw new ServerFsError(
       'AGENT_TASK_NOT_FINISHED',
       'the task has not ended. Wait for it with get_agent_task, or cancel it.',

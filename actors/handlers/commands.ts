@@ -5,7 +5,7 @@ import type { MethodResult } from '../../contract/methods.js';
 import type { PendingRequest, Resolution } from '../../contract/requests.js';
 import { runtimeName } from '../../contract/runtimes.js';
 import { isTerminal } from '../../contract/tasks.js';
-import { type Handler, type Root, sendCommand, waitForCleanup } from '../root.js';
+import { type Handler, type Root, waitForCleanup } from '../root.js';
 
 export const respondToApproval: Handler<'task.approval.respond'> = async (root, params, signal) => {
   const { task_id, decision, granted_permission_ids } = params;
@@ -47,7 +47,7 @@ export const sendMessage: Handler<'task.message.send'> = async (root, { task_id,
   }
 
   const deliveries: Promise<void>[] = [];
-  sendCommand(root, task_id, {
+  root.supervisor.command(task_id, {
     type: 'message',
     text: message,
     reply: (delivery) => deliveries.push(delivery),
@@ -63,7 +63,7 @@ export const sendMessage: Handler<'task.message.send'> = async (root, { task_id,
 };
 
 export const cancelTask: Handler<'task.cancel'> = async (root, { task_id }, signal) => {
-  sendCommand(root, task_id, { type: 'cancel' });
+  root.supervisor.command(task_id, { type: 'cancel' });
   await waitForCleanup(root, task_id, signal);
   const { status, correlation_id } = root.store.tasks.get(task_id);
   return { task_id, status, correlation_id };
@@ -84,7 +84,7 @@ function answer(
   }
   if (request_id !== pending_request_id) throw staleRequest();
 
-  sendCommand(root, task_id, {
+  root.supervisor.command(task_id, {
     type: 'answer',
     requestId: request_id,
     resolution: resolve(request),

@@ -7,7 +7,8 @@ import { asksForAdvice } from '../../contract/policy.js';
 import type { DiscoveryResult } from '../../machines/discovery-machine.js';
 import type { Runtime } from '../../runtimes/runtime.js';
 import { createDiscoveryJob } from '../discovery-job.js';
-import { assertServing, type Handler, type Root, sendCommand } from '../root.js';
+import { askVersionUnder } from '../probe-job.js';
+import { type Handler, type Root } from '../root.js';
 import { findRuntime } from './runtimes.js';
 
 /** Fixed texts, since a provider's own words may hold anything. */
@@ -64,7 +65,7 @@ async function readCatalog(root: Root, runtime: Runtime, signal?: AbortSignal): 
   const unavailable = { ...empty, status: 'unavailable' as const, source: name };
   if (result.status !== 'failed') return { ...unavailable, detail: DETAILS[result.status] };
   root.log.warn('discovery_failed', { runtime: name, cause: messageOf(result.error) });
-  const probe = await runtime.probe();
+  const probe = await runtime.probe(askVersionUnder(root.supervisor));
   return { ...unavailable, detail: probe.available ? DETAILS.failed : probe.detail };
 }
 
@@ -75,7 +76,6 @@ async function discover(
   signal: AbortSignal | undefined,
 ): Promise<DiscoveryResult | { status: 'busy' }> {
   const { supervisor, history } = root;
-  assertServing(root);
   if (signal?.aborted) return { status: 'cancelled' };
 
   return new Promise((resolve) => {
@@ -83,11 +83,15 @@ async function discover(
       signal?.removeEventListener('abort', cancel);
       resolve(result);
     });
-    const cancel = (): void => sendCommand(root, job.id, { type: 'cancel' });
-    const start = { type: 'discovery.start', job } as const;
-    if (!supervisor.getSnapshot().can(start)) return resolve({ status: 'busy' });
-    signal?.addEventListener('abort', cancel);
-    history.follow({ id: job.id, machine: 'discovery', runtime });
-    supervisor.send(start);
+    const cancel = (): void => root.supervisor.command(job.id, { type: 'cancel' });
+    const forget = history.follow({ id: job.id, machine: 'discovery', runtime });
+    let isStarted = false;
+    try {
+      isStarted = supervisor.start('discovery', job);
+    } finally {
+      if (!isStarted) forget();
+    }
+    if (isStarted) signal?.addEventListener('abort', cancel);
+    else resolve({ status: 'busy' });
   });
 }

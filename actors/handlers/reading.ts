@@ -1,5 +1,5 @@
 import { viewEvents, viewTask } from '../../bridge/tasks/view.js';
-import { type Handler, isLive } from '../root.js';
+import { type Handler } from '../root.js';
 import { HISTORY_TOPIC } from '../state-history.js';
 
 export const getTask: Handler<'task.get'> = async (root, { task_id, wait_seconds }, signal) => {
@@ -7,7 +7,7 @@ export const getTask: Handler<'task.get'> = async (root, { task_id, wait_seconds
   // A cancelled task has its status before its cleanup is over. A wait ends after, so that the
   // caller's next step finds the workdir free.
   const needsCaller = (): boolean =>
-    !isLive(root, task_id) || store.tasks.get(task_id).pending_request_id !== null;
+    !root.supervisor.isLive(task_id) || store.tasks.get(task_id).pending_request_id !== null;
   await waits.until(task_id, needsCaller, wait_seconds, signal);
   return viewTask(store, store.tasks.get(task_id));
 };
@@ -18,7 +18,7 @@ export const readEvents: Handler<'task.events'> = async (root, params, signal) =
   const task = store.tasks.get(task_id);
   const hasNews = (): boolean => {
     const [next] = store.events.after(task_id, after_event_id);
-    return next !== undefined || !isLive(root, task_id);
+    return next !== undefined || !root.supervisor.isLive(task_id);
   };
   await waits.until(task_id, hasNews, wait_seconds, signal);
   return viewEvents(store, task, params);

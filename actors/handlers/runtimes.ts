@@ -2,11 +2,12 @@ import { IN_FLIGHT_RECOVERY } from '../../bridge/tasks/new-task.js';
 import { ServerFsError } from '../../contract/errors.js';
 import type { RuntimeEntry, RuntimeName } from '../../contract/runtimes.js';
 import type { Runtime } from '../../runtimes/runtime.js';
+import { askVersionUnder } from '../probe-job.js';
 import type { Handler, Root } from '../root.js';
 
-export const listRuntimes: Handler<'runtime.list'> = async ({ runtimes }) => {
-  const byName = [...runtimes.values()].sort((a, b) => a.name.localeCompare(b.name));
-  return { runtimes: await Promise.all(byName.map(describeRuntime)) };
+export const listRuntimes: Handler<'runtime.list'> = async (root) => {
+  const byName = [...root.runtimes.values()].sort((a, b) => a.name.localeCompare(b.name));
+  return { runtimes: await Promise.all(byName.map((runtime) => describeRuntime(root, runtime))) };
 };
 
 export function findRuntime({ runtimes }: Root, name: RuntimeName): Runtime {
@@ -18,8 +19,8 @@ export function findRuntime({ runtimes }: Root, name: RuntimeName): Runtime {
   );
 }
 
-async function describeRuntime(runtime: Runtime): Promise<RuntimeEntry> {
-  const probe = await runtime.probe();
+async function describeRuntime(root: Root, runtime: Runtime): Promise<RuntimeEntry> {
+  const probe = await runtime.probe(askVersionUnder(root.supervisor));
   return {
     name: runtime.name,
     available: probe.available,

@@ -8,7 +8,8 @@ import { findReplay, type Submission, toSubmission } from '../../bridge/tasks/su
 import { ServerFsError } from '../../contract/errors.js';
 import type { MethodResult } from '../../contract/methods.js';
 import type { TaskRow } from '../../persistence/task-row.js';
-import { assertServing, type Handler, type Root } from '../root.js';
+import { askVersionUnder } from '../probe-job.js';
+import { type Handler, type Root } from '../root.js';
 import { type AcceptedTask, createTaskJob } from '../task-job.js';
 import { getTask } from './reading.js';
 import { findRuntime } from './runtimes.js';
@@ -34,7 +35,6 @@ function replay({ store, settings }: Root, submission: Submission): Receipt | un
 }
 
 async function accept(root: Root, submission: Submission): Promise<Receipt> {
-  assertServing(root);
   const resolved = resolveTask(root.settings, submission);
   const { workspace, advised } = resolved;
   const runtime = findRuntime(root, submission.runtime);
@@ -42,7 +42,7 @@ async function accept(root: Root, submission: Submission): Promise<Receipt> {
     submission.continueFrom === null ? undefined : root.store.tasks.get(submission.continueFrom);
   const resumeSessionId = earlier && sessionToContinue(earlier, submission, workspace);
 
-  const probe = await runtime.probe();
+  const probe = await runtime.probe(askVersionUnder(root.supervisor));
   if (!probe.available && probe.missing)
     throw new ServerFsError('AGENT_RUNTIME_UNAVAILABLE', probe.detail);
   // After the probe, since the answer may depend on the version.
@@ -71,11 +71,10 @@ function start(
 ): void {
   const { settings, store, supervisor, history } = root;
   const id = task.row.task_id;
-  assertServing(root);
   const lease = task.submission.profile === 'review' ? undefined : task.workspace.acquireLease();
   try {
-    const event = { type: 'task.start', job: createTaskJob(root, { ...task, lease }) } as const;
-    if (!supervisor.getSnapshot().can(event)) {
+    const job = createTaskJob(root, { ...task, lease });
+    if (!supervisor.admitTask()) {
       throw new ServerFsError(
         'AGENT_TASK_LIMIT_REACHED',
         `${settings.limits.max_active_tasks} tasks are running, which is the limit. Wait for one to end, or cancel one.`,
@@ -91,7 +90,7 @@ function start(
     history.follow({ id, machine: 'task', runtime: task.runtime.name }, (statePath) =>
       journal.note(() => store.tasks.setProgress(id, { statePath })),
     );
-    supervisor.send(event);
+    supervisor.start('task', job);
   } catch (error) {
     lease?.release();
     throw error;

@@ -40,9 +40,12 @@ export async function applyUndo(
   objects: Objects,
   plan: UndoPlan,
   log: Log,
+  signal?: AbortSignal,
 ): Promise<void> {
-  const change = (path: string, work: (entry: Entry) => Promise<void>): Promise<void> =>
-    changeEntry(folder, path, 'alter', log, work);
+  const change = (path: string, work: (entry: Entry) => Promise<void>): Promise<void> => {
+    signal?.throwIfAborted();
+    return changeEntry(folder, path, 'alter', log, work);
+  };
 
   for (const { path, mode } of plan.unlocks) await change(path, (at) => setDirectoryMode(at, mode));
   for (const { path, found } of plan.removals) await change(path, (at) => remove(at, found));

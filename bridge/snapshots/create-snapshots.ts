@@ -49,16 +49,21 @@ export function createSnapshots(options: SnapshotsOptions): Snapshots {
         };
       }),
 
-    undo: (workdir, { task_id, dry_run, filters }) =>
+    planUndo: (workdir, { task_id, dry_run, filters }) =>
       store.read(task_id, async (snapshots) => {
         const isInView = visibleUnderBoth(workdir, filters);
         const { changes, uncovered } = await compare(objects, snapshots, isInView);
         const plan = await planUndo(workdir, changes);
         await assertFeasible(workdir, objects, plan);
-        if (!dry_run) await applyUndo(workdir, objects, plan, log).catch(throwInterrupted);
         const notCovered = listNotCovered(uncovered, snapshots, limits);
         const not_covered = [...notCovered, ...listKept(plan.kept)];
-        return { task_id, ...listFiles(changes), not_covered, dry_run, undone: !dry_run };
+        return {
+          reply: { task_id, ...listFiles(changes), not_covered, dry_run, undone: !dry_run },
+          write: (signal) =>
+            store.read(task_id, () =>
+              applyUndo(workdir, objects, plan, log, signal).catch(throwInterrupted),
+            ),
+        };
       }),
   };
 }

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
 
-/** `agt` is a task, `req` a request and `dsc` a discovery. */
-export const createId = (prefix: 'agt' | 'req' | 'dsc'): string =>
+/** For a task, a request, a discovery, an undo and a probe, in that order. */
+export const createId = (prefix: 'agt' | 'req' | 'dsc' | 'und' | 'prb'): string =>
   `${prefix}_${randomBytes(12).toString('hex')}`;

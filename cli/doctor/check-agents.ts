@@ -1,5 +1,6 @@
 import { existsSync, lstatSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { askVersionAlone } from '../../actors/probe-job.js';
 import { readOwner } from '../../bridge/ownership.js';
 import { connectBridge, wasNeverSent } from '../../bridge/socket/client.js';
 import { assertSafeFolder } from '../../bridge/socket/socket-file.js';
@@ -85,7 +86,7 @@ const probeRuntimes = (settings: BridgeSettings): Promise<RuntimeEntry[]> =>
   Promise.all(
     [...createRuntimes(settings)].map(async ([name, runtime]) => ({
       name,
-      ...(await runtime.probe()),
+      ...(await runtime.probe(askVersionAlone)),
     })),
   );
 

@@ -1,11 +1,12 @@
 import type { ContextFrom } from 'xstate';
 import { discoveryMachine } from '../discovery-machine.js';
+import { probeMachine } from '../probe-machine.js';
 import { recoveryMachine } from '../recovery-machine.js';
-import { supervisorMachine } from '../supervisor/supervisor-machine.js';
-import type { SupervisorContext } from '../supervisor/types.js';
 import { taskMachine } from '../task/task-machine.js';
 import type { TaskContext } from '../task/types.js';
+import { undoMachine } from '../undo-machine.js';
 import type { Model } from './generate-paths.js';
+import { supervisor } from './supervisor-model.js';
 import { takeover } from './takeover-model.js';
 
 const REQUESTS = [
@@ -47,42 +48,26 @@ const discovery: Model<ContextFrom<typeof discoveryMachine>> = {
   payloads: () => ({ 'xstate.done.actor.list': [{ output: { models: [], truncated: false } }] }),
 };
 
-const recovery: Model<unknown> = {
+const recovery: Model<ContextFrom<typeof recoveryMachine>> = {
   machine: recoveryMachine,
   input: {},
-  summarise: () => null,
+  summarise: ({ isBridgeStopping }) => isBridgeStopping,
   payloads: () => ({}),
 };
 
-/** Room for one child of each kind, and two of each that want in, show both sides of each limit. */
-const supervisor: Model<SupervisorContext> = {
-  machine: supervisorMachine,
-  input: { maxTasks: 1, maxDiscoveries: 1, unsettled: [{ id: 'unsettled' }] },
-  summarise: ({ children, heldCalls }) => ({
-    children: children.map(({ kind, seat }) => `${kind} ${seat}`).sort(),
-    heldCalls: heldCalls.length,
-  }),
-  payloads({ children, heldCalls }) {
-    const ids = children.map(({ id }) => id);
-    const newJob = (...names: string[]): object[] =>
-      children.length < 2
-        ? names
-            .filter((id) => !ids.includes(id))
-            .slice(0, 1)
-            .map((id) => ({ job: { id, input: {} } }))
-        : [];
-    const ending = (how: string): object[] =>
-      children.map(({ seat }) => ({ type: `xstate.${how}.actor.${seat}`, actorId: seat }));
-    return {
-      call: heldCalls.length < 2 ? [{}] : [],
-      'task.start': newJob('task1', 'task2'),
-      'discovery.start': newJob('discovery1', 'discovery2'),
-      'child.command': [...ids, 'gone'].map((id) => ({ id, command: { type: 'cancel' } })),
-      'xstate.done.actor.*': ending('done'),
-      'xstate.error.actor.*': ending('error'),
-    };
-  },
+const undo: Model<ContextFrom<typeof undoMachine>> = {
+  machine: undoMachine,
+  input: { isDryRun: false },
+  summarise: ({ result }) => result.status,
+  payloads: () => ({}),
+};
+
+const probe: Model<ContextFrom<typeof probeMachine>> = {
+  machine: probeMachine,
+  input: {},
+  summarise: ({ result }) => result,
+  payloads: () => ({}),
 };
 
 /** The tests replay these models' paths on real actors, and the console steps through them. */
-export const MODELS = { task, discovery, supervisor, recovery, takeover };
+export const MODELS = { task, discovery, supervisor, recovery, undo, probe, takeover };

@@ -1,70 +1,83 @@
 import { assertEvent, assign, enqueueActions, setup } from 'xstate';
 import { DEADLINES } from '../deadlines.js';
 import { discoveryMachine } from '../discovery-machine.js';
-import { recoveryMachine } from '../recovery-machine.js';
+import { probeMachine } from '../probe-machine.js';
+import { type RecoveryPorts, recoveryMachine } from '../recovery-machine.js';
 import { taskMachine } from '../task/task-machine.js';
+import type { TaskInput } from '../task/types.js';
+import { undoMachine } from '../undo-machine.js';
 import type { Child, SupervisorContext, SupervisorEvent, SupervisorInput } from './types.js';
 
-/** The vocabulary of the supervisor's chart. It only starts, stops, routes and watches. */
+/** The conditions and actions of the supervisor's chart. It only starts, stops, routes and watches. */
 export const supervisorSetup = setup({
   types: {} as { input: SupervisorInput; context: SupervisorContext; events: SupervisorEvent },
 
-  actors: { task: taskMachine, discovery: discoveryMachine, recovery: recoveryMachine },
+  actors: {
+    task: taskMachine,
+    discovery: discoveryMachine,
+    undo: undoMachine,
+    probe: probeMachine,
+    recovery: recoveryMachine,
+  },
 
   delays: DEADLINES,
 
   guards: {
     noChildren: ({ context }) => context.children.length === 0,
-    roomForTask: ({ context }) => count(context, 'task') < context.maxTasks,
-    roomForDiscovery: ({ context }) => count(context, 'discovery') < context.maxDiscoveries,
+    noRoomForTask: ({ context }) => count(context, 'task') >= context.maxTasks,
+    noRoomForDiscovery: ({ context }) => count(context, 'discovery') >= context.maxDiscoveries,
+    mayBeRetry: ({ event }) => 'mayBeRetry' in event && event.mayBeRetry,
     // Sending to an actor that does not exist would crash the sender.
     childExists: ({ context, event }) => childOf(context, event) !== undefined,
     canBeRecovered: ({ context, event }) => childOf(context, event)?.kind !== 'recovery',
   },
 
   actions: {
-    proceed: ({ event }) => {
-      assertEvent(event, 'call');
-      event.proceed();
+    runHandler: ({ event }) => {
+      if ('runHandler' in event) event.runHandler();
     },
-    holdCall: assign(({ context, event }) => {
-      assertEvent(event, 'call');
-      return { heldCalls: [...context.heldCalls, event.proceed] };
-    }),
-    releaseHeldCalls: enqueueActions(({ context, enqueue }) => {
-      for (const proceed of context.heldCalls) enqueue(() => proceed());
-      enqueue.assign({ heldCalls: [] });
+    refuseClosed: ({ event }) => {
+      if ('refuse' in event) event.refuse('closed');
+    },
+    refuseAtLimit: ({ event }) => {
+      if ('refuse' in event) event.refuse('atLimit');
+    },
+    holdRequest: assign(({ context, event }) =>
+      'runHandler' in event ? { heldRequests: [...context.heldRequests, event] } : {},
+    ),
+    routeHeldRequests: enqueueActions(({ context, enqueue }) => {
+      for (const request of context.heldRequests) enqueue.raise(request);
+      enqueue.assign({ heldRequests: [] });
     }),
 
-    startTask: enqueueActions(({ context, event, enqueue }) => {
-      assertEvent(event, 'task.start');
-      const { id, input, recovery } = event.job;
-      const seat = freeSeat(context);
-      enqueue.spawnChild('task', { id: seat, input });
-      enqueue.assign({ children: [...context.children, { kind: 'task', id, seat, recovery }] });
+    startChild: enqueueActions(({ context, event, enqueue }) => {
+      if (!('job' in event)) return;
+      const { kind, job } = event;
+      const child = { kind, id: job.id, recovery: job.recovery, actorId: freeActorId(context) };
+      enqueue(() => context.ports.childStarted(child.id));
+      // The event's type pairs each kind with its input, which the compiler loses sight of here.
+      enqueue.spawnChild(kind as 'task', { id: child.actorId, input: job.input as TaskInput });
+      enqueue.assign({ children: [...context.children, child] });
     }),
-    startDiscovery: enqueueActions(({ context, event, enqueue }) => {
-      assertEvent(event, 'discovery.start');
-      const { id, input, recovery } = event.job;
-      const seat = freeSeat(context);
-      enqueue.spawnChild('discovery', { id: seat, input });
-      enqueue.assign({
-        children: [...context.children, { kind: 'discovery', id, seat, recovery }],
-      });
-    }),
-    recoverUnsettled: enqueueActions(({ context: { unsettled }, enqueue }) => {
-      const children = unsettled.map((held, index) => asRecovery({ ...held, seat: seatAt(index) }));
-      for (const { seat, recovery } of children)
-        enqueue.spawnChild('recovery', { id: seat, input: recovery });
+    recoverUnsettled: enqueueActions(({ context: { unsettled, ports }, enqueue }) => {
+      const children = unsettled.map((task, at) => asRecovery({ ...task, actorId: actorIdAt(at) }));
+      for (const { id, actorId, recovery } of children) {
+        enqueue(() => ports.childStarted(id));
+        enqueue.spawnChild('recovery', { id: actorId, input: recovery });
+      }
       enqueue.assign({ children, unsettled: [] });
     }),
     forwardCommand: enqueueActions(({ context, event, enqueue }) => {
       assertEvent(event, 'child.command');
       const child = childOf(context, event);
-      if (child) enqueue.sendTo(child.seat, event.command);
+      if (child) enqueue.sendTo(child.actorId, event.command);
     }),
     askChildrenToStop: enqueueActions(({ context, enqueue }) => {
-      for (const { seat } of context.children) enqueue.sendTo(seat, { type: 'shutdown' });
+      for (const { actorId } of context.children) enqueue.sendTo(actorId, { type: 'shutdown' });
+    }),
+    askChildToStop: enqueueActions(({ context, event, enqueue }) => {
+      const child = childOf(context, event);
+      if (child) enqueue.sendTo(child.actorId, { type: 'shutdown' });
     }),
 
     reportCrash: ({ context, event }) => {
@@ -75,40 +88,59 @@ export const supervisorSetup = setup({
     recoverChild: enqueueActions(({ context, event, enqueue }) => {
       const child = childOf(context, event);
       if (!child) return;
-      enqueue.stopChild(child.seat);
-      enqueue.spawnChild('recovery', { id: child.seat, input: child.recovery });
+      enqueue.stopChild(child.actorId);
+      enqueue.spawnChild('recovery', { id: child.actorId, input: child.recovery });
       enqueue.assign({ children: context.children.map((c) => (c === child ? asRecovery(c) : c)) });
     }),
+    // Nothing can take a recovery actor's place, so its steps are tried once more, with no waiting.
+    freeCrashedRecovery: ({ context, event }) => {
+      const recovery = childOf(context, event)?.recovery;
+      if (!recovery) return;
+      abandon(recovery);
+      attempt(() => recovery.record());
+    },
     forgetChild: enqueueActions(({ context, event, enqueue }) => {
       const child = childOf(context, event);
       if (!child) return;
-      enqueue.stopChild(child.seat);
+      enqueue.stopChild(child.actorId);
       enqueue.assign({ children: context.children.filter((other) => other !== child) });
       enqueue(() => context.ports.childGone(child.id));
     }),
+    // Their tasks stay unsettled, so the next Bridge finishes the cleanup.
     abandonChildren: ({ context }) => {
-      for (const { recovery } of context.children) {
-        void recovery.endProcesses(AbortSignal.abort()).catch(() => {});
-        recovery.releaseLease?.();
-      }
+      for (const { recovery } of context.children) abandon(recovery);
     },
   },
 });
 
-const asRecovery = (holding: Omit<Child, 'kind'>): Child => ({ ...holding, kind: 'recovery' });
+/** Tells the guard to end the processes. It keeps its own share of the lease until they are gone. */
+function abandon(recovery: RecoveryPorts): void {
+  attempt(() => void recovery.endProcesses(AbortSignal.abort()).catch(() => {}));
+  attempt(() => recovery.releaseLease?.());
+}
+
+function attempt(lastResort: () => void): void {
+  try {
+    lastResort();
+  } catch {
+    // An error here would end the supervisor, and the other steps may still work.
+  }
+}
+
+const asRecovery = (child: Omit<Child, 'kind'>): Child => ({ ...child, kind: 'recovery' });
 
 const count = ({ children }: SupervisorContext, kind: Child['kind']): number =>
   children.filter((child) => child.kind === kind).length;
 
 function childOf({ children }: SupervisorContext, event: SupervisorEvent): Child | undefined {
-  if ('actorId' in event) return children.find(({ seat }) => seat === event.actorId);
+  if ('actorId' in event) return children.find(({ actorId }) => actorId === event.actorId);
   return 'id' in event ? children.find(({ id }) => id === event.id) : undefined;
 }
 
-const seatAt = (index: number): string => `seat${index + 1}`;
+const actorIdAt = (index: number): string => `child${index + 1}`;
 
-function freeSeat({ children }: SupervisorContext): string {
+function freeActorId({ children }: SupervisorContext): string {
   let index = 0;
-  while (children.some(({ seat }) => seat === seatAt(index))) index += 1;
-  return seatAt(index);
+  while (children.some(({ actorId }) => actorId === actorIdAt(index))) index += 1;
+  return actorIdAt(index);
 }

@@ -1,37 +1,49 @@
+import { forRequests } from './routes.js';
 import { supervisorSetup } from './setup.js';
 
+const RUN = { actions: 'runHandler' } as const;
+const START = { actions: 'startChild' } as const;
+const AT_LIMIT = { actions: 'refuseAtLimit' } as const;
+const CLOSED = { actions: 'refuseClosed' } as const;
+
 /**
- * The root actor. Every request passes through it, and every task and discovery is its child.
- * Children are never restarted, since that would repeat what they did.
+ * The root actor. It routes or refuses every request, and every task, discovery, undo and probe is
+ * its child. Children are never restarted, since that would repeat what they did.
  */
 export const supervisorMachine = supervisorSetup.createMachine({
   id: 'supervisor',
-  context: ({ input }) => ({ ...input, children: [], heldCalls: [] }),
+  context: ({ input }) => ({ ...input, children: [], heldRequests: [] }),
   initial: 'recovering',
   on: {
-    call: { actions: 'proceed' },
+    ...forRequests(['reads', 'commands'], RUN),
     'child.command': { guard: 'childExists', actions: 'forwardCommand' },
     'xstate.done.actor.*': { actions: 'forgetChild' },
     // Unhandled, a child's error would end the supervisor and every other child.
     'xstate.error.actor.*': [
       { guard: 'canBeRecovered', actions: ['reportCrash', 'recoverChild'] },
-      { actions: ['reportCrash', 'forgetChild'] },
+      { actions: ['reportCrash', 'freeCrashedRecovery', 'forgetChild'] },
     ],
   },
   states: {
     recovering: {
       description: 'Cleans up after an earlier Bridge. Requests wait.',
       entry: 'recoverUnsettled',
-      exit: 'releaseHeldCalls',
+      exit: 'routeHeldRequests',
       always: { guard: 'noChildren', target: 'serving' },
       after: { recoveryLimit: 'serving' },
-      on: { call: { actions: 'holdCall' }, shutdown: 'draining' },
+      on: { 'request.*': { actions: 'holdRequest' }, shutdown: 'draining' },
     },
     serving: {
-      description: 'Starts tasks and discoveries, up to their limits.',
+      description: 'Starts children, up to their limits.',
+      tags: 'idle',
       on: {
-        'task.start': { guard: 'roomForTask', actions: 'startTask' },
-        'discovery.start': { guard: 'roomForDiscovery', actions: 'startDiscovery' },
+        ...forRequests(['starts'], RUN),
+        'task.admit': { guard: 'noRoomForTask', ...AT_LIMIT },
+        'task.start': [{ guard: 'noRoomForTask', ...AT_LIMIT }, START],
+        'discovery.start': [{ guard: 'noRoomForDiscovery', ...AT_LIMIT }, START],
+        // A workdir's lease allows one undo at a time, and a runtime's callers share one probe.
+        'undo.start': START,
+        'probe.start': START,
         shutdown: 'draining',
       },
     },
@@ -40,6 +52,19 @@ export const supervisorMachine = supervisorSetup.createMachine({
       entry: 'askChildrenToStop',
       always: { guard: 'noChildren', target: 'stopped' },
       after: { drainLimit: { target: 'stopped', actions: 'abandonChildren' } },
+      on: {
+        ...forRequests(['starts'], CLOSED),
+        'request.task.submit': [{ guard: 'mayBeRetry', ...RUN }, CLOSED],
+        'task.admit': CLOSED,
+        'task.start': CLOSED,
+        'discovery.start': CLOSED,
+        'undo.start': CLOSED,
+        'probe.start': CLOSED,
+        'xstate.error.actor.*': {
+          guard: 'canBeRecovered',
+          actions: ['reportCrash', 'recoverChild', 'askChildToStop'],
+        },
+      },
     },
     stopped: { type: 'final' },
   },

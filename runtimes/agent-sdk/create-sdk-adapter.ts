@@ -41,13 +41,10 @@ export function createSdkAdapter<Sdk, Query extends SdkQuery>(
     });
 
   return {
-    async probe(): Promise<Probe> {
-      try {
-        const [cli] = await Promise.all([probeCli(), load()]);
-        return cli;
-      } catch (error) {
-        return { available: false, missing: true, detail: messageOf(error) };
-      }
+    async probe(askVersion): Promise<Probe> {
+      const missingSdk = load().then(() => undefined, messageOf);
+      const [cli, detail] = await Promise.all([probeCli(askVersion), missingSdk]);
+      return detail === undefined ? cli : { available: false, missing: true, detail };
     },
     startSession: (task, host) =>
       new SdkSession(provider, task, host, (options) => connect(host.spawn, options, task)),

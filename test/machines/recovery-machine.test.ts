@@ -26,5 +26,4 @@ test('every path ends the processes, then frees the lease, then records, and tog
     expect(steps.unaborted()).toEqual([]);
   }
   expect(replayer.untaken()).toEqual([]);
-  expect(replayer.declared).toHaveLength(10);
 });

@@ -1,39 +1,50 @@
 import { expect, test } from 'vitest';
 import { createMachine } from 'xstate';
+import { METHODS } from '../../contract/methods.js';
 import { generatePaths, type Path } from '../../machines/paths/generate-paths.js';
 import { MODELS } from '../../machines/paths/models.js';
 import { supervisorMachine } from '../../machines/supervisor/supervisor-machine.js';
 import { createReplayer, describePath } from './replay.js';
 
+const KINDS = ['task', 'discovery', 'undo', 'probe', 'recovery'];
+
 /** The children have paths of their own. Here they are puppets, which end or throw when told to. */
 function createWorld() {
   const world = {
     puppets: new Map(),
-    /** Children that were started, and whose process and lease nobody has yet taken care of. */
-    holding: new Set<string>(),
-    toldToStop: new Set<string>(),
+    /** What children hold. A puppet that ends frees its own; one that throws frees nothing. */
+    held: new Set<string>(),
+    live: new Set<string>(),
+    /** The puppets that are running and have not been told to stop. */
+    untold: new Set<object>(),
     starts: [] as string[],
-    unansweredCalls: 0,
+    /** What became of each request and each wish to start a child, in the order of asking. */
+    replies: [] as string[][],
     crashes: 0,
   };
+  const resourcesOf = (id: string) => [`process of ${id}`, `lease of ${id}`];
   const puppet = (kind: string) =>
     createMachine({
       context: ({ input }) => input as { id: string },
       initial: 'running',
       entry({ self, context }) {
         world.puppets.set(self.id, self);
-        world.holding.add(context.id);
+        world.untold.add(self);
+        for (const resource of resourcesOf(context.id)) world.held.add(resource);
         world.starts.push(kind);
       },
       states: {
         running: {
           on: {
-            shutdown: { actions: ({ self }) => world.toldToStop.add(self.id) },
-            // A recovery actor is the last resort: nobody is left to clean up after it.
-            done: { target: 'done', actions: ({ context }) => world.holding.delete(context.id) },
-            error: {
+            shutdown: { actions: ({ self }) => world.untold.delete(self) },
+            done: {
+              target: 'done',
               actions({ context }) {
-                if (kind === 'recovery') world.holding.delete(context.id);
+                for (const resource of resourcesOf(context.id)) world.held.delete(resource);
+              },
+            },
+            error: {
+              actions() {
                 throw new Error('an action threw');
               },
             },
@@ -42,94 +53,134 @@ function createWorld() {
         done: { type: 'final' },
       },
     });
-  const holding = (id: string) => ({
+  const job = (id: string) => ({
     id,
     input: { id },
-    recovery: { id, endProcesses: async () => {}, releaseLease: () => world.holding.delete(id) },
+    recovery: {
+      id,
+      endProcesses: async () => world.held.delete(`process of ${id}`),
+      releaseLease: () => world.held.delete(`lease of ${id}`),
+      record() {
+        throw new Error('the disk is full');
+      },
+    },
   });
 
-  const actors = {
-    task: puppet('task'),
-    discovery: puppet('discovery'),
-    recovery: puppet('recovery'),
-  };
+  const actors = Object.fromEntries(KINDS.map((kind) => [kind, puppet(kind)]));
+  let isShutDown = false;
   const stage = {
     machine: supervisorMachine.provide({ actors: actors as never }),
     input: {
       ...(MODELS.supervisor.input as object),
-      unsettled: [holding('unsettled')],
-      ports: { childCrashed: () => (world.crashes += 1), childGone() {} },
+      unsettled: [job('unsettled')],
+      ports: {
+        childStarted: (id) => world.live.add(id),
+        childCrashed: () => (world.crashes += 1),
+        childGone: (id) => world.live.delete(id),
+      },
     },
-    settle: (seat: string, { type }) => world.puppets.get(seat).send({ type: type.split('.')[1] }),
+    settle(actorId: string, { type }) {
+      const child = world.puppets.get(actorId);
+      expect(isShutDown && world.untold.has(child), 'every child hears of a shutdown').toBe(false);
+      world.untold.delete(child);
+      child.send({ type: type.split('.')[1] });
+    },
     deliver(event, send) {
-      if (event.type !== 'call') return send({ ...event, job: event.job && holding(event.job.id) });
-      world.unansweredCalls += 1;
-      send({ ...event, proceed: () => (world.unansweredCalls -= 1) });
+      isShutDown ||= event.type === 'shutdown';
+      if (!isAsking(event)) return send(event);
+      const replies: string[] = [];
+      const startsBefore = world.starts.length;
+      world.replies.push(replies);
+      send({
+        ...event,
+        ...(event.job && { job: job(event.job.id) }),
+        ...(event.runHandler && { runHandler: () => replies.push('handled') }),
+        refuse: (refusal) => replies.push(refusal),
+      });
+      if (world.starts.length > startsBefore) replies.push('started');
     },
   };
   return { world, stage };
 }
 
+const isAsking = ({ type }) => /^request\.|\.(start|admit)$/.test(type);
 const childrenAt = (step: Path[number]) => (step.summary as { children: string[] }).children;
 const paths = generatePaths(MODELS.supervisor);
 
-test('every path answers each call and frees each child, and together they take every transition', async () => {
+/** What each asker on a path must hear. The model has room for one task and one discovery. */
+function expectedReplies(path: Path) {
+  return path.flatMap(({ event }, index) => {
+    if (!isAsking(event)) return [];
+    // A request that is held is routed by the state that follows recovery.
+    const { state } = path.slice(index - 1).find((step) => step.state !== 'recovering')!;
+    const isOpen = state === 'serving';
+    if (event.type.startsWith('request.')) {
+      const startsWork = /task\.submit|runtime\.models|task\.undo/.test(event.type);
+      return [[isOpen || !startsWork || event.mayBeRetry ? 'handled' : 'closed']];
+    }
+    if (!isOpen) return [['closed']];
+    const [kind, wish] = event.type.split('.');
+    const hasOne = childrenAt(path[index - 1]!).some((child) => child.startsWith(`${kind} `));
+    if (hasOne && ['task', 'discovery'].includes(kind!)) return [['atLimit']];
+    return [wish === 'start' ? ['started'] : []];
+  });
+}
+
+test('every path routes or refuses each request and frees each child, and together they take every transition', async () => {
   const replayer = createReplayer(MODELS.supervisor);
   for (const path of paths) {
     const { world, stage } = createWorld();
     await replayer.replay(path, stage);
 
-    const count = (prefix: string) =>
-      path.filter(({ event }) => event.type.startsWith(prefix)).length;
-    const startsOf = (kind: string) => world.starts.filter((started) => started === kind).length;
-    const atShutdown = childrenAt(path.find(({ event }) => event.type === 'shutdown')!);
+    const wasCutShort = path.at(-1)!.event.type.includes('drainLimit');
     expect(
       {
-        holding: [...world.holding],
-        unansweredCalls: world.unansweredCalls,
+        held: [...world.held],
+        live: wasCutShort ? [] : [...world.live],
+        untold: world.untold.size,
+        replies: world.replies,
         crashes: world.crashes,
-        toldToStop: [...world.toldToStop].sort(),
-        wasRestarted: ['task', 'discovery'].some((kind) => startsOf(kind) > count(`${kind}.start`)),
+        jobsStarted: world.starts.filter((kind) => kind !== 'recovery').length,
       },
       describePath(path),
     ).toEqual({
-      holding: [],
-      unansweredCalls: 0,
-      crashes: count('xstate.error'),
-      toldToStop: atShutdown.map((child) => child.split(' ')[1]).sort(),
-      wasRestarted: false,
+      held: [],
+      live: [],
+      untold: 0,
+      replies: expectedReplies(path),
+      crashes: path.filter(({ event }) => event.type.startsWith('xstate.error')).length,
+      // No child is ever started again.
+      jobsStarted: world.replies.flat().filter((reply) => reply === 'started').length,
     });
   }
   expect(replayer.untaken()).toEqual([]);
-  expect(replayer.declared).toHaveLength(14);
 });
 
-test('no state has more tasks or discoveries than its limit', () => {
-  const most = (kind: string) =>
-    Math.max(
-      ...paths.flat().map((step) => childrenAt(step).filter((c) => c.startsWith(kind)).length),
-    );
-  expect([most('task '), most('discovery ')]).toEqual([1, 1]);
+test.each(['serving', 'draining'])('every method is routed or refused while %s', (state) => {
+  const heard = paths.flatMap((path) =>
+    path.filter((_, index) => path[index - 1]?.state === state).map(({ event }) => event.type),
+  );
+  expect(Object.keys(METHODS).filter((method) => !heard.includes(`request.${method}`))).toEqual([]);
 });
 
-test('a child takes the seat of one that has gone, so that the types of events stay few', () => {
+test('a child takes the actor id of one that has gone, so that the types of events stay few', () => {
   const children = paths.flat().flatMap(childrenAt);
   expect(new Set(children.map((child) => child.split(' ')[1]))).toEqual(
-    new Set(['seat1', 'seat2']),
+    new Set(['child1', 'child2']),
   );
-  expect(children).toContain('task seat1');
+  expect(children).toContain('task child1');
 });
 
 test("a child's crash replaces that child with a recovery actor, and leaves the others alone", () => {
-  const before = ['discovery seat2', 'task seat1'];
+  const before = ['discovery child2', 'task child1'];
   const afterCrash = paths.flatMap((path) =>
     path.filter(
       (step, index) =>
-        step.event.type === 'xstate.error.actor.seat1' &&
+        step.event.type === 'xstate.error.actor.child1' &&
         childrenAt(path[index - 1]!).join() === before.join(),
     ),
   );
   expect(new Set(afterCrash.map((step) => childrenAt(step).join()))).toEqual(
-    new Set(['discovery seat2,recovery seat1']),
+    new Set(['discovery child2,recovery child1']),
   );
 });

@@ -1,6 +1,7 @@
 import { readFileSync, renameSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { askVersionAlone } from '../../actors/probe-job.js';
 import { RUNTIME_NAMES } from '../../contract/runtimes.js';
 import { createRuntimes } from '../../runtimes/create-runtimes.js';
 import { scratch } from '../support/scratch.js';
@@ -8,7 +9,7 @@ import { setUp } from './harness.js';
 
 test.each(RUNTIME_NAMES)('the probe of %s finds its version', async (name) => {
   const { runtime, endpoint } = await setUp(name);
-  expect(await runtime.probe()).toEqual({
+  expect(await runtime.probe(askVersionAlone)).toEqual({
     available: true,
     version: expect.stringMatching(/^\d+\.\d+\.\d+$/),
   });
@@ -20,7 +21,7 @@ test.each(RUNTIME_NAMES)(
   async (name) => {
     const agent = await setUp(name, () => ({ settings: { bin: 'not-installed' } }));
     const remedy = expect.stringMatching(`npm install -g .* SERVERFS_${name.toUpperCase()}_BIN`);
-    expect(await agent.runtime.probe()).toEqual({
+    expect(await agent.runtime.probe(askVersionAlone)).toEqual({
       available: false,
       missing: true,
       detail: remedy,
@@ -85,7 +86,7 @@ async function createCli(body: string, probeTimeoutMs = 60_000) {
   return {
     runtime,
     install,
-    probe: () => runtime.probe(),
+    probe: () => runtime.probe(askVersionAlone),
     starts: () => readFileSync(join(root, 'starts')).length,
   };
 }

@@ -69,8 +69,11 @@ export function setUp(files: Parameters<typeof scratch>[0] = {}, options: Option
     },
     diff: async (task_id: string, params: Partial<MethodInput<'task.diff'>> = {}) =>
       taskDiff.parse(await snapshots.diff(workdir, { task_id, offset: 0, ...params })),
-    undo: async (task_id: string, params: Partial<MethodInput<'task.undo'>> = {}) =>
-      taskUndo.parse(await snapshots.undo(workdir, { task_id, dry_run: false, ...params })),
+    async undo(task_id: string, params: Partial<MethodInput<'task.undo'>> = {}) {
+      const planned = await snapshots.planUndo(workdir, { task_id, dry_run: false, ...params });
+      if (!params.dry_run) await planned.write(new AbortController().signal);
+      return taskUndo.parse(planned.reply);
+    },
   };
 }
 

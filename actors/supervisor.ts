@@ -1,0 +1,89 @@
+import { type ActorOptions, createActor, toPromise } from 'xstate';
+import { ServerFsError } from '../contract/errors.js';
+import { supervisorMachine } from '../machines/supervisor/supervisor-machine.js';
+import type {
+  Asker,
+  Job,
+  JobInputs,
+  JobKind,
+  Refusal,
+  Request,
+  StartEvent,
+  SupervisorEvent,
+  SupervisorInput,
+  SupervisorPorts,
+} from '../machines/supervisor/types.js';
+import type { UserEvent } from '../machines/task/types.js';
+
+/** The root actor as handlers know it. They send it events, and never look at its state. */
+export interface Supervisor {
+  /** Settles as `handle` does, once the supervisor has routed the request to it. */
+  route<T>(request: Pick<Request, 'type' | 'mayBeRetry'>, handle: () => Promise<T>): Promise<T>;
+  /** These two throw `BRIDGE_CLOSED` while the Bridge drains, and return false at a limit. */
+  admitTask(): boolean;
+  start<Kind extends JobKind>(kind: Kind, job: Job<JobInputs[Kind]>): boolean;
+  /** The child has dealt with the command by the time this returns. One that is gone gets nothing. */
+  command(id: string, command: UserEvent): void;
+  /** Whether the child still has an actor, which it does until its cleanup is over. */
+  isLive(id: string): boolean;
+  /** Resolves when the children have cleaned up, or the drain limit has passed. */
+  stop(): Promise<void>;
+}
+
+type Input = Omit<SupervisorInput, 'ports'> & {
+  readonly ports: Omit<SupervisorPorts, 'childStarted'>;
+};
+
+export function startSupervisor(
+  input: Input,
+  options: Pick<ActorOptions<typeof supervisorMachine>, 'inspect' | 'clock'>,
+): Supervisor {
+  const live = new Set<string>();
+  const ports: SupervisorPorts = {
+    ...input.ports,
+    childStarted: (id) => void live.add(id),
+    childGone(id) {
+      live.delete(id);
+      input.ports.childGone(id);
+    },
+  };
+  const actor = createActor(supervisorMachine, { ...options, input: { ...input, ports } }).start();
+  const stopped = toPromise(actor);
+
+  /** An actor that has stopped hears no event, so the refusal is given here. */
+  function send(event: SupervisorEvent): void {
+    if (actor.getSnapshot().status === 'active') actor.send(event);
+    else if ('refuse' in event) event.refuse('closed');
+  }
+
+  function ask(question: (asker: Asker) => SupervisorEvent): boolean {
+    const refusals: Refusal[] = [];
+    send(question({ refuse: (refusal) => refusals.push(refusal) }));
+    if (refusals.includes('closed')) throw bridgeClosed();
+    return refusals.length === 0;
+  }
+
+  return {
+    route: (request, handle) =>
+      new Promise((resolve, reject) =>
+        send({
+          ...request,
+          // Later, so that the supervisor is free to answer the handler's own events at once.
+          runHandler: () => resolve(Promise.resolve().then(handle)),
+          refuse: () => reject(bridgeClosed()),
+        }),
+      ),
+    admitTask: () => ask((asker) => ({ ...asker, type: 'task.admit' })),
+    start: (kind, job) =>
+      ask((asker) => ({ ...asker, type: `${kind}.start`, kind, job }) as StartEvent),
+    command: (id, command) => send({ type: 'child.command', id, command }),
+    isLive: (id) => live.has(id),
+    async stop() {
+      send({ type: 'shutdown' });
+      await stopped;
+    },
+  };
+}
+
+export const bridgeClosed = (): ServerFsError =>
+  new ServerFsError('BRIDGE_CLOSED', 'the Bridge is shutting down. Try again once it is back.');
