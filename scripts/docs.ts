@@ -1,10 +1,11 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { execa } from 'execa';
 import { CHART_BLOCKS } from './docs/charts.js';
+import { SETTING_BLOCKS } from './docs/settings-reference.js';
 import { toolReference } from './docs/tool-reference.js';
 
 /** Each block stands in its file between `<!-- generated: NAME -->` and `<!-- /generated -->`. */
-const BLOCKS = [{ file: 'docs/tools.md', name: 'tools', render: toolReference }, ...CHART_BLOCKS];
+const BLOCKS = [{ file: 'docs/tools.md', name: 'tools', render: toolReference }, ...CHART_BLOCKS, ...SETTING_BLOCKS];
 
 const checking = process.argv.includes('--check');
 

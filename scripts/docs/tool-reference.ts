@@ -6,6 +6,7 @@ import type { Tool } from '../../mcp/tool.js';
 import { createToolTable } from '../../mcp/tool-table.js';
 import type { Flags } from '../../settings/flags.js';
 import { readServeSettings } from '../../settings/read-serve-settings.js';
+import { table } from './markdown-table.js';
 
 /** An index and a section for each tool, from the same table that the server lists. */
 export async function toolReference() {
@@ -94,7 +95,3 @@ const asText = (description = '') =>
 
 const itemsOf = (field: JsonSchema) => (field.items ?? {}) as JsonSchema;
 
-const table = (head: string[], rows: string[][]) =>
-  [head, head.map(() => '---'), ...rows]
-    .map((cells) => `| ${cells.map((cell) => cell.replaceAll('|', '\\|')).join(' | ')} |`)
-    .join('\n');
