@@ -1,7 +1,7 @@
 import { lstatSync } from 'node:fs';
 import type { Folder } from '../settings/settings.js';
 import { type Description, describe } from './describe.js';
-import { entryPath, forEachEntry, isGarbled } from './entries.js';
+import { forEachEntry, isGarbled } from './entries.js';
 import { isVisible } from './filters.js';
 import { openDirectory, withOpened } from './open.js';
 import { Pacer } from './pacer.js';
@@ -21,20 +21,20 @@ export function listDirectory(
   { offset, limit }: { readonly offset: number; readonly limit: number },
   signal: AbortSignal,
 ): Promise<Listing> {
-  return withOpened(openDirectory, folder, path, async ({ fd }) => {
+  return withOpened(openDirectory, folder, path, async ({ handle: directory }) => {
     const pacer = new Pacer(signal);
     const names = new Shortlist(offset + limit);
     let skipped = 0;
-    await forEachEntry(fd, pacer, ({ name }) => {
+    await forEachEntry(directory, pacer, ({ name }) => {
       if (!isVisible(folder, joinPath(path, name))) return;
-      if (isGarbled(fd, name)) skipped += 1;
+      if (isGarbled(directory, name)) skipped += 1;
       else names.add(name);
     });
 
     const entries: Listing['entries'] = [];
     for (const name of await names.drain(pacer, offset)) {
       if (pacer.due) await pacer.rest();
-      const stats = lstatSync(entryPath(fd, name), { bigint: true, throwIfNoEntry: false });
+      const stats = lstatSync(directory.pathOf(name), { bigint: true, throwIfNoEntry: false });
       if (stats) entries.push({ name, path: joinPath(path, name), ...describe(stats) });
     }
     return { entries, has_more: names.overflowed, skipped };

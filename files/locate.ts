@@ -73,8 +73,8 @@ async function findLookalikes(
   const outline = roughly(look);
   const same: string[] = [];
   const similar: string[] = [];
-  await withOpened(openDirectory, folder, directory, ({ fd }) =>
-    forEachEntry(fd, new Pacer(), (entry) => {
+  await withOpened(openDirectory, folder, directory, ({ handle }) =>
+    forEachEntry(handle, new Pacer(), (entry) => {
       const entryLook = appearance(entry.name);
       if (roughly(entryLook) !== outline) return;
       const path = joinPath(directory, entry.name);

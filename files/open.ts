@@ -1,17 +1,18 @@
-import { type BigIntStats, closeSync, constants, fstatSync, openSync } from 'node:fs';
+import type { BigIntStats } from 'node:fs';
 import { systemCodeOf } from '../contract/errors.js';
-import { descriptorPath, O_PATH, openBeneath } from '../linux/open-beneath.js';
+import { DirectoryHandle } from '../linux/directory-handle.js';
+import type { Handle } from '../linux/handle.js';
 import type { Folder } from '../settings/settings.js';
 import { pathError, readError } from './errors.js';
 
-/** An object in a folder. Whoever opens one closes `fd`. */
-export interface Opened {
-  readonly fd: number;
+/** An object in a folder. Whoever opens one closes its `handle`. */
+export interface Opened<Kind extends Handle = Handle> {
+  readonly handle: Kind;
   readonly stats: BigIntStats;
 }
 
 /**
- * The confined open: a handle on whatever is at a normalised path, a final symbolic link included.
+ * Opens whatever is at a normalised path inside the folder. A final symbolic link is opened itself.
  * Nothing in this file applies the filters.
  */
 export function openEntry(folder: Folder, path: string): Opened {
@@ -26,31 +27,31 @@ export function openEntry(folder: Folder, path: string): Opened {
 export const openFile = (folder: Folder, path: string): Opened =>
   reopenForReading(folder, path, openEntry(folder, path));
 
-/** Trades a handle for a readable descriptor on the same object, if that is a regular file. */
+/** Opens the same object for reading, if it is a regular file. Always closes `entry`. */
 export function reopenForReading(folder: Folder, path: string, entry: Opened): Opened {
   try {
     assertFile(folder, path, entry.stats);
-    return withStats(openSync(descriptorPath(entry.fd), constants.O_RDONLY | constants.O_NONBLOCK));
+    return withStats(entry.handle.openForReading());
   } catch (error) {
     throw readError(error, folder, path);
   } finally {
-    closeSync(entry.fd);
+    entry.handle.close();
   }
 }
 
-export function openDirectory(folder: Folder, path: string): Opened {
-  const entry = openEntry(folder, path);
-  if (entry.stats.isDirectory()) return entry;
-  closeSync(entry.fd);
-  throw notDirectoryError(folder, path, entry.stats);
+export function openDirectory(folder: Folder, path: string): Opened<DirectoryHandle> {
+  const { handle, stats } = openEntry(folder, path);
+  if (stats.isDirectory()) return { handle: DirectoryHandle.from(handle), stats };
+  handle.close();
+  throw notDirectoryError(folder, path, stats);
 }
 
 /** Runs `use`, then closes. A system error on the way is reworded for `path`. */
-export async function withOpened<T>(
-  open: (folder: Folder, path: string) => Opened,
+export async function withOpened<Kind extends Handle, T>(
+  open: (folder: Folder, path: string) => Opened<Kind>,
   folder: Folder,
   path: string,
-  use: (opened: Opened) => Promise<T>,
+  use: (opened: Opened<Kind>) => Promise<T>,
 ): Promise<T> {
   const opened = open(folder, path);
   try {
@@ -58,15 +59,15 @@ export async function withOpened<T>(
   } catch (error) {
     throw readError(error, folder, path);
   } finally {
-    closeSync(opened.fd);
+    opened.handle.close();
   }
 }
 
 /** What is at `path`, or `undefined` if nothing is. */
 export function statEntry(folder: Folder, path: string): BigIntStats | undefined {
   try {
-    const { fd, stats } = openFromRoot(folder, path);
-    closeSync(fd);
+    const { handle, stats } = openFromRoot(folder, path);
+    handle.close();
     return stats;
   } catch (error) {
     if (systemCodeOf(error) === 'ENOENT') return undefined;
@@ -91,20 +92,20 @@ const symlinkError = (folder: Folder, path: string): Error =>
   pathError('SYMLINK_NOT_ALLOWED', folder, path, 'is a symbolic link. Use the real path.');
 
 function openFromRoot(folder: Folder, path: string): Opened {
-  const root = openSync(folder.root, O_PATH | constants.O_DIRECTORY | constants.O_NOFOLLOW);
+  const root = DirectoryHandle.open(folder.root);
   if (path === '') return withStats(root);
   try {
-    return withStats(openBeneath(root, path));
+    return withStats(root.openBeneath(path));
   } finally {
-    closeSync(root);
+    root.close();
   }
 }
 
-export function withStats(fd: number): Opened {
+export function withStats(handle: Handle): Opened {
   try {
-    return { fd, stats: fstatSync(fd, { bigint: true }) };
+    return { handle, stats: handle.stat() };
   } catch (error) {
-    closeSync(fd);
+    handle.close();
     throw error;
   }
 }

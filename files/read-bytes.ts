@@ -17,8 +17,8 @@ export async function readBytes(
     // A trip to the thread pool costs more than a small read does.
     const bytesRead =
       left <= SMALL_READ_BYTES
-        ? readSync(file.fd, buffer, filled, left, offset + filled)
-        : (await readAt(file.fd, buffer, filled, left, offset + filled)).bytesRead;
+        ? readSync(file.handle.fd, buffer, filled, left, offset + filled)
+        : (await readAt(file.handle.fd, buffer, filled, left, offset + filled)).bytesRead;
     if (bytesRead === 0) throw changedError(folder, path);
     filled += bytesRead;
   }

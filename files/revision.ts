@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { type BigIntStats, fstatSync } from 'node:fs';
+import type { BigIntStats } from 'node:fs';
 import type { Folder } from '../settings/settings.js';
 import { pathError } from './errors.js';
 import type { Opened } from './open.js';
@@ -24,7 +24,7 @@ export function assertRevision(
 
 /** What was read from `file` is one version of it only if this holds afterwards. */
 export const isUnchanged = (file: Opened): boolean =>
-  revisionOf(fstatSync(file.fd, { bigint: true })) === revisionOf(file.stats);
+  revisionOf(file.handle.stat()) === revisionOf(file.stats);
 
 export function assertUnchanged(folder: Folder, path: string, file: Opened): void {
   if (!isUnchanged(file)) throw changedError(folder, path);

@@ -1,4 +1,4 @@
-import { closeSync, type Dirent } from 'node:fs';
+import type { Dirent } from 'node:fs';
 import type { Folder } from '../settings/settings.js';
 import { forEachEntry, isGarbled } from './entries.js';
 import { hasCode, readError } from './errors.js';
@@ -22,7 +22,7 @@ export interface WalkReport {
   capped: boolean;
 }
 
-/** Walks a tree through confined descriptors. It follows no link and applies no filter. */
+/** Walks a tree through directory handles. It follows no link and applies no filter. */
 export async function walk(
   folder: Folder,
   root: string,
@@ -36,20 +36,20 @@ export async function walk(
   /** A directory's name ends with `/`, which sorts it where its entries' paths belong. */
   async function selectFrom(directory: string): Promise<string[]> {
     const names = new Shortlist();
-    const { fd } = openDirectory(folder, directory);
+    const { handle } = openDirectory(folder, directory);
     try {
-      await forEachEntry(fd, pacer, (entry) => {
+      await forEachEntry(handle, pacer, (entry) => {
         report.capped = ++seen > walker.maxEntries;
         if (report.capped) return 'stop';
         if (!walker.select(joinPath(directory, entry.name), entry)) return undefined;
-        if (isGarbled(fd, entry.name)) report.skipped += 1;
+        if (isGarbled(handle, entry.name)) report.skipped += 1;
         else names.add(entry.isDirectory() ? `${entry.name}/` : entry.name);
         return undefined;
       });
     } catch (error) {
       throw readError(error, folder, directory);
     } finally {
-      closeSync(fd);
+      handle.close();
     }
     return names.drain(pacer);
   }

@@ -1,5 +1,7 @@
+import { existsSync } from 'node:fs';
 import { constants } from 'node:os';
 import { systemCodeOf } from '../contract/errors.js';
+import { DESCRIPTOR_FOLDER } from './descriptors.js';
 import { systemCall } from './libc.js';
 
 const syscall = systemCall('long syscall(long number, long dirfd, str path, void *how, size_t n)');
@@ -7,7 +9,10 @@ const prctl = systemCall('int prctl(int option, void *value, ulong b, ulong c, u
 const SYS_OPENAT2 = 437;
 const PR_GET_CHILD_SUBREAPER = 37;
 
-/** A kernel that has the call objects to its empty argument, before it opens anything. */
+/** Handles work only where it is. */
+export const isProcMounted = (): boolean => existsSync(DESCRIPTOR_FOLDER);
+
+/** A kernel that has the call rejects these empty arguments with `EINVAL`, and opens nothing. */
 export const supportsOpenat2 = (): boolean =>
   failureOf(() => syscall(SYS_OPENAT2, -1, '', null, 0)) === 'EINVAL';
 

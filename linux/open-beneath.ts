@@ -1,12 +1,10 @@
 import { closeSync, constants, fstatSync } from 'node:fs';
 import { systemCodeOf } from '../contract/errors.js';
+import { O_PATH } from './descriptors.js';
 import { systemCall } from './libc.js';
 
-/** Opens a handle that names an object without touching it, so a FIFO or device never notices. */
-export const O_PATH = 0o10000000;
-
 /**
- * An `O_PATH` handle on `path` below the directory `dirFd`. No symbolic link is followed: a final
+ * An `O_PATH` descriptor for `path` below the directory `dirFd`. No symbolic link is followed: a final
  * one is opened itself, and any other fails with `ELOOP`.
  */
 export function openBeneath(dirFd: number, path: string): number {
@@ -22,9 +20,6 @@ export function openBeneath(dirFd: number, path: string): number {
   }
   return walkBeneath(dirFd, path);
 }
-
-/** A name for an open object. It leads there whatever has been renamed or swapped since. */
-export const descriptorPath = (fd: number): string => `/proc/self/fd/${fd}`;
 
 const syscall = systemCall('long syscall(long number, long dirfd, str path, void *how, size_t n)');
 const openat = systemCall('int openat(int dirfd, str path, int flags)');

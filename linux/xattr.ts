@@ -1,5 +1,18 @@
 import { systemCodeOf } from '../contract/errors.js';
+import { descriptorPath } from './descriptors.js';
 import { systemCall } from './libc.js';
+
+/** Gives the open file `copy` the extended attributes of the open file `original`. */
+export function copyAttributes(original: { fd: number }, copy: { fd: number }): void {
+  const to = descriptorPath(copy.fd);
+  const wanted = readAttributes(descriptorPath(original.fd));
+  const inherited = readAttributes(to);
+  // A default ACL on the directory would otherwise open the file to people who had no access.
+  if (inherited.has(ACL) && !wanted.has(ACL)) removexattr(to, ACL);
+  for (const [name, value] of wanted) {
+    if (!inherited.get(name)?.equals(value)) setAttribute(to, name, value);
+  }
+}
 
 /** A file's extended attributes by name. Empty on a file system that has none. */
 export function readAttributes(path: string): Map<string, Buffer> {
@@ -19,9 +32,7 @@ export function setAttribute(path: string, name: string, value: Buffer): void {
   setxattr(path, name, value, value.length, 0);
 }
 
-export function removeAttribute(path: string, name: string): void {
-  removexattr(path, name);
-}
+const ACL = 'system.posix_acl_access';
 
 /** The kernel's limit on one value, and on the list of names. */
 const XATTR_MAX = 65_536;

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
@@ -19,13 +19,14 @@ const LAYERS = [
 
 const layerOf = (folder: string) => LAYERS.findIndex((row) => row.includes(folder));
 
-const imports = LAYERS.flat()
-  .filter((folder) => existsSync(join(ROOT, folder)))
-  .flatMap((folder) =>
-    readdirSync(join(ROOT, folder), { recursive: true, encoding: 'utf8' })
-      .filter((name) => name.endsWith('.ts'))
-      .flatMap((name) => importsOf(folder, join(folder, name))),
-  );
+const sourcesIn = (folder: string) =>
+  readdirSync(join(ROOT, folder), { recursive: true, encoding: 'utf8' })
+    .filter((name) => name.endsWith('.ts'))
+    .map((name) => join(folder, name));
+
+const imports = LAYERS.flat().flatMap((folder) =>
+  sourcesIn(folder).flatMap((file) => importsOf(folder, file)),
+);
 
 function importsOf(folder: string, file: string) {
   const source = readFileSync(join(ROOT, file), 'utf8');
@@ -62,4 +63,13 @@ test('the machines import nothing that could do I/O', () => {
   const allowed = ['machines', 'contract', 'xstate', 'xstate/graph'];
   const fromMachines = imports.filter(({ folder }) => folder === 'machines');
   expect(fromMachines.filter(({ target }) => !allowed.includes(target))).toEqual([]);
+});
+
+test('only linux/ knows how an open file is reached by path', () => {
+  const systemDetail =
+    /proc\\?\/self\\?\/fd|descriptorPath|O_PATH|linux\/(descriptors|open-beneath)/;
+  const folders = LAYERS.flat().filter((folder) =>
+    sourcesIn(folder).some((file) => systemDetail.test(readFileSync(join(ROOT, file), 'utf8'))),
+  );
+  expect(folders).toEqual(['linux']);
 });

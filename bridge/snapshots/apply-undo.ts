@@ -1,11 +1,10 @@
-import { accessSync, constants } from 'node:fs';
+import { constants } from 'node:fs';
 import type { Log } from '../../contract/log.js';
 import { pathError, writeError } from '../../files/errors.js';
 import { openDirectory, withOpened } from '../../files/open.js';
 import { Pacer } from '../../files/pacer.js';
 import { parentOf } from '../../files/path.js';
-import { changeEntry, type Entry } from '../../files/write/change-entry.js';
-import { descriptorPath } from '../../linux/open-beneath.js';
+import { changeEntry, type Target } from '../../files/write/change-entry.js';
 import type { Folder } from '../../settings/settings.js';
 import type { Found } from './inspect.js';
 import type { Objects } from './objects.js';
@@ -42,7 +41,7 @@ export async function applyUndo(
   log: Log,
   signal?: AbortSignal,
 ): Promise<void> {
-  const change = (path: string, work: (entry: Entry) => Promise<void>): Promise<void> => {
+  const change = (path: string, work: (target: Target) => Promise<void>): Promise<void> => {
     signal?.throwIfAborted();
     return changeEntry(folder, path, 'alter', log, work);
   };
@@ -63,9 +62,9 @@ function assertOwned(folder: Folder, path: string, { stats }: Found): void {
 }
 
 function assertWritable(folder: Folder, path: string): Promise<void> {
-  return withOpened(openDirectory, folder, path, async ({ fd }) => {
+  return withOpened(openDirectory, folder, path, async ({ handle }) => {
     try {
-      accessSync(descriptorPath(fd), constants.W_OK | constants.X_OK);
+      handle.assertAccess(constants.W_OK | constants.X_OK);
     } catch (error) {
       throw writeError(error, folder, path);
     }

@@ -26,8 +26,8 @@ export async function inspect(folder: Folder, change: Change): Promise<Found | u
   if (kind === 'directory' || kind === 'special') return { ...found, hash: undefined };
 
   const maxBytes = Math.max(before?.status.size ?? 0, after?.status.size ?? 0);
-  const bytes = await withOpened(openDirectory, folder, '', async ({ fd }) =>
-    unlessUnreadable(() => readContent(fd, path, kind, maxBytes)),
+  const bytes = await withOpened(openDirectory, folder, '', async ({ handle }) =>
+    unlessUnreadable(() => readContent(handle, path, kind, maxBytes)),
   );
   return { ...found, hash: bytes && hashOf(bytes) };
 }

@@ -98,7 +98,7 @@ async function planRemovals(
   for (const step of steps.filter(needsRemoving).reverse()) {
     const { path, found } = step;
     const names = isDirectory(found)
-      ? await withOpened(openDirectory, folder, path, async ({ fd }) => namesIn(fd))
+      ? await withOpened(openDirectory, folder, path, async ({ handle }) => namesIn(handle))
       : [];
     if (names.every((name) => removals.has(joinPath(path, name)))) removals.set(path, step);
     else occupied.push(step);

@@ -1,16 +1,7 @@
-import {
-  closeSync,
-  constants,
-  fstatSync,
-  openSync,
-  readdirSync,
-  readFileSync,
-  readlinkSync,
-} from 'node:fs';
+import { readlinkSync } from 'node:fs';
 import { systemCodeOf } from '../../contract/errors.js';
-import { entryPath } from '../../files/entries.js';
 import { nameOf, parentOf } from '../../files/path.js';
-import { descriptorPath, openBeneath } from '../../linux/open-beneath.js';
+import { DirectoryHandle } from '../../linux/directory-handle.js';
 import type { Covered } from './tree.js';
 
 /**
@@ -18,27 +9,26 @@ import type { Covered } from './tree.js';
  * Gives nothing if what is there is no longer of that kind, or has outgrown `maxBytes`.
  */
 export function readContent(
-  directory: number,
+  directory: DirectoryHandle,
   path: string,
   kind: Covered['kind'],
   maxBytes: number,
 ): Buffer | undefined {
-  const fd = openBeneath(directory, kind === 'link' ? parentOf(path) || '.' : path);
+  const handle = directory.openBeneath(kind === 'link' ? parentOf(path) || '.' : path);
   try {
-    if (kind === 'link') return readlinkSync(entryPath(fd, nameOf(path)), 'buffer');
-    const stats = fstatSync(fd);
-    return stats.isFile() && stats.size <= maxBytes ? readFileSync(descriptorPath(fd)) : undefined;
+    if (kind === 'link') {
+      return readlinkSync(DirectoryHandle.from(handle).pathOf(nameOf(path)), 'buffer');
+    }
+    const stats = handle.stat();
+    return stats.isFile() && stats.size <= maxBytes ? handle.readAll() : undefined;
   } finally {
-    closeSync(fd);
+    handle.close();
   }
 }
 
-export const openToList = (parent: number, name: string): number =>
-  openSync(entryPath(parent, name), constants.O_DIRECTORY | constants.O_NOFOLLOW);
-
 /** Sorted. Names that are not UTF-8 come out garbled, and several may come out as one. */
-export const namesIn = (directory: number): string[] =>
-  [...new Set(readdirSync(descriptorPath(directory)))].sort();
+export const namesIn = (directory: DirectoryHandle): string[] =>
+  [...new Set(directory.names())].sort();
 
 /** Nothing where one entry is closed to us or has just been swapped. Other failures are thrown. */
 export function unlessUnreadable<T>(read: () => T): T | undefined {

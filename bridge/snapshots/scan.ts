@@ -1,16 +1,16 @@
-import { closeSync } from 'node:fs';
 import { VERSION } from '../../contract/versions.js';
 import { isVisible } from '../../files/filters.js';
 import type { Pacer } from '../../files/pacer.js';
 import { joinPath } from '../../files/path.js';
-import { type Status, statusAt } from '../../linux/statx.js';
+import type { DirectoryHandle } from '../../linux/directory-handle.js';
+import type { Status } from '../../linux/statx.js';
 import type { Folder } from '../../settings/settings.js';
 import type { Baseline } from './baselines.js';
 import { SnapshotRefused } from './failures.js';
 import { IgnoreRules } from './ignore-rules.js';
 import { inMib, type SnapshotLimits } from './limits.js';
 import { hashOf, type Objects } from './objects.js';
-import { namesIn, openToList, readContent, unlessUnreadable } from './read-workdir.js';
+import { namesIn, readContent, unlessUnreadable } from './read-workdir.js';
 import {
   type Covered,
   type Entry,
@@ -40,7 +40,7 @@ export interface ScanOptions {
 }
 
 interface Place {
-  readonly fd: number;
+  readonly handle: DirectoryHandle;
   readonly path: string;
   readonly rules: IgnoreRules;
 }
@@ -65,27 +65,27 @@ export class Scan {
   }
 
   /** Gives the baseline's own hash if nothing differs. */
-  run(rootFd: number): Promise<Draft | string> {
-    const root = { fd: rootFd, path: '', rules: this.#noRules };
+  run(handle: DirectoryHandle): Promise<Draft | string> {
+    const root = { handle, path: '', rules: this.#noRules };
     return this.#directory(root, this.#options.baseline?.tree, false);
   }
 
   async #directory(
-    { fd, path, rules: outer }: Place,
+    { handle, path, rules: outer }: Place,
     knownHash: string | undefined,
     hasSameNames: boolean,
   ): Promise<Draft | string> {
     const { baseline, objects, pacer } = this.#options;
     const known = knownHash && (baseline?.trees.get(knownHash) ?? objects.getTree(knownHash));
     const olds = known ? known.entries : [];
-    const names = hasSameNames ? olds.map(({ name }) => name) : namesIn(fd);
+    const names = hasSameNames ? olds.map(({ name }) => name) : namesIn(handle);
     const byName = hasSameNames ? undefined : new Map(olds.map((old) => [old.name, old]));
     this.#count(names.length, 0);
 
     // As in git, the rules of an outer repository stop at an inner one.
     const inherited = names.includes('.git') ? this.#noRules : outer;
-    const text = names.includes('.gitignore') ? this.#ignoreText(fd) : undefined;
-    const place = { fd, path, rules: inherited.enter(path, text) };
+    const text = names.includes('.gitignore') ? this.#ignoreText(handle) : undefined;
+    const place = { handle, path, rules: inherited.enter(path, text) };
     const hasSameRules = !!known && known.rules === place.rules.fingerprint;
 
     const entries: (Entry | Unsaved)[] = [];
@@ -108,7 +108,7 @@ export class Scan {
     old: Entry | undefined,
     hasSameRules: boolean,
   ): Entry | Unsaved | Promise<Entry | Unsaved> {
-    const status = unlessUnreadable(() => statusAt(place.fd, name));
+    const status = unlessUnreadable(() => place.handle.statusOf(name));
     if (!status) return omit(name, null, 'unreadable', old);
     const kind = kindOf(status);
     const isSame = isSameStatus(old?.status ?? null, status);
@@ -136,10 +136,10 @@ export class Scan {
     held: Covered | undefined,
   ): Promise<Entry | Unsaved> {
     const { name, status, settled } = unsaved;
-    const fd = unlessUnreadable(() => openToList(parent.fd, name));
-    if (fd === undefined) return omit(name, status, 'unreadable', old);
+    const handle = unlessUnreadable(() => parent.handle.openReadableSubdirectory(name));
+    if (!handle) return omit(name, status, 'unreadable', old);
     try {
-      const place = { fd, path: joinPath(parent.path, name), rules: parent.rules };
+      const place = { handle, path: joinPath(parent.path, name), rules: parent.rules };
       const knownHash = old?.kind === 'directory' ? old.hash : undefined;
       // A file system with no birth times may be remote, and not date the changes of a directory.
       const hasSameNames = held !== undefined && status.bornAt !== null;
@@ -147,7 +147,7 @@ export class Scan {
       if (typeof found !== 'string') return { ...unsaved, draft: found };
       return held ?? { name, status, settled, kind: 'directory', hash: found };
     } finally {
-      closeSync(fd);
+      handle.close();
     }
   }
 
@@ -160,9 +160,11 @@ export class Scan {
   }
 
   /** It is obeyed even where the filters hide it, but then never copied. */
-  #ignoreText(fd: number): string | undefined {
+  #ignoreText(handle: DirectoryHandle): string | undefined {
     const { maxFileBytes } = this.#options.limits;
-    return unlessUnreadable(() => readContent(fd, '.gitignore', 'file', maxFileBytes))?.toString();
+    return unlessUnreadable(() =>
+      readContent(handle, '.gitignore', 'file', maxFileBytes),
+    )?.toString();
   }
 
   #count(entries: number, bytes: number): void {

@@ -1,4 +1,4 @@
-import { closeSync, statfsSync } from 'node:fs';
+import { statfsSync } from 'node:fs';
 import { openDirectory } from '../../files/open.js';
 import { Pacer } from '../../files/pacer.js';
 import { joinPath } from '../../files/path.js';
@@ -26,7 +26,7 @@ export async function takeSnapshot(folder: Folder, options: SnapshotOptions): Pr
   const pacer = new Pacer(signal);
   const scan = new Scan({ ...options, folder, pacer });
   const trees = scan.keptTrees;
-  const rootFd = openDirectory(folder, '').fd;
+  const root = openDirectory(folder, '').handle;
 
   async function saveTree(directory: string, draft: Draft): Promise<string> {
     const entries: Entry[] = [];
@@ -43,18 +43,18 @@ export async function takeSnapshot(folder: Folder, options: SnapshotOptions): Pr
     if (pacer.due) await pacer.rest();
     if (draft) return { ...entry, hash: await saveTree(path, draft) };
     const { name, status, kind } = entry;
-    const bytes = unlessUnreadable(() => readContent(rootFd, path, kind, limits.maxFileBytes));
+    const bytes = unlessUnreadable(() => readContent(root, path, kind, limits.maxFileBytes));
     if (!bytes) return { name, status, kind: 'omitted', reason: 'unreadable' };
     return { ...entry, hash: objects.put(bytes) };
   }
 
   try {
-    const found = await scan.run(rootFd);
+    const found = await scan.run(root);
     if (typeof found === 'string') return { tree: found, trees };
     assertRoom(objects.dir, scan.unsavedBytes + limits.minFreeBytes);
     return { tree: await saveTree('', found), trees };
   } finally {
-    closeSync(rootFd);
+    root.close();
   }
 }
 

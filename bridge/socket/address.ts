@@ -1,7 +1,7 @@
 import { once } from 'node:events';
-import { closeSync, constants, openSync } from 'node:fs';
 import { createConnection, type Socket } from 'node:net';
 import { basename, dirname } from 'node:path';
+import { DirectoryHandle } from '../../linux/directory-handle.js';
 
 /** What fits in `sockaddr_un`. Node 20 cuts a longer path short without a word. */
 const MAX_ADDRESS_BYTES = 107;
@@ -23,13 +23,13 @@ export async function withAddress<T>(
   use: (address: string) => Promise<T>,
 ): Promise<T> {
   if (fits(path)) return use(path);
-  const folder = openSync(dirname(path), constants.O_RDONLY | constants.O_DIRECTORY);
+  const folder = DirectoryHandle.open(dirname(path), { followLink: true });
   try {
-    const address = `/proc/self/fd/${folder}/${basename(path)}`;
+    const address = folder.pathOf(basename(path));
     if (!fits(address)) throw new Error("the socket's file name is too long. Keep it to 80 bytes");
     return await use(address);
   } finally {
-    closeSync(folder);
+    folder.close();
   }
 }
 

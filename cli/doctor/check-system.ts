@@ -1,14 +1,13 @@
-import { existsSync } from 'node:fs';
 import { release } from 'node:os';
 import { execa } from 'execa';
 import { messageOf } from '../../contract/errors.js';
-import { supportsOpenat2, supportsSubreaper } from '../../linux/features.js';
+import { isProcMounted, supportsOpenat2, supportsSubreaper } from '../../linux/features.js';
 import { type Finding, fail, ok, warn } from './finding.js';
 
 const REINSTALL = 'Install serverfs again on this machine, without --omit=optional.';
 
 export function checkKernel(withAgents: boolean): Finding[] {
-  if (!existsSync('/proc/self/fd')) {
+  if (!isProcMounted()) {
     return [fail('kernel', '/proc is not mounted.', 'Mount it: files are reached through it.')];
   }
   try {

@@ -1,7 +1,7 @@
-import { accessSync, closeSync, constants } from 'node:fs';
+import { constants } from 'node:fs';
 import { StringDecoder } from 'node:string_decoder';
 import { ServerFsError } from '../../contract/errors.js';
-import { descriptorPath } from '../../linux/open-beneath.js';
+import type { DirectoryHandle } from '../../linux/directory-handle.js';
 import type { Folder } from '../../settings/settings.js';
 import { hasCode, readError } from '../errors.js';
 import { isVisible } from '../filters.js';
@@ -14,7 +14,8 @@ import { ripgrep } from './ripgrep.js';
 export interface Scan {
   readonly folder: Folder;
   readonly directory: string;
-  readonly dirFd: number;
+  /** Open on `directory`. */
+  readonly handle: DirectoryHandle;
   readonly includeIgnored: boolean;
   readonly glob?: string;
   /** Make ripgrep print each candidate's path, and then `terminator`. */
@@ -35,7 +36,7 @@ export interface ScanReport {
  * it outside: these are hints, to be opened with `openCandidate` before anything is said of them.
  */
 export async function* candidates(scan: Scan, report: ScanReport): AsyncGenerator<string> {
-  accessSync(descriptorPath(scan.dirFd), constants.R_OK | constants.X_OK);
+  scan.handle.assertAccess(constants.R_OK | constants.X_OK);
   // Sorting here leaves ripgrep all its threads. Only a very deep page needs a second round.
   for (let after = ''; ; ) {
     const shortlist = await scanOnce(scan, after, report);
@@ -55,7 +56,7 @@ export function openCandidate(
   try {
     const entry = openEntry(folder, path);
     if (entry.stats.isFile()) return entry;
-    closeSync(entry.fd);
+    entry.handle.close();
   } catch (error) {
     if (hasCode(error, 'RESOURCE_EXHAUSTED') || !(error instanceof ServerFsError)) throw error;
     // Its name on disk is not UTF-8.
@@ -69,7 +70,7 @@ const VERSION_CONTROL = ['.git', '.hg', '.svn'];
 const UNREADABLE = /^rg: \.\/(.+?): (?:IO error for operation on .*: )?Permission denied/;
 
 async function scanOnce(scan: Scan, after: string, report: ScanReport): Promise<Shortlist> {
-  const { folder, directory, dirFd, stop } = scan;
+  const { folder, directory, handle, stop } = scan;
   const shortlist = new Shortlist(PATHS_PER_ROUND);
   const options = [
     ...scan.options,
@@ -87,7 +88,12 @@ async function scanOnce(scan: Scan, after: string, report: ScanReport): Promise<
   const decoder = new StringDecoder();
   let rest = '';
   if (!stop.aborted) {
-    for await (const chunk of ripgrep({ options, input: { dirFd }, stop, onComplaint })) {
+    for await (const chunk of ripgrep({
+      options,
+      input: { directory: handle },
+      stop,
+      onComplaint,
+    })) {
       const printed = (rest + decoder.write(chunk)).split(scan.terminator);
       rest = printed.pop() ?? '';
       for (const dotted of printed) {
@@ -127,11 +133,11 @@ function isUnreadable(folder: Folder, path: string): boolean {
   let entry: Opened | undefined;
   try {
     entry = openEntry(folder, path);
-    accessSync(descriptorPath(entry.fd), constants.R_OK);
+    entry.handle.assertAccess(constants.R_OK);
     return false;
   } catch (error) {
     return hasCode(readError(error, folder, path), 'ACCESS_DENIED');
   } finally {
-    if (entry) closeSync(entry.fd);
+    entry?.handle.close();
   }
 }

@@ -1,4 +1,3 @@
-import { closeSync } from 'node:fs';
 import type { Folder } from '../../settings/settings.js';
 import { isVisible } from '../filters.js';
 import { compileGlobs } from '../glob.js';
@@ -73,16 +72,16 @@ async function findAll(find: Find, signal: AbortSignal): Promise<Report> {
 function findUnignored(find: Find, signal: AbortSignal): Promise<Report> {
   const { folder, directory, wants, collect } = find;
   return inSearchTurn(find.timeoutMs, signal, (deadlines) =>
-    withOpened(openDirectory, folder, directory, async ({ fd: dirFd }) => {
+    withOpened(openDirectory, folder, directory, async ({ handle }) => {
       const report = { skipped: 0, capped: false, timedOut: false };
       const listing = { options: ['--files'], terminator: '\0', includeIgnored: false };
-      const scan = { ...listing, folder, directory, dirFd, wants, stop: deadlines.scan };
+      const scan = { ...listing, folder, directory, handle, wants, stop: deadlines.scan };
       const pacer = new Pacer(signal);
       for await (const path of candidates(scan, report)) {
         if (pacer.due) await pacer.rest();
         const file = openCandidate(folder, path, report);
         if (!file) continue;
-        closeSync(file.fd);
+        file.handle.close();
         if (collect(path)) break;
       }
       return report;

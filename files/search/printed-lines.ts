@@ -1,3 +1,4 @@
+import { INHERITED_PATH_PATTERN } from '../../linux/inherited-files.js';
 import { UTF8 } from '../text/encoding.js';
 
 export interface PrintedLine {
@@ -39,7 +40,8 @@ export async function* printedLines(output: AsyncIterable<Buffer>): AsyncGenerat
 }
 
 const LF = 0x0a;
-const HEADER = /^\/proc\/self\/fd\/(\d+).(\d+)(?::(\d+):|-)/;
+/** The path, a NUL and the line's number. Then `:column:` for a match, or `-` for context. */
+const HEADER = new RegExp(String.raw`^${INHERITED_PATH_PATTERN}.(\d+)(?::(\d+):|-)`);
 const MAX_HEADER_BYTES = 80;
 
 class LineReader {

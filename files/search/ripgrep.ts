@@ -3,19 +3,21 @@ import { once } from 'node:events';
 import { constants, getPriority, setPriority } from 'node:os';
 import { createInterface } from 'node:readline';
 import { ServerFsError, systemCodeOf } from '../../contract/errors.js';
-import { descriptorPath } from '../../linux/open-beneath.js';
+import type { DirectoryHandle } from '../../linux/directory-handle.js';
+import type { Handle } from '../../linux/handle.js';
+import { inheritedPath } from '../../linux/inherited-files.js';
 
 export interface RipgrepRun {
   /** Each option and its value are one argument, so that no value can be taken for an option. */
   readonly options: readonly string[];
   /** An open directory to search below, or open files to search in that order. */
-  readonly input: { readonly dirFd: number } | { readonly fileFds: readonly number[] };
+  readonly input: { readonly directory: DirectoryHandle } | { readonly files: readonly Handle[] };
   /** Ends the process and the output, with no error. */
   readonly stop: AbortSignal;
   onComplaint?(line: string): void;
 }
 
-/** The child's descriptor for the first of `fileFds`. */
+/** The child's descriptor for the first of `files`. */
 export const FIRST_FILE_FD = 3;
 
 /** ripgrep's output. The process is gone by the time that the iteration ends, however it ends. */
@@ -61,12 +63,13 @@ const ALWAYS = [
 
 // Not execa: loading it takes longer than most searches do.
 async function start({ options, input }: RipgrepRun): Promise<ChildProcess> {
-  const fileFds = 'fileFds' in input ? input.fileFds : [];
-  const paths = 'dirFd' in input ? ['.'] : fileFds.map((_, n) => descriptorPath(FIRST_FILE_FD + n));
+  const fileFds = 'files' in input ? input.files.map(({ fd }) => fd) : [];
+  const paths =
+    'directory' in input ? ['.'] : fileFds.map((_, n) => inheritedPath(FIRST_FILE_FD + n));
   try {
     const { rgPath } = await import('@vscode/ripgrep');
     const child = spawn(rgPath, [...ALWAYS, ...options, '--', ...paths], {
-      cwd: 'dirFd' in input ? descriptorPath(input.dirFd) : '/',
+      cwd: 'directory' in input ? input.directory.pathOf('.') : '/',
       env: {},
       stdio: ['ignore', 'pipe', 'pipe', ...fileFds],
     });

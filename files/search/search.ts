@@ -1,5 +1,5 @@
-import { closeSync } from 'node:fs';
 import { ServerFsError } from '../../contract/errors.js';
+import type { Handle } from '../../linux/handle.js';
 import type { Folder } from '../../settings/settings.js';
 import { pathError } from '../errors.js';
 import { openDirectory, openFile, statEntry, withOpened } from '../open.js';
@@ -32,7 +32,7 @@ export interface Found<Item> extends ScanReport {
 
 /**
  * Finds lines below a directory, or in one file, in path order. One ripgrep walks the tree and
- * names files. A second reads those through confined descriptors, and only its lines are returned.
+ * names files. A second reads those through handles opened inside the folder, and only its lines are returned.
  */
 export async function searchText(
   folder: Folder,
@@ -63,7 +63,7 @@ interface Search {
 
 interface OpenFile {
   readonly path: string;
-  readonly fd: number;
+  readonly handle: Handle;
 }
 
 const FILES_PER_RUN = 128;
@@ -76,7 +76,7 @@ function searchFile(search: Search, path: string): Promise<void> {
       throw pathError('SEARCH_FAILED', folder, path, detail);
     }
     const text = await asTextFile(folder, path, file, request.encoding);
-    await readMatches(search, [{ path, fd: file.fd }]);
+    await readMatches(search, [{ path, handle: file.handle }]);
     // In another encoding an accent has other bytes, so finding nothing would prove nothing.
     if (page.matches.length === 0 && /\P{ASCII}/u.test(request.query)) {
       await assertDecodes(text, deadlines.scan);
@@ -86,7 +86,7 @@ function searchFile(search: Search, path: string): Promise<void> {
 
 function searchTree(search: Search, directory: string): Promise<void> {
   const { folder, request, deadlines, page, report } = search;
-  return withOpened(openDirectory, folder, directory, async ({ fd: dirFd }) => {
+  return withOpened(openDirectory, folder, directory, async ({ handle }) => {
     const options = [
       ...matching(request),
       // A count ends with a line feed, which `--files-with-matches` lacks and a flush needs.
@@ -95,7 +95,7 @@ function searchTree(search: Search, directory: string): Promise<void> {
       `--max-filesize=${request.maxFileBytes}`,
     ];
     const { includeIgnored, glob } = request;
-    const scan = { folder, directory, dirFd, includeIgnored, glob, options, stop: deadlines.scan };
+    const scan = { folder, directory, handle, includeIgnored, glob, options, stop: deadlines.scan };
     const paths = candidates({ ...scan, terminator: '\u{0}1\n', wants: () => true }, report);
 
     while (!page.hasMore && !deadlines.confirm.aborted) {
@@ -105,7 +105,7 @@ function searchTree(search: Search, directory: string): Promise<void> {
         if (files.length === 0) return;
         await readMatches(search, files);
       } finally {
-        for (const { fd } of files) closeSync(fd);
+        for (const file of files) file.handle.close();
       }
     }
     report.timedOut ||= !page.hasMore;
@@ -125,8 +125,8 @@ async function openNext(
     const { done, value: path } = await paths.next();
     if (done) return;
     const file = openCandidate(folder, path, report);
-    if (file && file.stats.size <= request.maxFileBytes) files.push({ path, fd: file.fd });
-    else if (file) closeSync(file.fd);
+    if (file && file.stats.size <= request.maxFileBytes) files.push({ path, handle: file.handle });
+    else if (file) file.handle.close();
   }
 }
 
@@ -141,7 +141,7 @@ async function readMatches(search: Search, files: readonly OpenFile[]): Promise<
       '--text',
       `--context=${request.contextLines}`,
     ],
-    input: { fileFds: files.map(({ fd }) => fd) },
+    input: { files: files.map(({ handle }) => handle) },
     stop: deadlines.confirm,
   });
   const pacer = new Pacer();

@@ -1,4 +1,3 @@
-import { fstatSync } from 'node:fs';
 import type { Folder } from '../../settings/settings.js';
 import { pathError } from '../errors.js';
 import { type Opened, openFile, withOpened } from '../open.js';
@@ -66,7 +65,7 @@ export function readPage(
 
 /** A busy log is never at rest. If it still holds the page, that is served, at the older revision. */
 async function hasOnlyGrown(text: TextFile, file: Opened, span: Span): Promise<boolean> {
-  if (fstatSync(file.fd).size <= file.stats.size) return false;
+  if (file.handle.stat().size <= file.stats.size) return false;
   const again = Buffer.allocUnsafe(span.bytes.length);
   return span.bytes.equals(
     await readBytes(text.folder, text.path, file, again, text.bom.length + span.offset),

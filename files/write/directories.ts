@@ -1,20 +1,19 @@
-import { closeSync } from 'node:fs';
 import { mkdir, rmdir } from 'node:fs/promises';
 import type { Log } from '../../contract/log.js';
-import { openBeneath } from '../../linux/open-beneath.js';
+import { DirectoryHandle } from '../../linux/directory-handle.js';
 import type { Folder } from '../../settings/settings.js';
 import { hasCode } from '../errors.js';
 import { notDirectoryError, statEntry } from '../open.js';
-import { nameOf, parentOf } from '../path.js';
+import { parentOf } from '../path.js';
 import { assertRevision, revisionOf } from '../revision.js';
 import { changeEntry, statOf } from './change-entry.js';
 import { clearAbandonedTemps } from './temp-file.js';
 
 /** Makes one directory and gives its revision. */
 export function createDirectory(folder: Folder, path: string, log: Log): Promise<string> {
-  return changeEntry(folder, path, 'create', log, async (entry) => {
-    await mkdir(entry.at);
-    return revisionOf(statOf(entry));
+  return changeEntry(folder, path, 'create', log, async (target) => {
+    await mkdir(target.systemPath);
+    return revisionOf(statOf(target));
   });
 }
 
@@ -36,17 +35,17 @@ export function deleteDirectory(
   expectedRevision: string,
   log: Log,
 ): Promise<string> {
-  return changeEntry(folder, path, 'alter', log, async (entry) => {
-    const stats = statOf(entry);
-    if (!stats.isDirectory()) throw notDirectoryError(folder, entry.path, stats);
-    assertRevision(folder, entry.path, stats, expectedRevision);
+  return changeEntry(folder, path, 'alter', log, async (target) => {
+    const stats = statOf(target);
+    if (!stats.isDirectory()) throw notDirectoryError(folder, target.path, stats);
+    assertRevision(folder, target.path, stats, expectedRevision);
 
     // No tool can see what a crash left here, so nothing else could empty the directory.
-    const fd = openBeneath(entry.parentFd, nameOf(entry.path));
-    await clearAbandonedTemps(fd);
-    closeSync(fd);
+    const directory = DirectoryHandle.from(target.parent.openEntry(target.name));
+    await clearAbandonedTemps(directory);
+    directory.close();
 
-    await rmdir(entry.at);
+    await rmdir(target.systemPath);
     return revisionOf(stats);
   });
 }

@@ -1,13 +1,12 @@
-import { accessSync, closeSync, constants, openSync, renameSync } from 'node:fs';
+import { constants, renameSync } from 'node:fs';
 import { unlink } from 'node:fs/promises';
 import type { Log } from '../../contract/log.js';
-import { descriptorPath, O_PATH } from '../../linux/open-beneath.js';
 import { renameWithoutReplacing } from '../../linux/rename.js';
 import type { Folder } from '../../settings/settings.js';
 import { pathError } from '../errors.js';
 import { type Opened, reopenForReading, withStats } from '../open.js';
 import { assertRevision, revisionOf } from '../revision.js';
-import { changeEntry, type Entry, isTaken, statOf } from './change-entry.js';
+import { changeEntry, isTaken, statOf, type Target } from './change-entry.js';
 import { copyMetadata } from './metadata.js';
 import { type Content, writeThroughTemp } from './temp-file.js';
 
@@ -19,13 +18,13 @@ export function createFile(
   log: Log,
   mode = 0o666,
 ): Promise<string> {
-  return changeEntry(folder, path, 'create', log, async (entry) => {
-    if (isTaken(entry)) {
+  return changeEntry(folder, path, 'create', log, async (target) => {
+    if (isTaken(target)) {
       const detail = 'already exists. Choose another name, or change what is there.';
-      throw pathError('PATH_ALREADY_EXISTS', folder, entry.path, detail);
+      throw pathError('PATH_ALREADY_EXISTS', folder, target.path, detail);
     }
-    const publish = (temp: string): void => renameWithoutReplacing(temp, entry.at);
-    return revisionOf(await writeThroughTemp(entry.parentFd, content, { mode, publish }));
+    const publish = (temp: string): void => renameWithoutReplacing(temp, target.systemPath);
+    return revisionOf(await writeThroughTemp(target.parent, content, { mode, publish }));
   });
 }
 
@@ -37,11 +36,11 @@ export function replaceFile<Product extends { readonly bytes: Content }>(
   log: Log,
   produce: (original: Opened) => Product | Promise<Product>,
 ): Promise<Product & { revision: string }> {
-  return changeEntry(folder, path, 'alter', log, (entry) =>
-    withOriginal(entry, async (original) => {
-      assertReplaceable(folder, entry.path, original, expectedRevision);
+  return changeEntry(folder, path, 'alter', log, (target) =>
+    withOriginal(target, async (original) => {
+      assertReplaceable(folder, target.path, original, expectedRevision);
       const product = await produce(original);
-      return { ...product, revision: await swap(entry, original, product.bytes) };
+      return { ...product, revision: await swap(target, original, product.bytes) };
     }),
   );
 }
@@ -53,10 +52,10 @@ export function deleteFile(
   expectedRevision: string,
   log: Log,
 ): Promise<{ size: number; revision: string }> {
-  return changeEntry(folder, path, 'alter', log, async (entry) => {
-    const stats = await withOriginal(entry, async (original) => original.stats);
-    assertRevision(folder, entry.path, stats, expectedRevision);
-    await unlink(entry.at);
+  return changeEntry(folder, path, 'alter', log, async (target) => {
+    const stats = await withOriginal(target, async (original) => original.stats);
+    assertRevision(folder, target.path, stats, expectedRevision);
+    await unlink(target.systemPath);
     return { size: Number(stats.size), revision: revisionOf(stats) };
   });
 }
@@ -77,22 +76,22 @@ export function assertReplaceable(
     const detail = 'is read-only. Ask its owner to allow writing.';
     throw pathError('ACCESS_DENIED', folder, path, detail);
   }
-  accessSync(descriptorPath(file.fd), constants.W_OK);
+  file.handle.assertAccess(constants.W_OK);
 }
 
-async function withOriginal<T>(entry: Entry, use: (original: Opened) => Promise<T>): Promise<T> {
-  const handle = withStats(openSync(entry.at, O_PATH | constants.O_NOFOLLOW));
-  const original = reopenForReading(entry.folder, entry.path, handle);
+async function withOriginal<T>(target: Target, use: (original: Opened) => Promise<T>): Promise<T> {
+  const opened = withStats(target.parent.openEntry(target.name));
+  const original = reopenForReading(target.folder, target.path, opened);
   try {
     return await use(original);
   } finally {
-    closeSync(original.fd);
+    original.handle.close();
   }
 }
 
-async function swap(entry: Entry, original: Opened, bytes: Content): Promise<string> {
-  const { folder, path } = entry;
-  const stats = await writeThroughTemp(entry.parentFd, bytes, {
+async function swap(target: Target, original: Opened, bytes: Content): Promise<string> {
+  const { folder, path } = target;
+  const stats = await writeThroughTemp(target.parent, bytes, {
     mode: 0o600,
     finish: (file) =>
       copyMetadata(original, file).catch(() => {
@@ -101,8 +100,8 @@ async function swap(entry: Entry, original: Opened, bytes: Content): Promise<str
         throw pathError('METADATA_PRESERVATION_FAILED', folder, path, detail);
       }),
     publish(temp) {
-      assertRevision(folder, path, statOf(entry), revisionOf(original.stats));
-      renameSync(temp, entry.at);
+      assertRevision(folder, path, statOf(target), revisionOf(original.stats));
+      renameSync(temp, target.systemPath);
     },
   });
   return revisionOf(stats);

@@ -1,6 +1,5 @@
 import type { FileHandle } from 'node:fs/promises';
-import { descriptorPath } from '../../linux/open-beneath.js';
-import { readAttributes, removeAttribute, setAttribute } from '../../linux/xattr.js';
+import { copyAttributes } from '../../linux/xattr.js';
 import type { Opened } from '../open.js';
 
 /** Gives `copy` the owner, extended attributes and mode of `original`. Throws if any will not hold. */
@@ -13,7 +12,7 @@ export async function copyMetadata(
   const made = await copy.stat({ bigint: true });
   // A change of owner clears setuid bits and capabilities, so it comes first.
   if (made.uid !== uid || made.gid !== gid) await copy.chown(Number(uid), Number(gid));
-  copyAttributes(descriptorPath(original.fd), descriptorPath(copy.fd));
+  copyAttributes(original.handle, copy);
   if (((await copy.stat()).mode & PERMISSION_BITS) === mode) return;
   await copy.chmod(mode);
   // The kernel drops setgid in silence for a user outside the file's group.
@@ -21,15 +20,3 @@ export async function copyMetadata(
 }
 
 const PERMISSION_BITS = 0o7777;
-
-function copyAttributes(from: string, to: string): void {
-  const wanted = readAttributes(from);
-  const inherited = readAttributes(to);
-  // A default ACL on the directory would otherwise open the file to people who had no access.
-  if (inherited.has(ACL) && !wanted.has(ACL)) removeAttribute(to, ACL);
-  for (const [name, value] of wanted) {
-    if (!inherited.get(name)?.equals(value)) setAttribute(to, name, value);
-  }
-}
-
-const ACL = 'system.posix_acl_access';

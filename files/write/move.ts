@@ -8,7 +8,7 @@ import { assertFile } from '../open.js';
 import { isWithin } from '../path.js';
 import { revisionOf } from '../revision.js';
 import { walk } from '../walk.js';
-import { changeEntry, statOf, withEntry } from './change-entry.js';
+import { changeEntry, changeEntryAtOnce, statOf } from './change-entry.js';
 import { inTurn } from './in-turn.js';
 
 export interface Move {
@@ -31,8 +31,8 @@ export function movePath(
       if (stats.isDirectory()) await assertTreeMayMove(folder, move, signal);
       else assertFile(folder, move.from, stats);
 
-      return withEntry(folder, move.to, 'create', log, async (destination) => {
-        renameWithoutReplacing(source.at, destination.at);
+      return changeEntryAtOnce(folder, move.to, 'create', log, async (destination) => {
+        renameWithoutReplacing(source.systemPath, destination.systemPath);
         return revisionOf(statOf(destination));
       });
     }),

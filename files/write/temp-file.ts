@@ -9,8 +9,9 @@ import {
   unlinkSync,
 } from 'node:fs';
 import { type FileHandle, open, writeFile } from 'node:fs/promises';
+import type { DirectoryHandle } from '../../linux/directory-handle.js';
 import { tryLock } from '../../linux/flock.js';
-import { entryPath, forEachEntry } from '../entries.js';
+import { forEachEntry } from '../entries.js';
 import { Pacer } from '../pacer.js';
 
 export type Content = Uint8Array | AsyncIterable<Uint8Array>;
@@ -26,12 +27,12 @@ interface Steps {
 
 /** Writes and syncs a file under a reserved name, then publishes it. A failure leaves nothing. */
 export async function writeThroughTemp(
-  dirFd: number,
+  directory: DirectoryHandle,
   content: Content,
   steps: Steps,
 ): Promise<BigIntStats> {
-  await clearAbandonedTemps(dirFd);
-  const tempPath = entryPath(dirFd, `.serverfs-tmp-${randomBytes(8).toString('hex')}`);
+  await clearAbandonedTemps(directory);
+  const tempPath = directory.pathOf(`.serverfs-tmp-${randomBytes(8).toString('hex')}`);
   const file = await open(tempPath, 'wx', steps.mode);
   try {
     claim(file.fd);
@@ -49,10 +50,10 @@ export async function writeThroughTemp(
 }
 
 /** Removes the temp files of writers that died. A live writer holds a lock on its own. */
-export async function clearAbandonedTemps(dirFd: number): Promise<void> {
-  await forEachEntry(dirFd, new Pacer(), (entry) => {
+export async function clearAbandonedTemps(directory: DirectoryHandle): Promise<void> {
+  await forEachEntry(directory, new Pacer(), (entry) => {
     if (entry.isFile() && TEMP_NAME.test(entry.name))
-      clearIfAbandoned(entryPath(dirFd, entry.name));
+      clearIfAbandoned(directory.pathOf(entry.name));
   }).catch(() => {
     // A directory may take writes and yet refuse to be listed.
   });

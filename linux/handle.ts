@@ -1,0 +1,51 @@
+import {
+  accessSync,
+  type BigIntStats,
+  chmodSync,
+  closeSync,
+  constants,
+  fstatSync,
+  openSync,
+  readFileSync,
+} from 'node:fs';
+import { descriptorPath } from './descriptors.js';
+
+/**
+ * An open file, directory, link or device. Every method acts on that same object, even if its name
+ * has since been given to another. Whoever opens a handle closes it.
+ */
+export class Handle {
+  /** It can be read from only if the handle came from `openForReading`. */
+  readonly fd: number;
+
+  constructor(fd: number) {
+    this.fd = fd;
+  }
+
+  stat(): BigIntStats {
+    return fstatSync(this.fd, { bigint: true });
+  }
+
+  /** Throws unless this user has the rights in `mode`, such as `constants.W_OK`. */
+  assertAccess(mode: number): void {
+    accessSync(descriptorPath(this.fd), mode);
+  }
+
+  chmod(mode: number): void {
+    chmodSync(descriptorPath(this.fd), mode);
+  }
+
+  /** A second handle on the same object. Check first that it is a regular file. */
+  openForReading(): Handle {
+    return new Handle(openSync(descriptorPath(this.fd), constants.O_RDONLY | constants.O_NONBLOCK));
+  }
+
+  /** Check first that it is a regular file. */
+  readAll(): Buffer {
+    return readFileSync(descriptorPath(this.fd));
+  }
+
+  close(): void {
+    closeSync(this.fd);
+  }
+}
