@@ -78,7 +78,15 @@ const edgeTaken = (
   );
 
 /** Of an event's sample data, only what tells it from the others of its type. */
-const IDENTIFYING_KEYS = ['id', 'requestId', 'actorId', 'decision', 'output', 'method', 'bridge'];
+const IDENTIFYING_KEYS = [
+  'id',
+  'requestId',
+  'actorId',
+  'decision',
+  'output',
+  'mayBeRetry',
+  'bridge',
+];
 
 function describeEvent(event: AnyEventObject, machine: AnyStateMachine): string {
   const details = identifyingValues(event);

@@ -3,7 +3,7 @@ import { toMermaid } from '../../console/charts/mermaid.js';
 
 /** One block for each machine, called `task-chart` and so on. */
 export const CHART_BLOCKS = CHART_NAMES.map((name) => ({
-  file: 'docs/architecture.md',
+  file: 'docs/machines.md',
   name: `${name}-chart`,
   render: () => `\`\`\`mermaid\n${toMermaid(chartOf(name))}\n\`\`\``,
 }));

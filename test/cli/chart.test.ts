@@ -5,7 +5,7 @@ import { runServerFs } from '../support/start-server.js';
 
 test('it prints the chart that the docs show, whatever the letter case of the name', async () => {
   const { code, stdout } = await runServerFs(['chart', 'Task']);
-  const docs = readFileSync(new URL('../../docs/architecture.md', import.meta.url), 'utf8');
+  const docs = readFileSync(new URL('../../docs/machines.md', import.meta.url), 'utf8');
   expect(code).toBe(0);
   expect(docs).toContain(`\`\`\`mermaid\n${stdout}\`\`\``);
 });

@@ -5,6 +5,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { CHART_NAMES } from '../../console/charts/charts.js';
 import { METHODS } from '../../contract/methods.js';
 import { type ServerProcess, spawnServerFs } from '../support/server-process.js';
 import { runServerFs, startServerFs } from '../support/start-server.js';
@@ -81,7 +82,7 @@ test.each(['../server.js', '..%2Fserver.js', 'walks/constructor', 'missing.js'])
 );
 
 test('without a Bridge it serves charts and test paths, and says how to start one', async () => {
-  expect(JSON.parse((await get('drawings.json')).body)).toHaveLength(4);
+  expect(JSON.parse((await get('drawings.json')).body)).toHaveLength(CHART_NAMES.length);
   expect(JSON.parse((await get('walks/recovery')).body)[0].at(-1).states).toEqual(['done']);
   expect(await call('bridge.inspect')).toMatchObject({
     status: 502,
