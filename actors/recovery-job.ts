@@ -27,7 +27,7 @@ export function createRecoveryJob(services: Services, task: TaskRow): Recoverabl
         isProviderActive = lease.isMarked() ? null : false;
       },
       async snapshot(signal) {
-        if (!lease || !workspace || !settings.extras) return;
+        if (!lease || !workspace || !settings.features.has('snapshots')) return;
         await snapshots.capture(workspace, task.task_id, 'recovered', signal, lease.agentGoneAt());
       },
       releaseLease: () => lease?.release(),

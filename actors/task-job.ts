@@ -57,7 +57,8 @@ export function createTaskJob(services: Services, task: AcceptedTask): Job<TaskI
     recordSettled: () => journal.settled(),
 
     async snapshot(moment, signal) {
-      if (lease && settings.extras) await snapshots.capture(workspace, id, moment, signal);
+      if (lease && settings.features.has('snapshots'))
+        await snapshots.capture(workspace, id, moment, signal);
     },
     launchProvider: provider.launch,
     steerProvider: provider.steer,

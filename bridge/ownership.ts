@@ -13,6 +13,7 @@ const owner = z.object({
   pid: z.int(),
   socketPath: z.string(),
   lockDir: z.string(),
+  /** Whether it keeps snapshots. Other releases read this record, so the name cannot change. */
   extras: z.boolean(),
   workdirs: z
     .array(lockedFolder.extend({ agentMode, agentRuntimes: z.array(runtimeName).readonly() }))
@@ -33,8 +34,9 @@ export interface Claim {
 export function claimStateDir(settings: BridgeSettings): Claim | undefined {
   ensurePrivateDir(settings.stateDir, 'STATE_UNUSABLE');
   const path = ownerPath(settings.stateDir);
+  const extras = settings.features.has('snapshots');
   // Parsing drops every setting that the record does not name, the secrets among them.
-  const record = JSON.stringify(owner.parse({ ...settings, pid: process.pid }));
+  const record = JSON.stringify(owner.parse({ ...settings, extras, pid: process.pid }));
   try {
     return lockAndWrite(path, `${record}\n`);
   } catch (error) {
@@ -75,6 +77,10 @@ export const stricterWorkdirs = (found: Owner, settings: BridgeSettings): string
       );
     })
     .map(({ alias }) => alias);
+
+/** Whether `settings` ask for snapshots that the owner does not keep. */
+export const lacksSnapshots = (found: Owner, settings: BridgeSettings): boolean =>
+  settings.features.has('snapshots') && !found.extras;
 
 function lockAndWrite(path: string, content: string): Claim | undefined {
   const fd = openSync(path, constants.O_RDWR | constants.O_CREAT | constants.O_NOFOLLOW, 0o600);

@@ -1,12 +1,12 @@
 import { DEFAULT_TASK_LIMITS } from '../contract/limits.js';
 import { environmentForAgents } from './environment.js';
+import { readSwitches, resolveBridgeFeatures } from './features.js';
 import type { Flags } from './flags.js';
 import { readSetting, readSettings, type Sources } from './read-setting.js';
 import type { PrivatePaths } from './reserved-paths.js';
 import { enabledRuntimes, readRuntimes, runtimeNotices } from './runtime-settings.js';
 import type { AgentWorkdir, BridgeSettings } from './settings.js';
 import { BRIDGE, JEV, RETIRED, TASK_LIMITS } from './table/bridge.js';
-import { SWITCHES } from './table/server.js';
 import { unknownVariableNotices } from './variables.js';
 
 /** Flags win over variables, and variables over the JSON config, if there is one. */
@@ -27,15 +27,12 @@ export function bridgeSettings(
     lockDir,
     workdirs,
     limits: { ...DEFAULT_TASK_LIMITS, ...readSettings(TASK_LIMITS, sources) },
-    extras: readExtras(flags, sources),
+    features: resolveBridgeFeatures(readSwitches(flags, sources)),
     runtimes: readRuntimes(sources, runtimes),
     jev: apiKey ? { apiKey, baseUrl } : undefined,
     agentEnv: environmentForAgents(sources.env),
   };
 }
-
-export const readExtras = (flags: Flags, sources: Sources): boolean =>
-  flags.extras || readSetting(SWITCHES.extras, sources);
 
 /** Unknown variables, and settings of the Python ServerFS that no longer do anything. */
 export const bridgeNotices = (sources: Sources): string[] => [

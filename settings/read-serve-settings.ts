@@ -1,6 +1,7 @@
 import type { LogFields } from '../contract/log.js';
-import { bridgeNotices, bridgeSettings, readExtras } from './bridge-settings.js';
+import { bridgeNotices, bridgeSettings } from './bridge-settings.js';
 import { readEnvironment } from './environment.js';
+import { readSwitches, resolveToolGroups } from './features.js';
 import type { Flags } from './flags.js';
 import { type HttpSettings, readHttpSettings } from './http.js';
 import { type LogLevel, readLogLevel } from './log-level.js';
@@ -48,7 +49,7 @@ export function readServeSettings(flags: Flags, own: Environment = process.env):
   const server = {
     workdirs,
     limits: readSettings(FILE_LIMITS, { env }),
-    extras: readExtras(flags, { env }),
+    toolGroups: resolveToolGroups(readSwitches(flags, { env }), workdirs),
     fileIngress: readFileIngress(env),
     lockDir: hosted || remote ? paths.lockDir : undefined,
   };

@@ -29,11 +29,17 @@ export interface Workdir extends AgentWorkdir, ValuesOf<typeof WORKDIR> {
 
 export type FileLimits = ValuesOf<typeof FILE_LIMITS>;
 
+/** A set of tools that the server lists together, beside the file tools that it always lists. */
+export type ToolGroup = 'binary' | 'extraFiles' | 'agents' | 'taskHistory';
+
+/** What a Bridge keeps only on request: snapshots for diff and undo, and a title from each prompt. */
+export type BridgeFeature = 'snapshots' | 'titles';
+
 export interface ServerSettings {
   /** In slot order. */
   readonly workdirs: readonly Workdir[];
   readonly limits: FileLimits;
-  readonly extras: boolean;
+  readonly toolGroups: ReadonlySet<ToolGroup>;
   /** Where the sidecar listens. Absent when file ingress is off. */
   readonly fileIngress: { readonly url: string; readonly timeoutMs: number } | undefined;
   /** The folder of the writer leases. Absent when there is no Bridge to share workdirs with. */
@@ -73,8 +79,7 @@ export interface BridgeSettings extends ValuesOf<typeof BRIDGE> {
   readonly lockDir: string;
   readonly workdirs: readonly AgentWorkdir[];
   readonly limits: TaskLimits;
-  /** Keep snapshots and task titles. */
-  readonly extras: boolean;
+  readonly features: ReadonlySet<BridgeFeature>;
   /** Only the enabled ones are present. */
   readonly runtimes: {
     readonly codex?: CodexSettings;

@@ -31,7 +31,7 @@ async function findChangedWorkspace(
   const task = root.store.tasks.get(id);
   if (task.profile === 'review')
     throw unavailable('a review changes nothing, so it has no snapshots');
-  if (!root.settings.extras)
+  if (!root.settings.features.has('snapshots'))
     throw unavailable('the Bridge keeps snapshots only with --extras (SERVERFS_EXTRA_TOOLS)');
   if (isTerminal(task.status)) await waitForCleanup(root, id, signal);
   if (root.supervisor.isLive(id)) {

@@ -1,5 +1,10 @@
 import type { Socket } from 'node:net';
-import { assertSameWorkdirs, readOwner, stricterWorkdirs } from '../../bridge/ownership.js';
+import {
+  assertSameWorkdirs,
+  lacksSnapshots,
+  readOwner,
+  stricterWorkdirs,
+} from '../../bridge/ownership.js';
 import { dial } from '../../bridge/socket/address.js';
 import { connectBridge } from '../../bridge/socket/client.js';
 import type { RunningBridge } from '../../contract/bridge.js';
@@ -40,7 +45,7 @@ export async function joinBridge(
   log.info('bridge_joined', { owner_pid: owner.pid });
   const workdirs = stricterWorkdirs(owner, settings);
   if (workdirs.length > 0) log.warn('bridge_allows_less', { owner_pid: owner.pid, workdirs });
-  if (settings.extras && !owner.extras)
+  if (lacksSnapshots(owner, settings))
     log.warn('bridge_keeps_no_snapshots', { owner_pid: owner.pid });
 
   onHangUp(connection, () => left.signal.aborted || onGone());

@@ -20,7 +20,7 @@ interface Facts {
   readonly advice: SubmissionAdvice | undefined;
 }
 
-/** The row of an accepted task. Of its prompt it keeps a hash and, only with extras, a title. */
+/** The row of an accepted task. Of its prompt it keeps a hash and, if titles are on, a title. */
 export function describeNewTask(settings: BridgeSettings, facts: Facts): NewTask {
   const { id, submission } = facts;
   const { workspace, advised } = facts.resolved;
@@ -40,7 +40,9 @@ export function describeNewTask(settings: BridgeSettings, facts: Facts): NewTask
     request_fingerprint: fingerprintOf(submission),
     manifest_json: manifest,
     manifest_sha256: sha256(manifest),
-    title: settings.extras ? headline(redactText(advised.prompt), TITLE_BYTES) : null,
+    title: settings.features.has('titles')
+      ? headline(redactText(advised.prompt), TITLE_BYTES)
+      : null,
   };
 }
 

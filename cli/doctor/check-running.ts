@@ -1,4 +1,9 @@
-import { assertSameWorkdirs, readOwner, stricterWorkdirs } from '../../bridge/ownership.js';
+import {
+  assertSameWorkdirs,
+  lacksSnapshots,
+  readOwner,
+  stricterWorkdirs,
+} from '../../bridge/ownership.js';
 import type { Bridge } from '../../contract/bridge.js';
 import { messageOf } from '../../contract/errors.js';
 import { assertSameLocks } from '../../leases/peers.js';
@@ -32,7 +37,7 @@ function compareWithOwner(settings: BridgeSettings): string | undefined {
   const stricter = stricterWorkdirs(owner, settings);
   const lacks = [
     stricter.length > 0 && `allows agents less in ${stricter.join(', ')}`,
-    settings.extras && !owner.extras && 'keeps no snapshots for diff and undo',
+    lacksSnapshots(owner, settings) && 'keeps no snapshots for diff and undo',
   ].filter(Boolean);
   return lacks.length > 0 ? `the running one ${lacks.join(' and ')}.` : undefined;
 }

@@ -31,7 +31,7 @@ export function scratchSettings(
     lockDir: join(root, 'locks'),
     allowedPeerUid: undefined,
     allowedPeerGid: undefined,
-    extras: false,
+    features: new Set(),
     limits: { ...settings.limits, task_timeout_seconds: timeout },
     runtimes: { [runtime]: settings.runtimes[runtime] },
     workdirs: [

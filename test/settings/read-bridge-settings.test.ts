@@ -57,7 +57,7 @@ HTTPS_PROXY=http://proxy
         max_active_tasks: 2,
         retention_seconds: 10_800,
       },
-      extras: false,
+      features: new Set(),
       runtimes: {
         codex: {
           bin: `${HOME}/bin/codex`,
@@ -117,7 +117,7 @@ describe('from a JSON config', () => {
       lockDir: '/run/serverfs-agent-locks',
       stateDir: `${HOME}/.local/state/serverfs-agent-bridge`,
       limits: DEFAULT_TASK_LIMITS,
-      extras: false,
+      features: new Set(),
       jev: undefined,
       workdirs: [
         {
@@ -164,7 +164,7 @@ describe('from a JSON config', () => {
       stateDir: `${HOME}/state`,
       allowedPeerUid: 7,
       allowedPeerGid: undefined,
-      extras: true,
+      features: new Set(['snapshots', 'titles']),
       limits: { max_active_tasks: 1, retention_seconds: 5, task_timeout_seconds: 7200 },
       jev: { apiKey: 'jev-key', baseUrl: 'https://api.typesafe.ai' },
       workdirs: [
@@ -204,7 +204,7 @@ describe('from a JSON config', () => {
   });
 
   test('a BOM and CRLF change nothing', () => {
-    expect(read('\uFEFF{\r\n"extra_tools": true\r\n}\r\n').bridge.extras).toBe(true);
+    expect(read('\uFEFF{\r\n"extra_tools": true\r\n}\r\n').bridge.features).toContain('snapshots');
   });
 
   test.each([

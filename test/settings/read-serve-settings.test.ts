@@ -45,7 +45,7 @@ test('by default a folder is read-only, filtered and served on stdio without age
         searchMaxFileBytes: 52_428_800,
         maxEditsPerCall: 50,
       },
-      extras: false,
+      toolGroups: new Set(),
     },
     stateDir: `${HOME}/.local/state/serverfs`,
     logLevel: 'INFO',
@@ -108,7 +108,7 @@ test('flags win over variables', () => {
   });
   const open = { readOnly: false, binaryTransfer: true, filters: { allow_hidden: true } };
   expect(serveSettings(flags, env)).toMatchObject({
-    server: { workdirs: [open, open], extras: true },
+    server: { workdirs: [open, open], toolGroups: new Set(['binary', 'extraFiles']) },
     stateDir: `${HOME}/flag`,
   });
 });
@@ -146,7 +146,7 @@ test('each limit and switch has its variable', () => {
       searchMaxFileBytes: 6,
       maxEditsPerCall: 7,
     },
-    extras: true,
+    toolGroups: new Set(['extraFiles']),
     fileIngress: { url: 'http://127.0.0.1:9', timeoutMs: 8000 },
   });
 });

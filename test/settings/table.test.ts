@@ -1,9 +1,9 @@
-import { readdirSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { jsonSecondsAsMs } from '../../contract/settings/json-values.js';
 import { secondsAsMs } from '../../contract/settings/values.js';
-import { ALL_SETTINGS } from '../../settings/all-settings.js';
+import { ALL_SETTINGS, SETTING_SECTIONS } from '../../settings/all-settings.js';
 import { readBridgeConfig } from '../../settings/bridge-config.js';
 import { readSetting, variableNames } from '../../settings/read-setting.js';
 import { unknownVariableNotices } from '../../settings/variables.js';
@@ -22,7 +22,10 @@ test('every row in settings/table/ is in a section, so it is known and documente
 });
 
 test('no two rows have the same variable or JSON key', () => {
-  const names = ALL_SETTINGS.flatMap((row) => [...variableNames(row, 1), ...(row.json ? [row.json.key] : [])]);
+  const names = ALL_SETTINGS.flatMap((row) => [
+    ...variableNames(row, 1),
+    ...(row.json ? [row.json.key] : []),
+  ]);
   expect(names.filter((name, index) => names.indexOf(name) !== index)).toEqual([]);
 });
 
@@ -30,6 +33,16 @@ test('every default is a value that its schema accepts', () => {
   for (const row of ALL_SETTINGS.filter((each) => each.default !== undefined)) {
     expect(readSetting(row, { env: {} }), row.name).toBeDefined();
   }
+});
+
+test('Compose passes on every variable that its server can use', () => {
+  const mentioned = ['compose.yml', 'compose.agent.yml'].flatMap(
+    (file) => readFileSync(new URL(`../../${file}`, import.meta.url), 'utf8').match(/\w+/g) ?? [],
+  );
+  const { slots, workdirs, server } = SETTING_SECTIONS;
+  const names = [...slots, ...workdirs, ...server].flatMap((row) => variableNames(row, 1));
+  // In Compose the server runs with --no-auth, so it needs no key.
+  expect(names.filter((name) => !mentioned.includes(name))).toEqual(['SERVERFS_HTTP_API_KEY']);
 });
 
 describe('a new row', () => {
@@ -47,12 +60,18 @@ describe('a new row', () => {
     const json = readConfig({ pause: { seconds: 2 } });
     expect(readSetting(row, { env: { SERVERFS_PAUSE_SECONDS: ' 3 ' }, json })).toBe(3000);
     expect(readSetting(row, { env: { SERVERFS_PAUSE_SECONDS: '' }, json })).toBe(2000);
-    expect(readSetting(row, { env: {}, json: readConfig({ pause: { seconds: null } }) })).toBe(1000);
+    expect(readSetting(row, { env: {}, json: readConfig({ pause: { seconds: null } }) })).toBe(
+      1000,
+    );
   });
 
   test('refuses a wrong value under the name that the user wrote', () => {
-    expect(refusal(() => readSetting(row, { env: { SERVERFS_PAUSE_SECONDS: 'x' } }))).toMatch(/^SERVERFS_PAUSE_SECONDS must be a number/);
-    expect(refusal(() => readConfig({ pause: { seconds: '2' } }))).toMatch(/pause\.seconds: .*expected number/);
+    expect(refusal(() => readSetting(row, { env: { SERVERFS_PAUSE_SECONDS: 'x' } }))).toMatch(
+      /^SERVERFS_PAUSE_SECONDS must be a number/,
+    );
+    expect(refusal(() => readConfig({ pause: { seconds: '2' } }))).toMatch(
+      /pause\.seconds: .*expected number/,
+    );
     expect(refusal(() => readConfig({ pause: { second: 2 } }))).toMatch(/pause: Unrecognized key/);
   });
 
@@ -60,10 +79,13 @@ describe('a new row', () => {
     ['global', 2000, ['WORKDIR_07_PAUSE_SECONDS']],
     ['workdir', 3000, ['SERVERFS_PAUSE_SECONDS']],
     ['inherited', 3000, []],
-  ] as const)('with the scope %s reads and knows only the variables of that scope', (scope, value, unknown) => {
-    const env = { SERVERFS_PAUSE_SECONDS: '2', WORKDIR_07_PAUSE_SECONDS: '3' };
-    expect(readSetting({ ...row, scope }, { env, slot: 7 })).toBe(value);
-    const notices = unknownVariableNotices(env, [{ ...row, scope }]);
-    expect(notices.map((notice) => notice.split(' ')[0])).toEqual(unknown);
-  });
+  ] as const)(
+    'with the scope %s reads and knows only the variables of that scope',
+    (scope, value, unknown) => {
+      const env = { SERVERFS_PAUSE_SECONDS: '2', WORKDIR_07_PAUSE_SECONDS: '3' };
+      expect(readSetting({ ...row, scope }, { env, slot: 7 })).toBe(value);
+      const notices = unknownVariableNotices(env, [{ ...row, scope }]);
+      expect(notices.map((notice) => notice.split(' ')[0])).toEqual(unknown);
+    },
+  );
 });

@@ -6,7 +6,10 @@ import { DEFAULT_TASK_LIMITS, type TaskLimits } from '../../contract/limits.js';
 import type { MethodInput } from '../../contract/methods.js';
 import { acquireLease } from '../../leases/lease.js';
 import type { Runtime } from '../../runtimes/runtime.js';
+import { resolveBridgeFeatures } from '../../settings/features.js';
+import { readSettings } from '../../settings/read-setting.js';
 import type { AgentWorkdir, BridgeSettings } from '../../settings/settings.js';
+import { BRIDGE } from '../../settings/table/bridge.js';
 import { memoryLog } from './memory-log.js';
 import { createPuppetRuntime } from './puppet-runtime.js';
 
@@ -38,11 +41,10 @@ export function openPuppetBridge(root: string, options: PuppetOptions = {}) {
     stateDir: join(root, 'state'),
     socketPath: join(root, 'state/bridge.sock'),
     lockDir: join(root, 'state/locks'),
-    allowedPeerUid: undefined,
-    allowedPeerGid: undefined,
+    ...readSettings(BRIDGE, { env: {} }),
     workdirs,
     limits: { ...DEFAULT_TASK_LIMITS, ...options.limits },
-    extras: options.extras ?? false,
+    features: resolveBridgeFeatures({ extras: options.extras ?? false }),
     runtimes: {},
     jev: undefined,
     agentEnv: {},

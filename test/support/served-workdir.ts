@@ -8,7 +8,11 @@ import { onTestFinished } from 'vitest';
 import type { FilterRules } from '../../contract/filters.js';
 import { createServerFactory } from '../../mcp/server.js';
 import { createFileTools } from '../../mcp/tools/files/index.js';
+import { resolveToolGroups } from '../../settings/features.js';
+import { readSettings } from '../../settings/read-setting.js';
 import type { FileLimits, ServerSettings, Workdir } from '../../settings/settings.js';
+import { FILE_LIMITS } from '../../settings/table/server.js';
+import { WORKDIR } from '../../settings/table/workdirs.js';
 import { type ServerOptions, toolCaller } from './mcp-client.js';
 import { memoryLog } from './memory-log.js';
 import { scratch } from './scratch.js';
@@ -36,7 +40,7 @@ export async function serveWorkdir(
   const settings: ServerSettings = {
     workdirs: [workdir],
     limits: { ...LIMITS, ...limits },
-    extras: true,
+    toolGroups: resolveToolGroups({ extras: true }, overrides?.workdirs ?? [workdir]),
     fileIngress: undefined,
     lockDir: undefined,
     ...overrides,
@@ -90,14 +94,11 @@ export const workdirAt = (root: string, { filters, ...options }: WorkdirOptions 
   slot: 1,
   description: null,
   readOnly: false,
+  ...readSettings(WORKDIR, { env: {} }),
   binaryTransfer: true,
   agentMode: 'disabled',
   agentRuntimes: [],
   reservedPaths: [],
-  maxReadBytes: 524_288,
-  maxReadLines: 500,
-  maxWriteBytes: 1_048_576,
-  maxBinaryTransferBytes: 8_388_608,
   filters: { allow_hidden: false, default_deny: true, extra_deny_globs: [], ...filters },
   ...options,
 });
@@ -107,16 +108,7 @@ export const pathsOf = (result: { matches: { path: string }[] }) =>
 
 export const utf16le = (text: string) => Buffer.from(`\uFEFF${text}`, 'utf16le');
 
-const LIMITS: FileLimits = {
-  defaultListLimit: 100,
-  maxListEntries: 500,
-  defaultSearchResults: 50,
-  maxSearchResults: 100,
-  maxWalkEntries: 200_000,
-  searchTimeoutMs: 60_000,
-  searchMaxFileBytes: 52_428_800,
-  maxEditsPerCall: 50,
-};
+const LIMITS: FileLimits = { ...readSettings(FILE_LIMITS, { env: {} }), searchTimeoutMs: 60_000 };
 
 const ajv = new AjvJsonSchemaValidator();
 const schemas = new Map<string, Parameters<typeof ajv.getValidator>[0]>();

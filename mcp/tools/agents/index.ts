@@ -12,13 +12,17 @@ import { getAgentTask, readAgentTaskEvents, readAgentTaskResult } from './follow
 import { getAgentTaskDiff, listAgentTasks, undoAgentTask } from './history.js';
 import { submitAgentTask } from './submit.js';
 
-/** None, unless some workdir has agents on. */
-export function createAgentTools({ workdirs, extras }: ServerSettings, bridge: Bridge): Tool[] {
-  if (workdirs.every(({ agentMode }) => agentMode === 'disabled')) return [];
-  return [...TOOLS, ...(extras ? EXTRA_TOOLS : [])].map((create) => create({ bridge, workdirs }));
-}
+/** The agent tools of the groups that are on. */
+export const createAgentTools = (
+  { workdirs, toolGroups }: ServerSettings,
+  bridge: Bridge,
+): Tool[] =>
+  [
+    ...(toolGroups.has('agents') ? AGENT_TOOLS : []),
+    ...(toolGroups.has('taskHistory') ? HISTORY_TOOLS : []),
+  ].map((create) => create({ bridge, workdirs }));
 
-const TOOLS = [
+const AGENT_TOOLS = [
   listAgentRuntimes,
   listAgentModels,
   submitAgentTask,
@@ -31,4 +35,4 @@ const TOOLS = [
   cancelAgentTask,
 ];
 
-const EXTRA_TOOLS = [listAgentTasks, getAgentTaskDiff, undoAgentTask];
+const HISTORY_TOOLS = [listAgentTasks, getAgentTaskDiff, undoAgentTask];

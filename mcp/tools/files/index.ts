@@ -12,7 +12,7 @@ import { createTextFileTool, editTextFileTool } from './write-text.js';
 
 /** The file tools that `settings` call for, in the order that clients list them. */
 export function createFileTools(settings: ServerSettings, log: Log): Tool[] {
-  const hasBinary = settings.workdirs.some((workdir) => workdir.binaryTransfer);
+  const { toolGroups } = settings;
   const makers: ((settings: ServerSettings, log: Log) => Tool)[] = [
     listWorkdirsTool,
     listDirectoryTool,
@@ -25,8 +25,8 @@ export function createFileTools(settings: ServerSettings, log: Log): Tool[] {
     deleteFileTool,
     createDirectoryTool,
     deleteDirectoryTool,
-    ...(hasBinary ? [downloadBinaryFileTool, uploadBinaryFileTool] : []),
-    ...(settings.extras ? [readTextFilesTool, movePathTool, copyFileTool] : []),
+    ...(toolGroups.has('binary') ? [downloadBinaryFileTool, uploadBinaryFileTool] : []),
+    ...(toolGroups.has('extraFiles') ? [readTextFilesTool, movePathTool, copyFileTool] : []),
   ];
   return makers.map((make) => make(settings, log));
 }

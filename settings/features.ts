@@ -1,0 +1,31 @@
+import type { ValuesOf } from '../contract/settings/setting.js';
+import type { Flags } from './flags.js';
+import { readSetting, type Sources } from './read-setting.js';
+import type { BridgeFeature, ToolGroup, Workdir } from './settings.js';
+import { SWITCHES } from './table/server.js';
+
+/** What the user turned on. Only this file knows which tools and features each switch stands for. */
+export type Switches = ValuesOf<typeof SWITCHES>;
+
+export const readSwitches = (flags: Flags, sources: Sources): Switches => ({
+  extras: flags.extras || readSetting(SWITCHES.extras, sources),
+});
+
+export function resolveToolGroups(
+  { extras }: Switches,
+  workdirs: readonly Workdir[],
+): ReadonlySet<ToolGroup> {
+  const agents = workdirs.some(({ agentMode }) => agentMode !== 'disabled');
+  return namesTurnedOn<ToolGroup>({
+    binary: workdirs.some(({ binaryTransfer }) => binaryTransfer),
+    extraFiles: extras,
+    agents,
+    taskHistory: agents && extras,
+  });
+}
+
+export const resolveBridgeFeatures = ({ extras }: Switches): ReadonlySet<BridgeFeature> =>
+  namesTurnedOn<BridgeFeature>({ snapshots: extras, titles: extras });
+
+const namesTurnedOn = <Name extends string>(isOn: Record<Name, boolean>): ReadonlySet<Name> =>
+  new Set((Object.keys(isOn) as Name[]).filter((name) => isOn[name]));
