@@ -1,7 +1,7 @@
 import { SettingsError } from './settings-error.js';
 import { hasOurPrefix } from './variables.js';
 
-/** Refuses the lines that dotenv would skip, and those of ours that it reads otherwise than Compose. */
+/** Refuses a line that dotenv would skip, and a ServerFS variable that dotenv and Compose read differently. */
 export function assertEnvFile(file: string, text: string): void {
   // Another program's value, such as a certificate, may go on over several lines.
   const flattened = text
@@ -10,24 +10,24 @@ export function assertEnvFile(file: string, text: string): void {
       hasOurPrefix(name.toUpperCase()) ? whole : `${name}=${whole.replace(/[^\n]/g, '')}`,
     );
   for (const [index, line] of flattened.split('\n').entries()) {
-    const fault = faultIn(line.trim());
-    if (fault) throw new SettingsError(`--env-file ${file}, line ${index + 1}: ${fault}`);
+    const problem = problemInLine(line.trim());
+    if (problem) throw new SettingsError(`--env-file ${file}, line ${index + 1}: ${problem}`);
   }
 }
 
 const QUOTED = /^[ \t]*(?:export +)?([\w.-]+) *= *(?:"(?:\\.|[^"\\])*"|'[^']*')/gms;
 const ASSIGNS = /^(?:\s*=|:\s)/;
 
-function faultIn(line: string): string | undefined {
+function problemInLine(line: string): string | undefined {
   if (line === '' || line.startsWith('#')) return undefined;
   const [, name = '', rest = ''] = /^(?:export\s+)?([\w.-]*)(.*)$/s.exec(line) ?? [];
-  if (hasOurPrefix(name.toUpperCase())) return faultInOurs(name, rest);
-  // To Compose, a name alone passes on the shell's variable, which we have anyway.
-  const isSound = name !== '' && (ASSIGNS.test(rest) || /^[A-Z][A-Z\d_]*$/.test(line));
-  return isSound ? undefined : 'write NAME=VALUE on one line, or begin a comment with #.';
+  if (hasOurPrefix(name.toUpperCase())) return problemInOurVariable(name, rest);
+  // In Compose, a name without a value passes on the shell's variable, which we already have.
+  const isValid = name !== '' && (ASSIGNS.test(rest) || /^[A-Z][A-Z\d_]*$/.test(line));
+  return isValid ? undefined : 'write NAME=VALUE on one line, or begin a comment with #.';
 }
 
-function faultInOurs(name: string, rest: string): string | undefined {
+function problemInOurVariable(name: string, rest: string): string | undefined {
   if (name !== name.toUpperCase()) return `write ${name} in capitals.`;
   if (!ASSIGNS.test(rest)) return `write ${name}=VALUE.`;
 

@@ -10,7 +10,7 @@ import { assertDistinct } from './slots.js';
 import { AGENT_POLICY, SLOT } from './table/workdirs.js';
 import { assertAgentPolicy, readFilePolicy } from './workdirs.js';
 
-/** The workdirs of a JSON config, in slot order. It has no filters, so variables supply them. */
+/** The workdirs of a JSON config, in slot order. JSON cannot set filters, so those come from variables. */
 export function configWorkdirs(
   config: BridgeConfig,
   env: Environment,

@@ -7,7 +7,7 @@ import type { Environment } from './settings.js';
 import { readSettingsFile } from './settings-file.js';
 import { hasOurPrefix } from './variables.js';
 
-/** The process's variables laid over those of `--env-file`. An empty variable counts as unset. */
+/** The variables of the process and of `--env-file`. The process's own win, unless they are empty. */
 export function readEnvironment(envFile?: string, own: Environment = process.env): Environment {
   const merged = { ...own };
   if (envFile === undefined) return merged;
@@ -21,19 +21,19 @@ export function readEnvironment(envFile?: string, own: Environment = process.env
 export const environmentForAgents = (env: Environment): Environment =>
   Object.fromEntries(
     Object.entries(env).filter(
-      ([name]) => !hasOurPrefix(name) && !TUNNEL.test(name) && !SHELL_PLACE.test(name),
+      ([name]) => !hasOurPrefix(name) && !TUNNEL.test(name) && !CURRENT_FOLDER.test(name),
     ),
   );
 
 const TUNNEL = /^(?:CONTROL_PLANE_|MCP_(?:DISCOVERY_)?EXTRA_HEADERS$)/;
 
-/** A shell would print this spelling of the workdir, which masking does not know. */
-const SHELL_PLACE = /^(?:OLD)?PWD$/;
+/** These may name a workdir through a symbolic link. A shell would print that path, and it would not be masked. */
+const CURRENT_FOLDER = /^(?:OLD)?PWD$/;
 
 function readEnvFile(file: string): [string, string][] {
   const text = readSettingsFile('--env-file', file);
   assertEnvFile(file, text);
-  // Most starts have no file, and should not pay for the parser.
+  // Loaded only here, so that start-up without a file is faster.
   const dotenv = createRequire(import.meta.url)('dotenv') as typeof Dotenv;
   return Object.entries(dotenv.parse(text)).map(([name, value]) => [
     name,
@@ -41,7 +41,7 @@ function readEnvFile(file: string): [string, string][] {
   ]);
 }
 
-/** Compose takes such a path from the file's folder, so both then mean the same place. */
+/** Compose resolves such a path from the file's folder, so ServerFS does the same. */
 function isRelativePath(name: string, value: string): boolean {
   if (!hasOurPrefix(name) || !/^[^/~]/.test(value)) return false;
   return name.endsWith('_BIN') ? value.includes('/') : /_(?:PATH|DIR|HOME|SOCKET)$/.test(name);

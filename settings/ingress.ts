@@ -12,7 +12,7 @@ export interface HostPolicy {
   readonly allowOpenAiBlobs: boolean;
 }
 
-/** All that the sidecar knows. It has no workdirs. */
+/** The settings of the sidecar, which has no workdirs. */
 export interface IngressSettings extends ValuesOf<typeof SIDECAR> {
   readonly hosts: HostPolicy;
   readonly maxBytes: number;

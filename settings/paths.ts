@@ -21,7 +21,7 @@ export function existingFolder(setting: string, path: string): string {
   }
 }
 
-/** `path`, if it is a folder or no file stands in the way of making one. */
+/** Returns `path` if it is a folder or can be made one. Throws if it, or a parent, is a file. */
 export function possibleFolder(setting: string, path: string): string {
   const nearest = nearestExisting(path);
   if (statSync(nearest).isDirectory()) return path;

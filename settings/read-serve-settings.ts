@@ -30,7 +30,7 @@ export interface ServeSettings {
   readonly summary: LogFields;
 }
 
-/** Everything that `serverfs serve` is told. Flags win over variables, and those over the file. */
+/** The settings of `serverfs serve`. Flags win over variables, and variables over `--env-file`. */
 export function readServeSettings(flags: Flags, own: Environment = process.env): ServeSettings {
   const env = readEnvironment(flags.envFile, own);
   const hosted = flags.agents !== undefined;

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { messageOf, systemCodeOf } from '../contract/errors.js';
 import { SettingsError } from './settings-error.js';
 
-/** The text of the file that `flag` names, less its BOM. */
+/** The text of the file that `flag` names, without its BOM. */
 export function readSettingsFile(flag: string, path: string): string {
   try {
     const text = new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(path));

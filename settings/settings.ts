@@ -6,7 +6,7 @@ import type { BRIDGE } from './table/bridge.js';
 import type { FILE_LIMITS } from './table/server.js';
 import type { WORKDIR } from './table/workdirs.js';
 
-/** A folder and the rules on which of its paths may be seen. All that confined access needs. */
+/** A folder and the rules on which of its paths may be seen. Confined file access needs nothing else. */
 export interface Folder {
   readonly alias: string;
   /** Absolute, with symbolic links resolved. Never shown to a client. */
@@ -87,6 +87,6 @@ export interface BridgeSettings extends ValuesOf<typeof BRIDGE> {
     readonly qoder?: RuntimeSettings;
   };
   readonly jev: JevSettings | undefined;
-  /** The Bridge's own environment, less ServerFS's and the tunnel's secrets. */
+  /** The Bridge's own environment, without ServerFS's and the tunnel's secrets. */
   readonly agentEnv: Environment;
 }

@@ -10,7 +10,7 @@ import type { Environment } from './settings.js';
 import { SettingsError } from './settings-error.js';
 import { AGENT_POLICY, SLOT, WORKDIR } from './table/workdirs.js';
 
-/** A folder and its names, before any policy. */
+/** A workdir's number, alias and folder, without its rules. */
 export interface Slot {
   readonly slot: number;
   readonly alias: string;

@@ -25,7 +25,7 @@ export const wholeNumber = (min: number, max?: number): Value<number> =>
 
 export const count = wholeNumber(1);
 
-/** A transfer travels as one base64 string, and a string holds at most 512 MiB. */
+/** A transfer is sent as one base64 string, and a string holds at most 512 MiB. */
 export const transferBytes = wholeNumber(1, 268_435_456);
 
 /** Typed in seconds, which may be fractional; read as milliseconds. */
