@@ -123,10 +123,12 @@ export const takeoverMachine = setup({
 
     hosting: {
       description: 'The Bridge runs in this process.',
+      tags: 'idle',
       on: { shutdown: 'stopping' },
     },
     joined: {
       description: "Calls go to the owner's Bridge.",
+      tags: 'idle',
       on: {
         'owner.gone': { target: 'attaching', actions: 'release' },
         'call.unsent': { guard: 'isCurrent', target: 'attaching', actions: 'release' },
@@ -135,6 +137,7 @@ export const takeoverMachine = setup({
     },
     detached: {
       description: 'There is no Bridge. File tools still work, and the next call tries again.',
+      tags: 'idle',
       entry: ['release', 'reportFailure'],
       on: {
         'call.waiting': 'attaching',

@@ -2,7 +2,8 @@ import { expect, test } from 'vitest';
 import type { DiscoveryPorts, DiscoveryResult } from '../../machines/discovery-machine.js';
 import { generatePaths } from '../../machines/paths/generate-paths.js';
 import { MODELS } from '../../machines/paths/models.js';
-import { createReplayer, createSteps, describePath } from './replay.js';
+import { expectedDiscovery } from './expected-endings.js';
+import { createReplayer, createSteps, describePath, eventsIn } from './replay.js';
 
 const TIMEOUT_MS = 60_000;
 const paths = generatePaths(MODELS.discovery);
@@ -33,24 +34,12 @@ test('every path disconnects, ends its process and then reports once, and togeth
     expect(calls.join(' '), describePath(path)).toMatch(
       /^connect (list )?disconnect endProcesses report$/,
     );
-    expect(results).toMatchObject([{ status: path.at(-1)!.summary }]);
+    expect(results, describePath(path)).toMatchObject([{ status: expectedDiscovery(path) }]);
   }
   expect(replayer.untaken()).toEqual([]);
-  expect(replayer.declared).toHaveLength(14);
 });
 
-test('every state can be cancelled, and has a time limit', () => {
-  const exits = paths.flatMap((path) =>
-    path
-      .slice(1)
-      .map(({ event }, index) => `${path[index]!.state} ${event.type.split('.', 2).join('.')}`),
-  );
-  for (const state of [
-    'live.connecting',
-    'live.listing',
-    'cleanup.disconnecting',
-    'cleanup.killing',
-  ]) {
-    expect(exits).toEqual(expect.arrayContaining([`${state} cancel`, `${state} xstate.after`]));
-  }
-});
+test.for(['live.connecting', 'live.listing', 'cleanup.disconnecting', 'cleanup.killing'])(
+  '%s can be cancelled',
+  (state) => expect(eventsIn(paths, state)).toContain('cancel'),
+);

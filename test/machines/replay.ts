@@ -35,11 +35,13 @@ export function createSteps() {
     begin: (name: string, signal?: AbortSignal) =>
       new Promise<never>((resolve, reject) => open.set(name, { resolve, reject, signal })),
     settle(name: string, event) {
-      const step = open.get(name)!;
+      const step = open.get(name);
+      if (!step) throw new Error(`the machine waits for ${name}, which nothing has begun`);
       open.delete(name);
       if (event.type.startsWith('xstate.done')) step.resolve(event.output);
       else step.reject(new Error(`${name} failed`));
     },
+    isOpen: (name: string) => open.has(name),
     /** Steps that could be told to stop, were left behind, and were not told. */
     unaborted: () =>
       [...open].filter(([, { signal }]) => signal?.aborted === false).map(([name]) => name),
@@ -75,10 +77,10 @@ export function createReplayer(model: Model<never>) {
     const send = (event) => actor.send(event);
 
     for (const { event, state, summary } of path) {
-      const [, kind, delay, name] = /^xstate\.(\w+)\.?(\w*)\.?(\w*)/.exec(event.type) ?? [];
+      const { kind, name } = parseEvent(event);
       if (kind === 'init') actor.start();
-      else if (kind === 'after') clock.increment(stage.delays?.[delay!] ?? DEADLINES[delay!]);
-      else if (kind) stage.settle(name!, event);
+      else if (kind === 'after') clock.increment(stage.delays?.[name] ?? DEADLINES[name]);
+      else if (kind !== 'sent') stage.settle(name, event);
       else if (stage.deliver) stage.deliver(event, send);
       else send(event);
       await setImmediate();
@@ -105,12 +107,23 @@ export function createReplayer(model: Model<never>) {
 
   return {
     replay,
-    declared,
     untaken: () => declared.filter((transition) => !taken.has(transition)),
   };
 }
 
+/** How an event comes about, and the name of its delay, its step or the event itself. */
+export function parseEvent({ type }: Step['event']) {
+  const [, kind = 'sent', name = type] = /^xstate\.(\w+)(?:\.actor)?\.?(\w*)/.exec(type) ?? [];
+  return { kind: kind as 'init' | 'after' | 'done' | 'error' | 'sent', name };
+}
+
 export const describePath = (path: Path) => path.map(({ event }) => event.type).join(' → ');
+
+/** The types of the events that some path meets in `state`. */
+export const eventsIn = (paths: Path[], state: string) =>
+  paths.flatMap((path) =>
+    path.slice(1).flatMap(({ event }, index) => (path[index]!.state === state ? event.type : [])),
+  );
 
 /** How long the path has run when it reaches the step that fires the delay `name`. */
 export function timeUntil(path: Path, name: string, delays: Record<string, number> = {}) {

@@ -7,7 +7,8 @@ import { MODELS } from '../../machines/paths/models.js';
 import { taskMachine } from '../../machines/task/task-machine.js';
 import type { TaskPorts } from '../../machines/task/types.js';
 import { assertTransition } from '../../persistence/task-changes.js';
-import { Clock, createReplayer, createSteps, describePath, timeUntil } from './replay.js';
+import { describeStatus, ENDINGS, expectedStatuses } from './expected-endings.js';
+import { Clock, createReplayer, createSteps, describePath, eventsIn, timeUntil } from './replay.js';
 
 const HOUR = 3_600_000;
 const DELAYS = { requestExpiry: 500, idleLimit: 700, deadline: 1 };
@@ -116,6 +117,7 @@ async function walk(
   expect(
     {
       brokenRules: world.broken,
+      ending: describeStatus(world.statuses.at(-1), world.errorCode),
       terminalStatuses: world.statuses.filter(isTerminal).length,
       agentIsEnded: ['doomed', 'gone'].includes(world.agent),
       hasLease: world.hasLease,
@@ -126,6 +128,7 @@ async function walk(
     describePath(path),
   ).toEqual({
     brokenRules: [],
+    ending: expectedStatuses(path).at(-1),
     terminalStatuses: 1,
     agentIsEnded: true,
     hasLease: false,
@@ -135,13 +138,32 @@ async function walk(
   });
 }
 
+const WHILE_WORKING = [
+  'cancel',
+  'message',
+  'provider.asked',
+  'provider.completed',
+  'provider.failed',
+];
+
 const paths = generatePaths(MODELS.task);
 
-test('every path cleans up after itself, and together they take every transition', async () => {
+test('every path ends as it should and cleans up after itself, and together they take every transition', async () => {
   const replayer = createReplayer(MODELS.task);
   for (const path of paths) await walk(replayer, path);
   expect(replayer.untaken()).toEqual([]);
-  expect(replayer.declared).toHaveLength(38);
+  expect(new Set(paths.map((path) => expectedStatuses(path).at(-1)))).toEqual(new Set(ENDINGS));
+});
+
+test.for([
+  ['live.starting.snapshotting', ['cancel']],
+  ['live.starting.launching', ['cancel', 'provider.failed']],
+  ['live.working.running', WHILE_WORKING],
+  ['live.working.advising', WHILE_WORKING],
+  ['live.working.waiting.approval', [...WHILE_WORKING, 'answer']],
+  ['live.working.waiting.question', [...WHILE_WORKING, 'answer']],
+] as const)('%s drops nothing that can happen in it', ([state, events]) => {
+  expect(eventsIn(paths, state)).toEqual(expect.arrayContaining([...events]));
 });
 
 test('the paths catch a task that keeps its lease', async () => {

@@ -7,7 +7,12 @@ export const STORED_ROOT = '/srv';
 
 export const serveArguments = (root: string) => [
   ...['app', 'lib'].map((alias) => `${alias}=${join(root, alias)}`),
-  ...['--write', '--extras', '--agents', 'codex,claude', '--state-dir', join(root, 'state')],
+  '--write',
+  '--extras',
+  '--agents',
+  'codex,claude',
+  '--state-dir',
+  join(root, 'state'),
 ];
 
 /** Rewrites the paths that a state folder holds, as if it had been written under `to`. It migrates nothing. */
