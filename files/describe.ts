@@ -11,7 +11,7 @@ export interface Description {
   readonly modified_at: string;
 }
 
-/** All that a caller learns of an object. A final symbolic link is described itself. */
+/** Describes what is at a path. A final symbolic link is described, not followed. */
 export async function describePath(
   folder: Folder,
   asked: string,

@@ -13,7 +13,7 @@ export interface Download {
   readonly imageType: string | undefined;
 }
 
-/** All of one version of a file. */
+/** Reads a whole file. Fails if it changes during the read. */
 export function download(folder: Folder, path: string, maxBytes: number): Promise<Download> {
   return withOpened(openFile, folder, path, async (file) => {
     const size = Number(file.stats.size);

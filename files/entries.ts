@@ -8,7 +8,7 @@ export async function forEachEntry(
   pacer: Pacer,
   visit: (entry: Dirent) => 'stop' | undefined,
 ): Promise<void> {
-  // A trip to the thread pool costs more than reading a small directory does.
+  // Synchronous, because using the thread pool takes longer than reading a small directory.
   const reader = directory.openReader(BATCH);
   try {
     let count = 0;
@@ -22,7 +22,7 @@ export async function forEachEntry(
 }
 
 /** Whether the name on disk is not UTF-8, so that no path argument could spell it. */
-export const isGarbled = (directory: DirectoryHandle, name: string): boolean =>
+export const hasUndecodableName = (directory: DirectoryHandle, name: string): boolean =>
   name.includes('\uFFFD') && !lstatSync(directory.pathOf(name), { throwIfNoEntry: false });
 
 /** Each open allocates a whole batch, and most directories are small. */

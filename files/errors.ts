@@ -37,7 +37,7 @@ function reword(
 
 const NO_PERMISSION: Wording = [
   'ACCESS_DENIED',
-  "is closed to the server's user by its permissions.",
+  "has permissions that deny access to the server's user.",
 ];
 const NO_DESCRIPTORS: Wording = [
   'RESOURCE_EXHAUSTED',

@@ -3,7 +3,7 @@ import { pathError } from './errors.js';
 import { compileGlobs } from './glob.js';
 import { isWithin } from './path.js';
 
-/** Whether a normalised path may be seen. What a filtered directory holds is filtered too. */
+/** Whether a normalised path may be seen. Everything inside a filtered directory is filtered too. */
 export const isVisible = (folder: Folder, path: string): boolean =>
   refusalOf(folder, path) === undefined;
 

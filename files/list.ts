@@ -1,12 +1,12 @@
 import { lstatSync } from 'node:fs';
 import type { Folder } from '../settings/settings.js';
 import { type Description, describe } from './describe.js';
-import { forEachEntry, isGarbled } from './entries.js';
+import { forEachEntry, hasUndecodableName } from './entries.js';
 import { isVisible } from './filters.js';
+import { FirstInOrder } from './first-in-order.js';
 import { openDirectory, withOpened } from './open.js';
 import { Pacer } from './pacer.js';
 import { joinPath } from './path.js';
-import { Shortlist } from './shortlist.js';
 
 export interface Listing {
   readonly entries: (Description & { name: string; path: string })[];
@@ -23,11 +23,11 @@ export function listDirectory(
 ): Promise<Listing> {
   return withOpened(openDirectory, folder, path, async ({ handle: directory }) => {
     const pacer = new Pacer(signal);
-    const names = new Shortlist(offset + limit);
+    const names = new FirstInOrder(offset + limit);
     let skipped = 0;
     await forEachEntry(directory, pacer, ({ name }) => {
       if (!isVisible(folder, joinPath(path, name))) return;
-      if (isGarbled(directory, name)) skipped += 1;
+      if (hasUndecodableName(directory, name)) skipped += 1;
       else names.add(name);
     });
 

@@ -13,7 +13,7 @@ import { joinPath } from './path.js';
  */
 export async function locate(folder: Folder, path: string): Promise<string> {
   if (statEntry(folder, path)) return path;
-  const { found, missing, suggestions } = await follow(folder, path);
+  const { found, missing, suggestions } = await matchOnDisk(folder, path);
   if (missing.length === 0) return found;
   const hint =
     suggestions.length > 0
@@ -33,19 +33,21 @@ export function locateReadable(folder: Folder, path: string): Promise<string> {
 /** As `locate`, for something to be made: what is missing stays as typed. */
 export async function locateNew(folder: Folder, path: string): Promise<string> {
   if (statEntry(folder, path)) return path;
-  const { found, missing } = await follow(folder, path);
+  const { found, missing } = await matchOnDisk(folder, path);
   return missing.reduce(joinPath, found);
 }
 
-interface Trail {
+interface PartialMatch {
+  /** The leading part of the path that exists, as it is spelled on disk. */
   readonly found: string;
+  /** The names after it, as they were typed. */
   readonly missing: readonly string[];
   readonly suggestions: readonly string[];
 }
 
 const MAX_SUGGESTIONS = 3;
 
-async function follow(folder: Folder, path: string): Promise<Trail> {
+async function matchOnDisk(folder: Folder, path: string): Promise<PartialMatch> {
   const names = path.split('/');
   let found = '';
   for (const [index, name] of names.entries()) {
@@ -81,7 +83,7 @@ async function findLookalikes(
       if (isVisible(folder, path)) (entryLook === look ? same : similar).push(path);
     }),
   ).catch((error: unknown) => {
-    // A directory that cannot be listed still serves exact names.
+    // Exact names still work in a directory that cannot be listed.
     if (!hasCode(error, 'ACCESS_DENIED')) throw error;
   });
   return { same, similar };

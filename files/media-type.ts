@@ -6,7 +6,7 @@ export function mediaTypeOf(path: string): string {
   return CORRECTIONS[extension] ?? lookup(extension) ?? 'application/octet-stream';
 }
 
-/** The type of an image that models can look at, by its first bytes: a wrong label fails their turn. */
+/** The type of an image that models can view. It goes by the first bytes: a model rejects a wrong type. */
 export function viewableImageType(bytes: Buffer): string | undefined {
   const head = bytes.toString('hex', 0, 12);
   return Object.entries(IMAGE_SIGNATURES).find(([, signature]) => signature.test(head))?.[0];

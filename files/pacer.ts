@@ -1,6 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 
-/** Cuts long work on the event loop into slices, so that other calls get their turn. */
+/** Cuts long work on the event loop into slices, so that other calls can run in between. */
 export class Pacer {
   readonly #signal: AbortSignal | undefined;
   #sliceEnd = performance.now() + SLICE_MS;
@@ -13,7 +13,7 @@ export class Pacer {
     return performance.now() > this.#sliceEnd;
   }
 
-  /** Rejects once the caller has given up. */
+  /** Lets other work run. Rejects if the signal has been aborted. */
   async rest(): Promise<void> {
     await setImmediate();
     this.#signal?.throwIfAborted();

@@ -4,7 +4,12 @@ import { pathError } from './errors.js';
 /** Resolves `.`, `..` and doubled slashes as text, before any disk access. The root is `''`. */
 export function normalisePath(folder: Folder, typed: string): string {
   if (!isStorableText(typed)) {
-    throw pathError('ACCESS_DENIED', folder, '', 'has no name with a NUL or a lone surrogate.');
+    throw pathError(
+      'ACCESS_DENIED',
+      folder,
+      '',
+      'cannot hold that path: it contains a NUL or a lone surrogate.',
+    );
   }
   if (typed.startsWith('/')) throw outsideError(folder, typed);
 

@@ -14,7 +14,7 @@ export async function readBytes(
 ): Promise<Buffer> {
   for (let filled = 0; filled < buffer.length; ) {
     const left = buffer.length - filled;
-    // A trip to the thread pool costs more than a small read does.
+    // Using the thread pool takes longer than a small synchronous read.
     const bytesRead =
       left <= SMALL_READ_BYTES
         ? readSync(file.handle.fd, buffer, filled, left, offset + filled)

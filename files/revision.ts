@@ -22,7 +22,7 @@ export function assertRevision(
   throw pathError('REVISION_CONFLICT', folder, path, detail);
 }
 
-/** What was read from `file` is one version of it only if this holds afterwards. */
+/** Whether `file` is as it was when opened. Check after a read, which could mix two versions. */
 export const isUnchanged = (file: Opened): boolean =>
   revisionOf(file.handle.stat()) === revisionOf(file.stats);
 

@@ -1,11 +1,11 @@
 import type { Dirent } from 'node:fs';
 import type { Folder } from '../settings/settings.js';
-import { forEachEntry, isGarbled } from './entries.js';
+import { forEachEntry, hasUndecodableName } from './entries.js';
 import { hasCode, readError } from './errors.js';
+import { FirstInOrder } from './first-in-order.js';
 import { openDirectory } from './open.js';
 import { Pacer } from './pacer.js';
 import { joinPath } from './path.js';
-import { Shortlist } from './shortlist.js';
 
 export interface Walker {
   readonly maxEntries: number;
@@ -35,14 +35,14 @@ export async function walk(
 
   /** A directory's name ends with `/`, which sorts it where its entries' paths belong. */
   async function selectFrom(directory: string): Promise<string[]> {
-    const names = new Shortlist();
+    const names = new FirstInOrder();
     const { handle } = openDirectory(folder, directory);
     try {
       await forEachEntry(handle, pacer, (entry) => {
         report.capped = ++seen > walker.maxEntries;
         if (report.capped) return 'stop';
         if (!walker.select(joinPath(directory, entry.name), entry)) return undefined;
-        if (isGarbled(handle, entry.name)) report.skipped += 1;
+        if (hasUndecodableName(handle, entry.name)) report.skipped += 1;
         else names.add(entry.isDirectory() ? `${entry.name}/` : entry.name);
         return undefined;
       });

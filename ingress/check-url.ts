@@ -9,7 +9,7 @@ export function checkUrl(text: string, policy: HostPolicy, base?: URL): URL {
   const url = URL.parse(text, base?.href);
   if (!url || !isPlainHttps(url)) throw refusal('FILE_INGRESS_URL_NOT_ALLOWED');
 
-  // The parser has already lowered the name and put it in IDNA form.
+  // The parser has already put the name in lower case and IDNA form.
   const host = url.hostname.replace(/\.$/, '');
   const isAllowed =
     policy.allowedHosts.includes(host) || (policy.allowOpenAiBlobs && OPENAI_BLOB_HOST.test(host));

@@ -15,7 +15,7 @@ export async function fetchAttachment(
 ): Promise<Buffer> {
   const wanted: FetchRequest = { download_url: downloadUrl, max_bytes: maxBytes };
   const body = JSON.stringify(wanted);
-  // The sidecar would hang up while we were still sending, which reads as an outage.
+  // The sidecar would close the connection while we were still sending, which looks like an outage.
   if (Buffer.byteLength(body) > MAX_REQUEST_BYTES) throw refusal('FILE_INGRESS_BAD_REQUEST');
 
   const deadline = AbortSignal.timeout(Math.ceil(ingress.timeoutMs));

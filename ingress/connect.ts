@@ -11,7 +11,7 @@ export interface Deadline {
   readonly signal: AbortSignal;
 }
 
-/** Looks `host` up once and dials only the answers it checked, so DNS cannot change its mind. */
+/** Looks `host` up once and connects only to checked addresses: a second look-up could differ. */
 export async function connectToPublicHost(
   network: Network,
   host: string,
@@ -22,7 +22,7 @@ export async function connectToPublicHost(
   if (addresses.length === 0) throw refusal('FILE_INGRESS_DNS_FAILED');
   if (!addresses.every(isPublicAddress)) throw refusal('FILE_INGRESS_ADDRESS_NOT_ALLOWED');
 
-  // Each gets its share of the time, so that a silent address does not starve the next.
+  // Each address gets a share of the time, so one that never answers leaves time for the next.
   const share = { timeoutMs: timeoutMs / addresses.length, signal };
   for (const address of addresses) {
     signal.throwIfAborted();
@@ -42,7 +42,7 @@ async function handshake(
     host: address,
     port: 443,
     servername: isIP(host) ? undefined : host,
-    // Said outright, or NODE_TLS_REJECT_UNAUTHORIZED could turn it off.
+    // Set explicitly, or NODE_TLS_REJECT_UNAUTHORIZED could turn it off.
     rejectUnauthorized: true,
   });
   try {

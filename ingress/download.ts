@@ -10,7 +10,7 @@ import { readBody } from './read-body.js';
 
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
 
-/** The whole file or a refusal. One deadline covers every look-up, redirect and byte. */
+/** Downloads the whole file, or throws. One deadline covers every look-up, redirect and byte. */
 export async function download(
   request: FetchRequest,
   settings: IngressSettings,
@@ -52,7 +52,7 @@ async function followRedirects(
   }
 }
 
-// The request is given no host of its own, so it can go nowhere but down the checked socket.
+// The request is given no host of its own, so it can only use the socket that was checked.
 const getOver = (socket: TLSSocket, url: URL, signal: AbortSignal): Promise<IncomingMessage> =>
   new Promise((resolve, reject) => {
     const headers = { host: url.host, 'accept-encoding': 'identity', 'user-agent': 'serverfs' };
@@ -61,7 +61,7 @@ const getOver = (socket: TLSSocket, url: URL, signal: AbortSignal): Promise<Inco
       resolve,
     )
       .on('error', reject)
-      // An unasked protocol upgrade closes the request with neither a response nor an error.
+      // An unrequested protocol upgrade closes the request with neither a response nor an error.
       .on('close', () => reject(new Error('closed without a response')));
   });
 
@@ -74,7 +74,7 @@ async function readFile(response: IncomingMessage, maxBytes: number): Promise<Bu
   return bytes;
 }
 
-// A body that ends only by closing the connection looks the same whole and cut off.
+// Without a length or chunks, a body that was cut off cannot be told from a whole one.
 const marksItsEnd = ({ headers }: IncomingMessage): boolean =>
   headers['content-length'] !== undefined ||
   headers['transfer-encoding']?.toLowerCase() === 'chunked';

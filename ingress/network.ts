@@ -1,7 +1,7 @@
 import { lookup } from 'node:dns/promises';
 import { type ConnectionOptions, connect, type TLSSocket } from 'node:tls';
 
-/** The sidecar's only way out. Every check sits above it, so replacing it lifts none. */
+/** All of the sidecar's network access. Its callers make the checks, so a replacement skips none. */
 export interface Network {
   resolve(host: string): Promise<readonly string[]>;
   connect(options: ConnectionOptions): TLSSocket;

@@ -11,7 +11,7 @@ export type FetchRequest = z.output<typeof fetchRequest>;
 
 export const MAX_REQUEST_BYTES = 65_536;
 
-/** The sidecar answers with a code alone. Its words are added on the server's side. */
+/** The sidecar answers with a code alone. The MCP server adds the message. */
 export const REFUSALS = {
   FILE_INGRESS_BAD_REQUEST: {
     status: 400,

@@ -13,7 +13,7 @@ import {
 } from './protocol.js';
 import { readBody } from './read-body.js';
 
-/** Each holds its file in memory. The tunnel client sends no more calls than this at once. */
+/** Each download holds its file in memory. The tunnel client sends no more calls than this at once. */
 export const MAX_CONCURRENT_FETCHES = 10;
 
 /** The sidecar, not yet listening. It logs no request, since a download URL is a credential. */
@@ -33,7 +33,7 @@ export function createIngressServer(settings: IngressSettings, network: Network)
     fetches++;
     closed.signal.addEventListener('abort', () => fetches--);
     const bytes = await download(wanted, settings, network, closed.signal);
-    // A caller that stops reading must not keep its place for ever.
+    // A caller that stops reading must not count against the download limit for ever.
     response.setTimeout(settings.fetchTimeoutMs);
     send(response, 200, 'application/octet-stream', bytes);
   }
@@ -46,7 +46,7 @@ export function createIngressServer(settings: IngressSettings, network: Network)
   });
 }
 
-// The media type also keeps web pages out: a browser sends it nowhere without a preflight.
+// The media type also keeps web pages out: a browser needs a CORS preflight to send it.
 function parseRequest({ headers }: IncomingMessage, body: Buffer): FetchRequest {
   const isJson = /^application\/json\s*(;|$)/i.test(headers['content-type'] ?? '');
   if (!isJson) throw refusal('FILE_INGRESS_BAD_REQUEST');

@@ -14,7 +14,7 @@ export function ensurePrivateDir(path: string, code: ErrorCode, gid?: number): v
     const stats = lstatSync(path);
     if (!stats.isDirectory()) throw new Error('it is a symbolic link or a file');
     if (stats.uid !== process.geteuid?.()) throw new Error(`it belongs to user ${stats.uid}`);
-    // Closing a folder like /tmp to others would harm the whole machine.
+    // Making a folder like /tmp private would break other users' programs.
     if (stats.mode & STICKY) throw new Error('it is shared by all users; name a folder inside it');
     if (gid !== undefined) chownSync(path, -1, gid);
     chmodSync(path, gid === undefined ? 0o700 : 0o750);

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
 
-export interface ProcessEntry {
+export interface ListedProcess {
   readonly pid: number;
   readonly parent: number;
 }
@@ -12,10 +12,10 @@ export interface ProcessDetails {
   readonly environment: readonly string[];
 }
 
-export function listProcesses(): ProcessEntry[] {
+export function listProcesses(): ListedProcess[] {
   return readdirSync('/proc')
     .filter((name) => /^\d+$/.test(name))
-    .flatMap((name) => unlessGone(() => [readEntry(Number(name))]) ?? []);
+    .flatMap((name) => unlessGone(() => [readProcess(Number(name))]) ?? []);
 }
 
 /** `undefined` for a process that has ended or is another user's. */
@@ -30,7 +30,7 @@ export const describeProcess = (pid: number): ProcessDetails | undefined =>
 export const readBootId = (): string =>
   readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim();
 
-function readEntry(pid: number): ProcessEntry {
+function readProcess(pid: number): ListedProcess {
   const stat = readFileSync(`/proc/${pid}/stat`, 'latin1');
   // The name, in parentheses, may itself hold spaces and parentheses.
   const [, parent] = stat.slice(stat.lastIndexOf(')') + 2).split(' ', 2);

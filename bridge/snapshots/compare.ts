@@ -4,11 +4,11 @@ import type { Objects } from './objects.js';
 import type { TaskSnapshots } from './store.js';
 import {
   type Covered,
-  type Entry,
   isSameStatus,
   isSurelyBefore,
   type Omitted,
   permissionsOf,
+  type TreeEntry,
 } from './tree.js';
 
 /** A side is absent where nothing had that name. */
@@ -50,7 +50,11 @@ export async function compare(
     }
   }
 
-  async function compareEntries(path: string, before?: Entry, after?: Entry): Promise<void> {
+  async function compareEntries(
+    path: string,
+    before?: TreeEntry,
+    after?: TreeEntry,
+  ): Promise<void> {
     if (isUntouched(before, after)) {
       if (before?.kind !== 'omitted') intact.add(before?.status.inode);
       return;
@@ -84,12 +88,12 @@ export async function compare(
 export const isContainer = ({ before, after }: Change): boolean =>
   before?.kind === 'directory' && after?.kind === 'directory' && hasSameMode(before, after);
 
-function entriesOf(objects: Objects, hash: string | undefined): Map<string, Entry> {
+function entriesOf(objects: Objects, hash: string | undefined): Map<string, TreeEntry> {
   const entries = hash === undefined ? [] : objects.getTree(hash).entries;
   return new Map(entries.map((entry) => [entry.name, entry]));
 }
 
-const treeOf = (entry: Entry | undefined): string | undefined =>
+const treeOf = (entry: TreeEntry | undefined): string | undefined =>
   entry?.kind === 'directory' ? entry.hash : undefined;
 
 const hasSameMode = (a: Covered, b: Covered): boolean =>
@@ -102,7 +106,7 @@ function isWrittenAfter(time: number | undefined, before?: Covered, after?: Cove
   return writtenAt !== null && isSurelyBefore(time, writtenAt);
 }
 
-function isUntouched(before: Entry | undefined, after: Entry | undefined): boolean {
+function isUntouched(before: TreeEntry | undefined, after: TreeEntry | undefined): boolean {
   if (!before || !after) return false;
   if (before.kind === 'omitted' || after.kind === 'omitted') {
     // The status of a directory says nothing of the files deep inside it.

@@ -7,13 +7,13 @@ import { objectHash } from './tree.js';
 const snapshot = z.object({ tree: objectHash, startedAt: z.number() });
 export type Snapshot = z.infer<typeof snapshot>;
 
-const outcome = z.union([snapshot, z.object({ failure: z.string() })]);
-export type Outcome = z.infer<typeof outcome>;
+const snapshotAttempt = z.union([snapshot, z.object({ failure: z.string() })]);
+export type SnapshotAttempt = z.infer<typeof snapshotAttempt>;
 
 const taskRecord = z.object({
   root: z.string(),
-  before: outcome,
-  after: outcome.optional(),
+  before: snapshotAttempt,
+  after: snapshotAttempt.optional(),
   recovered: z.boolean().optional(),
   agentGoneAt: z.number().optional(),
 });
@@ -60,7 +60,7 @@ export class Records {
   }
 }
 
-export const isSnapshot = (value: Outcome | undefined): value is Snapshot =>
+export const isSnapshot = (value: SnapshotAttempt | undefined): value is Snapshot =>
   value !== undefined && 'tree' in value;
 
 /** A record that a power cut has damaged counts as none. */

@@ -13,18 +13,18 @@ import { hashOf, type Objects } from './objects.js';
 import { namesIn, readContent, unlessUnreadable } from './read-workdir.js';
 import {
   type Covered,
-  type Entry,
   isSameStatus,
   isSurelyBefore,
   kindOf,
   type Omitted,
   type Tree,
+  type TreeEntry,
 } from './tree.js';
 
 /** A directory that differs from the baseline. */
 export interface Draft {
   readonly rules: string;
-  readonly entries: readonly (Entry | Unsaved)[];
+  readonly entries: readonly (TreeEntry | Unsaved)[];
 }
 
 /** An entry whose content is not in the store yet. A directory brings its `draft`. */
@@ -39,7 +39,7 @@ export interface ScanOptions {
   readonly pacer: Pacer;
 }
 
-interface Place {
+interface ScannedDirectory {
   readonly handle: DirectoryHandle;
   readonly path: string;
   readonly rules: IgnoreRules;
@@ -71,7 +71,7 @@ export class Scan {
   }
 
   async #directory(
-    { handle, path, rules: outer }: Place,
+    { handle, path, rules: outer }: ScannedDirectory,
     knownHash: string | undefined,
     hasSameNames: boolean,
   ): Promise<Draft | string> {
@@ -88,7 +88,7 @@ export class Scan {
     const place = { handle, path, rules: inherited.enter(path, text) };
     const hasSameRules = !!known && known.rules === place.rules.fingerprint;
 
-    const entries: (Entry | Unsaved)[] = [];
+    const entries: (TreeEntry | Unsaved)[] = [];
     for (const name of names) {
       const old = byName ? byName.get(name) : olds[entries.length];
       const found = this.#entry(place, name, old, hasSameRules);
@@ -103,11 +103,11 @@ export class Scan {
 
   /** Returns `old` itself where it still holds. Only a directory costs a promise. */
   #entry(
-    place: Place,
+    place: ScannedDirectory,
     name: string,
-    old: Entry | undefined,
+    old: TreeEntry | undefined,
     hasSameRules: boolean,
-  ): Entry | Unsaved | Promise<Entry | Unsaved> {
+  ): TreeEntry | Unsaved | Promise<TreeEntry | Unsaved> {
     const status = unlessUnreadable(() => place.handle.statusOf(name));
     if (!status) return omit(name, null, 'unreadable', old);
     const kind = kindOf(status);
@@ -130,11 +130,11 @@ export class Scan {
   }
 
   async #subdirectory(
-    parent: Place,
+    parent: ScannedDirectory,
     unsaved: Unsaved,
-    old: Entry | undefined,
+    old: TreeEntry | undefined,
     held: Covered | undefined,
-  ): Promise<Entry | Unsaved> {
+  ): Promise<TreeEntry | Unsaved> {
     const { name, status, settled } = unsaved;
     const handle = unlessUnreadable(() => parent.handle.openReadableSubdirectory(name));
     if (!handle) return omit(name, status, 'unreadable', old);
@@ -151,7 +151,11 @@ export class Scan {
     }
   }
 
-  #judge(place: Place, name: string, isDirectory: boolean): Omitted['reason'] | undefined {
+  #judge(
+    place: ScannedDirectory,
+    name: string,
+    isDirectory: boolean,
+  ): Omitted['reason'] | undefined {
     const path = joinPath(place.path, name);
     if (REPOSITORIES.has(name.toLowerCase())) return 'repository';
     if (!isVisible(this.#options.folder, path)) return 'filtered';
@@ -180,12 +184,17 @@ export class Scan {
 }
 
 /** The reasons that follow from a path and the rules alone. */
-const verdictOn = (entry: Entry): Omitted['reason'] | undefined =>
+const verdictOn = (entry: TreeEntry): Omitted['reason'] | undefined =>
   entry.kind === 'omitted' && ['repository', 'filtered', 'deep', 'ignored'].includes(entry.reason)
     ? entry.reason
     : undefined;
 
-function omit(name: string, status: Status | null, reason: Omitted['reason'], old?: Entry): Entry {
+function omit(
+  name: string,
+  status: Status | null,
+  reason: Omitted['reason'],
+  old?: TreeEntry,
+): TreeEntry {
   const isSame = old?.kind === 'omitted' && old.reason === reason;
   if (isSame && isSameStatus(old.status, status)) return old;
   return { name, status, kind: 'omitted', reason };

@@ -7,7 +7,7 @@ import { Baselines } from './baselines.js';
 import { ABORTED, causeOf, DamagedStore, unavailable } from './failures.js';
 import type { SnapshotLimits } from './limits.js';
 import { Objects } from './objects.js';
-import { isSnapshot, type Outcome, Records, type Snapshot } from './records.js';
+import { isSnapshot, Records, type Snapshot, type SnapshotAttempt } from './records.js';
 import type { SnapshotMoment } from './snapshots.js';
 import { sweep } from './sweep.js';
 import { takeSnapshot } from './take-snapshot.js';
@@ -91,7 +91,7 @@ export class Store {
     }
   }
 
-  async #take(folder: Folder, signal: AbortSignal): Promise<Outcome> {
+  async #take(folder: Folder, signal: AbortSignal): Promise<SnapshotAttempt> {
     const { objects } = this;
     const startedAt = Date.now();
     try {

@@ -4,7 +4,7 @@ import { Pacer } from '../../files/pacer.js';
 import { DamagedStore } from './failures.js';
 import type { Objects } from './objects.js';
 import type { Records } from './records.js';
-import type { Entry } from './tree.js';
+import type { TreeEntry } from './tree.js';
 
 /**
  * Removes the objects that no task's snapshot leads to. A capture under way holds objects that no
@@ -35,7 +35,7 @@ export async function sweep(
   return true;
 }
 
-function entriesOf(objects: Objects, hash: string): readonly Entry[] {
+function entriesOf(objects: Objects, hash: string): readonly TreeEntry[] {
   try {
     return objects.getTree(hash).entries;
   } catch (error) {

@@ -9,7 +9,7 @@ import { inMib, type SnapshotLimits } from './limits.js';
 import type { Objects } from './objects.js';
 import { readContent, unlessUnreadable } from './read-workdir.js';
 import { type Draft, Scan, type Unsaved } from './scan.js';
-import { type Entry } from './tree.js';
+import { type TreeEntry } from './tree.js';
 
 export interface SnapshotOptions {
   readonly objects: Objects;
@@ -29,7 +29,7 @@ export async function takeSnapshot(folder: Folder, options: SnapshotOptions): Pr
   const root = openDirectory(folder, '').handle;
 
   async function saveTree(directory: string, draft: Draft): Promise<string> {
-    const entries: Entry[] = [];
+    const entries: TreeEntry[] = [];
     for (const entry of draft.entries) {
       entries.push('draft' in entry ? await save(joinPath(directory, entry.name), entry) : entry);
     }
@@ -39,7 +39,7 @@ export async function takeSnapshot(folder: Folder, options: SnapshotOptions): Pr
     return hash;
   }
 
-  async function save(path: string, { draft, ...entry }: Unsaved): Promise<Entry> {
+  async function save(path: string, { draft, ...entry }: Unsaved): Promise<TreeEntry> {
     if (pacer.due) await pacer.rest();
     if (draft) return { ...entry, hash: await saveTree(path, draft) };
     const { name, status, kind } = entry;

@@ -43,7 +43,7 @@ const omitted = z.object({
 });
 export type Omitted = z.infer<typeof omitted>;
 
-export type Entry = Covered | Omitted;
+export type TreeEntry = Covered | Omitted;
 
 /** One directory. A tree that no task touched keeps its hash, and is shared by their snapshots. */
 export const tree = z.object({

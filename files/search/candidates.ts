@@ -5,10 +5,10 @@ import type { DirectoryHandle } from '../../linux/directory-handle.js';
 import type { Folder } from '../../settings/settings.js';
 import { hasCode, readError } from '../errors.js';
 import { isVisible } from '../filters.js';
+import { comesAfter, FirstInOrder } from '../first-in-order.js';
 import { type Opened, openEntry } from '../open.js';
 import { Pacer } from '../pacer.js';
 import { joinPath } from '../path.js';
-import { comesAfter, Shortlist } from '../shortlist.js';
 import { ripgrep } from './ripgrep.js';
 
 export interface Scan {
@@ -18,11 +18,11 @@ export interface Scan {
   readonly handle: DirectoryHandle;
   readonly includeIgnored: boolean;
   readonly glob?: string;
-  /** Make ripgrep print each candidate's path, and then `terminator`. */
+  /** Options that make ripgrep print each candidate's path, and then `terminator`. */
   readonly options: readonly string[];
   readonly terminator: string;
   readonly stop: AbortSignal;
-  /** Sees the path below `directory`. */
+  /** Is given the path relative to `directory`. */
   wants(path: string): boolean;
 }
 
@@ -32,17 +32,17 @@ export interface ScanReport {
 }
 
 /**
- * The visible paths that ripgrep names, in path order. ripgrep walks by name, so a race can send
- * it outside: these are hints, to be opened with `openCandidate` before anything is said of them.
+ * The visible paths that ripgrep names, in path order. ripgrep walks by name, so a directory that
+ * is swapped for a link can lead it outside. Check each path with `openCandidate` before using it.
  */
 export async function* candidates(scan: Scan, report: ScanReport): AsyncGenerator<string> {
   scan.handle.assertAccess(constants.R_OK | constants.X_OK);
-  // Sorting here leaves ripgrep all its threads. Only a very deep page needs a second round.
+  // ripgrep would use one thread if it sorted, so we sort. Only a very deep page needs a second round.
   for (let after = ''; ; ) {
-    const shortlist = await scanOnce(scan, after, report);
-    const paths = await shortlist.drain(new Pacer());
+    const firstPaths = await scanOnce(scan, after, report);
+    const paths = await firstPaths.drain(new Pacer());
     yield* paths;
-    if (!shortlist.overflowed || report.timedOut) return;
+    if (!firstPaths.overflowed || report.timedOut) return;
     after = paths.at(-1) ?? '';
   }
 }
@@ -69,15 +69,15 @@ const PATHS_PER_ROUND = 4096;
 const VERSION_CONTROL = ['.git', '.hg', '.svn'];
 const UNREADABLE = /^rg: \.\/(.+?): (?:IO error for operation on .*: )?Permission denied/;
 
-async function scanOnce(scan: Scan, after: string, report: ScanReport): Promise<Shortlist> {
+async function scanOnce(scan: Scan, after: string, report: ScanReport): Promise<FirstInOrder> {
   const { folder, directory, handle, stop } = scan;
-  const shortlist = new Shortlist(PATHS_PER_ROUND);
+  const firstPaths = new FirstInOrder(PATHS_PER_ROUND);
   const options = [
     ...scan.options,
     ...(scan.includeIgnored ? ['--no-ignore'] : []),
     ...selection(scan),
   ];
-  const onComplaint = (line: string): void => {
+  const onErrorLine = (line: string): void => {
     const [, unreadable] = UNREADABLE.exec(line) ?? [];
     if (after === '' && unreadable && isUnreadable(folder, joinPath(directory, unreadable))) {
       report.skipped += 1;
@@ -92,7 +92,7 @@ async function scanOnce(scan: Scan, after: string, report: ScanReport): Promise<
       options,
       input: { directory: handle },
       stop,
-      onComplaint,
+      onErrorLine,
     })) {
       const printed = (rest + decoder.write(chunk)).split(scan.terminator);
       rest = printed.pop() ?? '';
@@ -101,18 +101,18 @@ async function scanOnce(scan: Scan, after: string, report: ScanReport): Promise<
         const below = dotted.slice('./'.length);
         const path = joinPath(directory, below);
         if (comesAfter(path, after) && scan.wants(below) && isVisible(folder, path)) {
-          shortlist.add(path);
+          firstPaths.add(path);
         }
       }
     }
   }
   report.timedOut ||= stop.aborted;
-  return shortlist;
+  return firstPaths;
 }
 
-/** The last glob wins, so the caller's cannot bring back what is hidden or version control's. */
+/** The last glob wins, so ours follow the caller's: it cannot select hidden files or `.git`. */
 function selection({ folder, glob }: Scan): string[] {
-  const own = glob ? [`--glob=${asPeopleMean(glob)}`] : [];
+  const own = glob ? [`--glob=${toRipgrepGlob(glob)}`] : [];
   if (folder.filters.allow_hidden) {
     return ['--hidden', ...own, ...VERSION_CONTROL.map((name) => `--glob=!${name}`)];
   }
@@ -121,7 +121,7 @@ function selection({ folder, glob }: Scan): string[] {
 }
 
 /** To ripgrep, `./a` matches nothing, `#a` is a comment, and `a/` is the directory without its files. */
-const asPeopleMean = (glob: string): string =>
+const toRipgrepGlob = (glob: string): string =>
   glob
     .replace(/^(!?)\.\//, '$1/')
     .replace(/^[^!/][^/]*\/$/, '**/$&')

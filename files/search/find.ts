@@ -6,8 +6,8 @@ import { Pacer } from '../pacer.js';
 import { nameOf } from '../path.js';
 import { walk } from '../walk.js';
 import { candidates, openCandidate } from './candidates.js';
-import type { Found } from './search.js';
-import { inSearchTurn } from './turn.js';
+import { queueSearch } from './queue-search.js';
+import type { SearchResult } from './search.js';
 
 export interface FindRequest {
   readonly pattern: string;
@@ -24,7 +24,7 @@ export async function findFiles(
   directory: string,
   request: FindRequest,
   signal: AbortSignal,
-): Promise<Found<{ path: string }> & { capped: boolean }> {
+): Promise<SearchResult<{ path: string }> & { capped: boolean }> {
   const matches: { path: string }[] = [];
   let passed = 0;
   const collect = (path: string): 'stop' | undefined => {
@@ -71,7 +71,7 @@ async function findAll(find: Find, signal: AbortSignal): Promise<Report> {
 /** Asks ripgrep, so that find and search agree on what is ignored. */
 function findUnignored(find: Find, signal: AbortSignal): Promise<Report> {
   const { folder, directory, wants, collect } = find;
-  return inSearchTurn(find.timeoutMs, signal, (deadlines) =>
+  return queueSearch(find.timeoutMs, signal, (deadlines) =>
     withOpened(openDirectory, folder, directory, async ({ handle }) => {
       const report = { skipped: 0, capped: false, timedOut: false };
       const listing = { options: ['--files'], terminator: '\0', includeIgnored: false };
@@ -92,10 +92,10 @@ function findUnignored(find: Find, signal: AbortSignal): Promise<Report> {
 function compilePattern(pattern: string): (path: string) => boolean {
   // A leading `!` is part of a name here, and `./` is how many people anchor a path.
   const matches = compileGlobs([pattern.replace(/^!/, '\\!').replace(/^\.\//, '/')]);
-  // Left to gitignore, `*.md` would also find all that a directory named `notes.md` holds.
+  // By gitignore's rules, `*.md` would also match every file in a directory named `notes.md`.
   const byName = !pattern.replace(/^\*\*\/(?=.)/, '').includes('/');
   if (!byName) return matches;
-  // The pattern's plain ending turns most names away, at a fraction of the matcher's cost.
+  // Comparing the pattern's literal ending first rejects most names much faster than the matcher.
   const ending = pattern.split(/[^a-z\d._-]/).at(-1) ?? '';
   return (path) => path.endsWith(ending) && matches(nameOf(path));
 }

@@ -23,7 +23,7 @@ export const LINE_FORMAT = [
 
 const MAX_LINE_BYTES = 2000;
 
-/** Parses ripgrep's output. Of a long line, only the part around its first match is ever held. */
+/** Parses ripgrep's output. For a long line, it keeps only the part around the first match. */
 export async function* printedLines(output: AsyncIterable<Buffer>): AsyncGenerator<PrintedLine> {
   let reader = new LineReader();
   for await (const chunk of output) {

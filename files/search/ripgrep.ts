@@ -14,7 +14,7 @@ export interface RipgrepRun {
   readonly input: { readonly directory: DirectoryHandle } | { readonly files: readonly Handle[] };
   /** Ends the process and the output, with no error. */
   readonly stop: AbortSignal;
-  onComplaint?(line: string): void;
+  onErrorLine?(line: string): void;
 }
 
 /** The child's descriptor for the first of `files`. */
@@ -27,18 +27,18 @@ export async function* ripgrep(run: RipgrepRun): AsyncGenerator<Buffer> {
   const kill = (): void => void child.kill('SIGKILL');
   run.stop.addEventListener('abort', kill);
 
-  const firstComplaints: string[] = [];
+  const firstErrorLines: string[] = [];
   if (child.stderr) {
     createInterface(child.stderr).on('line', (line) => {
-      if (firstComplaints.length < MAX_COMPLAINT_LINES) firstComplaints.push(line);
-      run.onComplaint?.(line);
+      if (firstErrorLines.length < MAX_ERROR_LINES) firstErrorLines.push(line);
+      run.onErrorLine?.(line);
     });
   }
   try {
     if (run.stop.aborted) return;
     yield* (child.stdout ?? []) as AsyncIterable<Buffer>;
     await closed;
-    if (!run.stop.aborted) assertRan(child, firstComplaints);
+    if (!run.stop.aborted) assertRan(child, firstErrorLines);
   } finally {
     run.stop.removeEventListener('abort', kill);
     kill();
@@ -47,16 +47,16 @@ export async function* ripgrep(run: RipgrepRun): AsyncGenerator<Buffer> {
   }
 }
 
-const MAX_COMPLAINT_LINES = 8;
-const MAX_COMPLAINT_LENGTH = 300;
+const MAX_ERROR_LINES = 8;
+const MAX_ERROR_LENGTH = 300;
 
 const ALWAYS = [
   '--no-config',
   '--no-ignore-global',
   '--no-ignore-messages',
-  // A mapped file that shrinks kills its reader.
+  // ripgrep would die of SIGBUS if a mapped file shrank.
   '--no-mmap',
-  // What was found before a timeout must not die in a buffer.
+  // Otherwise a timeout would lose the matches that are still in ripgrep's buffer.
   '--line-buffered',
   '--null',
 ];
@@ -73,7 +73,7 @@ async function start({ options, input }: RipgrepRun): Promise<ChildProcess> {
       env: {},
       stdio: ['ignore', 'pipe', 'pipe', ...fileFds],
     });
-    // It would take every core, and keep small calls waiting for one.
+    // At normal priority ripgrep takes every core, which delays small calls.
     if (child.pid)
       setPriority(child.pid, Math.max(getPriority(), constants.priority.PRIORITY_BELOW_NORMAL));
     await once(child, 'spawn');
@@ -89,14 +89,14 @@ async function start({ options, input }: RipgrepRun): Promise<ChildProcess> {
   }
 }
 
-/** Status 2 also stands for one unreadable file, whose complaint opens with its path. */
-function assertRan({ exitCode }: ChildProcess, complaints: readonly string[]): void {
-  const [first = ''] = complaints;
+/** ripgrep also exits with 2 if one file was unreadable. Its error line then starts with a path. */
+function assertRan({ exitCode }: ChildProcess, errorLines: readonly string[]): void {
+  const [first = ''] = errorLines;
   if (exitCode === 0 || exitCode === 1 || (exitCode === 2 && /^rg: [./]/.test(first))) return;
   if (exitCode !== 2)
     throw new ServerFsError('SEARCH_FAILED', 'ripgrep crashed. Narrow the search.');
 
-  const reason = complaints.find((line) => line.startsWith('error: ')) ?? first;
-  const detail = reason.replace(/^(?:rg|error): /, '').slice(0, MAX_COMPLAINT_LENGTH);
+  const reason = errorLines.find((line) => line.startsWith('error: ')) ?? first;
+  const detail = reason.replace(/^(?:rg|error): /, '').slice(0, MAX_ERROR_LENGTH);
   throw new ServerFsError('SEARCH_FAILED', `the query or glob cannot be used: ${detail}`);
 }

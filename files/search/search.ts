@@ -10,8 +10,8 @@ import { asTextFile } from '../text/text-file.js';
 import { candidates, openCandidate, type ScanReport } from './candidates.js';
 import { type Match, MatchPage, type PageShape } from './match-page.js';
 import { LINE_FORMAT, printedLines } from './printed-lines.js';
+import { type Deadlines, queueSearch } from './queue-search.js';
 import { FIRST_FILE_FD, ripgrep } from './ripgrep.js';
-import { type Deadlines, inSearchTurn } from './turn.js';
 
 export interface SearchRequest extends PageShape {
   readonly query: string;
@@ -24,7 +24,7 @@ export interface SearchRequest extends PageShape {
   readonly timeoutMs: number;
 }
 
-export interface Found<Item> extends ScanReport {
+export interface SearchResult<Item> extends ScanReport {
   readonly matches: Item[];
   /** Whether a next page may have more. */
   readonly hasMore: boolean;
@@ -39,12 +39,12 @@ export async function searchText(
   path: string,
   request: SearchRequest,
   signal: AbortSignal,
-): Promise<Found<Match>> {
+): Promise<SearchResult<Match>> {
   if (request.query.includes('\n') || `${request.query}${request.glob}`.includes('\0')) {
     const detail = 'a query is one line of text, with no NUL. Search for one of its lines.';
     throw new ServerFsError('SEARCH_FAILED', detail);
   }
-  return inSearchTurn(request.timeoutMs, signal, async (deadlines) => {
+  return queueSearch(request.timeoutMs, signal, async (deadlines) => {
     const page = new MatchPage(request);
     const report = { skipped: 0, timedOut: false };
     const searchIn = statEntry(folder, path)?.isFile() ? searchFile : searchTree;
@@ -89,7 +89,7 @@ function searchTree(search: Search, directory: string): Promise<void> {
   return withOpened(openDirectory, folder, directory, async ({ handle }) => {
     const options = [
       ...matching(request),
-      // A count ends with a line feed, which `--files-with-matches` lacks and a flush needs.
+      // ripgrep flushes at a line feed. `--count` prints one, and `--files-with-matches` does not.
       '--count',
       '--max-count=1',
       `--max-filesize=${request.maxFileBytes}`,
@@ -137,7 +137,7 @@ async function readMatches(search: Search, files: readonly OpenFile[]): Promise<
       ...matching(request),
       ...LINE_FORMAT,
       '--threads=1',
-      // These files have passed as text. A NUL further on, as a power cut leaves, must hide no match.
+      // These files begin as text. Keep searching past a later NUL, such as a power cut leaves.
       '--text',
       `--context=${request.contextLines}`,
     ],

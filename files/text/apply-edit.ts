@@ -31,5 +31,5 @@ export function applyEdit(text: string, edit: Edit, places: readonly Occurrence[
   return result + text.slice(copied);
 }
 
-/** A caller who writes a CR has the endings in hand, and may be changing them on purpose. */
+/** If `old_text` has a CR, the new endings are kept as typed: the caller may be changing them. */
 const spellsOutEndings = (edit: Edit): boolean => edit.old_text.includes('\r');

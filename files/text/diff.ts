@@ -3,7 +3,7 @@ export interface Diff {
   readonly diff_truncated: boolean;
 }
 
-/** A unified diff, cut at a whole line. It is empty if the change is too tangled to work out fast. */
+/** A unified diff, cut at a whole line. It is empty if working it out would take too long. */
 export async function boundedDiff(path: string, before: string, after: string): Promise<Diff> {
   if (before === after) return { diff: '', diff_truncated: false };
   const { createTwoFilesPatch, FILE_HEADERS_ONLY } = await import('diff');

@@ -15,7 +15,7 @@ export interface EditRequest {
   readonly edits: readonly Edit[];
   readonly expectedRevision: string;
   readonly encoding: Encoding;
-  /** Of the file, both before and after. */
+  /** Applies to the file both before and after the edits. */
   readonly maxBytes: number;
 }
 

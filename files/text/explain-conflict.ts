@@ -1,7 +1,7 @@
 import { appearance, roughly, showInvisibles } from '../lookalikes.js';
 import { findExact, type Occurrence } from './occurrences.js';
 
-/** Tells a model where an edit's text really is, or what stands in the likeliest place instead. */
+/** Tells a model where an edit's text really is, or shows the lines that are most like it. */
 export function explainConflict(
   text: string,
   wanted: string,
@@ -37,7 +37,7 @@ const GRAM_LENGTH = 3;
 
 const outline = (line: string): string => roughly(appearance(line)).replace(/\s+/g, '');
 
-/** Where most lines agree in outline, or else the line that holds most of the first one wanted. */
+/** The start at which most wanted lines match, or else the line most like the first wanted one. */
 function likeliestStart(lines: readonly string[], wanted: readonly string[]): number | undefined {
   const agreement = (start: number): number =>
     wanted.reduce((sum, line, n) => sum + (lines[start + n]?.includes(line) ? line.length : 0), 0);
@@ -65,7 +65,7 @@ function indexOfHighest(
   return best.index;
 }
 
-/** Of a text too long to show, the opening lines that match tell nothing. */
+/** If the text is too long to show, skips its matching first lines so that the difference shows. */
 function linesToSkip(lines: readonly string[], wanted: readonly string[]): number {
   const differing = wanted.findIndex((line, n) => n > 0 && lines[n]?.replace(/\r$/, '') !== line);
   const isFirstWrong = !lines[0]?.replace(/\r$/, '').endsWith(wanted[0] ?? '');
@@ -73,7 +73,7 @@ function linesToSkip(lines: readonly string[], wanted: readonly string[]): numbe
   return Math.max(Math.min(differing - 1, wanted.length - MAX_SHOWN), 0);
 }
 
-/** Of a long line, the part around the longest wanted word that it holds. */
+/** Shortens a long line to the part around the longest wanted word in it. */
 function excerpt(line: string, wanted: string): string {
   if (line.length <= MAX_LINE_LENGTH) return line;
   const words = wanted

@@ -41,8 +41,8 @@ export function readPage(
     const index = LineIndex.of(text, revision);
     const { span, line, nextColumn, isCutTail } =
       'last' in from
-        ? await placeAtEnd(text, index, from.last, request, signal)
-        : await placeAt(text, index, from, request, signal);
+        ? await pageAtEnd(text, index, from.last, request, signal)
+        : await pageAt(text, index, from, request, signal);
     if (!isUnchanged(file) && !(await hasOnlyGrown(text, file, span)))
       throw changedError(folder, path);
 
@@ -63,7 +63,7 @@ export function readPage(
   });
 }
 
-/** A busy log is never at rest. If it still holds the page, that is served, at the older revision. */
+/** A log may grow during every read. If the page's bytes are the same, it keeps the older revision. */
 async function hasOnlyGrown(text: TextFile, file: Opened, span: Span): Promise<boolean> {
   if (file.handle.stat().size <= file.stats.size) return false;
   const again = Buffer.allocUnsafe(span.bytes.length);
@@ -72,20 +72,20 @@ async function hasOnlyGrown(text: TextFile, file: Opened, span: Span): Promise<b
   );
 }
 
-interface Placed {
+interface PageSpan {
   readonly span: Span;
   readonly line: number | null;
   readonly nextColumn: number | null;
   readonly isCutTail?: boolean;
 }
 
-async function placeAt(
+async function pageAt(
   text: TextFile,
   index: LineIndex,
   { line, column }: { readonly line: number; readonly column: number },
   limits: SpanLimits,
   signal: AbortSignal,
-): Promise<Placed> {
+): Promise<PageSpan> {
   const { newline } = text.encoding;
   const isAligned = column % newline.length === 0;
   const offset = isAligned ? await index.seek(text, line, column, signal) : undefined;
@@ -101,16 +101,17 @@ async function placeAt(
 
 const MAX_NUMBERED_TAIL_OFFSET = 1_048_576;
 
-async function placeAtEnd(
+async function pageAtEnd(
   text: TextFile,
   index: LineIndex,
   last: number,
   limits: SpanLimits,
   signal: AbortSignal,
-): Promise<Placed> {
+): Promise<PageSpan> {
   const span = await lastSpan(text, limits);
   const isCutTail = span.offset > 0 && (span.lines < last || span.isPiece);
-  // Numbering means reading all the lines before: done while that is quick, or to reach the rest.
+  // Line numbers need a read of all earlier lines. Do that only if it is quick, or if the tail
+  // was cut and the caller needs a number to read the rest.
   const isNumbered = isCutTail || span.offset <= MAX_NUMBERED_TAIL_OFFSET;
   const line = isNumbered ? await index.lineAt(text, span.offset, signal) : null;
   return { span, line, nextColumn: null, isCutTail };

@@ -2,7 +2,7 @@ import { SMALL_READ_BYTES } from '../read-bytes.js';
 import { indexOfUnit, lastIndexOfUnit } from './encoding.js';
 import type { TextFile } from './text-file.js';
 
-/** Whole lines, or a piece of one line if that alone is more than fits. */
+/** Whole lines, or a piece of one line if that line alone is over the limit. */
 export interface Span {
   readonly offset: number;
   readonly bytes: Buffer;
@@ -12,7 +12,7 @@ export interface Span {
 
 export interface SpanLimits {
   readonly maxLines: number;
-  /** Of the text once it is UTF-8. */
+  /** Counted after the text is converted to UTF-8. */
   readonly maxBytes: number;
 }
 

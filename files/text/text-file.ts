@@ -4,7 +4,7 @@ import type { Opened } from '../open.js';
 import { readBytes, SMALL_READ_BYTES } from '../read-bytes.js';
 import { type Encoding, findBom, indexOfUnit } from './encoding.js';
 
-/** An open file whose encoding is settled. Offsets count from the end of its byte order mark. */
+/** An open file whose encoding is known. Offsets count from the end of its byte order mark. */
 export interface TextFile {
   readonly folder: Folder;
   readonly path: string;
@@ -56,12 +56,12 @@ export function assertNoNul({ folder, path, encoding }: TextFile, bytes: Buffer)
   throw pathError('BINARY_FILE', folder, path, detail);
 }
 
-/** Given the number of the line in which `bytes` begin, an error names the one at fault. */
+/** With `firstLine`, the line in which `bytes` begin, an error names the line that is invalid. */
 export function decode(text: TextFile, bytes: Buffer, firstLine: number | null = null): string {
   const decoded = text.encoding.decode(bytes);
   if (decoded !== undefined) return decoded;
   const where =
-    firstLine === null ? '' : ` in line ${firstLine + soundLines(text.encoding, bytes)}`;
+    firstLine === null ? '' : ` in line ${firstLine + countValidLines(text.encoding, bytes)}`;
   const advice =
     text.bom.length > 0
       ? ', although its byte order mark says so.'
@@ -71,7 +71,7 @@ export function decode(text: TextFile, bytes: Buffer, firstLine: number | null =
 }
 
 /** How many whole lines come before the first that does not decode. */
-function soundLines(encoding: Encoding, bytes: Buffer): number {
+function countValidLines(encoding: Encoding, bytes: Buffer): number {
   for (let count = 0, start = 0; ; count += 1) {
     const end = indexOfUnit(bytes, encoding.newline, start);
     if (end === -1 || encoding.decode(bytes.subarray(start, end)) === undefined) return count;

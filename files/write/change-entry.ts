@@ -7,7 +7,7 @@ import { hasCode, pathError, writeError } from '../errors.js';
 import { assertChangeable } from '../filters.js';
 import { openDirectory } from '../open.js';
 import { nameOf, normalisePath, parentOf } from '../path.js';
-import { inTurn } from './in-turn.js';
+import { oneAtATime } from './one-at-a-time.js';
 
 /** The name that a change creates, alters or removes. */
 export interface Target {
@@ -34,7 +34,7 @@ export function changeEntry<T>(
   return changeEntryAtOnce(folder, path, intent, log, (target) => {
     // Keyed by inode, because two workdirs may hold the same directory.
     const { dev, ino } = target.parent.stat();
-    return inTurn(`${dev}:${ino}/${target.name}`, () => change(target));
+    return oneAtATime(`${dev}:${ino}/${target.name}`, () => change(target));
   });
 }
 
@@ -61,7 +61,7 @@ export async function changeEntryAtOnce<T>(
     return result;
   } catch (error) {
     const refusal = writeError(error, folder, path);
-    if (!hasCode(refusal, 'ACCESS_DENIED') || !isClosedToWriting(parent)) throw refusal;
+    if (!hasCode(refusal, 'ACCESS_DENIED') || !isWriteDenied(parent)) throw refusal;
     const detail = "is a directory in which the server's user may not write.";
     throw pathError('ACCESS_DENIED', folder, parentOf(path), detail);
   } finally {
@@ -85,7 +85,7 @@ function openParent(folder: Folder, path: string, intent: 'create' | 'alter'): D
   }
 }
 
-function isClosedToWriting(directory: DirectoryHandle): boolean {
+function isWriteDenied(directory: DirectoryHandle): boolean {
   try {
     directory.assertAccess(constants.W_OK);
     return false;

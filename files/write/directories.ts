@@ -40,7 +40,7 @@ export function deleteDirectory(
     if (!stats.isDirectory()) throw notDirectoryError(folder, target.path, stats);
     assertRevision(folder, target.path, stats, expectedRevision);
 
-    // No tool can see what a crash left here, so nothing else could empty the directory.
+    // A crash may have left temp files here, and no tool can see or delete those.
     const directory = DirectoryHandle.from(target.parent.openEntry(target.name));
     await clearAbandonedTemps(directory);
     directory.close();

@@ -29,18 +29,18 @@ export function createFile(
 }
 
 /** Swaps a writable file at `expectedRevision` for the bytes that `produce` makes from it. */
-export function replaceFile<Product extends { readonly bytes: Content }>(
+export function replaceFile<Replacement extends { readonly bytes: Content }>(
   folder: Folder,
   path: string,
   expectedRevision: string,
   log: Log,
-  produce: (original: Opened) => Product | Promise<Product>,
-): Promise<Product & { revision: string }> {
+  produce: (original: Opened) => Replacement | Promise<Replacement>,
+): Promise<Replacement & { revision: string }> {
   return changeEntry(folder, path, 'alter', log, (target) =>
     withOriginal(target, async (original) => {
       assertReplaceable(folder, target.path, original, expectedRevision);
-      const product = await produce(original);
-      return { ...product, revision: await swap(target, original, product.bytes) };
+      const replacement = await produce(original);
+      return { ...replacement, revision: await swap(target, original, replacement.bytes) };
     }),
   );
 }
@@ -71,7 +71,7 @@ export function assertReplaceable(
     const detail = 'has other hard links, which would keep the old content. Write a new file.';
     throw pathError('MULTIPLE_HARDLINKS_NOT_SUPPORTED', folder, path, detail);
   }
-  // A rename needs no right to the file itself, and root passes every access check.
+  // Check the mode too: a rename ignores the file's permissions, and root passes `assertAccess`.
   if ((file.stats.mode & 0o222n) === 0n) {
     const detail = 'is read-only. Ask its owner to allow writing.';
     throw pathError('ACCESS_DENIED', folder, path, detail);

@@ -2,7 +2,7 @@ import type { FileHandle } from 'node:fs/promises';
 import { copyAttributes } from '../../linux/xattr.js';
 import type { Opened } from '../open.js';
 
-/** Gives `copy` the owner, extended attributes and mode of `original`. Throws if any will not hold. */
+/** Gives `copy` the owner, extended attributes and mode of `original`. Throws if it cannot. */
 export async function copyMetadata(
   original: Opened,
   copy: FileHandle,
@@ -15,7 +15,7 @@ export async function copyMetadata(
   copyAttributes(original.handle, copy);
   if (((await copy.stat()).mode & PERMISSION_BITS) === mode) return;
   await copy.chmod(mode);
-  // The kernel drops setgid in silence for a user outside the file's group.
+  // The kernel silently drops setgid for a user outside the file's group.
   if (((await copy.stat()).mode & PERMISSION_BITS) !== mode) throw new Error('mode not kept');
 }
 

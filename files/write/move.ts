@@ -9,7 +9,7 @@ import { isWithin } from '../path.js';
 import { revisionOf } from '../revision.js';
 import { walk } from '../walk.js';
 import { changeEntry, changeEntryAtOnce, statOf } from './change-entry.js';
-import { inTurn } from './in-turn.js';
+import { oneAtATime } from './one-at-a-time.js';
 
 export interface Move {
   readonly from: string;
@@ -25,7 +25,7 @@ export function movePath(
   signal: AbortSignal,
 ): Promise<string> {
   // One at a time, or a second move could change a tree between its check and its rename.
-  return inTurn('move', () =>
+  return oneAtATime('move', () =>
     changeEntry(folder, move.from, 'alter', log, async (source) => {
       const stats = statOf(source);
       if (stats.isDirectory()) await assertTreeMayMove(folder, move, signal);
@@ -39,7 +39,7 @@ export function movePath(
   );
 }
 
-/** Filters that go by a whole path would see the tree's entries differently afterwards. */
+/** Refuses a move that would hide or expose an entry, since some filters match on the whole path. */
 async function assertTreeMayMove(folder: Folder, move: Move, signal: AbortSignal): Promise<void> {
   const { from, to, maxEntries } = move;
   if (to !== from && isWithin(to, from)) {

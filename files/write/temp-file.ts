@@ -35,7 +35,7 @@ export async function writeThroughTemp(
   const tempPath = directory.pathOf(`.serverfs-tmp-${randomBytes(8).toString('hex')}`);
   const file = await open(tempPath, 'wx', steps.mode);
   try {
-    claim(file.fd);
+    tryLockTemp(file.fd);
     await writeFile(file, content);
     await steps.finish?.(file);
     await file.sync();
@@ -49,18 +49,18 @@ export async function writeThroughTemp(
   }
 }
 
-/** Removes the temp files of writers that died. A live writer holds a lock on its own. */
+/** Removes the temp files of writers that died. A live writer holds a lock on its temp file. */
 export async function clearAbandonedTemps(directory: DirectoryHandle): Promise<void> {
   await forEachEntry(directory, new Pacer(), (entry) => {
     if (entry.isFile() && TEMP_NAME.test(entry.name))
       clearIfAbandoned(directory.pathOf(entry.name));
   }).catch(() => {
-    // A directory may take writes and yet refuse to be listed.
+    // A directory may be writable but not readable.
   });
 }
 
 const TEMP_NAME = /^\.serverfs-tmp-[0-9a-f]{16}$/;
-const CLAIM_GRACE_MS = 60_000;
+const LOCK_GRACE_MS = 60_000;
 
 function clearIfAbandoned(path: string): void {
   let fd: number | undefined;
@@ -68,8 +68,8 @@ function clearIfAbandoned(path: string): void {
     fd = openSync(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
     const { size, mtimeMs } = fstatSync(fd);
     // A writer locks before its first byte, so only a new, empty file may be about to be locked.
-    const mayBeStarting = size === 0 && Date.now() - mtimeMs < CLAIM_GRACE_MS;
-    if (!mayBeStarting && claim(fd)) unlinkSync(path);
+    const mayBeStarting = size === 0 && Date.now() - mtimeMs < LOCK_GRACE_MS;
+    if (!mayBeStarting && tryLockTemp(fd)) unlinkSync(path);
   } catch {
     // It is another user's, or has just been published.
   } finally {
@@ -78,7 +78,7 @@ function clearIfAbandoned(path: string): void {
 }
 
 /** Where a file system has no locks, writes go ahead and nothing is cleared. */
-function claim(fd: number): boolean {
+function tryLockTemp(fd: number): boolean {
   try {
     return tryLock(fd);
   } catch {

@@ -6,7 +6,7 @@ export interface Command {
   readonly cwd: string;
   /** The whole environment: nothing is inherited. */
   readonly env: Readonly<Record<string, string | undefined>>;
-  /** Folders that the program may leave behind. They go once its tree has, unless they hold something. */
+  /** Folders that the program may leave behind. Empty ones are removed once its process tree is gone. */
   readonly removeIfEmpty?: readonly string[];
 }
 

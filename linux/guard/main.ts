@@ -1,4 +1,5 @@
-// The guard: a process between the Bridge and one provider, which outlives both.
+// The guard: a process between the Bridge and one provider. It exits only after the provider's
+// whole process tree has, even if the Bridge dies first.
 // It also holds any descriptor that it was given, which is how a lease lasts as long as the tree.
 import { spawn } from 'node:child_process';
 import { chmodSync, chownSync, renameSync, rmdirSync, rmSync, writeFileSync } from 'node:fs';
@@ -27,16 +28,16 @@ function start(given: Orders): void {
     adoptOrphans();
     if (given.marker) writeMarker(given.marker);
     const program = spawn(file, args, { cwd, env, stdio: 'inherit' });
-    program.on('error', endUnstarted);
+    program.on('error', endWithStartError);
     // Node and the reaper both wait for children, and either may be first to see this one go.
     program.on('exit', (code, signal) => endWith({ code, signal }));
     onReaped(program.pid, endWith);
   } catch (error) {
-    endUnstarted(error);
+    endWithStartError(error);
   }
 }
 
-function endUnstarted(error: unknown): void {
+function endWithStartError(error: unknown): void {
   endWith({ code: null, signal: null, startError: systemCodeOf(error) ?? messageOf(error) });
 }
 

@@ -11,7 +11,7 @@ export interface Orders {
   readonly marker: MarkerFile | undefined;
 }
 
-/** A file that exists for exactly as long as the tree may: it stays only if the guard is killed. */
+/** A file that exists while the process tree may be running. It is left only if the guard is killed. */
 export interface MarkerFile {
   readonly path: string;
   readonly content: string;
@@ -19,5 +19,5 @@ export interface MarkerFile {
   readonly gid: number | undefined;
 }
 
-/** Written only once the tree is gone, so receiving it is the proof. */
+/** Written only once the tree is gone, so receiving it proves that. */
 export type Report = Omit<Exit, 'stderr'>;

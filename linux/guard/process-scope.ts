@@ -1,5 +1,5 @@
 import type { Spawn } from './guarded-process.js';
-import { type Guard, type Holdings, startGuard } from './start-guard.js';
+import { type Guard, type LeaseToHold, startGuard } from './start-guard.js';
 
 /** Owns the one guarded process of a task or a discovery, so that its owner can always end it. */
 export interface ProcessScope {
@@ -11,19 +11,19 @@ export interface ProcessScope {
   end(): Promise<boolean>;
 }
 
-export function createProcessScope(holdings?: Holdings): ProcessScope {
+export function createProcessScope(lease?: LeaseToHold): ProcessScope {
   let guard: Guard | undefined;
   let isEnded = false;
   return {
     spawn(command) {
       if (isEnded || guard) throw new Error('this scope has ended, or already has its process');
-      guard = startGuard(command, holdings);
+      guard = startGuard(command, lease);
       return guard;
     },
     async end() {
       isEnded = true;
       guard?.terminate();
-      return guard?.swept ?? true;
+      return guard?.isTreeGone ?? true;
     },
   };
 }

@@ -6,27 +6,28 @@ import { PassThrough, type Readable } from 'node:stream';
 import type { Command, Exit, GuardedProcess } from './guarded-process.js';
 import { CONTROL_FD, type MarkerFile, type Orders, type Report } from './orders.js';
 
-/** What the guard of a writing task keeps until the tree is gone. */
-export interface Holdings {
+/** The lease and recovery marker that a writing task's guard keeps until the process tree is gone. */
+export interface LeaseToHold {
   readonly leaseFd: number;
   readonly marker: MarkerFile;
 }
 
 export interface Guard extends GuardedProcess {
   /** Whether the tree is proven gone. Settles with `exited`. */
-  readonly swept: Promise<boolean>;
+  readonly isTreeGone: Promise<boolean>;
 }
 
 const GUARD_SCRIPT = createRequire(import.meta.url).resolve('#guard');
 const KEPT_CHARACTERS = 4096;
 
-export function startGuard(command: Command, holdings?: Holdings): Guard {
-  // Its own session spares it the signals meant for the Bridge; no variable may steer its Node.
+export function startGuard(command: Command, lease?: LeaseToHold): Guard {
+  // In its own session, the guard gets none of the Bridge's signals. Its environment is empty, so
+  // that a variable such as NODE_OPTIONS cannot affect it.
   const guard = spawn(process.execPath, [GUARD_SCRIPT], {
     cwd: '/',
     env: {},
     detached: true,
-    stdio: ['pipe', 'pipe', 'pipe', 'pipe', ...(holdings ? [holdings.leaseFd] : [])],
+    stdio: ['pipe', 'pipe', 'pipe', 'pipe', ...(lease ? [lease.leaseFd] : [])],
   });
   const gone = new Promise<Error | undefined>((resolve) => {
     guard.once('error', resolve).once('exit', () => resolve(undefined));
@@ -36,40 +37,43 @@ export function startGuard(command: Command, holdings?: Holdings): Guard {
   const control = guard.stdio[CONTROL_FD] as Socket;
   // A pipe to a dead process fails to write; `exited` is how the owner learns of that.
   for (const stream of [stdin, stdout, stderr, control]) stream.on('error', () => {});
-  control.write(`${JSON.stringify({ command, marker: holdings?.marker } satisfies Orders)}\n`);
+  control.write(`${JSON.stringify({ command, marker: lease?.marker } satisfies Orders)}\n`);
 
-  // The pipe of a killed guard closes without an end, for which its reader would wait for ever.
+  // If the guard is killed, its pipe closes with no `end` event, and a reader would wait for ever.
   const output = stdout.pipe(new PassThrough());
   stdout.once('close', () => output.end());
 
-  const said = readTail(stderr);
+  const stderrTail = readTail(stderr);
   const ending = Promise.all([readTail(control), gone]).then(async ([line, startError]) => {
     if (line.endsWith('\n')) {
-      return { exit: { ...(JSON.parse(line) as Report), stderr: await said }, swept: true };
+      return {
+        exit: { ...(JSON.parse(line) as Report), stderr: await stderrTail },
+        isTreeGone: true,
+      };
     }
-    abandon(guard);
+    killProcessGroup(guard);
     const exit: Exit = {
       code: guard.exitCode,
       signal: guard.signalCode,
       startError: startError?.message,
-      stderr: await said,
+      stderr: await stderrTail,
     };
-    // The marker is written before the program starts and removed after the sweep.
-    const neverStarted = holdings ? !existsSync(holdings.marker.path) : startError !== undefined;
-    return { exit, swept: neverStarted };
+    // The marker is written before the program starts and removed once the tree is gone.
+    const neverStarted = lease ? !existsSync(lease.marker.path) : startError !== undefined;
+    return { exit, isTreeGone: neverStarted };
   });
 
   return {
     stdin,
     stdout: output,
     exited: ending.then(({ exit }) => exit),
-    swept: ending.then(({ swept }) => swept),
+    isTreeGone: ending.then(({ isTreeGone }) => isTreeGone),
     terminate: () => void control.end(),
   };
 }
 
 /** Without its guard we can still reach the program's process group, but nothing that left it. */
-function abandon(guard: ChildProcess): void {
+function killProcessGroup(guard: ChildProcess): void {
   for (const stream of guard.stdio) stream?.destroy();
   try {
     if (guard.pid !== undefined) process.kill(-guard.pid, 'SIGKILL');

@@ -31,7 +31,8 @@ export function onReaped(pid: number | undefined, watcher: (exit: Report) => voi
 
 /**
  * Resolves when the kernel says that we have no child, and so no descendant. Only our own children
- * are signalled, as their ids cannot be reused before we reap them; each death hands us the next.
+ * are signalled, as their ids cannot be reused before we reap them. When one dies, its children
+ * become ours.
  */
 export async function endChildren(): Promise<void> {
   const killAt = performance.now() + GRACE_MS;
@@ -49,7 +50,7 @@ export async function endChildren(): Promise<void> {
   }
 }
 
-/** Collects the dead. Returns whether any child still lives. */
+/** Reaps the children that have exited. Returns whether any child is still running. */
 function reap(): boolean {
   const status = new Int32Array(1);
   try {
@@ -74,6 +75,6 @@ function trySignal(pid: number, signal: NodeJS.Signals): void {
   try {
     process.kill(pid, signal);
   } catch {
-    // A child that became root is beyond us. We keep waiting, and so keep the lease.
+    // We may not signal a child that became root. We keep waiting, and so keep the lease.
   }
 }

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Found } from '../../../files/search/search.js';
+import type { SearchResult } from '../../../files/search/search.js';
 import type { ServerSettings } from '../../../settings/settings.js';
 import { defineTool, READS, type Tool } from '../../tool.js';
 import * as field from './fields.js';
@@ -141,7 +141,7 @@ const outcome = {
 };
 
 function toResult<Item>(
-  { matches, hasMore, timedOut, skipped }: Found<Item>,
+  { matches, hasMore, timedOut, skipped }: SearchResult<Item>,
   offset: number,
   capped = false,
 ): z.infer<z.ZodObject<typeof outcome>> & { matches: Item[] } {

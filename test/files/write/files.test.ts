@@ -94,7 +94,7 @@ test("a killed writer leaves the old bytes, and the next write clears only a dea
   expect([temps(), readFileSync(join(folder.root, 'a'), 'utf8')]).toEqual([[], 'old']);
 });
 
-test('a temp file left by a crash does not keep its directory alive', async () => {
+test('a temp file left by a crash does not stop its directory from being deleted', async () => {
   const folder = workdirAt(scratch({ 'd/.serverfs-tmp-0123456789abcdef': 'half' }));
   await deleteDirectory(folder, 'd', revisionAt(folder, 'd'), log);
   expect(readdirSync(folder.root)).toEqual([]);

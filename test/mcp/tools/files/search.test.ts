@@ -3,7 +3,7 @@ import { execaSync } from 'execa';
 import fc from 'fast-check';
 import iconv from 'iconv-lite';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { MAX_RUNNING_SEARCHES } from '../../../../files/search/turn.js';
+import { MAX_RUNNING_SEARCHES } from '../../../../files/search/queue-search.js';
 import { childrenOf, until } from '../../../support/processes.js';
 import { scratch } from '../../../support/scratch.js';
 import { pathsOf, serveWorkdir, type WorkdirOptions } from '../../../support/served-workdir.js';

@@ -8,13 +8,13 @@ export interface Deadlines {
   readonly confirm: AbortSignal;
 }
 
-/** Runs `search` when one of the few places is free. The wait counts towards `timeoutMs`. */
-export async function inSearchTurn<T>(
+/** Runs `search` once fewer than `MAX_RUNNING_SEARCHES` are running. The wait counts towards `timeoutMs`. */
+export async function queueSearch<T>(
   timeoutMs: number,
   signal: AbortSignal,
   search: (deadlines: Deadlines) => Promise<T>,
 ): Promise<T> {
-  if (places.pendingCount >= MAX_WAITING) {
+  if (limitSearches.pendingCount >= MAX_WAITING) {
     throw new ServerFsError(
       'RESOURCE_EXHAUSTED',
       'too many searches are running. Try again shortly.',
@@ -33,7 +33,7 @@ export async function inSearchTurn<T>(
   };
   signal.addEventListener('abort', cancel);
   try {
-    const found = await places(() => search({ scan: scan.signal, confirm: confirm.signal }));
+    const found = await limitSearches(() => search({ scan: scan.signal, confirm: confirm.signal }));
     signal.throwIfAborted();
     return found;
   } finally {
@@ -46,4 +46,4 @@ export const MAX_RUNNING_SEARCHES = 4;
 const MAX_WAITING = 64;
 const CONFIRM_GRACE_MS = 2000;
 
-const places = pLimit(MAX_RUNNING_SEARCHES);
+const limitSearches = pLimit(MAX_RUNNING_SEARCHES);
