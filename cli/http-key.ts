@@ -7,7 +7,7 @@ import { ensurePrivateDir } from '../linux/private-dir.js';
 import { SettingsError } from '../settings/settings-error.js';
 
 /** The bearer key kept in the state folder, which the first start makes. */
-export function keptKey(stateDir: string): { key: string; file: string } {
+export function readOrCreateKey(stateDir: string): { key: string; file: string } {
   ensurePrivateDir(stateDir, 'STATE_UNUSABLE');
   const file = join(stateDir, 'http-api-key');
   if (!existsSync(file)) createKey(file);
@@ -21,7 +21,7 @@ export function keptKey(stateDir: string): { key: string; file: string } {
   return { key, file };
 }
 
-/** A link publishes the whole key or nothing, so two servers that start at once share one. */
+/** The key file appears whole, by a hard link, so two servers that start at once get the same key. */
 function createKey(file: string): void {
   const draft = `${file}.${process.pid}`;
   writeFileSync(draft, `${randomBytes(32).toString('base64url')}\n`, { mode: 0o600 });

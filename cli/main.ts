@@ -7,7 +7,7 @@ import { exitWithError } from './exit-with-error.js';
 import { printLine } from './print-line.js';
 
 process.on('uncaughtException', exitWithError);
-// A client that closes our stderr still deserves its answers.
+// A client that closes our stderr must still get its replies.
 process.stderr.on('error', () => {});
 
 if (process.platform !== 'linux') {

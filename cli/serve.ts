@@ -66,9 +66,9 @@ async function listen(
     return listenOnStdio(factory, maxBytes, log);
   }
   const { listenOnHttp } = await import('../mcp/transports/http.js');
-  const { keptKey } = await import('./http-key.js');
+  const { readOrCreateKey } = await import('./http-key.js');
   const { auth, apiKey } = settings.http;
-  const kept = auth && apiKey === undefined ? keptKey(settings.stateDir) : undefined;
+  const kept = auth && apiKey === undefined ? readOrCreateKey(settings.stateDir) : undefined;
   const key = auth ? (apiKey ?? kept?.key) : undefined;
   const endpoint = await listenOnHttp(factory, { ...settings.http, key, maxBytes }, log);
   return { ...endpoint, fields: { ...endpoint.fields, key_file: kept?.file } };

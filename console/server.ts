@@ -6,8 +6,8 @@ import type { Bridge } from '../contract/bridge.js';
 import { messageOf } from '../contract/errors.js';
 import { readAssets } from './assets.js';
 import { type ChartName, isChartName } from './charts/charts.js';
-import { createWalks } from './charts/walks.js';
-import { refusalOf } from './guard.js';
+import { createTestPaths } from './charts/test-paths.js';
+import { checkRequest } from './check-request.js';
 import { readBridge } from './read-bridge.js';
 import { json, type Reply, refusal, send } from './reply.js';
 
@@ -21,7 +21,7 @@ export interface RunningConsole {
 export async function startConsole(bridge: Bridge, port: number): Promise<RunningConsole> {
   const token = randomBytes(24).toString('base64url');
   const assets = readAssets();
-  const walks: Partial<Record<ChartName, Reply>> = {};
+  const testPaths: Partial<Record<ChartName, Reply>> = {};
 
   async function answer(target: string, signal: AbortSignal): Promise<Reply> {
     const { pathname, searchParams } = new URL(target, `http://${HOST}`);
@@ -29,14 +29,15 @@ export async function startConsole(bridge: Bridge, port: number): Promise<Runnin
     if (section === 'bridge') {
       return readBridge(bridge, name, searchParams.get('params') ?? '{}', signal);
     }
-    if (section === 'walks' && isChartName(name)) return (walks[name] ??= json(createWalks(name)));
+    if (section === 'test-paths' && isChartName(name))
+      return (testPaths[name] ??= json(createTestPaths(name)));
     // Without the last slash, the page's relative addresses would lose the token.
     if (section === undefined) return { ...refusal(307, ''), headers: { location: `/${token}/` } };
     return assets.get(section) ?? refusal(404, 'The console has no such page.');
   }
 
   const server = createServer((request, response) => {
-    const refused = refusalOf(request, token);
+    const refused = checkRequest(request, token);
     if (refused) return send(response, refused);
     const gone = new AbortController();
     response.on('close', () => gone.abort());

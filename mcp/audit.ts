@@ -40,7 +40,7 @@ export function toPublicError(
   );
 }
 
-/** No path is longer, and a caller must not be able to fill the log. */
+/** No valid path is longer than this. The limit keeps a caller from filling the log. */
 const MAX_FIELD_LENGTH = 4096;
 
 const codeLocations = ({ stack = '' }: Error): string[] =>

@@ -2,8 +2,8 @@ import type { CallToolResult } from '@modelcontextprotocol/server';
 import type { Log } from '../contract/log.js';
 import { parseInput } from '../contract/parse-input.js';
 import { startAudit, toPublicError } from './audit.js';
+import { coerceArguments } from './coerce-arguments.js';
 import { inputSchemaOf } from './describe-tool.js';
-import { tightenArguments } from './loose-arguments.js';
 import type { Tool } from './tool.js';
 
 /** Validates, runs and audits one call. A failure is a result too, so that the model reads it. */
@@ -16,7 +16,7 @@ export async function callTool(
   const finishAudit = startAudit(log, 'tool_call');
   let args: Record<string, unknown> | undefined;
   try {
-    args = parseInput(tool.input, tightenArguments(sent, inputSchemaOf(tool)));
+    args = parseInput(tool.input, coerceArguments(sent, inputSchemaOf(tool)));
     const { result, content } = await tool.run(args, signal);
     finishAudit({ tool: tool.name, ...tool.audit(args, result) });
     return {

@@ -41,7 +41,7 @@ function toJsonSchema(schema: z.ZodObject, io: 'input' | 'output'): JsonSchema {
   return root;
 }
 
-/** Drops what costs a model tokens and tells it nothing. */
+/** Removes schema keywords that cost a model tokens and give it no information. */
 function tidy(schema: JsonSchema, io: 'input' | 'output'): void {
   if (schema.maximum === Number.MAX_SAFE_INTEGER) delete schema.maximum;
   if (schema.minimum === Number.MIN_SAFE_INTEGER) delete schema.minimum;

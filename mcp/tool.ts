@@ -43,7 +43,7 @@ export interface Tool<
   audit(args: z.output<Input>, result?: z.output<Output>): LogFields;
 }
 
-/** Infers the handler's types from the schemas, then lets the entry join a mixed table. */
+/** Infers the handler's types from the schemas, then widens them so that all tools fit in one table. */
 export const defineTool = <Input extends z.ZodObject, Output extends z.ZodObject>(
   tool: Tool<Input, Output>,
 ): Tool => tool;

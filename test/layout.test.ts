@@ -13,7 +13,7 @@ const LAYERS = [
   ['bridge'],
   ['machines', 'persistence', 'files', 'ingress', 'runtimes'],
   ['leases'],
-  ['settings', 'linux'],
+  ['settings', 'linux', 'wire'],
   ['contract'],
 ];
 

@@ -3,7 +3,7 @@ import { createConnection, type Socket } from 'node:net';
 import { basename, dirname } from 'node:path';
 import { DirectoryHandle } from '../../linux/directory-handle.js';
 
-/** What fits in `sockaddr_un`. Node 20 cuts a longer path short without a word. */
+/** What fits in `sockaddr_un`. Node 20 truncates a longer path without an error. */
 const MAX_ADDRESS_BYTES = 107;
 
 /** Connects to the socket at `path`. Aborting `signal` closes the connection, then or later. */
@@ -17,7 +17,7 @@ export const dial = (path: string, signal: AbortSignal): Promise<Socket> =>
     return socket;
   });
 
-/** Lends `use` an address for `path` that the kernel accepts, however deep its folder is. */
+/** Calls `use` with an address for `path` that the kernel accepts, however deep its folder is. */
 export async function withAddress<T>(
   path: string,
   use: (address: string) => Promise<T>,

@@ -4,8 +4,9 @@ import { messageOf, ServerFsError, systemCodeOf } from '../../contract/errors.js
 import { waitSeconds } from '../../contract/fields.js';
 import { MAX_FRAME_BYTES } from '../../contract/limits.js';
 import { PROTOCOL_VERSION } from '../../contract/versions.js';
+import { endsWithNewline } from '../../wire/lines.js';
 import { dial } from './address.js';
-import { encodeFrame, isComplete, isOversize, readFrames } from './frames.js';
+import { encodeFrame, isOversize, readFrames } from './frames.js';
 import { readReply } from './read-reply.js';
 
 export interface ClientSettings {
@@ -27,7 +28,7 @@ export function connectBridge({ socketPath, timeoutMs }: ClientSettings): Bridge
   };
 }
 
-/** True if the call failed before there was a connection, so that nothing can have come of it. */
+/** True if the call failed before there was a connection, so it had no effect. */
 export const wasNeverSent = (error: unknown): error is ServerFsError =>
   error instanceof ServerFsError && unsent.has(error);
 
@@ -57,7 +58,7 @@ async function exchange(
     const { value: reply } = await readFrames(socket)
       .next()
       .catch(() => ({ value: undefined }));
-    if (reply && (isComplete(reply) || isOversize(reply))) return reply;
+    if (reply && (endsWithNewline(reply) || isOversize(reply))) return reply;
     throw unanswered(over.signal.aborted ? String(over.signal.reason) : 'it closed the connection');
   } catch (error) {
     throw signal?.aborted ? cancelled() : error;
@@ -68,7 +69,7 @@ async function exchange(
   }
 }
 
-/** A wrong value is for the Bridge to refuse. */
+/** An invalid value counts as 0 here, and the Bridge refuses it. */
 const waitMsOf = (params: object): number =>
   'wait_seconds' in params ? (waitSeconds.safeParse(params.wait_seconds).data ?? 0) * 1000 : 0;
 

@@ -13,7 +13,7 @@ export interface Connection {
   finish(): void;
 }
 
-/** Answers a client's requests in turn. If the client goes away, its call's signal is aborted. */
+/** Answers a client's requests one at a time. If the client goes away, its call's signal is aborted. */
 export function serveConnection(socket: Socket, bridge: Bridge, log: Log): Connection {
   const dropped = new AbortController();
   socket.once('close', () => dropped.abort());
@@ -24,10 +24,10 @@ export function serveConnection(socket: Socket, bridge: Bridge, log: Log): Conne
     for await (const frame of readFrames(socket)) {
       if (isOversize(frame)) {
         const message = `a request may have ${MAX_FRAME_BYTES} bytes, its newline included.`;
-        return turnAway(socket, refusal(null, 'REQUEST_TOO_LARGE', message));
+        return refuseConnection(socket, refusal(null, 'REQUEST_TOO_LARGE', message));
       }
       busy = true;
-      const reply = await watchingPeer(socket, replyTo(frame, bridge, log, dropped.signal));
+      const reply = await closeIfPeerLeaves(socket, replyTo(frame, bridge, log, dropped.signal));
       // Waiting here keeps a client that never reads from filling our memory.
       await new Promise((written) => socket.write(reply, written));
       busy = false;
@@ -46,7 +46,7 @@ export function serveConnection(socket: Socket, bridge: Bridge, log: Log): Conne
 }
 
 /** Sends a last frame. Input is discarded for a while, or a client still writing would miss it. */
-export function turnAway(socket: Socket, frame: Buffer): void {
+export function refuseConnection(socket: Socket, frame: Buffer): void {
   socket.end(frame).resume();
   const timer = setTimeout(() => socket.destroy(), LINGER_MS);
   socket.once('close', () => clearTimeout(timer));
@@ -56,7 +56,7 @@ export function turnAway(socket: Socket, frame: Buffer): void {
  * A client that has left and one that has only finished writing both read as the end of input.
  * An empty write tells them apart: it fails, and so closes the socket, only for the first.
  */
-async function watchingPeer<T>(socket: Socket, work: Promise<T>): Promise<T> {
+async function closeIfPeerLeaves<T>(socket: Socket, work: Promise<T>): Promise<T> {
   const probe = (): void => void socket.write('');
   socket.once('end', probe);
   // No event marks a client that leaves after it has finished writing.

@@ -27,7 +27,7 @@ export async function replyTo(
   const request = decodeFrame(frame);
   const id = identified.safeParse(request).data?.request_id ?? null;
   try {
-    const result = await carryOut(request, bridge, signal);
+    const result = await dispatch(request, bridge, signal);
     return bounded(id, encodeFrame({ request_id: id, ok: true, result }));
   } catch (error) {
     if (error instanceof ServerFsError) return bounded(id, refusal(id, error.code, error.message));
@@ -40,7 +40,7 @@ export async function replyTo(
 export const refusal = (id: string | null, code: ErrorCode, message: string): Buffer =>
   encodeFrame({ request_id: id, ok: false, error: { code, message } });
 
-function carryOut(request: unknown, bridge: Bridge, signal: AbortSignal): Promise<object> {
+function dispatch(request: unknown, bridge: Bridge, signal: AbortSignal): Promise<object> {
   if (request === undefined) {
     throw new ServerFsError('INVALID_REQUEST', 'a request must be one line of JSON in UTF-8.');
   }

@@ -4,7 +4,7 @@ import { messageOf } from '../../contract/errors.js';
 import type { Log } from '../../contract/log.js';
 import { type PeerCredentials, peerCredentials } from '../../linux/peer-credentials.js';
 import type { BridgeSettings } from '../../settings/settings.js';
-import { type Connection, serveConnection, turnAway } from './connection.js';
+import { type Connection, refuseConnection, serveConnection } from './connection.js';
 import { refusal } from './reply.js';
 import { listenAt } from './socket-file.js';
 
@@ -42,7 +42,7 @@ export async function serveBridge(
     log.warn('socket_peer_refused', { peer_uid: peer?.uid, peer_gid: peer?.gid });
     const who = peer ? `user ${peer.uid} with group ${peer.gid}` : 'a peer without credentials';
     const message = `${who} may not use this Bridge. Check its allowed_peer_uid and allowed_peer_gid.`;
-    turnAway(socket, refusal(null, 'PEER_NOT_AUTHORIZED', message));
+    refuseConnection(socket, refusal(null, 'PEER_NOT_AUTHORIZED', message));
     return undefined;
   }
 
@@ -50,7 +50,7 @@ export async function serveBridge(
   server.on('error', (error) => log.error('socket_accept_failed', { error: messageOf(error) }));
   return {
     async close() {
-      // Once closed, the socket's inode number could be given to another's.
+      // Once the socket is closed, another file could get its inode number.
       if (server.listening) unlink();
       const closed = new Promise((resolve) => server.close(resolve));
       for (const connection of connections.values()) connection?.finish();

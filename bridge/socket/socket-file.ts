@@ -17,7 +17,7 @@ export async function listenAt(
   gid: number | undefined,
 ): Promise<() => void> {
   await vacateSocketPath(path, gid);
-  // Node unlinks the name that it bound, whoever has it by then. So it binds a passing name, and
+  // Node unlinks the name that it bound, whoever has it by then. So it binds a temporary name, and
   // the socket appears under the real one with its mode already set.
   const passing = join(dirname(path), `.${randomBytes(6).toString('hex')}.sock`);
   try {
@@ -37,7 +37,7 @@ export async function listenAt(
   }
 }
 
-/** Readies the socket's folder and removes a socket that a dead Bridge left. Refuses all else. */
+/** Readies the socket's folder and removes a socket that a dead Bridge left. Throws if anything else is there. */
 export async function vacateSocketPath(path: string, gid: number | undefined): Promise<void> {
   assertSafeFolder(dirname(path));
   ensurePrivateDir(dirname(path), 'SOCKET_DIRECTORY_UNSAFE', gid);
@@ -49,7 +49,7 @@ export async function vacateSocketPath(path: string, gid: number | undefined): P
   if (!unlinkIfSame(path, found)) throw inUse(path, 'another process has just replaced it');
 }
 
-/** A folder that others can write, such as /tmp, is not ours to tighten. A missing one is safe. */
+/** Refuses a folder that others can write, such as /tmp, and leaves its mode. A missing one is safe. */
 export function assertSafeFolder(folder: string): void {
   let stats: Stats | undefined;
   try {

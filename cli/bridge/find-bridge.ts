@@ -22,7 +22,7 @@ export interface BridgeLocation {
 export function findBridge(flags: Flags): BridgeLocation {
   const configured = configuredLocation(flags);
   const owner = readOwner(configured.stateDir);
-  // The owner's word holds, unless the settings point at the socket of some other Bridge.
+  // The owner's record is used, unless the settings point at the socket of some other Bridge.
   const isElsewhere =
     owner?.socketPath !== configured.socketPath && existsSync(configured.socketPath);
   const { socketPath, lockDir, workdirs } = owner && !isElsewhere ? owner : configured;

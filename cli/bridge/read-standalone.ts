@@ -3,7 +3,7 @@ import { readBridgeSettings, type StandaloneBridge } from '../../settings/read-b
 import type { Environment } from '../../settings/settings.js';
 import { SettingsError } from '../../settings/settings-error.js';
 
-/** The settings of `serverfs bridge`. A Bridge that was told nothing at all is a mistake. */
+/** The settings of `serverfs bridge`. Throws if they name neither a config file nor a workdir. */
 export function readStandalone(flags: Flags, env?: Environment): StandaloneBridge {
   const settings = readBridgeSettings(flags, env);
   if (flags.config !== undefined || settings.bridge.workdirs.length > 0) return settings;

@@ -31,7 +31,7 @@ export function checkOwnFolder(check: string, path: string): Finding {
   }
 }
 
-/** Even a reader leaves files beside a database, so it is a copy that gets opened and upgraded. */
+/** Opens and upgrades a copy, since even reading a database leaves files beside it. */
 export function checkDatabase(stateDir: string): Finding {
   const scratch = mkdtempSync(join(tmpdir(), 'serverfs-doctor-'));
   try {

@@ -1,4 +1,4 @@
-/** The outcome of one check. A warning does not fail the doctor. */
+/** The result of one check. A warning does not fail the doctor. */
 export type Finding = { readonly check: string; readonly detail: string } & (
   | { readonly status: 'ok' }
   | { readonly status: 'warn' | 'fail'; readonly remedy: string }

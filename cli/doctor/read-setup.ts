@@ -15,7 +15,7 @@ export interface Account {
 export interface Setup {
   readonly workdirs: readonly AgentWorkdir[];
   readonly notices: readonly string[];
-  /** Whom Compose runs the server as, where the settings say. */
+  /** The user that Compose runs the server as, if the settings name one. */
   readonly container: Account | undefined;
   readonly agents: Agents | undefined;
 }

@@ -46,7 +46,7 @@ export async function followTask(bridge: Bridge, id: string, output: Output): Pr
   let after = 0;
   let shownRequest: string | undefined;
   for (;;) {
-    // The view is read first: if no event follows, then it is current and all events are printed.
+    // The task is read before its events. If no new event follows, the task is up to date.
     const task = await bridge.call('task.get', { task_id: id });
     const request = task.pending_request;
     const unshown = request?.request_id === shownRequest ? undefined : request;

@@ -1,7 +1,7 @@
 /** Controls, line separators, and the invisible characters that reorder or hide text. Joiners stay. */
 const UNSAFE = /(?![\u200C\u200D])[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu;
 
-/** Somebody else's text on one line. What a terminal would obey or hide is spelled out. */
+/** Untrusted text on one line. Characters that a terminal would obey or hide are escaped. */
 export const harmlessLine = (text: string): string => text.replace(UNSAFE, spellOut);
 
 /** The same, but tabs and line breaks keep their meaning. */

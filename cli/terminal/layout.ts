@@ -23,7 +23,7 @@ export function fields(all: readonly Field[]): string {
     .join('\n');
 }
 
-/** Text after a label. Its further lines are indented, so that none can pass for one of ours. */
+/** Text after a label. Its further lines are indented, so that none looks like our own output. */
 export const labelled = (label: string, text: string): string =>
   harmlessLine(label) +
   harmlessText(text.replace(/\r?\n$/, '')).replaceAll('\n', `\n${' '.repeat(label.length)}`);

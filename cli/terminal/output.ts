@@ -7,7 +7,7 @@ export interface Output {
 }
 
 export function createOutput(json: boolean | undefined): Output {
-  // A reader such as `head` may leave early, which is no fault.
+  // A reader such as `head` may close the pipe early, which is not an error.
   process.stdout.on('error', (error) => process.exit(systemCodeOf(error) === 'EPIPE' ? 0 : 1));
   return { print: (data, text) => process.stdout.write(`${json ? harmlessJson(data) : text}\n`) };
 }

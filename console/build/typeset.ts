@@ -21,7 +21,7 @@ export const edgeText = ({ triggers }: Edge): Block =>
     edgeLines(triggers).map((text) => ({ style: 'code', text })),
   );
 
-/** No browser is at hand to measure text. These fit the fonts and sizes in `chart.css`. */
+/** The build has no browser to measure text. These sizes fit the fonts and sizes in `chart.css`. */
 const METRICS = {
   name: { advance: 8.5, leading: 19 },
   prose: { advance: 5.9, leading: 15 },

@@ -37,7 +37,7 @@ export interface Trigger {
   readonly event: string;
   /** The event or delay for people, with its guard. */
   readonly label: string;
-  readonly isGuarded: boolean;
+  readonly hasCondition: boolean;
   readonly actions: readonly string[];
   /** The error message that it gives a task, where the chart itself decides that. */
   readonly faultMessage: string | undefined;

@@ -55,7 +55,7 @@ function toTrigger({ eventType, guard, actions, source }: AnyTransitionDefinitio
   return {
     event,
     label: eventLabel(event, source.machine) + (condition ? ` [${condition}]` : ''),
-    isGuarded: guard !== undefined,
+    hasCondition: guard !== undefined,
     actions: namesOf(actions),
     faultMessage: actions
       .map((action) => fieldOf(fieldOf(action, 'params'), 'message'))

@@ -52,7 +52,7 @@ function arrowAmong(siblings: readonly State[], { source, target, triggers }: Ed
   return [`${keyOf(from.id)} --> ${keyOf(to.id)}: ${lines.join('<br>')}`];
 }
 
-/** Names repeat, as `snapshotting` does, so a state goes by its whole path. */
+/** Names such as `snapshotting` repeat, so a state's key is its whole path. */
 const keyOf = (id: string): string => id.replaceAll('.', '_');
 
 const nameOf = (id: string): string => id.slice(id.lastIndexOf('.') + 1);

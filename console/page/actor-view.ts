@@ -2,7 +2,7 @@ import type { Drawing } from '../charts/drawing.js';
 import { showChart } from './canvas.js';
 import { byId, fill } from './dom.js';
 import { code, fields, hint, pathSection, shortId, stateSection } from './parts.js';
-import { trailOf } from './trail.js';
+import { pathMarksOf } from './path-marks.js';
 import type { View } from './view.js';
 
 /** The supervisor, or its child with this id. Both are known only while the Bridge runs. */
@@ -20,7 +20,7 @@ export function openActor(drawing: Drawing, id?: string): View {
       if (id && !child) return showNothing(`The Bridge no longer remembers this ${drawing.name}.`);
       const { path } = child ?? inspection;
       const current = path.at(-1);
-      mark(trailOf(drawing.edges, path));
+      mark(pathMarksOf(drawing.edges, path));
       fill(
         byId('panel'),
         fields(

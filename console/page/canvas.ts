@@ -1,20 +1,20 @@
 import type { Drawing } from '../charts/drawing.js';
 import { byId, type Child, fill } from './dom.js';
 import { draw } from './draw.js';
-import { contains, type Trail } from './trail.js';
+import { contains, type PathMarks } from './path-marks.js';
 
-/** Puts a chart on the page. The function that it returns marks a trail on it. */
-export function showChart(drawing: Drawing, ...title: Child[]): (trail?: Trail) => void {
+/** Puts a chart on the page. The function that it returns marks a path on it. */
+export function showChart(drawing: Drawing, ...title: Child[]): (marks?: PathMarks) => void {
   const chart = draw(drawing);
   byId('canvas').replaceChildren(chart);
   narrowWideLines(chart);
   fill(byId('title'), ...title);
   let shown: string | undefined;
 
-  return (trail) => {
-    const { states = [], taken = [], possible = [] } = trail ?? {};
+  return (marks) => {
+    const { states = [], taken = [], possible = [] } = marks ?? {};
     const current = states.at(-1);
-    chart.classList.toggle('has-trail', current !== undefined);
+    chart.classList.toggle('has-marks', current !== undefined);
     for (const { classList, dataset } of chart.querySelectorAll<SVGElement>('.state')) {
       const id = dataset.state ?? '';
       classList.toggle(

@@ -4,9 +4,9 @@ import { byId } from './dom.js';
 import { load } from './server.js';
 import { currentAddress, showCharts, showOverview } from './sidebar.js';
 import { openTask } from './task-view.js';
+import { openTestPaths } from './test-paths-view.js';
 import { setUpToolbar } from './toolbar.js';
 import type { View } from './view.js';
-import { openWalks } from './walks-view.js';
 import { type Overview, watch } from './watch.js';
 
 setUpToolbar();
@@ -15,13 +15,13 @@ const drawings = await load<[Drawing, ...Drawing[]]>('drawings.json');
 let view = openView();
 let taskPages = 1;
 let watching = new AbortController();
-watchAfresh();
+restartWatch();
 
 window.addEventListener('hashchange', () => {
   view = openView();
-  watchAfresh();
+  restartWatch();
 });
-document.addEventListener('visibilitychange', watchAfresh);
+document.addEventListener('visibilitychange', restartWatch);
 document.addEventListener('keydown', (event) => view.onKey?.(event));
 
 function openView(): View {
@@ -33,11 +33,11 @@ function openView(): View {
   if (kind === 'task') return openTask(drawingOf(kind), id);
   const machine = drawings.find(({ name }) => name === kind);
   if (machine && (id || kind === 'supervisor')) return openActor(machine, id);
-  return openWalks(drawingOf(id));
+  return openTestPaths(drawingOf(id));
 }
 
 /** A hidden tab asks for nothing. */
-function watchAfresh(): void {
+function restartWatch(): void {
   watching.abort();
   watching = new AbortController();
   const show = (overview: Overview | string): void => showOverview(overview, showOlderTasks);
@@ -46,5 +46,5 @@ function watchAfresh(): void {
 
 function showOlderTasks(): void {
   taskPages += 1;
-  watchAfresh();
+  restartWatch();
 }

@@ -1,6 +1,6 @@
 import type { Drawing } from '../charts/drawing.js';
 import { type Child, html } from './dom.js';
-import { waysOut } from './trail.js';
+import { waysOut } from './path-marks.js';
 
 export type Field = readonly [name: string, value: Child];
 

@@ -2,9 +2,9 @@ import type { Drawing } from '../charts/drawing.js';
 import { showChart } from './canvas.js';
 import { byId, fill, html } from './dom.js';
 import { code, hint, pathSection, section, shortId, stateSection } from './parts.js';
+import { pathMarksOf } from './path-marks.js';
 import { ask, sentenceOf } from './server.js';
 import { describeEvent, describeTask } from './task-details.js';
-import { trailOf } from './trail.js';
 import type { View } from './view.js';
 
 export function openTask(drawing: Drawing, task_id: string): View {
@@ -29,7 +29,7 @@ export function openTask(drawing: Drawing, task_id: string): View {
     const { path } = await ask('task.path', { task_id }, signal);
     const task = await ask('task.get', { task_id }, signal);
     const current = path.at(-1);
-    mark(trailOf(drawing.edges, path, task));
+    mark(pathMarksOf(drawing.edges, path, task));
     fill(
       details,
       ...describeTask(task),

@@ -8,8 +8,8 @@ import type { Log } from '../../contract/log.js';
 import { type Address, hostInUrl } from '../../settings/http.js';
 import { SettingsError } from '../../settings/settings-error.js';
 import type { ServerFactory } from '../server.js';
+import { type Access, checkRequest, type Refusal } from './check-request.js';
 import type { Endpoint } from './endpoint.js';
-import { type Access, type Refusal, refusalOf } from './http-guard.js';
 
 export type HttpOptions = Address & Access;
 
@@ -36,7 +36,7 @@ export async function listenOnHttp(
       return;
     }
     const refusal =
-      path === '/mcp' || path === '/mcp/' ? refusalOf(request.headers, options) : NOT_FOUND;
+      path === '/mcp' || path === '/mcp/' ? checkRequest(request.headers, options) : NOT_FOUND;
     if (refusal) {
       log.debug('http_refused', { status: refusal.status });
       refuse(response, refusal);

@@ -1,4 +1,5 @@
 import { Transform } from 'node:stream';
+import { LineSplitter } from '../../wire/lines.js';
 
 type RequestId = string | number;
 
@@ -10,35 +11,22 @@ export function limitLines(
   maxBytes: number,
   onSkip: (id: RequestId | undefined) => void,
 ): Transform {
-  let pieces: Buffer[] = [];
-  let size = 0;
-  let head: string | undefined;
+  const splitter = new LineSplitter(maxBytes);
+  let head = '';
 
   return new Transform({
     transform(chunk: Buffer, _encoding, done) {
-      for (let start = 0; start < chunk.length; ) {
-        const end = chunk.indexOf(NEWLINE, start) + 1 || chunk.length;
-        pieces.push(chunk.subarray(start, end));
-        size += end - start;
-        start = end;
-
-        if (size > maxBytes) {
-          const kept = Buffer.concat(pieces);
-          head ??= kept.toString('utf8', 0, EDGE_BYTES);
-          pieces = [kept.subarray(-EDGE_BYTES)];
-        }
-        if (chunk[end - 1] !== NEWLINE) break;
-        if (head === undefined) for (const piece of pieces) this.push(piece);
-        else onSkip(findId(head, String(pieces[0])));
-        [pieces, size, head] = [[], 0, undefined];
+      for (const { kind, bytes } of splitter.split(chunk)) {
+        if (kind === 'whole') this.push(bytes);
+        else if (kind === 'tooLong') head = bytes.toString('utf8', 0, HEAD_BYTES);
+        else onSkip(findId(head, String(bytes)));
       }
       done();
     },
   });
 }
 
-const NEWLINE = 0x0a;
-const EDGE_BYTES = 512;
+const HEAD_BYTES = 512;
 const ID = String.raw`"id"\s*:\s*(?:(-?\d+)|"([^"\\]*)")`;
 
 /** The id stands before the first nested object or after the last, wherever the client put `params`. */

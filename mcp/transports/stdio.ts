@@ -6,7 +6,7 @@ import { tooLarge } from '../message-limit.js';
 import type { ServerFactory } from '../server.js';
 import type { Endpoint } from './endpoint.js';
 import { limitLines } from './limit-lines.js';
-import { PatientTransport } from './patient-transport.js';
+import { RequestTrackingTransport } from './request-tracking-transport.js';
 
 /** For the calls that are under way when stdin ends. A signal cuts it short. */
 const GRACE_MS = 5000;
@@ -21,7 +21,7 @@ export function listenOnStdio(factory: ServerFactory, maxBytes: number, log: Log
   });
   // A client that dies with our output unread resets the socket instead of ending it.
   process.stdin.on('error', () => input.end());
-  const transport = new PatientTransport(
+  const transport = new RequestTrackingTransport(
     process.stdin.pipe(input, { end: false }),
     process.stdout,
     {

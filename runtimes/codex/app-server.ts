@@ -1,10 +1,10 @@
 import pTimeout from 'p-timeout';
-import split from 'split2';
 import { z } from 'zod';
 import { messageOf, ServerFsError } from '../../contract/errors.js';
 import { VERSION } from '../../contract/versions.js';
 import type { GuardedProcess } from '../../linux/guard/guarded-process.js';
 import type { CodexSettings } from '../../settings/settings.js';
+import { LineSplitter } from '../../wire/lines.js';
 import { closedError, exitError, providerError } from '../provider.js';
 import { CODEX } from './provider.js';
 
@@ -32,7 +32,11 @@ const greeting = z.object({ userAgent: z.string() });
 const CLIENT = { name: 'serverfs-agent-bridge', version: VERSION };
 const REFUSED = -32_000;
 
-/** JSON-RPC with one `codex app-server`, a message to a line. */
+/**
+ * JSON-RPC with one `codex app-server`, one message to a line. Codex leaves out the `jsonrpc`
+ * member and withdraws requests in its own way, so a JSON-RPC library would need as much code
+ * around it as it would replace.
+ */
 export class AppServer {
   /** Rejects, with the reason, once nothing more can arrive. */
   readonly lost: Promise<never>;
@@ -42,8 +46,8 @@ export class AppServer {
 
   readonly #process: GuardedProcess;
   readonly #timeoutMs: number;
-  readonly #ours = new Map<RequestId, (reply: Envelope) => void>();
-  readonly #theirs = new Map<RequestId, AbortController>();
+  readonly #sentRequests = new Map<RequestId, (reply: Envelope) => void>();
+  readonly #receivedRequests = new Map<RequestId, AbortController>();
   #lastId = 0;
 
   constructor(
@@ -70,13 +74,13 @@ export class AppServer {
   ): Promise<Result> {
     if (this.#process.stdin.writableEnded) throw closedError(CODEX);
     const id = ++this.#lastId;
-    const replied = new Promise<Envelope>((resolve) => this.#ours.set(id, resolve));
+    const replied = new Promise<Envelope>((resolve) => this.#sentRequests.set(id, resolve));
     this.#send({ id, method, params });
     const reply = await pTimeout(Promise.race([replied, this.lost]), {
       milliseconds: this.#timeoutMs,
       message: false,
     });
-    this.#ours.delete(id);
+    this.#sentRequests.delete(id);
 
     if (!reply) {
       throw new ServerFsError(
@@ -95,17 +99,26 @@ export class AppServer {
     await this.#process.exited;
   }
 
-  async #read(maxLength: number): Promise<never> {
+  async #read(maxBytes: number): Promise<never> {
     const { stdout, exited } = this.#process;
-    const lines = stdout.pipe(split({ maxLength }));
+    // The limit is on the message, without its newline.
+    const splitter = new LineSplitter(maxBytes + 1);
     await new Promise((resolve, reject) => {
-      lines.once('end', resolve).on('error', () => {
-        stdout.resume();
-        const detail = `one message was over ${maxLength} bytes. Raise codex.max_message_bytes.`;
-        reject(providerError(CODEX, detail));
-      });
-      lines.on('data', (line: string) => this.#receive(line));
+      const onData = (chunk: Buffer): void => {
+        for (const { kind, bytes } of splitter.split(chunk)) {
+          if (kind === 'whole') {
+            this.#receive(String(bytes));
+            continue;
+          }
+          // Further output is discarded, so that Codex never blocks on a full pipe.
+          stdout.off('data', onData).resume();
+          const detail = `one message was over ${maxBytes} bytes. Raise codex.max_message_bytes.`;
+          return reject(providerError(CODEX, detail));
+        }
+      };
+      stdout.on('data', onData).once('end', resolve);
     });
+    this.#receive(String(splitter.flush()));
     throw exitError(CODEX, await exited);
   }
 
@@ -113,12 +126,12 @@ export class AppServer {
     const message = parseLine(line);
     const { id, method, params } = message;
     if (method === undefined) {
-      if (id !== undefined) this.#ours.get(id)?.(message);
+      if (id !== undefined) this.#sentRequests.get(id)?.(message);
     } else if (id !== undefined) {
       void this.#answer(id, method, params);
     } else if (method === 'serverRequest/resolved') {
       const notice = resolved.safeParse(params).data;
-      if (notice) this.#theirs.get(notice.requestId)?.abort();
+      if (notice) this.#receivedRequests.get(notice.requestId)?.abort();
     } else {
       this.listener?.notified(method, params);
     }
@@ -126,7 +139,7 @@ export class AppServer {
 
   async #answer(id: RequestId, method: string, params: unknown): Promise<void> {
     const withdrawal = new AbortController();
-    this.#theirs.set(id, withdrawal);
+    this.#receivedRequests.set(id, withdrawal);
     let reply: object;
     try {
       if (!this.listener) throw new Error(`ServerFS does not answer ${method}.`);
@@ -134,12 +147,12 @@ export class AppServer {
     } catch (error) {
       reply = { error: { code: REFUSED, message: messageOf(error) } };
     }
-    this.#theirs.delete(id);
+    this.#receivedRequests.delete(id);
     if (!withdrawal.signal.aborted) this.#send({ id, ...reply });
   }
 
   #withdrawAll(): void {
-    for (const withdrawal of this.#theirs.values()) withdrawal.abort();
+    for (const withdrawal of this.#receivedRequests.values()) withdrawal.abort();
   }
 
   #send(message: object): void {

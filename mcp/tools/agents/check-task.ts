@@ -10,7 +10,7 @@ interface Placement {
   readonly profile: Profile;
 }
 
-/** Holds a task to this server's own policy, which may be stricter than the Bridge's. */
+/** Checks a task against this server's own policy, which may be stricter than the Bridge's. */
 export function checkTask<Task extends Placement>(
   workdirs: readonly AgentWorkdir[],
   task: Task,

@@ -3,8 +3,8 @@ import { METHODS, type MethodInput, type MethodParams } from '../../../contract/
 import { asksForAdvice } from '../../../contract/policy.js';
 import type { AgentWorkdir } from '../../../settings/settings.js';
 import { defineTool, READS } from '../../tool.js';
+import { type AgentTool, callBridge } from './call-bridge.js';
 import { checkTask } from './check-task.js';
-import { type AgentTool, relay } from './relay.js';
 
 export const listAgentRuntimes: AgentTool = ({ bridge, workdirs }) =>
   defineTool({
@@ -17,7 +17,7 @@ export const listAgentRuntimes: AgentTool = ({ bridge, workdirs }) =>
     input: METHODS['runtime.list'].params,
     output: METHODS['runtime.list'].result,
     async run(args, signal) {
-      const { result } = await relay(bridge, 'runtime.list', args, signal);
+      const { result } = await callBridge(bridge, 'runtime.list', args, signal);
       const runtimes = result.runtimes.filter(({ name }) => allowedIn(workdirs).includes(name));
       return { result: { ...result, runtimes } };
     },
@@ -36,7 +36,8 @@ export const listAgentModels: AgentTool = ({ bridge, workdirs }) =>
     hints: { ...READS, openWorld: true },
     input: METHODS['runtime.models'].params,
     output: METHODS['runtime.models'].result,
-    run: (args, signal) => relay(bridge, 'runtime.models', modelsRequest(workdirs, args), signal),
+    run: (args, signal) =>
+      callBridge(bridge, 'runtime.models', modelsRequest(workdirs, args), signal),
     audit: ({ runtime, workdir, path, profile }, result) => ({
       runtime,
       ...(workdir != null && { workdir, path, profile }),
@@ -50,7 +51,7 @@ const allowedIn = (workdirs: readonly AgentWorkdir[]): string[] => [
   ...new Set(workdirs.flatMap(({ agentRuntimes }) => agentRuntimes)),
 ];
 
-/** Discovery sends the runtime alone, and advice all five arguments. */
+/** A plain listing sends only the runtime. A request for advice sends all five arguments. */
 function modelsRequest(
   workdirs: readonly AgentWorkdir[],
   args: MethodParams<'runtime.models'>,

@@ -1,7 +1,7 @@
 import { METHODS } from '../../../contract/methods.js';
 import { defineTool, READS } from '../../tool.js';
 import { auditTask } from './audit-task.js';
-import { type AgentTool, relay } from './relay.js';
+import { type AgentTool, callBridge } from './call-bridge.js';
 
 export const getAgentTask: AgentTool = ({ bridge }) =>
   defineTool({
@@ -14,7 +14,7 @@ export const getAgentTask: AgentTool = ({ bridge }) =>
     hints: READS,
     input: METHODS['task.get'].params,
     output: METHODS['task.get'].result,
-    run: (args, signal) => relay(bridge, 'task.get', args, signal),
+    run: (args, signal) => callBridge(bridge, 'task.get', args, signal),
     audit: auditTask,
   });
 
@@ -28,7 +28,7 @@ export const readAgentTaskEvents: AgentTool = ({ bridge }) =>
     hints: READS,
     input: METHODS['task.events'].params,
     output: METHODS['task.events'].result,
-    run: (args, signal) => relay(bridge, 'task.events', args, signal),
+    run: (args, signal) => callBridge(bridge, 'task.events', args, signal),
     audit: (args, result) => ({ ...auditTask(args, result), returned: result?.events.length }),
   });
 
@@ -42,7 +42,7 @@ export const readAgentTaskResult: AgentTool = ({ bridge }) =>
     hints: READS,
     input: METHODS['task.result.read'].params,
     output: METHODS['task.result.read'].result,
-    run: (args, signal) => relay(bridge, 'task.result.read', args, signal),
+    run: (args, signal) => callBridge(bridge, 'task.result.read', args, signal),
     audit: (args, result) => ({
       ...auditTask(args, result),
       bytes_returned: result && result.next_offset_bytes - result.offset_bytes,

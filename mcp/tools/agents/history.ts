@@ -4,7 +4,7 @@ import { findWorkdir } from '../../../contract/policy.js';
 import type { AgentWorkdir } from '../../../settings/settings.js';
 import { defineTool, READS } from '../../tool.js';
 import { auditTask } from './audit-task.js';
-import { type AgentContext, type AgentTool, DRIVES, relay } from './relay.js';
+import { type AgentContext, type AgentTool, callBridge, RUNS_AGENT } from './call-bridge.js';
 
 export const listAgentTasks: AgentTool = ({ bridge, workdirs }) =>
   defineTool({
@@ -18,7 +18,7 @@ export const listAgentTasks: AgentTool = ({ bridge, workdirs }) =>
       if (args.workdir !== undefined) findWorkdir(workdirs, args.workdir);
       // The Bridge may keep tasks of folders that this server's client is not meant to know.
       const within = workdirs.map(({ alias }) => alias);
-      return relay(bridge, 'task.list', { ...args, within }, signal);
+      return callBridge(bridge, 'task.list', { ...args, within }, signal);
     },
     audit: ({ workdir }, result) => ({ workdir, returned: result?.tasks.length }),
   });
@@ -33,7 +33,7 @@ export const getAgentTaskDiff: AgentTool = (context) =>
     output: METHODS['task.diff'].result,
     async run(args, signal) {
       const { filters } = await workdirOfTask(context, args.task_id, signal);
-      return relay(context.bridge, 'task.diff', { ...args, filters }, signal);
+      return callBridge(context.bridge, 'task.diff', { ...args, filters }, signal);
     },
     audit: (args, result) => ({
       ...auditTask(args),
@@ -49,7 +49,7 @@ export const undoAgentTask: AgentTool = (context) =>
     description:
       'Put back the files that a finished task changed. If any of them was changed since, nothing ' +
       'is restored. What its commands did elsewhere stays. Use `dry_run` to see the files first.',
-    hints: { ...DRIVES, openWorld: false },
+    hints: { ...RUNS_AGENT, openWorld: false },
     input: METHODS['task.undo'].params.omit({ filters: true }),
     output: METHODS['task.undo'].result,
     async run(args, signal) {
@@ -60,7 +60,7 @@ export const undoAgentTask: AgentTool = (context) =>
           `${alias} is read-only, so no task can be undone there.`,
         );
       }
-      return relay(context.bridge, 'task.undo', { ...args, filters }, signal);
+      return callBridge(context.bridge, 'task.undo', { ...args, filters }, signal);
     },
     audit: (args, result) => ({
       ...auditTask(args),

@@ -1,7 +1,7 @@
 import { METHODS } from '../../../contract/methods.js';
 import { defineTool } from '../../tool.js';
+import { type AgentTool, callBridge, RUNS_AGENT } from './call-bridge.js';
 import { checkTask } from './check-task.js';
-import { type AgentTool, DRIVES, relay } from './relay.js';
 
 const { params, result } = METHODS['task.submit'];
 
@@ -16,19 +16,19 @@ export const submitAgentTask: AgentTool = ({ bridge, workdirs }) =>
       "agent's default. Set a fresh `idempotency_key`, so that a retry starts no second task, and " +
       '`wait_seconds` to get the task back under `task`. The task runs on by itself: follow it ' +
       'with get_agent_task. While it may write, file tools cannot change that workdir.',
-    hints: DRIVES,
+    hints: RUNS_AGENT,
     input: params.extend({
       path: params.shape.path.default(''),
       profile: params.shape.profile.default('workspace-write'),
     }),
     output: result,
-    run: (args, signal) => relay(bridge, 'task.submit', checkTask(workdirs, args), signal),
+    run: (args, signal) => callBridge(bridge, 'task.submit', checkTask(workdirs, args), signal),
     audit: (args, receipt) => ({
       runtime: args.runtime,
       workdir: args.workdir,
       path: args.path,
       profile: args.profile,
-      // Any text is a legal model, so only one that the Bridge took and that reads like an id is kept.
+      // Any text is a legal model, so it is logged only if the Bridge accepted it and it looks like an id.
       model: receipt && args.model && PLAIN_MODEL_ID.test(args.model) ? args.model : undefined,
       continue_from_task_id: args.continue_from_task_id ?? undefined,
       correlation_id: args.correlation_id ?? undefined,

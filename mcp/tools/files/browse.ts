@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import type { ServerSettings } from '../../../settings/settings.js';
 import { defineTool, READS, type Tool } from '../../tool.js';
+import { checkTarget } from './check-target.js';
 import * as field from './fields.js';
-import { passGates } from './gates.js';
 
 export const listWorkdirsTool = (settings: ServerSettings): Tool =>
   defineTool({
@@ -62,7 +62,7 @@ export const listDirectoryTool = (settings: ServerSettings): Tool =>
       skipped: z.int().describe('Entries left out because their names are not UTF-8.'),
     }),
     async run(args, signal) {
-      const { files, workdir, path } = await passGates(settings, args);
+      const { files, workdir, path } = await checkTarget(settings, args);
       const page = { ...args, limit: Math.min(args.limit, settings.limits.maxListEntries) };
       const listing = await files.listDirectory(
         workdir,
@@ -72,7 +72,7 @@ export const listDirectoryTool = (settings: ServerSettings): Tool =>
       );
       return { result: { ...page, ...listing, returned: listing.entries.length } };
     },
-    audit: field.auditing('returned', 'has_more'),
+    audit: field.auditPathAnd('returned', 'has_more'),
   });
 
 export const statFileTool = (settings: ServerSettings): Tool =>
@@ -90,10 +90,10 @@ export const statFileTool = (settings: ServerSettings): Tool =>
       revision: field.revision,
     }),
     async run(args) {
-      const { files, workdir, path } = await passGates(settings, args);
+      const { files, workdir, path } = await checkTarget(settings, args);
       return { result: { workdir: workdir.alias, ...(await files.describePath(workdir, path)) } };
     },
-    audit: field.auditing('type'),
+    audit: field.auditPathAnd('type'),
   });
 
 const description = {

@@ -4,8 +4,8 @@ import { z } from 'zod';
 import type { Download } from '../../../files/download.js';
 import type { ServerSettings, Workdir } from '../../../settings/settings.js';
 import { defineTool, READS, type Tool } from '../../tool.js';
+import { checkTarget } from './check-target.js';
 import * as field from './fields.js';
-import { passGates } from './gates.js';
 
 export const downloadBinaryFileTool = (settings: ServerSettings): Tool =>
   defineTool({
@@ -23,7 +23,7 @@ export const downloadBinaryFileTool = (settings: ServerSettings): Tool =>
       revision: field.revision,
     }),
     async run(args) {
-      const { files, workdir, path: asked } = await passGates(settings, args, { binary: true });
+      const { files, workdir, path: asked } = await checkTarget(settings, args, { binary: true });
       const path = await files.locateReadable(workdir, asked);
       const file = await files.download(workdir, path, workdir.maxBinaryTransferBytes);
       return {
@@ -39,7 +39,7 @@ export const downloadBinaryFileTool = (settings: ServerSettings): Tool =>
       };
     },
     audit: (args, result) => ({
-      ...field.auditing('mime_type', 'revision')(args, result),
+      ...field.auditPathAnd('mime_type', 'revision')(args, result),
       ...(result && { bytes_returned: result.size }),
     }),
   });

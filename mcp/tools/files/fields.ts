@@ -44,8 +44,8 @@ export const subject = { workdir: z.string(), path: z.string() };
 export const CREATES: Hints = { ...READS, readOnly: false, idempotent: false };
 export const DESTROYS: Hints = { ...READS, readOnly: false, destructive: true };
 
-/** An `audit` that records where a call was aimed, as typed, and the named fields of its result. */
-export const auditing =
+/** An `audit` that records the workdir and path as they were sent, and the named fields of its result. */
+export const auditPathAnd =
   <const Key extends string>(...keys: readonly Key[]) =>
   (
     args: { readonly workdir: string; readonly path: string },

@@ -3,8 +3,8 @@ import { ServerFsError } from '../../../contract/errors.js';
 import { findWorkdir } from '../../../contract/policy.js';
 import type { ServerSettings } from '../../../settings/settings.js';
 import { defineTool, READS, type Tool } from '../../tool.js';
+import { checkTarget } from './check-target.js';
 import * as field from './fields.js';
-import { passGates } from './gates.js';
 
 export const readTextFileTool = (settings: ServerSettings): Tool =>
   defineTool({
@@ -39,7 +39,7 @@ export const readTextFileTool = (settings: ServerSettings): Tool =>
         .describe('Not all of `tail_lines` fit. The rest come before `start_line`.'),
     }),
     async run(args, signal) {
-      const { files, workdir, path } = await passGates(settings, args);
+      const { files, workdir, path } = await checkTarget(settings, args);
       const { tail_lines: last } = args;
       if (last !== undefined && (args.start_line > 1 || args.line_offset > 0)) {
         const detail =
@@ -60,7 +60,7 @@ export const readTextFileTool = (settings: ServerSettings): Tool =>
       );
       return { result: { workdir: workdir.alias, path: args.path, ...found } };
     },
-    audit: field.auditing('has_more', 'bytes_returned', 'start_line', 'end_line'),
+    audit: field.auditPathAnd('has_more', 'bytes_returned', 'start_line', 'end_line'),
   });
 
 export const readTextFilesTool = (settings: ServerSettings): Tool =>
@@ -73,12 +73,12 @@ export const readTextFilesTool = (settings: ServerSettings): Tool =>
     input: z.object({ workdir: field.workdir, paths: z.array(field.path).min(1).max(MAX_PATHS) }),
     output: z.object({
       workdir: z.string(),
-      files: z.array(fileOutcome),
+      files: z.array(fileResult),
       bytes_returned: z.int(),
     }),
     async run(args, signal) {
       const workdir = findWorkdir(settings.workdirs, args.workdir);
-      const files: FileOutcome[] = [];
+      const files: FileResult[] = [];
       let used = 0;
       for (const path of args.paths) {
         const outcome = await readWithin(
@@ -118,7 +118,7 @@ const page = {
   revision: field.revision,
 };
 
-const fileOutcome = z.object({
+const fileResult = z.object({
   path: z.string(),
   ...page,
   start_line: z.int().nullable(),
@@ -127,7 +127,7 @@ const fileOutcome = z.object({
   revision: field.revision.nullable(),
   error: z.object({ code: z.string(), message: z.string() }).nullable(),
 });
-type FileOutcome = z.infer<typeof fileOutcome>;
+type FileResult = z.infer<typeof fileResult>;
 
 const NOTHING_READ = {
   start_line: null,
@@ -146,10 +146,10 @@ async function readWithin(
   args: { readonly workdir: string; readonly path: string },
   maxBytes: number,
   signal: AbortSignal,
-): Promise<FileOutcome> {
+): Promise<FileResult> {
   const { path } = args;
   try {
-    const { files, workdir, path: asked } = await passGates(settings, args);
+    const { files, workdir, path: asked } = await checkTarget(settings, args);
     const onDisk = await files.locateReadable(workdir, asked);
     const request = { maxLines: workdir.maxReadLines, maxBytes };
     const found = await files.readPage(workdir, onDisk, request, signal);

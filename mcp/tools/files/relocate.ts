@@ -3,8 +3,8 @@ import type { Log } from '../../../contract/log.js';
 import { joinPath, nameOf, parentOf } from '../../../files/path.js';
 import type { ServerSettings } from '../../../settings/settings.js';
 import { defineTool, type Tool } from '../../tool.js';
+import { checkTarget } from './check-target.js';
 import * as field from './fields.js';
-import { passGates } from './gates.js';
 
 export const movePathTool = (settings: ServerSettings, log: Log): Tool =>
   defineTool({
@@ -15,10 +15,10 @@ export const movePathTool = (settings: ServerSettings, log: Log): Tool =>
     input,
     output: z.object({ ...arrival, moved: z.boolean() }),
     async run(args, signal) {
-      const { files, workdir, path } = await passGates(settings, args, { write: true });
-      const { path: wanted } = await passGates(settings, destinationOf(args), { write: true });
+      const { files, workdir, path } = await checkTarget(settings, args, { write: true });
+      const { path: wanted } = await checkTarget(settings, destinationOf(args), { write: true });
       const from = await files.locate(workdir, path);
-      // The new name is taken as typed, so that a rename can mend a name with unseen characters.
+      // The new name is taken as typed, so that a rename can fix a name that has invisible characters.
       const to = joinPath(await files.locateNew(workdir, parentOf(wanted)), nameOf(wanted));
       const move = { from, to, maxEntries: settings.limits.maxWalkEntries };
       const revision = await files.withSharedLease(settings.lockDir, workdir, () =>
@@ -29,7 +29,7 @@ export const movePathTool = (settings: ServerSettings, log: Log): Tool =>
       };
     },
     audit: (args, result) => ({
-      ...field.auditing('revision')(args, result),
+      ...field.auditPathAnd('revision')(args, result),
       destination: args.destination,
     }),
   });
@@ -43,8 +43,8 @@ export const copyFileTool = (settings: ServerSettings, log: Log): Tool =>
     input,
     output: z.object({ ...arrival, copied: z.boolean(), bytes_written: z.int() }),
     async run(args, signal) {
-      const { path: wanted } = await passGates(settings, destinationOf(args), { write: true });
-      const { files, workdir, path } = await passGates(settings, args);
+      const { path: wanted } = await checkTarget(settings, destinationOf(args), { write: true });
+      const { files, workdir, path } = await checkTarget(settings, args);
       const from = await files.locate(workdir, path);
       const to = await files.locateNew(workdir, wanted);
       const { size, revision } = await files.withSharedLease(settings.lockDir, workdir, () =>
@@ -54,7 +54,7 @@ export const copyFileTool = (settings: ServerSettings, log: Log): Tool =>
       return { result: { workdir: workdir.alias, path: from, ...facts } };
     },
     audit: (args, result) => ({
-      ...field.auditing('bytes_written', 'revision')(args, result),
+      ...field.auditPathAnd('bytes_written', 'revision')(args, result),
       destination: args.destination,
     }),
   });

@@ -1,6 +1,6 @@
 import { pathError } from '../../../files/errors.js';
 import type { ServerSettings } from '../../../settings/settings.js';
-import { passGates } from './gates.js';
+import { checkTarget } from './check-target.js';
 
 /** The whole text behind `serverfs://{workdir}/{path}`. Both parts are already percent-decoded. */
 export async function readFileResource(
@@ -9,7 +9,7 @@ export async function readFileResource(
   typedPath: string,
   signal: AbortSignal,
 ): Promise<string> {
-  const { files, workdir, path } = await passGates(settings, { workdir: alias, path: typedPath });
+  const { files, workdir, path } = await checkTarget(settings, { workdir: alias, path: typedPath });
   const limits = { maxLines: workdir.maxReadLines, maxBytes: workdir.maxReadBytes };
   const page = await files.readPage(
     workdir,

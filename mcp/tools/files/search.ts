@@ -2,8 +2,8 @@ import { z } from 'zod';
 import type { SearchResult } from '../../../files/search/search.js';
 import type { ServerSettings } from '../../../settings/settings.js';
 import { defineTool, READS, type Tool } from '../../tool.js';
+import { checkTarget } from './check-target.js';
 import * as field from './fields.js';
-import { passGates } from './gates.js';
 
 export const findFilesTool = (settings: ServerSettings): Tool =>
   defineTool({
@@ -26,7 +26,7 @@ export const findFilesTool = (settings: ServerSettings): Tool =>
     }),
     output: z.object({ matches: z.array(z.object({ path: z.string() })), ...outcome }),
     async run(args, signal) {
-      const { files, workdir, path } = await passGates(settings, args);
+      const { files, workdir, path } = await checkTarget(settings, args);
       const { limits } = settings;
       const request = {
         ...args,
@@ -43,7 +43,7 @@ export const findFilesTool = (settings: ServerSettings): Tool =>
       );
       return { result: toResult(found, args.offset, found.capped) };
     },
-    audit: field.auditing('returned', 'truncated'),
+    audit: field.auditPathAnd('returned', 'truncated'),
   });
 
 export const searchTextTool = (settings: ServerSettings): Tool =>
@@ -80,7 +80,7 @@ export const searchTextTool = (settings: ServerSettings): Tool =>
     }),
     output: z.object({ matches: z.array(match), ...outcome }),
     async run(args, signal) {
-      const { files, workdir, path } = await passGates(settings, args);
+      const { files, workdir, path } = await checkTarget(settings, args);
       const { limits } = settings;
       const request = {
         ...args,
@@ -102,7 +102,7 @@ export const searchTextTool = (settings: ServerSettings): Tool =>
       );
       return { result: toResult(found, args.offset) };
     },
-    audit: field.auditing('returned', 'truncated'),
+    audit: field.auditPathAnd('returned', 'truncated'),
   });
 
 const MAX_CONTEXT_LINES = 10;

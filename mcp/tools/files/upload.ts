@@ -4,8 +4,8 @@ import { type ErrorCode, ServerFsError } from '../../../contract/errors.js';
 import type { Log } from '../../../contract/log.js';
 import type { ServerSettings } from '../../../settings/settings.js';
 import { defineTool, type Tool } from '../../tool.js';
+import { checkTarget } from './check-target.js';
 import * as field from './fields.js';
-import { passGates } from './gates.js';
 
 export const uploadBinaryFileTool = (settings: ServerSettings, log: Log): Tool =>
   defineTool({
@@ -30,7 +30,7 @@ export const uploadBinaryFileTool = (settings: ServerSettings, log: Log): Tool =
         files,
         workdir,
         path: asked,
-      } = await passGates(settings, args, { write: true, binary: true });
+      } = await checkTarget(settings, args, { write: true, binary: true });
       const before = revisionToReplace(args);
       const bytes = await obtainBytes(args, settings, workdir.maxBinaryTransferBytes, signal);
       const path = await (before === null ? files.locateNew : files.locate)(workdir, asked);
@@ -52,7 +52,7 @@ export const uploadBinaryFileTool = (settings: ServerSettings, log: Log): Tool =
         },
       };
     },
-    audit: field.auditing('bytes_written', 'revision'),
+    audit: field.auditPathAnd('bytes_written', 'revision'),
   });
 
 const input = z.object({

@@ -4,8 +4,8 @@ import { pathError } from '../../../files/errors.js';
 import { isStorableText } from '../../../files/path.js';
 import type { ServerSettings } from '../../../settings/settings.js';
 import { defineTool, type Tool } from '../../tool.js';
+import { checkTarget, type Target } from './check-target.js';
 import * as field from './fields.js';
-import { passGates, type Target } from './gates.js';
 
 export const createTextFileTool = (settings: ServerSettings, log: Log): Tool =>
   defineTool({
@@ -27,7 +27,7 @@ export const createTextFileTool = (settings: ServerSettings, log: Log): Tool =>
       revision: field.revision,
     }),
     async run(args) {
-      const target = await passGates(settings, args, { write: true });
+      const target = await checkTarget(settings, args, { write: true });
       assertWritableText(target, [args.content]);
       const { files, workdir } = target;
       const path = await files.locateNew(workdir, target.path);
@@ -39,7 +39,7 @@ export const createTextFileTool = (settings: ServerSettings, log: Log): Tool =>
       const written = { created: true, bytes_written: bytes.length, revision };
       return { result: { workdir: workdir.alias, path, ...written } };
     },
-    audit: field.auditing('bytes_written', 'revision'),
+    audit: field.auditPathAnd('bytes_written', 'revision'),
   });
 
 export const editTextFileTool = (settings: ServerSettings, log: Log): Tool =>
@@ -69,7 +69,7 @@ export const editTextFileTool = (settings: ServerSettings, log: Log): Tool =>
       diff_truncated: z.boolean().describe('The diff is cut short. Read the file to see the rest.'),
     }),
     async run(args) {
-      const target = await passGates(settings, args, { write: true });
+      const target = await checkTarget(settings, args, { write: true });
       const { files, workdir } = target;
       const { maxEditsPerCall } = settings.limits;
       if (args.edits.length > maxEditsPerCall) {
@@ -107,7 +107,7 @@ export const editTextFileTool = (settings: ServerSettings, log: Log): Tool =>
       };
     },
     audit: (args, result) => ({
-      ...field.auditing('bytes_before', 'bytes_after', 'revision')(args, result),
+      ...field.auditPathAnd('bytes_before', 'bytes_after', 'revision')(args, result),
       ...(result && { edit_count: result.edits_applied }),
       ...(args.dry_run && { dry_run: true }),
     }),

@@ -1,5 +1,5 @@
-import { PassThrough } from 'node:stream';
-import split from 'split2';
+import { createInterface } from 'node:readline';
+import { PassThrough, Readable } from 'node:stream';
 import { AppServer } from '../../../runtimes/codex/app-server.js';
 
 /** An `AppServer` whose other end is the test, for what the real Codex cannot be made to do. */
@@ -9,7 +9,7 @@ export function createPeer(requestTimeoutMs = 60_000) {
   stdout.write('A line from a launcher script\n');
   return {
     server: new AppServer(process, { requestTimeoutMs, maxMessageBytes: 2 ** 27 }),
-    received: stdin.pipe(split(JSON.parse)),
+    received: Readable.from(createInterface(stdin)).map((line) => JSON.parse(line)),
     send: (message: object) => stdout.write(`${JSON.stringify(message)}\n`),
   };
 }

@@ -26,7 +26,7 @@ const WRITERS = {
 };
 const TOOLS = { ...READERS, ...WRITERS, copy_file: { destination: 'copied' } };
 
-test('the gates refuse in their order', async () => {
+test('the checks on a workdir and a path refuse in their order', async () => {
   const root = scratch();
   const workdirs = [
     workdirAt(root),
@@ -154,11 +154,11 @@ test('no path string reaches outside or past a filter', async () => {
   symlinkSync('../outside', join(top, 'w/link'));
   const filters = { extra_deny_globs: ['secrets', 'café'] };
   const w = await serveWorkdir({}, { root: join(top, 'w'), filters, reservedPaths: ['state'] });
-  const guarded = () =>
+  const protectedFiles = () =>
     ['', 'outside', 'w/secrets', 'w/cafe\u0301', 'w/state'].map((path) =>
       readdirSync(join(top, path)),
     );
-  const before = guarded();
+  const before = protectedFiles();
 
   const names = [
     '..',
@@ -196,7 +196,7 @@ test('no path string reaches outside or past a filter', async () => {
     { seed: 5, numRuns: 400 },
   );
   expect(served).toBeGreaterThan(0);
-  expect(guarded()).toEqual(before);
+  expect(protectedFiles()).toEqual(before);
 });
 
 test.each([

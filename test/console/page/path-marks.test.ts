@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { chartOf } from '../../../console/charts/charts.js';
-import { trailOf } from '../../../console/page/trail.js';
+import { pathMarksOf } from '../../../console/page/path-marks.js';
 import { FAULTS } from '../../../machines/task/faults.js';
 
 const { edges } = chartOf('task');
@@ -8,7 +8,7 @@ const RUNNING = 'live.working.running';
 const WAITING = 'live.working.waiting.approval';
 
 test('a move that only one edge explains is taken, into and out of nested states', () => {
-  expect(trailOf(edges, [RUNNING, 'live.working.advising', WAITING, RUNNING])).toMatchObject({
+  expect(pathMarksOf(edges, [RUNNING, 'live.working.advising', WAITING, RUNNING])).toMatchObject({
     taken: [
       `${RUNNING}>live.working.advising`,
       `live.working.advising>${WAITING}`,
@@ -29,7 +29,7 @@ test.each([
 ] as const)(
   'a task that left %s as %s (%s) did so from %s',
   (from, status, error_message, source) => {
-    expect(trailOf(edges, [from, 'cleanup.closing'], { status, error_message })).toMatchObject({
+    expect(pathMarksOf(edges, [from, 'cleanup.closing'], { status, error_message })).toMatchObject({
       taken: [`${source}>cleanup`],
       possible: [],
     });
@@ -38,7 +38,7 @@ test.each([
 
 test('where two edges explain an ending, neither is said to be taken', () => {
   const ending = { status: 'cancelled', error_message: null } as const;
-  expect(trailOf(edges, [WAITING, 'cleanup.closing'], ending)).toMatchObject({
+  expect(pathMarksOf(edges, [WAITING, 'cleanup.closing'], ending)).toMatchObject({
     taken: [],
     possible: ['live.working.waiting>cleanup', 'live>cleanup'],
   });

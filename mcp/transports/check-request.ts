@@ -1,11 +1,11 @@
-import { createHash, timingSafeEqual } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
+import { isAllowedHost, matchesSecret } from '../../wire/http-checks.js';
 import { tooLarge } from '../message-limit.js';
 
 export interface Access {
   /** Absent: no key is asked for. */
   readonly key: string | undefined;
-  /** Beside loopback's names. Lower case, as `name` or `name:port`. */
+  /** Allowed in addition to loopback. Lower case, as `name` or `name:port`. */
   readonly allowedHosts: readonly string[];
   readonly maxBytes: number;
 }
@@ -16,22 +16,20 @@ export interface Refusal {
   readonly headers?: Readonly<Record<string, string>>;
 }
 
-/** Why a request may not reach MCP, judged before its body is read. */
-export function refusalOf(headers: IncomingHttpHeaders, access: Access): Refusal | undefined {
+/** The refusal for a request that may not reach MCP. It is checked before its body is read. */
+export function checkRequest(headers: IncomingHttpHeaders, access: Access): Refusal | undefined {
   const host = headers.host?.toLowerCase() ?? '';
-  const name = host.replace(/:\d+$/, '');
-  const isLoopback = LOOPBACK.includes(name);
-  if (!isLoopback && !access.allowedHosts.some((allowed) => allowed === host || allowed === name)) {
+  if (!isAllowedHost(host, access.allowedHosts)) {
     return {
       status: 421,
       message: 'This Host is not allowed. Add it to SERVERFS_HTTP_ALLOWED_HOSTS.',
     };
   }
   // We serve no page, so no web page has our own origin. Some local clients send it all the same.
-  if (headers.origin && !(isLoopback && headers.origin === `http://${host}`)) {
+  if (headers.origin && !(isAllowedHost(host) && headers.origin === `http://${host}`)) {
     return { status: 403, message: 'Requests from web pages are not allowed.' };
   }
-  if (access.key !== undefined && !hasKey(headers.authorization, access.key)) {
+  if (access.key !== undefined && !matchesSecret(bearerKeyOf(headers), access.key)) {
     return {
       status: 401,
       message: 'Send the API key as "Authorization: Bearer KEY".',
@@ -45,12 +43,5 @@ export function refusalOf(headers: IncomingHttpHeaders, access: Access): Refusal
   return undefined;
 }
 
-const LOOPBACK = ['127.0.0.1', 'localhost', '[::1]'];
-
-/** Digests have one length, so the time taken tells nothing about the key, not even its size. */
-function hasKey(authorization: string | undefined, key: string): boolean {
-  const sent = /^Bearer +(\S+)$/i.exec(authorization ?? '')?.[1] ?? '';
-  return timingSafeEqual(digest(sent), digest(key));
-}
-
-const digest = (text: string): Buffer => createHash('sha256').update(text).digest();
+const bearerKeyOf = ({ authorization = '' }: IncomingHttpHeaders): string =>
+  /^Bearer +(\S+)$/i.exec(authorization)?.[1] ?? '';

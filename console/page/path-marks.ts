@@ -1,7 +1,7 @@
 import type { TaskView } from '../../contract/tasks.js';
 import type { Edge, Trigger } from '../charts/chart.js';
 
-export interface Trail {
+export interface PathMarks {
   /** Oldest first. The last is the current one. */
   readonly states: readonly string[];
   readonly taken: readonly string[];
@@ -12,7 +12,11 @@ export interface Trail {
 type Ending = Pick<TaskView, 'status' | 'error_message'>;
 
 /** The Bridge keeps an actor's states but not its events, so the edges are worked out. */
-export function trailOf(edges: readonly Edge[], states: readonly string[], ending?: Ending): Trail {
+export function pathMarksOf(
+  edges: readonly Edge[],
+  states: readonly string[],
+  ending?: Ending,
+): PathMarks {
   const moves = states.slice(1).map((to, index) => {
     const ways = waysOut(edges, states[index] ?? '').filter(({ landing }) => landing === to);
     return (ways.length > 1 && ending ? waysToEnd(ways, ending) : ways).map(({ id }) => id);
@@ -33,7 +37,7 @@ export function waysOut(edges: readonly Edge[], state: string): Edge[] {
     open.some(
       (inner) =>
         inner.source.length > source.length &&
-        inner.triggers.some((other) => other.event === event && !other.isGuarded),
+        inner.triggers.some((other) => other.event === event && !other.hasCondition),
     );
   return open
     .map((edge) => ({
@@ -55,7 +59,7 @@ const CAUSES: Partial<Record<Ending['status'], string>> = {
   interrupted: 'recordInterrupted',
 };
 
-/** Those that give this very error, else those that pass on the provider's, else all. */
+/** The edges that set this error message, or else those that pass on the provider's, or else all. */
 function waysToEnd(ways: readonly Edge[], { status, error_message }: Ending): readonly Edge[] {
   const giving = (message: string | null | undefined): Edge[] =>
     ways.filter(({ triggers }) =>

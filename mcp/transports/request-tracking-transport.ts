@@ -2,7 +2,7 @@ import type { JSONRPCMessage } from '@modelcontextprotocol/server';
 import { StdioServerTransport } from '@modelcontextprotocol/server/stdio';
 
 /** A stdio transport that knows which requests it has yet to answer. */
-export class PatientTransport extends StdioServerTransport {
+export class RequestTrackingTransport extends StdioServerTransport {
   readonly #unanswered = new Set<unknown>();
   #onAnswered: (() => void) | undefined;
 

@@ -14,28 +14,29 @@ import { type ChartName, chartOf } from './charts.js';
 import { isUsualEvent } from './happy-path.js';
 import { eventLabel } from './labels.js';
 import { contains } from './nesting.js';
-import type { Walk, WalkStep } from './walk.js';
+import type { TestPath, TestPathStep } from './test-path.js';
 
 /** The paths that the model-based tests replay, each once. The happy path comes first. */
-export function createWalks(name: ChartName): Walk[] {
+export function createTestPaths(name: ChartName): TestPath[] {
   const model: Model = MODELS[name];
   const { edges } = chartOf(name);
   const paths = new Map(generatePaths(model).map((path) => [JSON.stringify(path), path]));
-  const surprises = (walk: Walk): number => walk.filter(({ isUsual }) => !isUsual).length;
+  const surprises = (testPath: TestPath): number =>
+    testPath.filter(({ isUsual }) => !isUsual).length;
   const happyEdges = edges.filter(({ isHappy }) => isHappy);
-  const shortcuts = (walk: Walk): number =>
-    happyEdges.filter(({ id }) => !walk.some((step) => step.edges.includes(id))).length;
+  const shortcuts = (testPath: TestPath): number =>
+    happyEdges.filter(({ id }) => !testPath.some((step) => step.edges.includes(id))).length;
   return [...paths.values()]
-    .map((path) => toWalk(model, edges, path))
+    .map((path) => toTestPath(model, edges, path))
     .sort(
       (a, b) => surprises(a) - surprises(b) || shortcuts(a) - shortcuts(b) || a.length - b.length,
     );
 }
 
 /** A path skips the states that are left at once, so it is run again, one microstep at a time. */
-function toWalk({ machine, input }: Model, edges: readonly Edge[], path: Path): Walk {
+function toTestPath({ machine, input }: Model, edges: readonly Edge[], path: Path): TestPath {
   let snapshot: AnyMachineSnapshot | undefined;
-  return path.map(({ event, summary }): WalkStep => {
+  return path.map(({ event, summary }): TestPathStep => {
     const microsteps = snapshot
       ? getMicrosteps(machine, snapshot, event)
       : getInitialMicrosteps(machine, input);

@@ -10,8 +10,8 @@ export interface AgentContext {
 
 export type AgentTool = (context: AgentContext) => Tool;
 
-/** Calls the Bridge with no parameter that says nothing: an older one refuses keys it does not know. */
-export async function relay<M extends MethodName>(
+/** Calls the Bridge without the empty parameters, since an older Bridge refuses keys it does not know. */
+export async function callBridge<M extends MethodName>(
   bridge: Bridge,
   method: M,
   params: MethodInput<M>,
@@ -24,8 +24,8 @@ export async function relay<M extends MethodName>(
   return { result: await bridge.call(method, sent, signal) };
 }
 
-/** Reaches an agent, which can do whatever its user can. */
-export const DRIVES: Hints = {
+/** The hints of a tool that drives an agent, which can do whatever its user can. */
+export const RUNS_AGENT: Hints = {
   readOnly: false,
   destructive: true,
   idempotent: false,

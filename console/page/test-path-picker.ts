@@ -1,15 +1,18 @@
-import type { Walk } from '../charts/walk.js';
+import type { TestPath } from '../charts/test-path.js';
 import { fill, html } from './dom.js';
 import { hint, section } from './parts.js';
 
 /** A list of test paths with a filter. They are radio buttons, so the arrow keys go through them. */
-export function walkPicker(walks: readonly Walk[], onChoice: (walk: Walk) => void): HTMLElement {
-  const choices = walks.map((walk, index) => {
-    const radio = html('input', { type: 'radio', name: 'walk' });
+export function testPathPicker(
+  testPaths: readonly TestPath[],
+  onChoice: (testPath: TestPath) => void,
+): HTMLElement {
+  const choices = testPaths.map((testPath, index) => {
+    const radio = html('input', { type: 'radio', name: 'testPath' });
     radio.checked = index === 0;
-    radio.addEventListener('change', () => onChoice(walk));
-    const words = walk.flatMap(({ event, states }) => [event, ...states]).join(' ');
-    const title = index === 0 ? 'The happy path' : titleOf(walk);
+    radio.addEventListener('change', () => onChoice(testPath));
+    const words = testPath.flatMap(({ event, states }) => [event, ...states]).join(' ');
+    const title = index === 0 ? 'The happy path' : titleOf(testPath);
     return { label: html('label', {}, radio, title), words: words.toLowerCase() };
   });
   const filter = html('input', {
@@ -25,20 +28,20 @@ export function walkPicker(walks: readonly Walk[], onChoice: (walk: Walk) => voi
       label.hidden = !wanted.every((word) => words.includes(word));
     }
     const shown = choices.filter(({ label }) => !label.hidden).length;
-    fill(count, hint(`${shown} of ${walks.length} paths`));
+    fill(count, hint(`${shown} of ${testPaths.length} paths`));
   }
   filter.addEventListener('input', applyFilter);
   applyFilter();
 
   const list = { role: 'radiogroup', 'aria-label': 'Paths' };
   const labels = choices.map(({ label }) => label);
-  return section('Test paths', 'walks', filter, html('div', list, ...labels), count);
+  return section('Test paths', 'test-paths', filter, html('div', list, ...labels), count);
 }
 
 /** Names a path by where it leaves the happy one. */
-function titleOf(walk: Walk): string {
-  const named = walk.map(({ event, isUsual }, index) => {
-    const from = walk[index - 1]?.states.at(-1)?.split('.').at(-1);
+function titleOf(testPath: TestPath): string {
+  const named = testPath.map(({ event, isUsual }, index) => {
+    const from = testPath[index - 1]?.states.at(-1)?.split('.').at(-1);
     return { isUsual, text: `${event} in ${from}` };
   });
   const surprises = named.filter(({ isUsual }) => !isUsual);

@@ -2,8 +2,8 @@ import { z } from 'zod';
 import type { Log } from '../../../contract/log.js';
 import type { ServerSettings } from '../../../settings/settings.js';
 import { defineTool, type Tool } from '../../tool.js';
+import { checkTarget } from './check-target.js';
 import * as field from './fields.js';
-import { passGates } from './gates.js';
 
 export const deleteFileTool = (settings: ServerSettings, log: Log): Tool =>
   defineTool({
@@ -14,7 +14,7 @@ export const deleteFileTool = (settings: ServerSettings, log: Log): Tool =>
     input: deletion,
     output: z.object({ ...deleted, bytes_deleted: z.int() }),
     async run(args) {
-      const { files, workdir, path: asked } = await passGates(settings, args, { write: true });
+      const { files, workdir, path: asked } = await checkTarget(settings, args, { write: true });
       const path = await files.locate(workdir, asked);
       const { size, revision } = await files.withSharedLease(settings.lockDir, workdir, () =>
         files.deleteFile(workdir, path, args.expected_revision, log),
@@ -23,7 +23,7 @@ export const deleteFileTool = (settings: ServerSettings, log: Log): Tool =>
       return { result: { workdir: workdir.alias, path, ...facts } };
     },
     audit: (args, result) => ({
-      ...field.auditing('bytes_deleted')(args, result),
+      ...field.auditPathAnd('bytes_deleted')(args, result),
       ...(result && { revision: result.revision_deleted }),
     }),
   });
@@ -37,7 +37,7 @@ export const createDirectoryTool = (settings: ServerSettings, log: Log): Tool =>
     input: z.object({ workdir: field.workdir, path: field.path, parents: field.parents }),
     output: z.object({ ...field.subject, created: z.boolean(), revision: field.revision }),
     async run(args) {
-      const { files, workdir, path: asked } = await passGates(settings, args, { write: true });
+      const { files, workdir, path: asked } = await checkTarget(settings, args, { write: true });
       const path = await files.locateNew(workdir, asked);
       const revision = await files.withSharedLease(settings.lockDir, workdir, async () => {
         if (args.parents) await files.createParents(workdir, path, log);
@@ -45,7 +45,7 @@ export const createDirectoryTool = (settings: ServerSettings, log: Log): Tool =>
       });
       return { result: { workdir: workdir.alias, path, created: true, revision } };
     },
-    audit: field.auditing('revision'),
+    audit: field.auditPathAnd('revision'),
   });
 
 export const deleteDirectoryTool = (settings: ServerSettings, log: Log): Tool =>
@@ -58,7 +58,7 @@ export const deleteDirectoryTool = (settings: ServerSettings, log: Log): Tool =>
     input: deletion,
     output: z.object(deleted),
     async run(args) {
-      const { files, workdir, path: asked } = await passGates(settings, args, { write: true });
+      const { files, workdir, path: asked } = await checkTarget(settings, args, { write: true });
       const path = await files.locate(workdir, asked);
       const revision = await files.withSharedLease(settings.lockDir, workdir, () =>
         files.deleteDirectory(workdir, path, args.expected_revision, log),
@@ -68,7 +68,7 @@ export const deleteDirectoryTool = (settings: ServerSettings, log: Log): Tool =>
       };
     },
     audit: (args, result) => ({
-      ...field.auditing()(args),
+      ...field.auditPathAnd()(args),
       ...(result && { revision: result.revision_deleted }),
     }),
   });

@@ -6,7 +6,7 @@ import type { JsonSchema } from './describe-tool.js';
  * for the number, boolean, array or object that it spells, unless a string is what is declared.
  * Unknown arguments are dropped. Whatever is still wrong is left for validation to name.
  */
-export function tightenArguments(
+export function coerceArguments(
   args: Readonly<Record<string, unknown>>,
   schema: JsonSchema,
 ): unknown {
@@ -16,27 +16,27 @@ export function tightenArguments(
     assertNotMisspelt(name, Object.keys(properties));
     return false;
   });
-  return tightenObject(known, schema);
+  return coerceObject(known, schema);
 }
 
-/** Dropping `dryRun` would turn a trial into a real change. */
+/** Ignoring `dryRun`, sent for `dry_run`, would make a real change where a preview was meant. */
 function assertNotMisspelt(name: string, declared: readonly string[]): void {
   const letters = (text: string): string => text.replace(/[_-]/g, '').toLowerCase();
   const meant = declared.find((candidate) => letters(candidate) === letters(name));
   if (meant) throw new ServerFsError('INVALID_REQUEST', `${name.slice(0, 64)}: is spelt ${meant}`);
 }
 
-function tightenObject(entries: [string, unknown][], schema: JsonSchema): unknown {
+function coerceObject(entries: [string, unknown][], schema: JsonSchema): unknown {
   const { properties = {}, required = [] } = schema;
   return Object.fromEntries(
     entries
       .filter(([name, value]) => value !== null || required.includes(name))
-      .map(([name, value]) => [name, tighten(value, properties[name])]),
+      .map(([name, value]) => [name, coerce(value, properties[name])]),
   );
 }
 
 /** Follows the schema, not the value, so deep nesting in a request costs nothing. */
-function tighten(sent: unknown, declared: unknown): unknown {
+function coerce(sent: unknown, declared: unknown): unknown {
   if (!isObject(declared)) return sent;
   const { anyOf = [declared as JsonSchema] } = declared as JsonSchema;
   const ofType = (type: string): JsonSchema | undefined =>
@@ -44,16 +44,16 @@ function tighten(sent: unknown, declared: unknown): unknown {
       (option) => option.type === undefined || [option.type].flat().some((name) => name === type),
     );
 
-  const value = typeof sent === 'string' && !ofType('string') ? spelledValue(sent) : sent;
+  const value = typeof sent === 'string' && !ofType('string') ? parseIfJson(sent) : sent;
   if (Array.isArray(value)) {
     const items = ofType('array')?.items;
-    return value.map((item) => tighten(item, items));
+    return value.map((item) => coerce(item, items));
   }
   const object = isObject(value) && ofType('object');
-  return object ? tightenObject(Object.entries(value), object) : value;
+  return object ? coerceObject(Object.entries(value), object) : value;
 }
 
-function spelledValue(text: string): unknown {
+function parseIfJson(text: string): unknown {
   try {
     return JSON.parse(/^(?:true|false)$/i.test(text) ? text.toLowerCase() : text);
   } catch {

@@ -12,7 +12,7 @@ export interface Target {
 }
 
 /** The checks that every file tool begins with, in the order that decides which code is sent. */
-export async function passGates(
+export async function checkTarget(
   settings: ServerSettings,
   args: { readonly workdir: string; readonly path: string },
   needs: { readonly write?: boolean; readonly binary?: boolean } = {},

@@ -1,7 +1,7 @@
 /** A generated test path, in the terms of its chart. */
-export type Walk = readonly WalkStep[];
+export type TestPath = readonly TestPathStep[];
 
-export interface WalkStep {
+export interface TestPathStep {
   readonly event: string;
   /** The states that the event led through. The machine rests in the last. */
   readonly states: readonly string[];
