@@ -122,13 +122,11 @@ export const takeoverMachine = setup({
     },
 
     hosting: {
-      tags: 'idle',
       description: 'The Bridge runs in this process.',
       tags: 'idle',
       on: { shutdown: 'stopping' },
     },
     joined: {
-      tags: 'idle',
       description: "Calls go to the owner's Bridge.",
       tags: 'idle',
       on: {
@@ -138,7 +136,6 @@ export const takeoverMachine = setup({
       },
     },
     detached: {
-      tags: 'idle',
       description: 'There is no Bridge. File tools still work, and the next call tries again.',
       tags: 'idle',
       entry: ['release', 'reportFailure'],

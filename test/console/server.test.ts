@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { CHART_NAMES, CHART_NAMES } from '../../console/charts/charts.js';
+import { CHART_NAMES } from '../../console/charts/charts.js';
 import { METHODS } from '../../contract/methods.js';
 import { type ServerProcess, spawnServerFs } from '../support/server-process.js';
 import { runServerFs, startServerFs } from '../support/start-server.js';
@@ -83,11 +83,7 @@ test.each(['../server.js', '..%2Fserver.js', 'test-paths/constructor', 'missing.
 
 test('without a Bridge it serves charts and test paths, and says how to start one', async () => {
   expect(JSON.parse((await get('drawings.json')).body)).toHaveLength(CHART_NAMES.length);
-<<<<<<< HEAD
-  expect(JSON.parse((await get('walks/recovery')).body)[0].at(-1).states).toEqual(['done']);
-=======
   expect(JSON.parse((await get('test-paths/recovery')).body)[0].at(-1).states).toEqual(['done']);
->>>>>>> 4491699 (Use one line splitter and one Host and token check, with plain names)
   expect(await call('bridge.inspect')).toMatchObject({
     status: 502,
     body: expect.stringContaining('Start one with `serverfs bridge`'),

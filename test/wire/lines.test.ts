@@ -37,7 +37,7 @@ test('lines come out byte for byte, and long ones are reported, however the stre
 
 test('a long line is reported before it ends, and only its last bytes are kept', () => {
   const splitter = new LineSplitter(LIMIT);
-  const split = (chunk: string) => [...splitter.split(Buffer.from(chunk))];
+  const split = (chunk: string) => Array.from(splitter.split(Buffer.from(chunk)));
   expect(split('x'.repeat(LIMIT))).toEqual([]);
   expect(split('x')).toMatchObject([{ kind: 'tooLong' }]);
   expect(split('x'.repeat(100_000))).toEqual([]);
