@@ -1,14 +1,14 @@
 /** One side of a comparison. It does the work once, checks the answer, and gives its figure. */
 export type Side = () => Promise<number>;
 
-/** Ends a run between two turns, so that no process is still writing to the fixtures. */
+/** Ends a run between two measurements, so that no process is still writing to the fixtures. */
 export const stopping = new AbortController();
 
 /**
- * The median of each side. They take turns, and swap places every round, so that whatever else
+ * The median of each side. They alternate, and swap order every round, so that whatever else
  * the machine does falls on both alike.
  */
-export async function inTurns(
+export async function alternate(
   { warmUps, rounds }: { warmUps: number; rounds: number },
   first: Side,
   second: Side,

@@ -21,7 +21,7 @@ import { taskEvent, taskStatus, taskSummary, taskView } from './tasks.js';
 export interface Method {
   readonly params: z.ZodObject;
   readonly result: z.ZodObject;
-  /** Parameters whose wrong value, as opposed to a wrong type, has a code of its own. */
+  /** The error code for a parameter that has the right type but a wrong value. */
   readonly codes?: Readonly<Record<string, ErrorCode>>;
 }
 

@@ -20,7 +20,7 @@ export function findWorkdir<W extends { readonly alias: string }>(
   );
 }
 
-/** The MCP server and the Bridge may be configured apart, so each checks against its own policy. */
+/** The MCP server and the Bridge may have separate settings, so each checks against its own policy. */
 export function assertTaskAllowed(
   policy: AgentPolicy,
   runtime: RuntimeName,

@@ -1,13 +1,13 @@
 import assert from 'node:assert/strict';
 import { setTimeout } from 'node:timers/promises';
 import { step } from '../../test/support/model-endpoint.js';
-import { inTurns, percentile, type Side } from '../measure.js';
+import { alternate, percentile, type Side } from '../measure.js';
 import type { Row } from '../stage.js';
 import { ratioLine } from '../table.js';
 import { countMessages, readSmallFile, runTask, searchRareWord, WITH_CODEX } from '../work.js';
 
 const TASKS = ['one', 'two', 'three', 'four'];
-const TURNS = { warmUps: 1, rounds: 5 };
+const ROUNDS = { warmUps: 1, rounds: 5 };
 const MESSAGES_PER_TURN = 50;
 /** 25 messages, which is 50 events, a second for each task. */
 const MESSAGE_GAP_MS = 40;
@@ -24,7 +24,7 @@ export const busy: Row = async (stage) => {
   const search = searchRareWord(server, rarePaths, 'tree');
 
   // The model sends each task one message whenever a gate opens. The last gate ends the tasks.
-  const messages = 2 * MESSAGES_PER_TURN * (TURNS.warmUps + TURNS.rounds);
+  const messages = 2 * MESSAGES_PER_TURN * (ROUNDS.warmUps + ROUNDS.rounds);
   const gates = Array.from({ length: messages }, () => endpoint.gate());
   const end = endpoint.gate();
   const steps = [...gates.flatMap((gate) => [gate.step, step.note('.')]), end.step];
@@ -46,8 +46,8 @@ export const busy: Row = async (stage) => {
 
   const whileIdle = (read: Side) => p99During(setTimeout(MESSAGES_PER_TURN * MESSAGE_GAP_MS), read);
   const compare = (read: Side) =>
-    inTurns(
-      TURNS,
+    alternate(
+      ROUNDS,
       () => whileBusy(read),
       () => whileIdle(read),
     );

@@ -1,19 +1,19 @@
 import assert from 'node:assert/strict';
 import { askCodex, listCodexModels } from '../direct-codex.js';
-import { inTurns, timed } from '../measure.js';
+import { alternate, timed } from '../measure.js';
 import type { Row } from '../stage.js';
 import { ratioLine } from '../table.js';
 import { ANSWER, assertAnswered, promptFor, runTask, WITH_CODEX } from '../work.js';
 
-const TURNS = { warmUps: 2, rounds: 15 };
+const ROUNDS = { warmUps: 2, rounds: 15 };
 const TARGET = { against: 'Codex alone', atMost: 1.3 };
 
 export const submit: Row = async (stage) => {
   const folder = stage.fixtures.emptyFolder();
   const ours = await stage.serverFs(folder, ...WITH_CODEX);
   const user = stage.newUser();
-  const times = await inTurns(
-    TURNS,
+  const times = await alternate(
+    ROUNDS,
     timed(() => runTask(ours), assertAnswered),
     timed(
       () => askCodex(user, folder, promptFor([])),
@@ -28,8 +28,8 @@ export const discovery: Row = async (stage) => {
   const user = stage.newUser();
   const expected = await listCodexModels(user);
   assert.notDeepEqual(expected, []);
-  const times = await inTurns(
-    TURNS,
+  const times = await alternate(
+    ROUNDS,
     timed(
       () => ours.call('list_agent_models', { runtime: 'codex' }),
       ({ models }) =>

@@ -3,7 +3,7 @@ import { utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { step } from '../../test/support/model-endpoint.js';
 import { logLines } from '../fixtures.js';
-import { inTurns, type Side, timed } from '../measure.js';
+import { alternate, type Side, timed } from '../measure.js';
 import type { Server } from '../servers.js';
 import type { Row } from '../stage.js';
 import { amount, type Line, ratioLine } from '../table.js';
@@ -63,7 +63,7 @@ async function compare(
   { large, small }: Record<'large' | 'small', { server: Server; side: Side }>,
   rounds = 7,
 ): Promise<Line[]> {
-  const times = await inTurns({ warmUps: 1, rounds }, large.side, small.side);
+  const times = await alternate({ warmUps: 1, rounds }, large.side, small.side);
   const peak = large.server.memory('VmHWM');
   return [
     ratioLine(work, times, { against, atMost: 12 }),

@@ -1,20 +1,20 @@
 import assert from 'node:assert/strict';
 import { createId } from '../../bridge/tasks/ids.js';
 import { openDatabase } from '../../persistence/open-database.js';
-import { inTurns, type Side, timed } from '../measure.js';
+import { alternate, type Side, timed } from '../measure.js';
 import type { Row, Stage } from '../stage.js';
 import { ratioLine } from '../table.js';
 import { ANSWER, runTask, WITH_CODEX } from '../work.js';
 
-const TURNS = { warmUps: 200, rounds: 1000 };
+const ROUNDS = { warmUps: 200, rounds: 1000 };
 const TARGET = { against: '100 tasks', atMost: 1.5 };
 const PAGE = 20;
 
 export const history: Row = async (stage) => {
   const [many, few] = [await serveHistory(stage, 100_000), await serveHistory(stage, 100)];
   return [
-    ratioLine('Get one of 100,000 tasks', await inTurns(TURNS, get(many), get(few)), TARGET),
-    ratioLine('List 20 of 100,000 tasks', await inTurns(TURNS, list(many), list(few)), TARGET),
+    ratioLine('Get one of 100,000 tasks', await alternate(ROUNDS, get(many), get(few)), TARGET),
+    ratioLine('List 20 of 100,000 tasks', await alternate(ROUNDS, list(many), list(few)), TARGET),
   ];
 };
 

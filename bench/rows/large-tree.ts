@@ -5,7 +5,7 @@ import { join, relative } from 'node:path';
 import { promisify } from 'node:util';
 import { rgPath } from '@vscode/ripgrep';
 import { RARE_WORD } from '../fixtures.js';
-import { inTurns, timed } from '../measure.js';
+import { alternate, timed } from '../measure.js';
 import type { Server } from '../servers.js';
 import type { Row } from '../stage.js';
 import { amount, ratioLine } from '../table.js';
@@ -24,7 +24,7 @@ const FILES = 20_000;
 export const find: Row = async (stage) => {
   const { folder, rarePaths } = stage.fixtures.tree(FILES);
   const [ours, peer] = [await stage.serverFs(folder), await stage.peer(folder)];
-  const times = await inTurns(
+  const times = await alternate(
     { warmUps: 1, rounds: 5 },
     findRareFiles(ours, rarePaths),
     timed(
@@ -41,7 +41,7 @@ export const find: Row = async (stage) => {
 export const search: Row = async (stage) => {
   const { folder, rarePaths } = stage.fixtures.tree(FILES);
   const args = ['--no-config', '--line-number', '--fixed-strings', RARE_WORD, '.'];
-  const times = await inTurns(
+  const times = await alternate(
     { warmUps: 5, rounds: 31 },
     searchRareWord(await stage.serverFs(folder), rarePaths),
     timed(
@@ -71,7 +71,7 @@ export const snapshot: Row = async (stage) => {
 
   const keeping = await stage.serverFs(folder, ...WITH_CODEX, '--extras');
   const plain = await stage.serverFs(folder, ...WITH_CODEX);
-  const [withThem, without] = await inTurns(
+  const [withThem, without] = await alternate(
     { warmUps: 2, rounds: 9 },
     timed(
       () => runEditingTask(keeping),

@@ -1,19 +1,19 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { logLines, SMALL_TEXT } from '../fixtures.js';
-import { inTurns, timed } from '../measure.js';
+import { alternate, timed } from '../measure.js';
 import type { Row } from '../stage.js';
 import { ratioLine } from '../table.js';
 import { readSmallFile } from '../work.js';
 
-const TURNS = { warmUps: 300, rounds: 1000 };
+const ROUNDS = { warmUps: 300, rounds: 1000 };
 const TARGET = { against: 'peer', atMost: 1 };
 
 export const stat: Row = async (stage) => {
   const folder = stage.fixtures.small();
   const [ours, peer] = [await stage.serverFs(folder), await stage.peer(folder)];
-  const times = await inTurns(
-    TURNS,
+  const times = await alternate(
+    ROUNDS,
     timed(
       () => ours.call('stat_file', { workdir: 'work', path: 'small.txt' }),
       ({ size }) => assert.equal(size, SMALL_TEXT.length),
@@ -29,8 +29,8 @@ export const stat: Row = async (stage) => {
 export const read: Row = async (stage) => {
   const folder = stage.fixtures.small();
   const [ours, peer] = [await stage.serverFs(folder), await stage.peer(folder)];
-  const times = await inTurns(
-    TURNS,
+  const times = await alternate(
+    ROUNDS,
     readSmallFile(ours),
     timed(
       () => peer.call('read_text_file', { path: join(folder, 'small.txt') }),
@@ -44,8 +44,8 @@ export const tail: Row = async (stage) => {
   const { folder, lines } = stage.fixtures.log(200);
   const [ours, peer] = [await stage.serverFs(folder), await stage.peer(folder)];
   const expected = logLines(lines - 99, 100);
-  const times = await inTurns(
-    TURNS,
+  const times = await alternate(
+    ROUNDS,
     timed(
       () => ours.call('read_text_file', { workdir: 'work', path: 'server.log', tail_lines: 100 }),
       ({ content }) => assert.equal(content, expected),

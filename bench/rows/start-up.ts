@@ -4,7 +4,7 @@ import { setTimeout } from 'node:timers/promises';
 import { ListToolsResultSchema } from '@modelcontextprotocol/sdk/types.js';
 import { MAIN } from '../../test/support/server-process.js';
 import { SMALL_TEXT } from '../fixtures.js';
-import { inTurns, type Side, timed } from '../measure.js';
+import { alternate, type Side, timed } from '../measure.js';
 import { connectTo, PEER, type Server } from '../servers.js';
 import type { Row } from '../stage.js';
 import { ratioLine } from '../table.js';
@@ -30,13 +30,13 @@ export const start: Row = async ({ fixtures }) => {
         assert.ok(tools.some(({ name }) => name === 'read_text_file'));
       },
     );
-  const times = await inTurns({ warmUps: 2, rounds: 15 }, startOf(MAIN), startOf(PEER));
+  const times = await alternate({ warmUps: 2, rounds: 15 }, startOf(MAIN), startOf(PEER));
   return [ratioLine('Start to the first `tools/list`', times, TARGET)];
 };
 
 export const memory: Row = async (stage) => {
   const folder = stage.fixtures.small();
-  const sizes = await inTurns(
+  const sizes = await alternate(
     { warmUps: 0, rounds: 3 },
     async () => idleMemory(await stage.serverFs(folder), { workdir: 'work', path: 'small.txt' }),
     async () => idleMemory(await stage.peer(folder), { path: join(folder, 'small.txt') }),

@@ -24,7 +24,7 @@ interface Options {
 
 const HEARTBEAT_INTERVAL_MS = 1000;
 const SUMMARY_BYTES = 300;
-/** The first of these that an event has says best what it is about. */
+/** An event is summarised by the first of these keys that it has. */
 const SUMMARY_KEYS = ['message', 'command', 'text', 'tool', 'type'];
 
 export function createActivity({ id, store, journal, mask, limits }: Options): Activity {

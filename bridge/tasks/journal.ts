@@ -25,10 +25,10 @@ export interface Journal {
   withdrawn(requestId: string): void;
   expired(requestId: string, kind: RequestKind): void;
   ended(outcome: Outcome, before?: readonly NewEvent[]): void;
-  /** As `ended`, for a task that may have got as far as its own ending. */
+  /** As `ended`, but does nothing if the task has already ended. */
   endedUnlessOver(outcome: Outcome, before?: readonly NewEvent[]): void;
   settled(): void;
-  /** For what is no reason to end a task: a failure is only logged. */
+  /** For a write whose failure should not end the task. The failure is only logged. */
   note(write: () => void): void;
 }
 

@@ -2,13 +2,13 @@ import { basename, relative, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { mapStrings, type Payload } from './payload.js';
 
-/** Keeps the place of a workdir on its host out of what a task reports. */
+/** Hides the workdir's host path in what a task reports. */
 export interface Mask {
   prose(text: string): string;
-  /** As `prose`, but a neighbour of the workdir keeps its name: for text that a person must judge. */
+  /** For text that a person must judge. As `prose`, but `/src/app2` beside `/src/app` keeps its name. */
   readable(text: string): string;
   event(payload: Payload): Payload;
-  /** Adds `outside_paths` if any path leads out of the workdir, since nobody can approve a blank. */
+  /** Adds `outside_paths` if any path leaves the workdir, so that the approver sees which are meant. */
   approval(payload: Payload): Payload;
 }
 
@@ -29,7 +29,7 @@ const PATH_KEYS = new Set([
   'readableRoots',
   'writableRoots',
 ]);
-/** `/bin/ls` as a command, or `/api/v1` as the text of an edit, is no path. */
+/** Values under these keys are never treated as paths, even if they look like one, as `/api/v1` does. */
 const PROSE_KEYS = new Set([
   'command',
   'text',
@@ -70,7 +70,7 @@ export function createMask(root: string, cwd: string): Mask {
       ),
     approval(payload) {
       const outside = new Set<string>();
-      // No guessing here: text that was taken for a path would be hidden from its judge.
+      // Only known keys count as paths: text mistaken for one would be hidden from the approver.
       const maskString = (text: string, key: string): string =>
         PATH_KEYS.has(key) ? maskPath(text, outside) : readable(text);
       const masked = mapStrings(payload, maskString, PRIVATE_KEYS);
@@ -82,20 +82,20 @@ export function createMask(root: string, cwd: string): Mask {
 const seemsPath = (text: string, key: string): boolean =>
   PATH_KEYS.has(key) || (!PROSE_KEYS.has(key) && /^\/\S*$/.test(text));
 
-/** Prose in these scripts runs up to a path with no space, so their letters are not part of its name. */
+/** These scripts put no space between a word and a path, so their letters do not extend its name. */
 const UNSPACED = ['Han', 'Hiragana', 'Katakana', 'Hangul', 'Thai', 'Lao', 'Khmer', 'Myanmar']
   .map((script) => String.raw`\p{Script_Extensions=${script}}`)
   .join('');
 const IN_NAME = String.raw`(?![${UNSPACED}])[\p{L}\p{N}]`;
 
-/** The root where it begins a path, and whatever makes its last name a longer one. */
+/** Matches the root at the start of a path. Captures any rest of its last name: the `2` of `app2`. */
 function mentionOf(root: string): RegExp {
   const inUrl = pathToFileURL(root).pathname;
   const inShell = root.replaceAll(/[\s!"#$&'()*;<>?[\]`{|}]/g, '\\$&');
   const spellings = [...new Set([root, inUrl, inShell])].map(escapeForRegExp).join('|');
-  // A path may be glued to an option (`-I/src`), an escape (`\n/src`), a colour or Markdown's `_`.
-  const glue = String.raw`(?:^|\s)(?:-[A-Za-z]|_{1,2})|\\[nrt]|\.\.\.|\[[\d;]{0,16}m`;
-  const start = `(?:(?<!${IN_NAME}|[_.])|(?<=${glue}))`;
+  // A path may directly follow an option (`-I/src`), an escape (`\n/src`), a colour or Markdown's `_`.
+  const prefix = String.raw`(?:^|\s)(?:-[A-Za-z]|_{1,2})|\\[nrt]|\.\.\.|\[[\d;]{0,16}m`;
+  const start = `(?:(?<!${IN_NAME}|[_.])|(?<=${prefix}))`;
   const longerName = `((?:(?:\\.|_{1,2})?(?:${IN_NAME}|[+~@-])){0,255})`;
   return new RegExp(`${start}(?:${spellings})${longerName}`, 'gu');
 }

@@ -30,7 +30,7 @@ interface Options {
 }
 
 const MAX_OPEN_REQUESTS = 64;
-/** Nobody should approve a command or a path of which they saw only the beginning. */
+/** These are never shortened, so that a person sees the whole command or path before approving. */
 const NEVER_CUT = [
   'command_display',
   'outside_paths',

@@ -5,7 +5,7 @@ import { mapStrings, type Payload } from './payload.js';
 export const maskQuestions = (questions: readonly Question[], mask: Mask): Payload[] =>
   questions.map((question) => mapStrings(question, (text) => mask.readable(text)));
 
-/** An id may be an option's label, which may hold a path. The provider must get back its own. */
+/** Restores the provider's own ids. An id may be a label with a path in it, which masking changed. */
 export function unmaskAnswers(
   answers: readonly Answer[],
   questions: readonly Question[],

@@ -19,7 +19,7 @@ export interface ResolvedTask {
   readonly advised: AdvisedTask;
 }
 
-/** The MCP server has applied the client's filters already, and filters do not bind an agent. */
+/** The MCP server has applied the client's filters already, and filters do not limit an agent. */
 const UNFILTERED = { allow_hidden: true, default_deny: false, extra_deny_globs: [] };
 
 /** A task's folder as text, the form in which it is stored and fingerprinted. The root is `''`. */
@@ -54,7 +54,7 @@ export function resolveTask(settings: BridgeSettings, task: AdvisedTask): Resolv
   return { workspace, cwd, mask, advised };
 }
 
-/** The provider session in which a new task may go on from `earlier`. */
+/** The provider session in which a new task continues `earlier`. */
 export function sessionToContinue(
   earlier: TaskRow,
   { runtime, profile }: { runtime: RuntimeName; profile: Profile },

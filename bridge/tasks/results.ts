@@ -22,7 +22,7 @@ export interface Results {
   remove(taskIds: readonly string[]): void;
 }
 
-/** JSON spends six bytes on a control character, and the task view must still fit in a frame. */
+/** JSON takes six bytes for a control character, and the task view must still fit in a frame. */
 const MAX_INLINE_JSON_BYTES = 768 * 1024;
 
 export function createResults(stateDir: string, limits: TaskLimits): Results {
@@ -112,7 +112,7 @@ function toChunk({ bytes, totalBytes }: Window, offset: number, maxBytes: number
   if (end === 0 && bytes.length > 0) {
     throw new ServerFsError(
       'INVALID_RESULT_LIMIT',
-      'the next character needs a max_bytes of up to 4.',
+      'max_bytes is too small for the next character. Pass 4 or more.',
     );
   }
   return {

@@ -15,7 +15,7 @@ interface Stores {
   readonly snapshots: Snapshots;
 }
 
-/** Removes the tasks that are past retention, with all that they left. A failure is only logged. */
+/** Removes the tasks that are past retention, with their files. A failure is only logged. */
 export function purgeOldTasks({ settings, log, store, results, snapshots }: Stores): void {
   try {
     const due = store.tasks.endedBefore(timestamp(-settings.limits.retention_seconds * 1000));
@@ -23,7 +23,7 @@ export function purgeOldTasks({ settings, log, store, results, snapshots }: Stor
     // `serverfs recover` needs the task that blocks a workdir.
     const blocking = markedTaskIds(settings.lockDir);
     const ids = due.filter((id) => !blocking.has(id));
-    // Files go first: after a crash, a row that is still there gets them purged again.
+    // Delete the files before the row, so that after a crash the next purge still finds them.
     void snapshots.forget(ids);
     results.remove(ids);
     store.commit(() => {

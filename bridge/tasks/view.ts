@@ -3,7 +3,7 @@ import type { TaskEvent, TaskView } from '../../contract/tasks.js';
 import type { Store } from '../../persistence/store.js';
 import type { TaskRow } from '../../persistence/task-row.js';
 
-/** Well within one frame, whatever the envelopes add. */
+/** Leaves room in one socket frame for the reply around the events. */
 const EVENT_PAGE_BYTES = 512 * 1024;
 
 /** A task as callers see it. Its provider session, fingerprint and host path stay private. */
