@@ -13,6 +13,10 @@ export const distinctPaths = (model: Model): Path[] => [
   ...new Map(generatePaths(model).map((path) => [JSON.stringify(path), path])).values(),
 ];
 
+/** For what sends no event. The simulated clock moves on by 5 ms for each look. */
+export const waitUntil = <T>(check: () => T) =>
+  vi.waitUntil(check, { interval: 5, timeout: 30_000 });
+
 /** Runs `walk` for each path on a simulated clock. A failure names its path. */
 export async function forEachPath(paths: Path[], walk: (path: Path) => Promise<void>) {
   expect(paths).not.toEqual([]);

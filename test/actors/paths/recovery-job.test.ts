@@ -17,6 +17,7 @@ import {
   type PausedBridge,
   pauseSnapshots,
   QUESTION,
+  waitUntil,
 } from './paused-bridge.js';
 
 // A write to SQLite is synchronous, so the real one cannot be made to pass its deadline.
@@ -69,10 +70,7 @@ test("on every path an earlier Bridge's task waits for its guard, and gives up t
         if (isGuardGone) guardsLease.release();
         else renameSync(lockFile, `${lockFile}.away`);
         const { finish } = paused.store.tasks;
-        await vi.waitUntil(() => snapshots.length + vi.mocked(finish).mock.calls.length, {
-          interval: 5,
-          timeout: 30_000,
-        });
+        await waitUntil(() => snapshots.length + vi.mocked(finish).mock.calls.length);
         if (!isGuardGone) renameSync(`${lockFile}.away`, lockFile);
       } else if (name !== 'record' && (isGuardGone || !name.startsWith('snapshot'))) {
         await paused.play(event);

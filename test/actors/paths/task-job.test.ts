@@ -126,7 +126,15 @@ async function submitTask(root: string, path: Path) {
   const messages: string[] = [];
   const moves = {
     'provider.started': () => puppets[0]!.host.started({ sessionId: 'session' }),
-    'provider.active': () => puppets[0]!.host.heartbeat(),
+    // Unless each sign of life sets the idle limit back, the task fails here.
+    'provider.active'() {
+      const { host } = puppets[0]!;
+      for (const signOfLife of [() => host.heartbeat(), () => host.event('tool.started', {})]) {
+        vi.advanceTimersByTime(DELAYS.idleLimit - 2);
+        signOfLife();
+      }
+      vi.advanceTimersByTime(2);
+    },
     'provider.completed': () => puppets[0]!.finish('Done.'),
     'provider.failed': () => puppets[0]!.fail(new Error('refused')),
     'provider.asked'({ request: { id, kind } }) {
