@@ -5,33 +5,34 @@ import type { Snapshots } from '../bridge/snapshots/snapshots.js';
 import type { JournalServices } from '../bridge/tasks/journal.js';
 import { createResults, type Results } from '../bridge/tasks/results.js';
 import type { Log } from '../contract/log.js';
-import type { RuntimeName } from '../contract/runtimes.js';
 import { prepareLocks } from '../leases/prepare-locks.js';
 import { ensurePrivateDir } from '../linux/private-dir.js';
 import { openStore } from '../persistence/store.js';
-import { createRuntimes } from '../runtimes/create-runtimes.js';
-import type { Runtime } from '../runtimes/runtime.js';
+import type { Runtimes } from '../runtimes/load-runtimes.js';
 import type { BridgeSettings } from '../settings/settings.js';
 
 /** The real things that the machines' ports are bound to. */
 export interface Services extends JournalServices {
   readonly settings: BridgeSettings;
-  readonly runtimes: ReadonlyMap<RuntimeName, Runtime>;
+  readonly runtimes: Runtimes;
   readonly advisor: Advisor;
   readonly results: Results;
   readonly snapshots: Snapshots;
 }
 
 /** Prepares the state and lock folders. Throws if they or the database cannot be used. */
-export function openServices(settings: BridgeSettings, log: Log): Omit<Services, 'notify'> {
+export function openServices(
+  settings: BridgeSettings,
+  log: Log,
+): Omit<Services, 'notify' | 'runtimes'> {
   const { stateDir, lockDir } = settings;
   ensurePrivateDir(stateDir, 'STATE_UNUSABLE');
   prepareLocks(lockDir, settings.allowedPeerGid);
+  const definitions = Object.values(settings.runtimes).map(({ definition }) => definition);
   return {
     settings,
     log,
-    runtimes: createRuntimes(settings),
-    advisor: createAdvisor(settings.jev, log),
+    advisor: createAdvisor(settings.jev, log, definitions),
     results: createResults(stateDir, settings.limits),
     snapshots: createSnapshots({ stateDir, log }),
     store: openStore(stateDir),

@@ -10,6 +10,7 @@ import {
   type MethodResult,
 } from '../contract/methods.js';
 import { parseInput } from '../contract/parse-input.js';
+import type { Runtimes } from '../runtimes/load-runtimes.js';
 import type { BridgeSettings } from '../settings/settings.js';
 import { HANDLERS } from './handlers/index.js';
 import { createRecoveryJob } from './recovery-job.js';
@@ -22,8 +23,11 @@ import { createWaits } from './waits.js';
 const MAX_DISCOVERIES = 4;
 
 /** Starts the Bridge of a state folder that the caller owns. Calls wait until it has recovered. */
-export const startBridge = (settings: BridgeSettings, log: Log): RunningBridge =>
-  runBridge(openServices(settings, log));
+export const startBridge = (
+  settings: BridgeSettings,
+  runtimes: Runtimes,
+  log: Log,
+): RunningBridge => runBridge({ ...openServices(settings, log), runtimes });
 
 export function runBridge(services: Omit<Services, 'notify'>): RunningBridge {
   const root = startRoot(services);

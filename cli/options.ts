@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { RUNTIME_NAMES } from '../runtimes/registry.js';
 
 /** The workdirs and what may be done in them. The action gets `(dirs, flags)`. */
 export const withWorkdirOptions = (command: Command): Command =>
@@ -7,7 +8,7 @@ export const withWorkdirOptions = (command: Command): Command =>
     .option('--write', 'allow changes')
     .option('--binary', 'allow binary downloads and uploads')
     .option('--hidden', 'show dotfiles')
-    .option('--agents <names>', 'run tasks on these agents: codex, claude, qoder')
+    .option('--agents <names>', `run tasks on these agents: ${RUNTIME_NAMES.join(', ')}`)
     .option('--extras', 'add tools to move, copy, list tasks, and diff or undo a task');
 
 /** Where the settings and the state are. */

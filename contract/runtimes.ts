@@ -1,7 +1,9 @@
 import { z } from 'zod';
 
-export const RUNTIME_NAMES = ['codex', 'claude', 'qoder'] as const;
-export const runtimeName = z.enum(RUNTIME_NAMES);
+/** The form of a runtime's name. Which names exist is up to the registry and the settings. */
+export const runtimeName = z
+  .string()
+  .regex(/^[a-z][a-z\d_-]{0,31}$/, 'must be a name that list_agent_runtimes gives');
 export type RuntimeName = z.infer<typeof runtimeName>;
 
 export const profile = z.enum(['workspace-write', 'review']);
@@ -14,18 +16,24 @@ export type AgentMode = z.infer<typeof agentMode>;
 const modelDiscovery = z.enum(['runtime_catalog', 'current_account', 'unsupported']);
 export type ModelDiscovery = z.infer<typeof modelDiscovery>;
 
+/** What a runtime can do, as `list_agent_runtimes` reports it. */
+const capabilities = z.object({
+  persistent_session: z.boolean(),
+  live_steer: z.boolean(),
+  interactive_approval: z.boolean(),
+  interactive_question: z.boolean(),
+  in_flight_recovery: z.string(),
+  model_override: z.boolean(),
+});
+export type Capabilities = Readonly<z.infer<typeof capabilities>>;
+
 /** Only `name` and `available` are certain: a probe that crashed knows nothing else. */
 export const runtimeEntry = z.looseObject({
   name: z.string(),
   available: z.boolean(),
   detail: z.string().optional().describe('Why it is unavailable, and the remedy.'),
   version: z.string().nullish(),
-  persistent_session: z.boolean().optional(),
-  live_steer: z.boolean().optional(),
-  interactive_approval: z.boolean().optional(),
-  interactive_question: z.boolean().optional(),
-  in_flight_recovery: z.string().optional(),
-  model_override: z.boolean().optional(),
+  ...capabilities.partial().shape,
   model_discovery: modelDiscovery.optional(),
 });
 export type RuntimeEntry = z.infer<typeof runtimeEntry>;

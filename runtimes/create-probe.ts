@@ -1,6 +1,7 @@
 import { statSync } from 'node:fs';
 import { delimiter, resolve } from 'node:path';
-import type { Environment, RuntimeSettings } from '../settings/settings.js';
+import type { Environment } from '../contract/environment.js';
+import type { RuntimeSettings } from './definition.js';
 import { describeExit, describeMissing, type Provider } from './provider.js';
 import type { AskVersion, Probe, VersionAnswer } from './runtime.js';
 

@@ -1,5 +1,5 @@
+import type { Environment } from '../contract/environment.js';
 import type { Profile } from '../contract/runtimes.js';
-import type { Environment } from '../settings/settings.js';
 
 /**
  * Providers run `git status` for themselves, outside any sandbox, and that runs whichever filter

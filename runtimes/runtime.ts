@@ -1,17 +1,21 @@
 import type { Environment } from '../contract/environment.js';
 import type { ModelEntry } from '../contract/models.js';
 import type { Answer, Approval, ApprovalResolution, Question } from '../contract/requests.js';
-import type { ModelDiscovery, Profile, RuntimeName } from '../contract/runtimes.js';
+import type { Capabilities, ModelDiscovery, Profile } from '../contract/runtimes.js';
 import type { TokenUsage } from '../contract/tasks.js';
 import type { Exit, Spawn } from '../linux/guard/guarded-process.js';
 
+/** An enabled runtime: its adapter, and what its definition says about it. */
+export interface Runtime extends Adapter {
+  readonly name: string;
+  readonly capabilities: Capabilities;
+}
+
 /**
- * One provider, translated. An adapter decides nothing about a task's lifecycle: deadlines,
- * queueing, masking, size limits and the end of its process all belong to its caller.
+ * Translates between ServerFS and one provider. An adapter decides nothing about a task's
+ * lifecycle: deadlines, queueing, masking, size limits and ending the process are up to its caller.
  */
-export interface Runtime {
-  readonly name: RuntimeName;
-  readonly liveSteer: boolean;
+export interface Adapter {
   /** Never starts a session. Rejects only if `askVersion` does. */
   probe(askVersion: AskVersion): Promise<Probe>;
   /** Throws `AGENT_PROFILE_NOT_ALLOWED` if the runtime cannot enforce the profile here. */

@@ -1,10 +1,11 @@
+import type { Environment } from '../contract/environment.js';
 import type { Setting } from '../contract/settings/setting.js';
 import type { BridgeConfig } from './bridge-config.js';
 import { existingFolder, resolvePath } from './paths.js';
 import { readSettings } from './read-setting.js';
 import { type PrivatePaths, reservedPaths } from './reserved-paths.js';
 import { enabledRuntimes } from './runtime-settings.js';
-import type { AgentWorkdir, Environment } from './settings.js';
+import type { AgentWorkdir } from './settings.js';
 import { SettingsError } from './settings-error.js';
 import { assertDistinct } from './slots.js';
 import { AGENT_POLICY, SLOT } from './table/workdirs.js';

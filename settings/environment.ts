@@ -1,9 +1,9 @@
 import { createRequire } from 'node:module';
 import { dirname, resolve } from 'node:path';
 import type Dotenv from 'dotenv';
+import type { Environment } from '../contract/environment.js';
 import { assertEnvFile } from './assert-env-file.js';
 import { resolvePath } from './paths.js';
-import type { Environment } from './settings.js';
 import { readSettingsFile } from './settings-file.js';
 import { hasOurPrefix } from './variables.js';
 

@@ -1,10 +1,10 @@
 import { isIPv6 } from 'node:net';
+import type { Environment } from '../contract/environment.js';
 import type { ValuesOf } from '../contract/settings/setting.js';
 import { wholeNumber } from '../contract/settings/values.js';
 import type { Flags } from './flags.js';
 import { parseValue } from './parse-value.js';
 import { readSettings } from './read-setting.js';
-import type { Environment } from './settings.js';
 import { SettingsError } from './settings-error.js';
 import { HTTP } from './table/server.js';
 

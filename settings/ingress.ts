@@ -1,7 +1,7 @@
+import type { Environment } from '../contract/environment.js';
 import type { ValuesOf } from '../contract/settings/setting.js';
 import { type Address, parseAddress } from './http.js';
 import { findSetting, readSetting, readSettings, variableName } from './read-setting.js';
-import type { Environment } from './settings.js';
 import { SettingsError } from './settings-error.js';
 import { SIDECAR, SIDECAR_FALLBACKS, SIDECAR_HOSTS } from './table/sidecar.js';
 import { WORKDIR } from './table/workdirs.js';

@@ -1,6 +1,6 @@
+import type { Environment } from '../contract/environment.js';
 import type { ValueOf } from '../contract/settings/setting.js';
 import { readSetting } from './read-setting.js';
-import type { Environment } from './settings.js';
 import { LOG } from './table/server.js';
 
 export type LogLevel = ValueOf<typeof LOG.level>;

@@ -1,8 +1,8 @@
 import { accessSync, constants, existsSync, realpathSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, resolve } from 'node:path';
+import type { Environment } from '../contract/environment.js';
 import { messageOf, systemCodeOf } from '../contract/errors.js';
-import type { Environment } from './settings.js';
 import { SettingsError } from './settings-error.js';
 
 /** Makes a path absolute. No shell expands `~` in a file, or in an MCP client's arguments. */

@@ -1,11 +1,11 @@
 import { isAbsolute, join } from 'node:path';
+import type { Environment } from '../contract/environment.js';
 import type { Setting } from '../contract/settings/setting.js';
 import type { BridgeConfig } from './bridge-config.js';
 import type { Flags } from './flags.js';
 import { possibleFolder, resolvePath } from './paths.js';
 import { findSetting, readSetting, type Sources } from './read-setting.js';
 import type { PrivatePaths } from './reserved-paths.js';
-import type { Environment } from './settings.js';
 import { SettingsError } from './settings-error.js';
 import { PATHS } from './table/bridge.js';
 

@@ -1,3 +1,4 @@
+import type { Environment } from '../contract/environment.js';
 import { readBridgeConfig } from './bridge-config.js';
 import { bridgeNotices, bridgeSettings } from './bridge-settings.js';
 import { configWorkdirs } from './config-workdirs.js';
@@ -6,7 +7,7 @@ import type { Flags } from './flags.js';
 import { type LogLevel, readLogLevel } from './log-level.js';
 import { resolvePath } from './paths.js';
 import { standalonePaths } from './private-paths.js';
-import type { BridgeSettings, Environment } from './settings.js';
+import type { BridgeSettings } from './settings.js';
 import { SettingsError } from './settings-error.js';
 import { readWorkdirs } from './workdirs.js';
 

@@ -1,3 +1,4 @@
+import type { Environment } from '../contract/environment.js';
 import type { LogFields } from '../contract/log.js';
 import { bridgeNotices, bridgeSettings } from './bridge-settings.js';
 import { readEnvironment } from './environment.js';
@@ -7,7 +8,7 @@ import { type HttpSettings, readHttpSettings } from './http.js';
 import { type LogLevel, readLogLevel } from './log-level.js';
 import { hostedPaths, remotePaths } from './private-paths.js';
 import { readSetting, readSettings } from './read-setting.js';
-import type { BridgeSettings, Environment, ServerSettings } from './settings.js';
+import type { BridgeSettings, ServerSettings } from './settings.js';
 import { SettingsError } from './settings-error.js';
 import { startupFields } from './startup-fields.js';
 import { FILE_INGRESS, FILE_LIMITS, REMOTE_BRIDGE } from './table/server.js';

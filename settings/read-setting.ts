@@ -1,8 +1,8 @@
 import type { z } from 'zod';
+import type { Environment } from '../contract/environment.js';
 import { slotName } from '../contract/limits.js';
 import type { Setting, SettingTable, ValueOf, ValuesOf } from '../contract/settings/setting.js';
 import { parseValue } from './parse-value.js';
-import type { Environment } from './settings.js';
 
 export interface Sources {
   readonly env: Environment;

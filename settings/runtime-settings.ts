@@ -1,13 +1,17 @@
-import { RUNTIME_NAMES, type RuntimeName } from '../contract/runtimes.js';
-import {
-  jsonBoolean,
-  jsonCount,
-  jsonPath,
-  jsonSecondsAsMs,
-  jsonText,
-} from '../contract/settings/json-values.js';
+// The settings of the registered runtimes: the rows that they all have, and each one's own.
+import { z } from 'zod';
+import { jsonBoolean, jsonSecondsAsMs, jsonText } from '../contract/settings/json-values.js';
 import type { Setting, SettingTable } from '../contract/settings/setting.js';
-import { boolean, count, secondsAsMs, text } from '../contract/settings/values.js';
+import {
+  boolean,
+  list,
+  oneOf,
+  secondsAsMs,
+  text,
+  type Value,
+} from '../contract/settings/values.js';
+import type { EnabledRuntime, RuntimeDefinition, RuntimeSetting } from '../runtimes/definition.js';
+import { RUNTIME_NAMES, RUNTIMES } from '../runtimes/registry.js';
 import { existingFolder, resolvePath } from './paths.js';
 import {
   findSetting,
@@ -16,121 +20,95 @@ import {
   readSettings,
   type Sources,
 } from './read-setting.js';
-import type { BridgeSettings } from './settings.js';
 
-const enabledRow = (runtime: RuntimeName) =>
+const enabledRow = ({ name }: RuntimeDefinition) =>
   ({
     schema: boolean,
-    json: { key: `${runtime}.enabled`, schema: jsonBoolean },
+    json: { key: `${name}.enabled`, schema: jsonBoolean },
     default: false,
     text: 'Without `--config`, a runtime is on if a workdir lists it',
   }) satisfies Setting;
 
-const commonRows = (runtime: RuntimeName, command: string) =>
+const commonRows = ({ name, command }: RuntimeDefinition) =>
   ({
     bin: {
-      name: `${runtime.toUpperCase()}_BIN`,
+      name: `${name.toUpperCase()}_BIN`,
       schema: text,
-      json: { key: `${runtime}.${runtime}_bin`, schema: jsonText },
+      json: { key: `${name}.${name}_bin`, schema: jsonText },
       default: command,
       text: 'A path, or a name to find on the `PATH`',
     },
     probeTimeoutMs: {
-      name: `${runtime.toUpperCase()}_PROBE_TIMEOUT_SECONDS`,
+      name: `${name.toUpperCase()}_PROBE_TIMEOUT_SECONDS`,
       schema: secondsAsMs,
-      json:
-        runtime === 'codex'
-          ? undefined
-          : { key: `${runtime}.probe_timeout_seconds`, schema: jsonSecondsAsMs },
+      json: { key: `${name}.probe_timeout_seconds`, schema: jsonSecondsAsMs },
       default: 5,
       text: 'How long to wait for its version',
     },
     idleTimeoutMs: {
       schema: secondsAsMs,
-      json: { key: `${runtime}.event_idle_timeout_seconds`, schema: jsonSecondsAsMs },
+      json: { key: `${name}.event_idle_timeout_seconds`, schema: jsonSecondsAsMs },
       text: "How long the agent may stay silent. If unset, until the task's deadline",
     },
   }) satisfies SettingTable;
 
-const CODEX = {
-  ...commonRows('codex', 'codex'),
-  home: {
-    name: 'CODEX_HOME',
-    schema: text,
-    json: { key: 'codex.codex_home', schema: jsonPath.nullable() },
-    text: "Codex's home folder, which must exist. If unset, Codex finds its own",
-  },
-  requestTimeoutMs: {
-    name: 'CODEX_REQUEST_TIMEOUT_SECONDS',
-    schema: secondsAsMs,
-    json: { key: 'codex.request_timeout_seconds', schema: jsonSecondsAsMs },
-    default: 10,
-    text: 'How long Codex may take to answer one request',
-  },
-  maxMessageBytes: {
-    schema: count,
-    json: { key: 'codex.max_message_bytes', schema: jsonCount.min(1024) },
-    default: 134_217_728,
-    text: 'The largest message that Codex may send',
-  },
-} satisfies SettingTable;
+const ownRows = ({ settings = {} }: RuntimeDefinition): RuntimeSetting[] => Object.values(settings);
 
-const CODEX_AUTOSTART = {
-  name: 'CODEX_AUTOSTART',
-  schema: boolean,
-  json: { key: 'codex.autostart', schema: jsonBoolean },
-  text: 'Accepted with a notice, and does nothing',
-} satisfies Setting;
+export const RUNTIME_SETTINGS: readonly Setting[] = RUNTIMES.flatMap((definition) => [
+  enabledRow(definition),
+  ...Object.values(commonRows(definition)),
+  ...ownRows(definition),
+]);
 
-const CLAUDE = {
-  ...commonRows('claude', 'claude'),
-  catalog: {
-    name: 'CLAUDE_CATALOG',
-    schema: boolean,
-    default: false,
-    text: "List the Claude SDK's models instead of answering `unsupported`",
-  },
-} satisfies SettingTable;
+/** Sorted and distinct. */
+export const runtimeList: Value<string[]> = list
+  .pipe(z.array(oneOf(RUNTIME_NAMES)).min(1, `must name one of ${RUNTIME_NAMES.join(', ')}`))
+  .transform((names) => [...new Set(names)].sort());
 
-const QODER = commonRows('qoder', 'qodercli');
+/** Sorted and distinct. The Python ServerFS had a runtime called `fake`, which is left out. */
+export const jsonRuntimeList: z.ZodType<string[]> = z
+  .array(z.enum([...RUNTIME_NAMES, 'fake']))
+  .transform((names) => [...new Set(names)].filter((name) => name !== 'fake').sort());
 
-export const RUNTIME_SETTINGS: readonly Setting[] = [
-  enabledRow('codex'),
-  ...Object.values(CODEX),
-  CODEX_AUTOSTART,
-  enabledRow('claude'),
-  ...Object.values(CLAUDE),
-  enabledRow('qoder'),
-  ...Object.values(QODER),
-];
-
-/** The runtimes that the JSON config turns on. */
-export const enabledRuntimes = (sources: Sources): RuntimeName[] =>
-  RUNTIME_NAMES.filter((runtime) => readSetting(enabledRow(runtime), sources));
+/** The names of the runtimes that the JSON config turns on. */
+export const enabledRuntimes = (sources: Sources): string[] =>
+  RUNTIMES.filter((each) => readSetting(enabledRow(each), sources)).map(({ name }) => name);
 
 export function readRuntimes(
   sources: Sources,
-  names: readonly RuntimeName[],
-): BridgeSettings['runtimes'] {
-  // An agent starts in its workdir, where a relative path would name another program.
-  const resolveBin = <Values extends { readonly bin: string }>(values: Values): Values =>
-    values.bin.includes('/') ? { ...values, bin: resolvePath(values.bin, sources.env) } : values;
+  names: readonly string[],
+): Record<string, EnabledRuntime> {
+  const named = RUNTIMES.filter(({ name }) => names.includes(name));
+  return Object.fromEntries(named.map((each) => [each.name, readRuntime(each, sources)]));
+}
+
+/** One sentence for each setting that the user turned on and that has no effect. */
+export const runtimeNotices = (sources: Sources): string[] =>
+  RUNTIMES.flatMap(ownRows)
+    .filter(({ ignoredBecause }) => ignoredBecause)
+    .flatMap((row) =>
+      givenValues(row, sources)
+        .filter(({ value }) => value)
+        .map(({ name }) => `${name} has no effect: ${row.ignoredBecause}.`)
+        .reverse(),
+    );
+
+function readRuntime(definition: RuntimeDefinition, sources: Sources): EnabledRuntime {
+  const { bin, ...timeouts } = readSettings(commonRows(definition), sources);
+  const own = Object.entries(definition.settings ?? {}).map(
+    ([key, row]) =>
+      [key, row.isFolder ? readFolder(row, sources) : readSetting(row, sources)] as const,
+  );
   return {
-    ...(names.includes('codex') && {
-      codex: { ...resolveBin(readSettings(CODEX, sources)), home: readCodexHome(sources) },
-    }),
-    ...(names.includes('claude') && { claude: resolveBin(readSettings(CLAUDE, sources)) }),
-    ...(names.includes('qoder') && { qoder: resolveBin(readSettings(QODER, sources)) }),
+    ...Object.fromEntries(own),
+    ...timeouts,
+    // An agent starts in its workdir, where a relative path would name another program.
+    bin: bin.includes('/') ? resolvePath(bin, sources.env) : bin,
+    definition,
   };
 }
 
-export const runtimeNotices = (sources: Sources): string[] =>
-  givenValues(CODEX_AUTOSTART, sources)
-    .filter(({ value }) => value)
-    .map(({ name }) => `${name} has no effect: each task starts its own Codex process.`)
-    .reverse();
-
-function readCodexHome(sources: Sources): string | undefined {
-  const home = findSetting(CODEX.home, sources);
-  return home && existingFolder(home.name, resolvePath(home.value, sources.env));
+function readFolder(row: Setting, sources: Sources): string | undefined {
+  const given = findSetting(row, sources);
+  return given && existingFolder(given.name, resolvePath(String(given.value), sources.env));
 }

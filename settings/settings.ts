@@ -1,7 +1,9 @@
+import type { Environment } from '../contract/environment.js';
 import type { FilterRules } from '../contract/filters.js';
 import type { TaskLimits } from '../contract/limits.js';
 import type { AgentPolicy } from '../contract/policy.js';
 import type { ValuesOf } from '../contract/settings/setting.js';
+import type { EnabledRuntime } from '../runtimes/definition.js';
 import type { BRIDGE } from './table/bridge.js';
 import type { FILE_LIMITS } from './table/server.js';
 import type { WORKDIR } from './table/workdirs.js';
@@ -46,32 +48,10 @@ export interface ServerSettings {
   readonly lockDir: string | undefined;
 }
 
-export interface RuntimeSettings {
-  /** A path, or a name to find on the agents' `PATH`. */
-  readonly bin: string;
-  readonly probeTimeoutMs: number;
-  /** How long a running agent may stay silent. Absent: until the task's deadline. */
-  readonly idleTimeoutMs: number | undefined;
-}
-
-export interface CodexSettings extends RuntimeSettings {
-  /** Absent: whichever home Codex finds for itself. */
-  readonly home: string | undefined;
-  readonly requestTimeoutMs: number;
-  readonly maxMessageBytes: number;
-}
-
-export interface ClaudeSettings extends RuntimeSettings {
-  /** List the SDK's models instead of answering `unsupported`. */
-  readonly catalog: boolean;
-}
-
 export interface JevSettings {
   readonly apiKey: string;
   readonly baseUrl: string;
 }
-
-export type Environment = Readonly<Record<string, string | undefined>>;
 
 export interface BridgeSettings extends ValuesOf<typeof BRIDGE> {
   readonly stateDir: string;
@@ -80,12 +60,8 @@ export interface BridgeSettings extends ValuesOf<typeof BRIDGE> {
   readonly workdirs: readonly AgentWorkdir[];
   readonly limits: TaskLimits;
   readonly features: ReadonlySet<BridgeFeature>;
-  /** Only the enabled ones are present. */
-  readonly runtimes: {
-    readonly codex?: CodexSettings;
-    readonly claude?: ClaudeSettings;
-    readonly qoder?: RuntimeSettings;
-  };
+  /** The enabled ones, by name. */
+  readonly runtimes: Readonly<Record<string, EnabledRuntime>>;
   readonly jev: JevSettings | undefined;
   /** The Bridge's own environment, without ServerFS's and the tunnel's secrets. */
   readonly agentEnv: Environment;

@@ -1,12 +1,12 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import type { Environment } from '../contract/environment.js';
 import { slotName, WORKDIR_SLOTS } from '../contract/limits.js';
 import type { Setting } from '../contract/settings/setting.js';
 import { alias, text } from '../contract/settings/values.js';
 import { parseValue } from './parse-value.js';
 import { existingFolder, resolvePath } from './paths.js';
 import { findInSlot, readSetting, variableName } from './read-setting.js';
-import type { Environment } from './settings.js';
 import { SettingsError } from './settings-error.js';
 import { AGENT_POLICY, SLOT, WORKDIR } from './table/workdirs.js';
 

@@ -1,8 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
+import type { Environment } from '../contract/environment.js';
 import type { LogFields } from '../contract/log.js';
 import type { Flags } from './flags.js';
 import { readLogLevel } from './log-level.js';
-import type { Environment, ServerSettings, Workdir } from './settings.js';
+import type { ServerSettings, Workdir } from './settings.js';
 import { readFilePolicy } from './workdirs.js';
 
 /** Counts and switches for the `startup` event. No path is among them. */

@@ -1,7 +1,7 @@
+import type { Environment } from '../contract/environment.js';
 import type { Setting } from '../contract/settings/setting.js';
 import { ALL_SETTINGS } from './all-settings.js';
 import { variableNames } from './read-setting.js';
-import type { Environment } from './settings.js';
 
 export const hasOurPrefix = (name: string): boolean => /^(?:SERVERFS|WORKDIR_\d+)_/.test(name);
 

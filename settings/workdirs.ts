@@ -1,6 +1,6 @@
+import type { Environment } from '../contract/environment.js';
 import type { AgentPolicy } from '../contract/policy.js';
 import type { Setting, ValuesOf } from '../contract/settings/setting.js';
-import { runtimeList } from '../contract/settings/values.js';
 import type { Flags } from './flags.js';
 import { parseValue } from './parse-value.js';
 import {
@@ -13,7 +13,8 @@ import {
   variableName,
 } from './read-setting.js';
 import { type PrivatePaths, reservedPaths } from './reserved-paths.js';
-import type { Environment, Workdir } from './settings.js';
+import { runtimeList } from './runtime-settings.js';
+import type { Workdir } from './settings.js';
 import { SettingsError } from './settings-error.js';
 import { type Slot, slotsFromArguments, slotsFromEnvironment } from './slots.js';
 import { AGENT_POLICY, FILTERS, SLOT, WORKDIR } from './table/workdirs.js';

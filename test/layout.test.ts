@@ -11,9 +11,11 @@ const LAYERS = [
   ['mcp', 'console'],
   ['actors'],
   ['bridge'],
-  ['machines', 'persistence', 'files', 'ingress', 'runtimes'],
+  ['machines', 'persistence', 'files', 'ingress'],
   ['leases'],
-  ['settings', 'linux', 'wire'],
+  ['settings'],
+  ['runtimes'],
+  ['linux', 'wire'],
   ['contract'],
 ];
 

@@ -3,7 +3,6 @@ import { jsonBytes } from '../../bridge/tasks/text.js';
 import { ServerFsError } from '../../contract/errors.js';
 import type { MethodResult } from '../../contract/methods.js';
 import type { PendingRequest, Resolution } from '../../contract/requests.js';
-import { runtimeName } from '../../contract/runtimes.js';
 import { isTerminal } from '../../contract/tasks.js';
 import { type Handler, type Root, waitForCleanup } from '../root.js';
 
@@ -39,7 +38,7 @@ export const sendMessage: Handler<'task.message.send'> = async (root, { task_id,
       'AGENT_TASK_TERMINAL',
       `the task is ${status}. Submit a task with continue_from_task_id instead.`,
     );
-  if (!root.runtimes.get(runtimeName.parse(runtime))?.liveSteer) {
+  if (!root.runtimes.get(runtime)?.capabilities.live_steer) {
     throw new ServerFsError(
       'AGENT_PROVIDER_ERROR',
       `${runtime} takes no message during a task. ${instead}`,

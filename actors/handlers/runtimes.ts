@@ -1,6 +1,6 @@
-import { IN_FLIGHT_RECOVERY } from '../../bridge/tasks/new-task.js';
 import { ServerFsError } from '../../contract/errors.js';
 import type { RuntimeEntry, RuntimeName } from '../../contract/runtimes.js';
+import { RUNTIME_NAMES } from '../../runtimes/registry.js';
 import type { Runtime } from '../../runtimes/runtime.js';
 import { askVersionUnder } from '../probe-job.js';
 import type { Handler, Root } from '../root.js';
@@ -13,6 +13,12 @@ export const listRuntimes: Handler<'runtime.list'> = async (root) => {
 export function findRuntime({ runtimes }: Root, name: RuntimeName): Runtime {
   const runtime = runtimes.get(name);
   if (runtime) return runtime;
+  if (!RUNTIME_NAMES.includes(name)) {
+    throw new ServerFsError(
+      'AGENT_RUNTIME_NOT_ALLOWED',
+      `no runtime is called ${name}. list_agent_runtimes shows their names.`,
+    );
+  }
   throw new ServerFsError(
     'AGENT_RUNTIME_UNAVAILABLE',
     `${name} is not enabled on the Bridge. list_agent_runtimes shows those that are.`,
@@ -25,12 +31,7 @@ async function describeRuntime(root: Root, runtime: Runtime): Promise<RuntimeEnt
     name: runtime.name,
     available: probe.available,
     ...(probe.available ? { version: probe.version } : { version: null, detail: probe.detail }),
-    persistent_session: true,
-    live_steer: runtime.liveSteer,
-    interactive_approval: true,
-    interactive_question: true,
-    in_flight_recovery: IN_FLIGHT_RECOVERY,
-    model_override: true,
+    ...runtime.capabilities,
     model_discovery: runtime.discovery.scope,
   };
 }

@@ -58,6 +58,7 @@ async function accept(root: Root, submission: Submission): Promise<Receipt> {
     submission,
     resolved,
     runtimeVersion,
+    capabilities: runtime.capabilities,
     advice,
   });
   start(root, { ...resolved, row, submission, runtime, resumeSessionId }, advice);

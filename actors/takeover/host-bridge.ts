@@ -6,6 +6,7 @@ import { serveBridge } from '../../bridge/socket/server.js';
 import { vacateSocketPath } from '../../bridge/socket/socket-file.js';
 import type { RunningBridge } from '../../contract/bridge.js';
 import type { Log } from '../../contract/log.js';
+import { loadRuntimes } from '../../runtimes/load-runtimes.js';
 import type { BridgeSettings } from '../../settings/settings.js';
 import { startBridge } from '../start-bridge.js';
 
@@ -14,6 +15,8 @@ export async function hostBridge(
   settings: BridgeSettings,
   log: Log,
 ): Promise<RunningBridge | undefined> {
+  // Before the claim, so that these too are loaded at start-up.
+  const runtimes = await loadRuntimes(settings);
   const claim = claimStateDir(settings);
   if (!claim) return undefined;
 
@@ -21,7 +24,7 @@ export async function hostBridge(
   try {
     // A Python Bridge does not lock the folder. Check its socket before recovery ends its tasks.
     await vacateSocketPath(settings.socketPath, settings.allowedPeerGid);
-    const bridge = startBridge(settings, log);
+    const bridge = startBridge(settings, runtimes, log);
     started = bridge;
     const server = await serveBridge(bridge, settings, log);
     log.info('bridge_listening', { pid: process.pid });

@@ -7,7 +7,7 @@ import type { AskJev } from './jev-client.js';
 import type { Questions } from './jev-reply.js';
 
 const UNDECIDED = 'review_carefully';
-/** A tool's input can be a whole file, and `outside_paths` unmasks host paths for the person alone. */
+/** Not sent to Jev: a tool's input can be a whole file, and `outside_paths` has real host paths. */
 const WITHHELD = { tool_input: undefined, outside_paths: undefined };
 
 /** The Approval Advisor of one task. */

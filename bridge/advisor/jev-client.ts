@@ -53,7 +53,7 @@ export function createJevClient(settings: JevSettings, log: Log): AskJev {
 
 async function loadClient({ apiKey, baseUrl }: JevSettings): Promise<TypeSafeClient> {
   const { TypeSafeClient } = await import('@typesafe-ai/sdk');
-  // Each of the first four, left out, would be read from a TYPESAFE_* variable.
+  // The SDK reads the first four options from TYPESAFE_* variables unless they are given here.
   return new TypeSafeClient({
     apiKey,
     baseURL: baseUrl,
@@ -65,7 +65,7 @@ async function loadClient({ apiKey, baseUrl }: JevSettings): Promise<TypeSafeCli
   });
 }
 
-/** The SDK would keep a reply of any size in memory, and follow a redirect with the prompt. */
+/** The SDK's own fetch keeps a reply of any size, and resends the prompt after a redirect. */
 async function fetchBounded(url: string, init?: RequestInit): Promise<Response> {
   const response = await fetch(url, { ...init, redirect: 'manual' });
   const chunks: Uint8Array[] = [];

@@ -25,7 +25,7 @@ export async function adviseModel(
   if (!ask) return noAdvice('disabled');
 
   const models = labelCandidates(catalog.models);
-  // Dropping some to fit would be a ranking of our own.
+  // If there are too many, give no advice: to leave some out would be to rank them ourselves.
   if (models.length === 0 || models.length > MAX_CANDIDATES) return noAdvice('unavailable');
 
   const reply = await ask({

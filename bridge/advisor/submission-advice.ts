@@ -1,15 +1,19 @@
+import type { ChoiceQuestion } from '@typesafe-ai/sdk';
+import type { RuntimeDefinition } from '../../runtimes/definition.js';
 import { type AdvisedTask, type SubmissionAdvice, taskState } from './advisor.js';
 import type { AskJev } from './jev-client.js';
 import type { Questions } from './jev-reply.js';
 
-/** Task Preflight and the Runtime Router, from one request. */
+/** Task Preflight and the Runtime Router, from one request. Jev may recommend any of `runtimes`. */
 export async function adviseSubmission(
   ask: AskJev,
+  runtimes: readonly RuntimeDefinition[],
   task: AdvisedTask,
   isContinuation: boolean,
 ): Promise<SubmissionAdvice> {
   const state = { ...taskState(task), is_continuation: isContinuation };
-  const reply = await ask({ advisor: 'preflight', state, questions: QUESTIONS });
+  const questions = { ...PREFLIGHT, route_recommendation: chooseRoute(runtimes) };
+  const reply = await ask({ advisor: 'preflight', state, questions });
   if (!reply) {
     return { preflight: { status: 'unavailable' }, routing_advice: { status: 'unavailable' } };
   }
@@ -28,7 +32,17 @@ export async function adviseSubmission(
   };
 }
 
-const QUESTIONS = {
+const chooseRoute = (runtimes: readonly RuntimeDefinition[]): ChoiceQuestion => ({
+  type: 'choice',
+  instructions: 'Who should do the work in `prompt`? `runtime` is only what the caller proposed.',
+  criteria: {
+    direct_serverfs_tool: 'A few file reads, searches or exact edits do it without an agent.',
+    ...Object.fromEntries(runtimes.map(({ name, routingHint }) => [name, routingHint])),
+    human_review: "The prompt is too vague to act on, or needs a person's judgement first.",
+  },
+});
+
+const PREFLIGHT = {
   single_objective: {
     type: 'noul',
     instructions: 'Does `prompt` pursue one objective?',
@@ -68,17 +82,6 @@ const QUESTIONS = {
       structured_serverfs: 'Only file tools: listing, searching, reading or making exact edits.',
       native_agent: 'A coding agent: running commands, or many steps of inquiry and change.',
       unclear: 'The prompt says too little to tell.',
-    },
-  },
-  route_recommendation: {
-    type: 'choice',
-    instructions: 'Who should do the work in `prompt`? `runtime` is only what the caller proposed.',
-    criteria: {
-      direct_serverfs_tool: 'A few file reads, searches or exact edits do it without an agent.',
-      codex: 'General coding, shell commands, or work that may need steering while it runs.',
-      claude: 'The prompt asks for Claude Code, or needs one of its own features.',
-      qoder: 'The prompt asks for Qoder, or needs one of its own features.',
-      human_review: "The prompt is too vague to act on, or needs a person's judgement first.",
     },
   },
 } satisfies Questions;

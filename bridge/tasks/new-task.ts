@@ -1,3 +1,4 @@
+import type { Capabilities } from '../../contract/runtimes.js';
 import { PROTOCOL_VERSION, VERSION } from '../../contract/versions.js';
 import { timestamp } from '../../persistence/sql.js';
 import type { NewTask } from '../../persistence/task-row.js';
@@ -8,8 +9,6 @@ import type { ResolvedTask } from './resolve-task.js';
 import { fingerprintOf, type Submission } from './submission.js';
 import { canonicalJson, headline, sha256 } from './text.js';
 
-export const IN_FLIGHT_RECOVERY = 'session-resume';
-
 const TITLE_BYTES = 100;
 
 interface Facts {
@@ -17,6 +16,7 @@ interface Facts {
   readonly submission: Submission;
   readonly resolved: ResolvedTask;
   readonly runtimeVersion: string | null;
+  readonly capabilities: Capabilities;
   readonly advice: SubmissionAdvice | undefined;
 }
 
@@ -61,7 +61,7 @@ function createManifest(settings: BridgeSettings, facts: Facts, deadline: string
     runtime: {
       name: submission.runtime,
       version: runtimeVersion,
-      in_flight_recovery: IN_FLIGHT_RECOVERY,
+      in_flight_recovery: facts.capabilities.in_flight_recovery,
     },
     workspace: { alias, slot, relative_cwd: submission.path, profile: submission.profile },
     model: { requested: submission.model },

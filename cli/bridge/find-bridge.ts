@@ -3,6 +3,7 @@ import { type Owner, readOwner } from '../../bridge/ownership.js';
 import { connectBridge, wasNeverSent } from '../../bridge/socket/client.js';
 import type { Bridge } from '../../contract/bridge.js';
 import { messageOf, ServerFsError, systemCodeOf } from '../../contract/errors.js';
+import { EXAMPLE_RUNTIME } from '../../runtimes/registry.js';
 import { readEnvironment } from '../../settings/environment.js';
 import type { Flags } from '../../settings/flags.js';
 import { standalonePaths } from '../../settings/private-paths.js';
@@ -50,7 +51,7 @@ function unreachable(socketPath: string, cause: unknown): ServerFsError {
   return new ServerFsError(
     'AGENT_BRIDGE_UNAVAILABLE',
     code === 'ENOENT' || code === 'ECONNREFUSED'
-      ? `no Bridge is running at ${socketPath}. Start one with \`serverfs bridge\` or \`serverfs DIR --agents codex\`, or name another with --state-dir, --env-file or --config.`
+      ? `no Bridge is running at ${socketPath}. Start one with \`serverfs bridge\` or \`serverfs DIR --agents ${EXAMPLE_RUNTIME}\`, or name another with --state-dir, --env-file or --config.`
       : `${socketPath} cannot be reached (${code ?? messageOf(cause)}). Run this as the Bridge's user.`,
     { cause },
   );

@@ -1,6 +1,6 @@
+import type { Environment } from '../../contract/environment.js';
 import type { Flags } from '../../settings/flags.js';
 import { readBridgeSettings, type StandaloneBridge } from '../../settings/read-bridge-settings.js';
-import type { Environment } from '../../settings/settings.js';
 import { SettingsError } from '../../settings/settings-error.js';
 
 /** The settings of `serverfs bridge`. Throws if they name neither a config file nor a workdir. */

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { EXAMPLE_RUNTIME } from '../../runtimes/registry.js';
 import type { Flags } from '../../settings/flags.js';
 import { withBridgeOptions, withWorkdirOptions } from '../options.js';
 
@@ -24,6 +25,6 @@ const EXAMPLES = `
 Examples:
   serverfs bridge --env-file .env                   beside Compose, from the same file
   serverfs bridge --config config.json              from a JSON config
-  serverfs bridge ~/src/app --write --agents codex  for servers started with the same DIR
+  serverfs bridge ~/src/app --write --agents ${EXAMPLE_RUNTIME}  for servers started with the same DIR
   serverfs bridge --env-file .env --print-unit \\
     > ~/.config/systemd/user/serverfs-agent-bridge.service`;

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { EXAMPLE_RUNTIME, RUNTIME_NAMES } from '../../runtimes/registry.js';
 import type { LiveFlags } from '../doctor/live.js';
 import { withBridgeOptions, withWorkdirOptions } from '../options.js';
 
@@ -12,7 +13,7 @@ export function addDoctorCommand(program: Command): void {
     .option('--no-auth', 'as for serve')
     .option('--json', 'print the report as JSON')
     .option('--live', 'instead, run three short tasks on your account, one on its default model')
-    .option('--runtime <name>', 'with --live: codex, claude or qoder')
+    .option('--runtime <name>', `with --live: one of ${RUNTIME_NAMES.join(', ')}`)
     .option('--model <id>', 'with --live: the model for the other two tasks')
     .addHelpText('after', EXAMPLES)
     .action(async (dirs: string[], flags: LiveFlags & { readonly live?: boolean }) => {
@@ -28,7 +29,7 @@ export function addDoctorCommand(program: Command): void {
 
 const EXAMPLES = `
 Examples:
-  serverfs doctor ~/src/app --write --agents codex        with the arguments of serve
+  serverfs doctor ~/src/app --write --agents ${EXAMPLE_RUNTIME}        with the arguments of serve
   serverfs doctor --env-file .env                         a Compose deployment, from the host
   serverfs doctor --config config.json --json             a Bridge, for a script to read
-  serverfs doctor --live --runtime claude --model sonnet  your real account; may cost money`;
+  serverfs doctor --live --runtime ${EXAMPLE_RUNTIME} --model ID       your real account; may cost money`;

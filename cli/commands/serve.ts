@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { EXAMPLE_RUNTIME } from '../../runtimes/registry.js';
 import type { Flags } from '../../settings/flags.js';
 import { withStateOptions, withWorkdirOptions } from '../options.js';
 
@@ -24,7 +25,7 @@ const EXAMPLES = `
 Examples:
   serverfs ~/notes                            read one folder, over stdio
   serverfs app=~/src/app docs=~/docs --write  change two, under these aliases
-  serverfs ~/src/app --write --agents codex   also hand tasks to Codex
+  serverfs ~/src/app --write --agents ${EXAMPLE_RUNTIME}   also hand tasks to that agent
   serverfs ~/src/app --http 8000              serve http://127.0.0.1:8000/mcp
   serverfs --env-file .env                    take the workdirs from a file`;
 

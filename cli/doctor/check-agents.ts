@@ -6,7 +6,7 @@ import { connectBridge, wasNeverSent } from '../../bridge/socket/client.js';
 import { assertSafeFolder } from '../../bridge/socket/socket-file.js';
 import { messageOf, systemCodeOf } from '../../contract/errors.js';
 import type { RuntimeEntry } from '../../contract/runtimes.js';
-import { createRuntimes } from '../../runtimes/create-runtimes.js';
+import { loadRuntimes } from '../../runtimes/load-runtimes.js';
 import type { AgentWorkdir, BridgeSettings } from '../../settings/settings.js';
 import { checkLock } from './check-lock.js';
 import { checkRunning } from './check-running.js';
@@ -17,7 +17,7 @@ import type { Agents } from './read-setup.js';
 const TIMEOUT_MS = 30_000;
 const START = 'Start it: `serverfs bridge` with these arguments, or its systemd unit.';
 
-/** A running Bridge is asked, since its PATH and files are what count. Else its start is foreseen. */
+/** Asks the running Bridge, whose PATH and files count. If none runs, checks that one could start. */
 export async function checkAgents(
   agents: Agents,
   workdirs: readonly AgentWorkdir[],
@@ -82,9 +82,9 @@ function checkSocketPath(path: string): Finding {
   }
 }
 
-const probeRuntimes = (settings: BridgeSettings): Promise<RuntimeEntry[]> =>
+const probeRuntimes = async (settings: BridgeSettings): Promise<RuntimeEntry[]> =>
   Promise.all(
-    [...createRuntimes(settings)].map(async ([name, runtime]) => ({
+    [...(await loadRuntimes(settings))].map(async ([name, runtime]) => ({
       name,
       ...(await runtime.probe(askVersionAlone)),
     })),

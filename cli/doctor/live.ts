@@ -1,5 +1,5 @@
-import { runtimeName } from '../../contract/runtimes.js';
 import { oneOf } from '../../contract/settings/values.js';
+import { RUNTIME_NAMES } from '../../runtimes/registry.js';
 import { readEnvironment } from '../../settings/environment.js';
 import type { Flags } from '../../settings/flags.js';
 import { parseValue } from '../../settings/parse-value.js';
@@ -24,7 +24,7 @@ export function runLive({
   if (typed === undefined || model === undefined) {
     throw new SettingsError('--live needs --runtime NAME and --model ID. It never picks a model.');
   }
-  const runtime = parseValue('--runtime', typed, oneOf(runtimeName.options));
+  const runtime = parseValue('--runtime', typed, oneOf(RUNTIME_NAMES));
   const { bridge } = readBridgeSettings(flags);
   const named = readRuntimes({ env: readEnvironment(flags.envFile) }, [runtime]);
   const settings = { ...bridge, runtimes: { ...named, ...bridge.runtimes } };

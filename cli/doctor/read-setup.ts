@@ -1,10 +1,11 @@
+import type { Environment } from '../../contract/environment.js';
 import { readEnvironment } from '../../settings/environment.js';
 import type { Flags } from '../../settings/flags.js';
 import { readIngressSettings } from '../../settings/ingress.js';
 import { readBridgeSettings } from '../../settings/read-bridge-settings.js';
 import { readServeSettings } from '../../settings/read-serve-settings.js';
 import { readSettings } from '../../settings/read-setting.js';
-import type { AgentWorkdir, BridgeSettings, Environment } from '../../settings/settings.js';
+import type { AgentWorkdir, BridgeSettings } from '../../settings/settings.js';
 import { FOR_OTHERS } from '../../settings/table/others.js';
 
 export interface Account {

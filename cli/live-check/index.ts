@@ -15,7 +15,7 @@ import type { Finding } from './finding.js';
 
 export interface LiveCheckOptions {
   readonly runtime: RuntimeName;
-  /** Always the user's choice: a listed model may be a dear one. */
+  /** Always the user's choice: a listed model may be expensive. */
   readonly model: string;
   readonly json: boolean;
 }
@@ -28,7 +28,8 @@ export async function runLiveCheck(
   { runtime, model, json }: LiveCheckOptions,
 ): Promise<boolean> {
   parseInput(z.object({ model: modelId }), { model });
-  if (!settings.runtimes[runtime]) {
+  const enabled = settings.runtimes[runtime];
+  if (!enabled) {
     throw new ServerFsError('AGENT_RUNTIME_UNAVAILABLE', `${runtime} is not enabled.`);
   }
 
@@ -36,7 +37,7 @@ export async function runLiveCheck(
   const root = realpathSync(mkdtempSync(join(tmpdir(), 'serverfs-live-')));
   try {
     if (!json) console.log(`Live check of ${runtime} with the model ${harmlessLine(model)}\n`);
-    const checklist = runChecklist(settings, { runtime, model, root }, createLog('WARNING'));
+    const checklist = runChecklist(settings, { enabled, model, root }, createLog('WARNING'));
     for await (const finding of checklist) {
       findings.push(finding);
       if (!json) console.log(describeFinding(finding));

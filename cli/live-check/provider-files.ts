@@ -1,36 +1,11 @@
 import { createHash } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { join } from 'node:path';
-import type { RuntimeName } from '../../contract/runtimes.js';
-import type { BridgeSettings } from '../../settings/settings.js';
-import { notDone, type Outcome, passedIf } from './finding.js';
+import { type LiveCheck, notDone, passedIf, type Verdict } from '../../runtimes/live-check.js';
 
-/** Where a runtime keeps the user's settings and sessions, found as the runtime finds it. */
-export function providerHome(runtime: RuntimeName, { agentEnv, runtimes }: BridgeSettings): string {
-  const home = agentEnv.HOME || homedir();
-  switch (runtime) {
-    case 'codex':
-      return runtimes.codex?.home || agentEnv.CODEX_HOME || join(home, '.codex');
-    case 'claude':
-      return agentEnv.CLAUDE_CONFIG_DIR || join(home, '.claude');
-    case 'qoder':
-      return (
-        agentEnv.QODER_CONFIG_DIR ||
-        join(agentEnv.QODER_CLI_HOME || home, agentEnv.QODER_CONFIG_DIR_NAME || '.qoder')
-      );
-  }
-}
-
-/** Reads the user, project and local settings now, and returns the comparison to make later. */
-export function watchSettings(runtime: RuntimeName, home: string, project: string): () => Outcome {
-  const names =
-    runtime === 'codex'
-      ? ['config.toml', 'rules/default.rules']
-      : ['settings.json', 'settings.local.json'];
-  const files = [home, join(project, `.${runtime}`)]
-    .flatMap((folder) => names.map((name) => join(folder, name)))
-    .map((path) => ({ path, before: readState(path) }));
+/** Reads these settings files now, and returns the comparison to make later. */
+export function watchSettings(paths: readonly string[]): () => Verdict {
+  const files = paths.map((path) => ({ path, before: readState(path) }));
 
   return () => {
     const compared = files.map((file) => ({ ...file, after: readState(file.path) }));
@@ -44,12 +19,10 @@ export function watchSettings(runtime: RuntimeName, home: string, project: strin
   };
 }
 
-/** Claude and Qoder name a session's folder after its project, and `scratchName` is unique. */
-export function removeSessions(runtime: RuntimeName, home: string, scratchName: string): Outcome {
-  if (runtime === 'codex') {
-    return notDone(`Codex indexes its sessions, so those of this run stay in ${home}.`);
-  }
-  const projects = join(home, 'projects');
+/** A folder of sessions is named after its project, and `scratchName` is unique to this run. */
+export function removeSessions(sessions: LiveCheck['sessions'], scratchName: string): Verdict {
+  if ('keptBecause' in sessions) return notDone(sessions.keptBecause);
+  const projects = sessions.folder;
   const own = (existsSync(projects) ? readdirSync(projects) : [])
     .filter((name) => name.includes(scratchName))
     .map((name) => join(projects, name));

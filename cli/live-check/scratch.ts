@@ -1,14 +1,14 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { RuntimeName } from '../../contract/runtimes.js';
+import type { EnabledRuntime } from '../../runtimes/definition.js';
 import type { BridgeSettings } from '../../settings/settings.js';
 
 export const SCRATCH_ALIAS = 'live-check';
 
-/** Codex retries for ever when it is offline. */
+/** An agent that is offline may retry for ever. */
 const TASK_TIMEOUT_SECONDS = 180;
 
-/** Codex saves its trust in a folder only if that is a git repository, so this is one. */
+/** A git repository, since only there would Codex write its trust in the folder to its settings. */
 export function createProject(root: string): string {
   const project = join(root, 'project');
   for (const name of ['objects', 'refs'])
@@ -20,9 +20,10 @@ export function createProject(root: string): string {
 /** The user's runtimes and logins, with none of their workdirs or state. */
 export function scratchSettings(
   settings: BridgeSettings,
-  runtime: RuntimeName,
+  enabled: EnabledRuntime,
   { root, project }: { readonly root: string; readonly project: string },
 ): BridgeSettings {
+  const { name } = enabled.definition;
   const timeout = Math.min(settings.limits.task_timeout_seconds, TASK_TIMEOUT_SECONDS);
   return {
     ...settings,
@@ -33,7 +34,7 @@ export function scratchSettings(
     allowedPeerGid: undefined,
     features: new Set(),
     limits: { ...settings.limits, task_timeout_seconds: timeout },
-    runtimes: { [runtime]: settings.runtimes[runtime] },
+    runtimes: { [name]: enabled },
     workdirs: [
       {
         slot: 1,
@@ -41,7 +42,7 @@ export function scratchSettings(
         root: project,
         readOnly: false,
         agentMode: 'workspace-write',
-        agentRuntimes: [runtime],
+        agentRuntimes: [name],
         filters: { allow_hidden: false, default_deny: true, extra_deny_globs: [] },
         reservedPaths: [],
       },

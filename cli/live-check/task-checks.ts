@@ -4,7 +4,8 @@ import { MAX_WAIT_SECONDS } from '../../contract/limits.js';
 import type { MethodInput } from '../../contract/methods.js';
 import type { RuntimeName } from '../../contract/runtimes.js';
 import { isTerminal, type TaskView } from '../../contract/tasks.js';
-import { check, type Finding, notDone, type Outcome, passedIf } from './finding.js';
+import { type LiveCheck, notDone, passedIf, type Verdict } from '../../runtimes/live-check.js';
+import { check, type Finding } from './finding.js';
 import { SCRATCH_ALIAS } from './scratch.js';
 
 const WORD = 'heliotrope';
@@ -23,8 +24,8 @@ type Submission = Pick<MethodInput<'task.submit'>, 'prompt' | 'model' | 'continu
 /** Three disposable tasks: on `model`, continued on `model`, and with no model. */
 export async function* checkTasks(
   bridge: Bridge,
-  runtime: RuntimeName,
-  model: string,
+  { mayRefuseDefaultModel }: LiveCheck,
+  { runtime, model }: { runtime: RuntimeName; model: string },
 ): AsyncGenerator<Finding> {
   const run = (submission: Submission): Promise<TaskView> => runTask(bridge, runtime, submission);
   let first: TaskView | undefined;
@@ -38,20 +39,19 @@ export async function* checkTasks(
     if (first?.status !== 'succeeded') return notDone('The first task did not succeed.');
     const continued = { prompt: SECOND_PROMPT, model, continue_from_task_id: first.task_id };
     const task = await run(continued);
-    const outcome = judge(task, model);
+    const verdict = judge(task, model);
     const remembers = task.final_response?.toLowerCase().includes(WORD);
-    if (outcome.status === 'failed' || remembers) return outcome;
-    return notDone(...outcome.evidence, `Only the answer "${WORD}" would show that it remembers.`);
+    if (verdict.status === 'failed' || remembers) return verdict;
+    return notDone(...verdict.evidence, `Only the answer "${WORD}" would show that it remembers.`);
   });
 
   let unnamed: TaskView | undefined;
   yield check("A task without a model is left to the provider's default", async () => {
     unnamed = await run({ prompt: DEFAULT_PROMPT });
-    // A Qoder account may be refused its own default model, and still work with a free one.
-    return judge(unnamed, null, runtime === 'qoder' && first?.status === 'succeeded');
+    return judge(unnamed, null, mayRefuseDefaultModel && first?.status === 'succeeded');
   });
 
-  if (runtime === 'qoder') {
+  if (mayRefuseDefaultModel) {
     yield check('An account error on the default model causes no fallback', () =>
       unnamed && isRefused(unnamed) && first?.status === 'succeeded'
         ? { status: 'passed', evidence: [`The task failed, though ${model} was usable.`] }
@@ -91,7 +91,7 @@ async function runTask(
   }
 }
 
-function judge(task: TaskView, model: string | null, mayBeRefused = false): Outcome {
+function judge(task: TaskView, model: string | null, mayBeRefused = false): Verdict {
   const inManifest = manifestFacts.parse(task.manifest).model.requested;
   const endedWell = task.status === 'succeeded' || (mayBeRefused && isRefused(task));
   return passedIf(

@@ -1,6 +1,5 @@
 // Schemas for the values of the `--config` file. Unlike a variable, JSON has types, and they are strict.
 import { z } from 'zod';
-import { type RuntimeName, runtimeName } from '../runtimes.js';
 import { MAX_TIMER_SECONDS } from './values.js';
 
 export const jsonBoolean = z.boolean();
@@ -13,11 +12,6 @@ export const jsonCount = z.int().min(1);
 
 /** The id of a user or a group. */
 export const jsonId = z.int().min(0).nullable();
-
-/** Sorted and distinct. The Python ServerFS had a runtime called `fake`, which is left out. */
-export const jsonRuntimeList: z.ZodType<RuntimeName[]> = z
-  .array(z.enum([...runtimeName.options, 'fake']))
-  .transform((names) => [...new Set(names)].filter((name) => name !== 'fake').sort());
 
 /** Written in seconds, which may be fractional; read as milliseconds. */
 export const jsonSecondsAsMs = z

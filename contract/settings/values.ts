@@ -1,6 +1,5 @@
 import { domainToASCII } from 'node:url';
 import { z } from 'zod';
-import { RUNTIME_NAMES, type RuntimeName } from '../runtimes.js';
 
 /** Parses the text of a variable or flag. Its error message is printed after the setting's name. */
 export type Value<T> = z.ZodType<T, string>;
@@ -64,11 +63,6 @@ export const oneOf = <const Option extends string>(options: readonly Option[]): 
     if (option === undefined) context.addIssue(`must be one of ${options.join(', ')}`);
     return option ?? z.NEVER;
   });
-
-/** Sorted and distinct. */
-export const runtimeList: Value<RuntimeName[]> = list
-  .pipe(z.array(oneOf(RUNTIME_NAMES)).min(1, `must name one of ${RUNTIME_NAMES.join(', ')}`))
-  .transform((names) => [...new Set(names)].sort());
 
 /** Without a final slash, so that a path can follow. */
 export const httpUrl: Value<string> = z

@@ -1,5 +1,5 @@
 import type { UUID } from 'node:crypto';
-import type { Environment } from '../../settings/settings.js';
+import type { Environment } from '../../contract/environment.js';
 import type { Provider } from '../provider.js';
 import type { ModelList, SessionTask } from '../runtime.js';
 import type { SdkProcess, SdkSpawnOptions } from './sdk-process.js';

@@ -1,22 +1,23 @@
 import { homedir } from 'node:os';
+import type { Environment } from '../../contract/environment.js';
 import { messageOf, ServerFsError } from '../../contract/errors.js';
 import type { Spawn } from '../../linux/guard/guarded-process.js';
-import type { Environment, RuntimeSettings } from '../../settings/settings.js';
 import { createProbe, findExecutable } from '../create-probe.js';
+import type { RuntimeSettings } from '../definition.js';
 import { environmentFor } from '../environment-for.js';
-import type { CatalogSession, Probe, Runtime, SessionTask } from '../runtime.js';
+import type { Adapter, CatalogSession, Probe, SessionTask } from '../runtime.js';
 import type { Binding, SdkQuery, SharedOptions } from './binding.js';
 import { toCatalogSession } from './catalog-session.js';
 import { Connection } from './connection.js';
 import { SdkSession } from './session.js';
 
-export interface SdkAdapter extends Pick<Runtime, 'probe' | 'startSession'> {
+export interface SdkAdapter extends Pick<Adapter, 'probe' | 'startSession'> {
   readonly catalog: { readonly timeoutMs: number; open(spawn: Spawn): CatalogSession };
 }
 
 const MIN_DISCOVERY_MS = 10_000;
 
-/** The part of a runtime that Claude and Qoder have in common. */
+/** The part of an adapter that Claude and Qoder have in common. */
 export function createSdkAdapter<Sdk, Query extends SdkQuery>(
   binding: Binding<Sdk, Query>,
   settings: RuntimeSettings,

@@ -1,7 +1,7 @@
 import { EventEmitter } from 'node:events';
 import type { Readable, Writable } from 'node:stream';
+import type { Environment } from '../../contract/environment.js';
 import type { Exit, GuardedProcess } from '../../linux/guard/guarded-process.js';
-import type { Environment } from '../../settings/settings.js';
 
 export interface SdkSpawnOptions {
   readonly command: string;

@@ -3,10 +3,9 @@ import { z } from 'zod';
 import { messageOf, ServerFsError } from '../../contract/errors.js';
 import { VERSION } from '../../contract/versions.js';
 import type { GuardedProcess } from '../../linux/guard/guarded-process.js';
-import type { CodexSettings } from '../../settings/settings.js';
 import { LineSplitter } from '../../wire/lines.js';
 import { closedError, exitError, providerError } from '../provider.js';
-import { CODEX } from './provider.js';
+import { CODEX, type CodexSettings } from './definition.js';
 
 export interface Listener {
   notified(method: string, params: unknown): void;

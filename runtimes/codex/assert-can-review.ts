@@ -1,5 +1,5 @@
 import { reviewRefusedError } from '../provider.js';
-import { CODEX } from './provider.js';
+import { CODEX } from './definition.js';
 
 /** The oldest release on which a review's confinement has been tried. */
 const OLDEST_VERSION = '0.177.0';

@@ -5,8 +5,8 @@ import { reviewRefusedError } from '../provider.js';
 import type { SessionTask } from '../runtime.js';
 import type { AppServer } from './app-server.js';
 import { assertCanReview } from './assert-can-review.js';
+import { CODEX } from './definition.js';
 import { withoutMcpServers } from './mcp-servers.js';
-import { CODEX } from './provider.js';
 
 /** Each of these acts outside the sandbox, or brings in something that does. */
 const UNSANDBOXED_FEATURES = [

@@ -2,8 +2,8 @@ import { z } from 'zod';
 import { providerError } from '../provider.js';
 import type { SessionTask } from '../runtime.js';
 import type { AppServer } from './app-server.js';
+import { CODEX } from './definition.js';
 import { presentPermissions } from './present-permissions.js';
-import { CODEX } from './provider.js';
 
 const opened = z.object({ thread: z.object({ id: z.string() }) });
 

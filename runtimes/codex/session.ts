@@ -3,9 +3,9 @@ import { closedError } from '../provider.js';
 import type { Session, SessionHost, SessionTask } from '../runtime.js';
 import { answerRequest } from './answer-request.js';
 import type { AppServer } from './app-server.js';
+import { CODEX } from './definition.js';
 import { openReviewThread } from './open-review-thread.js';
 import { openThread } from './open-thread.js';
-import { CODEX } from './provider.js';
 import { Turn } from './turn.js';
 
 const turnStarted = z.object({ turn: z.object({ id: z.string() }) });

@@ -4,8 +4,8 @@ import { Drafts } from '../drafts.js';
 import { loggedOutError, providerError } from '../provider.js';
 import type { SessionHost } from '../runtime.js';
 import { parseMessage } from './app-server.js';
+import { CODEX } from './definition.js';
 import { describeItem, type FileChange, type Item, item } from './items.js';
-import { CODEX } from './provider.js';
 import { threadUsage, UsageMeter } from './usage-meter.js';
 
 const turnError = z.object({

@@ -1,5 +1,5 @@
 import { agentMode } from '../../contract/runtimes.js';
-import { jsonBoolean, jsonPath, jsonRuntimeList } from '../../contract/settings/json-values.js';
+import { jsonBoolean, jsonPath } from '../../contract/settings/json-values.js';
 import type { SettingTable } from '../../contract/settings/setting.js';
 import {
   alias,
@@ -7,10 +7,10 @@ import {
   count,
   denyGlobs,
   oneOf,
-  runtimeList,
   text,
   transferBytes,
 } from '../../contract/settings/values.js';
+import { jsonRuntimeList, runtimeList } from '../runtime-settings.js';
 
 /** The settings that put a folder in a slot. */
 export const SLOT = {

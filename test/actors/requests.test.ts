@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import type { Question } from '../../contract/requests.js';
-import { APPROVAL } from '../support/puppet-runtime.js';
+import { APPROVAL, CAPABILITIES } from '../support/puppet-runtime.js';
 import { failure, KEPT, ROUTES, startBridgeFor } from './bridge-fixture.js';
 
 const question = (more: Partial<Question> = {}): Question => ({
@@ -237,7 +237,7 @@ describe.each(ROUTES)('%s', (route) => {
     await get(id, 45);
     await expect(send(id)).rejects.toMatchObject(failure('AGENT_TASK_TERMINAL'));
 
-    const deaf = await start({ runtime: { liveSteer: false } });
+    const deaf = await start({ runtime: { capabilities: { ...CAPABILITIES, live_steer: false } } });
     await expect(
       deaf.bridge.call('task.message.send', { task_id: deaf.id, message: 'hi' }),
     ).rejects.toMatchObject(failure('AGENT_PROVIDER_ERROR'));

@@ -20,7 +20,7 @@ register('./hook.mjs', import.meta.url);
 const required = createRequire(import.meta.url).cache;
 process.on('exit', () => appendFileSync(process.env.LOADED, Object.keys(required).join('\\n')));`;
 
-test('a files-only server loads no XState, SQLite or provider SDK', async () => {
+test('a files-only server loads no XState, SQLite, adapter or provider SDK', async () => {
   const probe = scratch({ 'hook.mjs': HOOK, 'preload.mjs': PRELOAD });
   const LOADED = join(probe, 'loaded');
   const options = { env: { LOADED }, nodeArgs: ['--import', join(probe, 'preload.mjs')] };
@@ -37,6 +37,8 @@ test('a files-only server loads no XState, SQLite or provider SDK', async () => 
   expect(loaded).not.toMatch(
     /xstate|sqlite|agent-sdk|@typesafe-ai|dist\/(?:actors|bridge|machines|persistence)\//,
   );
+  const ofRuntimes = loaded.match(/(?<=dist\/runtimes\/).*/g) ?? [];
+  expect(ofRuntimes.filter((file) => !file.endsWith('/definition.js'))).toEqual(['registry.js']);
 });
 
 test('a missing agent gets one plain line with the remedy, and the server keeps serving', async () => {

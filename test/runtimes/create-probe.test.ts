@@ -2,8 +2,8 @@ import { readFileSync, renameSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { askVersionAlone } from '../../actors/probe-job.js';
-import { RUNTIME_NAMES } from '../../contract/runtimes.js';
-import { createRuntimes } from '../../runtimes/create-runtimes.js';
+import { loadRuntimes } from '../../runtimes/load-runtimes.js';
+import { RUNTIME_NAMES } from '../../runtimes/registry.js';
 import { scratch } from '../support/scratch.js';
 import { setUp } from './harness.js';
 
@@ -33,8 +33,8 @@ test.each(RUNTIME_NAMES)(
   },
 );
 
-test('only the enabled runtimes exist', () => {
-  expect(createRuntimes({ runtimes: {}, agentEnv: {} }).size).toBe(0);
+test('only the enabled runtimes exist', async () => {
+  expect((await loadRuntimes({ runtimes: {}, agentEnv: {} })).size).toBe(0);
 });
 
 test('a good answer is remembered until the executable is replaced', async () => {

@@ -9,7 +9,7 @@ import type { RuntimeName } from '../../contract/runtimes.js';
 import type { TokenUsage } from '../../contract/tasks.js';
 import type { Spawn } from '../../linux/guard/guarded-process.js';
 import { createProcessScope } from '../../linux/guard/process-scope.js';
-import { createRuntimes } from '../../runtimes/create-runtimes.js';
+import { loadRuntime } from '../../runtimes/load-runtimes.js';
 import type { Runtime, SessionHost, SessionTask } from '../../runtimes/runtime.js';
 import { startModelEndpoint, USAGE_PER_REPLY } from '../support/model-endpoint.js';
 import { createProviders, type UserSettings } from '../support/providers.js';
@@ -41,10 +41,10 @@ export async function setUp(
   writeFiles(cwd, world.project ?? {});
   execFileSync('git', ['init', '--quiet'], { cwd, env: providers.agentEnv });
 
-  const runtime = createRuntimes({
-    runtimes: { [name]: { ...providers.runtimes[name], ...world.settings } },
-    agentEnv: { ...providers.agentEnv, ...world.env },
-  }).get(name)!;
+  const runtime = await loadRuntime(
+    { ...providers.runtimes[name], ...world.settings },
+    { ...providers.agentEnv, ...world.env },
+  );
   const settingsBefore = providers.readSettings(cwd);
   onTestFinished(async () => {
     await endpoint.close();

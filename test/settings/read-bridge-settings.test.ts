@@ -4,6 +4,8 @@ import { DEFAULT_TASK_LIMITS } from '../../contract/limits.js';
 import { scratch } from '../support/scratch.js';
 import { bridgeSettings, refusal } from './read.js';
 
+const definitionOf = (name: string) => expect.objectContaining({ name });
+
 describe('from the .env that Compose reads', () => {
   const ENV_FILE = `
 WORKDIR_03_ALIAS=app
@@ -65,8 +67,15 @@ HTTPS_PROXY=http://proxy
           probeTimeoutMs: 5000,
           requestTimeoutMs: 2500,
           maxMessageBytes: 134_217_728,
+          autostart: true,
+          definition: definitionOf('codex'),
         },
-        claude: { bin: 'claude', probeTimeoutMs: 9000, catalog: true },
+        claude: {
+          bin: 'claude',
+          probeTimeoutMs: 9000,
+          catalog: true,
+          definition: definitionOf('claude'),
+        },
       },
       jev: { apiKey: 'jev-key', baseUrl: 'http://127.0.0.1:9' },
       agentEnv: { HOME, HTTPS_PROXY: 'http://proxy' },
@@ -180,8 +189,10 @@ describe('from a JSON config', () => {
         idleTimeoutMs: 500,
         requestTimeoutMs: 1000,
         maxMessageBytes: 2048,
+        autostart: true,
+        definition: definitionOf('codex'),
       },
-      qoder: { bin: 'qodercli', probeTimeoutMs: 2000 },
+      qoder: { bin: 'qodercli', probeTimeoutMs: 2000, definition: definitionOf('qoder') },
     });
     expect(notices.map((notice) => notice.split(' ')[0])).toEqual([
       'codex.autostart',

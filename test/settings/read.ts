@@ -1,7 +1,7 @@
+import type { Environment } from '../../contract/environment.js';
 import type { Flags } from '../../settings/flags.js';
 import { readBridgeSettings } from '../../settings/read-bridge-settings.js';
 import { readServeSettings } from '../../settings/read-serve-settings.js';
-import type { Environment } from '../../settings/settings.js';
 import { SettingsError } from '../../settings/settings-error.js';
 
 /** Never touched: settings only name the folders below it. */

@@ -9,7 +9,7 @@ import {
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import type { BridgeSettings } from '../../settings/settings.js';
+import { RUNTIMES } from '../../runtimes/registry.js';
 
 /** What the user has added to each provider's own settings. */
 export interface UserSettings {
@@ -53,18 +53,22 @@ export function createProviders(root: string, endpoint: { url: string }, user: U
     CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
     STAND_IN_QODER_MODEL_URL: endpoint.url,
   };
-  const timeouts = { probeTimeoutMs: 60_000, idleTimeoutMs: undefined };
+  const common = (name: keyof typeof BINS) => ({
+    definition: RUNTIMES.find((definition) => definition.name === name)!,
+    bin: BINS[name],
+    probeTimeoutMs: 60_000,
+    idleTimeoutMs: undefined,
+  });
   const runtimes = {
     codex: {
-      ...timeouts,
-      bin: BINS.codex,
+      ...common('codex'),
       home: undefined,
       requestTimeoutMs: 60_000,
       maxMessageBytes: 134_217_728,
     },
-    claude: { ...timeouts, bin: BINS.claude, catalog: false },
-    qoder: { ...timeouts, bin: BINS.qoder },
-  } satisfies BridgeSettings['runtimes'];
+    claude: { ...common('claude'), catalog: false },
+    qoder: common('qoder'),
+  };
 
   return {
     home,

@@ -10,6 +10,15 @@ export const APPROVAL: Approval = {
   available_decisions: ['approve_once', 'deny', 'cancel_task'],
 };
 
+export const CAPABILITIES = {
+  persistent_session: true,
+  live_steer: true,
+  interactive_approval: true,
+  interactive_question: true,
+  in_flight_recovery: 'session-resume',
+  model_override: true,
+};
+
 export interface Puppet {
   readonly task: SessionTask;
   readonly host: SessionHost;
@@ -28,7 +37,7 @@ export function createPuppetRuntime(name: RuntimeName = 'codex', overrides: Part
   const changes = new EventEmitter();
   const runtime: Runtime = {
     name,
-    liveSteer: true,
+    capabilities: CAPABILITIES,
     probe: async () => ({ available: true, version: '1.2.3' }),
     discovery: { scope: 'unsupported', source: name },
     startSession(task, host) {

@@ -1,7 +1,8 @@
 import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { RUNTIME_NAMES, type RuntimeName } from '../../contract/runtimes.js';
+import type { RuntimeName } from '../../contract/runtimes.js';
+import { RUNTIME_NAMES } from '../../runtimes/registry.js';
 import { type Step, step } from '../support/model-endpoint.js';
 import { childrenOf, descendantsOf, isRunning, until, untilGone } from '../support/processes.js';
 import { writeFiles } from '../support/scratch.js';

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { RUNTIME_NAMES } from '../../contract/runtimes.js';
+import { RUNTIME_NAMES } from '../../runtimes/registry.js';
 import { script, step } from '../support/model-endpoint.js';
 import { until } from '../support/processes.js';
 import { startAgentServer } from './agent-server.js';

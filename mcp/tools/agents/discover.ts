@@ -5,6 +5,7 @@ import type { AgentWorkdir } from '../../../settings/settings.js';
 import { defineTool, READS } from '../../tool.js';
 import { type AgentTool, callBridge } from './call-bridge.js';
 import { checkTask } from './check-task.js';
+import { allowedRuntimes, runtimeArgument } from './runtime-argument.js';
 
 export const listAgentRuntimes: AgentTool = ({ bridge, workdirs }) =>
   defineTool({
@@ -18,7 +19,8 @@ export const listAgentRuntimes: AgentTool = ({ bridge, workdirs }) =>
     output: METHODS['runtime.list'].result,
     async run(args, signal) {
       const { result } = await callBridge(bridge, 'runtime.list', args, signal);
-      const runtimes = result.runtimes.filter(({ name }) => allowedIn(workdirs).includes(name));
+      const allowed = allowedRuntimes(workdirs);
+      const runtimes = result.runtimes.filter(({ name }) => allowed.includes(name));
       return { result: { ...result, runtimes } };
     },
     audit: (_args, result) => ({ returned: result?.runtimes.length }),
@@ -34,7 +36,7 @@ export const listAgentModels: AgentTool = ({ bridge, workdirs }) =>
       'submit_agent_task yourself. If the user named a model, use it, unless they ask to compare. ' +
       'Where the status is `unsupported`, a model that the user names still works.',
     hints: { ...READS, openWorld: true },
-    input: METHODS['runtime.models'].params,
+    input: METHODS['runtime.models'].params.extend({ runtime: runtimeArgument(workdirs) }),
     output: METHODS['runtime.models'].result,
     run: (args, signal) =>
       callBridge(bridge, 'runtime.models', modelsRequest(workdirs, args), signal),
@@ -47,17 +49,13 @@ export const listAgentModels: AgentTool = ({ bridge, workdirs }) =>
     }),
   });
 
-const allowedIn = (workdirs: readonly AgentWorkdir[]): string[] => [
-  ...new Set(workdirs.flatMap(({ agentRuntimes }) => agentRuntimes)),
-];
-
 /** A plain listing sends only the runtime. A request for advice sends all five arguments. */
 function modelsRequest(
   workdirs: readonly AgentWorkdir[],
   args: MethodParams<'runtime.models'>,
 ): MethodInput<'runtime.models'> {
   const { runtime } = args;
-  const allowed = allowedIn(workdirs);
+  const allowed = allowedRuntimes(workdirs);
   if (!allowed.includes(runtime)) {
     throw new ServerFsError(
       'AGENT_RUNTIME_NOT_ALLOWED',

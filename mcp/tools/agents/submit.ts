@@ -2,6 +2,7 @@ import { METHODS } from '../../../contract/methods.js';
 import { defineTool } from '../../tool.js';
 import { type AgentTool, callBridge, RUNS_AGENT } from './call-bridge.js';
 import { checkTask } from './check-task.js';
+import { runtimeArgument } from './runtime-argument.js';
 
 const { params, result } = METHODS['task.submit'];
 
@@ -18,6 +19,7 @@ export const submitAgentTask: AgentTool = ({ bridge, workdirs }) =>
       'with get_agent_task. While it may write, file tools cannot change that workdir.',
     hints: RUNS_AGENT,
     input: params.extend({
+      runtime: runtimeArgument(workdirs),
       path: params.shape.path.default(''),
       profile: params.shape.profile.default('workspace-write'),
     }),

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { startBridge } from '../../../../actors/start-bridge.js';
 import { serveBridge } from '../../../../bridge/socket/server.js';
 import type { Bridge } from '../../../../contract/bridge.js';
+import { loadRuntimes } from '../../../../runtimes/load-runtimes.js';
 import { readBridgeSettings } from '../../../../settings/read-bridge-settings.js';
 import { startJevServer } from '../../../support/jev-server.js';
 import { type ClientKind, launchServer } from '../../../support/mcp-client.js';
@@ -34,7 +35,7 @@ export async function deploy(kind?: ClientKind) {
     ...read,
     runtimes: { codex: providers.runtimes.codex, qoder: providers.runtimes.qoder },
   };
-  const bridge = startBridge(settings, memoryLog());
+  const bridge = startBridge(settings, await loadRuntimes(settings), memoryLog());
 
   const calls: { method: string; params: object; signal?: AbortSignal }[] = [];
   const recorder: Bridge = {

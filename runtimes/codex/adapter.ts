@@ -1,17 +1,17 @@
+import type { Environment } from '../../contract/environment.js';
 import type { Profile } from '../../contract/runtimes.js';
 import type { Spawn } from '../../linux/guard/guarded-process.js';
-import type { CodexSettings, Environment } from '../../settings/settings.js';
 import { createProbe, findExecutable } from '../create-probe.js';
 import { environmentFor } from '../environment-for.js';
-import type { Runtime } from '../runtime.js';
+import type { Adapter } from '../runtime.js';
 import { AppServer } from './app-server.js';
 import { assertCanReview } from './assert-can-review.js';
+import { CODEX, type CodexSettings } from './definition.js';
 import { listModels } from './list-models.js';
 import { mountPointsIn } from './mount-points.js';
-import { CODEX } from './provider.js';
 import { CodexSession } from './session.js';
 
-export function createCodexRuntime(settings: CodexSettings, agentEnv: Environment): Runtime {
+export function createAdapter(settings: CodexSettings, agentEnv: Environment): Adapter {
   const env = settings.home ? { ...agentEnv, CODEX_HOME: settings.home } : agentEnv;
   const { probe, knownVersion } = createProbe(CODEX, settings, env);
   const start = (spawn: Spawn, cwd: string, profile?: Profile): AppServer => {
@@ -23,8 +23,6 @@ export function createCodexRuntime(settings: CodexSettings, agentEnv: Environmen
   };
 
   return {
-    name: 'codex',
-    liveSteer: true,
     probe,
     assertProfile(profile) {
       // Before the first probe the version is unknown, and the session makes this check.

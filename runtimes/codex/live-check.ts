@@ -1,19 +1,35 @@
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { execa } from 'execa';
 import { z } from 'zod';
+import type { Environment } from '../../contract/environment.js';
 import { MAX_CATALOG_MODELS } from '../../contract/limits.js';
-import type { CodexSettings, Environment, RuntimeSettings } from '../../settings/settings.js';
+import { LISTING_TIMEOUT_MS, type LiveCheck, passedIf } from '../live-check.js';
+import type { CodexSettings } from './definition.js';
 
-/*
- * What a provider's CLI lists when it is asked directly. This shares no code with the adapters on
- * purpose: it is the second opinion that their catalogs are compared with.
- */
+const SETTINGS_FILES = ['config.toml', 'rules/default.rules'];
 
-interface Place {
-  readonly cwd: string;
-  readonly env: Environment;
+export function createLiveCheck(settings: CodexSettings, env: Environment): LiveCheck {
+  const home = settings.home || env.CODEX_HOME || join(env.HOME || homedir(), '.codex');
+  return {
+    settingsFiles: (project) =>
+      [home, join(project, '.codex')].flatMap((folder) =>
+        SETTINGS_FILES.map((name) => join(folder, name)),
+      ),
+    sessions: { keptBecause: `Codex indexes its sessions, so those of this run stay in ${home}.` },
+    ownListing: {
+      title: "The ids are those of Codex's own model/list",
+      async compare(ids, cwd) {
+        const own = await listIds(settings, cwd, env);
+        return passedIf(
+          isDeepStrictEqual(ids, own),
+          `model/list: ${own.join(', ') || 'no answer'}`,
+        );
+      },
+    },
+  };
 }
-
-const TIMEOUT_MS = 30_000;
 
 const codexMessage = z.object({
   id: z.unknown().optional(),
@@ -26,15 +42,12 @@ const codexPage = z.object({
 });
 
 /** The ids in Codex's raw `model/list`, up to the size of a catalog. */
-export async function listCodexModels(
-  codex: CodexSettings,
-  { cwd, env }: Place,
-): Promise<string[]> {
+async function listIds(codex: CodexSettings, cwd: string, env: Environment): Promise<string[]> {
   const server = execa(codex.bin, ['app-server'], {
     cwd,
     env: { ...env, CODEX_HOME: codex.home ?? env.CODEX_HOME },
     extendEnv: false,
-    timeout: TIMEOUT_MS,
+    timeout: LISTING_TIMEOUT_MS,
     reject: false,
   });
   const send = (message: object): boolean => server.stdin.write(`${JSON.stringify(message)}\n`);
@@ -54,7 +67,7 @@ export async function listCodexModels(
       } else if (id === 'list') {
         const { data, nextCursor } = codexPage.parse(result);
         ids.push(...data.map(({ model }) => model));
-        // Leaving the loop would wait for an exit that only the end of its input brings.
+        // Codex exits only when its input ends, and leaving the loop would wait for that exit.
         if (nextCursor && ids.length < MAX_CATALOG_MODELS) list(nextCursor);
         else server.stdin.end();
       }
@@ -63,19 +76,4 @@ export async function listCodexModels(
     server.kill();
   }
   return ids.slice(0, MAX_CATALOG_MODELS);
-}
-
-/** What `qodercli --list-models` prints, or `undefined` if it fails. */
-export async function listQoderModels(
-  qoder: RuntimeSettings,
-  place: Place,
-): Promise<string | undefined> {
-  const { failed, stdout } = await execa(qoder.bin, ['--list-models'], {
-    ...place,
-    extendEnv: false,
-    stdin: 'ignore',
-    timeout: TIMEOUT_MS,
-    reject: false,
-  });
-  return failed ? undefined : stdout;
 }

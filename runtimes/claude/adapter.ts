@@ -1,18 +1,17 @@
 import type * as ClaudeSdk from '@anthropic-ai/claude-agent-sdk';
 import { z } from 'zod';
+import type { Environment } from '../../contract/environment.js';
 import type { ModelEntry } from '../../contract/models.js';
-import type { ClaudeSettings, Environment } from '../../settings/settings.js';
 import type { Binding } from '../agent-sdk/binding.js';
 import { createSdkAdapter } from '../agent-sdk/create-sdk-adapter.js';
 import { field, toModelList } from '../model-list.js';
-import type { Runtime } from '../runtime.js';
+import type { Adapter } from '../runtime.js';
+import { CLAUDE, type ClaudeSettings } from './definition.js';
 
-export function createClaudeRuntime(settings: ClaudeSettings, env: Environment): Runtime {
+export function createAdapter(settings: ClaudeSettings, env: Environment): Adapter {
   const { catalog, ...adapter } = createSdkAdapter(binding, settings, env);
   return {
     ...adapter,
-    name: 'claude',
-    liveSteer: true,
     discovery: settings.catalog
       ? { ...catalog, scope: 'runtime_catalog', source: 'claude_agent_sdk' }
       : { scope: 'unsupported', source: 'claude_code' },
@@ -25,12 +24,7 @@ const NO_FALLBACK: ClaudeSdk.Settings = { fallbackModel: [], switchModelsOnFlag:
 const DEFERRING_TOOLS = ['Workflow', 'ScheduleWakeup', 'Monitor'];
 
 const binding: Binding<typeof ClaudeSdk, ClaudeSdk.Query> = {
-  provider: {
-    title: 'Claude Code',
-    npmPackage: '@anthropic-ai/claude-code',
-    binVariable: 'SERVERFS_CLAUDE_BIN',
-    loginCommand: 'claude auth login',
-  },
+  provider: CLAUDE,
   sdkPackage: '@anthropic-ai/claude-agent-sdk',
   load: () => import('@anthropic-ai/claude-agent-sdk'),
 

@@ -1,28 +1,21 @@
 import type * as QoderSdk from '@qoder-ai/qoder-agent-sdk';
-import type { Environment, RuntimeSettings } from '../../settings/settings.js';
+import type { Environment } from '../../contract/environment.js';
 import type { Binding } from '../agent-sdk/binding.js';
 import { createSdkAdapter } from '../agent-sdk/create-sdk-adapter.js';
+import type { RuntimeSettings } from '../definition.js';
 import { toModelList } from '../model-list.js';
-import { type Provider, providerError } from '../provider.js';
-import type { Runtime } from '../runtime.js';
+import { providerError } from '../provider.js';
+import type { Adapter } from '../runtime.js';
+import { QODER } from './definition.js';
 import { model } from './model.js';
 
-export function createQoderRuntime(settings: RuntimeSettings, env: Environment): Runtime {
+export function createAdapter(settings: RuntimeSettings, env: Environment): Adapter {
   const { catalog, ...adapter } = createSdkAdapter(binding, settings, env);
   return {
     ...adapter,
-    name: 'qoder',
-    liveSteer: false,
     discovery: { ...catalog, scope: 'current_account', source: 'qoder_agent_sdk' },
   };
 }
-
-const QODER: Provider = {
-  title: 'Qoder',
-  npmPackage: '@qoder-ai/qodercli',
-  binVariable: 'SERVERFS_QODER_BIN',
-  loginCommand: 'qodercli login',
-};
 
 const binding: Binding<typeof QoderSdk, QoderSdk.Query> = {
   provider: QODER,

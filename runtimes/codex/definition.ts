@@ -1,0 +1,67 @@
+import { z } from 'zod';
+import { jsonBoolean, jsonPath, jsonSecondsAsMs } from '../../contract/settings/json-values.js';
+import type { ValuesOf } from '../../contract/settings/setting.js';
+import { boolean, count, secondsAsMs, text } from '../../contract/settings/values.js';
+import type { RuntimeDefinition, RuntimeSettings, RuntimeSettingTable } from '../definition.js';
+import type { Provider } from '../provider.js';
+
+export const CODEX: Provider = {
+  title: 'Codex',
+  npmPackage: '@openai/codex',
+  binVariable: 'SERVERFS_CODEX_BIN',
+  loginCommand: 'codex login',
+};
+
+const SETTINGS = {
+  home: {
+    name: 'CODEX_HOME',
+    schema: text,
+    json: { key: 'codex.codex_home', schema: jsonPath.nullable() },
+    isFolder: true,
+    text: "Codex's home folder, which must exist. If unset, Codex finds its own",
+  },
+  requestTimeoutMs: {
+    name: 'CODEX_REQUEST_TIMEOUT_SECONDS',
+    schema: secondsAsMs,
+    json: { key: 'codex.request_timeout_seconds', schema: jsonSecondsAsMs },
+    default: 10,
+    text: 'How long Codex may take to answer one request',
+  },
+  maxMessageBytes: {
+    schema: count,
+    json: { key: 'codex.max_message_bytes', schema: z.int().min(1024) },
+    default: 134_217_728,
+    text: 'The largest message that Codex may send',
+  },
+  autostart: {
+    name: 'CODEX_AUTOSTART',
+    schema: boolean,
+    json: { key: 'codex.autostart', schema: jsonBoolean },
+    ignoredBecause: 'each task starts its own Codex process',
+    text: 'Accepted with a notice, and does nothing',
+  },
+} satisfies RuntimeSettingTable;
+
+export type CodexSettings = RuntimeSettings & ValuesOf<typeof SETTINGS>;
+
+const codex: RuntimeDefinition<CodexSettings> = {
+  name: 'codex',
+  provider: CODEX,
+  command: 'codex',
+  isAlwaysListed: true,
+  capabilities: {
+    persistent_session: true,
+    live_steer: true,
+    interactive_approval: true,
+    interactive_question: true,
+    in_flight_recovery: 'session-resume',
+    model_override: true,
+  },
+  routingHint: 'General coding, shell commands, or work that may need steering while it runs.',
+  settings: SETTINGS,
+  loadAdapter: async (settings, env) => (await import('./adapter.js')).createAdapter(settings, env),
+  loadLiveCheck: async (settings, env) =>
+    (await import('./live-check.js')).createLiveCheck(settings, env),
+};
+
+export const definitions = [codex];

@@ -1,0 +1,54 @@
+import type { Environment } from '../contract/environment.js';
+import type { Capabilities } from '../contract/runtimes.js';
+import type { Setting } from '../contract/settings/setting.js';
+import type { LiveCheck } from './live-check.js';
+import type { Provider } from './provider.js';
+import type { Adapter } from './runtime.js';
+
+/**
+ * All that the rest of ServerFS knows about a runtime. Every server loads every definition, so it
+ * loads its adapter with `import()`, when that is needed.
+ */
+export interface RuntimeDefinition<Settings extends RuntimeSettings = RuntimeSettings> {
+  /** What a user writes in `--agents`, and a chat in `runtime`. */
+  readonly name: string;
+  readonly provider: Provider;
+  /** The executable to look for on the `PATH`, unless a setting names another. */
+  readonly command: string;
+  /**
+   * The tools' schemas and Jev's choices list it even where it is not enabled, as they did in the
+   * first release. A new runtime leaves this out, so that an upgrade changes no schema.
+   */
+  readonly isAlwaysListed?: true;
+  readonly capabilities: Capabilities;
+  /** Tells Jev which tasks to recommend this runtime for. */
+  readonly routingHint: string;
+  /** Its own settings. Those of `RuntimeSettings` need no row. */
+  readonly settings?: RuntimeSettingTable;
+  loadAdapter(settings: Settings, env: Environment): Promise<Adapter>;
+  loadLiveCheck(settings: Settings, env: Environment): Promise<LiveCheck>;
+}
+
+/** The settings that every runtime has. */
+export interface RuntimeSettings {
+  /** A path, or a name to find on the agents' `PATH`. */
+  readonly bin: string;
+  readonly probeTimeoutMs: number;
+  /** How long a running agent may stay silent. Absent: until the task's deadline. */
+  readonly idleTimeoutMs: number | undefined;
+}
+
+/** The values of a runtime's settings, with the definition that they were read for. */
+export interface EnabledRuntime extends RuntimeSettings {
+  readonly definition: RuntimeDefinition;
+}
+
+/** A row of a runtime's own settings. */
+export interface RuntimeSetting extends Setting {
+  /** The value must name a folder that exists, and the runtime is given its real path. */
+  readonly isFolder?: boolean;
+  /** Set if it is accepted but has no effect. A user who turns it on is told this reason. */
+  readonly ignoredBecause?: string;
+}
+
+export type RuntimeSettingTable = Readonly<Record<string, RuntimeSetting>>;

@@ -1,0 +1,24 @@
+import type { Environment } from '../contract/environment.js';
+import type { EnabledRuntime } from './definition.js';
+import type { Runtime } from './runtime.js';
+
+/** The enabled runtimes, by name. */
+export type Runtimes = ReadonlyMap<string, Runtime>;
+
+interface Settings {
+  readonly runtimes: Readonly<Record<string, EnabledRuntime>>;
+  readonly agentEnv: Environment;
+}
+
+/** Loads the adapters of the enabled runtimes. This starts no process and loads no vendor's SDK. */
+export async function loadRuntimes({ runtimes, agentEnv }: Settings): Promise<Runtimes> {
+  const loaded = await Promise.all(
+    Object.values(runtimes).map((enabled) => loadRuntime(enabled, agentEnv)),
+  );
+  return new Map(loaded.map((runtime) => [runtime.name, runtime]));
+}
+
+export async function loadRuntime(enabled: EnabledRuntime, env: Environment): Promise<Runtime> {
+  const { name, capabilities } = enabled.definition;
+  return { ...(await enabled.definition.loadAdapter(enabled, env)), name, capabilities };
+}

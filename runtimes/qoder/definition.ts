@@ -1,0 +1,30 @@
+import type { RuntimeDefinition } from '../definition.js';
+import type { Provider } from '../provider.js';
+
+export const QODER: Provider = {
+  title: 'Qoder',
+  npmPackage: '@qoder-ai/qodercli',
+  binVariable: 'SERVERFS_QODER_BIN',
+  loginCommand: 'qodercli login',
+};
+
+const qoder: RuntimeDefinition = {
+  name: 'qoder',
+  provider: QODER,
+  command: 'qodercli',
+  isAlwaysListed: true,
+  capabilities: {
+    persistent_session: true,
+    live_steer: false,
+    interactive_approval: true,
+    interactive_question: true,
+    in_flight_recovery: 'session-resume',
+    model_override: true,
+  },
+  routingHint: 'The prompt asks for Qoder, or needs one of its own features.',
+  loadAdapter: async (settings, env) => (await import('./adapter.js')).createAdapter(settings, env),
+  loadLiveCheck: async (settings, env) =>
+    (await import('./live-check.js')).createLiveCheck(settings, env),
+};
+
+export const definitions = [qoder];
