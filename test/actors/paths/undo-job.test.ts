@@ -18,7 +18,13 @@ const canHappen = (path: Path) =>
   parseEvent(path[1]!.event).name === 'takeLease' &&
   path.filter(({ event }) => event.type === 'shutdown').length < 2 &&
   !has(path, 'error', 'waitForWrites') &&
-  (!has(path, 'after', 'stopLimit') || path.some(({ state }) => state.includes('writing')));
+  !has(path, 'after', 'stopLimit');
+
+/** The graph reaches `stopLimit` by its shortest way, on which nothing is being written. */
+function withHungWrite(path: Path): Path[] {
+  if (!has(path, 'done', 'plan') || !has(path, 'done', 'waitForWrites')) return [path];
+  return [path, path.with(-1, { ...path.at(-1)!, event: { type: 'xstate.after.stopLimit' } })];
+}
 
 function expectedReply(path: Path, isDryRun: boolean) {
   const isPlanned = has(path, 'done', 'plan');
@@ -36,7 +42,7 @@ test.for([false, true])(
   async (isDryRun) => {
     const root = scratch();
     const paths = distinctPaths({ ...MODELS.undo, input: { isDryRun } }).filter(canHappen);
-    await forEachPath(paths, async (path) => {
+    await forEachPath(paths.flatMap(withHungWrite), async (path) => {
       const { paused, task_id } = await finishTask(root);
       const { steps, settings } = paused;
       const otherWriter = has(path, 'error', 'takeLease')
