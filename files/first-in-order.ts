@@ -8,7 +8,7 @@ import type { Pacer } from './pacer.js';
 export class FirstInOrder {
   readonly #capacity: number;
   /** The string that sorts last is on top, since that is the one to drop. */
-  readonly #heap = new TinyQueue<string>([], (a, b) => compareCodePoints(b, a));
+  readonly #heap = new TinyQueue<string>([], (a, b) => (comesAfter(a, b) ? -1 : 1));
   /** Whether more than `capacity` strings were added. */
   overflowed = false;
 
@@ -35,13 +35,10 @@ export class FirstInOrder {
   }
 }
 
-export const comesAfter = (a: string, b: string): boolean => compareCodePoints(a, b) > 0;
-
 /** `>` alone compares UTF-16 units, which puts emoji before U+E000 to U+FFFF. */
-function compareCodePoints(a: string, b: string): number {
-  if (HIGH_UNIT.test(a) && HIGH_UNIT.test(b)) return Buffer.compare(Buffer.from(a), Buffer.from(b));
-  if (a === b) return 0;
-  return a > b ? 1 : -1;
+export function comesAfter(a: string, b: string): boolean {
+  if (!HIGH_UNIT.test(a) || !HIGH_UNIT.test(b)) return a > b;
+  return Buffer.compare(Buffer.from(a), Buffer.from(b)) > 0;
 }
 
 const HIGH_UNIT = /[\uD800-\uFFFF]/;
