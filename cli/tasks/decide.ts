@@ -39,8 +39,8 @@ export async function decide(
 export async function cancelTask(bridge: Bridge, id: string, output: Output): Promise<void> {
   const receipt = await bridge.call('task.cancel', { task_id: id });
   const { status } = receipt;
-  const outcome = status === 'cancelled' ? 'is cancelled' : `had already ended: ${status}`;
-  output.print(receipt, `${id} ${outcome}.`);
+  const ending = status === 'cancelled' ? 'is cancelled' : `had already ended: ${status}`;
+  output.print(receipt, `${id} ${ending}.`);
 }
 
 function pendingApproval(task: TaskView, requestId: string | undefined): PendingRequest {

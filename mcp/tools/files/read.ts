@@ -81,14 +81,14 @@ export const readTextFilesTool = (settings: ServerSettings): Tool =>
       const files: FileResult[] = [];
       let used = 0;
       for (const path of args.paths) {
-        const outcome = await readWithin(
+        const read = await readWithin(
           settings,
           { ...args, path },
           workdir.maxReadBytes - used,
           signal,
         );
-        used += outcome.bytes_returned;
-        files.push(outcome);
+        used += read.bytes_returned;
+        files.push(read);
       }
       return { result: { workdir: workdir.alias, files, bytes_returned: used } };
     },

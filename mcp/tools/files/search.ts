@@ -24,7 +24,7 @@ export const findFilesTool = (settings: ServerSettings): Tool =>
       offset: field.offset,
       include_ignored: includeIgnored.default(true),
     }),
-    output: z.object({ matches: z.array(z.object({ path: z.string() })), ...outcome }),
+    output: z.object({ matches: z.array(z.object({ path: z.string() })), ...summaryFields }),
     async run(args, signal) {
       const { files, workdir, path } = await checkTarget(settings, args);
       const { limits } = settings;
@@ -78,7 +78,7 @@ export const searchTextTool = (settings: ServerSettings): Tool =>
       include_ignored: includeIgnored.default(false),
       encoding: field.encoding,
     }),
-    output: z.object({ matches: z.array(match), ...outcome }),
+    output: z.object({ matches: z.array(match), ...summaryFields }),
     async run(args, signal) {
       const { files, workdir, path } = await checkTarget(settings, args);
       const { limits } = settings;
@@ -128,7 +128,7 @@ const match = z.object({
   after: z.array(z.string()).optional(),
 });
 
-const outcome = {
+const summaryFields = {
   returned: z.int(),
   truncated: z
     .boolean()
@@ -144,7 +144,7 @@ function toResult<Item>(
   { matches, hasMore, timedOut, skipped }: SearchResult<Item>,
   offset: number,
   capped = false,
-): z.infer<z.ZodObject<typeof outcome>> & { matches: Item[] } {
+): z.infer<z.ZodObject<typeof summaryFields>> & { matches: Item[] } {
   return {
     matches,
     returned: matches.length,
