@@ -1,6 +1,6 @@
 import type { SessionHost } from './runtime.js';
 
-/** Keeps the agent's newest words. Storing them costs a write, so tokens are gathered here. */
+/** Gathers the agent's newest message in memory, since storing each token would cost a write. */
 export class Drafts {
   readonly #host: SessionHost;
   #unfinished = '';

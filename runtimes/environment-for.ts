@@ -8,5 +8,5 @@ import type { Profile } from '../contract/runtimes.js';
 export const environmentFor = (profile: Profile | undefined, env: Environment): Environment =>
   profile === 'review' ? { ...env, GIT_CONFIG_COUNT: 'off for a review' } : env;
 
-/** Gives git back to the commands that run inside a review's sandbox. */
+/** Makes git work again for the commands that run inside a review's sandbox. */
 export const WITH_GIT = { GIT_CONFIG_COUNT: '0' };

@@ -7,7 +7,7 @@ import type { ModelList } from './runtime.js';
 const MAX_NAMES = 16;
 const MAX_LIST_BYTES = MAX_FRAME_BYTES / 2;
 
-/** A provider's fields, cut to size. An odd one is left out, since the model is usable without it. */
+/** A provider's fields, cut to size. An invalid one is left out, since the model works without it. */
 export const field = {
   id: modelId,
   name: orAbsent(cutTo(256)),

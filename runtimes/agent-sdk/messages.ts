@@ -75,7 +75,7 @@ const essential = z.union([
   z.object({ type: z.literal('system'), subtype: z.literal('init') }),
 ]);
 
-/** Gives `undefined` for what a task can do without. Throws if its start or end is unreadable. */
+/** `undefined` for a message that a task does not need. Throws if its start or end is unreadable. */
 export function parseMessage(provider: Provider, raw: unknown): z.infer<typeof known> | undefined {
   const parsed = known.safeParse(raw);
   if (parsed.success || !essential.safeParse(raw).success) return parsed.data;

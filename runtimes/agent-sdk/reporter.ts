@@ -32,7 +32,7 @@ export class Reporter {
     }
   }
 
-  /** A reply's figures date from its first token. The result has the turn's true ones. */
+  /** A reply's token counts are those at its first token. The result has the turn's final counts. */
   turnEnded({ usage }: ResultMessage): void {
     if (!usage?.output_tokens) return;
     this.#ofTurn.clear();

@@ -68,7 +68,7 @@ export class SdkSession implements Session {
   async close(): Promise<void> {
     const wasRunning = this.#state === 'running';
     this.#end();
-    // At the end of its input alone, the CLI would go on to finish the turn.
+    // Interrupt first: if only its input ended, the CLI would go on to finish the turn.
     if (wasRunning) await this.#connection.query.then((query) => query.interrupt()).catch(() => {});
     await this.#connection.close();
   }

@@ -17,7 +17,7 @@ export function createAdapter(settings: CodexSettings, agentEnv: Environment): A
   const start = (spawn: Spawn, cwd: string, profile?: Profile): AppServer => {
     const file = findExecutable(settings.bin, env)?.file ?? settings.bin;
     const command = { file, args: ['app-server'], cwd, env: environmentFor(profile, env) };
-    // A review makes none, and those that it saw would belong to the writer beside it.
+    // A review creates no mount points. Any that exist belong to a writing task in the same folder.
     const removeIfEmpty = profile === 'workspace-write' ? mountPointsIn(cwd) : [];
     return new AppServer(spawn({ ...command, removeIfEmpty }), settings);
   };

@@ -19,7 +19,7 @@ export async function askQuestions(
   ask: (questions: readonly Question[]) => Promise<readonly Answer[] | undefined>,
 ): Promise<object> {
   const asked = request.parse(params).questions;
-  // An answer passes through a chat and is stored with the task.
+  // Refuse to ask for a secret: its answer would pass through a chat and be stored with the task.
   if (asked.some(({ isSecret }) => isSecret)) throw new Error('ServerFS does not relay secrets.');
 
   const questions = asked.map(

@@ -37,7 +37,7 @@ const opened = z.object({
 /** Opens a thread that cannot write, whatever the user's and the project's configuration allow. */
 export async function openReviewThread(server: AppServer, task: SessionTask): Promise<string> {
   assertCanReview(server.version);
-  // Profiles of one name are merged, so no configuration may know this one's.
+  // Codex merges profiles of the same name, so this one gets a name that no configuration has.
   const permissions = `serverfs-review-${randomUUID()}`;
   const confinement = {
     permissions,

@@ -11,12 +11,12 @@ const opened = z.object({ thread: z.object({ id: z.string() }) });
 export async function openThread(server: AppServer, task: SessionTask): Promise<string> {
   const { cwd, model, resumeSessionId: threadId } = task;
   if (threadId === undefined) {
-    // Given a `cwd`, Codex would mark it trusted in config.toml. It takes its process's instead.
+    // Codex would mark a `cwd` as trusted in config.toml. Without one, it uses its process's folder.
     const params = { model, serviceName: 'serverfs' };
     return (await server.request('thread/start', params, opened)).thread.id;
   }
 
-  // Left alone, a thread keeps the permissions that it began with, whatever the user has set since.
+  // A resumed thread keeps its first permissions unless it is given the user's current ones.
   const params = {
     ...(await presentPermissions(server, cwd)),
     threadId,

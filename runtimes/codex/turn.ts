@@ -137,7 +137,7 @@ export class Turn {
   }
 }
 
-/** Progress in a shape that we do not know is no reason to fail a task. */
+/** A progress message in an unknown shape is ignored, so that it cannot fail the task. */
 function ifValid<T>(schema: z.ZodType<T>, params: unknown, handle: (notice: T) => void): void {
   const parsed = schema.safeParse(params);
   if (parsed.success) handle(parsed.data);

@@ -11,7 +11,7 @@ type Tokens = z.infer<typeof tokens>;
 export const threadUsage = z.object({ total: tokens, last: tokens });
 type ThreadUsage = z.infer<typeof threadUsage>;
 
-/** Codex counts tokens over a thread's whole life. This takes out one task's share. */
+/** Codex counts tokens over a thread's whole life. This works out how many one task used. */
 export class UsageMeter {
   readonly #seen = new Map<string, Tokens>();
   readonly #spent = { input_tokens: 0, cached_input_tokens: 0, output_tokens: 0 };

@@ -5,7 +5,7 @@ import { field, orAbsent } from '../model-list.js';
 const label = z.string().max(256);
 const choice = z.object({ description: field.description, is_default: field.flag });
 
-/** Qoder's rows also hold endpoint addresses and raw server data, which stop here. */
+/** Qoder's rows also hold endpoint addresses and raw server data, which are not passed on. */
 export const model = z
   .object({
     value: field.id,

@@ -1,10 +1,15 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { createAdvisor } from '../../bridge/advisor/create-advisor.js';
 import { runtimeName } from '../../contract/runtimes.js';
+import { runtimeArgument } from '../../mcp/tools/agents/runtime-argument.js';
 import type { RuntimeDefinition } from '../../runtimes/definition.js';
 import { ALWAYS_LISTED, RUNTIME_NAMES } from '../../runtimes/registry.js';
+import { TASK } from '../bridge/advisor/fixtures.js';
+import { startJevServer } from '../support/jev-server.js';
+import { memoryLog } from '../support/memory-log.js';
 
 const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 const read = (file: string) => readFileSync(join(ROOT, file), 'utf8');
@@ -42,4 +47,26 @@ test.each(defined)('only $folder and the registry name $name', ({ folder, name }
   expect(naming).toContain(`${folder}definition.ts`);
   const others = naming.filter((file) => !file.startsWith(folder));
   expect(others.filter((file) => file !== 'runtimes/registry.ts')).toEqual([]);
+});
+
+describe('a runtime beyond those of the first release', () => {
+  const acme = { ...ALWAYS_LISTED[0]!, name: 'acme', routingHint: 'The prompt asks for Acme.' };
+
+  test("joins the tools' schemas only on a server that allows it", () => {
+    const optionsWith = (...agentRuntimes: string[]) =>
+      runtimeArgument([{ agentRuntimes }]).options;
+    expect(optionsWith('claude')).toEqual(['codex', 'claude', 'qoder']);
+    expect(optionsWith('acme', 'claude')).toEqual(['codex', 'claude', 'qoder', 'acme']);
+  });
+
+  test("joins Jev's choices where it is enabled", async () => {
+    const jev = await startJevServer();
+    onTestFinished(() => jev.close());
+    const advisor = createAdvisor(jev.settings, memoryLog(), [acme]);
+    const advice = await advisor.adviseSubmission({ ...TASK, runtime: 'acme' }, false);
+    expect(advice?.routing_advice).toMatchObject({
+      status: 'completed',
+      recommendation: { probabilities: { codex: expect.any(Number), acme: expect.any(Number) } },
+    });
+  });
 });
