@@ -69,7 +69,9 @@ test('an undo that was killed can be run again', async () => {
   const fixture = setUp(manyFiles(100));
   const original = fixture.tree();
   const id = await fixture.task('rm f*; touch new');
-  await killAtFirstWrite(fixture, fixture.root, `undo(workdir, { task_id: '${id}' })`);
+  const undo = `planUndo(workdir, { task_id: '${id}' })
+    .then((planned) => planned.write(new AbortController().signal))`;
+  await killAtFirstWrite(fixture, fixture.root, undo);
 
   await fixture.undo(id);
   // A temporary file that was still empty is cleared only by a write a minute later.
