@@ -71,6 +71,7 @@ export function linkProvider(
         activity.event(type, payload);
         reportActive();
       },
+      warn: (code, message) => activity.warn(code, message),
       heartbeat() {
         activity.heartbeat();
         reportActive();

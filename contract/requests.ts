@@ -34,6 +34,8 @@ export interface ApprovalResolution {
   readonly decision: Decision;
   /** All that were requested, unless the user named fewer. Empty on a refusal. */
   readonly granted_permission_ids: readonly string[];
+  /** Only with `deny`: why, in words for the agent. */
+  readonly reason?: string;
 }
 
 export const question = z.object({

@@ -25,6 +25,10 @@ export const tokenUsage = z.object({
 });
 export type TokenUsage = z.infer<typeof tokenUsage>;
 
+/** Something that the caller must know although the task went on, such as a change of model. */
+export const taskWarning = z.object({ code: z.string(), message: z.string() });
+export type TaskWarning = z.infer<typeof taskWarning>;
+
 const text = z.string().nullable();
 
 /** Fields that a Python Bridge does not send are optional. */
@@ -36,6 +40,7 @@ export const taskView = z.looseObject({
   relative_cwd: z.string(),
   profile: z.string(),
   requested_model: text.optional(),
+  requested_effort: z.string().optional(),
   status: taskStatus,
   created_at: z.string(),
   started_at: text,
@@ -64,6 +69,7 @@ export const taskView = z.looseObject({
   last_activity: text.optional(),
   last_activity_at: text.optional(),
   usage: tokenUsage.nullish(),
+  warnings: z.array(taskWarning).optional().describe('Pass these on to the user.'),
   partial_response: text.optional().describe('The last words of a task that did not succeed.'),
 });
 export type TaskView = z.infer<typeof taskView>;

@@ -3,6 +3,7 @@ import { ServerFsError } from '../contract/errors.js';
 import type { Outcome } from '../contract/outcome.js';
 import {
   type TaskStatus,
+  type TaskWarning,
   TERMINAL_STATUSES,
   type TokenUsage,
   taskStatus,
@@ -17,6 +18,8 @@ export interface Progress {
   readonly usage?: TokenUsage;
   readonly draft?: string;
   readonly statePath?: readonly string[];
+  readonly warnings?: readonly TaskWarning[];
+  readonly exitCode?: number;
 }
 
 export interface TaskChanges {
@@ -71,7 +74,8 @@ export function createTaskChanges(sql: Sql): TaskChanges {
         { ...task, now: timestamp() },
       );
       sql.run(
-        'INSERT INTO task_details (task_id, workdir_root, title) VALUES (:task_id, :workdir_root, :title)',
+        `INSERT INTO task_details (task_id, workdir_root, title, requested_effort)
+         VALUES (:task_id, :workdir_root, :title, :requested_effort)`,
         task,
       );
     },
@@ -103,12 +107,14 @@ export function createTaskChanges(sql: Sql): TaskChanges {
         'UPDATE tasks SET native_session_id = :sessionId, native_turn_id = :turnId WHERE task_id = :id',
         { id, sessionId, turnId },
       ),
-    setProgress: (id, { activity, activityAt, usage, draft, statePath }) =>
+    setProgress: (id, { activity, activityAt, usage, draft, statePath, warnings, exitCode }) =>
       sql.run(
         `UPDATE task_details SET last_activity = ifnull(:activity, last_activity),
            last_activity_at = ifnull(:activityAt, last_activity_at),
            usage_json = ifnull(:usage, usage_json),
            state_path_json = ifnull(:statePath, state_path_json),
+           warnings_json = ifnull(:warnings, warnings_json),
+           exit_code = ifnull(:exitCode, exit_code),
            partial_response = ifnull(:draft, partial_response)
          WHERE task_id = :id`,
         {
@@ -116,6 +122,8 @@ export function createTaskChanges(sql: Sql): TaskChanges {
           activity,
           activityAt,
           draft,
+          exitCode,
+          warnings: warnings && JSON.stringify(warnings),
           usage: usage && JSON.stringify(usage),
           statePath: statePath && JSON.stringify(statePath),
         },

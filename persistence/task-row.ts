@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { statePath } from '../contract/inspection.js';
-import { taskStatus, tokenUsage } from '../contract/tasks.js';
+import { taskStatus, taskWarning, tokenUsage } from '../contract/tasks.js';
 import { json, jsonObject } from './sql.js';
 
 const text = z.string().nullable();
@@ -42,6 +42,9 @@ export const taskRow = z.object({
   usage_json: json(tokenUsage).nullable(),
   state_path_json: json(statePath).nullable(),
   partial_response: text,
+  requested_effort: text,
+  warnings_json: json(z.array(taskWarning)).nullable(),
+  exit_code: z.number().nullable(),
 });
 export type TaskRow = z.infer<typeof taskRow>;
 
@@ -55,6 +58,7 @@ export type NewTask = Pick<
   | 'relative_cwd'
   | 'profile'
   | 'requested_model'
+  | 'requested_effort'
   | 'continue_from_task_id'
   | 'correlation_id'
   | 'idempotency_key'

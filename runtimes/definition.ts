@@ -23,6 +23,11 @@ export interface RuntimeDefinition<Settings extends RuntimeSettings = RuntimeSet
   readonly capabilities: Capabilities;
   /** Tells Jev which tasks to recommend this runtime for. */
   readonly routingHint: string;
+  /**
+   * The names of the files and folders from which the agent reads its settings, hooks or
+   * instructions. `accept_edits` covers no path that has one of them in it, for any runtime.
+   */
+  readonly ownFiles?: readonly string[];
   /** Its own settings. Those of `RuntimeSettings` need no row. */
   readonly settings?: RuntimeSettingTable;
   loadAdapter(settings: Settings, env: Environment): Promise<Adapter>;

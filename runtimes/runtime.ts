@@ -20,6 +20,11 @@ export interface Adapter {
   probe(askVersion: AskVersion): Promise<Probe>;
   /** Throws `AGENT_PROFILE_NOT_ALLOWED` if the runtime cannot enforce the profile here. */
   assertProfile?(profile: Profile): void;
+  /**
+   * Throws `AGENT_EFFORT_NOT_SUPPORTED` for an effort that is known not to reach the model. A
+   * runtime without this has no effort. What only the provider can tell, the session checks.
+   */
+  assertEffort?(effort: string, model: string | undefined): void;
   startSession(task: SessionTask, host: SessionHost): Session;
   readonly discovery: Discovery;
 }
@@ -52,6 +57,8 @@ export interface SessionTask {
   readonly cwd: string;
   readonly profile: Profile;
   readonly model: string | undefined;
+  /** For this task only, like the model. */
+  readonly effort?: string | undefined;
   readonly resumeSessionId: string | undefined;
 }
 
@@ -62,6 +69,8 @@ export interface SessionHost {
   /** The provider has taken the prompt. Call it once, before any request. */
   started(ids: { readonly sessionId: string; readonly turnId?: string }): void;
   event(type: string, payload: Readonly<Record<string, unknown>>): void;
+  /** Puts a warning in the task's view and events. `code` is a fixed snake_case name. */
+  warn(code: string, message: string): void;
   /** A sign of life that is not worth an event, such as a streamed token. */
   heartbeat(): void;
   /** The agent's newest message so far, which a task that does not succeed keeps. */

@@ -1,6 +1,7 @@
 import type { Environment } from '../contract/environment.js';
 import type { Setting } from '../contract/settings/setting.js';
 import { ALL_SETTINGS } from './all-settings.js';
+import { matcherOf } from './read-family.js';
 import { variableNames } from './read-setting.js';
 
 export const hasOurPrefix = (name: string): boolean => /^(?:SERVERFS|WORKDIR_\d+)_/.test(name);
@@ -14,9 +15,12 @@ export function unknownVariableNotices(
   rows: readonly Setting[] = ALL_SETTINGS,
 ): string[] {
   // Every slot has the same settings, so slot 01 stands for all of them.
-  const known = new Set(rows.flatMap((row) => variableNames(row, 1)));
+  const known = rows.flatMap((row) => variableNames(row, 1));
+  const families = known.filter((name) => name.includes('<NAME>')).map(matcherOf);
+  const isKnown = (name: string): boolean =>
+    known.includes(name) || families.some((family) => family.test(name));
   return Object.keys(env)
     .filter((name) => hasOurPrefix(name) && env[name]?.trim())
-    .filter((name) => !known.has(name.replace(/^WORKDIR_\d+_/, 'WORKDIR_01_')))
+    .filter((name) => !isKnown(name.replace(/^WORKDIR_\d+_/, 'WORKDIR_01_')))
     .map((name) => `${name} has no effect: ServerFS has no such setting. Check its spelling.`);
 }

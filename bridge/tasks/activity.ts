@@ -1,4 +1,5 @@
 import type { TaskLimits } from '../../contract/limits.js';
+import type { TaskWarning } from '../../contract/tasks.js';
 import { timestamp } from '../../persistence/sql.js';
 import type { Store } from '../../persistence/store.js';
 import type { Progress } from '../../persistence/task-changes.js';
@@ -9,7 +10,8 @@ import { fitPayload, type Payload } from './payload.js';
 import { abridge, headline } from './text.js';
 
 /** Stores what an agent reports as it works: masked, within limits, and never failing the task. */
-export interface Activity extends Pick<SessionHost, 'event' | 'heartbeat' | 'draft' | 'usage'> {
+export interface Activity
+  extends Pick<SessionHost, 'event' | 'warn' | 'heartbeat' | 'draft' | 'usage'> {
   /** The task's last event has been written, so no other may follow. */
   endEvents(): void;
 }
@@ -24,6 +26,9 @@ interface Options {
 
 const HEARTBEAT_INTERVAL_MS = 1000;
 const SUMMARY_BYTES = 300;
+const WARNING_BYTES = 1000;
+/** Past this many, the view takes only the first warning of each code. The events have the rest. */
+const KEPT_WARNINGS = 10;
 /** An event is summarised by the first of these keys that it has. */
 const SUMMARY_KEYS = ['message', 'command', 'text', 'tool', 'type'];
 
@@ -33,8 +38,9 @@ export function createActivity({ id, store, journal, mask, limits }: Options): A
   let eventCount = 0;
   let acceptsEvents = true;
   let lastHeartbeat = -Infinity;
+  const warnings: TaskWarning[] = [];
 
-  return {
+  const activity: Activity = {
     event(type, raw) {
       if (!acceptsEvents) return;
       const payload = fitPayload(mask.event(raw), limits.max_event_bytes) ?? { truncated: true };
@@ -49,6 +55,15 @@ export function createActivity({ id, store, journal, mask, limits }: Options): A
         if (eventCount === limit + 1) store.events.append(id, 'task.events_dropped', { limit });
       });
     },
+    warn(code, raw) {
+      const message = abridge(mask.prose(raw), WARNING_BYTES);
+      const alike = warnings.filter((warning) => warning.code === code);
+      if (alike.some((warning) => warning.message === message)) return;
+      activity.event('task.warning', { code, message });
+      if (alike.length > 0 && warnings.length >= KEPT_WARNINGS) return;
+      warnings.push({ code, message });
+      progress({ warnings });
+    },
     heartbeat() {
       if (performance.now() - lastHeartbeat < HEARTBEAT_INTERVAL_MS) return;
       lastHeartbeat = performance.now();
@@ -60,6 +75,7 @@ export function createActivity({ id, store, journal, mask, limits }: Options): A
       acceptsEvents = false;
     },
   };
+  return activity;
 }
 
 function summarise(type: string, payload: Payload): string {

@@ -33,6 +33,7 @@ export function describeNewTask(settings: BridgeSettings, facts: Facts): NewTask
     relative_cwd: submission.path,
     profile: submission.profile,
     requested_model: submission.model,
+    requested_effort: null,
     deadline_at: deadline,
     continue_from_task_id: submission.continueFrom,
     correlation_id: submission.correlationId,

@@ -3,7 +3,10 @@ import type { Value } from './values.js';
 
 /** One row of a table of settings. Parsing, the JSON schema and the reference page follow from it. */
 export interface Setting<T = unknown> {
-  /** The variable's name without its prefix. Absent if only the JSON config has this setting. */
+  /**
+   * The variable's name without its prefix. Absent if only the JSON config has this setting.
+   * With `<NAME>` in it, it stands for a family of variables, which `readFamily` reads.
+   */
   readonly name?: string;
   /**
    * `global`, the default, is read from `SERVERFS_NAME`, and `workdir` from `WORKDIR_XX_NAME`.

@@ -107,6 +107,10 @@ export function startTask(
         seen.events.push({ event, ...payload });
         changes.emit('change');
       },
+      warn(code, message) {
+        seen.events.push({ event: 'task.warning', code, message });
+        changes.emit('change');
+      },
       heartbeat() {},
       draft: (text) => void seen.drafts.push(text),
       usage: (totals) => void (seen.usage = totals),
