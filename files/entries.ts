@@ -1,4 +1,4 @@
-import { type Dirent, lstatSync } from 'node:fs';
+import type { Dirent } from 'node:fs';
 import type { DirectoryHandle } from '../linux/directory-handle.js';
 import type { Pacer } from './pacer.js';
 
@@ -20,10 +20,6 @@ export async function forEachEntry(
     reader.closeSync();
   }
 }
-
-/** Whether the name on disk is not UTF-8, so that no path argument could spell it. */
-export const hasUndecodableName = (directory: DirectoryHandle, name: string): boolean =>
-  name.includes('\uFFFD') && !lstatSync(directory.pathOf(name), { throwIfNoEntry: false });
 
 /** Each open allocates a whole batch, and most directories are small. */
 const BATCH = 32;

@@ -1,3 +1,4 @@
+import { hasEscapes, lossyPath } from '../linux/names.js';
 import type { Folder } from '../settings/settings.js';
 import { pathError } from './errors.js';
 import { compileGlobs } from './glob.js';
@@ -50,7 +51,14 @@ const SECRETS = anyComponent(
   'i',
 );
 
-function refusalOf(folder: Folder, path: string): keyof typeof REFUSALS | undefined {
+type Refusal = keyof typeof REFUSALS;
+
+/** A name with escapes must also pass without them, where a glob's `?` matches an invalid byte. */
+const refusalOf = (folder: Folder, path: string): Refusal | undefined =>
+  refusalOfText(folder, path) ??
+  (hasEscapes(path) ? refusalOfText(folder, lossyPath(path)) : undefined);
+
+function refusalOfText(folder: Folder, path: string): Refusal | undefined {
   if (path === '') return undefined;
   const { allow_hidden, default_deny, extra_deny_globs } = folder.filters;
   if (RESERVED.test(path) || folder.reservedPaths.some((reserved) => isWithin(path, reserved))) {

@@ -1,7 +1,7 @@
 import { lstatSync } from 'node:fs';
 import type { Folder } from '../settings/settings.js';
 import { type Description, describe } from './describe.js';
-import { forEachEntry, hasUndecodableName } from './entries.js';
+import { forEachEntry } from './entries.js';
 import { isVisible } from './filters.js';
 import { FirstInOrder } from './first-in-order.js';
 import { openDirectory, withOpened } from './open.js';
@@ -11,7 +11,6 @@ import { joinPath } from './path.js';
 export interface Listing {
   readonly entries: (Description & { name: string; path: string })[];
   readonly has_more: boolean;
-  readonly skipped: number;
 }
 
 /** One page of a directory's visible entries, by name. */
@@ -24,11 +23,8 @@ export function listDirectory(
   return withOpened(openDirectory, folder, path, async ({ handle: directory }) => {
     const pacer = new Pacer(signal);
     const names = new FirstInOrder(offset + limit);
-    let skipped = 0;
     await forEachEntry(directory, pacer, ({ name }) => {
-      if (!isVisible(folder, joinPath(path, name))) return;
-      if (hasUndecodableName(directory, name)) skipped += 1;
-      else names.add(name);
+      if (isVisible(folder, joinPath(path, name))) names.add(name);
     });
 
     const entries: Listing['entries'] = [];
@@ -37,6 +33,6 @@ export function listDirectory(
       const stats = lstatSync(directory.pathOf(name), { bigint: true, throwIfNoEntry: false });
       if (stats) entries.push({ name, path: joinPath(path, name), ...describe(stats) });
     }
-    return { entries, has_more: names.overflowed, skipped };
+    return { entries, has_more: names.overflowed };
   });
 }

@@ -1,3 +1,4 @@
+import { lossyPath, spellPath } from '../linux/names.js';
 import type { Folder } from '../settings/settings.js';
 import { forEachEntry } from './entries.js';
 import { hasCode, pathError } from './errors.js';
@@ -51,8 +52,11 @@ async function matchOnDisk(folder: Folder, path: string): Promise<PartialMatch> 
   const names = path.split('/');
   let found = '';
   for (const [index, name] of names.entries()) {
-    const exact = joinPath(found, name);
-    if (isVisible(folder, exact) && statEntry(folder, exact)) {
+    // A real name that looks like an escaped one can be typed as it is.
+    const exact = [name, spellPath(Buffer.from(name))]
+      .map((spelling) => joinPath(found, spelling))
+      .find((candidate) => isVisible(folder, candidate) && statEntry(folder, candidate));
+    if (exact !== undefined) {
       found = exact;
       continue;
     }
@@ -72,13 +76,13 @@ async function findLookalikes(
   name: string,
 ): Promise<{ same: string[]; similar: string[] }> {
   const look = appearance(name);
-  const outline = roughly(look);
+  const outline = roughly(lossyPath(look));
   const same: string[] = [];
   const similar: string[] = [];
   await withOpened(openDirectory, folder, directory, ({ handle }) =>
     forEachEntry(handle, new Pacer(), (entry) => {
       const entryLook = appearance(entry.name);
-      if (roughly(entryLook) !== outline) return;
+      if (roughly(lossyPath(entryLook)) !== outline) return;
       const path = joinPath(directory, entry.name);
       if (isVisible(folder, path)) (entryLook === look ? same : similar).push(path);
     }),

@@ -1,3 +1,4 @@
+import { hasEscapes, pathBytes, spellPath } from '../linux/names.js';
 import type { Folder } from '../settings/settings.js';
 import { pathError } from './errors.js';
 
@@ -19,7 +20,9 @@ export function normalisePath(folder: Folder, typed: string): string {
     if (name !== '..') names.push(name);
     else if (names.pop() === undefined) throw outsideError(folder, typed);
   }
-  return names.join('/');
+  const path = names.join('/');
+  // One spelling for each file, or a second one could get past a filter.
+  return hasEscapes(path) ? spellPath(pathBytes(path)) : path;
 }
 
 export const outsideError = (folder: Folder, typed: string): Error =>

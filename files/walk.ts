@@ -1,6 +1,6 @@
 import type { Dirent } from 'node:fs';
 import type { Folder } from '../settings/settings.js';
-import { forEachEntry, hasUndecodableName } from './entries.js';
+import { forEachEntry } from './entries.js';
 import { hasCode, readError } from './errors.js';
 import { FirstInOrder } from './first-in-order.js';
 import { openDirectory } from './open.js';
@@ -16,7 +16,7 @@ export interface Walker {
 }
 
 export interface WalkReport {
-  /** Selected entries that could not be read or named. */
+  /** Selected entries that could not be read. */
   skipped: number;
   /** Whether the tree has more than `maxEntries`, so that some were never seen. */
   capped: boolean;
@@ -42,8 +42,7 @@ export async function walk(
         report.capped = ++seen > walker.maxEntries;
         if (report.capped) return 'stop';
         if (!walker.select(joinPath(directory, entry.name), entry)) return undefined;
-        if (hasUndecodableName(handle, entry.name)) report.skipped += 1;
-        else names.add(entry.isDirectory() ? `${entry.name}/` : entry.name);
+        names.add(entry.isDirectory() ? `${entry.name}/` : entry.name);
         return undefined;
       });
     } catch (error) {

@@ -1,16 +1,26 @@
-import { constants, type Dir, opendirSync, openSync, readdirSync } from 'node:fs';
+import { constants, type Dirent, opendirSync, openSync, readdirSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { descriptorPath, O_PATH } from './descriptors.js';
 import { Handle } from './handle.js';
+import { type SystemPath, spellPath, toSystemPath } from './names.js';
 import { openBeneath } from './open-beneath.js';
 import { type Status, statusAt } from './statx.js';
 
 const { O_DIRECTORY, O_NOFOLLOW } = constants;
 
-/** An open directory. No method follows a symbolic link that it finds in there. */
+export interface EntryReader {
+  /** The next entry, or null after the last. */
+  readSync(): Dirent | null;
+  closeSync(): void;
+}
+
+/**
+ * An open directory. No method follows a symbolic link that it finds in there. Every method takes
+ * and gives names as `names.ts` spells them.
+ */
 export class DirectoryHandle extends Handle {
   /** Fails if the last name in `path` is a symbolic link, unless `followLink` is set. */
-  static open(path: string, { followLink = false } = {}): DirectoryHandle {
+  static open(path: SystemPath, { followLink = false } = {}): DirectoryHandle {
     return new DirectoryHandle(
       openSync(path, O_PATH | O_DIRECTORY | (followLink ? 0 : O_NOFOLLOW)),
     );
@@ -45,8 +55,13 @@ export class DirectoryHandle extends Handle {
    * A short path to one entry, which is valid until the handle closes. The entry may be a link, so
    * give the path only to calls that do not follow one, such as `lstat`, `rename` and `unlink`.
    */
-  pathOf(name: string): string {
-    return `${descriptorPath(this.fd)}/${name}`;
+  pathOf(name: string): SystemPath {
+    return toSystemPath(`${this.path}/${name}`);
+  }
+
+  /** A short path to the directory itself, which is valid until the handle closes. */
+  get path(): string {
+    return descriptorPath(this.fd);
   }
 
   statusOf(name: string): Status {
@@ -54,17 +69,29 @@ export class DirectoryHandle extends Handle {
   }
 
   names(): string[] {
-    return readdirSync(descriptorPath(this.fd));
+    const names = readdirSync(this.path);
+    // Buffers are slower than strings, and few directories need them.
+    if (!names.some((name) => name.includes('\uFFFD'))) return names;
+    return readdirSync(this.path, 'buffer').map(spellPath);
   }
 
   /** For a directory too large to read in one step. The caller closes the reader. */
-  openReader(bufferSize: number): Dir {
-    return opendirSync(descriptorPath(this.fd), { bufferSize });
+  openReader(bufferSize: number): EntryReader {
+    // Node takes this encoding here as it does in `readdir`, but its types leave that out.
+    const reader = opendirSync(this.path, { bufferSize, encoding: 'buffer' as BufferEncoding });
+    return {
+      readSync() {
+        const entry = reader.readSync();
+        if (entry) entry.name = spellPath(entry.name as unknown as Buffer);
+        return entry;
+      },
+      closeSync: () => reader.closeSync(),
+    };
   }
 
   /** Waits until changes to the directory's entries are on disk. */
   async sync(): Promise<void> {
-    const directory = await open(descriptorPath(this.fd));
+    const directory = await open(this.path);
     try {
       await directory.sync();
     } finally {

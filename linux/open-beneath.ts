@@ -2,6 +2,7 @@ import { closeSync, constants, fstatSync } from 'node:fs';
 import { systemCodeOf } from '../contract/errors.js';
 import { O_PATH } from './descriptors.js';
 import { systemCall } from './libc.js';
+import { toCString, toSystemPath } from './names.js';
 
 /**
  * An `O_PATH` descriptor for `path` below the directory `dirFd`. No symbolic link is followed: a final
@@ -10,7 +11,13 @@ import { systemCall } from './libc.js';
 export function openBeneath(dirFd: number, path: string): number {
   if (hasOpenat2) {
     try {
-      return syscall(SYS_OPENAT2, dirFd, path, OPEN_HOW, OPEN_HOW.byteLength);
+      return syscall(
+        SYS_OPENAT2,
+        dirFd,
+        toCString(toSystemPath(path)),
+        OPEN_HOW,
+        OPEN_HOW.byteLength,
+      );
     } catch (error) {
       // Kernels before 5.6 lack the call, and older container profiles forbid it.
       const code = systemCodeOf(error);
@@ -48,7 +55,7 @@ function walkBeneath(dirFd: number, path: string): number {
     const parent = fd;
     try {
       if (fstatSync(parent).isSymbolicLink()) throw systemError('ELOOP');
-      fd = openat(parent, name, FLAGS);
+      fd = openat(parent, toCString(toSystemPath(name)), FLAGS);
     } finally {
       if (parent !== dirFd) closeSync(parent);
     }

@@ -1,11 +1,12 @@
 import { linkSync, unlinkSync } from 'node:fs';
 import { systemCodeOf } from '../contract/errors.js';
 import { systemCall } from './libc.js';
+import { type SystemPath, toCString } from './names.js';
 
 /** Renames, or fails with `EEXIST` if anything has the new name. */
-export function renameWithoutReplacing(from: string, to: string): void {
+export function renameWithoutReplacing(from: SystemPath, to: SystemPath): void {
   try {
-    renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE);
+    renameat2(AT_FDCWD, toCString(from), AT_FDCWD, toCString(to), RENAME_NOREPLACE);
   } catch (error) {
     if (systemCodeOf(error) !== 'EINVAL') throw error;
     // NFS and some FUSE file systems lack the flag. A hard link cannot overwrite either.

@@ -1,4 +1,5 @@
 import { systemCall } from './libc.js';
+import { toCString, toSystemPath } from './names.js';
 
 /** Times are milliseconds since 1970, with a fraction. */
 export interface Status {
@@ -20,7 +21,8 @@ export interface Status {
  * which takes twice as long.
  */
 export function statusAt(directory: number, name: string): Status {
-  statx(directory, name, AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT, BASIC_STATS | BIRTH_TIME, bytes);
+  const path = toCString(toSystemPath(name));
+  statx(directory, path, AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT, BASIC_STATS | BIRTH_TIME, bytes);
   return {
     mode: view.getUint16(0x1c, true),
     uid: uint32(0x14),

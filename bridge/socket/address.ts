@@ -25,7 +25,7 @@ export async function withAddress<T>(
   if (fits(path)) return use(path);
   const folder = DirectoryHandle.open(dirname(path), { followLink: true });
   try {
-    const address = folder.pathOf(basename(path));
+    const address = `${folder.path}/${basename(path)}`;
     if (!fits(address)) throw new Error("the socket's file name is too long. Keep it to 80 bytes");
     return await use(address);
   } finally {

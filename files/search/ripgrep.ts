@@ -69,7 +69,7 @@ async function start({ options, input }: RipgrepRun): Promise<ChildProcess> {
   try {
     const { rgPath } = await import('@vscode/ripgrep');
     const child = spawn(rgPath, [...ALWAYS, ...options, '--', ...paths], {
-      cwd: 'directory' in input ? input.directory.pathOf('.') : '/',
+      cwd: 'directory' in input ? input.directory.path : '/',
       env: {},
       stdio: ['ignore', 'pipe', 'pipe', ...fileFds],
     });

@@ -2,6 +2,7 @@ import { type BigIntStats, constants, lstatSync } from 'node:fs';
 import { systemCodeOf } from '../../contract/errors.js';
 import type { Log } from '../../contract/log.js';
 import type { DirectoryHandle } from '../../linux/directory-handle.js';
+import type { SystemPath } from '../../linux/names.js';
 import type { Folder } from '../../settings/settings.js';
 import { hasCode, pathError, writeError } from '../errors.js';
 import { assertChangeable } from '../filters.js';
@@ -17,7 +18,7 @@ export interface Target {
   /** Its name in `parent`. */
   readonly name: string;
   /** From `parent.pathOf`, so only for calls that do not follow a final link. */
-  readonly systemPath: string;
+  readonly systemPath: SystemPath;
 }
 
 /**

@@ -11,6 +11,7 @@ import {
 import { type FileHandle, open, writeFile } from 'node:fs/promises';
 import type { DirectoryHandle } from '../../linux/directory-handle.js';
 import { tryLock } from '../../linux/flock.js';
+import type { SystemPath } from '../../linux/names.js';
 import { forEachEntry } from '../entries.js';
 import { Pacer } from '../pacer.js';
 
@@ -32,7 +33,7 @@ export async function writeThroughTemp(
   steps: Steps,
 ): Promise<BigIntStats> {
   await clearAbandonedTemps(directory);
-  const tempPath = directory.pathOf(`.serverfs-tmp-${randomBytes(8).toString('hex')}`);
+  const tempPath = `${directory.path}/.serverfs-tmp-${randomBytes(8).toString('hex')}`;
   const file = await open(tempPath, 'wx', steps.mode);
   try {
     tryLockTemp(file.fd);
@@ -62,7 +63,7 @@ export async function clearAbandonedTemps(directory: DirectoryHandle): Promise<v
 const TEMP_NAME = /^\.serverfs-tmp-[0-9a-f]{16}$/;
 const LOCK_GRACE_MS = 60_000;
 
-function clearIfAbandoned(path: string): void {
+function clearIfAbandoned(path: SystemPath): void {
   let fd: number | undefined;
   try {
     fd = openSync(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);

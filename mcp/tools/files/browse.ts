@@ -59,7 +59,7 @@ export const listDirectoryTool = (settings: ServerSettings): Tool =>
       limit: z.int(),
       returned: z.int(),
       has_more: z.boolean(),
-      skipped: z.int().describe('Entries left out because their names are not UTF-8.'),
+      skipped: z.int().describe('Always 0.'),
     }),
     async run(args, signal) {
       const { files, workdir, path } = await checkTarget(settings, args);
@@ -70,7 +70,7 @@ export const listDirectoryTool = (settings: ServerSettings): Tool =>
         page,
         signal,
       );
-      return { result: { ...page, ...listing, returned: listing.entries.length } };
+      return { result: { ...page, ...listing, returned: listing.entries.length, skipped: 0 } };
     },
     audit: field.auditPathAnd('returned', 'has_more'),
   });

@@ -88,14 +88,14 @@ test('files that become readable or unreadable are neither added nor deleted', a
   expect(tree()).toEqual(original);
 });
 
-test('a name that is not UTF-8 is left alone, and so is its folder', async () => {
+test('a name that is not UTF-8 is undone like any other', async () => {
   const { root, task, undo } = setUp();
   const id = await task(() => {
     writeFiles(root, { 'new/plain': '' });
     writeFileSync(Buffer.from(`${root}/new/caf\xe9`, 'latin1'), '');
   });
-  expect((await undo(id)).not_covered.join()).toContain('unreadable: "new/caf\uFFFD"');
-  expect(readdirSync(join(root, 'new'), 'latin1')).toEqual(['caf\xe9']);
+  await undo(id);
+  expect(readdirSync(root)).not.toContain('new');
 });
 
 test('a path past the length limit is left out', async () => {

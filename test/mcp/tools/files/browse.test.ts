@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { chmodSync, statSync, symlinkSync, utimesSync, writeFileSync } from 'node:fs';
+import { chmodSync, statSync, symlinkSync, utimesSync } from 'node:fs';
 import { execaSync } from 'execa';
 import { expect, test } from 'vitest';
 import { serveWorkdir, workdirAt } from '../../../support/served-workdir.js';
@@ -62,15 +62,6 @@ test('pages come in code-point order, and filtered entries take no place in them
   expect([...namesIn(first), ...namesIn(second)]).toEqual(names);
   expect([first.limit, first.has_more, second.limit, second.has_more]).toEqual([3, true, 3, false]);
   expect(await w.call('list_directory', { offset: 7 })).toMatchObject({ entries: [], returned: 0 });
-});
-
-test('a name that no path could spell is counted, not shown', async () => {
-  const w = await serveWorkdir({ 'really \uFFFD': 'x' });
-  writeFileSync(Buffer.from(w.at('caf\xE9'), 'latin1'), 'x');
-  const listing = await w.call('list_directory');
-  expect([namesIn(listing), listing.skipped]).toEqual([['really \uFFFD'], 1]);
-  expect(await w.call('find_files', { pattern: '*' })).toMatchObject({ returned: 1, skipped: 1 });
-  expect(await w.call('search_text', { query: 'x' })).toMatchObject({ returned: 1, skipped: 1 });
 });
 
 test('stat_file describes the root, a file, and a symbolic link itself', async () => {
