@@ -1,0 +1,171 @@
+import { realpathSync } from 'node:fs';
+import {
+  type ByteString,
+  type Name,
+  readIfPresent,
+  toByteString,
+  unlessUnreadable,
+} from './bytes.js';
+import type { Environment } from './git-config.js';
+import { Patterns } from './patterns.js';
+import { Repository } from './repository.js';
+
+export interface IgnoreOptions {
+  /**
+   * Git ignores nothing outside a repository. With this, `.gitignore` files count there too, from
+   * the starting folder down.
+   */
+  readonly evenWithoutRepository?: boolean;
+  /** More files in the same format, such as `.ignore`. They overrule git, and the first wins. */
+  readonly overridingFiles?: readonly string[];
+  readonly env?: Environment;
+}
+
+/** The patterns of one file, and the way from their folder to the current one. */
+interface Level {
+  readonly patterns: Patterns;
+  readonly parent: ByteString;
+}
+
+interface State {
+  readonly options: IgnoreOptions;
+  /** The folder's absolute path. Like every folder's path here, it ends with a slash. */
+  readonly path: ByteString;
+  readonly repository: Repository | undefined;
+  readonly pathInRepository: ByteString;
+  /** The nearest comes first, and wins. */
+  readonly levels: readonly Level[];
+  readonly overrides: readonly (Level & { readonly rank: number })[];
+  /** Whether a pattern names this folder or one above it in the same repository. */
+  readonly isExcluded: boolean;
+}
+
+/**
+ * What git ignores in one folder. A walker starts with `IgnoreRules.at`, asks `ignores` about each
+ * entry, and calls `enter` for each folder that it goes into. No program is run.
+ */
+export class IgnoreRules {
+  readonly #state: State;
+
+  /** The rules in the folder at an absolute path, with all that it inherits from above. */
+  static at(directory: string, options: IgnoreOptions = {}): IgnoreRules {
+    const real = unlessUnreadable(() => realpathSync.native(directory, 'buffer')) ?? directory;
+    let rules = IgnoreRules.#read({
+      options: { ...options, evenWithoutRepository: false },
+      path: '/',
+      repository: undefined,
+      pathInRepository: '',
+      levels: [],
+      overrides: [],
+      isExcluded: false,
+    });
+    const names = toByteString(real).split('/').filter(Boolean);
+    for (const [index, name] of names.entries()) {
+      const state = rules.#below(name);
+      rules = IgnoreRules.#read(index === names.length - 1 ? { ...state, options } : state);
+    }
+    return rules;
+  }
+
+  private constructor(state: State) {
+    this.#state = state;
+  }
+
+  /** Whether this folder is the top of a repository, where the rules from above end. */
+  get isRepositoryRoot(): boolean {
+    return this.#state.repository !== undefined && this.#state.pathInRepository === '';
+  }
+
+  /** Whether this folder is ignored as a whole, so that only tracked files in it are not. */
+  get isExcluded(): boolean {
+    return this.#state.isExcluded;
+  }
+
+  /**
+   * Whether an entry of this folder is ignored. A tracked file never is, nor a folder that holds
+   * one. A link to a folder is not a directory. `.git` itself is the walker's to leave out.
+   */
+  ignores(name: Name, isDirectory: boolean): boolean {
+    const { repository, pathInRepository, overrides } = this.#state;
+    const bytes = toByteString(name);
+    return (
+      verdictOf(overrides, bytes, isDirectory) ??
+      (this.#excludes(bytes, isDirectory) &&
+        !repository?.tracks(pathInRepository + bytes, isDirectory))
+    );
+  }
+
+  /**
+   * The rules in a subfolder, which may be an ignored one. If you have listed it, pass its
+   * `entries`, which spares looking for files that are not there.
+   */
+  enter(name: Name, entries?: { includes(name: string): boolean }): IgnoreRules {
+    return IgnoreRules.#read(this.#below(toByteString(name)), entries);
+  }
+
+  /** For a folder that was asked for by name: its entries are judged as if it were not ignored. */
+  admitted(): IgnoreRules {
+    return new IgnoreRules({ ...this.#state, isExcluded: false });
+  }
+
+  #excludes(name: ByteString, isDirectory: boolean): boolean {
+    return this.#state.isExcluded || (verdictOf(this.#state.levels, name, isDirectory) ?? false);
+  }
+
+  #below(name: ByteString): State {
+    const { path, pathInRepository, levels, overrides } = this.#state;
+    const descend = <L extends Level>(level: L): L => ({
+      ...level,
+      parent: `${level.parent}${name}/`,
+    });
+    return {
+      ...this.#state,
+      path: `${path}${name}/`,
+      pathInRepository: `${pathInRepository}${name}/`,
+      levels: levels.map(descend),
+      overrides: overrides.map(descend),
+      isExcluded: verdictOf(overrides, name, true) !== false && this.#excludes(name, true),
+    };
+  }
+
+  /** Adds what the folder itself holds to what it inherits. */
+  static #read(inherited: State, entries?: { includes(name: string): boolean }): IgnoreRules {
+    const { options, path } = inherited;
+    const mayHold = (name: string): boolean => entries?.includes(name) ?? true;
+    let state = inherited;
+
+    const found = mayHold('.git') ? Repository.at(path, options.env ?? process.env) : undefined;
+    if (found && (!state.repository || found.isValid)) {
+      const levels = found.readExcludes().map((patterns) => ({ patterns, parent: '' }));
+      state = { ...state, repository: found, pathInRepository: '', levels, isExcluded: false };
+    }
+
+    const readLevel = (name: string, ignoreCase = false): Level | undefined => {
+      const content = mayHold(name) && readIfPresent(path + name, { followLink: false });
+      return content ? { patterns: new Patterns(content, { ignoreCase }), parent: '' } : undefined;
+    };
+    if (state.repository || options.evenWithoutRepository) {
+      const level = readLevel('.gitignore', state.repository?.ignoreCase);
+      if (level) state = { ...state, levels: [level, ...state.levels] };
+    }
+    for (const [rank, name] of options.overridingFiles?.entries() ?? []) {
+      const level = readLevel(name);
+      if (!level) continue;
+      const overrides = [{ ...level, rank }, ...state.overrides].sort((a, b) => a.rank - b.rank);
+      state = { ...state, overrides };
+    }
+    return new IgnoreRules(state);
+  }
+}
+
+function verdictOf(
+  levels: readonly Level[],
+  name: ByteString,
+  isDirectory: boolean,
+): boolean | undefined {
+  for (const { patterns, parent } of levels) {
+    const verdict = patterns.verdictOn(parent, name, isDirectory);
+    if (verdict !== undefined) return verdict;
+  }
+  return undefined;
+}
