@@ -18,7 +18,7 @@ export interface Dialect {
     /** Streams the text, and returns the way to finish its message. */
     text(text: string, final: boolean): () => void;
     call(call: Call): void;
-    end(): void;
+    end(reason?: Extract<Step, { do: 'stop' }>['reason']): void;
   };
 }
 
@@ -61,7 +61,7 @@ export const responses: Dialect = {
       },
       call: (call) =>
         send('response.output_item.done', { item: { call_id: newId('call'), ...codexCall(call) } }),
-      end() {
+      end(reason) {
         const { input_tokens, cached_input_tokens, output_tokens } = USAGE_PER_REPLY;
         const usage = {
           input_tokens,
@@ -69,7 +69,11 @@ export const responses: Dialect = {
           output_tokens,
           total_tokens: input_tokens + output_tokens,
         };
-        send('response.completed', { response: { id, usage } });
+        if (!reason) return send('response.completed', { response: { id, usage } });
+        const incomplete_details = {
+          reason: reason === 'refusal' ? 'content_filter' : 'max_output_tokens',
+        };
+        send('response.incomplete', { response: { id, usage, incomplete_details } });
       },
     };
   },
@@ -103,14 +107,14 @@ function codexCall(call: Call) {
 /** Anthropic's Messages API, which Claude Code and the stand-in Qoder CLI speak. */
 export const messages: Dialect = {
   conversation: (body) =>
-    body.messages
-      .filter(({ role }) => role !== 'assistant')
-      .flatMap(({ content }) => (Array.isArray(content) ? content : [{ text: content }]))
-      .map((block) =>
+    body.messages.flatMap(({ role, content }) => {
+      if (role === 'assistant') return { said: textOf(content) };
+      return (Array.isArray(content) ? content : [{ text: content }]).map((block) =>
         block.type === 'tool_result'
           ? { result: textOf(block.content) }
           : { user: block.text ?? '' },
-      ),
+      );
+    }),
   modelNotFound: (model) => ({
     type: 'error',
     error: { type: 'not_found_error', message: `model: ${model}` },
@@ -142,8 +146,11 @@ export const messages: Dialect = {
           { type: 'input_json_delta', partial_json: JSON.stringify(input) },
         )();
       },
-      end() {
-        send('message_delta', { delta: { stop_reason }, usage: { output_tokens } });
+      end(reason) {
+        send('message_delta', {
+          delta: { stop_reason: reason ?? stop_reason },
+          usage: { output_tokens },
+        });
         send('message_stop');
       },
     };

@@ -12,6 +12,10 @@ export { type Step, script, step } from './model-script.js';
 /** The endpoint answers "no such model" to every name that starts with this. */
 export const REJECTED_MODEL = 'rejected-model';
 
+/** A request for the first of these is answered by the second, and the reply says so. */
+export const REROUTED_MODEL = 'rerouted-model';
+export const SUBSTITUTE_MODEL = 'substitute-model';
+
 export interface ModelRequest {
   readonly model: string;
   /** All that the user has said in the conversation, with what the provider added to it. */
@@ -53,20 +57,23 @@ export async function startModelEndpoint() {
       return refuse(response, last.status, errorBody(`Scripted failure ${last.status}.`));
     }
 
+    const isRerouted = model === REROUTED_MODEL;
+    if (isRerouted) response.setHeader('openai-model', SUBSTITUTE_MODEL);
     response.writeHead(200, { 'content-type': 'text/event-stream' });
     const send = (type: string, data?: object) =>
       response.write(`event: ${type}\ndata: ${JSON.stringify({ type, ...data })}\n\n`);
-    const reply = dialect.openReply(send, model);
+    const reply = dialect.openReply(send, isRerouted ? SUBSTITUTE_MODEL : model);
     const fill = (text: string) =>
       text.replaceAll('{model}', () => model).replaceAll('{result}', () => results.at(-1) ?? '');
     for (const next of steps.flatMap((each) => (each.do === 'together' ? each.calls : each))) {
       if (next.do === 'hold') await pass(next.gate);
       else if (next.do === 'note') reply.text(fill(next.text), false)();
       else if (next.do === 'say') reply.text(fill(next.text).repeat(next.times), true)();
+      else if (next.do === 'stop') reply.text(next.text, true)();
       else if (next.do === 'stall') return void reply.text(next.text, true);
       else reply.call(next as Call);
     }
-    reply.end();
+    reply.end(last?.do === 'stop' ? last.reason : undefined);
     response.end();
   }
 

@@ -9,6 +9,7 @@ export type Step =
   | { do: 'stall'; text: string }
   | { do: 'hold'; gate: string }
   | { do: 'say'; text: string; times: number }
+  | { do: 'stop'; text: string; reason: 'max_tokens' | 'refusal' }
   | { do: 'fail'; status: number };
 
 export const step = {
@@ -40,6 +41,10 @@ export const step = {
   hang: (): Step => ({ do: 'hold', gate: 'never' }),
   /** Streams the start of a message, and never the rest. */
   stall: (text: string): Step => ({ do: 'stall', text }),
+  /** A reply that reaches the output limit. If the agent asks for the rest, it gets the next step. */
+  cutOff: (text: string): Step => ({ do: 'stop', text, reason: 'max_tokens' }),
+  /** A reply that the vendor's safety filter ends. */
+  refuse: (text: string): Step => ({ do: 'stop', text, reason: 'refusal' }),
   fail: (status: number): Step => ({ do: 'fail', status }),
 };
 
@@ -49,8 +54,8 @@ export const step = {
  */
 export const script = (...steps: Step[]) => `MODEL-SCRIPT ${JSON.stringify(steps)}`;
 
-/** What the user said and what tools returned, oldest first. */
-export type Conversation = ({ user: string } | { result: string })[];
+/** What the user and the model said and what tools returned, oldest first. */
+export type Conversation = ({ user: string } | { result: string } | { said: string })[];
 
 const SCRIPT = /MODEL-SCRIPT (\[.*\])/;
 
@@ -63,12 +68,21 @@ export function nextReply(conversation: Conversation): { steps: Step[]; results:
   const results = conversation
     .slice(start)
     .flatMap((entry) => ('result' in entry ? entry.result : []));
+  const said = conversation
+    .slice(start)
+    .flatMap((entry) => ('said' in entry ? entry.said : []))
+    .join('');
   let answered = results.length;
   let steps: Step[] = [];
   for (const next of JSON.parse(SCRIPT.exec(scripted.user)![1]!) as Step[]) {
     steps.push(next);
     if (next.do === 'note' || next.do === 'hold') continue;
-    if (['say', 'fail', 'stall'].includes(next.do) || answered <= 0) return { steps, results };
+    if (next.do === 'stop' && said.includes(next.text.trim())) {
+      steps = [];
+      continue;
+    }
+    if (['say', 'stop', 'fail', 'stall'].includes(next.do) || answered <= 0)
+      return { steps, results };
     answered -= next.do === 'together' ? next.calls.length : 1;
     steps = [];
   }
