@@ -96,4 +96,4 @@ function lockAndWrite(path: string, content: string): Claim | undefined {
   }
 }
 
-const ownerPath = (stateDir: string): string => join(stateDir, 'bridge.lock');
+export const ownerPath = (stateDir: string): string => join(stateDir, 'bridge.lock');

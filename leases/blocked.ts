@@ -1,10 +1,10 @@
 // A workdir is blocked when its marker is there and its lock is free: the guard was killed, so
 // nothing proves that the agent has stopped. Only a person or a reboot frees it.
-import { accessSync, constants, lstatSync } from 'node:fs';
-import { messageOf, ServerFsError } from '../contract/errors.js';
-import { acquireLease } from './lease.js';
-import { type LockName, lockPath, takeLock } from './lock-file.js';
+import { accessSync, constants, lstatSync, statfsSync } from 'node:fs';
+import { messageOf } from '../contract/errors.js';
+import { type LockName, lockPath, NFS_NEEDS_WRITING, tryLockFile } from './lock-file.js';
 import { clearMarker, hasMarker, type Marker, readMarker, readMarkers } from './marker.js';
+import { busy } from './refusals.js';
 
 export type { LockName, Marker };
 
@@ -28,14 +28,26 @@ export function inspectLock(lockDir: string, workdir: LockName, mustExist: boole
     if (!stats) return { state: 'not created' };
     if (!stats.isFile()) throw new Error('it is not a regular file');
     accessSync(path, constants.R_OK);
+    if (statfsSync(path).type === NFS && !isWritable(path)) throw new Error(NFS_NEEDS_WRITING);
     // Trying the lock could make a writer fail, so it is tried only if a marker stops them anyway.
-    if (hasMarker(lockDir, workdir.slot)) acquireLease(lockDir, workdir).release();
-    return { state: 'not blocked' };
+    if (!hasMarker(lockDir, workdir.slot)) return { state: 'not blocked' };
+    const lock = tryLockFile(lockDir, workdir);
+    if (!lock) return { state: 'held by a task' };
+    lock.release();
+    return { state: hasMarker(lockDir, workdir.slot) ? 'blocked' : 'not blocked' };
   } catch (error) {
-    const code = error instanceof ServerFsError ? error.code : undefined;
-    if (code === 'WORKDIR_BUSY') return { state: 'held by a task' };
-    if (code === 'WORKDIR_RECOVERY_REQUIRED') return { state: 'blocked' };
     return { state: 'unusable', path, cause: messageOf(error) };
+  }
+}
+
+const NFS = 0x6969;
+
+function isWritable(path: string): boolean {
+  try {
+    accessSync(path, constants.W_OK);
+    return true;
+  } catch {
+    return false;
   }
 }
 
@@ -48,7 +60,8 @@ export async function unblock(
   workdir: LockName,
   confirm: (marker: Marker | undefined) => Promise<boolean>,
 ): Promise<'not blocked' | 'declined' | 'freed'> {
-  const lock = takeLock(lockDir, workdir);
+  const lock = tryLockFile(lockDir, workdir);
+  if (!lock) throw busy(workdir.alias, readMarker(lockDir, workdir.slot)?.task_id);
   try {
     if (!hasMarker(lockDir, workdir.slot)) return 'not blocked';
     if (!(await confirm(readMarker(lockDir, workdir.slot)))) return 'declined';

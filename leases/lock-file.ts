@@ -23,20 +23,21 @@ export const ALL_SLOTS = Array.from({ length: WORKDIR_SLOTS }, (_, index) => ind
 export const lockPath = (lockDir: string, slot: number): string =>
   join(lockDir, `${slotName(slot)}.lock`);
 
-/** Throws `WORKDIR_BUSY` instead of waiting. It does not look for a marker. */
-export function takeLock(lockDir: string, name: LockName, mode?: LockMode): Lock {
+/** `undefined` if another has the lock. It does not look for a marker. */
+export function tryLockFile(lockDir: string, name: LockName, mode?: LockMode): Lock | undefined {
   const fd = openLockFile(lockDir, name);
-  let isHeld = true;
+  let isOpen = true;
   const release = (): void => {
-    if (isHeld) closeSync(fd);
-    isHeld = false;
+    if (isOpen) closeSync(fd);
+    isOpen = false;
   };
-  if (tryLock(fd, mode)) return { fd, release };
-  release();
-  throw new ServerFsError(
-    'WORKDIR_BUSY',
-    `an agent task or another writer is changing ${name.alias}. Wait for it to end, or cancel it.`,
-  );
+  let isHeld = false;
+  try {
+    isHeld = readLockFolder(name.alias, () => tryLock(fd, mode));
+    return isHeld ? { fd, release } : undefined;
+  } finally {
+    if (!isHeld) release();
+  }
 }
 
 /** Runs `read`, and reports its failure as `AGENT_LOCK_UNAVAILABLE`. */
@@ -44,13 +45,33 @@ export function readLockFolder<T>(alias: string, read: () => T): T {
   try {
     return read();
   } catch (error) {
-    throw unavailable(alias, systemCodeOf(error) ?? 'unreadable');
+    const code = systemCodeOf(error) ?? 'unreadable';
+    if (code === 'EMFILE' || code === 'ENFILE') {
+      throw new ServerFsError('RESOURCE_EXHAUSTED', 'too many files are open. Try again shortly.');
+    }
+    throw unavailable(alias, CAUSES[code] ?? code);
   }
 }
 
+export const NFS_NEEDS_WRITING = 'on NFS, only a user who may write to a lock file can lock it';
+
+const CAUSES: Readonly<Record<string, string>> = {
+  ENOENT: 'its file is missing',
+  EBADF: NFS_NEEDS_WRITING,
+  ENOLCK: 'the file system of the lock folder has no locks',
+};
+
 function openLockFile(lockDir: string, { slot, alias }: LockName): number {
-  const flags = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
-  const fd = readLockFolder(alias, () => openSync(lockPath(lockDir, slot), flags));
+  const open = (access: number): number =>
+    openSync(lockPath(lockDir, slot), access | constants.O_NOFOLLOW | constants.O_NONBLOCK);
+  const fd = readLockFolder(alias, () => {
+    // NFS needs the right to write. A container or another user has only the right to read.
+    try {
+      return open(constants.O_RDWR);
+    } catch {
+      return open(constants.O_RDONLY);
+    }
+  });
   if (fstatSync(fd).isFile()) return fd;
   closeSync(fd);
   throw unavailable(alias, 'not a regular file');
@@ -59,5 +80,5 @@ function openLockFile(lockDir: string, { slot, alias }: LockName): number {
 const unavailable = (alias: string, cause: string): ServerFsError =>
   new ServerFsError(
     'AGENT_LOCK_UNAVAILABLE',
-    `the writer lock of ${alias} cannot be used (${cause}). Start the Bridge, which creates it, or run \`serverfs doctor\`.`,
+    `the writer lock of ${alias} cannot be used (${cause}). Start or restart the Bridge, which creates it, or run \`serverfs doctor\`.`,
   );

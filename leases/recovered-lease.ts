@@ -1,7 +1,7 @@
 import { existsSync, statSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
-import { ServerFsError } from '../contract/errors.js';
-import { type Lock, type LockName, lockPath, takeLock } from './lock-file.js';
+import { lockFolder } from './folder-lock.js';
+import { type Lock, type LockName, lockPath, tryLockFile } from './lock-file.js';
 import { clearedMarkerPath, markerDir, markerPath } from './marker.js';
 import type { WorkspaceIdentity } from './workspace.js';
 
@@ -24,26 +24,31 @@ export interface RecoveredLease {
  */
 export async function recoverLease(
   lockDir: string,
-  task: WorkspaceIdentity & { readonly created_at: string },
+  task: WorkspaceIdentity & { readonly task_id: string; readonly created_at: string },
   signal: AbortSignal,
 ): Promise<RecoveredLease> {
-  const { workdir_slot: slot, workdir_alias: alias } = task;
-  const lock = await waitForLock(lockDir, { slot, alias }, signal);
+  const { workdir_slot: slot, workdir_alias: alias, workdir_root: root } = task;
+  // Before the wait, so that no other server can write between the guard's end and the snapshot.
+  const folder = root === null ? undefined : lockFolder(root, { kind: 'sole', taskId: task.task_id });
+  const lock = await waitForLock(lockDir, { slot, alias }, signal).catch((error: unknown) => {
+    folder?.release();
+    throw error;
+  });
   return {
     isMarked: () => existsSync(markerPath(lockDir, slot)),
     agentGoneAt: () => markerRemovedAt(lockDir, slot, Date.parse(task.created_at)),
-    release: () => lock.release(),
+    release() {
+ lock.release();
+ folder?.release();
+},
   };
 }
 
 async function waitForLock(lockDir: string, name: LockName, signal: AbortSignal): Promise<Lock> {
   for (;;) {
     signal.throwIfAborted();
-    try {
-      return takeLock(lockDir, name);
-    } catch (error) {
-      if (!(error instanceof ServerFsError) || error.code !== 'WORKDIR_BUSY') throw error;
-    }
+    const lock = tryLockFile(lockDir, name);
+    if (lock) return lock;
     await setTimeout(RETRY_MS, undefined, { signal });
   }
 }

@@ -1,19 +1,19 @@
-import { acquireLease } from './lease.js';
-import { type Lock, type LockName, lockPath } from './lock-file.js';
+import { acquireLease, type HeldLocks, type LeasedWorkdir } from './lease.js';
 
 /**
- * Runs a file tool's `write` under the workdir's lease, if there is a Bridge to share it with. The
- * kernel would refuse this process a second lock, so writes that run at the same time share one.
+ * Runs a file tool's `write` under the workdir's lease. `lockDir` is the Bridge's, if there is one.
+ * The kernel would refuse this process a second lock, so writes that run at the same time share one.
  */
 export async function withSharedLease<T>(
   lockDir: string | undefined,
-  workdir: LockName,
+  workdir: LeasedWorkdir,
   write: () => Promise<T>,
 ): Promise<T> {
-  if (lockDir === undefined) return write();
-
-  const key = lockPath(lockDir, workdir.slot);
-  const shared = leasesInUse.get(key) ?? { lease: acquireLease(lockDir, workdir), writers: 0 };
+  const key = JSON.stringify([lockDir, workdir.slot, workdir.root]);
+  const shared = leasesInUse.get(key) ?? {
+    lease: acquireLease(lockDir, workdir, { kind: 'files' }),
+    writers: 0,
+  };
   leasesInUse.set(key, shared);
   shared.writers += 1;
   try {
@@ -27,4 +27,4 @@ export async function withSharedLease<T>(
   }
 }
 
-const leasesInUse = new Map<string, { readonly lease: Lock; writers: number }>();
+const leasesInUse = new Map<string, { readonly lease: HeldLocks; writers: number }>();

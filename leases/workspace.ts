@@ -1,4 +1,4 @@
-import type { MarkerFile } from '../linux/guard/orders.js';
+import type { LeaseToHold } from '../linux/guard/start-guard.js';
 import type { AgentWorkdir, BridgeSettings, Folder } from '../settings/settings.js';
 import { isInside } from './is-inside.js';
 import { acquireLease } from './lease.js';
@@ -9,8 +9,11 @@ export interface Workspace extends Folder {
   /** The workdir that the task was submitted to, whose policy applies. */
   readonly workdir: AgentWorkdir;
   readonly identity: WorkspaceIdentity & { readonly workdir_root: string };
-  /** Never waits. Throws `WORKDIR_BUSY` or `WORKDIR_RECOVERY_REQUIRED` if it is not free. */
-  acquireLease(): Lease;
+  /**
+   * Never waits. Throws `WORKDIR_BUSY` or `WORKDIR_RECOVERY_REQUIRED` if it is not free. Whoever is
+   * refused while the lease is held is told `taskId`.
+   */
+  acquireLease(taskId?: string): Lease;
 }
 
 /** The columns stored with a task, by which a later Bridge finds its workspace again. */
@@ -24,7 +27,7 @@ export interface WorkspaceIdentity {
 /** The right to write in a workspace. Nothing else writes there until it is released. */
 export interface Lease {
   /** What the task's guard needs to keep the lease until the agent is gone, if the Bridge dies. */
-  forGuard(task: MarkedTask, now: string): { leaseFd: number; marker: MarkerFile };
+  forGuard(task: MarkedTask, now: string): LeaseToHold;
   /** Safe to call twice. */
   release(): void;
 }
@@ -41,7 +44,7 @@ export function workspaceOf(settings: LeaseSettings, workdir: AgentWorkdir): Wor
     reservedPaths,
     workdir,
     identity: { workdir_alias: alias, workdir_slot: slot, workdir_root: root },
-    acquireLease: () => leaseWorkdir(settings, workdir),
+    acquireLease: (taskId) => leaseWorkdir(settings, workdir, taskId),
   };
 }
 
@@ -64,16 +67,16 @@ export const ranIn = (task: WorkspaceIdentity, workdir: AgentWorkdir): boolean =
     ? task.workdir_slot === workdir.slot
     : task.workdir_root === workdir.root);
 
-function leaseWorkdir(settings: LeaseSettings, workdir: AgentWorkdir): Lease {
+function leaseWorkdir(settings: LeaseSettings, workdir: AgentWorkdir, taskId?: string): Lease {
   const { lockDir, workdirs, allowedPeerGid: gid } = settings;
   const { slot, root } = workdir;
   const overlapping = workdirs.filter(
     (other) => other.slot !== slot && (isInside(root, other.root) || isInside(other.root, root)),
   );
-  const lock = acquireLease(lockDir, workdir, overlapping);
+  const lock = acquireLease(lockDir, workdir, { kind: 'sole', taskId }, overlapping);
   return {
     forGuard: (task, now) => ({
-      leaseFd: lock.fd,
+      fds: lock.fds,
       marker: { path: markerPath(lockDir, slot), content: formatMarker(workdir, task, now), gid },
     }),
     release: () => lock.release(),

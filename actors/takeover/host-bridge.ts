@@ -1,11 +1,15 @@
 // Imported at start-up, not at a takeover: Node never retries a module that failed to load, and on
 // Node 20 a late import of XState has been seen to lack an export, for a cause that is not known.
 
-import { claimStateDir } from '../../bridge/ownership.js';
+import { claimStateDir, ownerPath } from '../../bridge/ownership.js';
 import { serveBridge } from '../../bridge/socket/server.js';
 import { vacateSocketPath } from '../../bridge/socket/socket-file.js';
-import type { RunningBridge } from '../../contract/bridge.js';
+import { createStateCheck } from '../../bridge/state-check.js';
+import type { Bridge, RunningBridge } from '../../contract/bridge.js';
 import type { Log } from '../../contract/log.js';
+import { publishMarkers } from '../../leases/publish-markers.js';
+import { startsWork } from '../../machines/supervisor/routes.js';
+import { databasePath } from '../../persistence/open-database.js';
 import { loadRuntimes } from '../../runtimes/load-runtimes.js';
 import type { BridgeSettings } from '../../settings/settings.js';
 import { startBridge } from '../start-bridge.js';
@@ -26,7 +30,9 @@ export async function hostBridge(
     await vacateSocketPath(settings.socketPath, settings.allowedPeerGid);
     const bridge = startBridge(settings, runtimes, log);
     started = bridge;
-    const server = await serveBridge(bridge, settings, log);
+    const checked = refuseWorkWithoutState(bridge, settings.stateDir);
+    const server = await serveBridge(checked, settings, log);
+    const unpublishMarkers = publishMarkers(settings, log);
     log.info('bridge_listening', { pid: process.pid });
 
     // The Bridge drains first, so that callers who wait on a task hear how it ended.
@@ -34,12 +40,25 @@ export async function hostBridge(
       bridge
         .stop()
         .finally(() => server.close())
+        .finally(unpublishMarkers)
         .finally(() => claim.release());
     let stopping: Promise<void> | undefined;
-    return { call: bridge.call.bind(bridge), stop: () => (stopping ??= stop()) };
+    return { ...checked, stop: () => (stopping ??= stop()) };
   } catch (error) {
     await started?.stop();
     claim.release();
     throw error;
   }
+}
+
+/** Running tasks can still be followed and cancelled. */
+function refuseWorkWithoutState(bridge: Bridge, stateDir: string): Bridge {
+  const database = databasePath(stateDir);
+  const assertState = createStateCheck([database, `${database}-wal`, ownerPath(stateDir)]);
+  return {
+    async call(method, params, signal) {
+      if (startsWork(method)) assertState();
+      return bridge.call(method, params, signal);
+    },
+  };
 }

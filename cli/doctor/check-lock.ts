@@ -15,7 +15,7 @@ export function checkLock(lockDir: string, workdir: LockName, isRequired: boolea
     return fail(
       check,
       `${lock.path} cannot be used: ${lock.cause}.`,
-      'Give the server and the Bridge the same lock folder and user, and start the Bridge, which makes the file.',
+      'Give the server and the Bridge the same user and the same lock folder, on a local disk, and start the Bridge, which makes the file.',
     );
   }
   if (lock.state === 'blocked') {

@@ -8,7 +8,7 @@ import { CONTROL_FD, type MarkerFile, type Orders, type Report } from './orders.
 
 /** The lease and recovery marker that a writing task's guard keeps until the process tree is gone. */
 export interface LeaseToHold {
-  readonly leaseFd: number;
+  readonly fds: readonly number[];
   readonly marker: MarkerFile;
 }
 
@@ -27,7 +27,7 @@ export function startGuard(command: Command, lease?: LeaseToHold): Guard {
     cwd: '/',
     env: {},
     detached: true,
-    stdio: ['pipe', 'pipe', 'pipe', 'pipe', ...(lease ? [lease.leaseFd] : [])],
+    stdio: ['pipe', 'pipe', 'pipe', 'pipe', ...(lease?.fds ?? [])],
   });
   const gone = new Promise<Error | undefined>((resolve) => {
     guard.once('error', resolve).once('exit', () => resolve(undefined));

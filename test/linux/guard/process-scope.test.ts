@@ -28,7 +28,7 @@ function leasedScope() {
   mkdirSync(markerDir(lockDir));
   const lease = acquireLease(lockDir, WORKDIR);
   const marker = { path: markerPath(lockDir, 1), content: '{}\n', gid: undefined };
-  return { lockDir, lease, marker, scope: createProcessScope({ leaseFd: lease.fd, marker }) };
+  return { lockDir, lease, marker, scope: createProcessScope({ fds: lease.fds, marker }) };
 }
 
 test('the program gets its input and only its own environment, and its exit is reported', async () => {

@@ -1,0 +1,35 @@
+import { chownSync, statfsSync } from 'node:fs';
+import { DirectoryHandle } from '../linux/directory-handle.js';
+
+const OVERLAYFS = 0x794c_7630;
+
+/**
+ * Tells a folder from any other that has, or had, its path. `null` if nothing is there.
+ *
+ * A new folder often gets the inode of one that was just deleted, so the time of birth is part of
+ * it. The device number is not, since it can change at a reboot.
+ */
+export function readFolderId(root: string): string | null {
+  let folder: DirectoryHandle | undefined;
+  try {
+    folder = DirectoryHandle.open(root);
+    const { inode, bornAt } = folder.statusOf('.');
+    return `${inode}:${bornAt ?? ''}`;
+  } catch {
+    return null;
+  } finally {
+    folder?.close();
+  }
+}
+
+/**
+ * A folder of a container's image is copied at the first write in it, and is born anew. A `chown`
+ * that changes nothing causes that copy now, so that the id stays the same afterwards.
+ */
+export function settleFolderId(root: string): void {
+  try {
+    if (statfsSync(root).type === OVERLAYFS) chownSync(root, -1, -1);
+  } catch {
+    // Then nothing can be written there either.
+  }
+}
