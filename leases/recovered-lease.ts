@@ -29,7 +29,8 @@ export async function recoverLease(
 ): Promise<RecoveredLease> {
   const { workdir_slot: slot, workdir_alias: alias, workdir_root: root } = task;
   // Before the wait, so that no other server can write between the guard's end and the snapshot.
-  const folder = root === null ? undefined : lockFolder(root, { kind: 'sole', taskId: task.task_id });
+  const folder =
+    root === null ? undefined : lockFolder(root, { kind: 'sole', taskId: task.task_id });
   const lock = await waitForLock(lockDir, { slot, alias }, signal).catch((error: unknown) => {
     folder?.release();
     throw error;
@@ -38,9 +39,9 @@ export async function recoverLease(
     isMarked: () => existsSync(markerPath(lockDir, slot)),
     agentGoneAt: () => markerRemovedAt(lockDir, slot, Date.parse(task.created_at)),
     release() {
- lock.release();
- folder?.release();
-},
+      lock.release();
+      folder?.release();
+    },
   };
 }
 

@@ -57,7 +57,7 @@ export function createTaskQueries(sql: Sql): TaskQueries {
       sql.iterate(
         listedRow,
         `SELECT tasks.rowid AS position, task_id, title, runtime, workdir_alias, workdir_slot,
-           workdir_root, profile, requested_model, status, created_at, completed_at, error_code
+           workdir_root, folder_id, profile, requested_model, status, created_at, completed_at, error_code
          FROM ${TASKS} WHERE ${conditionsOf(filter)} ORDER BY tasks.rowid DESC`,
         { ...filter },
       ),

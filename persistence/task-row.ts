@@ -36,6 +36,7 @@ export const taskRow = z.object({
   pending_request_id: text,
 
   workdir_root: text,
+  folder_id: text,
   title: text,
   last_activity: text,
   last_activity_at: text,
@@ -55,6 +56,7 @@ export type NewTask = Pick<
   | 'runtime'
   | 'workdir_alias'
   | 'workdir_slot'
+  | 'folder_id'
   | 'relative_cwd'
   | 'profile'
   | 'requested_model'
@@ -73,5 +75,6 @@ export const workspaceColumns = taskRow.pick({
   workdir_alias: true,
   workdir_slot: true,
   workdir_root: true,
+  folder_id: true,
 });
 export type WorkspaceColumns = z.infer<typeof workspaceColumns>;

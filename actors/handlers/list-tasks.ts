@@ -24,5 +24,10 @@ function positionOf(cursor: string | undefined): number | undefined {
   throw new ServerFsError('INVALID_REQUEST', 'cursor: must be a next_cursor, unchanged');
 }
 
-const summaryOf = ({ position, workdir_slot, workdir_root, ...task }: ListedTask): TaskSummary =>
-  task;
+const summaryOf = ({
+  position,
+  workdir_slot,
+  workdir_root,
+  folder_id,
+  ...task
+}: ListedTask): TaskSummary => task;

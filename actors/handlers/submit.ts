@@ -72,7 +72,7 @@ function start(
 ): void {
   const { settings, store, supervisor, history } = root;
   const id = task.row.task_id;
-  const lease = task.submission.profile === 'review' ? undefined : task.workspace.acquireLease();
+  const lease = task.submission.profile === 'review' ? undefined : task.workspace.acquireLease(id);
   try {
     const job = createTaskJob(root, { ...task, lease });
     if (!supervisor.admitTask()) {

@@ -3,7 +3,7 @@ import { ServerFsError } from '../../contract/errors.js';
 import { assertTaskAllowed, findWorkdir } from '../../contract/policy.js';
 import type { Profile, RuntimeName } from '../../contract/runtimes.js';
 import { resolveDirectory } from '../../files/resolve-directory.js';
-import { ranIn, type Workspace, workspaceOf } from '../../leases/workspace.js';
+import { isSamePlace, type Workspace, workspaceOf } from '../../leases/workspace.js';
 import type { TaskRow } from '../../persistence/task-row.js';
 import type { BridgeSettings } from '../../settings/settings.js';
 import type { AdvisedTask } from '../advisor/advisor.js';
@@ -58,13 +58,13 @@ export function resolveTask(settings: BridgeSettings, task: AdvisedTask): Resolv
 export function sessionToContinue(
   earlier: TaskRow,
   { runtime, profile }: { runtime: RuntimeName; profile: Profile },
-  { workdir }: Workspace,
+  { workdir, identity }: Workspace,
 ): string {
   if (earlier.completed_at === null) throw notResumable('has not ended. Wait for it, or cancel it');
   if (earlier.runtime !== runtime) throw notResumable(`ran on ${earlier.runtime}`);
   if (earlier.workdir_alias !== workdir.alias)
     throw notResumable(`ran in ${earlier.workdir_alias}`);
-  if (!ranIn(earlier, workdir))
+  if (!isSamePlace(earlier, identity))
     throw notResumable(`ran when ${workdir.alias} named another folder`);
   if (!earlier.native_session_id) throw notResumable('ended before it had a session');
   if (earlier.profile === 'review' && profile !== 'review') {

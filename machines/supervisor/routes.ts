@@ -25,6 +25,8 @@ const ROUTES = {
 
 type Route = 'starts' | 'commands' | 'reads';
 
+export const startsWork = (method: MethodName): boolean => ROUTES[method] === 'starts';
+
 /** The same transition for the request of each method that has one of these routes. */
 export const forRequests = <const Transition>(
   routes: readonly Route[],

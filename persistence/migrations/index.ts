@@ -2,12 +2,14 @@ import type { Database } from '../driver.js';
 import { adoptTaskTables } from './001-task-tables.js';
 import { addTaskDetails } from './002-task-details.js';
 import { addTaskOptions } from './003-task-options.js';
+import { addFolderId } from './004-folder-id.js';
 
 /** `user_version` counts how many of these have run. Add to the end; never change a released one. */
 export const MIGRATIONS: readonly ((database: Database) => void)[] = [
   adoptTaskTables,
   addTaskDetails,
   addTaskOptions,
+  addFolderId,
 ];
 
 export const schemaVersion = (database: Database): number =>

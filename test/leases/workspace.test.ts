@@ -1,4 +1,5 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { inspectLock, markedTaskIds, markedWorkdirs, unblock } from '../../leases/blocked.js';
 import { markerPath } from '../../leases/marker.js';
@@ -11,16 +12,17 @@ import { scratch } from '../support/scratch.js';
 
 const TASK = { task_id: 'agt_1', runtime: 'codex', correlation_id: null };
 const NOW = '2026-01-02T03:04:05.000000Z';
-const ROOTS = { src: '/src', a: '/src/a', b: '/src/b', ab: '/src/ab', same: '/src/a' };
+const ROOTS = { src: 'src', a: 'src/a', b: 'src/b', ab: 'src/ab', same: 'src/a' };
 
 function setUp() {
   const lockDir = scratch();
+  const tree = scratch({ 'src/a/file': '', 'src/b/file': '', 'src/ab/file': '' });
   prepareLocks(lockDir, undefined);
   const workdirs = Object.entries(ROOTS).map(
     ([alias, root], index): AgentWorkdir => ({
       slot: index + 1,
       alias,
-      root,
+      root: join(tree, root),
       readOnly: false,
       agentMode: 'workspace-write',
       agentRuntimes: ['codex'],
@@ -77,11 +79,11 @@ test.for([
 test('a stored task finds its workspace only while the alias names the same folder', () => {
   const { settings, workspace } = setUp();
   const rootOf = (changes: object) =>
-    findWorkspace(settings, { ...workspace('a').identity, ...changes })?.root;
-  expect(rootOf({ workdir_slot: 9 })).toBe('/src/a');
+    findWorkspace(settings, { ...workspace('a').identity, folder_id: null, ...changes })?.root;
+  expect(rootOf({ workdir_slot: 9 })).toBe(workspace('a').root);
   expect(rootOf({ workdir_root: '/elsewhere' })).toBeUndefined();
   expect(rootOf({ workdir_alias: 'gone' })).toBeUndefined();
-  expect(rootOf({ workdir_root: null })).toBe('/src/a');
+  expect(rootOf({ workdir_root: null })).toBe(workspace('a').root);
   expect(rootOf({ workdir_root: null, workdir_slot: 9 })).toBeUndefined();
 });
 
@@ -105,7 +107,7 @@ describe('a blocked workdir', () => {
     expect(inspectLock(lockDir, workdir, true)).toEqual({ state: 'blocked' });
 
     const result = await unblock(lockDir, workdir, async (marker) => {
-      expect(() => lease('a')).toThrow(/another writer/);
+      expect(() => lease('a')).toThrow(/agt_1 is changing/);
       return marker?.task_id === 'agt_1';
     });
     expect(result).toBe('freed');
@@ -127,7 +129,11 @@ describe('recovering the lease of an earlier task', () => {
   test('waits for the guard, and then keeps writers out', async () => {
     const { lockDir, workspace, lease } = setUp();
     const guard = lease('a');
-    const recovering = recoverLease(lockDir, { ...workspace('a').identity, created_at }, NEVER);
+    const recovering = recoverLease(
+      lockDir,
+      { ...workspace('a').identity, ...TASK, created_at },
+      NEVER,
+    );
     guard.release();
     const recovered = await recovering;
     expect([recovered.isMarked(), recovered.agentGoneAt()]).toEqual([false, expect.any(Number)]);
@@ -140,7 +146,7 @@ describe('recovering the lease of an earlier task', () => {
     const { lockDir, workspace, lease } = setUp();
     lease('a');
     const stop = new AbortController();
-    const task = { ...workspace('a').identity, created_at };
+    const task = { ...workspace('a').identity, ...TASK, created_at };
     const recovering = recoverLease(lockDir, task, stop.signal);
     stop.abort();
     await expect(recovering).rejects.toMatchObject({ name: 'AbortError' });
@@ -149,7 +155,7 @@ describe('recovering the lease of an earlier task', () => {
   test('does not say when the agent stopped if its guard was killed', async () => {
     const { lockDir, workspace, block } = setUp();
     block('a');
-    const task = { ...workspace('a').identity, created_at };
+    const task = { ...workspace('a').identity, ...TASK, created_at };
     const recovered = await recoverLease(lockDir, task, NEVER);
     onTestFinished(() => recovered.release());
     expect([recovered.isMarked(), recovered.agentGoneAt()]).toEqual([true, undefined]);

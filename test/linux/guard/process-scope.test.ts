@@ -8,7 +8,7 @@ import { createProcessScope, type ProcessScope } from '../../../linux/guard/proc
 import { isRunning, untilGone } from '../../support/processes.js';
 import { scratch } from '../../support/scratch.js';
 
-const WORKDIR = { slot: 1, alias: 'work' };
+const WORKDIR = { slot: 1, alias: 'work', root: '/no/such/folder' };
 
 function run(scope: ProcessScope, script: string) {
   onTestFinished(async () => {
