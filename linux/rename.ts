@@ -1,4 +1,4 @@
-import { linkSync, unlinkSync } from 'node:fs';
+import { lstatSync, mkdirSync, renameSync, rmdirSync, unlinkSync, writeFileSync } from 'node:fs';
 import { systemCodeOf } from '../contract/errors.js';
 import { systemCall } from './libc.js';
 import { type SystemPath, toCString } from './names.js';
@@ -9,9 +9,24 @@ export function renameWithoutReplacing(from: SystemPath, to: SystemPath): void {
     renameat2(AT_FDCWD, toCString(from), AT_FDCWD, toCString(to), RENAME_NOREPLACE);
   } catch (error) {
     if (systemCodeOf(error) !== 'EINVAL') throw error;
-    // NFS and some FUSE file systems lack the flag. A hard link cannot overwrite either.
-    linkSync(from, to);
-    unlinkSync(from);
+    renameOverPlaceholder(from, to);
+  }
+}
+
+/**
+ * For NFS and the FUSE file systems that lack the flag. Making an empty entry fails if the name is
+ * taken. A hard link would too, but directories have none, and neither do many such file systems.
+ */
+function renameOverPlaceholder(from: SystemPath, to: SystemPath): void {
+  const isDirectory = lstatSync(from).isDirectory();
+  if (isDirectory) mkdirSync(to);
+  else writeFileSync(to, '', { flag: 'wx' });
+  try {
+    renameSync(from, to);
+  } catch (error) {
+    if (isDirectory) rmdirSync(to);
+    else if (lstatSync(to).size === 0) unlinkSync(to);
+    throw error;
   }
 }
 
