@@ -1,8 +1,10 @@
 import type { BigIntStats } from 'node:fs';
+import { ServerFsError } from '../contract/errors.js';
 import type { Folder } from '../settings/settings.js';
-import { locate } from './locate.js';
+import { LinkResolver } from './links.js';
+import { locateThroughLinks } from './locate.js';
 import { mediaTypeOf } from './media-type.js';
-import { openEntry, statEntry, withOpened } from './open.js';
+import { openEntry, statWithoutLinks, withOpened } from './open.js';
 import { revisionOf } from './revision.js';
 
 export interface Description {
@@ -11,17 +13,41 @@ export interface Description {
   readonly modified_at: string;
 }
 
+export interface PathDescription extends Description {
+  readonly path: string;
+  readonly mime_type: string | null;
+  readonly revision: string;
+  /** Where a symbolic link leads, if reads follow it. */
+  readonly real_path?: string;
+  /** Why they do not. */
+  readonly not_followed?: string;
+}
+
 /** Describes what is at a path. A final symbolic link is described, not followed. */
-export async function describePath(
-  folder: Folder,
-  asked: string,
-): Promise<Description & { path: string; mime_type: string | null; revision: string }> {
-  // Most paths are exact, and `locate` would open those a second time.
-  const exact = statEntry(folder, asked);
-  const path = exact ? asked : await locate(folder, asked);
+export async function describePath(folder: Folder, asked: string): Promise<PathDescription> {
+  // Most paths are exact, and locating those would open them a second time.
+  const exact = statWithoutLinks(folder, asked);
+  const path = exact ? asked : await locateThroughLinks(folder, asked, 'parents');
   const stats = exact ?? (await withOpened(openEntry, folder, path, async (entry) => entry.stats));
-  const mime_type = stats.isFile() ? mediaTypeOf(path) : null;
-  return { path, ...describe(stats), mime_type, revision: revisionOf(stats) };
+  return {
+    path,
+    ...describe(stats),
+    mime_type: stats.isFile() ? mediaTypeOf(path) : null,
+    revision: revisionOf(stats),
+    ...(stats.isSymbolicLink() && (await describeLink(folder, path))),
+  };
+}
+
+async function describeLink(
+  folder: Folder,
+  path: string,
+): Promise<Pick<PathDescription, 'real_path' | 'not_followed'>> {
+  try {
+    return { real_path: await new LinkResolver(folder).resolve(path) };
+  } catch (error) {
+    if (!(error instanceof ServerFsError)) throw error;
+    return { not_followed: error.message };
+  }
 }
 
 export const describe = (stats: BigIntStats): Description => ({

@@ -21,6 +21,8 @@ export const writeError = (error: unknown, folder: Folder, path: string): unknow
     `was not changed: ${WRITE_CAUSES[code] ?? 'the write failed'} (${code}).`,
   ]);
 
+export const USE_REAL_PATH = 'Only reads follow a link. stat_file gives the real path.';
+
 type Wording = readonly [code: ErrorCode, detail: string];
 
 function reword(
@@ -51,7 +53,7 @@ const WORDINGS: Readonly<Record<string, Wording>> = {
   ENFILE: NO_DESCRIPTORS,
   ENOENT: ['PATH_NOT_FOUND', 'does not exist. list_directory shows what does.'],
   ENOTDIR: ['NOT_A_DIRECTORY', 'has a parent that is not a directory.'],
-  ELOOP: ['SYMLINK_NOT_ALLOWED', 'passes through a symbolic link. Use the real path.'],
+  ELOOP: ['SYMLINK_NOT_ALLOWED', `passes through a symbolic link. ${USE_REAL_PATH}`],
   ENAMETOOLONG: ['ACCESS_DENIED', 'is too long for the file system. A name holds 255 bytes.'],
   EEXIST: ['PATH_ALREADY_EXISTS', 'already exists. Choose another name, or change what is there.'],
   ENOTEMPTY: ['DIRECTORY_NOT_EMPTY', 'is not empty. Delete its entries first.'],

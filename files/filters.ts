@@ -51,10 +51,10 @@ const SECRETS = anyComponent(
   'i',
 );
 
-type Refusal = keyof typeof REFUSALS;
+export type Refusal = keyof typeof REFUSALS;
 
 /** A name with escapes must also pass without them, where a glob's `?` matches an invalid byte. */
-const refusalOf = (folder: Folder, path: string): Refusal | undefined =>
+export const refusalOf = (folder: Folder, path: string): Refusal | undefined =>
   refusalOfText(folder, path) ??
   (hasEscapes(path) ? refusalOfText(folder, lossyPath(path)) : undefined);
 

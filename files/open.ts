@@ -3,7 +3,7 @@ import { systemCodeOf } from '../contract/errors.js';
 import { DirectoryHandle } from '../linux/directory-handle.js';
 import type { Handle } from '../linux/handle.js';
 import type { Folder } from '../settings/settings.js';
-import { pathError, readError } from './errors.js';
+import { hasCode, pathError, readError, USE_REAL_PATH } from './errors.js';
 
 /** An object in a folder. Whoever opens one closes its `handle`. */
 export interface Opened<Kind extends Handle = Handle> {
@@ -75,6 +75,16 @@ export function statEntry(folder: Folder, path: string): BigIntStats | undefined
   }
 }
 
+/** As `statEntry`, but a path through a symbolic link is `undefined` too. */
+export function statWithoutLinks(folder: Folder, path: string): BigIntStats | undefined {
+  try {
+    return statEntry(folder, path);
+  } catch (error) {
+    if (hasCode(error, 'SYMLINK_NOT_ALLOWED')) return undefined;
+    throw error;
+  }
+}
+
 export function assertFile(folder: Folder, path: string, stats: BigIntStats): void {
   if (stats.isFile()) return;
   if (stats.isSymbolicLink()) throw symlinkError(folder, path);
@@ -89,7 +99,7 @@ export const notDirectoryError = (folder: Folder, path: string, stats: BigIntSta
     : pathError('NOT_A_DIRECTORY', folder, path, 'is not a directory.');
 
 const symlinkError = (folder: Folder, path: string): Error =>
-  pathError('SYMLINK_NOT_ALLOWED', folder, path, 'is a symbolic link. Use the real path.');
+  pathError('SYMLINK_NOT_ALLOWED', folder, path, `is a symbolic link. ${USE_REAL_PATH}`);
 
 function openFromRoot(folder: Folder, path: string): Opened {
   const root = DirectoryHandle.open(folder.root);

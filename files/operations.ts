@@ -6,7 +6,7 @@ export { describePath } from './describe.js';
 export { download } from './download.js';
 export { assertChangeable } from './filters.js';
 export { listDirectory } from './list.js';
-export { locate, locateNew, locateReadable } from './locate.js';
+export { locate, locateNew, locateReadable, locateThroughLinks } from './locate.js';
 export { findFiles } from './search/find.js';
 export { searchText } from './search/search.js';
 export { editFile, previewEdit } from './text/edit.js';

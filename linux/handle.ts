@@ -9,6 +9,8 @@ import {
   readFileSync,
 } from 'node:fs';
 import { descriptorPath } from './descriptors.js';
+import { systemCall } from './libc.js';
+import { spellPath } from './names.js';
 
 /**
  * An open file, directory, link or device. Every method acts on that same object, even if its name
@@ -45,7 +47,16 @@ export class Handle {
     return readFileSync(descriptorPath(this.fd));
   }
 
+  /** What a symbolic link holds, as `names.ts` spells it. Check first that it is a link. */
+  readLink(): string {
+    const target = Buffer.allocUnsafe(PATH_MAX);
+    return spellPath(target.subarray(0, readlinkat(this.fd, '', target, PATH_MAX)));
+  }
+
   close(): void {
     closeSync(this.fd);
   }
 }
+
+const readlinkat = systemCall('long readlinkat(int dirfd, str path, void *buffer, size_t size)');
+const PATH_MAX = 4096;

@@ -66,7 +66,7 @@ export const listDirectoryTool = (settings: ServerSettings): Tool =>
       const page = { ...args, limit: Math.min(args.limit, settings.limits.maxListEntries) };
       const listing = await files.listDirectory(
         workdir,
-        await files.locate(workdir, path),
+        await files.locateThroughLinks(workdir, path),
         page,
         signal,
       );
@@ -80,7 +80,7 @@ export const statFileTool = (settings: ServerSettings): Tool =>
     name: 'stat_file',
     title: 'Describe a path',
     description:
-      'Gives the type, size, modification time and revision of a file or directory. "" is the workdir root. A symbolic link is described, not followed.',
+      'Gives the type, size, modification time and revision of a file or directory. "" is the workdir root. A symbolic link is described itself, with the `real_path` that it leads to.',
     hints: READS,
     input: z.object({ workdir: field.workdir, path: field.path }),
     output: z.object({
@@ -88,6 +88,8 @@ export const statFileTool = (settings: ServerSettings): Tool =>
       ...description,
       mime_type: z.string().nullable(),
       revision: field.revision,
+      real_path: field.realPath,
+      not_followed: z.string().optional().describe('Why reads do not follow this link.'),
     }),
     async run(args) {
       const { files, workdir, path } = await checkTarget(settings, args);

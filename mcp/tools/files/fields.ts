@@ -38,6 +38,11 @@ export const parents = z.boolean().default(false).describe('Also make missing pa
 
 export const revision = z.string().describe('Opaque. Pass it as `expected_revision` to a change.');
 
+export const realPath = z
+  .string()
+  .optional()
+  .describe('Where `path` really leads, if it differs. Use this path for a change.');
+
 /** The fields that open most results. */
 export const subject = { workdir: z.string(), path: z.string() };
 

@@ -1,9 +1,10 @@
 import { z } from 'zod';
 import { ServerFsError } from '../../../contract/errors.js';
 import { findWorkdir } from '../../../contract/policy.js';
+import type { Page, PageRequest } from '../../../files/text/read.js';
 import type { ServerSettings } from '../../../settings/settings.js';
 import { defineTool, READS, type Tool } from '../../tool.js';
-import { checkTarget } from './check-target.js';
+import { checkTarget, type Target } from './check-target.js';
 import * as field from './fields.js';
 
 export const readTextFileTool = (settings: ServerSettings): Tool =>
@@ -39,7 +40,8 @@ export const readTextFileTool = (settings: ServerSettings): Tool =>
         .describe('Not all of `tail_lines` fit. The rest come before `start_line`.'),
     }),
     async run(args, signal) {
-      const { files, workdir, path } = await checkTarget(settings, args);
+      const target = await checkTarget(settings, args);
+      const { files, workdir } = target;
       const { tail_lines: last } = args;
       if (last !== undefined && (args.start_line > 1 || args.line_offset > 0)) {
         const detail =
@@ -52,12 +54,7 @@ export const readTextFileTool = (settings: ServerSettings): Tool =>
         maxBytes: workdir.maxReadBytes,
         encoding: await files.encodingNamed(args.encoding),
       };
-      const found = await files.readPage(
-        workdir,
-        await files.locateReadable(workdir, path),
-        request,
-        signal,
-      );
+      const found = await readLocated(target, request, signal);
       return { result: { workdir: workdir.alias, path: args.path, ...found } };
     },
     audit: field.auditPathAnd('has_more', 'bytes_returned', 'start_line', 'end_line'),
@@ -116,6 +113,7 @@ const page = {
   line_truncated: z.boolean().describe('The content is a piece of one long line.'),
   next_line_offset: z.int().nullable(),
   revision: field.revision,
+  real_path: field.realPath,
 };
 
 const fileResult = z.object({
@@ -141,6 +139,16 @@ const NOTHING_READ = {
   revision: null,
 };
 
+async function readLocated(
+  { files, workdir, path }: Target,
+  request: PageRequest,
+  signal: AbortSignal,
+): Promise<Page & { real_path?: string }> {
+  const real = await files.locateReadable(workdir, path);
+  const found = await files.readPage(workdir, real, request, signal);
+  return real === path ? found : { ...found, real_path: real };
+}
+
 async function readWithin(
   settings: ServerSettings,
   args: { readonly workdir: string; readonly path: string },
@@ -149,10 +157,9 @@ async function readWithin(
 ): Promise<FileResult> {
   const { path } = args;
   try {
-    const { files, workdir, path: asked } = await checkTarget(settings, args);
-    const onDisk = await files.locateReadable(workdir, asked);
-    const request = { maxLines: workdir.maxReadLines, maxBytes };
-    const found = await files.readPage(workdir, onDisk, request, signal);
+    const target = await checkTarget(settings, args);
+    const request = { maxLines: target.workdir.maxReadLines, maxBytes };
+    const found = await readLocated(target, request, signal);
     if (found.bytes_returned <= maxBytes) return { path, ...found, error: null };
     // The reply is full, and a page never holds less than one character.
     return { path, ...NOTHING_READ, content: '', has_more: true, next_start_line: 1, error: null };

@@ -45,7 +45,7 @@ export const copyFileTool = (settings: ServerSettings, log: Log): Tool =>
     async run(args, signal) {
       const { path: wanted } = await checkTarget(settings, destinationOf(args), { write: true });
       const { files, workdir, path } = await checkTarget(settings, args);
-      const from = await files.locate(workdir, path);
+      const from = await files.locateThroughLinks(workdir, path);
       const to = await files.locateNew(workdir, wanted);
       const { size, revision } = await files.withSharedLease(settings.lockDir, workdir, () =>
         files.copyFile(workdir, { from, to }, log, signal),

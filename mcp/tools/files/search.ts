@@ -37,7 +37,7 @@ export const findFilesTool = (settings: ServerSettings): Tool =>
       };
       const found = await files.findFiles(
         workdir,
-        await files.locate(workdir, path),
+        await files.locateThroughLinks(workdir, path),
         request,
         signal,
       );
@@ -96,7 +96,7 @@ export const searchTextTool = (settings: ServerSettings): Tool =>
       };
       const found = await files.searchText(
         workdir,
-        await files.locate(workdir, path),
+        await files.locateThroughLinks(workdir, path),
         request,
         signal,
       );

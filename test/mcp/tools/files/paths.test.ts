@@ -54,7 +54,7 @@ test.each(Object.entries(TOOLS))(
   async (tool, args) => {
     const options = { filters: { extra_deny_globs: ['secrets'] }, reservedPaths: ['state'] };
     const w = await serveWorkdir({ 'd/a': 'x', 'secrets/a': 'x' }, options);
-    symlinkSync('d', w.at('link'));
+    symlinkSync('secrets', w.at('link'));
     const codes = {
       '/d/a': 'PATH_OUTSIDE_WORKDIR',
       '~/a': 'PATH_OUTSIDE_WORKDIR',
@@ -79,7 +79,7 @@ test.each(Object.entries(TOOLS))(
 
 test('the wrong kind of object is refused at once, by kind', async () => {
   const w = await serveWorkdir({ file: 'x', 'dir/a': '' });
-  symlinkSync('file', w.at('link'));
+  symlinkSync('..', w.at('link'));
   execaSync('mkfifo', [w.at('fifo')]);
   const codes = async (tool: keyof typeof TOOLS, ...paths: string[]) =>
     Promise.all(paths.map((path) => w.code(tool, { ...TOOLS[tool], path })));

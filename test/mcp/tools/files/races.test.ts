@@ -65,3 +65,28 @@ test.each([
   expect(readdirSync(join(top, 'out/sub'))).toHaveLength(names.length + 1);
   expect(readFileSync(join(top, 'out/sub/f0'), 'utf8')).toBe('hit OUTSIDE');
 });
+
+test.each([
+  ['openat2', []],
+  ['the openat walk', refusingOpenat2('ENOSYS')],
+])('with %s, a link that keeps changing leads only to what may be read', async (_, nodeArgs) => {
+  const top = scratch({ 'w/d/f': 'open', 'w/e/f': 'open', 'w/.h/f': 'SECRET', 'out/f': 'SECRET' });
+  const links = { a: 'd', toHidden: '.h', b: 'e', toOutside: '../out' };
+  for (const [name, target] of Object.entries(links)) symlinkSync(target, join(top, 'w', name));
+  const w = await startWorkdirServer(join(top, 'w'), { nodeArgs });
+  // The link itself changes under `a`, and the directory that it leads to changes under `b`.
+  await keepExchanging(w.at('a'), w.at('toHidden'));
+  await keepExchanging(w.at('e'), w.at('toOutside'));
+
+  const seen = new Set<string>();
+  for (let round = 0; round < 25 || seen.size < 4; round += 1) {
+    const paths = Array(15).fill(['a/f', 'b/f']).flat();
+    for (const { path, content, error } of (await w.call('read_text_files', { paths })).files) {
+      expect(content ?? error.code).toMatch(/^(open|SYMLINK_NOT_ALLOWED)$/);
+      seen.add(`${path} ${content}`);
+    }
+    for (const path of ['a/new', 'b/new']) {
+      expect(await w.code('create_text_file', { path, content: '' })).toBe('SYMLINK_NOT_ALLOWED');
+    }
+  }
+});

@@ -47,7 +47,7 @@ test.each(['move_path', 'copy_file'])(
       ['a', '.git/hook', 'DENIED_PATH'],
       ['a', 'link/a', 'SYMLINK_NOT_ALLOWED'],
       ['k.pem', 'k.txt', 'DENIED_PATH'],
-      ['link', 'new', 'SYMLINK_NOT_ALLOWED'],
+      ['link', 'new', tool === 'move_path' ? 'SYMLINK_NOT_ALLOWED' : 'NOT_A_FILE'],
       ['gone', 'new', 'PATH_NOT_FOUND'],
     ];
     for (const [path, destination, code] of refusals) {

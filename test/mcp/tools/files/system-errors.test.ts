@@ -110,7 +110,8 @@ test('where openat2 is forbidden the answers are the same, and no descriptor is 
   symlinkSync('d', w.at('link'));
   async function exercise() {
     expect((await w.call('stat_file', { path: 'link' })).type).toBe('symlink');
-    expect(await w.code('stat_file', { path: 'link/a' })).toBe('SYMLINK_NOT_ALLOWED');
+    expect((await w.call('read_text_file', { path: 'link/a' })).real_path).toBe('d/a');
+    expect(await w.code('create_directory', { path: 'link/b' })).toBe('SYMLINK_NOT_ALLOWED');
     expect(await w.code('stat_file', { path: 'd/a/b' })).toBe('NOT_A_DIRECTORY');
     expect(await w.code('read_text_file', { path: 'd/gone' })).toBe('PATH_NOT_FOUND');
     expect(await w.code('read_text_file', { path: 'd' })).toBe('NOT_A_FILE');
