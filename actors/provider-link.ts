@@ -5,6 +5,7 @@ import { createOpenRequests, type OpenRequests } from '../bridge/tasks/open-requ
 import { abridge } from '../bridge/tasks/text.js';
 import { messageOf, ServerFsError } from '../contract/errors.js';
 import type { Fault } from '../contract/outcome.js';
+import type { Approval } from '../contract/requests.js';
 import { TASK_VARIABLE } from '../leases/suspects.js';
 import type { Spawn } from '../linux/guard/guarded-process.js';
 import type { ProviderEvent } from '../machines/task/types.js';
@@ -25,6 +26,8 @@ interface Options {
   readonly id: string;
   readonly runtime: Runtime;
   readonly task: SessionTask;
+  /** Whether the submission has approved this in advance. */
+  readonly isAccepted: (approval: Approval) => boolean;
   readonly spawn: Spawn;
   readonly mask: Mask;
   readonly journal: Journal;
@@ -78,7 +81,13 @@ export function linkProvider(
       },
       draft: (text) => activity.draft(text),
       usage: (totals) => activity.usage(totals),
-      approve: (approval, withdrawn) => requests.approve(approval, withdrawn),
+      async approve(approval, withdrawn) {
+        if (!report || !options.isAccepted(approval)) return requests.approve(approval, withdrawn);
+        const files = approval.file_changes?.map(({ path }) => ({ path }));
+        activity.event('approval.accepted_edit', { files });
+        reportActive();
+        return { decision: 'approve_once', granted_permission_ids: [] };
+      },
       ask: (questions, withdrawn) => requests.ask(questions, withdrawn),
     });
     const answer = await session.result;

@@ -1,5 +1,7 @@
 import type { Advisor } from '../bridge/advisor/advisor.js';
 import { createAdvisor } from '../bridge/advisor/create-advisor.js';
+import { createNotices } from '../bridge/notices.js';
+import { createOwnerKey, removeOwnerKey } from '../bridge/owner-key.js';
 import { createSnapshots } from '../bridge/snapshots/create-snapshots.js';
 import type { Snapshots } from '../bridge/snapshots/snapshots.js';
 import type { JournalServices } from '../bridge/tasks/journal.js';
@@ -16,6 +18,8 @@ export interface Services extends JournalServices {
   readonly settings: BridgeSettings;
   readonly runtimes: Runtimes;
   readonly advisor: Advisor;
+  /** Set if only the owner may approve. */
+  readonly ownerKey: string | undefined;
   readonly results: Results;
   readonly snapshots: Snapshots;
 }
@@ -29,9 +33,12 @@ export function openServices(
   ensurePrivateDir(stateDir, 'STATE_UNUSABLE');
   prepareLocks(lockDir, settings.allowedPeerGid);
   const definitions = Object.values(settings.runtimes).map(({ definition }) => definition);
+  removeOwnerKey(stateDir);
   return {
     settings,
     log,
+    ownerKey: settings.approvals === 'owner' ? createOwnerKey(stateDir) : undefined,
+    sendNotice: createNotices(settings.notifyUrl, log),
     advisor: createAdvisor(settings.jev, log, definitions),
     results: createResults(stateDir, settings.limits),
     snapshots: createSnapshots({ stateDir, log }),

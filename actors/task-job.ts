@@ -1,3 +1,4 @@
+import { isAcceptedEdit } from '../bridge/tasks/accept-edits.js';
 import { createActivity } from '../bridge/tasks/activity.js';
 import { createJournal } from '../bridge/tasks/journal.js';
 import type { ResolvedTask } from '../bridge/tasks/resolve-task.js';
@@ -29,7 +30,7 @@ export function createTaskJob(services: Services, task: AcceptedTask): Job<TaskI
   const { settings, store, snapshots } = services;
   const { limits } = settings;
   const { row, submission, runtime, workspace, cwd, mask, resumeSessionId, lease } = task;
-  const { prompt, profile, model } = submission;
+  const { prompt, profile, model, effort, acceptEdits, filters } = submission;
   const id = row.task_id;
 
   const scope = createProcessScope(lease?.forGuard(row, timestamp()));
@@ -38,7 +39,16 @@ export function createTaskJob(services: Services, task: AcceptedTask): Job<TaskI
   const provider = linkProvider(services, {
     id,
     runtime,
-    task: { prompt, cwd, profile, model: model ?? undefined, resumeSessionId },
+    task: {
+      prompt,
+      cwd,
+      profile,
+      model: model ?? undefined,
+      effort: effort ?? undefined,
+      resumeSessionId,
+    },
+    isAccepted: (request) =>
+      acceptEdits && isAcceptedEdit(request, { folder: workspace, cwd, filters }),
     spawn: scope.spawn,
     mask,
     journal,

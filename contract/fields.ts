@@ -15,6 +15,10 @@ export const modelId = line(512)
   .min(1)
   .refine((value) => value === value.trim(), 'must not begin or end with whitespace');
 
+export const effort = line(64)
+  .min(1)
+  .refine((value) => value === value.trim(), 'must not begin or end with whitespace');
+
 export const correlationId = line(256);
 
 export const idempotencyKey = line(256).min(1);

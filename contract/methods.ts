@@ -4,6 +4,7 @@ import { taskDiff, taskUndo } from './changes.js';
 import type { ErrorCode } from './errors.js';
 import {
   correlationId,
+  effort,
   idempotencyKey,
   modelId,
   requestId,
@@ -29,7 +30,12 @@ const CHUNK_BYTES = DEFAULT_TASK_LIMITS.max_result_chunk_bytes;
 const words = z.string().regex(/\S/, 'must not be blank');
 const correlated = z.looseObject({ correlation_id: z.string().nullable() });
 const receipt = correlated.extend({ task_id: z.string() });
-const resolved = receipt.extend({ request_id: z.string(), resolved: z.literal(true) });
+const taskAfterWait = taskView.optional().describe('Present after a wait.');
+const resolved = receipt.extend({
+  request_id: z.string(),
+  resolved: z.literal(true),
+  task: taskAfterWait,
+});
 const untilTaskNeedsCaller = waitSeconds.describe(
   'Wait up to this long for the task to end or to need an answer.',
 );
@@ -63,6 +69,16 @@ export const METHODS = {
       model: modelId
         .nullish()
         .describe("An exact id, for this task only. Omit for the agent's own."),
+      effort: effort
+        .nullish()
+        .describe(
+          "The reasoning effort, such as `high`, for this task only. Omit for the agent's own.",
+        ),
+      accept_edits: z
+        .boolean()
+        .optional()
+        .describe('Approve ordinary file edits inside `path` in advance. Never covers a command.'),
+      filters,
       continue_from_task_id: taskId.nullish().describe("Go on in that finished task's session."),
       correlation_id: correlationId.nullish().describe('A label of yours, echoed back.'),
       idempotency_key: idempotencyKey
@@ -75,7 +91,7 @@ export const METHODS = {
       idempotency_key: z.string().nullable(),
       preflight: preflight.optional(),
       routing_advice: routingAdvice.optional(),
-      task: taskView.optional().describe('Present after a wait.'),
+      task: taskAfterWait,
     }),
     codes: { runtime: 'AGENT_RUNTIME_NOT_ALLOWED', profile: 'AGENT_PROFILE_NOT_ALLOWED' },
   },
@@ -120,8 +136,12 @@ export const METHODS = {
         .array(z.string())
         .optional()
         .describe('Grant only these of the `requested_permissions`. Omit to grant all.'),
+      reason: z.string().max(4096).optional().describe('With `deny`: why, or what to do instead.'),
+      /** Where only the owner approves, `serverfs tasks` sends the key from the state folder. */
+      owner_key: z.string().max(256).optional(),
+      wait_seconds: untilTaskNeedsCaller,
     }),
-    result: resolved,
+    result: resolved.extend({ note: z.string().optional() }),
     codes: { decision: 'INVALID_APPROVAL_DECISION' },
   },
   'task.question.answer': {
@@ -129,6 +149,7 @@ export const METHODS = {
       task_id: taskId,
       request_id: requestId,
       answers: z.array(answer).min(1).describe('One for each question.'),
+      wait_seconds: untilTaskNeedsCaller,
     }),
     result: resolved,
     codes: { answers: 'INVALID_QUESTION_ANSWER' },
@@ -138,7 +159,13 @@ export const METHODS = {
       task_id: taskId,
       message: words,
     }),
-    result: receipt.extend({ accepted: z.literal(true) }),
+    result: receipt.extend({
+      accepted: z.literal(true),
+      queued: z
+        .boolean()
+        .optional()
+        .describe('The agent is still starting, and gets it once it has.'),
+    }),
   },
   'task.cancel': {
     params: z.strictObject({ task_id: taskId }),

@@ -66,6 +66,7 @@ export const taskView = z.looseObject({
   error_message: text,
   pending_request_id: text,
   pending_request: pendingRequest.optional(),
+  next_step: z.string().optional(),
   last_activity: text.optional(),
   last_activity_at: text.optional(),
   usage: tokenUsage.nullish(),

@@ -1,7 +1,7 @@
 import type { MethodName } from '../../contract/methods.js';
 import type { Handler } from '../root.js';
+import { answerQuestion, cancelTask, respondToApproval } from './answer.js';
 import { diffTask, undoTask } from './changes.js';
-import { answerQuestion, cancelTask, respondToApproval, sendMessage } from './commands.js';
 import { listTasks } from './list-tasks.js';
 import { listModels } from './models.js';
 import {
@@ -13,6 +13,7 @@ import {
   readTaskPath,
 } from './reading.js';
 import { listRuntimes } from './runtimes.js';
+import { sendMessage } from './send-message.js';
 import { submitTask } from './submit.js';
 
 export const HANDLERS: { readonly [M in MethodName]: Handler<M> } = {

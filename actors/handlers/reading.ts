@@ -1,5 +1,6 @@
+import { askTheOwner } from '../../bridge/owner-key.js';
 import { viewEvents, viewTask } from '../../bridge/tasks/view.js';
-import { type Handler } from '../root.js';
+import type { Handler } from '../root.js';
 import { HISTORY_TOPIC } from '../state-history.js';
 
 export const getTask: Handler<'task.get'> = async (root, { task_id, wait_seconds }, signal) => {
@@ -9,7 +10,10 @@ export const getTask: Handler<'task.get'> = async (root, { task_id, wait_seconds
   const needsCaller = (): boolean =>
     !root.supervisor.isLive(task_id) || store.tasks.get(task_id).pending_request_id !== null;
   await waits.until(task_id, needsCaller, wait_seconds, signal);
-  return viewTask(store, store.tasks.get(task_id));
+  const view = viewTask(store, store.tasks.get(task_id));
+  const request = view.pending_request;
+  const needsOwner = root.ownerKey !== undefined && request?.kind === 'approval';
+  return needsOwner ? { ...view, next_step: askTheOwner(task_id, request.request_id) } : view;
 };
 
 export const readEvents: Handler<'task.events'> = async (root, params, signal) => {

@@ -1,6 +1,4 @@
-import type { SubmissionAdvice } from '../../bridge/advisor/advisor.js';
 import { createId } from '../../bridge/tasks/ids.js';
-import { createJournal } from '../../bridge/tasks/journal.js';
 import { describeNewTask } from '../../bridge/tasks/new-task.js';
 import { resolveTask, sessionToContinue } from '../../bridge/tasks/resolve-task.js';
 import { purgeOldTasks } from '../../bridge/tasks/retention.js';
@@ -8,9 +6,10 @@ import { findReplay, type Submission, toSubmission } from '../../bridge/tasks/su
 import { ServerFsError } from '../../contract/errors.js';
 import type { MethodResult } from '../../contract/methods.js';
 import type { TaskRow } from '../../persistence/task-row.js';
+import type { Runtime } from '../../runtimes/runtime.js';
 import { askVersionUnder } from '../probe-job.js';
-import { type Handler, type Root } from '../root.js';
-import { type AcceptedTask, createTaskJob } from '../task-job.js';
+import type { Handler, Root } from '../root.js';
+import { startTask } from '../start-task.js';
 import { getTask } from './reading.js';
 import { findRuntime } from './runtimes.js';
 
@@ -38,6 +37,7 @@ async function accept(root: Root, submission: Submission): Promise<Receipt> {
   const resolved = resolveTask(root.settings, submission);
   const { workspace, advised } = resolved;
   const runtime = findRuntime(root, submission.runtime);
+  assertMayAcceptEdits(root, submission);
   const earlier =
     submission.continueFrom === null ? undefined : root.store.tasks.get(submission.continueFrom);
   const resumeSessionId = earlier && sessionToContinue(earlier, submission, workspace);
@@ -47,6 +47,7 @@ async function accept(root: Root, submission: Submission): Promise<Receipt> {
     throw new ServerFsError('AGENT_RUNTIME_UNAVAILABLE', probe.detail);
   // After the probe, since the answer may depend on the version.
   runtime.assertProfile?.(submission.profile);
+  assertEffort(runtime, submission);
   const advice = await root.advisor.adviseSubmission(advised, earlier !== undefined);
 
   // Nothing below awaits, so submissions pass from here to their start one at a time.
@@ -61,40 +62,32 @@ async function accept(root: Root, submission: Submission): Promise<Receipt> {
     capabilities: runtime.capabilities,
     advice,
   });
-  start(root, { ...resolved, row, submission, runtime, resumeSessionId }, advice);
+  startTask(root, { ...resolved, row, submission, runtime, resumeSessionId }, advice);
   return { ...receiptOf(row, 'queued'), ...advice };
 }
 
-function start(
-  root: Root,
-  task: Omit<AcceptedTask, 'lease'>,
-  advice: SubmissionAdvice | undefined,
-): void {
-  const { settings, store, supervisor, history } = root;
-  const id = task.row.task_id;
-  const lease = task.submission.profile === 'review' ? undefined : task.workspace.acquireLease(id);
-  try {
-    const job = createTaskJob(root, { ...task, lease });
-    if (!supervisor.admitTask()) {
-      throw new ServerFsError(
-        'AGENT_TASK_LIMIT_REACHED',
-        `${settings.limits.max_active_tasks} tasks are running, which is the limit. Wait for one to end, or cancel one.`,
-      );
-    }
-    store.commitToDisk(() => {
-      store.tasks.insert(task.row);
-      if (!advice) return;
-      store.events.append(id, 'task.preflight', advice.preflight);
-      store.events.append(id, 'task.routing_advice', advice.routing_advice);
-    });
-    const journal = createJournal(root, id);
-    history.follow({ id, machine: 'task', runtime: task.runtime.name }, (statePath) =>
-      journal.note(() => store.tasks.setProgress(id, { statePath })),
+function assertEffort(runtime: Runtime, { effort, model }: Submission): void {
+  if (effort === null) return;
+  if (runtime.assertEffort) return runtime.assertEffort(effort, model ?? undefined);
+  throw new ServerFsError(
+    'AGENT_EFFORT_NOT_SUPPORTED',
+    `${runtime.name} takes no reasoning effort. Submit without effort.`,
+  );
+}
+
+function assertMayAcceptEdits({ settings }: Root, { acceptEdits, profile }: Submission): void {
+  if (!acceptEdits) return;
+  if (settings.approvals === 'owner') {
+    throw new ServerFsError(
+      'OWNER_APPROVAL_REQUIRED',
+      'only the owner approves on this server, so accept_edits is refused. Submit without it.',
     );
-    supervisor.start('task', job);
-  } catch (error) {
-    lease?.release();
-    throw error;
+  }
+  if (profile === 'review') {
+    throw new ServerFsError(
+      'INVALID_REQUEST',
+      'accept_edits: a review cannot edit. Leave it out, or pass profile "workspace-write".',
+    );
   }
 }
 

@@ -1,5 +1,4 @@
 import type { TaskLimits } from '../../contract/limits.js';
-import type { TaskWarning } from '../../contract/tasks.js';
 import { timestamp } from '../../persistence/sql.js';
 import type { Store } from '../../persistence/store.js';
 import type { Progress } from '../../persistence/task-changes.js';
@@ -8,6 +7,7 @@ import type { Journal } from './journal.js';
 import type { Mask } from './mask.js';
 import { fitPayload, type Payload } from './payload.js';
 import { abridge, headline } from './text.js';
+import { addWarning } from './warnings.js';
 
 /** Stores what an agent reports as it works: masked, within limits, and never failing the task. */
 export interface Activity
@@ -27,8 +27,6 @@ interface Options {
 const HEARTBEAT_INTERVAL_MS = 1000;
 const SUMMARY_BYTES = 300;
 const WARNING_BYTES = 1000;
-/** Past this many, the view takes only the first warning of each code. The events have the rest. */
-const KEPT_WARNINGS = 10;
 /** An event is summarised by the first of these keys that it has. */
 const SUMMARY_KEYS = ['message', 'command', 'text', 'tool', 'type'];
 
@@ -38,7 +36,6 @@ export function createActivity({ id, store, journal, mask, limits }: Options): A
   let eventCount = 0;
   let acceptsEvents = true;
   let lastHeartbeat = -Infinity;
-  const warnings: TaskWarning[] = [];
 
   const activity: Activity = {
     event(type, raw) {
@@ -56,13 +53,10 @@ export function createActivity({ id, store, journal, mask, limits }: Options): A
       });
     },
     warn(code, raw) {
-      const message = abridge(mask.prose(raw), WARNING_BYTES);
-      const alike = warnings.filter((warning) => warning.code === code);
-      if (alike.some((warning) => warning.message === message)) return;
-      activity.event('task.warning', { code, message });
-      if (alike.length > 0 && warnings.length >= KEPT_WARNINGS) return;
-      warnings.push({ code, message });
-      progress({ warnings });
+      const warning = { code, message: abridge(mask.prose(raw), WARNING_BYTES) };
+      let isNew = true;
+      journal.note(() => (isNew = addWarning(store, id, warning)));
+      if (isNew) activity.event('task.warning', warning);
     },
     heartbeat() {
       if (performance.now() - lastHeartbeat < HEARTBEAT_INTERVAL_MS) return;

@@ -5,6 +5,7 @@ import type { RequestKind, Resolution } from '../../contract/requests.js';
 import { isTerminal } from '../../contract/tasks.js';
 import type { NewRequest } from '../../persistence/requests.js';
 import type { Store } from '../../persistence/store.js';
+import type { SendNotice } from '../notices.js';
 import type { Payload } from './payload.js';
 
 export type NewEvent = readonly [type: string, payload: Payload];
@@ -14,6 +15,7 @@ export interface JournalServices {
   readonly log: Log;
   /** Called after each commit, to wake whoever waits on the task. */
   readonly notify: (taskId: string) => void;
+  readonly sendNotice: SendNotice;
 }
 
 /** Writes one task's history. A change of status commits together with its events, or throws. */
@@ -32,7 +34,8 @@ export interface Journal {
   note(write: () => void): void;
 }
 
-export function createJournal({ store, log, notify }: JournalServices, id: string): Journal {
+export function createJournal(services: JournalServices, id: string): Journal {
+  const { store, log, notify, sendNotice } = services;
   const { tasks, events, requests } = store;
   const append = (...newEvents: readonly NewEvent[]): void => {
     for (const [type, payload] of newEvents) events.append(id, type, payload);
@@ -41,8 +44,13 @@ export function createJournal({ store, log, notify }: JournalServices, id: strin
     how(write);
     notify(id);
   };
+  /** For a change of status that the owner is told of. */
+  const announce: typeof commit = (write, how) => {
+    commit(write, how);
+    sendNotice(tasks.get(id));
+  };
   const ended: Journal['ended'] = (outcome, before = []) =>
-    commit(() => {
+    announce(() => {
       requests.retire(id);
       tasks.finish(id, outcome);
       append(...before, ...eventsOf(outcome));
@@ -57,7 +65,7 @@ export function createJournal({ store, log, notify }: JournalServices, id: strin
       }),
     running: () => commit(() => tasks.setStatus(id, 'running')),
     requested: (request, advice) =>
-      commit(() => {
+      announce(() => {
         requests.insert(id, request);
         tasks.setStatus(id, `waiting_for_${request.kind}`, request.id);
         if (advice) append(['approval.advice', advice]);

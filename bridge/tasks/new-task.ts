@@ -33,7 +33,7 @@ export function describeNewTask(settings: BridgeSettings, facts: Facts): NewTask
     relative_cwd: submission.path,
     profile: submission.profile,
     requested_model: submission.model,
-    requested_effort: null,
+    requested_effort: submission.effort,
     deadline_at: deadline,
     continue_from_task_id: submission.continueFrom,
     correlation_id: submission.correlationId,
@@ -66,6 +66,8 @@ function createManifest(settings: BridgeSettings, facts: Facts, deadline: string
     },
     workspace: { alias, slot, relative_cwd: submission.path, profile: submission.profile },
     model: { requested: submission.model },
+    ...(submission.effort !== null && { effort: { requested: submission.effort } }),
+    ...(submission.acceptEdits && { accept_edits: true }),
     policy: { ...policy, policy_sha256: policyHash },
     limits: settings.limits,
     advisor: {

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { ServerFsError } from '../../contract/errors.js';
 import {
   type Answer,
+  type ApprovalResolution,
   approval,
   type Decision,
   type PendingRequest,
@@ -15,7 +16,7 @@ export function resolveApproval(
   request: PendingRequest,
   decision: Decision,
   grantedIds: readonly string[] | undefined,
-): Resolution {
+): ApprovalResolution {
   if (request.kind !== 'approval') {
     throw new ServerFsError(
       'INVALID_APPROVAL_DECISION',

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { ServerFsError } from '../../contract/errors.js';
 import { assertTaskAllowed, findWorkdir } from '../../contract/policy.js';
-import type { Profile, RuntimeName } from '../../contract/runtimes.js';
+import type { RuntimeName } from '../../contract/runtimes.js';
 import { resolveDirectory } from '../../files/resolve-directory.js';
 import { isSamePlace, type Workspace, workspaceOf } from '../../leases/workspace.js';
 import type { TaskRow } from '../../persistence/task-row.js';
@@ -57,7 +57,7 @@ export function resolveTask(settings: BridgeSettings, task: AdvisedTask): Resolv
 /** The provider session in which a new task continues `earlier`. */
 export function sessionToContinue(
   earlier: TaskRow,
-  { runtime, profile }: { runtime: RuntimeName; profile: Profile },
+  { runtime }: { runtime: RuntimeName },
   { workdir, identity }: Workspace,
 ): string {
   if (earlier.completed_at === null) throw notResumable('has not ended. Wait for it, or cancel it');
@@ -67,12 +67,6 @@ export function sessionToContinue(
   if (!isSamePlace(earlier, identity))
     throw notResumable(`ran when ${workdir.alias} named another folder`);
   if (!earlier.native_session_id) throw notResumable('ended before it had a session');
-  if (earlier.profile === 'review' && profile !== 'review') {
-    throw new ServerFsError(
-      'AGENT_PROFILE_NOT_ALLOWED',
-      'a review can only be continued as a review. Submit a new task to make changes.',
-    );
-  }
   return earlier.native_session_id;
 }
 

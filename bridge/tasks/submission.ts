@@ -1,4 +1,5 @@
 import { ServerFsError } from '../../contract/errors.js';
+import type { FilterRules } from '../../contract/filters.js';
 import type { MethodParams } from '../../contract/methods.js';
 import { ranIn } from '../../leases/workspace.js';
 import type { Store } from '../../persistence/store.js';
@@ -11,6 +12,10 @@ import { canonicalJson, sha256 } from './text.js';
 /** What a caller asked for, in the one form that is hashed and stored. */
 export interface Submission extends AdvisedTask {
   readonly model: string | null;
+  readonly effort: string | null;
+  readonly acceptEdits: boolean;
+  /** The submitting server's own. They are no part of what was asked, so they are not hashed. */
+  readonly filters: FilterRules | undefined;
   readonly continueFrom: string | null;
   readonly correlationId: string | null;
   readonly idempotencyKey: string | null;
@@ -23,6 +28,9 @@ export const toSubmission = (params: MethodParams<'task.submit'>): Submission =>
   profile: params.profile,
   prompt: params.prompt,
   model: params.model ?? null,
+  effort: params.effort ?? null,
+  acceptEdits: params.accept_edits ?? false,
+  filters: params.filters,
   continueFrom: params.continue_from_task_id ?? null,
   correlationId: params.correlation_id ?? null,
   idempotencyKey: params.idempotency_key ?? null,
@@ -64,6 +72,9 @@ const hashWith = (submission: Submission, more: object): string =>
       prompt_sha256: sha256(submission.prompt),
       runtime: submission.runtime,
       workdir: submission.workdir,
+      // Absent unless asked for, so that a submission of an earlier release keeps its fingerprint.
+      ...(submission.effort !== null && { effort: submission.effort }),
+      ...(submission.acceptEdits && { accept_edits: true }),
       ...more,
     }),
   );

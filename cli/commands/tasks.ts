@@ -35,7 +35,10 @@ export function addTasksCommand(program: Command): void {
     '--session',
     "for the rest of the agent's session, where it offers that",
   );
-  addForRequest('deny', 'refuse what a task is asking to do, and let it go on');
+  addForRequest('deny', 'refuse what a task is asking to do, and let it go on').option(
+    '--reason <text>',
+    'tell the agent why, or what to do instead',
+  );
   addForOne('cancel', 'stop a task and its agent');
 }
 
@@ -44,7 +47,7 @@ const EXAMPLES: Readonly<Record<TaskAction, readonly string[]>> = {
   show: ['show 3fa9'],
   follow: ['follow 3fa9'],
   approve: ['approve 3fa9', 'approve 3fa9 --session'],
-  deny: ['deny 3fa9'],
+  deny: ['deny 3fa9', 'deny 3fa9 --reason "use the test database"'],
   cancel: ['cancel agt_3fa9c2d1'],
 };
 

@@ -15,13 +15,15 @@ export interface Verdict {
   readonly decision: keyof typeof VERDICTS;
   /** The request that the person has read, if they named one. */
   readonly requestId: string | undefined;
+  readonly reason?: string | undefined;
+  readonly ownerKey?: string | undefined;
 }
 
 /** Answers the task's pending approval, and shows what that was. */
 export async function decide(
   bridge: Bridge,
   id: string,
-  { decision, requestId }: Verdict,
+  { decision, requestId, reason, ownerKey }: Verdict,
   output: Output,
 ): Promise<void> {
   const request = pendingApproval(await bridge.call('task.get', { task_id: id }), requestId);
@@ -29,6 +31,8 @@ export async function decide(
     task_id: id,
     request_id: request.request_id,
     decision,
+    reason,
+    owner_key: ownerKey,
   });
   output.print(
     { ...receipt, decision, request },

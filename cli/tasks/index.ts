@@ -1,4 +1,6 @@
+import { readOwnerKey } from '../../bridge/owner-key.js';
 import { METHODS } from '../../contract/methods.js';
+import { TASK_VARIABLE } from '../../leases/suspects.js';
 import type { Flags } from '../../settings/flags.js';
 import { SettingsError } from '../../settings/settings-error.js';
 import { findBridge, reachBridge } from '../bridge/find-bridge.js';
@@ -16,10 +18,12 @@ export interface TaskFlags extends Flags {
   readonly limit: number;
   readonly session?: boolean;
   readonly request?: string;
+  readonly reason?: string;
 }
 
 export async function runTasks(action: TaskAction, typed: string, flags: TaskFlags): Promise<void> {
-  const bridge = reachBridge(findBridge(flags));
+  const location = findBridge(flags);
+  const bridge = reachBridge(location);
   const output = createOutput(flags.json);
   if (action === 'list') {
     return listTasks(bridge, { ...flags, status: parseStatus(flags.status) }, output);
@@ -35,10 +39,12 @@ export async function runTasks(action: TaskAction, typed: string, flags: TaskFla
       return;
     case 'approve': {
       const decision = flags.session ? 'approve_session' : 'approve_once';
-      return decide(bridge, id, { decision, requestId }, output);
+      // An agent that runs this command is not the owner.
+      const ownerKey = process.env[TASK_VARIABLE] ? undefined : readOwnerKey(location.stateDir);
+      return decide(bridge, id, { decision, requestId, ownerKey }, output);
     }
     case 'deny':
-      return decide(bridge, id, { decision: 'deny', requestId }, output);
+      return decide(bridge, id, { decision: 'deny', requestId, reason: flags.reason }, output);
     case 'cancel':
       return cancelTask(bridge, id, output);
   }

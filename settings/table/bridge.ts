@@ -1,3 +1,4 @@
+import { z } from 'zod';
 import { DEFAULT_TASK_LIMITS } from '../../contract/limits.js';
 import { jsonBoolean, jsonCount, jsonId, jsonPath } from '../../contract/settings/json-values.js';
 import type { SettingTable } from '../../contract/settings/setting.js';
@@ -7,11 +8,13 @@ import {
   count,
   httpUrl,
   MAX_TIMER_SECONDS,
+  oneOf,
   text,
   wholeNumber,
 } from '../../contract/settings/values.js';
 
 const SECONDS_PER_HOUR = 3600;
+const APPROVERS = ['chat', 'owner'] as const;
 
 /** Each row is a field of `BridgeSettings`. */
 export const BRIDGE = {
@@ -26,6 +29,19 @@ export const BRIDGE = {
     schema: wholeNumber(0),
     json: { key: 'allowed_peer_gid', schema: jsonId },
     text: "The group that may connect to the socket. If unset, the Bridge's own",
+  },
+  approvals: {
+    name: 'AGENT_APPROVALS',
+    schema: oneOf(APPROVERS),
+    json: { key: 'approvals', schema: z.enum(APPROVERS) },
+    default: 'chat',
+    text: 'With `owner`, only `serverfs tasks` can [approve](tasks.md#only-the-owner-approves). The chat can still deny and cancel',
+  },
+  notifyUrl: {
+    name: 'NOTIFY_URL',
+    schema: httpUrl,
+    json: { key: 'notify_url', schema: httpUrl },
+    text: 'Gets a [notice](tasks.md#notices) when a task needs an answer or ends',
   },
 } satisfies SettingTable;
 

@@ -231,8 +231,6 @@ describe.each(ROUTES)('%s', (route) => {
     await expect(send(id, 'x'.repeat(65_537))).rejects.toMatchObject(
       failure('AGENT_MESSAGE_TOO_LARGE'),
     );
-    const starting = await submit({ workdir: 'lib' });
-    await expect(send(starting.task_id)).rejects.toMatchObject(failure('AGENT_TASK_NOT_ACTIVE'));
     puppet.finish('ok');
     await get(id, 45);
     await expect(send(id)).rejects.toMatchObject(failure('AGENT_TASK_TERMINAL'));

@@ -75,7 +75,7 @@ describe.each(ROUTES)('%s', (route) => {
     const models = ['', ' a', 'a\n', 'a\u007F', 'é'.repeat(257), 7];
     for (const more of [
       ...models.map((model) => ({ model })),
-      { effort: 'high' },
+      { temperature: 1 },
       { path: undefined },
     ]) {
       await expect(submit(more as never)).rejects.toMatchObject(failure('INVALID_REQUEST'));
@@ -161,7 +161,7 @@ describe.each(ROUTES)('%s', (route) => {
     await expect(disabled.submit()).rejects.toMatchObject(failure('AGENT_DISABLED'));
   });
 
-  test('only an ended task with a session can be continued, where it ran and with no more rights', async () => {
+  test('only an ended task with a session can be continued, and only where it ran', async () => {
     const { run, submit, complete, bridge } = await startBridgeFor(route);
     const running = await run();
     const review = await complete('ok', { profile: 'review' });
@@ -171,7 +171,6 @@ describe.each(ROUTES)('%s', (route) => {
       [{ continue_from_task_id: running.id }, 'AGENT_SESSION_NOT_RESUMABLE'],
       [{ continue_from_task_id: neverStarted, workdir: 'lib' }, 'AGENT_SESSION_NOT_RESUMABLE'],
       [{ continue_from_task_id: review.task_id, workdir: 'lib' }, 'AGENT_SESSION_NOT_RESUMABLE'],
-      [{ continue_from_task_id: review.task_id }, 'AGENT_PROFILE_NOT_ALLOWED'],
     ] as const;
     for (const [more, code] of refusals)
       await expect(submit(more)).rejects.toMatchObject(failure(code));

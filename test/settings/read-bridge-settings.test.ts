@@ -42,6 +42,7 @@ HTTPS_PROXY=http://proxy
       stateDir: `${HOME}/state`,
       socketPath: `${HOME}/socket/bridge.sock`,
       lockDir: `${HOME}/locks`,
+      approvals: 'chat',
       allowedPeerUid: 1000,
       allowedPeerGid: 0,
       workdirs: [

@@ -46,6 +46,8 @@ export function openPuppetBridge(root: string, options: PuppetOptions = {}) {
     limits: { ...DEFAULT_TASK_LIMITS, ...options.limits },
     features: resolveBridgeFeatures({ extras: options.extras ?? false }),
     runtimes: {},
+    approvals: 'chat',
+    notifyUrl: undefined,
     jev: undefined,
     agentEnv: {},
   };

@@ -1,11 +1,12 @@
 import type { Bridge } from '../../../contract/bridge.js';
 import type { MethodInput, MethodName, MethodResult } from '../../../contract/methods.js';
-import type { AgentWorkdir } from '../../../settings/settings.js';
+import type { AgentWorkdir, ServerSettings } from '../../../settings/settings.js';
 import type { Hints, Tool, ToolReply } from '../../tool.js';
 
 export interface AgentContext {
   readonly bridge: Bridge;
   readonly workdirs: readonly AgentWorkdir[];
+  readonly toolGroups: ServerSettings['toolGroups'];
 }
 
 export type AgentTool = (context: AgentContext) => Tool;

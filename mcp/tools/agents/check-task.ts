@@ -3,15 +3,19 @@ import type { Profile, RuntimeName } from '../../../contract/runtimes.js';
 import { resolveDirectory } from '../../../files/resolve-directory.js';
 import type { AgentWorkdir } from '../../../settings/settings.js';
 
-interface Placement {
+interface TaskPlace {
   readonly runtime: RuntimeName;
   readonly workdir: string;
   readonly path: string;
   readonly profile: Profile;
 }
 
+/** The profile of a task that names none: the most that its workdir allows. */
+export const defaultProfile = (workdirs: readonly AgentWorkdir[], alias: string): Profile =>
+  findWorkdir(workdirs, alias).agentMode === 'review' ? 'review' : 'workspace-write';
+
 /** Checks a task against this server's own policy, which may be stricter than the Bridge's. */
-export function checkTask<Task extends Placement>(
+export function checkTask<Task extends TaskPlace>(
   workdirs: readonly AgentWorkdir[],
   task: Task,
 ): Task {

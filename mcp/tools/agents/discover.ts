@@ -1,10 +1,11 @@
 import { ServerFsError } from '../../../contract/errors.js';
 import { METHODS, type MethodInput, type MethodParams } from '../../../contract/methods.js';
 import { asksForAdvice } from '../../../contract/policy.js';
+import { type Profile, profile } from '../../../contract/runtimes.js';
 import type { AgentWorkdir } from '../../../settings/settings.js';
 import { defineTool, READS } from '../../tool.js';
 import { type AgentTool, callBridge } from './call-bridge.js';
-import { checkTask } from './check-task.js';
+import { checkTask, defaultProfile } from './check-task.js';
 import { allowedRuntimes, runtimeArgument } from './runtime-argument.js';
 
 export const listAgentRuntimes: AgentTool = ({ bridge, workdirs }) =>
@@ -36,7 +37,10 @@ export const listAgentModels: AgentTool = ({ bridge, workdirs }) =>
       'submit_agent_task yourself. If the user named a model, use it, unless they ask to compare. ' +
       'Where the status is `unsupported`, a model that the user names still works.',
     hints: { ...READS, openWorld: true },
-    input: METHODS['runtime.models'].params.extend({ runtime: runtimeArgument(workdirs) }),
+    input: METHODS['runtime.models'].params.extend({
+      runtime: runtimeArgument(workdirs),
+      profile: profile.optional().describe('Omit for the most that the workdir allows.'),
+    }),
     output: METHODS['runtime.models'].result,
     run: (args, signal) =>
       callBridge(bridge, 'runtime.models', modelsRequest(workdirs, args), signal),
@@ -52,9 +56,9 @@ export const listAgentModels: AgentTool = ({ bridge, workdirs }) =>
 /** A plain listing sends only the runtime. A request for advice sends all five arguments. */
 function modelsRequest(
   workdirs: readonly AgentWorkdir[],
-  args: MethodParams<'runtime.models'>,
+  asked: Omit<MethodParams<'runtime.models'>, 'profile'> & { profile?: Profile | undefined },
 ): MethodInput<'runtime.models'> {
-  const { runtime } = args;
+  const { runtime } = asked;
   const allowed = allowedRuntimes(workdirs);
   if (!allowed.includes(runtime)) {
     throw new ServerFsError(
@@ -62,5 +66,8 @@ function modelsRequest(
       `no workdir allows ${runtime}. Allowed: ${allowed.join(', ')}.`,
     );
   }
-  return asksForAdvice(args) ? checkTask(workdirs, args) : { runtime };
+  const args = { ...asked, profile: asked.profile ?? 'workspace-write' };
+  if (!asksForAdvice(args)) return { runtime };
+  const profile = asked.profile ?? defaultProfile(workdirs, args.workdir);
+  return checkTask(workdirs, { ...args, profile });
 }

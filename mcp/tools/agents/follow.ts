@@ -1,6 +1,7 @@
 import { METHODS } from '../../../contract/methods.js';
 import { defineTool, READS } from '../../tool.js';
 import { auditTask } from './audit-task.js';
+import { brief, shownTask, showTask } from './brief.js';
 import { type AgentTool, callBridge } from './call-bridge.js';
 
 export const getAgentTask: AgentTool = ({ bridge }) =>
@@ -9,12 +10,15 @@ export const getAgentTask: AgentTool = ({ bridge }) =>
     title: 'Get a task',
     description:
       "Get a task's status and, once it has ended, its `final_response` or error. Pass " +
-      '`wait_seconds` instead of polling. If it has a `pending_request`, show that to the user, ' +
+      '`wait_seconds` and `brief` instead of polling. If it has a `pending_request`, show that to the user, ' +
       'then pass on their reply with respond_agent_approval or answer_agent_question.',
     hints: READS,
-    input: METHODS['task.get'].params,
-    output: METHODS['task.get'].result,
-    run: (args, signal) => callBridge(bridge, 'task.get', args, signal),
+    input: METHODS['task.get'].params.extend({ brief }),
+    output: shownTask,
+    async run({ brief, ...args }, signal) {
+      const { result } = await callBridge(bridge, 'task.get', args, signal);
+      return { result: showTask(result, brief) };
+    },
     audit: auditTask,
   });
 

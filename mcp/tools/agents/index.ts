@@ -20,7 +20,7 @@ export const createAgentTools = (
   [
     ...(toolGroups.has('agents') ? AGENT_TOOLS : []),
     ...(toolGroups.has('taskHistory') ? HISTORY_TOOLS : []),
-  ].map((create) => create({ bridge, workdirs }));
+  ].map((create) => create({ bridge, workdirs, toolGroups }));
 
 const AGENT_TOOLS = [
   listAgentRuntimes,

@@ -97,7 +97,7 @@ test.each([
   [{ task_prompt: 'x' }, 'INVALID_REQUEST'],
   [{ path: 'src' }, 'INVALID_REQUEST'],
   [{ profile: 'review' }, 'INVALID_REQUEST'],
-  [{ workdir: 'docs', task_prompt: 'x' }, 'AGENT_PROFILE_NOT_ALLOWED'],
+  [{ workdir: 'docs', task_prompt: 'x', profile: 'workspace-write' }, 'AGENT_PROFILE_NOT_ALLOWED'],
   [{ workdir: 'app', task_prompt: 'x', path: '..' }, 'PATH_OUTSIDE_WORKDIR'],
 ])('a call for models with %j is neither shape, or breaks the policy: %s', async (args, code) => {
   expect((await site.server.fail('list_agent_models', { runtime: 'codex', ...args })).code).toBe(

@@ -19,7 +19,7 @@ test.each([
   [{ workdir: 'other' }, 'WORKDIR_NOT_FOUND'],
   [{ workdir: 'off', runtime: 'qoder' }, 'AGENT_DISABLED'],
   [{ workdir: 'docs', runtime: 'qoder' }, 'AGENT_RUNTIME_NOT_ALLOWED'],
-  [{ workdir: 'docs', path: 'gone' }, 'AGENT_PROFILE_NOT_ALLOWED'],
+  [{ workdir: 'docs', path: 'gone', profile: 'workspace-write' }, 'AGENT_PROFILE_NOT_ALLOWED'],
   [{ path: 'gone' }, 'PATH_NOT_FOUND'],
   [{ path: 'src/file' }, 'NOT_A_DIRECTORY'],
   [{ path: 'a.private' }, 'DENIED_PATH'],

@@ -1,21 +1,31 @@
+import { askTheOwner } from '../../bridge/owner-key.js';
 import { resolveApproval, resolveQuestions } from '../../bridge/tasks/resolutions.js';
 import { jsonBytes } from '../../bridge/tasks/text.js';
 import { ServerFsError } from '../../contract/errors.js';
 import type { MethodResult } from '../../contract/methods.js';
 import type { PendingRequest, Resolution } from '../../contract/requests.js';
-import { isTerminal } from '../../contract/tasks.js';
+import { matchesSecret } from '../../wire/http-checks.js';
 import { type Handler, type Root, waitForCleanup } from '../root.js';
+import { getTask } from './reading.js';
 
 export const respondToApproval: Handler<'task.approval.respond'> = async (root, params, signal) => {
-  const { task_id, decision, granted_permission_ids } = params;
-  const receipt = answer(root, params, (request) =>
-    resolveApproval(request, decision, granted_permission_ids),
-  );
+  const { task_id, request_id, decision, granted_permission_ids, reason } = params;
+  const receipt = answer(root, params, (request) => {
+    const resolution = resolveApproval(request, decision, granted_permission_ids);
+    if (decision.startsWith('approve') && !mayApprove(root, params.owner_key)) {
+      throw new ServerFsError('OWNER_APPROVAL_REQUIRED', askTheOwner(task_id, request_id));
+    }
+    return decision === 'deny' && reason?.trim() ? { ...resolution, reason } : resolution;
+  });
   if (decision === 'cancel_task') await waitForCleanup(root, task_id, signal);
-  return receipt;
+  const isReasonUnused = decision !== 'deny' && Boolean(reason);
+  return {
+    ...(await andWait(root, receipt, params.wait_seconds, signal)),
+    ...(isReasonUnused && { note: 'The agent was not given `reason`, which goes only with deny.' }),
+  };
 };
 
-export const answerQuestion: Handler<'task.question.answer'> = (root, params) => {
+export const answerQuestion: Handler<'task.question.answer'> = (root, params, signal) => {
   const { max_interaction_bytes: limit } = root.settings.limits;
   if (jsonBytes(params.answers) > limit) {
     throw new ServerFsError(
@@ -23,42 +33,8 @@ export const answerQuestion: Handler<'task.question.answer'> = (root, params) =>
       `answers may have ${limit} bytes in all.`,
     );
   }
-  return answer(root, params, (request) => resolveQuestions(request, params.answers));
-};
-
-export const sendMessage: Handler<'task.message.send'> = async (root, { task_id, message }) => {
-  const { max_message_bytes: limit } = root.settings.limits;
-  if (Buffer.byteLength(message) > limit) {
-    throw new ServerFsError('AGENT_MESSAGE_TOO_LARGE', `a message may have ${limit} bytes.`);
-  }
-  const { status, runtime, correlation_id } = root.store.tasks.get(task_id);
-  const instead = 'Once it has ended, submit a task with continue_from_task_id.';
-  if (isTerminal(status))
-    throw new ServerFsError(
-      'AGENT_TASK_TERMINAL',
-      `the task is ${status}. Submit a task with continue_from_task_id instead.`,
-    );
-  if (!root.runtimes.get(runtime)?.capabilities.live_steer) {
-    throw new ServerFsError(
-      'AGENT_PROVIDER_ERROR',
-      `${runtime} takes no message during a task. ${instead}`,
-    );
-  }
-
-  const deliveries: Promise<void>[] = [];
-  root.supervisor.command(task_id, {
-    type: 'message',
-    text: message,
-    reply: (delivery) => deliveries.push(delivery),
-  });
-  if (deliveries.length === 0) {
-    throw new ServerFsError(
-      'AGENT_TASK_NOT_ACTIVE',
-      'the task is still starting, or already ending. See get_agent_task.',
-    );
-  }
-  await Promise.all(deliveries);
-  return { task_id, accepted: true, correlation_id };
+  const receipt = answer(root, params, (request) => resolveQuestions(request, params.answers));
+  return andWait(root, receipt, params.wait_seconds, signal);
 };
 
 export const cancelTask: Handler<'task.cancel'> = async (root, { task_id }, signal) => {
@@ -68,11 +44,27 @@ export const cancelTask: Handler<'task.cancel'> = async (root, { task_id }, sign
   return { task_id, status, correlation_id };
 };
 
+type Receipt = MethodResult<'task.question.answer'>;
+
+const mayApprove = ({ ownerKey }: Root, given: string | undefined): boolean =>
+  ownerKey === undefined || (given !== undefined && matchesSecret(given, ownerKey));
+
+async function andWait(
+  root: Root,
+  receipt: Receipt,
+  wait_seconds: number,
+  signal: AbortSignal | undefined,
+): Promise<Receipt> {
+  if (wait_seconds === 0) return receipt;
+  const task = await getTask(root, { task_id: receipt.task_id, wait_seconds }, signal);
+  return { ...receipt, task };
+}
+
 function answer(
   root: Root,
   { task_id, request_id }: { task_id: string; request_id: string },
   resolve: (request: PendingRequest) => Resolution,
-): MethodResult<'task.approval.respond'> {
+): Receipt {
   const { tasks, requests } = root.store;
   const { pending_request_id, correlation_id } = tasks.get(task_id);
   const request = requests.find(request_id);

@@ -1,0 +1,39 @@
+import type { SubmissionAdvice } from '../bridge/advisor/advisor.js';
+import { createJournal } from '../bridge/tasks/journal.js';
+import { ServerFsError } from '../contract/errors.js';
+import type { Root } from './root.js';
+import { type AcceptedTask, createTaskJob } from './task-job.js';
+
+/** Takes the lease, stores the task and starts its actor. If it throws, none of that has happened. */
+export function startTask(
+  root: Root,
+  task: Omit<AcceptedTask, 'lease'>,
+  advice?: SubmissionAdvice,
+): void {
+  const { settings, store, supervisor, history } = root;
+  const id = task.row.task_id;
+  const lease = task.submission.profile === 'review' ? undefined : task.workspace.acquireLease(id);
+  try {
+    const job = createTaskJob(root, { ...task, lease });
+    if (!supervisor.admitTask()) {
+      throw new ServerFsError(
+        'AGENT_TASK_LIMIT_REACHED',
+        `${settings.limits.max_active_tasks} tasks are running, which is the limit. Wait for one to end, or cancel one.`,
+      );
+    }
+    store.commitToDisk(() => {
+      store.tasks.insert(task.row);
+      if (!advice) return;
+      store.events.append(id, 'task.preflight', advice.preflight);
+      store.events.append(id, 'task.routing_advice', advice.routing_advice);
+    });
+    const journal = createJournal(root, id);
+    history.follow({ id, machine: 'task', runtime: task.runtime.name }, (statePath) =>
+      journal.note(() => store.tasks.setProgress(id, { statePath })),
+    );
+    supervisor.start('task', job);
+  } catch (error) {
+    lease?.release();
+    throw error;
+  }
+}
