@@ -1,7 +1,8 @@
 import { messageOf } from '../contract/errors.js';
 import type { Log } from '../contract/log.js';
 import { maxMessageBytes } from '../mcp/message-limit.js';
-import { createServerFactory, type ServerFactory } from '../mcp/server.js';
+import { createServerFactory } from '../mcp/server.js';
+import type { ScopedTool } from '../mcp/tool.js';
 import { createToolTable } from '../mcp/tool-table.js';
 import type { Endpoint } from '../mcp/transports/endpoint.js';
 import type { Flags } from '../settings/flags.js';
@@ -24,7 +25,7 @@ export async function serve(flags: Flags): Promise<void> {
   let endpoint: Endpoint | undefined;
   try {
     const tools = await createToolTable(settings.server, bridge, log);
-    endpoint = await listen(createServerFactory(settings.server, tools, log), settings, log);
+    endpoint = await listen(tools, settings, log);
     log.info('startup', { ...settings.summary, ...endpoint.fields });
     if (bridge && settings.hostedBridge) void reportMissingAgents(bridge, settings.hostedBridge);
     log.info('shutdown', { reason: await Promise.race([signalled, endpoint.ended]) });
@@ -56,20 +57,23 @@ function readOrReport(flags: Flags): ServeSettings {
 }
 
 async function listen(
-  factory: ServerFactory,
+  tools: readonly ScopedTool[],
   settings: ServeSettings,
   log: Log,
 ): Promise<Endpoint> {
+  const factory = createServerFactory(settings.server, tools, log);
   const maxBytes = maxMessageBytes(settings.server.workdirs);
   if (!settings.http) {
     const { listenOnStdio } = await import('../mcp/transports/stdio.js');
     return listenOnStdio(factory, maxBytes, log);
   }
   const { listenOnHttp } = await import('../mcp/transports/http.js');
+  const { openOAuth } = await import('./open-oauth.js');
   const { readOrCreateKey } = await import('./http-key.js');
   const { auth, apiKey } = settings.http;
   const kept = auth && apiKey === undefined ? readOrCreateKey(settings.stateDir) : undefined;
   const key = auth ? (apiKey ?? kept?.key) : undefined;
-  const endpoint = await listenOnHttp(factory, { ...settings.http, key, maxBytes }, log);
+  const oauth = await openOAuth(settings, tools, log);
+  const endpoint = await listenOnHttp(factory, { ...settings.http, key, maxBytes, oauth }, log);
   return { ...endpoint, fields: { ...endpoint.fields, key_file: kept?.file } };
 }

@@ -5,6 +5,7 @@ export const ERROR_CODES = [
   'REQUEST_CANCELLED',
   'INTERNAL_ERROR',
   'RESOURCE_EXHAUSTED',
+  'INSUFFICIENT_SCOPE',
 
   // Workdirs and paths
   'WORKDIR_NOT_FOUND',

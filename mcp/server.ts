@@ -5,14 +5,24 @@ import {
   Server,
 } from '@modelcontextprotocol/server';
 import type { Log } from '../contract/log.js';
+import type { Caller } from '../contract/oauth.js';
 import { VERSION } from '../contract/versions.js';
 import type { ServerSettings } from '../settings/settings.js';
 import { callTool } from './call-tool.js';
 import { describeTool } from './describe-tool.js';
 import { FILE_TEMPLATE, readResource } from './read-resource.js';
+import {
+  logFor,
+  mayUse,
+  RESOURCES,
+  refuseCall,
+  refuseScope,
+  withSecuritySchemes,
+} from './scopes.js';
 import type { Tool } from './tool.js';
 
-export type ServerFactory = () => Server;
+/** With a `caller`, the server has only what that OAuth client was granted. */
+export type ServerFactory = (caller?: Caller) => Server;
 
 /**
  * HTTP takes a new server for each request, so all that is costly is shared among them. The SDK's
@@ -24,26 +34,39 @@ export function createServerFactory(
   log: Log,
 ): ServerFactory {
   const byName = new Map(tools.map((tool) => [tool.name, tool]));
-  let listed: ListedTool[] | undefined;
+  let described: { tool: Tool; listed: ListedTool }[] | undefined;
 
-  return () => {
+  function listTools(caller: Caller | undefined): ListedTool[] {
+    described ??= tools.map((tool) => ({ tool, listed: describeTool(tool) }));
+    if (!caller) return described.map(({ listed }) => listed);
+    return described
+      .filter(({ tool }) => mayUse(caller, tool))
+      .map(({ tool, listed }) => withSecuritySchemes(listed, tool));
+  }
+
+  return (caller) => {
+    const callLog = caller ? logFor(caller, log) : log;
     const server = new Server(
       { name: 'ServerFS', version: VERSION },
       { capabilities: { tools: {}, resources: {} }, instructions: INSTRUCTIONS },
     );
-    server.setRequestHandler('tools/list', () => ({ tools: (listed ??= tools.map(describeTool)) }));
+    server.setRequestHandler('tools/list', () => ({ tools: listTools(caller) }));
     server.setRequestHandler('tools/call', ({ params }, { mcpReq }) => {
       const tool = byName.get(params.name);
       if (!tool) throw unknownTool(params.name);
-      return callTool(tool, params.arguments ?? {}, mcpReq.signal, log);
+      if (caller && !mayUse(caller, tool)) return refuseCall(caller, log, tool);
+      return callTool(tool, params.arguments ?? {}, mcpReq.signal, callLog);
     });
     server.setRequestHandler('resources/list', () => ({ resources: [] }));
     server.setRequestHandler('resources/templates/list', () => ({
       resourceTemplates: [FILE_TEMPLATE],
     }));
-    server.setRequestHandler('resources/read', ({ params }, { mcpReq }) =>
-      readResource(settings, params.uri, mcpReq.signal, log),
-    );
+    server.setRequestHandler('resources/read', ({ params }, { mcpReq }) => {
+      if (caller && !mayUse(caller, RESOURCES)) {
+        throw new ProtocolError(ProtocolErrorCode.InternalError, refuseScope(caller, log).message);
+      }
+      return readResource(settings, params.uri, mcpReq.signal, callLog);
+    });
     return server;
   };
 }

@@ -1,6 +1,7 @@
 import type { ContentBlock } from '@modelcontextprotocol/server';
 import type { z } from 'zod';
 import type { LogFields } from '../contract/log.js';
+import type { Scope } from '../contract/oauth.js';
 
 export interface Hints {
   readonly readOnly: boolean;
@@ -31,6 +32,8 @@ export interface Tool<
   readonly title: string;
   readonly description: string;
   readonly hints: Hints;
+  /** An OAuth token needs any one of these. Left out, the tool takes its group's scope. */
+  readonly scopes?: readonly Scope[];
   readonly input: Input;
   readonly output: Output;
   readonly meta?: Readonly<Record<string, unknown>>;
@@ -42,6 +45,14 @@ export interface Tool<
   /** The call's own fields in its audit record, never content. `result` is absent on failure. */
   audit(args: z.output<Input>, result?: z.output<Output>): LogFields;
 }
+
+/** A tool as the table holds it. */
+export interface ScopedTool extends Tool {
+  readonly scopes: readonly Scope[];
+}
+
+/** A named command runs as a task, so either grant may follow and cancel one. */
+export const AGENTS_OR_COMMANDS: readonly Scope[] = ['agents', 'commands'];
 
 /** Infers the handler's types from the schemas, then widens them so that all tools fit in one table. */
 export const defineTool = <Input extends z.ZodObject, Output extends z.ZodObject>(

@@ -10,6 +10,7 @@ export interface Flags {
   readonly http?: string;
   /** False with `--no-auth`. */
   readonly auth?: boolean;
+  readonly publicUrl?: string;
   readonly stateDir?: string;
   readonly envFile?: string;
   readonly config?: string;

@@ -24,15 +24,29 @@ export interface HttpSettings extends Address, ValuesOf<typeof HTTP> {
 export function readHttpSettings(flags: Flags, env: Environment): HttpSettings | undefined {
   if (flags.http === undefined) {
     if (flags.auth === false) throw new SettingsError('--no-auth needs --http.');
+    if (flags.publicUrl !== undefined) throw new SettingsError('--public-url needs --http.');
     return undefined;
   }
   const { host, port } = parseAddress('--http', flags.http);
   const values = readSettings(HTTP, { env });
-  const listed = values.allowedHosts ?? [];
+  const publicUrl =
+    flags.publicUrl === undefined
+      ? values.publicUrl
+      : parseValue('--public-url', flags.publicUrl, HTTP.publicUrl.schema);
+  if (publicUrl && flags.auth === false) {
+    throw new SettingsError(
+      '--public-url (or SERVERFS_PUBLIC_URL) cannot go with --no-auth, which would let anybody in.',
+    );
+  }
+  const listed = [
+    ...(values.allowedHosts ?? []),
+    ...(publicUrl ? [new URL(publicUrl).hostname] : []),
+  ];
   return {
     ...values,
     host,
     port,
+    publicUrl,
     auth: flags.auth !== false,
     allowedHosts: ['0.0.0.0', '::'].includes(host) ? listed : [...listed, hostInUrl(host)],
   };

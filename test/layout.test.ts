@@ -10,7 +10,7 @@ const LAYERS = [
   ['cli'],
   ['mcp', 'console'],
   ['actors'],
-  ['bridge'],
+  ['bridge', 'oauth'],
   ['machines', 'persistence', 'files', 'ingress'],
   ['leases'],
   ['settings'],
@@ -50,7 +50,7 @@ test('imports between folders only go down the layers', () => {
 
 test('the front doors know the Bridge only as an interface', () => {
   const fromFrontDoors = crossings.filter(({ folder }) => ['mcp', 'console'].includes(folder));
-  const hidden = ['actors', 'bridge', 'persistence'];
+  const hidden = ['actors', 'bridge', 'oauth', 'persistence'];
   expect(fromFrontDoors.filter(({ target }) => hidden.includes(target))).toEqual([]);
 });
 

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { addBridgeCommand } from './bridge.js';
 import { addChartCommand } from './chart.js';
+import { addClientsCommand } from './clients.js';
 import { addConsoleCommand } from './console.js';
 import { addDoctorCommand } from './doctor.js';
 import { addIngressCommand } from './ingress.js';
@@ -13,6 +14,7 @@ export const COMMANDS: readonly ((program: Command) => void)[] = [
   addServeCommand,
   addBridgeCommand,
   addTasksCommand,
+  addClientsCommand,
   addRecoverCommand,
   addDoctorCommand,
   addIngressCommand,

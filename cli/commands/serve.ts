@@ -11,6 +11,7 @@ export function addServeCommand(program: Command): void {
   withStateOptions(withWorkdirOptions(command))
     .option('--http <[host:]port>', 'serve at /mcp instead of on stdio (default host: 127.0.0.1)')
     .option('--no-auth', 'with --http, ask for no bearer key')
+    .option('--public-url <url>', 'with --http, offer OAuth at this https:// address')
     .addHelpText('after', EXAMPLES)
     .action(async (dirs: string[], flags: Flags) => {
       const { serve } = await import('../serve.js');

@@ -74,6 +74,15 @@ export const sidecarUrl: Value<string> = httpUrl.pipe(
   text.regex(/^http:\/\/[^/?#]+$/i, 'must be http://HOST:PORT, with no path'),
 );
 
+/** Read as an origin. It may be typed with `/mcp`, as a client is given it. */
+export const publicUrl: Value<string> = text.transform((typed, context) => {
+  const url = URL.parse(typed);
+  const isBare = url && /^\/(?:mcp\/?)?$/.test(url.href.slice(url.origin.length));
+  if (isBare && url.protocol === 'https:') return url.origin;
+  context.addIssue('must be an https:// address with no path, such as https://files.example.com');
+  return z.NEVER;
+});
+
 export const apiKey = text.regex(/^[!-~]+$/, 'must be ASCII without spaces');
 
 export const alias = text.regex(

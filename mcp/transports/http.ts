@@ -1,15 +1,16 @@
 import { once } from 'node:events';
-import { createServer, type Server, type ServerResponse } from 'node:http';
+import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { toNodeHandler } from '@modelcontextprotocol/node';
 import { createMcpHandler } from '@modelcontextprotocol/server';
-import { messageOf, systemCodeOf } from '../../contract/errors.js';
+import { messageOf, ServerFsError, systemCodeOf } from '../../contract/errors.js';
 import type { Log } from '../../contract/log.js';
 import { type Address, hostInUrl } from '../../settings/http.js';
 import { SettingsError } from '../../settings/settings-error.js';
 import type { ServerFactory } from '../server.js';
-import { type Access, checkRequest, type Refusal } from './check-request.js';
+import { type Access, checkHost, checkRequest, type Refusal } from './check-request.js';
 import type { Endpoint } from './endpoint.js';
+import { askForScope, callerOf, toAuthInfo } from './step-up.js';
 
 export type HttpOptions = Address & Access;
 
@@ -24,25 +25,41 @@ export async function listenOnHttp(
     // The message could quote the request.
     onerror: (error: Error) => log.debug('transport_error', { type: error.name }),
   };
-  const mcp = createMcpHandler(factory, limits);
-  const serveMcp = toNodeHandler(mcp, limits);
+  const { oauth } = options;
+  const mcp = createMcpHandler(({ authInfo }) => factory(callerOf(authInfo)), limits);
+  const fetch: typeof mcp.fetch = async (request, context) => {
+    const caller = callerOf(context?.authInfo);
+    const challenge = oauth && caller && (await askForScope(request, caller, oauth.tools, log));
+    return challenge ?? mcp.fetch(request, context);
+  };
+  const serveMcp = toNodeHandler({ fetch }, limits);
 
-  const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, (request, response) => {
-    // Once closing has begun, a connection must not idle on after its last answer.
-    response.on('close', () => server.listening || server.closeIdleConnections());
-    const path = request.url?.split('?')[0];
+  async function route(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const [path = ''] = request.url?.split('?') ?? [];
     if (path === '/healthz') {
       response.writeHead(200, { 'content-type': 'text/plain' }).end('ok\n');
       return;
     }
-    const refusal =
-      path === '/mcp' || path === '/mcp/' ? checkRequest(request.headers, options) : NOT_FOUND;
-    if (refusal) {
-      log.debug('http_refused', { status: refusal.status });
-      refuse(response, refusal);
-    } else {
-      serveMcp(request, response).catch(() => response.destroy());
+    if (oauth?.server.owns(path)) {
+      const refusal = checkHost(request.headers, options);
+      return refusal ? refuse(response, refusal, log) : oauth.server.serve(request, response);
     }
+    if (path !== '/mcp' && path !== '/mcp/') return refuse(response, NOT_FOUND, log);
+    const verdict = checkRequest(path, request.headers, options);
+    if ('status' in verdict) return refuse(response, verdict, log);
+    const auth = verdict.caller && toAuthInfo(verdict.caller);
+    return serveMcp(Object.assign(request, { auth }), response);
+  }
+
+  const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, (request, response) => {
+    // Once closing has begun, a connection must not idle on after its last answer.
+    response.on('close', () => server.listening || server.closeIdleConnections());
+    route(request, response).catch((error: unknown) => {
+      log.error('http_failed', {
+        reason: error instanceof ServerFsError ? error.message : undefined,
+      });
+      response.destroy();
+    });
   });
   const port = await bind(server, options);
 
@@ -51,6 +68,7 @@ export async function listenOnHttp(
       transport: 'http',
       url: `http://${hostInUrl(options.host)}:${port}/mcp`,
       auth: options.key !== undefined,
+      public_url: oauth?.server.url,
     },
     ended: new Promise(() => {}),
     async close() {
@@ -70,7 +88,8 @@ const GRACE_MS = 5000;
 
 const NOT_FOUND: Refusal = { status: 404, message: 'MCP is served at /mcp.' };
 
-function refuse(response: ServerResponse, { status, message, headers }: Refusal): void {
+function refuse(response: ServerResponse, { status, message, headers }: Refusal, log: Log): void {
+  log.debug('http_refused', { status });
   response
     .writeHead(status, { 'content-type': 'application/json', ...headers })
     .end(JSON.stringify({ jsonrpc: '2.0', id: null, error: { code: -32_000, message } }));

@@ -32,7 +32,7 @@ export function listenOnStdio(factory: ServerFactory, maxBytes: number, log: Log
   process.stdin.on('end', () =>
     input.write('\n', () => void transport.answered(GRACE_MS).then(() => input.end())),
   );
-  const connection = serveStdio(factory, {
+  const connection = serveStdio(() => factory(), {
     transport,
     // The message could quote the request.
     onerror: (error) => log.debug('transport_error', { type: error.name }),

@@ -6,6 +6,7 @@ import {
   count,
   hostList,
   oneOf,
+  publicUrl,
   secondsAsMs,
   sidecarUrl,
 } from '../../contract/settings/values.js';
@@ -96,6 +97,11 @@ export const HTTP = {
     name: 'HTTP_API_KEY',
     schema: apiKey,
     text: 'The bearer key. If unset, one is made at the first start and kept in the state folder',
+  },
+  publicUrl: {
+    name: 'PUBLIC_URL',
+    schema: publicUrl,
+    text: 'As `--public-url`: the `https://` address at which a proxy serves this server. It turns on [OAuth](oauth.md)',
   },
 } satisfies SettingTable;
 

@@ -1,5 +1,5 @@
 import { METHODS } from '../../../contract/methods.js';
-import { defineTool } from '../../tool.js';
+import { AGENTS_OR_COMMANDS, defineTool } from '../../tool.js';
 import { auditTask } from './audit-task.js';
 import { brief, taskAfterWait, withShownTask } from './brief.js';
 import { type AgentTool, callBridge, RUNS_AGENT } from './call-bridge.js';
@@ -62,6 +62,7 @@ export const cancelAgentTask: AgentTool = ({ bridge }) =>
     title: 'Cancel a task',
     description: 'Stop a task and all that it started. Changes that it has made stay.',
     hints: { ...RUNS_AGENT, idempotent: true },
+    scopes: AGENTS_OR_COMMANDS,
     input: METHODS['task.cancel'].params,
     output: METHODS['task.cancel'].result,
     run: (args, signal) => callBridge(bridge, 'task.cancel', args, signal),

@@ -1,5 +1,5 @@
 import { METHODS } from '../../../contract/methods.js';
-import { defineTool, READS } from '../../tool.js';
+import { AGENTS_OR_COMMANDS, defineTool, READS } from '../../tool.js';
 import { auditTask } from './audit-task.js';
 import { brief, shownTask, showTask } from './brief.js';
 import { type AgentTool, callBridge } from './call-bridge.js';
@@ -13,6 +13,7 @@ export const getAgentTask: AgentTool = ({ bridge }) =>
       '`wait_seconds` and `brief` instead of polling. If it has a `pending_request`, show that to the user, ' +
       'then pass on their reply with respond_agent_approval or answer_agent_question.',
     hints: READS,
+    scopes: AGENTS_OR_COMMANDS,
     input: METHODS['task.get'].params.extend({ brief }),
     output: shownTask,
     async run({ brief, ...args }, signal) {
@@ -30,6 +31,7 @@ export const readAgentTaskEvents: AgentTool = ({ bridge }) =>
       'Read what a task has done so far, oldest first: messages, commands, file changes. To go ' +
       'on, pass `next_after_event_id` as `after_event_id`.',
     hints: READS,
+    scopes: AGENTS_OR_COMMANDS,
     input: METHODS['task.events'].params,
     output: METHODS['task.events'].result,
     run: (args, signal) => callBridge(bridge, 'task.events', args, signal),
@@ -44,6 +46,7 @@ export const readAgentTaskResult: AgentTool = ({ bridge }) =>
       'Read the whole result of a task that succeeded, when `final_response_truncated` is true. ' +
       'Pass `next_offset_bytes` as `offset_bytes` until `eof`.',
     hints: READS,
+    scopes: AGENTS_OR_COMMANDS,
     input: METHODS['task.result.read'].params,
     output: METHODS['task.result.read'].result,
     run: (args, signal) => callBridge(bridge, 'task.result.read', args, signal),

@@ -1,0 +1,29 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+
+/** What the owner can grant to an OAuth client, each apart from the others. */
+export const SCOPES = ['read', 'write', 'agents', 'commands'] as const;
+
+export type Scope = (typeof SCOPES)[number];
+
+/** The client behind a valid access token. A request with the bearer key, or on stdio, has none. */
+export interface Caller {
+  readonly clientId: string;
+  readonly clientName: string;
+  readonly scopes: readonly Scope[];
+  /** True for a client that looks for a challenge in a tool's result, and not in an HTTP 403. */
+  readonly readsChallengeInResult: boolean;
+  /** The `WWW-Authenticate` value that asks for `scope` too. Absent if the owner cannot grant it. */
+  challengeFor(scope: Scope): string | undefined;
+}
+
+/** The authorization server, as the HTTP transport knows it. */
+export interface OAuthServer {
+  /** Whether `path` is one of its endpoints or pages. */
+  owns(path: string): boolean;
+  serve(request: IncomingMessage, response: ServerResponse): Promise<void>;
+  findCaller(token: string): Caller | undefined;
+  /** The `WWW-Authenticate` value for a request to `path` that has no valid token. */
+  challenge(path: string, hasToken: boolean): string;
+  /** What the `startup` log event says about it. */
+  readonly url: string;
+}

@@ -1,0 +1,123 @@
+import { createHash, randomUUID } from 'node:crypto';
+import {
+  closeSync,
+  existsSync,
+  fsyncSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
+import { join } from 'node:path';
+import type { z } from 'zod';
+import { messageOf, ServerFsError, systemCodeOf } from '../contract/errors.js';
+import { ensurePrivateDir } from '../linux/private-dir.js';
+
+/** Records of one kind. An id may be a secret, so only its hash is ever written. */
+export interface Records<Value> {
+  get(id: string): Value | undefined;
+  put(id: string, value: Value): void;
+  remove(id: string): void;
+  all(): Value[];
+  /** Removes the records that `choose` picks. It is given them all, newest first. */
+  prune(choose: (newestFirst: Value[]) => Value[]): Value[];
+}
+
+export const sha256 = (text: string): string => createHash('sha256').update(text).digest('hex');
+
+/**
+ * Keeps each record in a file of its own, `oauth/KIND.HASH.json`, and reads it at each use. The
+ * server and `serverfs clients` therefore need no lock, and a removal needs no room on the disk.
+ */
+export function openRecords<Value>(
+  stateDir: string,
+  kind: string,
+  schema: z.ZodType<Value>,
+): Records<Value> {
+  const folder = join(stateDir, 'oauth');
+  const pathOf = (id: string): string => join(folder, `${kind}.${sha256(id)}.json`);
+
+  function removeFiles(paths: readonly string[]): void {
+    for (const path of paths) rmSync(path, { force: true });
+    if (paths.length > 0 && existsSync(folder)) flush(folder);
+  }
+
+  const list = (): { path: string; value: Value }[] =>
+    namesIn(folder)
+      .filter((name) => name.startsWith(`${kind}.`))
+      .map((name) => join(folder, name))
+      .map((path) => ({ path, time: modifiedAt(path), value: read(path, schema) }))
+      .sort((a, b) => b.time - a.time)
+      .flatMap(({ path, value }) => (value === undefined ? [] : [{ path, value }]));
+
+  return {
+    get: (id) => read(pathOf(id), schema),
+    put(id, value) {
+      for (const path of [stateDir, folder]) {
+        if (!existsSync(path)) ensurePrivateDir(path, 'STATE_UNUSABLE');
+      }
+      writeWhole(folder, pathOf(id), JSON.stringify(value));
+    },
+    remove: (id) => removeFiles([pathOf(id)]),
+    all: () => list().map(({ value }) => value),
+    prune(choose) {
+      const records = list();
+      const chosen = new Set(choose(records.map(({ value }) => value)));
+      removeFiles(records.filter(({ value }) => chosen.has(value)).map(({ path }) => path));
+      return [...chosen];
+    },
+  };
+}
+
+/** Removes the drafts of writers that were killed. A draft younger than a minute may be in use. */
+export function removeDrafts(stateDir: string): void {
+  const folder = join(stateDir, 'oauth');
+  for (const name of namesIn(folder).filter((each) => each.startsWith(DRAFT))) {
+    const path = join(folder, name);
+    if (modifiedAt(path) < Date.now() - 60_000) rmSync(path, { force: true });
+  }
+}
+
+const DRAFT = 'draft.';
+
+const namesIn = (folder: string): string[] => (existsSync(folder) ? readdirSync(folder) : []);
+
+const modifiedAt = (path: string): number =>
+  statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+
+function read<Value>(path: string, schema: z.ZodType<Value>): Value | undefined {
+  try {
+    return schema.parse(JSON.parse(readFileSync(path, 'utf8')));
+  } catch (error) {
+    const code = systemCodeOf(error);
+    if (code === 'ENOENT') return undefined;
+    const cause = code ? `cannot be read (${code})` : 'is damaged. Delete it';
+    throw new ServerFsError('STATE_UNUSABLE', `${path} ${cause}.`, { cause: error });
+  }
+}
+
+function writeWhole(folder: string, path: string, text: string): void {
+  const draft = join(folder, `${DRAFT}${randomUUID()}`);
+  try {
+    writeFileSync(draft, text, { mode: 0o600, flush: true });
+    renameSync(draft, path);
+    flush(folder);
+  } catch (error) {
+    rmSync(draft, { force: true });
+    const cause = systemCodeOf(error) === 'ENOSPC' ? 'the disk is full' : messageOf(error);
+    throw new ServerFsError('STATE_UNUSABLE', `nothing could be saved in ${folder}: ${cause}.`);
+  }
+}
+
+/** Without this, a power cut could bring a removed file back. */
+function flush(folder: string): void {
+  const descriptor = openSync(folder, 'r');
+  try {
+    fsyncSync(descriptor);
+  } finally {
+    closeSync(descriptor);
+  }
+}
