@@ -12,6 +12,10 @@ export async function createToolTable(
   log: Log,
 ): Promise<ScopedTool[]> {
   const fileTools = createFileTools(settings, log).map(withFileScope);
+  if (settings.toolGroups.has('git')) {
+    const { createGitTools } = await import('./tools/git/index.js');
+    fileTools.push(...createGitTools(settings).map(withFileScope));
+  }
   if (!bridge) return fileTools;
   const { createAgentTools } = await import('./tools/agents/index.js');
   return [

@@ -9,16 +9,19 @@ export type Switches = ValuesOf<typeof SWITCHES>;
 
 export const readSwitches = (flags: Flags, sources: Sources): Switches => ({
   extras: flags.extras || readSetting(SWITCHES.extras, sources),
+  git: flags.git || readSetting(SWITCHES.git, sources),
 });
 
 export function resolveToolGroups(
-  { extras }: Switches,
+  { extras, git }: Switches,
   workdirs: readonly Workdir[],
 ): ReadonlySet<ToolGroup> {
   const agents = workdirs.some(({ agentMode }) => agentMode !== 'disabled');
   return namesTurnedOn<ToolGroup>({
     binary: workdirs.some(({ binaryTransfer }) => binaryTransfer),
     extraFiles: extras,
+    git,
+    gitCommit: git && workdirs.some(({ readOnly }) => !readOnly),
     agents,
     taskHistory: agents && extras,
   });

@@ -7,6 +7,7 @@ export interface Flags {
   readonly hidden?: boolean;
   readonly agents?: string;
   readonly extras?: boolean;
+  readonly git?: boolean;
   readonly http?: string;
   /** False with `--no-auth`. */
   readonly auth?: boolean;

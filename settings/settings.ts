@@ -32,7 +32,7 @@ export interface Workdir extends AgentWorkdir, ValuesOf<typeof WORKDIR> {
 export type FileLimits = ValuesOf<typeof FILE_LIMITS>;
 
 /** A set of tools that the server lists together, beside the file tools that it always lists. */
-export type ToolGroup = 'binary' | 'extraFiles' | 'agents' | 'taskHistory';
+export type ToolGroup = 'binary' | 'extraFiles' | 'git' | 'gitCommit' | 'agents' | 'taskHistory';
 
 /** What a Bridge keeps only on request: snapshots for diff and undo, and a title from each prompt. */
 export type BridgeFeature = 'snapshots' | 'titles';

@@ -11,6 +11,7 @@ const LAYERS = [
   ['mcp', 'console'],
   ['actors'],
   ['bridge', 'oauth'],
+  ['git'],
   ['machines', 'persistence', 'files', 'ingress'],
   ['leases'],
   ['settings'],

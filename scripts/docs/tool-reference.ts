@@ -26,7 +26,7 @@ export async function toolReference() {
   return [table(['Tool', 'Listed with', 'Hints'], index), ...all.map(section)].join('\n\n');
 }
 
-const EVERYTHING = { binary: true, agents: 'codex', extras: true };
+const EVERYTHING = { binary: true, agents: 'codex', extras: true, git: true, write: true };
 const HINTS = {
   readOnly: 'read-only',
   destructive: 'destructive',
@@ -94,4 +94,3 @@ const asText = (description = '') =>
   description.replace(/`[^`]*`|\*/g, (match) => (match === '*' ? '\\*' : match));
 
 const itemsOf = (field: JsonSchema) => (field.items ?? {}) as JsonSchema;
-

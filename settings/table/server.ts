@@ -32,6 +32,12 @@ export const SWITCHES = {
     default: false,
     text: 'As `--extras`. A Bridge then keeps the snapshots and titles that the extra agent tools need',
   },
+  git: {
+    name: 'GIT',
+    schema: boolean,
+    default: false,
+    text: 'As `--git`',
+  },
 } satisfies SettingTable;
 
 /** Each row is a field of `ServerSettings['limits']`. */

@@ -53,6 +53,8 @@ test.each([
   [13, { binary: true }, [...FILES, ...BINARY]],
   [21, { agents: 'codex' }, [...FILES, ...AGENTS]],
   [23, { agents: 'codex', binary: true }, [...FILES, ...BINARY, ...AGENTS]],
+  [12, { git: true }, [...FILES, 'inspect_git']],
+  [13, { git: true, write: true }, [...FILES, 'inspect_git', 'commit_changes']],
   [14, { extras: true }, [...FILES, ...EXTRA_FILES]],
   [
     29,
@@ -77,8 +79,12 @@ test('every schema and hint that a client sees is pinned, and is of a form that 
     SERVERFS_AGENT_MODE: 'review',
     SERVERFS_AGENT_RUNTIMES: 'codex',
     SERVERFS_FILE_INGRESS_ENABLED: 'true',
+    SERVERFS_GIT: 'true',
   };
-  const { client } = await startServer([`my-alias=${scratch()}`, '--binary', '--extras'], { env });
+  const { client } = await startServer(
+    [`my-alias=${scratch()}`, '--write', '--binary', '--extras'],
+    { env },
+  );
   const { tools } = await client.listTools();
 
   const yesOrNo = expect.any(Boolean);

@@ -7,7 +7,7 @@ import { InMemoryTransport } from '@modelcontextprotocol/server';
 import { onTestFinished } from 'vitest';
 import type { FilterRules } from '../../contract/filters.js';
 import { createServerFactory } from '../../mcp/server.js';
-import { createFileTools } from '../../mcp/tools/files/index.js';
+import { createToolTable } from '../../mcp/tool-table.js';
 import { resolveToolGroups } from '../../settings/features.js';
 import { readSettings } from '../../settings/read-setting.js';
 import type { FileLimits, ServerSettings, Workdir } from '../../settings/settings.js';
@@ -40,7 +40,7 @@ export async function serveWorkdir(
   const settings: ServerSettings = {
     workdirs: [workdir],
     limits: { ...LIMITS, ...limits },
-    toolGroups: resolveToolGroups({ extras: true }, overrides?.workdirs ?? [workdir]),
+    toolGroups: resolveToolGroups({ extras: true, git: false }, overrides?.workdirs ?? [workdir]),
     fileIngress: undefined,
     lockDir: undefined,
     ...overrides,
@@ -48,7 +48,8 @@ export async function serveWorkdir(
   const log = memoryLog();
   const client = new Client({ name: 'serverfs-tests', version: '1' }, { jsonSchemaValidator });
   const [clientEnd, serverEnd] = InMemoryTransport.createLinkedPair();
-  await createServerFactory(settings, createFileTools(settings, log), log)().connect(serverEnd);
+  const tools = await createToolTable(settings, undefined, log);
+  await createServerFactory(settings, tools, log)().connect(serverEnd);
   await client.connect(clientEnd as Parameters<Client['connect']>[0]);
   onTestFinished(() => client.close());
   // From the list the client learns the output schemas, which it then checks every result against.

@@ -18,12 +18,7 @@ export async function checkTarget(
   needs: { readonly write?: boolean; readonly binary?: boolean } = {},
 ): Promise<Target> {
   const workdir = findWorkdir(settings.workdirs, args.workdir);
-  if (needs.write && workdir.readOnly) {
-    throw new ServerFsError(
-      'WORKDIR_READ_ONLY',
-      `${workdir.alias} is read-only. list_workdirs shows which workdirs take changes.`,
-    );
-  }
+  if (needs.write) assertWritable(workdir);
   if (needs.binary && !workdir.binaryTransfer) {
     throw new ServerFsError(
       'BINARY_TRANSFER_DISABLED',
@@ -34,6 +29,14 @@ export async function checkTarget(
   const path = files.checkPath(workdir, args.path);
   if (needs.write) files.assertChangeable(workdir, path);
   return { files, workdir, path };
+}
+
+export function assertWritable(workdir: Workdir): void {
+  if (!workdir.readOnly) return;
+  throw new ServerFsError(
+    'WORKDIR_READ_ONLY',
+    `${workdir.alias} is read-only. list_workdirs shows which workdirs take changes.`,
+  );
 }
 
 let loaded: Promise<Files> | undefined;

@@ -1,0 +1,201 @@
+import { ServerFsError } from '../contract/errors.js';
+import { statEntry } from '../files/open.js';
+import { isWithin } from '../files/path.js';
+import type { Folder } from '../settings/settings.js';
+import { type Change, isShown, parseChanges, readTracked, type Tracked } from './changes.js';
+import { type Commit, readCommit, readLog } from './log.js';
+import { MAX_COMPARED_MIB, readPatch } from './patch.js';
+import {
+  emptyObject,
+  findCommit,
+  findRange,
+  requireCommit,
+  type Session,
+  someOf,
+  withSession,
+} from './session.js';
+import {
+  changeName,
+  type Head,
+  isNestedRepository,
+  noteSkippedFilters,
+  readStatus,
+  type StatusEntry,
+} from './status.js';
+
+export interface Inspection {
+  readonly view: 'status' | 'diff' | 'log' | 'show';
+  /** Checked and normalised. It picks the repository, and narrows the view. */
+  readonly path: string;
+  readonly ref: string;
+  readonly staged: boolean;
+  readonly offset: number;
+}
+
+interface FileRow {
+  readonly path: string;
+  readonly change?: string;
+  readonly from?: string;
+  readonly staged?: string;
+  readonly unstaged?: string;
+}
+
+interface View extends Partial<Head> {
+  readonly files?: FileRow[];
+  readonly patch?: string;
+  readonly commits?: Commit[];
+  readonly filtered?: number;
+  readonly next_offset?: number;
+}
+
+export function inspect(
+  folder: Folder,
+  request: Inspection,
+  signal: AbortSignal,
+): Promise<View & { repository: string; notes?: string[] }> {
+  const { view, ref, staged, path } = request;
+  if (view === 'status' && ref) throw invalid('view "status" takes no `ref`. Use "diff".');
+  if (staged && (view !== 'diff' || ref.includes('..'))) {
+    throw invalid('`staged` goes only with view "diff", and not with a range.');
+  }
+  return withSession(folder, path, signal, async (session) => {
+    const result = await VIEWS[view](session, request);
+    if (result.filtered) {
+      session.notes.add("`filtered` counts the changes left out by the workdir's filters.");
+    }
+    if ((result.files ?? result.commits)?.length === 0 && !statEntry(folder, path)) {
+      session.notes.add(`${path} does not exist in the work tree. Check its spelling.`);
+    }
+    return result;
+  });
+}
+
+const PAGE_FILES = 200;
+
+const VIEWS = { status, diff, log, show };
+
+async function status(session: Session, { path, offset }: Inspection): Promise<View> {
+  const { head, entries } = await readStatus(session);
+  const inScope = entries.filter(({ name }) => isWithin(session.pathOf(name), path));
+  const shown = inScope.filter(({ name }) => session.shows(name));
+  const page = shown.slice(offset, offset + PAGE_FILES);
+  noteOtherRepositories(session, await readTracked(session), page, path);
+  await noteSkippedFilters(
+    session,
+    page.map(({ name }) => name),
+  );
+  return {
+    ...head,
+    files: page.map(({ name, kind, staged, unstaged }) => ({
+      path: session.pathOf(name),
+      staged: changeName(staged),
+      unstaged: kind === 'untracked' ? kind : changeName(unstaged),
+    })),
+    filtered: inScope.length - shown.length || undefined,
+    next_offset: shown.length > offset + PAGE_FILES ? offset + PAGE_FILES : undefined,
+  };
+}
+
+async function diff(session: Session, request: Inspection): Promise<View> {
+  const tracked = await readTracked(session);
+  const range = await findRange(session, request.ref);
+  if (range) return compare(session, tracked, ['--ignore-submodules=dirty', range], request);
+
+  const { head, entries } = await readStatus(session);
+  const base = request.ref
+    ? await requireCommit(session, request.ref)
+    : (head.head ?? emptyObject(session, 'tree'));
+  if (request.staged) {
+    const sides = ['--ignore-submodules=dirty', '--cached', base];
+    return { ...head, ...(await compare(session, tracked, sides, request)) };
+  }
+
+  const inScope = entries.filter(({ name }) => isWithin(session.pathOf(name), request.path));
+  const shown = inScope.filter(({ name }) => session.shows(name));
+  noteOtherRepositories(session, tracked, shown, request.path);
+  await noteSkippedFilters(
+    session,
+    shown.map(({ name }) => name),
+  );
+  await includeUntracked(session, shown.filter(isUntracked));
+  const result = await compare(session, tracked, ['--ignore-submodules=all', base], request);
+  const unlisted = inScope.filter(isUntracked).length - shown.filter(isUntracked).length;
+  return { ...head, ...result, filtered: (result.filtered ?? 0) + unlisted || undefined };
+}
+
+async function log(session: Session, { path, ref, offset }: Inspection): Promise<View> {
+  const revisions = ref
+    ? ((await findRange(session, ref)) ?? (await requireCommit(session, ref)))
+    : await findCommit(session, 'HEAD');
+  if (!revisions) return { head: null, commits: [] };
+  const name = path.slice(session.root.length).replace(/^\//, '');
+  return readLog(session, revisions, name, offset);
+}
+
+async function show(session: Session, request: Inspection): Promise<View> {
+  const id = await requireCommit(session, request.ref || 'HEAD');
+  const { commit, parents } = await readCommit(session, id);
+  if (parents.length > 1) session.notes.add('This is a merge, compared with its first parent.');
+  const sides = ['--ignore-submodules=dirty', parents[0] ?? emptyObject(session, 'tree'), id];
+  const changes = await compare(session, await readTracked(session), sides, request);
+  return { ...(request.offset === 0 && { commits: [commit] }), ...changes };
+}
+
+async function compare(
+  session: Session,
+  tracked: Tracked,
+  sides: readonly string[],
+  { path, offset }: Inspection,
+): Promise<View> {
+  // The whole repository is compared, or `path` could hide that a file was renamed to a filtered one.
+  const command = ['-c', `core.bigFileThreshold=${MAX_COMPARED_MIB}m`, 'diff', '-M', ...sides];
+  const all = parseChanges(await session.git.run([...command, '--raw', '-z', '--no-abbrev', '--']));
+  const isInScope = ({ name, oldName }: Change): boolean =>
+    [name, oldName].some((one) => isWithin(session.pathOf(one), path));
+  const withheld = all.filter((change) => !isShown(session, tracked, change));
+  const wanted = all.filter((change) => isInScope(change) && isShown(session, tracked, change));
+  const page = await readPatch(session, { diff: command, wanted, withheld, offset });
+  if (offset > 0) return { ...page, filtered: withheld.filter(isInScope).length || undefined };
+
+  if (wanted.length > PAGE_FILES) {
+    session.notes.add(
+      `\`files\` has ${PAGE_FILES} of ${wanted.length}. The patch's pages have all.`,
+    );
+  }
+  const files = wanted.slice(0, PAGE_FILES).map(({ letter, name, oldName }) => ({
+    path: session.pathOf(name),
+    change: changeName(letter),
+    from: oldName === name ? undefined : session.pathOf(oldName),
+  }));
+  return { files, ...page, filtered: withheld.filter(isInScope).length || undefined };
+}
+
+const isUntracked = ({ kind }: StatusEntry): boolean => kind === 'untracked';
+
+/** Lists new files in our copy of the index. They have no times there, so git reads the real ones. */
+async function includeUntracked(session: Session, entries: readonly StatusEntry[]): Promise<void> {
+  const blob = emptyObject(session, 'blob');
+  const input = entries
+    .filter((entry) => !isNestedRepository(entry))
+    .map(({ name }) => `100644 ${blob}\t${name}\0`)
+    .join('');
+  if (input) await session.git.run(['update-index', '-z', '--index-info'], { input });
+}
+
+function noteOtherRepositories(
+  session: Session,
+  { submodules }: Tracked,
+  entries: readonly StatusEntry[],
+  path: string,
+): void {
+  const others = [
+    ...submodules.filter((submodule) => isWithin(submodule, path)),
+    ...entries.filter(isNestedRepository).map(({ name }) => session.pathOf(name)),
+  ];
+  if (others.length === 0) return;
+  session.notes.add(
+    `Submodules and inner repositories were not looked into: ${someOf(others)}. Pass one as \`path\`.`,
+  );
+}
+
+const invalid = (message: string): Error => new ServerFsError('INVALID_REQUEST', message);

@@ -1,0 +1,126 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { records, toText } from './process.js';
+import { type Session, someOf } from './session.js';
+
+export interface StatusEntry {
+  /** As git prints it. A repository inside this one ends with `/`. */
+  readonly name: string;
+  readonly kind: 'tracked' | 'untracked' | 'conflict';
+  /** Git's letters, with `.` for no change. */
+  readonly staged: string;
+  readonly unstaged: string;
+  /** The id of the staged content. */
+  readonly blob?: string;
+}
+
+export interface Head {
+  /** `null` when HEAD is detached. */
+  readonly branch: string | null;
+  /** `null` before the first commit. */
+  readonly head: string | null;
+  readonly upstream?: string;
+  readonly ahead?: number;
+  readonly behind?: number;
+  readonly in_progress?: string;
+}
+
+/** Every change, filtered or not. */
+export async function readStatus(
+  session: Session,
+): Promise<{ head: Head; entries: StatusEntry[] }> {
+  const output = await session.git.run(STATUS, {
+    onWarnings(stderr) {
+      if (!stderr.includes('Permission denied')) return;
+      session.notes.add("The server's user may not read some files, so changes there are missing.");
+    },
+  });
+  const lines = records(output);
+  const header = (key: string): string | undefined =>
+    lines
+      .find((line) => line.startsWith(`# branch.${key} `))
+      ?.split(' ')
+      .slice(2)
+      .join(' ');
+  const [branch = '', head = '', upstream, counts] = ['head', 'oid', 'upstream', 'ab'].map(header);
+  const [ahead, behind] = counts?.split(' ').map((count) => Math.abs(Number(count))) ?? [];
+  return {
+    head: {
+      branch: branch === '(detached)' ? null : toText(branch),
+      head: head === '(initial)' ? null : head,
+      ...(upstream && { upstream: toText(upstream), ahead, behind }),
+      in_progress: UNFINISHED.find(([file]) => existsSync(join(session.folders.gitDir, file)))?.[1],
+    },
+    entries: lines.filter((line) => !line.startsWith('#')).map(parseEntry),
+  };
+}
+
+export const isNestedRepository = ({ name }: StatusEntry): boolean => name.endsWith('/');
+
+export const changeName = (letter: string): string | undefined => CHANGES[letter];
+
+/** Those of `names` that git would pass through a program such as git-lfs, by their paths. */
+export async function needingFilterProgram(
+  session: Session,
+  names: readonly string[],
+): Promise<string[]> {
+  if (names.length === 0) return [];
+  const input = names.map((name) => `${name}\0`).join('');
+  const fields = records(
+    await session.git.run(['check-attr', '-z', '--stdin', 'filter'], { input }),
+  );
+  return names
+    .filter((_, n) => !['unspecified', 'unset'].includes(fields[n * 3 + 2] ?? ''))
+    .map((name) => session.pathOf(name));
+}
+
+/** Says which of `names` a comparison with the work tree may get wrong. */
+export async function noteSkippedFilters(
+  session: Session,
+  names: readonly string[],
+): Promise<void> {
+  const converted = await needingFilterProgram(session, names);
+  if (converted.length > 0) {
+    session.notes.add(
+      `A filter program such as git-lfs was not run, so these may only seem changed: ${someOf(converted)}.`,
+    );
+  }
+}
+
+const STATUS = [
+  'status',
+  '--porcelain=v2',
+  '-z',
+  '--branch',
+  '--untracked-files=all',
+  '--no-renames',
+  '--ignore-submodules=all',
+];
+
+const UNFINISHED = [
+  ['rebase-merge', 'rebase'],
+  ['rebase-apply', 'rebase or am'],
+  ['MERGE_HEAD', 'merge'],
+  ['CHERRY_PICK_HEAD', 'cherry-pick'],
+  ['REVERT_HEAD', 'revert'],
+] as const;
+
+const CHANGES: Readonly<Record<string, string>> = {
+  A: 'added',
+  D: 'deleted',
+  M: 'modified',
+  R: 'renamed',
+  T: 'type_changed',
+  U: 'conflict',
+};
+
+function parseEntry(line: string): StatusEntry {
+  const fields = line.split(' ');
+  const nameAfter = (count: number): string => fields.slice(count).join(' ');
+  if (fields[0] === '?')
+    return { name: nameAfter(1), kind: 'untracked', staged: '.', unstaged: '?' };
+  if (fields[0] === 'u')
+    return { name: nameAfter(10), kind: 'conflict', staged: '.', unstaged: 'U' };
+  const [staged = '.', unstaged = '.'] = fields[1] ?? '';
+  return { name: nameAfter(8), kind: 'tracked', staged, unstaged, blob: fields[7] };
+}
