@@ -11,6 +11,10 @@ RUN npm run build \
   && chmod a+r package.json
 
 FROM node:24-trixie-slim
+# For SERVERFS_GIT.
+RUN apt-get update \
+  && apt-get install --yes --no-install-recommends git \
+  && rm -rf /var/lib/apt/lists/*
 WORKDIR /app
 COPY --from=build /app/package.json ./
 COPY --from=build /app/node_modules node_modules

@@ -47,7 +47,7 @@ export function createDeployment({ topology, transport, runtime }: Layout, place
 
   async function startServer() {
     const [args, env] = topology === 'apart' ? [common, connecting] : [hosting, places.env];
-    running.server = await launchServer(args, { transport, env });
+    running.server = await launchServer([...args, '--git'], { transport, env });
     started.push(running.server);
     return running.server;
   }

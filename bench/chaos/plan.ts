@@ -1,5 +1,6 @@
 import { TOPOLOGIES } from './deployment.js';
 import type { Fault } from './faults.js';
+import { commit } from './operations/commit.js';
 import { edit } from './operations/edit.js';
 import { migration } from './operations/migration.js';
 import { approval, task } from './operations/task.js';
@@ -8,13 +9,21 @@ import type { Random } from './random.js';
 import type { SitePlan } from './site.js';
 import type { Operation, Scenario } from './trial.js';
 
-export const OPERATIONS: Record<string, Operation> = { task, approval, edit, undo, migration };
+export const OPERATIONS: Record<string, Operation> = {
+  task,
+  approval,
+  edit,
+  commit,
+  undo,
+  migration,
+};
 
 /** What can disturb each operation. */
 const THREATS: Record<string, Fault[]> = {
   task: ['kill Bridge', 'kill agent', 'kill server', 'fill state', 'fill workdir'],
   approval: ['kill Bridge', 'kill agent', 'kill server', 'fill state'],
   edit: ['kill server', 'fill workdir'],
+  commit: ['kill server'],
   undo: ['kill Bridge', 'kill server', 'fill workdir'],
   migration: ['kill Bridge', 'fill state'],
 };

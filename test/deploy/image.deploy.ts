@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { createRepository } from '../git/fixture.js';
 import { connectOverHttp, toolCaller } from '../support/mcp-client.js';
 import { scratch } from '../support/scratch.js';
 import { INSTALL_TIMEOUT_MS } from './support/checkout.js';
@@ -73,6 +74,27 @@ test('the server finds its mounts, and writes only in the workdir that allows it
   expect(await tools.fail('create_text_file', { workdir: 'docs', ...file })).toMatchObject({
     code: 'WORKDIR_READ_ONLY',
   });
+});
+
+test('git reads a read-only mount, and commits as the identity in the repository', async () => {
+  expect(image.packages).toContain('git');
+  const { root, git, write } = createRepository({ a: 'old\n' });
+  git('config', 'user.name', 'Tester');
+  git('config', 'user.email', 'tester@example.com');
+  write({ b: 'new\n' });
+  const tools = await up(
+    await renderCompose(`${TUNNEL}
+      SERVERFS_GIT=true
+      WORKDIR_01_ALIAS=view
+      WORKDIR_01_PATH=${root}
+      WORKDIR_02_ALIAS=code
+      WORKDIR_02_PATH=${root}
+      WORKDIR_02_READ_ONLY=false`),
+  );
+  const { patch } = await tools.call('inspect_git', { workdir: 'view', view: 'diff' });
+  expect(patch).toContain('+new');
+  await tools.call('commit_changes', { workdir: 'code', paths: ['b'], message: 'Add b' });
+  expect(git('log', '-1', '--format=%an: %s')).toBe('Tester: Add b\n');
 });
 
 test('a slot with a folder but no alias stops the server, which names the variable', async () => {

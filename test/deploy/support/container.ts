@@ -41,7 +41,7 @@ export function composeProject(image: Image) {
         // An engine gives a user with no passwd entry this home.
         Object.entries({
           HOME: '/',
-          PATH: dirname(process.execPath),
+          PATH: `${dirname(process.execPath)}:/usr/bin`,
           ...environmentOf(service),
         }).map((variable) => ['--setenv', ...variable]),
         ['node', '/init.mjs', JSON.stringify({ command, healthcheck, port, peerPorts })],

@@ -8,6 +8,8 @@ export interface Image {
   root: string;
   workdir: string;
   user?: string;
+  /** The Debian packages that it installs. This machine's own stand in for them. */
+  packages?: string[];
   entrypoint?: string[];
 }
 
@@ -27,6 +29,7 @@ export async function buildImage(folder: string) {
     else if (instruction === 'WORKDIR') image.workdir = rest;
     else if (instruction === 'USER') image.user = rest;
     else if (instruction === 'ENTRYPOINT') image.entrypoint = JSON.parse(rest);
+    else if (line.startsWith('RUN apt-get')) image.packages = packagesIn(rest);
     else if (instruction === 'RUN') await execa(rest, { shell: true, cwd: inside(image, '.') });
     else if (instruction === 'COPY') {
       const stage = /^--from=(.+)/.exec(args[0])?.[1];
@@ -35,6 +38,9 @@ export async function buildImage(folder: string) {
   }
   return image;
 }
+
+const packagesIn = (command: string) =>
+  /apt-get install (?:--\S+ )*([^&]*)/.exec(command)![1]!.trim().split(' ');
 
 /** `.dockerignore` leaves out everything, then names what it lets through. */
 function contextEntries() {
