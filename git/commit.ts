@@ -1,20 +1,14 @@
-import { type ErrorCode, ServerFsError } from '../contract/errors.js';
-import { pathError } from '../files/errors.js';
-import { statEntry } from '../files/open.js';
+import { ServerFsError } from '../contract/errors.js';
 import { isWithin } from '../files/path.js';
 import { oneAtATime } from '../files/write/one-at-a-time.js';
 import type { Folder } from '../settings/settings.js';
 import { type Change, parseChanges } from './changes.js';
+import { explain, refusal } from './errors.js';
 import { notePassedOver } from './passed-over.js';
 import { toBytes, toText } from './process.js';
-import { emptyObject, explain, type Session, someOf, withSession } from './session.js';
-import {
-  changeName,
-  isNestedRepository,
-  needingFilterProgram,
-  readStatus,
-  type StatusEntry,
-} from './status.js';
+import { selectFiles } from './select-files.js';
+import { emptyObject, type Session, someOf, withSession } from './session.js';
+import { changeName, readStatus, type StatusEntry } from './status.js';
 
 export interface CommitRequest {
   /** Checked and normalised, as are `paths`. */
@@ -52,7 +46,7 @@ async function commitIn(session: Session, { paths, message }: CommitRequest): Pr
     throw refusal(session, 'GIT_OPERATION_IN_PROGRESS', detail);
   }
   const author = toText(await git.run(['var', 'GIT_AUTHOR_IDENT'])).replace(/>[^>]*$/, '>');
-  const selected = await select(session, entries, paths);
+  const selected = await selectFiles(session, entries, paths);
 
   // The commit is built in our copy of the index, so nothing else that is staged gets into it.
   const base = head.head ?? emptyObject(session, 'tree');
@@ -80,55 +74,6 @@ async function commitIn(session: Session, { paths, message }: CommitRequest): Pr
       .map(({ name, letter }) => ({ path: session.pathOf(name), change: changeName(letter) })),
     ...(hooks.length > 0 && { skipped_hooks: hooks }),
   };
-}
-
-/** The changed files at or below `paths` that may be committed. */
-async function select(
-  session: Session,
-  entries: readonly StatusEntry[],
-  paths: readonly string[],
-): Promise<StatusEntry[]> {
-  const { folder, root, notes } = session;
-  const isUnder = ({ name }: StatusEntry, path: string): boolean =>
-    isWithin(session.pathOf(name), path);
-  const named = entries.filter((entry) => paths.some((path) => isUnder(entry, path)));
-  const shown = named.filter(({ name }) => session.shows(name));
-  for (const path of paths) {
-    if (!isWithin(path, root)) {
-      const detail = `is not in the repository at ${root}. \`paths\` are relative to the workdir root.`;
-      throw pathError('INVALID_REQUEST', folder, path, detail);
-    }
-    if (!shown.some((entry) => isUnder(entry, path)) && !statEntry(folder, path)) {
-      throw pathError(
-        'PATH_NOT_FOUND',
-        folder,
-        path,
-        'does not exist, and is no deleted file. Nothing was committed.',
-      );
-    }
-  }
-  if (named.length > shown.length) {
-    notes.add(
-      `Changed files that the workdir's filters hide were not committed: ${named.length - shown.length}.`,
-    );
-  }
-  const pathsOf = (some: readonly StatusEntry[]): string =>
-    someOf(some.map(({ name }) => session.pathOf(name)));
-  const nested = pathsOf(shown.filter(isNestedRepository));
-  if (nested) notes.add(`Inner repositories were not committed: ${nested}.`);
-  const conflicts = pathsOf(shown.filter(({ kind }) => kind === 'conflict'));
-  if (conflicts) {
-    const detail = `has conflicts that the person at the server must mark as resolved: ${conflicts}.`;
-    throw refusal(session, 'GIT_OPERATION_IN_PROGRESS', detail);
-  }
-  const files = shown.filter((entry) => !isNestedRepository(entry));
-  const kept = files.filter(({ unstaged }) => unstaged !== 'D').map(({ name }) => name);
-  const converted = someOf(await needingFilterProgram(session, kept));
-  if (converted) {
-    const detail = `needs a filter program such as git-lfs, which is never run, for: ${converted}. Commit the other paths.`;
-    throw refusal(session, 'GIT_FILTER_REQUIRED', detail);
-  }
-  return files;
 }
 
 function checkChanges(
@@ -204,6 +149,3 @@ const deletedFirst = <File extends { readonly name: string }>(
   [...files.filter(isDeleted), ...files.filter((file) => !isDeleted(file))]
     .map(({ name }) => `${name}\0`)
     .join('');
-
-const refusal = ({ folder, root }: Session, code: ErrorCode, detail: string): Error =>
-  pathError(code, folder, root, detail);

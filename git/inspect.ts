@@ -2,9 +2,9 @@ import { ServerFsError } from '../contract/errors.js';
 import { statEntry } from '../files/open.js';
 import { isWithin } from '../files/path.js';
 import type { Folder } from '../settings/settings.js';
-import { type Change, isShown, parseChanges, readTracked, type Tracked } from './changes.js';
+import { readTracked, type Tracked } from './changes.js';
+import { compare, PAGE_FILES } from './compare.js';
 import { type Commit, readCommit, readLog } from './log.js';
-import { MAX_COMPARED_MIB, readPatch } from './patch.js';
 import {
   emptyObject,
   findCommit,
@@ -69,8 +69,6 @@ export function inspect(
     return result;
   });
 }
-
-const PAGE_FILES = 200;
 
 const VIEWS = { status, diff, log, show };
 
@@ -139,35 +137,6 @@ async function show(session: Session, request: Inspection): Promise<View> {
   const sides = ['--ignore-submodules=dirty', parents[0] ?? emptyObject(session, 'tree'), id];
   const changes = await compare(session, await readTracked(session), sides, request);
   return { ...(request.offset === 0 && { commits: [commit] }), ...changes };
-}
-
-async function compare(
-  session: Session,
-  tracked: Tracked,
-  sides: readonly string[],
-  { path, offset }: Inspection,
-): Promise<View> {
-  // The whole repository is compared, or `path` could hide that a file was renamed to a filtered one.
-  const command = ['-c', `core.bigFileThreshold=${MAX_COMPARED_MIB}m`, 'diff', '-M', ...sides];
-  const all = parseChanges(await session.git.run([...command, '--raw', '-z', '--no-abbrev', '--']));
-  const isInScope = ({ name, oldName }: Change): boolean =>
-    [name, oldName].some((one) => isWithin(session.pathOf(one), path));
-  const withheld = all.filter((change) => !isShown(session, tracked, change));
-  const wanted = all.filter((change) => isInScope(change) && isShown(session, tracked, change));
-  const page = await readPatch(session, { diff: command, wanted, withheld, offset });
-  if (offset > 0) return { ...page, filtered: withheld.filter(isInScope).length || undefined };
-
-  if (wanted.length > PAGE_FILES) {
-    session.notes.add(
-      `\`files\` has ${PAGE_FILES} of ${wanted.length}. The patch's pages have all.`,
-    );
-  }
-  const files = wanted.slice(0, PAGE_FILES).map(({ letter, name, oldName }) => ({
-    path: session.pathOf(name),
-    change: changeName(letter),
-    from: oldName === name ? undefined : session.pathOf(oldName),
-  }));
-  return { files, ...page, filtered: withheld.filter(isInScope).length || undefined };
 }
 
 const isUntracked = ({ kind }: StatusEntry): boolean => kind === 'untracked';

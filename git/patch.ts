@@ -12,7 +12,7 @@ export interface PatchRequest {
   readonly offset: number;
 }
 
-export const PAGE_BYTES = 48_000;
+const PAGE_BYTES = 48_000;
 
 /** Git holds both versions of a file in memory to compare them. */
 export const MAX_COMPARED_MIB = 8;

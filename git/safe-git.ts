@@ -52,7 +52,7 @@ export async function withSafeGit<T>(
   use: (git: SafeGit) => Promise<T>,
 ): Promise<T> {
   const program = findGit(folders.workTree);
-  const temp = await mkdtemp(join(tmpdir(), 'serverfs-git-'));
+  const temp = await makeTempFolder();
   try {
     const env = { GIT_DIR: folders.gitDir, GIT_COMMON_DIR: temp, GIT_WORK_TREE: folders.workTree };
     const base = { program, cwd: folders.workTree, env, signal };
@@ -97,6 +97,15 @@ const USER_CONFIG = /^(HOME|XDG_CONFIG_HOME|GIT_CONFIG_(GLOBAL|SYSTEM|NOSYSTEM))
 
 const inherit = (names: RegExp): Environment =>
   Object.fromEntries(Object.entries(process.env).filter(([name]) => names.test(name)));
+
+/**
+ * Whoever can write the config in here can run a program. File tools refuse this name, and agents'
+ * sandboxes leave /tmp open, so that is only the second choice.
+ */
+const makeTempFolder = (): Promise<string> =>
+  mkdtemp(join('/dev/shm', TEMP_PREFIX)).catch(() => mkdtemp(join(tmpdir(), TEMP_PREFIX)));
+
+const TEMP_PREFIX = '.serverfs-tmp-git-';
 
 async function linkData(commonDir: string, temp: string): Promise<void> {
   await mkdir(join(temp, 'info'));

@@ -1,0 +1,55 @@
+import { pathError } from '../files/errors.js';
+import { statEntry } from '../files/open.js';
+import { isWithin } from '../files/path.js';
+import { refusal } from './errors.js';
+import { type Session, someOf } from './session.js';
+import { isNestedRepository, needingFilterProgram, type StatusEntry } from './status.js';
+
+/** The changed files at or below `paths` that may be committed. */
+export async function selectFiles(
+  session: Session,
+  entries: readonly StatusEntry[],
+  paths: readonly string[],
+): Promise<StatusEntry[]> {
+  const { folder, root, notes } = session;
+  const isUnder = ({ name }: StatusEntry, path: string): boolean =>
+    isWithin(session.pathOf(name), path);
+  const named = entries.filter((entry) => paths.some((path) => isUnder(entry, path)));
+  const shown = named.filter(({ name }) => session.shows(name));
+  for (const path of paths) {
+    if (!isWithin(path, root)) {
+      const detail = `is not in the repository at ${root}. \`paths\` are relative to the workdir root.`;
+      throw pathError('INVALID_REQUEST', folder, path, detail);
+    }
+    if (!shown.some((entry) => isUnder(entry, path)) && !statEntry(folder, path)) {
+      throw pathError(
+        'PATH_NOT_FOUND',
+        folder,
+        path,
+        'does not exist, and is no deleted file. Nothing was committed.',
+      );
+    }
+  }
+  if (named.length > shown.length) {
+    notes.add(
+      `Changed files that the workdir's filters hide were not committed: ${named.length - shown.length}.`,
+    );
+  }
+  const pathsOf = (some: readonly StatusEntry[]): string =>
+    someOf(some.map(({ name }) => session.pathOf(name)));
+  const nested = pathsOf(shown.filter(isNestedRepository));
+  if (nested) notes.add(`Inner repositories were not committed: ${nested}.`);
+  const conflicts = pathsOf(shown.filter(({ kind }) => kind === 'conflict'));
+  if (conflicts) {
+    const detail = `has conflicts that the person at the server must mark as resolved: ${conflicts}.`;
+    throw refusal(session, 'GIT_OPERATION_IN_PROGRESS', detail);
+  }
+  const files = shown.filter((entry) => !isNestedRepository(entry));
+  const kept = files.filter(({ unstaged }) => unstaged !== 'D').map(({ name }) => name);
+  const converted = someOf(await needingFilterProgram(session, kept));
+  if (converted) {
+    const detail = `needs a filter program such as git-lfs, which is never run, for: ${converted}. Commit the other paths.`;
+    throw refusal(session, 'GIT_FILTER_REQUIRED', detail);
+  }
+  return files;
+}
