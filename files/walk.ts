@@ -1,79 +1,123 @@
 import type { Dirent } from 'node:fs';
+import { DirectoryHandle } from '../linux/directory-handle.js';
 import type { Folder } from '../settings/settings.js';
 import { forEachEntry } from './entries.js';
 import { hasCode, readError } from './errors.js';
 import { FirstInOrder } from './first-in-order.js';
 import { openDirectory } from './open.js';
 import { Pacer } from './pacer.js';
-import { joinPath } from './path.js';
 
 export interface Walker {
   readonly maxEntries: number;
+  /** Comes before the calls of `select` for a directory. A small one brings its `entries`. */
+  enter?(directory: string, entries: readonly Dirent[] | undefined): void;
   /** Whether to enter a directory, or to `collect` anything else. */
   select(path: string, entry: Dirent): boolean;
   /** Called in path order. */
-  collect(path: string): 'stop' | undefined;
+  collect(path: string): Next | Promise<Next>;
+  onUnreadable?(directory: string): void;
 }
 
+export type Next = 'stop' | undefined;
+
 export interface WalkReport {
-  /** Selected entries that could not be read. */
+  /** Selected directories that could not be read. */
   skipped: number;
   /** Whether the tree has more than `maxEntries`, so that some were never seen. */
   capped: boolean;
 }
 
+/** A directory's names are held in memory to be sorted, so there is a limit to them. */
+const MAX_NAMES_PER_DIRECTORY = 2_000_000;
+/** Up to this many entries, a directory is sorted in one step. */
+const SMALL_DIRECTORY = 256;
+
 /** Walks a tree through directory handles. It follows no link and applies no filter. */
 export async function walk(
   folder: Folder,
-  root: string,
+  start: string,
   walker: Walker,
   signal: AbortSignal,
 ): Promise<WalkReport> {
   const pacer = new Pacer(signal);
   const report: WalkReport = { skipped: 0, capped: false };
+  const root = openDirectory(folder, '').handle;
   let seen = 0;
 
   /** A directory's name ends with `/`, which sorts it where its entries' paths belong. */
-  async function selectFrom(directory: string): Promise<string[]> {
-    const names = new FirstInOrder();
-    const { handle } = openDirectory(folder, directory);
+  async function selectFrom(directory: string, handle: DirectoryHandle): Promise<string[]> {
+    const prefix = directory && `${directory}/`;
+    const names: string[] = [];
+    const visit = (entry: Dirent): Next => {
+      report.capped = ++seen > walker.maxEntries || names.length >= MAX_NAMES_PER_DIRECTORY;
+      if (report.capped) return 'stop';
+      if (walker.select(prefix + entry.name, entry)) {
+        names.push(entry.isDirectory() ? `${entry.name}/` : entry.name);
+      }
+      return undefined;
+    };
     try {
-      await forEachEntry(handle, pacer, (entry) => {
-        report.capped = ++seen > walker.maxEntries;
-        if (report.capped) return 'stop';
-        if (!walker.select(joinPath(directory, entry.name), entry)) return undefined;
-        names.add(entry.isDirectory() ? `${entry.name}/` : entry.name);
-        return undefined;
-      });
-    } catch (error) {
-      throw readError(error, folder, directory);
+      const entries = handle.entriesIfFew(SMALL_DIRECTORY);
+      walker.enter?.(directory, entries);
+      if (!entries) await forEachEntry(handle, pacer, visit);
+      let count = 0;
+      for (const entry of entries ?? []) {
+        if (++count % 32 === 0 && pacer.due) await pacer.rest();
+        if (visit(entry)) break;
+      }
     } finally {
       handle.close();
     }
-    return names.drain(pacer);
+    const isSimple = names.length <= SMALL_DIRECTORY && !/[\uD800-\uDFFF]/.test(names.join());
+    return isSimple ? names.sort() : sortInSteps(names, pacer);
   }
 
-  function skip(error: unknown): string[] {
-    if (hasCode(error, 'ACCESS_DENIED')) report.skipped += 1;
-    else if (!REPLACED_MEANWHILE.some((code) => hasCode(error, code))) throw error;
-    return [];
+  async function selectBelow(directory: string): Promise<string[]> {
+    try {
+      return await selectFrom(directory, DirectoryHandle.from(root.openBeneath(directory)));
+    } catch (cause) {
+      const error = readError(cause, folder, directory);
+      if (REPLACED_MEANWHILE.some((code) => hasCode(error, code))) return [];
+      if (!hasCode(error, 'ACCESS_DENIED')) throw error;
+      report.skipped += 1;
+      walker.onUnreadable?.(directory);
+      return [];
+    }
   }
 
-  async function descend(directory: string, names: string[]): Promise<'stop' | undefined> {
+  async function descend(prefix: string, names: string[]): Promise<Next> {
+    let count = 0;
     for (const name of names) {
-      if (!name.endsWith('/')) {
-        if (walker.collect(joinPath(directory, name))) return 'stop';
-      } else if (!report.capped) {
-        if (pacer.due) await pacer.rest();
-        const path = joinPath(directory, name.slice(0, -1));
-        if (await descend(path, await selectFrom(path).catch(skip))) return 'stop';
-      }
+      const isDirectory = name.endsWith('/');
+      if ((isDirectory || ++count % 64 === 0) && pacer.due) await pacer.rest();
+      if (isDirectory && report.capped) continue;
+      const path = prefix + name;
+      const next = isDirectory
+        ? descend(path, await selectBelow(path.slice(0, -1)))
+        : walker.collect(path);
+      if (next && (await next)) return 'stop';
     }
     return undefined;
   }
 
-  await descend(root, await selectFrom(root));
-  return report;
+  try {
+    const names = await selectFrom(start, openDirectory(folder, start).handle);
+    await descend(start && `${start}/`, names);
+    return report;
+  } catch (error) {
+    throw readError(error, folder, start);
+  } finally {
+    root.close();
+  }
+}
+
+async function sortInSteps(names: readonly string[], pacer: Pacer): Promise<string[]> {
+  const sorted = new FirstInOrder();
+  for (const [index, name] of names.entries()) {
+    if (index % 256 === 0 && pacer.due) await pacer.rest();
+    sorted.add(name);
+  }
+  return sorted.drain(pacer);
 }
 
 const REPLACED_MEANWHILE = ['PATH_NOT_FOUND', 'NOT_A_DIRECTORY', 'SYMLINK_NOT_ALLOWED'] as const;

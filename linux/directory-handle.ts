@@ -75,6 +75,21 @@ export class DirectoryHandle extends Handle {
     return readdirSync(this.path, 'buffer').map(spellPath);
   }
 
+  /** All entries in one quick step, or `undefined` if there are more than `limit`. */
+  entriesIfFew(limit: number): Dirent[] | undefined {
+    const reader = opendirSync(this.path);
+    try {
+      const entries: Dirent[] = [];
+      for (let entry = reader.readSync(); entry; entry = reader.readSync()) {
+        // A name that may need escapes takes `openReader` too.
+        if (entries.push(entry) > limit || entry.name.includes('\uFFFD')) return undefined;
+      }
+      return entries;
+    } finally {
+      reader.closeSync();
+    }
+  }
+
   /** For a directory too large to read in one step. The caller closes the reader. */
   openReader(bufferSize: number): EntryReader {
     // Node takes this encoding here as it does in `readdir`, but its types leave that out.

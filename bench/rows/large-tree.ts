@@ -21,6 +21,9 @@ import {
 
 const FILES = 20_000;
 
+const runRipgrep = (cwd: string, ...options: string[]) =>
+  promisify(execFile)(rgPath, ['--no-config', ...options, '.'], { cwd, env: {} });
+
 export const find: Row = async (stage) => {
   const { folder, rarePaths } = stage.fixtures.tree(FILES);
   const [ours, peer] = [await stage.serverFs(folder), await stage.peer(folder)];
@@ -35,21 +38,32 @@ export const find: Row = async (stage) => {
       },
     ),
   );
-  return [ratioLine('Find 20 names in 20,000 files', times, { against: 'peer', atMost: 0.05 })];
+  const besideRipgrep = await alternate(
+    { warmUps: 5, rounds: 31 },
+    findRareFiles(ours, rarePaths),
+    timed(
+      () => runRipgrep(folder, '--files', `--glob=${RARE_NAMES}`),
+      ({ stdout }) => assert.deepEqual(stdout.match(/(?<=^\.\/).+/gm)?.sort(), rarePaths),
+    ),
+  );
+  const work = 'Find 20 names in 20,000 files';
+  return [
+    ratioLine(work, times, { against: 'peer', atMost: 0.05 }),
+    ratioLine(work, besideRipgrep, { against: '`rg --files`', atMost: 1.5 }),
+  ];
 };
 
 export const search: Row = async (stage) => {
   const { folder, rarePaths } = stage.fixtures.tree(FILES);
-  const args = ['--no-config', '--line-number', '--fixed-strings', RARE_WORD, '.'];
   const times = await alternate(
     { warmUps: 5, rounds: 31 },
     searchRareWord(await stage.serverFs(folder), rarePaths),
     timed(
-      () => promisify(execFile)(rgPath, args, { cwd: folder, env: {} }),
+      () => runRipgrep(folder, '--line-number', '--fixed-strings', RARE_WORD),
       ({ stdout }) => assert.deepEqual(stdout.match(/(?<=^\.\/)[^:]+/gm)?.sort(), rarePaths),
     ),
   );
-  return [ratioLine('Search 20,000 files for a word', times, { against: 'ripgrep', atMost: 1.3 })];
+  return [ratioLine('Search 20,000 files for a word', times, { against: 'ripgrep', atMost: 1.2 })];
 };
 
 const SNAPSHOTS_PER_TASK = 2;

@@ -41,7 +41,8 @@ export function readGitConfig(directories: GitDirectories, env: Environment): Gi
     }
     const path = expandHome(pattern).replace(/^\.(?=\/)/, () => dirname(file));
     const anchored = path.startsWith('/') ? path.slice(1) : `**/${path}`;
-    return !!kind && !!compileWildcards(anchored, kind === 'gitdir/i')?.test(gitDir.slice(1));
+    const ignoreCase = kind === 'gitdir/i';
+    return !!kind && !!compileWildcards(anchored, { ignoreCase })?.test(gitDir.slice(1));
   }
 
   const values = new Map<string, ByteString>();

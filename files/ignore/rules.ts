@@ -1,4 +1,5 @@
 import { realpathSync } from 'node:fs';
+import { toSystemPath } from '../../linux/names.js';
 import {
   type ByteString,
   type Name,
@@ -49,7 +50,8 @@ export class IgnoreRules {
 
   /** The rules in the folder at an absolute path, with all that it inherits from above. */
   static at(directory: string, options: IgnoreOptions = {}): IgnoreRules {
-    const real = unlessUnreadable(() => realpathSync.native(directory, 'buffer')) ?? directory;
+    const real =
+      unlessUnreadable(() => realpathSync.native(toSystemPath(directory), 'buffer')) ?? directory;
     let rules = IgnoreRules.#read({
       options: { ...options, evenWithoutRepository: false },
       path: '/',

@@ -1,3 +1,9 @@
+export interface WildcardOptions {
+  readonly ignoreCase?: boolean;
+  /** Whether a set also matches its own text, so that `[id]` finds a folder of that name. */
+  readonly literalSets?: boolean;
+}
+
 /**
  * A regular expression for a whole path, from a pattern in git's syntax: `*`, `?`, `[set]`, `**`
  * and `\`. It is `undefined` if the pattern has an open `[` or ends in `\`.
@@ -5,8 +11,11 @@
  * Whatever stands between two stars is matched at its first place and never tried again. So the
  * time is at most the pattern's length times the path's, however many stars there are.
  */
-export function compileWildcards(pattern: string, ignoreCase = false): RegExp | undefined {
-  const names = parse(pattern);
+export function compileWildcards(
+  pattern: string,
+  { ignoreCase = false, literalSets = false }: WildcardOptions = {},
+): RegExp | undefined {
+  const names = parse(pattern, literalSets);
   if (!names) return undefined;
 
   let groups = 0;
@@ -31,7 +40,7 @@ export const WILDCARD_TOKEN =
   /\[(?=([!^]?))\1(?=((?:\[:[^\]]*:\]|\\.|[^\\])(?:\[:[^\]]*:\]|\\.|[^\\\]])*))\2\]|\\.|./gsu;
 
 /** For each name in the pattern, the expressions for the pieces between its stars. */
-function parse(pattern: string): string[][] | undefined {
+function parse(pattern: string, literalSets: boolean): string[][] | undefined {
   let pieces = [''];
   const names = [pieces];
   for (const [token, negation, members] of pattern.matchAll(WILDCARD_TOKEN)) {
@@ -44,7 +53,8 @@ function parse(pattern: string): string[][] | undefined {
       const source =
         members === undefined ? characterSource(token) : setSource(members, !!negation);
       if (source === undefined) return undefined;
-      pieces[pieces.length - 1] += source;
+      const text = literalSets && members !== undefined && token.replace(/./gsu, literal);
+      pieces[pieces.length - 1] += text ? `(?:${text}|(?!${text})${source})` : source;
     }
   }
   return names;
@@ -66,7 +76,7 @@ function setSource(members: string, isNegated: boolean): string | undefined {
   return `(?!/)[${isNegated ? '^' : ''}${source}]`;
 }
 
-const codeOf = (token: string): number => token.codePointAt(token.startsWith('\\') ? 1 : 0) ?? 0;
+const codeOf = (token: string): number => token.codePointAt(/^\\./s.test(token) ? 1 : 0) ?? 0;
 
 const literal = (token: string): string => `\\u{${codeOf(token).toString(16)}}`;
 

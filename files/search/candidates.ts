@@ -1,143 +1,143 @@
-import { constants } from 'node:fs';
-import { StringDecoder } from 'node:string_decoder';
-import { ServerFsError } from '../../contract/errors.js';
+import { accessSync, constants } from 'node:fs';
 import type { DirectoryHandle } from '../../linux/directory-handle.js';
-import type { Folder } from '../../settings/settings.js';
-import { hasCode, readError } from '../errors.js';
-import { isVisible } from '../filters.js';
-import { comesAfter, FirstInOrder } from '../first-in-order.js';
-import { type Opened, openEntry } from '../open.js';
+import { hasEscapes, spellPath } from '../../linux/names.js';
 import { Pacer } from '../pacer.js';
-import { joinPath } from '../path.js';
+import { parentOf } from '../path.js';
+import { doubtOptions, matchingOptions, type Query } from './query.js';
 import { ripgrep } from './ripgrep.js';
 
-export interface Scan {
-  readonly folder: Folder;
-  readonly directory: string;
-  /** Open on `directory`. */
-  readonly handle: DirectoryHandle;
-  readonly includeIgnored: boolean;
-  readonly glob?: string;
-  /** Options that make ripgrep print each candidate's path, and then `terminator`. */
-  readonly options: readonly string[];
-  readonly terminator: string;
-  readonly stop: AbortSignal;
-  /** Is given the path relative to `directory`. */
-  wants(path: string): boolean;
+type Request = Query & { readonly maxFileBytes: number };
+
+/** The work of one ripgrep. */
+interface Batch {
+  readonly files: string[];
+  /** What ripgrep is given: whole directories where it can be, and otherwise single files. */
+  readonly targets: string[];
+  targetLength: number;
+  /** How many files the targets hold. */
+  expectedFiles: number;
 }
 
-export interface ScanReport {
-  skipped: number;
-  timedOut: boolean;
-}
+const newBatch = (): Batch => ({ files: [], targets: [], targetLength: 0, expectedFiles: 0 });
+
+/** Far below what Linux allows for one command. */
+const MAX_TARGET_LENGTH = 200_000;
+const MAX_BATCH_FILES = 32_768;
+const AFTER_PATH = Buffer.from('\u{0}1\n');
 
 /**
- * The visible paths that ripgrep names, in path order. ripgrep walks by name, so a directory that
- * is swapped for a link can lead it outside. Check each path with `openCandidate` before using it.
+ * Narrows batches of files to those that may match, or that ripgrep could not judge. ripgrep opens
+ * by name, so a directory that is swapped for a link can lead it outside. A candidate must
+ * therefore be opened inside the folder and searched again.
  */
-export async function* candidates(scan: Scan, report: ScanReport): AsyncGenerator<string> {
-  scan.handle.assertAccess(constants.R_OK | constants.X_OK);
-  // ripgrep would use one thread if it sorted, so we sort. Only a very deep page needs a second round.
-  for (let after = ''; ; ) {
-    const firstPaths = await scanOnce(scan, after, report);
-    const paths = await firstPaths.drain(new Pacer());
-    yield* paths;
-    if (!firstPaths.overflowed || report.timedOut) return;
-    after = paths.at(-1) ?? '';
+export class Candidates {
+  readonly #root: DirectoryHandle;
+  readonly #request: Request;
+  readonly #stop: AbortSignal;
+  #batch = newBatch();
+  /** For each directory, how many files it has, or `undefined` if only some are wanted. */
+  readonly #fileCounts = new Map<string, number | undefined>();
+  // A directory's files may be spread over batches, so the rest outlives a batch.
+  readonly #named = new Set<string>();
+  readonly #searchedWhole = new Set<string>();
+  /** Directories in which ripgrep may have left out a file that is too large or unreadable. */
+  readonly #doubtful = new Set<string>();
+
+  /** All paths are relative to `root`. */
+  constructor(root: DirectoryHandle, request: Request, stop: AbortSignal) {
+    this.#root = root;
+    this.#request = request;
+    this.#stop = stop;
   }
-}
 
-/** A handle on a candidate, if it really is a regular file in the folder. */
-export function openCandidate(
-  folder: Folder,
-  path: string,
-  report: ScanReport,
-): Opened | undefined {
-  try {
-    const entry = openEntry(folder, path);
-    if (entry.stats.isFile()) return entry;
-    entry.handle.close();
-  } catch (error) {
-    if (hasCode(error, 'RESOURCE_EXHAUSTED') || !(error instanceof ServerFsError)) throw error;
-    // Its name on disk is not UTF-8.
-    if (path.includes('\uFFFD')) report.skipped += 1;
+  get isBatchFull(): boolean {
+    const { files, targetLength } = this.#batch;
+    return files.length >= MAX_BATCH_FILES || targetLength >= MAX_TARGET_LENGTH;
   }
-  return undefined;
-}
 
-const PATHS_PER_ROUND = 4096;
-const VERSION_CONTROL = ['.git', '.hg', '.svn'];
-const UNREADABLE = /^rg: \.\/(.+?): (?:IO error for operation on .*: )?Permission denied/;
+  /** Call this for every regular file in a directory, before the first of them is added. */
+  count(directory: string, isWanted: boolean): void {
+    const count = this.#fileCounts.has(directory) ? this.#fileCounts.get(directory) : 0;
+    this.#fileCounts.set(directory, isWanted && count !== undefined ? count + 1 : undefined);
+  }
 
-async function scanOnce(scan: Scan, after: string, report: ScanReport): Promise<FirstInOrder> {
-  const { folder, directory, handle, stop } = scan;
-  const firstPaths = new FirstInOrder(PATHS_PER_ROUND);
-  const options = [
-    ...scan.options,
-    ...(scan.includeIgnored ? ['--no-ignore'] : []),
-    ...selection(scan),
-  ];
-  const onErrorLine = (line: string): void => {
-    const [, unreadable] = UNREADABLE.exec(line) ?? [];
-    if (after === '' && unreadable && isUnreadable(folder, joinPath(directory, unreadable))) {
-      report.skipped += 1;
+  add(path: string): void {
+    const directory = parentOf(path);
+    this.#batch.files.push(path);
+    if (this.#searchedWhole.has(directory)) return;
+    const filesInDirectory = this.#fileCounts.get(directory);
+    // An argument cannot hold a name that is not UTF-8.
+    if (filesInDirectory !== undefined && !hasEscapes(directory)) {
+      this.#searchedWhole.add(directory);
+      this.#addTarget(directory, filesInDirectory);
+    } else if (hasEscapes(path) || !this.#isSearchable(path)) this.#named.add(path);
+    else this.#addTarget(path, 1);
+  }
+
+  /** The candidates among the files added since the last call, in the same order. */
+  async takeBatch(): Promise<string[]> {
+    const { files, targets, expectedFiles } = this.#batch;
+    this.#batch = newBatch();
+    if ((await this.#search(targets)) !== expectedFiles) {
+      for (const target of targets) this.#doubtful.add(target);
     }
-  };
 
-  const pacer = new Pacer();
-  const decoder = new StringDecoder();
-  let rest = '';
-  if (!stop.aborted) {
-    for await (const chunk of ripgrep({
-      options,
-      input: { directory: handle },
-      stop,
-      onErrorLine,
-    })) {
-      const printed = (rest + decoder.write(chunk)).split(scan.terminator);
-      rest = printed.pop() ?? '';
-      for (const dotted of printed) {
-        if (pacer.due) await pacer.rest();
-        const below = dotted.slice('./'.length);
-        const path = joinPath(directory, below);
-        if (comesAfter(path, after) && scan.wants(below) && isVisible(folder, path)) {
-          firstPaths.add(path);
-        }
+    const pacer = new Pacer();
+    const candidates: string[] = [];
+    for (const path of files) {
+      const isDoubtful =
+        this.#doubtful.size > 0 && !this.#stop.aborted && this.#doubtful.has(parentOf(path));
+      if (isDoubtful && pacer.due) await pacer.rest();
+      const isNamed = this.#named.delete(path);
+      if (isNamed || (isDoubtful && !this.#isSearchable(path))) candidates.push(path);
+    }
+    return candidates;
+  }
+
+  #addTarget(path: string, fileCount: number): void {
+    this.#batch.targets.push(path);
+    this.#batch.targetLength += path.length;
+    this.#batch.expectedFiles += fileCount;
+  }
+
+  /** Gives the number of files that ripgrep read. */
+  async #search(targets: readonly string[]): Promise<number> {
+    const options = [
+      ...doubtOptions(this.#request),
+      ...matchingOptions(this.#request),
+      '--no-ignore',
+      '--hidden',
+      '--max-depth=1',
+      `--max-filesize=${this.#request.maxFileBytes}`,
+      '--with-filename',
+      '--stats',
+      // ripgrep flushes at a line feed. `--count` prints one, and `--files-with-matches` does not.
+      '--count',
+      '--max-count=1',
+    ];
+    // With nothing to search, ripgrep still says whether the query is valid.
+    const paths = targets.length > 0 ? targets.map((path) => `./${path}`) : ['/dev/null'];
+    const input = { directory: this.#root, paths };
+    const pacer = new Pacer();
+    let rest = Buffer.alloc(0);
+    for await (const chunk of ripgrep({ options, input, stop: this.#stop })) {
+      if (pacer.due) await pacer.rest();
+      rest = Buffer.concat([rest, chunk]);
+      for (let end = rest.indexOf(AFTER_PATH); end !== -1; end = rest.indexOf(AFTER_PATH)) {
+        this.#named.add(spellPath(rest.subarray('./'.length, end)));
+        rest = rest.subarray(end + AFTER_PATH.length);
       }
     }
+    return Number(/^(\d+) files searched$/m.exec(rest.toString())?.[1]);
   }
-  report.timedOut ||= stop.aborted;
-  return firstPaths;
-}
 
-/** The last glob wins, so ours follow the caller's: it cannot select hidden files or `.git`. */
-function selection({ folder, glob }: Scan): string[] {
-  const own = glob ? [`--glob=${toRipgrepGlob(glob)}`] : [];
-  if (folder.filters.allow_hidden) {
-    return ['--hidden', ...own, ...VERSION_CONTROL.map((name) => `--glob=!${name}`)];
-  }
-  // With no glob at all, ripgrep skips dotfiles by itself, and sooner.
-  return glob ? [...own, '--glob=!.*'] : [];
-}
-
-/** To ripgrep, `./a` matches nothing, `#a` is a comment, and `a/` is the directory without its files. */
-const toRipgrepGlob = (glob: string): string =>
-  glob
-    .replace(/^(!?)\.\//, '$1/')
-    .replace(/^[^!/][^/]*\/$/, '**/$&')
-    .replace(/^[^!].*\/$/, '$&**')
-    .replace(/^#/, '\\#');
-
-function isUnreadable(folder: Folder, path: string): boolean {
-  if (!isVisible(folder, path)) return false;
-  let entry: Opened | undefined;
-  try {
-    entry = openEntry(folder, path);
-    entry.handle.assertAccess(constants.R_OK);
-    return false;
-  } catch (error) {
-    return hasCode(readError(error, folder, path), 'ACCESS_DENIED');
-  } finally {
-    entry?.handle.close();
+  #isSearchable(path: string): boolean {
+    try {
+      accessSync(this.#root.pathOf(path), constants.R_OK);
+      return this.#root.statusOf(path).size <= this.#request.maxFileBytes;
+    } catch {
+      // Opening the candidate will show the cause.
+      return false;
+    }
   }
 }

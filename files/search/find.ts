@@ -1,13 +1,14 @@
 import type { Folder } from '../../settings/settings.js';
 import { isVisible } from '../filters.js';
-import { compileGlobs } from '../glob.js';
-import { openDirectory, withOpened } from '../open.js';
+import type { IgnoreRules } from '../ignore/rules.js';
 import { Pacer } from '../pacer.js';
-import { nameOf } from '../path.js';
-import { walk } from '../walk.js';
-import { candidates, openCandidate } from './candidates.js';
+import { nameOf, parentOf } from '../path.js';
+import type { Next } from '../walk.js';
+import { FileGlob } from './file-glob.js';
+import { PassedOver } from './passed-over.js';
 import { queueSearch } from './queue-search.js';
 import type { SearchResult } from './search.js';
+import { ignoreRulesIn, selectFiles } from './selection.js';
 
 export interface FindRequest {
   readonly pattern: string;
@@ -18,84 +19,73 @@ export interface FindRequest {
   readonly timeoutMs: number;
 }
 
+export interface FindResult extends SearchResult<{ path: string }> {
+  /** How many of `matches` are ignored files. */
+  readonly ignoredMatches: number;
+}
+
 /** Finds regular files below a directory by name or relative path, in path order. */
 export async function findFiles(
   folder: Folder,
   directory: string,
   request: FindRequest,
   signal: AbortSignal,
-): Promise<SearchResult<{ path: string }> & { capped: boolean }> {
-  const matches: { path: string }[] = [];
+): Promise<FindResult> {
+  const { includeIgnored, offset, limit } = request;
+  const paths: string[] = [];
   let passed = 0;
-  const collect = (path: string): 'stop' | undefined => {
-    if (passed++ >= request.offset) matches.push({ path });
-    return matches.length === request.limit ? 'stop' : undefined;
-  };
-  const find = request.includeIgnored ? findAll : findUnignored;
-  const wants = compilePattern(request.pattern);
-  const report = await find({ ...request, folder, directory, wants, collect }, signal);
-  return { matches, hasMore: matches.length === request.limit, ...report };
-}
-
-interface Find extends FindRequest {
-  readonly folder: Folder;
-  readonly directory: string;
-  readonly wants: (pathBelowDirectory: string) => boolean;
-  readonly collect: (path: string) => 'stop' | undefined;
-}
-
-interface Report {
-  skipped: number;
-  capped: boolean;
-  timedOut: boolean;
-}
-
-async function findAll(find: Find, signal: AbortSignal): Promise<Report> {
-  const { folder, directory, maxEntries, wants, collect } = find;
-  const prefixLength = directory === '' ? 0 : directory.length + 1;
-  const report = await walk(
+  const selection = {
     folder,
     directory,
-    {
-      maxEntries,
-      collect,
-      select: (path, entry) =>
-        (entry.isDirectory() || (entry.isFile() && wants(path.slice(prefixLength)))) &&
-        isVisible(folder, path),
+    include: new FileGlob(request.pattern, { deep: true }),
+    passedOver: new PassedOver(folder),
+    collect(path: string): Next {
+      if (isVisible(folder, path) && passed++ >= offset) paths.push(path);
+      return paths.length === limit ? 'stop' : undefined;
     },
-    signal,
-  );
-  return { ...report, timedOut: false };
+  };
+  const select = async (stop: AbortSignal): Promise<{ capped: boolean; timedOut: boolean }> => {
+    const skipIgnored = includeIgnored ? 'never' : 'always';
+    const maxEntries = includeIgnored ? request.maxEntries : Number.POSITIVE_INFINITY;
+    const { capped } = await selectFiles({ ...selection, skipIgnored, maxEntries }, stop);
+    signal.throwIfAborted();
+    return { capped, timedOut: stop.aborted };
+  };
+  // A limit on entries ends a walk of everything. A limit on time ends the other.
+  const ending = await (includeIgnored
+    ? select(signal)
+    : queueSearch(request.timeoutMs, signal, ({ scan }) => select(scan)));
+  return {
+    ...ending,
+    matches: paths.map((path) => ({ path })),
+    hasMore: paths.length === limit,
+    passedOver: selection.passedOver.tallies,
+    ignoredMatches: includeIgnored ? await countIgnored(folder, directory, paths, signal) : 0,
+  };
 }
 
-/** Asks ripgrep, so that find and search agree on what is ignored. */
-function findUnignored(find: Find, signal: AbortSignal): Promise<Report> {
-  const { folder, directory, wants, collect } = find;
-  return queueSearch(find.timeoutMs, signal, (deadlines) =>
-    withOpened(openDirectory, folder, directory, async ({ handle }) => {
-      const report = { skipped: 0, capped: false, timedOut: false };
-      const listing = { options: ['--files'], terminator: '\0', includeIgnored: false };
-      const scan = { ...listing, folder, directory, handle, wants, stop: deadlines.scan };
-      const pacer = new Pacer(signal);
-      for await (const path of candidates(scan, report)) {
-        if (pacer.due) await pacer.rest();
-        const file = openCandidate(folder, path, report);
-        if (!file) continue;
-        file.handle.close();
-        if (collect(path)) break;
-      }
-      return report;
-    }),
-  );
-}
+async function countIgnored(
+  folder: Folder,
+  start: string,
+  paths: readonly string[],
+  signal: AbortSignal,
+): Promise<number> {
+  const pacer = new Pacer(signal);
+  /** `undefined` stands for a directory that is ignored, with all that is in it. */
+  const known = new Map<string, IgnoreRules | undefined>();
+  function rulesIn(directory: string): IgnoreRules | undefined {
+    if (known.has(directory)) return known.get(directory);
+    const name = nameOf(directory);
+    const parent = directory === start ? undefined : rulesIn(parentOf(directory));
+    const inherited = parent?.ignores(name, true) ? undefined : parent?.enter(name);
+    known.set(directory, directory === start ? ignoreRulesIn(folder, start) : inherited);
+    return known.get(directory);
+  }
 
-function compilePattern(pattern: string): (path: string) => boolean {
-  // A leading `!` is part of a name here, and `./` is how many people anchor a path.
-  const matches = compileGlobs([pattern.replace(/^!/, '\\!').replace(/^\.\//, '/')]);
-  // By gitignore's rules, `*.md` would also match every file in a directory named `notes.md`.
-  const byName = !pattern.replace(/^\*\*\/(?=.)/, '').includes('/');
-  if (!byName) return matches;
-  // Comparing the pattern's literal ending first rejects most names much faster than the matcher.
-  const ending = pattern.split(/[^a-z\d._-]/).at(-1) ?? '';
-  return (path) => path.endsWith(ending) && matches(nameOf(path));
+  let count = 0;
+  for (const path of paths) {
+    if (pacer.due) await pacer.rest();
+    if (rulesIn(parentOf(path))?.ignores(nameOf(path), false) ?? true) count += 1;
+  }
+  return count;
 }

@@ -2,6 +2,7 @@ export interface Match {
   readonly path: string;
   readonly line: number;
   readonly text: string;
+  readonly revision: string;
   readonly text_truncated?: true;
   readonly before?: string[];
   readonly after?: string[];
@@ -11,6 +12,7 @@ export interface Line {
   readonly path: string;
   readonly line: number;
   readonly text: string;
+  readonly revision: string;
   readonly isMatch: boolean;
   readonly isCut: boolean;
 }
@@ -58,12 +60,13 @@ export class MatchPage {
     return !this.hasMore || (last?.path === next.path && next.line - last.line < contextLines);
   }
 
-  #take({ path, line, text, isCut }: Line): void {
+  #take({ path, line, text, revision, isCut }: Line): void {
     const before = this.#recent.map((earlier) => this.#counted(earlier.text));
     this.matches.push({
       path,
       line,
       text: this.#counted(text),
+      revision,
       ...(isCut && { text_truncated: true }),
       ...(this.#shape.contextLines > 0 && { before, after: [] }),
     });

@@ -10,11 +10,12 @@ import { inheritedPath } from '../../linux/inherited-files.js';
 export interface RipgrepRun {
   /** Each option and its value are one argument, so that no value can be taken for an option. */
   readonly options: readonly string[];
-  /** An open directory to search below, or open files to search in that order. */
-  readonly input: { readonly directory: DirectoryHandle } | { readonly files: readonly Handle[] };
+  /** Paths from an open directory, or open files to search in that order. */
+  readonly input:
+    | { readonly directory: DirectoryHandle; readonly paths: readonly string[] }
+    | { readonly files: readonly Handle[] };
   /** Ends the process and the output, with no error. */
   readonly stop: AbortSignal;
-  onErrorLine?(line: string): void;
 }
 
 /** The child's descriptor for the first of `files`. */
@@ -31,7 +32,6 @@ export async function* ripgrep(run: RipgrepRun): AsyncGenerator<Buffer> {
   if (child.stderr) {
     createInterface(child.stderr).on('line', (line) => {
       if (firstErrorLines.length < MAX_ERROR_LINES) firstErrorLines.push(line);
-      run.onErrorLine?.(line);
     });
   }
   try {
@@ -52,8 +52,6 @@ const MAX_ERROR_LENGTH = 300;
 
 const ALWAYS = [
   '--no-config',
-  '--no-ignore-global',
-  '--no-ignore-messages',
   // ripgrep would die of SIGBUS if a mapped file shrank.
   '--no-mmap',
   // Otherwise a timeout would lose the matches that are still in ripgrep's buffer.
@@ -65,7 +63,7 @@ const ALWAYS = [
 async function start({ options, input }: RipgrepRun): Promise<ChildProcess> {
   const fileFds = 'files' in input ? input.files.map(({ fd }) => fd) : [];
   const paths =
-    'directory' in input ? ['.'] : fileFds.map((_, n) => inheritedPath(FIRST_FILE_FD + n));
+    'directory' in input ? input.paths : fileFds.map((_, n) => inheritedPath(FIRST_FILE_FD + n));
   try {
     const { rgPath } = await import('@vscode/ripgrep');
     const child = spawn(rgPath, [...ALWAYS, ...options, '--', ...paths], {
@@ -98,5 +96,5 @@ function assertRan({ exitCode }: ChildProcess, errorLines: readonly string[]): v
 
   const reason = errorLines.find((line) => line.startsWith('error: ')) ?? first;
   const detail = reason.replace(/^(?:rg|error): /, '').slice(0, MAX_ERROR_LENGTH);
-  throw new ServerFsError('SEARCH_FAILED', `the query or glob cannot be used: ${detail}`);
+  throw new ServerFsError('SEARCH_FAILED', `the query cannot be used: ${detail}`);
 }

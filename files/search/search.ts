@@ -1,171 +1,135 @@
+import { constants } from 'node:fs';
 import { ServerFsError } from '../../contract/errors.js';
-import type { Handle } from '../../linux/handle.js';
 import type { Folder } from '../../settings/settings.js';
 import { pathError } from '../errors.js';
+import { isVisible } from '../filters.js';
 import { openDirectory, openFile, statEntry, withOpened } from '../open.js';
-import { Pacer } from '../pacer.js';
 import { assertDecodes } from '../text/assert-decodes.js';
-import { type Encoding, UTF8 } from '../text/encoding.js';
 import { asTextFile } from '../text/text-file.js';
-import { candidates, openCandidate, type ScanReport } from './candidates.js';
+import type { Next } from '../walk.js';
+import { Candidates } from './candidates.js';
+import { FileGlob } from './file-glob.js';
 import { type Match, MatchPage, type PageShape } from './match-page.js';
-import { LINE_FORMAT, printedLines } from './printed-lines.js';
-import { type Deadlines, queueSearch } from './queue-search.js';
-import { FIRST_FILE_FD, ripgrep } from './ripgrep.js';
+import { PassedOver, type Tally } from './passed-over.js';
+import type { Query } from './query.js';
+import { queueSearch } from './queue-search.js';
+import { type Reading, readCandidates, readMatches } from './read-matches.js';
+import { type Selection, selectFiles } from './selection.js';
 
-export interface SearchRequest extends PageShape {
-  readonly query: string;
-  readonly regex: boolean;
-  readonly caseSensitive: boolean;
+export interface SearchRequest extends Query, PageShape {
   readonly glob: string | undefined;
   readonly includeIgnored: boolean;
-  readonly encoding: Encoding;
   readonly maxFileBytes: number;
   readonly timeoutMs: number;
 }
 
-export interface SearchResult<Item> extends ScanReport {
+export interface SearchResult<Item> {
   readonly matches: Item[];
   /** Whether a next page may have more. */
   readonly hasMore: boolean;
+  readonly passedOver: readonly Tally[];
+  /** Whether there were more entries than a walk may visit. */
+  readonly capped: boolean;
+  readonly timedOut: boolean;
 }
 
+export interface TextResult extends SearchResult<Match> {
+  /** False if the walk and the glob left no file to search. */
+  readonly hadFiles: boolean;
+}
+
+type Ending = Pick<TextResult, 'capped' | 'timedOut' | 'hadFiles'>;
+
 /**
- * Finds lines below a directory, or in one file, in path order. One ripgrep walks the tree and
- * names files. A second reads those through handles opened inside the folder, and only its lines are returned.
+ * Finds lines below a directory, or in one file, in path order. Our walk picks the files, and one
+ * ripgrep names those that may match. A second reads these through handles opened inside the
+ * folder, and only its lines are returned.
  */
 export async function searchText(
   folder: Folder,
   path: string,
   request: SearchRequest,
   signal: AbortSignal,
-): Promise<SearchResult<Match>> {
+): Promise<TextResult> {
   if (request.query.includes('\n') || `${request.query}${request.glob}`.includes('\0')) {
     const detail = 'a query is one line of text, with no NUL. Search for one of its lines.';
     throw new ServerFsError('SEARCH_FAILED', detail);
   }
-  return queueSearch(request.timeoutMs, signal, async (deadlines) => {
+  return queueSearch(request.timeoutMs, signal, async ({ scan, confirm }) => {
     const page = new MatchPage(request);
-    const report = { skipped: 0, timedOut: false };
+    const passedOver = new PassedOver(folder);
     const searchIn = statEntry(folder, path)?.isFile() ? searchFile : searchTree;
-    await searchIn({ folder, request, deadlines, page, report }, path);
-    return { matches: page.matches, hasMore: page.hasMore, ...report };
+    const ending = await searchIn({ folder, request, page, passedOver, stop: confirm }, path, scan);
+    const { matches, hasMore } = page;
+    return { ...ending, matches, hasMore, passedOver: passedOver.tallies };
   });
 }
 
-interface Search {
-  readonly folder: Folder;
-  readonly request: SearchRequest;
-  readonly deadlines: Deadlines;
-  readonly page: MatchPage;
-  readonly report: ScanReport;
-}
+type Search = Reading & { readonly request: SearchRequest };
 
-interface OpenFile {
-  readonly path: string;
-  readonly handle: Handle;
-}
-
-const FILES_PER_RUN = 128;
-
-function searchFile(search: Search, path: string): Promise<void> {
-  const { folder, request, deadlines, page } = search;
+function searchFile(search: Search, path: string, scan: AbortSignal): Promise<Ending> {
+  const { folder, request, page, stop } = search;
   return withOpened(openFile, folder, path, async (file) => {
     if (file.stats.size > request.maxFileBytes) {
       const detail = `is over the search limit of ${request.maxFileBytes} bytes. Use read_text_file.`;
       throw pathError('SEARCH_FAILED', folder, path, detail);
     }
     const text = await asTextFile(folder, path, file, request.encoding);
-    await readMatches(search, [{ path, handle: file.handle }]);
+    await readMatches(search, [{ file, text }]);
     // In another encoding an accent has other bytes, so finding nothing would prove nothing.
     if (page.matches.length === 0 && /\P{ASCII}/u.test(request.query)) {
-      await assertDecodes(text, deadlines.scan);
+      await assertDecodes(text, scan);
     }
+    return { capped: false, timedOut: stop.aborted, hadFiles: true };
   });
 }
 
-function searchTree(search: Search, directory: string): Promise<void> {
-  const { folder, request, deadlines, page, report } = search;
-  return withOpened(openDirectory, folder, directory, async ({ handle }) => {
-    const options = [
-      ...matching(request),
-      // ripgrep flushes at a line feed. `--count` prints one, and `--files-with-matches` does not.
-      '--count',
-      '--max-count=1',
-      `--max-filesize=${request.maxFileBytes}`,
-    ];
-    const { includeIgnored, glob } = request;
-    const scan = { folder, directory, handle, includeIgnored, glob, options, stop: deadlines.scan };
-    const paths = candidates({ ...scan, terminator: '\u{0}1\n', wants: () => true }, report);
+async function searchTree(search: Search, directory: string, scan: AbortSignal): Promise<Ending> {
+  const { folder, request, page, passedOver, stop } = search;
+  const globs = compileGlob(request.glob);
+  await withOpened(openDirectory, folder, directory, async ({ handle }) =>
+    handle.assertAccess(constants.R_OK | constants.X_OK),
+  );
+  return withOpened(openDirectory, folder, '', async ({ handle }) => {
+    const candidates = new Candidates(handle, request, scan);
+    let hadFiles = false;
+    let timedOut = false;
 
-    while (!page.hasMore && !deadlines.confirm.aborted) {
-      const files: OpenFile[] = [];
-      try {
-        await openNext(search, paths, files);
-        if (files.length === 0) return;
-        await readMatches(search, files);
-      } finally {
-        for (const file of files) file.handle.close();
-      }
+    async function searchBatch(): Promise<Next> {
+      const paths = await candidates.takeBatch();
+      timedOut ||= scan.aborted;
+      await readCandidates(search, paths);
+      timedOut ||= stop.aborted;
+      return page.hasMore || timedOut ? 'stop' : undefined;
     }
-    report.timedOut ||= !page.hasMore;
+
+    const selection: Selection = {
+      ...globs,
+      folder,
+      directory,
+      passedOver,
+      skipIgnored: request.includeIgnored ? 'never' : 'unless_included',
+      maxEntries: Number.POSITIVE_INFINITY,
+      onFile: (parent, isSelected) => candidates.count(parent, isSelected),
+      collect(path) {
+        hadFiles ||= isVisible(folder, path);
+        candidates.add(path);
+        return candidates.isBatchFull ? searchBatch() : undefined;
+      },
+    };
+    const { capped } = await selectFiles(selection, scan);
+    if (!page.hasMore && !timedOut) await searchBatch();
+    return { capped, timedOut, hadFiles };
   });
 }
 
-/** Adds to `files`, so that the caller can close what was opened before a failure. */
-async function openNext(
-  { folder, request, report }: Search,
-  paths: AsyncIterator<string, void>,
-  files: OpenFile[],
-): Promise<void> {
-  const pacer = new Pacer();
-  // Each candidate should hold a match, and one past the page shows that there is more.
-  while (files.length < Math.min(request.offset + request.limit + 1, FILES_PER_RUN)) {
-    if (pacer.due) await pacer.rest();
-    const { done, value: path } = await paths.next();
-    if (done) return;
-    const file = openCandidate(folder, path, report);
-    if (file && file.stats.size <= request.maxFileBytes) files.push({ path, handle: file.handle });
-    else if (file) file.handle.close();
+function compileGlob(typed = ''): Pick<Selection, 'include' | 'exclude'> {
+  if (typed.trim() === '') return { include: undefined };
+  const glob = new FileGlob(typed.replace(/^!/, ''), { deep: false });
+  if (!glob.isWellFormed) {
+    const detail =
+      'the glob has a [ or { with no partner, or ends in \\. Put \\ before one that is part of a name.';
+    throw new ServerFsError('SEARCH_FAILED', detail);
   }
-}
-
-async function readMatches(search: Search, files: readonly OpenFile[]): Promise<void> {
-  const { request, deadlines, page, report } = search;
-  const output = ripgrep({
-    options: [
-      ...matching(request),
-      ...LINE_FORMAT,
-      '--threads=1',
-      // These files begin as text. Keep searching past a later NUL, such as a power cut leaves.
-      '--text',
-      `--context=${request.contextLines}`,
-    ],
-    input: { files: files.map(({ handle }) => handle) },
-    stop: deadlines.confirm,
-  });
-  const pacer = new Pacer();
-  const undecodable = new Set<number>();
-  for await (const { fd, text, ...line } of printedLines(output)) {
-    if (pacer.due) await pacer.rest();
-    if (text === undefined && line.isMatch) undecodable.add(fd);
-    const { path = '' } = files[fd - FIRST_FILE_FD] ?? {};
-    const isMatch = line.isMatch && text !== undefined;
-    if (!page.add({ ...line, path, isMatch, text: text ?? '\uFFFD' })) break;
-  }
-  report.skipped += undecodable.size;
-  report.timedOut ||= deadlines.confirm.aborted;
-}
-
-function matching({ query, regex, caseSensitive, encoding }: SearchRequest): string[] {
-  // `(?R)` lets `$` match before a CRLF. An empty literal would match once for every byte.
-  const pattern =
-    regex || query === ''
-      ? [`--regexp=(?R)${query || '^'}`]
-      : ['--fixed-strings', `--regexp=${query}`];
-  return [
-    ...pattern,
-    caseSensitive ? '--case-sensitive' : '--ignore-case',
-    ...(encoding === UTF8 ? [] : [`--encoding=${encoding.name}`]),
-  ];
+  return typed.startsWith('!') ? { include: undefined, exclude: glob } : { include: glob };
 }

@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import type { SearchResult } from '../../../files/search/search.js';
 import type { ServerSettings } from '../../../settings/settings.js';
 import { defineTool, READS, type Tool } from '../../tool.js';
 import { checkTarget } from './check-target.js';
 import * as field from './fields.js';
+import { summarise, summaryFields } from './search-summary.js';
 
 export const findFilesTool = (settings: ServerSettings): Tool =>
   defineTool({
@@ -17,7 +17,7 @@ export const findFilesTool = (settings: ServerSettings): Tool =>
       pattern: glob
         .refine((pattern) => pattern.split('**/').length <= 5, 'may hold "**/" at most 4 times')
         .describe(
-          'Case-sensitive, with *, ?, [set] and **, and no braces. "*.md" matches a name at any depth. A pattern with "/", such as "docs/**/*.md", matches the path below `path`.',
+          'Case-sensitive, with *, ?, [set], {a,b} and **. "*.md" matches a name at any depth. A pattern with "/", such as "docs/**/*.md", matches the path below `path`.',
         ),
       path: field.directory,
       limit: resultLimit(settings),
@@ -41,7 +41,18 @@ export const findFilesTool = (settings: ServerSettings): Tool =>
         request,
         signal,
       );
-      return { result: toResult(found, args.offset, found.capped) };
+      const { matches, ignoredMatches } = found;
+      const notes = [
+        ignoredMatches > 0 &&
+          `Ignored files, such as dependencies or build output, are ${ignoredMatches} of these ${matches.length}. Pass include_ignored: false to leave them out.`,
+        found.capped &&
+          args.include_ignored &&
+          'With include_ignored: false, more entries are looked at.',
+        matches.length === 0 &&
+          args.pattern.startsWith('!') &&
+          'A leading "!" is part of the name here. It does not exclude.',
+      ];
+      return { result: summarise(found, args.offset, notes) };
     },
     audit: field.auditPathAnd('returned', 'truncated'),
   });
@@ -100,7 +111,10 @@ export const searchTextTool = (settings: ServerSettings): Tool =>
         request,
         signal,
       );
-      return { result: toResult(found, args.offset) };
+      const lookedAtNothing = !found.hadFiles && !found.timedOut;
+      const why = args.glob ? 'Check `glob`, which is relative to `path`.' : 'Check `path`.';
+      const notes = [lookedAtNothing && `No file was searched. ${why}`];
+      return { result: summarise(found, args.offset, notes) };
     },
     audit: field.auditPathAnd('returned', 'truncated'),
   });
@@ -120,6 +134,7 @@ const match = z.object({
   path: z.string(),
   line: z.int(),
   text: z.string(),
+  revision: z.string().describe('Of the file, for an edit.'),
   text_truncated: z
     .boolean()
     .optional()
@@ -127,30 +142,3 @@ const match = z.object({
   before: z.array(z.string()).optional(),
   after: z.array(z.string()).optional(),
 });
-
-const summaryFields = {
-  returned: z.int(),
-  truncated: z
-    .boolean()
-    .describe('There may be more. Go on from `next_offset`, or if that is null narrow `path`.'),
-  next_offset: z.int().nullable(),
-  timed_out: z.boolean().describe('Time ran out, so matches may be missing anywhere.'),
-  skipped: z
-    .int()
-    .describe('Entries passed over: unreadable, or not UTF-8 where they match (see `encoding`).'),
-};
-
-function toResult<Item>(
-  { matches, hasMore, timedOut, skipped }: SearchResult<Item>,
-  offset: number,
-  capped = false,
-): z.infer<z.ZodObject<typeof summaryFields>> & { matches: Item[] } {
-  return {
-    matches,
-    returned: matches.length,
-    truncated: hasMore || timedOut || capped,
-    next_offset: hasMore && !timedOut ? offset + matches.length : null,
-    timed_out: timedOut,
-    skipped,
-  };
-}

@@ -74,7 +74,7 @@ test('read, search and edit agree on UTF-16, and the mark stays', async () => {
   const w = await serveWorkdir({ a: utf16le('alpha\r\n') });
   expect((await w.call('read_text_file', { path: 'a' })).content).toBe('alpha\r\n');
   const { matches } = await w.call('search_text', { query: 'alpha' });
-  expect(matches).toEqual([{ path: 'a', line: 1, text: 'alpha\r' }]);
+  expect(matches).toMatchObject([{ path: 'a', line: 1, text: 'alpha\r' }]);
   await w.call('edit_text_file', await w.editing('a', 'alpha\n', 'béta\n'));
   expect(w.bytes('a')).toEqual(utf16le('béta\r\n'));
 });

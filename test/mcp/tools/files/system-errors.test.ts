@@ -44,6 +44,7 @@ test('what the server may not read is counted or refused, and the rest is served
   expect(await w.call('search_text', { query: 'hit' })).toMatchObject({
     matches: [{ path: 'fixed/a' }, { path: 'ok/a.md' }],
     skipped: 2,
+    passed_over: [{ reason: 'unreadable', count: 2 }],
   });
 
   const refused: [string, object][] = [

@@ -1,0 +1,67 @@
+import { z } from 'zod';
+import type { Reason } from '../../../files/search/passed-over.js';
+import type { SearchResult } from '../../../files/search/search.js';
+
+/** The fields that find and search add to their matches. */
+export const summaryFields = {
+  returned: z.int(),
+  truncated: z
+    .boolean()
+    .describe('There may be more. Go on from `next_offset`, or if that is null narrow `path`.'),
+  next_offset: z.int().nullable(),
+  timed_out: z.boolean().describe('Time ran out, so matches may be missing anywhere.'),
+  skipped: z
+    .int()
+    .describe('Entries passed over: unreadable, or not UTF-8 where they match (see `encoding`).'),
+  passed_over: z
+    .array(
+      z.object({ reason: z.string(), count: z.int(), example: z.string(), next_step: z.string() }),
+    )
+    .optional()
+    .describe('On the last page: what was not looked at. A folder counts as one.'),
+  note: z.string().optional(),
+};
+
+const NEXT_STEPS: Readonly<Record<Reason, string>> = {
+  ignored: 'Pass include_ignored: true.',
+  link: 'Symbolic links are not followed here. Give one as `path`, or read it.',
+  binary: 'They hold NUL bytes. For UTF-16 with no byte order mark, pass `encoding`.',
+  too_large: 'They are over the size limit of a search. Use read_text_file.',
+  other_encoding: 'Search again with their `encoding`, such as "windows-1252" or "gbk".',
+  unreadable: "The server's user cannot read them. Ask the person at the server.",
+  special: 'No tool reads a FIFO, socket or device.',
+  directory: 'Only files match. For those in a folder, end the glob with "/".',
+  version_control: 'Give the folder as `path`.',
+};
+
+/** Nobody expects these among the matches, so they are mentioned only to explain having none. */
+const ONLY_IF_EMPTY: readonly Reason[] = ['directory', 'version_control'];
+const SKIPPED: readonly Reason[] = ['unreadable', 'other_encoding'];
+
+/** `notes` are the tool's own caveats, each `false` unless it applies. */
+export function summarise<Item>(
+  { matches, hasMore, timedOut, capped, passedOver }: SearchResult<Item>,
+  offset: number,
+  notes: readonly (string | false)[],
+): z.infer<z.ZodObject<typeof summaryFields>> & { matches: Item[] } {
+  const hasNextPage = hasMore && !timedOut;
+  const isEmpty = matches.length === 0 && offset === 0;
+  const shown = passedOver
+    .filter(({ reason }) => !hasNextPage && (isEmpty || !ONLY_IF_EMPTY.includes(reason)))
+    .map((tally) => ({ ...tally, next_step: NEXT_STEPS[tally.reason] }));
+  const note = [capped && 'There are too many entries to look at all. Narrow `path`.', ...notes]
+    .filter(Boolean)
+    .join(' ');
+  return {
+    matches,
+    returned: matches.length,
+    truncated: hasMore || timedOut || capped,
+    next_offset: hasNextPage ? offset + matches.length : null,
+    timed_out: timedOut,
+    skipped: passedOver
+      .filter(({ reason }) => SKIPPED.includes(reason))
+      .reduce((sum, { count }) => sum + count, 0),
+    ...(shown.length > 0 && { passed_over: shown }),
+    ...(note !== '' && { note }),
+  };
+}
