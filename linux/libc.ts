@@ -25,6 +25,20 @@ export function systemCall(prototype: string): SystemCall {
   };
 }
 
+/**
+ * Like `systemCall`, but by the call's number where that is known, since musl and older glibc have
+ * no function for some of the kernel's calls.
+ */
+export function numberedCall(
+  prototype: string,
+  numbers: Partial<Record<NodeJS.Architecture, number>>,
+): SystemCall {
+  const number = numbers[process.arch];
+  if (number === undefined) return systemCall(prototype);
+  const syscall = systemCall(prototype.replace(/^.*?\(/, 'long syscall(long number, '));
+  return (...args) => syscall(number, ...args);
+}
+
 let loaded: { koffi: typeof Koffi; libc: ReturnType<typeof Koffi.load> } | undefined;
 
 function load(): NonNullable<typeof loaded> {

@@ -1,6 +1,6 @@
 import { lstatSync, mkdirSync, renameSync, rmdirSync, unlinkSync, writeFileSync } from 'node:fs';
 import { systemCodeOf } from '../contract/errors.js';
-import { systemCall } from './libc.js';
+import { numberedCall } from './libc.js';
 import { type SystemPath, toCString } from './names.js';
 
 /** Renames, or fails with `EEXIST` if anything has the new name. */
@@ -30,6 +30,9 @@ function renameOverPlaceholder(from: SystemPath, to: SystemPath): void {
   }
 }
 
-const renameat2 = systemCall('int renameat2(int fromfd, str from, int tofd, str to, uint flags)');
+const renameat2 = numberedCall(
+  'int renameat2(int fromfd, str from, int tofd, str to, uint flags)',
+  { x64: 316, arm64: 276 },
+);
 const AT_FDCWD = -100;
 const RENAME_NOREPLACE = 1;

@@ -1,4 +1,4 @@
-import { systemCall } from './libc.js';
+import { numberedCall } from './libc.js';
 import { toCString, toSystemPath } from './names.js';
 
 /** Times are milliseconds since 1970, with a fraction. */
@@ -35,8 +35,9 @@ export function statusAt(directory: number, name: string): Status {
   };
 }
 
-const statx = systemCall(
+const statx = numberedCall(
   'int statx(int dirfd, const char *path, int flags, unsigned int mask, void *buffer)',
+  { x64: 332, arm64: 291 },
 );
 const AT_SYMLINK_NOFOLLOW = 0x100;
 const AT_NO_AUTOMOUNT = 0x800;
