@@ -1,8 +1,11 @@
 import type { HostPolicy } from '../settings/ingress.js';
 import { refusal } from './protocol.js';
 
-// Anyone can own a name under blob.core.windows.net, so only the prefix that ChatGPT uses passes.
-const OPENAI_BLOB_HOST = /^oaisdmntpr[a-z0-9]{1,14}\.blob\.core\.windows\.net$/;
+const OPENAI_HOSTS = [
+  /^[a-z0-9-]+\.oaiusercontent\.com$/,
+  // Anyone can own a name under blob.core.windows.net, so only the prefix that ChatGPT uses passes.
+  /^oaisdmntpr[a-z0-9]{1,14}\.blob\.core\.windows\.net$/,
+];
 
 /** Parses a download URL, or a redirect from `base`, and refuses one that the policy does not allow. */
 export function checkUrl(text: string, policy: HostPolicy, base?: URL): URL {
@@ -12,7 +15,8 @@ export function checkUrl(text: string, policy: HostPolicy, base?: URL): URL {
   // The parser has already put the name in lower case and IDNA form.
   const host = url.hostname.replace(/\.$/, '');
   const isAllowed =
-    policy.allowedHosts.includes(host) || (policy.allowOpenAiBlobs && OPENAI_BLOB_HOST.test(host));
+    policy.allowedHosts.includes(host) ||
+    (policy.allowOpenAiBlobs && OPENAI_HOSTS.some((pattern) => pattern.test(host)));
   if (!isAllowed) throw refusal('FILE_INGRESS_HOST_NOT_ALLOWED');
   url.hostname = host;
   return url;

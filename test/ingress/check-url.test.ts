@@ -39,8 +39,13 @@ test.each([
   expect(() => checkUrl(url, listed)).toThrow(withCode('FILE_INGRESS_HOST_NOT_ALLOWED'));
 });
 
-test("OpenAI's blob hosts pass only when their switch is on", () => {
-  const url = 'https://oaisdmntprwestus3.blob.core.windows.net/a';
+test.each([
+  'oaisdmntprwestus3.blob.core.windows.net',
+  'oaisdmntprpolandcentral.blob.core.windows.net',
+  'files.oaiusercontent.com',
+  'sdmntprwestus.oaiusercontent.com',
+])("%s passes only when the switch for OpenAI's hosts is on", (host) => {
+  const url = `https://${host}/a`;
   expect(checkUrl(url, openAi).href).toBe(url);
   expect(() => checkUrl(url, listed)).toThrow(withCode('FILE_INGRESS_HOST_NOT_ALLOWED'));
 });
@@ -51,6 +56,8 @@ test.each([
   'xoaisdmntprwest.blob.core.windows.net',
   'oaisdmntprwest.x.blob.core.windows.net',
   'oaisdmntprwest.blob.core.windows.net.other.test',
+  'filesoaiusercontent.com',
+  'files.oaiusercontent.com.other.test',
 ])("%s is not one of OpenAI's blob hosts", (host) => {
   expect(() => checkUrl(`https://${host}/a`, openAi)).toThrow(
     withCode('FILE_INGRESS_HOST_NOT_ALLOWED'),
