@@ -1,10 +1,12 @@
-import type { CallToolResult } from '@modelcontextprotocol/server';
+import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/server';
 import type { Log } from '../contract/log.js';
 import { parseInput } from '../contract/parse-input.js';
 import { startAudit, toPublicError } from './audit.js';
 import { coerceArguments } from './coerce-arguments.js';
 import { inputSchemaOf } from './describe-tool.js';
-import type { Tool } from './tool.js';
+import { IgnoredArguments } from './ignored-arguments.js';
+import type { ReserveReply } from './reply-memory.js';
+import type { Tool, ToolReply } from './tool.js';
 
 /** Validates, runs and audits one call. A failure is a result too, so that the model reads it. */
 export async function callTool(
@@ -12,22 +14,51 @@ export async function callTool(
   sent: Readonly<Record<string, unknown>>,
   signal: AbortSignal,
   log: Log,
+  reserve?: ReserveReply,
 ): Promise<CallToolResult> {
   const finishAudit = startAudit(log, 'tool_call');
+  const ignored = new IgnoredArguments();
   let args: Record<string, unknown> | undefined;
   try {
-    args = parseInput(tool.input, coerceArguments(sent, inputSchemaOf(tool)));
-    const { result, content } = await tool.run(args, signal);
-    finishAudit({ tool: tool.name, ...tool.audit(args, result) });
-    return {
-      content: content ? [...content] : [{ type: 'text', text: JSON.stringify(result) }],
-      structuredContent: result,
-    };
+    args = parseInput(tool.input, coerceArguments(sent, inputSchemaOf(tool), ignored));
+    // A change has a short reply, and cancelling a task must work however busy the server is.
+    const room = tool.hints.readOnly ? await reserve?.(tool.maxReplyBytes) : undefined;
+    if (room) signal.throwIfAborted();
+    const reply = await tool.run(args, signal);
+    finishAudit({ tool: tool.name, ...tool.audit(args, reply.result) });
+    const result = toResult(reply, ignored.fields());
+    room?.resize(result.content.reduce((sum, block) => sum + sizeOf(block), 0));
+    return result;
   } catch (error) {
     const failure = toPublicError(error, signal, log);
     finishAudit({ tool: tool.name, ...(args && tool.audit(args)) }, failure);
     // No `structuredContent`: the 1.x client would check it against the output schema, and throw.
-    const text = `Error executing tool ${tool.name}: ${failure.code}: ${failure.message}`;
-    return { isError: true, content: [{ type: 'text', text }] };
+    const lines = [`Error executing tool ${tool.name}: ${failure.code}: ${failure.message}`];
+    const notes = ignored.fields();
+    if (notes) lines.push(JSON.stringify(notes));
+    return { isError: true, content: [{ type: 'text', text: lines.join('\n') }] };
   }
+}
+
+/** `notes` come first, so that they survive a client that shows only the start of a long result. */
+function toResult(
+  { result, content }: ToolReply<Record<string, unknown>>,
+  notes: Record<string, unknown> | undefined,
+): CallToolResult {
+  const structuredContent = notes ? { ...notes, ...result } : result;
+  return {
+    content: content
+      ? [...content, ...(notes ? [asText(notes)] : [])]
+      : [asText(structuredContent)],
+    structuredContent,
+  };
+}
+
+const asText = (value: object): ContentBlock => ({ type: 'text', text: JSON.stringify(value) });
+
+/** A text block is sent twice, since the structured result has the same in it. */
+function sizeOf(block: ContentBlock): number {
+  if (block.type === 'text') return 2 * block.text.length;
+  if (block.type === 'image') return block.data.length;
+  return block.type === 'resource' && 'blob' in block.resource ? block.resource.blob.length : 0;
 }

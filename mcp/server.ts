@@ -10,7 +10,10 @@ import { VERSION } from '../contract/versions.js';
 import type { ServerSettings } from '../settings/settings.js';
 import { callTool } from './call-tool.js';
 import { describeTool } from './describe-tool.js';
+import { fitToClient } from './fit-to-client.js';
+import { LegacyServer } from './legacy-server.js';
 import { FILE_TEMPLATE, readResource } from './read-resource.js';
+import { createReplyMemory } from './reply-memory.js';
 import {
   logFor,
   mayUse,
@@ -21,8 +24,16 @@ import {
 } from './scopes.js';
 import type { Tool } from './tool.js';
 
+/** What a transport knows of the client that a server is made for. */
+export interface Connection {
+  /** `legacy` stands for the protocol revisions before 2026. */
+  readonly era: 'legacy' | 'modern';
+  /** Settles once the reply to a request has been written, or cannot be. */
+  whenSent(requestId: string | number): Promise<void> | undefined;
+}
+
 /** With a `caller`, the server has only what that OAuth client was granted. */
-export type ServerFactory = (caller?: Caller) => Server;
+export type ServerFactory = (caller?: Caller, connection?: Connection) => Server;
 
 /**
  * HTTP takes a new server for each request, so all that is costly is shared among them. The SDK's
@@ -34,6 +45,7 @@ export function createServerFactory(
   log: Log,
 ): ServerFactory {
   const byName = new Map(tools.map((tool) => [tool.name, tool]));
+  const withReplyMemory = createReplyMemory();
   let described: { tool: Tool; listed: ListedTool }[] | undefined;
 
   function listTools(caller: Caller | undefined): ListedTool[] {
@@ -44,18 +56,23 @@ export function createServerFactory(
       .map(({ tool, listed }) => withSecuritySchemes(listed, tool));
   }
 
-  return (caller) => {
+  return (caller, connection) => {
     const callLog = caller ? logFor(caller, log) : log;
-    const server = new Server(
+    const server = new (connection?.era === 'legacy' ? LegacyServer : Server)(
       { name: 'ServerFS', version: VERSION },
       { capabilities: { tools: {}, resources: {} }, instructions: INSTRUCTIONS },
     );
     server.setRequestHandler('tools/list', () => ({ tools: listTools(caller) }));
-    server.setRequestHandler('tools/call', ({ params }, { mcpReq }) => {
+    server.setRequestHandler('tools/call', async ({ params }, { mcpReq, http }) => {
       const tool = byName.get(params.name);
       if (!tool) throw unknownTool(params.name);
       if (caller && !mayUse(caller, tool)) return refuseCall(caller, log, tool);
-      return callTool(tool, params.arguments ?? {}, mcpReq.signal, callLog);
+      const reply = await withReplyMemory(connection?.whenSent(mcpReq.id), (reserve) =>
+        callTool(tool, params.arguments ?? {}, mcpReq.signal, callLog, reserve),
+      );
+      // Over HTTP, a client of an earlier revision gave its name to another server.
+      const client = server.getClientVersion()?.name ?? http?.req?.headers.get('user-agent');
+      return fitToClient(reply, client ?? '');
     });
     server.setRequestHandler('resources/list', () => ({ resources: [] }));
     server.setRequestHandler('resources/templates/list', () => ({
@@ -65,7 +82,9 @@ export function createServerFactory(
       if (caller && !mayUse(caller, RESOURCES)) {
         throw new ProtocolError(ProtocolErrorCode.InternalError, refuseScope(caller, log).message);
       }
-      return readResource(settings, params.uri, mcpReq.signal, callLog);
+      return withReplyMemory(connection?.whenSent(mcpReq.id), (reserve) =>
+        readResource(settings, params.uri, mcpReq.signal, callLog, reserve),
+      );
     });
     return server;
   };

@@ -37,6 +37,8 @@ export interface Tool<
   readonly input: Input;
   readonly output: Output;
   readonly meta?: Readonly<Record<string, unknown>>;
+  /** For a tool whose reply can be far larger than a page. It waits until there is that much room. */
+  readonly maxReplyBytes?: number;
   /** Throws a `ServerFsError` to fail the call. `signal` aborts when the client gives up. */
   run(
     args: z.output<Input>,

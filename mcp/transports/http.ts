@@ -10,6 +10,7 @@ import { SettingsError } from '../../settings/settings-error.js';
 import type { ServerFactory } from '../server.js';
 import { type Access, checkHost, checkRequest, type Refusal } from './check-request.js';
 import type { Endpoint } from './endpoint.js';
+import { limitExchanges } from './limit-exchanges.js';
 import { askForScope, callerOf, toAuthInfo } from './step-up.js';
 
 export type HttpOptions = Address & Access;
@@ -26,7 +27,12 @@ export async function listenOnHttp(
     onerror: (error: Error) => log.debug('transport_error', { type: error.name }),
   };
   const { oauth } = options;
-  const mcp = createMcpHandler(({ authInfo }) => factory(callerOf(authInfo)), limits);
+  const exchanges = limitExchanges(options.maxBytes);
+  const mcp = createMcpHandler(
+    ({ authInfo, era, requestInfo }) =>
+      factory(callerOf(authInfo), { era, whenSent: () => exchanges.whenSent(requestInfo) }),
+    limits,
+  );
   const fetch: typeof mcp.fetch = async (request, context) => {
     const caller = callerOf(context?.authInfo);
     const challenge = oauth && caller && (await askForScope(request, caller, oauth.tools, log));
@@ -47,6 +53,8 @@ export async function listenOnHttp(
     if (path !== '/mcp' && path !== '/mcp/') return refuse(response, NOT_FOUND, log);
     const verdict = checkRequest(path, request.headers, options);
     if ('status' in verdict) return refuse(response, verdict, log);
+    const overload = await exchanges.admit(request, response);
+    if (overload) return refuse(response, overload, log);
     const auth = verdict.caller && toAuthInfo(verdict.caller);
     return serveMcp(Object.assign(request, { auth }), response);
   }

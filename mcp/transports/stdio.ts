@@ -13,7 +13,6 @@ const GRACE_MS = 5000;
 
 /** Serves one client until it closes stdin, or stops reading stdout. */
 export function listenOnStdio(factory: ServerFactory, maxBytes: number, log: Log): Endpoint {
-  // The SDK's own limit would end the connection, and with it every hosted task.
   const input = limitLines(maxBytes, (id) => {
     log.warn('request_too_large', { max_bytes: maxBytes });
     const error = { code: ProtocolErrorCode.InvalidRequest, message: tooLarge(maxBytes) };
@@ -24,15 +23,13 @@ export function listenOnStdio(factory: ServerFactory, maxBytes: number, log: Log
   const transport = new RequestTrackingTransport(
     process.stdin.pipe(input, { end: false }),
     process.stdout,
-    {
-      maxBufferSize: Number.POSITIVE_INFINITY,
-    },
   );
   // Whoever pipes requests in ends stdin at once, perhaps in mid-line, and still wants the replies.
   process.stdin.on('end', () =>
     input.write('\n', () => void transport.answered(GRACE_MS).then(() => input.end())),
   );
-  const connection = serveStdio(() => factory(), {
+  const whenSent = (id: unknown): Promise<void> | undefined => transport.whenSent(id);
+  const connection = serveStdio(({ era }) => factory(undefined, { era, whenSent }), {
     transport,
     // The message could quote the request.
     onerror: (error) => log.debug('transport_error', { type: error.name }),

@@ -51,7 +51,7 @@ test.each([
     { path: '["a"]', glob: 'null' },
     { path: '["a"]', glob: 'null' },
   ],
-  [{ reason: 'unknown', constructor: 1 }, {}],
+  [{ unknown: null }, {}],
 ])('%j is read as %j', async (sent, read) => {
   expect((await call({ path: '1', ...sent })).args).toEqual({ path: '1', count: 1, ...read });
 });

@@ -19,16 +19,15 @@ test('the template reads a file under the path policy, and every read is audited
     'serverfs://docs/../x': 'PATH_OUTSIDE_WORKDIR',
     'serverfs://docs/%2Eenv': 'HIDDEN_PATH_NOT_ALLOWED',
     'serverfs://docs/long.txt': 'RESOURCE_TOO_LARGE',
-    'serverfs://other/a': 'WORKDIR_NOT_FOUND',
     'serverfs://docs/100%': 'INVALID_REQUEST',
     'file:///docs/a': 'INVALID_REQUEST',
   })) {
-    await expect(read(uri)).rejects.toThrow(`-32603: ${code}: `);
+    await expect(read(uri)).rejects.toThrow(`-32602: ${code}: `);
   }
 
   await server.close();
   const audits = server.logs.filter(({ event }) => event === 'resource_read');
-  expect(audits).toHaveLength(8);
+  expect(audits).toHaveLength(7);
   expect(audits[0]).toMatchObject({
     success: true,
     workdir: 'docs',
@@ -40,4 +39,19 @@ test('the template reads a file under the path policy, and every read is audited
     path: '.env',
     error_code: 'HIDDEN_PATH_NOT_ALLOWED',
   });
+});
+
+test.for([
+  ['v1', 'stdio', -32_002],
+  ['v1', 'http', -32_002],
+  ['v2-2026', 'stdio', -32_602],
+  ['v2-2026', 'http', -32_602],
+] as const)('a missing resource is, to %s over %s, error %i', async ([client, transport, code]) => {
+  const server = await startServer([`docs=${scratch({ a: '' })}`], { client, transport });
+  for (const uri of ['serverfs://docs/gone', 'serverfs://docs/gone/b', 'serverfs://other/a']) {
+    await expect(server.client.readResource({ uri })).rejects.toMatchObject({
+      code,
+      data: { uri },
+    });
+  }
 });

@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import type { ContentBlock } from '@modelcontextprotocol/server';
 import { z } from 'zod';
 import type { Download } from '../../../files/download.js';
@@ -6,6 +5,7 @@ import type { ServerSettings, Workdir } from '../../../settings/settings.js';
 import { defineTool, READS, type Tool } from '../../tool.js';
 import { checkTarget } from './check-target.js';
 import * as field from './fields.js';
+import { sha256 } from './sha256.js';
 
 export const downloadBinaryFileTool = (settings: ServerSettings): Tool =>
   defineTool({
@@ -14,6 +14,7 @@ export const downloadBinaryFileTool = (settings: ServerSettings): Tool =>
     description:
       'Returns the exact bytes of a file as an embedded resource. A PNG, JPEG, GIF or WebP of up to 3.5 MiB also comes as an image to look at. It needs `binary_transfer` in the workdir.',
     hints: READS,
+    maxReplyBytes: largestReply(settings.workdirs),
     input: z.object({ workdir: field.workdir, path: field.path }),
     output: z.object({
       ...field.subject,
@@ -32,7 +33,7 @@ export const downloadBinaryFileTool = (settings: ServerSettings): Tool =>
           path: args.path,
           size: file.bytes.length,
           mime_type: file.mediaType,
-          sha256: createHash('sha256').update(file.bytes).digest('hex'),
+          sha256: await sha256(file.bytes),
           revision: file.revision,
         },
         content: contentOf(workdir, path, file),
@@ -46,6 +47,12 @@ export const downloadBinaryFileTool = (settings: ServerSettings): Tool =>
 
 /** Sent twice in base64, this still fits the 10 MiB that a stdio client takes by default. */
 const MAX_IMAGE_BYTES = 3.5 * 2 ** 20;
+
+function largestReply(workdirs: readonly Workdir[]): number {
+  const limits = workdirs.map((each) => (each.binaryTransfer ? each.maxBinaryTransferBytes : 0));
+  const bytes = Math.max(0, ...limits);
+  return Math.ceil((4 / 3) * Math.max(bytes, 2 * Math.min(bytes, MAX_IMAGE_BYTES)));
+}
 
 function contentOf(workdir: Workdir, path: string, file: Download): ContentBlock[] {
   const blob = file.bytes.toString('base64');

@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import { z } from 'zod';
 import { type ErrorCode, ServerFsError } from '../../../contract/errors.js';
 import type { Log } from '../../../contract/log.js';
@@ -6,6 +5,7 @@ import type { ServerSettings } from '../../../settings/settings.js';
 import { defineTool, type Tool } from '../../tool.js';
 import { checkTarget } from './check-target.js';
 import * as field from './fields.js';
+import { sha256 } from './sha256.js';
 
 export const uploadBinaryFileTool = (settings: ServerSettings, log: Log): Tool =>
   defineTool({
@@ -46,7 +46,7 @@ export const uploadBinaryFileTool = (settings: ServerSettings, log: Log): Tool =
           created: before === null,
           replaced: before !== null,
           bytes_written: bytes.length,
-          sha256: createHash('sha256').update(bytes).digest('hex'),
+          sha256: await sha256(bytes),
           revision_before: before,
           revision,
         },
@@ -64,7 +64,7 @@ const input = z.object({
     .default(null)
     .describe('Standard base64, padded, with no whitespace.'),
   file: z
-    .strictObject({
+    .object({
       download_url: z.string(),
       file_id: z.string(),
       mime_type: z.string().optional(),

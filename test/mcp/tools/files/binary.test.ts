@@ -85,7 +85,6 @@ test('each refusal of a transfer has its code, in the order of the checks', asyn
     ['BINARY_SOURCE_REQUIRED', {}],
     ['BINARY_SOURCE_CONFLICT', { data_base64: '', file }],
     ['FILE_INGRESS_DISABLED', { file }],
-    ['INVALID_REQUEST', { file: { ...file, path: 'elsewhere' } }],
     ['BINARY_PAYLOAD_TOO_LARGE', { data_base64: '!!!!!!!!!!==' }],
     ...['YQ', 'YWJj\n', 'YW j', '-_-_', 'YQ==YQ==', 'Y===', '===='].map(
       (data_base64): [string, object] => ['INVALID_BASE64', { data_base64 }],

@@ -1,0 +1,82 @@
+import { expect, test } from 'vitest';
+import { z } from 'zod';
+import { connectBridge } from '../../bridge/socket/client.js';
+import { callTool } from '../../mcp/call-tool.js';
+import type { Tool } from '../../mcp/tool.js';
+import { createToolTable } from '../../mcp/tool-table.js';
+import { serveSettings } from '../settings/read.js';
+import { memoryLog } from '../support/memory-log.js';
+import { scratch } from '../support/scratch.js';
+import { startServer } from '../support/start-server.js';
+
+const NEVER = new AbortController().signal;
+
+/** The real table. Its Bridge is absent, and no call has what its tool requires. */
+function allTools() {
+  const flags = { dirs: [scratch()], agents: 'codex', binary: true, extras: true };
+  const { server, hostedBridge } = serveSettings(flags);
+  const bridge = connectBridge({ socketPath: hostedBridge!.socketPath, timeoutMs: 1 });
+  return createToolTable(server, bridge, memoryLog());
+}
+
+/** The last line of a reply's text is JSON, whether the call failed or not. */
+async function notesOf(tool: Tool, args: Record<string, unknown>) {
+  const { content } = await callTool(tool, args, NEVER, memoryLog());
+  return JSON.parse((content[0] as { text: string }).text.split('\n').at(-1)!);
+}
+
+test('every tool names an argument that it does not know', async () => {
+  for (const tool of await allTools()) {
+    const { ignored_arguments } = await notesOf(tool, { colour: 'red' });
+    expect([tool.name, ignored_arguments]).toEqual([tool.name, [{ name: 'colour' }]]);
+  }
+});
+
+test.for([
+  ['submit_agent_task', 'read_only', 'profile'],
+  ['submit_agent_task', 'model_name', 'model'],
+  ['submit_agent_task', 'temperature', undefined],
+  ['search_text', 'ignore_case', 'case_sensitive'],
+  ['search_text', 'ignoreCase', 'case_sensitive'],
+  ['search_text', 'pattern', 'query'],
+  ['read_text_file', 'file_path', 'path'],
+  ['read_text_file', 'workdri', 'workdir'],
+  ['read_text_file', 'max_depth', undefined],
+  ['read_text_file', 'constructor', undefined],
+  ['edit_text_file', 'revision', 'expected_revision'],
+])('%s takes %s for %s', async ([toolName, name, did_you_mean]) => {
+  const tool = (await allTools()).find((each) => each.name === toolName)!;
+  expect((await notesOf(tool, { [name!]: 1 })).ignored_arguments).toEqual([{ name, did_you_mean }]);
+});
+
+test('an unknown key inside an argument is named by its path', async () => {
+  const [first] = await allTools();
+  const input = z.object({ jobs: z.array(z.object({ effort: z.string().optional() })) });
+  const notes = await notesOf({ ...first!, input }, { jobs: [{}, { reasoning_effort: 'high' }] });
+  expect(notes.ignored_arguments).toEqual([
+    { name: 'jobs.1.reasoning_effort', did_you_mean: 'jobs.1.effort' },
+  ]);
+});
+
+test('the list is bounded, and counts the rest', async () => {
+  const [first] = await allTools();
+  const names = Array.from({ length: 1000 }, (_, index) => `${index}${'x'.repeat(100)}`);
+  const notes = await notesOf(first!, Object.fromEntries(names.map((name) => [name, 1])));
+  expect(notes.ignored_arguments.map(({ name }) => name.length)).toEqual(Array(10).fill(64));
+  expect(notes.more_ignored_arguments).toBe(990);
+});
+
+test('a client gets them in the result and in its text, and only when there are some', async () => {
+  const server = await startServer([`w=${scratch({ a: 'text' })}`, '--binary', '--write']);
+  const args = { workdir: 'w', path: 'a' };
+  for (const tool of ['read_text_file', 'download_binary_file']) {
+    const { structuredContent, text } = await server.raw(tool, { ...args, colour: 'red' });
+    expect(structuredContent).toMatchObject({ path: 'a', ignored_arguments: [{ name: 'colour' }] });
+    expect(text).toContain('"ignored_arguments":[{"name":"colour"}]');
+    expect(await server.call(tool, args)).not.toHaveProperty('ignored_arguments');
+  }
+
+  const file = { download_url: 'https://files.test/a', file_id: '1', size_bytes: 4 };
+  const upload = await server.fail('upload_binary_file', { workdir: 'w', path: 'b', file });
+  expect(upload.code).toBe('FILE_INGRESS_DISABLED');
+});
