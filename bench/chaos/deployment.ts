@@ -8,6 +8,9 @@ import { type ServerProcess, spawnServerFs } from '../../test/support/server-pro
  */
 export const TOPOLOGIES = ['hosted', 'apart', 'joined'] as const;
 
+/** A server on HTTP also offers OAuth. Nothing resolves this name. */
+export const PUBLIC_URL = 'https://serverfs.test';
+
 export interface Layout {
   readonly topology: (typeof TOPOLOGIES)[number];
   readonly transport: 'stdio' | 'http';
@@ -47,7 +50,8 @@ export function createDeployment({ topology, transport, runtime }: Layout, place
 
   async function startServer() {
     const [args, env] = topology === 'apart' ? [common, connecting] : [hosting, places.env];
-    running.server = await launchServer([...args, '--git'], { transport, env });
+    const oauth = transport === 'http' ? ['--public-url', PUBLIC_URL] : [];
+    running.server = await launchServer([...args, '--git', ...oauth], { transport, env });
     started.push(running.server);
     return running.server;
   }

@@ -3,6 +3,7 @@ import type { Fault } from './faults.js';
 import { commit } from './operations/commit.js';
 import { edit } from './operations/edit.js';
 import { migration } from './operations/migration.js';
+import { revocation } from './operations/revocation.js';
 import { approval, task } from './operations/task.js';
 import { undo } from './operations/undo.js';
 import type { Random } from './random.js';
@@ -16,6 +17,7 @@ export const OPERATIONS: Record<string, Operation> = {
   commit,
   undo,
   migration,
+  revocation,
 };
 
 /** What can disturb each operation. */
@@ -26,6 +28,7 @@ const THREATS: Record<string, Fault[]> = {
   commit: ['kill server'],
   undo: ['kill Bridge', 'kill server', 'fill workdir'],
   migration: ['kill Bridge', 'fill state'],
+  revocation: ['kill server', 'fill state'],
 };
 
 export function planSite(random: Random, canMount: boolean): SitePlan {
@@ -37,12 +40,14 @@ export function planSite(random: Random, canMount: boolean): SitePlan {
   };
 }
 
-export function planScenario(random: Random, { topology, tmpfs }: SitePlan): Scenario {
+export function planScenario(random: Random, { topology, transport, tmpfs }: SitePlan): Scenario {
   const pairs = Object.entries(THREATS).flatMap(([operation, faults]) =>
     faults.map((fault) => ({ operation, fault })),
   );
   const { operation, fault } = random.pick(
-    pairs.filter(({ fault }) => tmpfs || !fault.startsWith('fill')),
+    pairs
+      .filter(({ fault }) => tmpfs || !fault.startsWith('fill'))
+      .filter(({ operation }) => transport === 'http' || operation !== 'revocation'),
   );
   const [moment, spanMs] = random.pick(Object.entries(OPERATIONS[operation]!.moments));
   return {

@@ -46,7 +46,7 @@ export async function markedEdges(page: Page, mark: string) {
   return new Set(await Promise.all(edges.map((edge) => edge.getAttribute('data-edge'))));
 }
 
-function findChromium() {
+export function findChromium() {
   const found = (process.env.PATH ?? '')
     .split(delimiter)
     .flatMap((folder) => ['chromium', 'chromium-browser'].map((name) => join(folder, name)))

@@ -16,7 +16,9 @@ test("the MCP conformance suite's authorization scenarios pass behind nginx", {
   const suite = await installConformanceSuite();
   const site = await startProxiedSite();
   const port = await freePort();
-  const { client_id } = await register(site, { redirect_uris: [`http://127.0.0.1:${port}/callback`] });
+  const { client_id } = await register(site, {
+    redirect_uris: [`http://127.0.0.1:${port}/callback`],
+  });
   const output = scratch();
   const run = execa({
     env: { NODE_EXTRA_CA_CERTS: site.identity.certFile },
@@ -28,7 +30,10 @@ test("the MCP conformance suite's authorization scenarios pass behind nginx", {
     const [address] = /https:\S+\/oauth\/authorize\?\S+/.exec(line) ?? [];
     if (!address) continue;
     const browser = createBrowser(site.fetch, site.origin);
-    const { leftFor } = await browser.submit((await browser.visit(address)).url, allowing(['read']));
+    const { leftFor } = await browser.submit(
+      (await browser.visit(address)).url,
+      allowing(['read']),
+    );
     await fetch(leftFor!);
   }
 

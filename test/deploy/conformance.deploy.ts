@@ -5,10 +5,7 @@ import { expect, test } from 'vitest';
 import { scratch } from '../support/scratch.js';
 import { startServerFs } from '../support/start-server.js';
 import { INSTALL_TIMEOUT_MS } from './support/checkout.js';
-import { install } from './support/install.js';
-
-// Not a development dependency, because it does not run on Node 20.
-const SUITE = '@modelcontextprotocol/conformance@0.2.0-alpha.12';
+import { installConformanceSuite } from './support/install.js';
 
 /** The suite's other scenarios need its own sample tools, prompts or resources. */
 const SCENARIOS = {
@@ -34,8 +31,7 @@ const NEEDS_SAMPLE_TOOL = /^Not testable: server does not list the diagnostic to
 test('the MCP conformance scenarios that apply to any server pass, on both protocol revisions', {
   timeout: INSTALL_TIMEOUT_MS,
 }, async () => {
-  expect(parseInt(process.versions.node), 'The suite needs Node 24').toBeGreaterThanOrEqual(24);
-  const suite = await install(SUITE, 'conformance');
+  const suite = await installConformanceSuite();
   const flags = ['--write', '--binary', '--extras', '--http', '0', '--no-auth'];
   const { url } = await startServerFs([scratch(), ...flags]).waitForLog('startup');
 

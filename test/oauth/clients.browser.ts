@@ -1,7 +1,11 @@
 import { generateKeyPairSync, randomUUID, sign } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Client, StreamableHTTPClientTransport, UnauthorizedError } from '@modelcontextprotocol/client';
+import {
+  Client,
+  StreamableHTTPClientTransport,
+  UnauthorizedError,
+} from '@modelcontextprotocol/client';
 import { chromium } from 'playwright-core';
 import { expect, onTestFinished, test } from 'vitest';
 import { findChromium } from '../console/chromium.js';
@@ -44,64 +48,70 @@ async function openPhone(site: Site) {
 test.each([
   ['2025', {}],
   ['2026', { versionNegotiation: { mode: { pin: '2026-07-28' } } }],
-] as const)("the SDK's client on the %s protocol, from discovery to revocation", async (_, options) => {
-  const site = await startProxiedSite();
-  const phone = await openPhone(site);
-  const saved: Record<string, never> = {};
-  const keep = (name: string) => (value) => void (saved[name] = value as never);
-  const redirectUrl = 'https://app.test/callback';
-  const authProvider = {
-    redirectUrl,
-    clientMetadata: { client_name: 'SDK', redirect_uris: [redirectUrl] },
-    clientInformation: () => saved.client,
-    saveClientInformation: keep('client'),
-    tokens: () => saved.tokens,
-    saveTokens: keep('tokens'),
-    codeVerifier: () => saved.verifier!,
-    saveCodeVerifier: keep('verifier'),
-    discoveryState: () => saved.discovery,
-    saveDiscoveryState: keep('discovery'),
-    redirectToAuthorization: keep('login'),
-    invalidateCredentials: (name: string) => void delete saved[name],
-  };
-  const newTransport = () =>
-    new StreamableHTTPClientTransport(new URL(`${site.origin}/mcp`), { authProvider, fetch: site.fetch });
-  const logIn = async (...grants: string[]) =>
-    newTransport().finishAuth(await phone.allow(String(saved.login), ...grants));
-  const client = new Client({ name: 'tests', version: '1' }, options);
-  onTestFinished(() => client.close());
-  const { call } = toolCaller(client);
-  const listed = async () => (await client.listTools()).tools.map(({ name }) => name);
+] as const)(
+  "the SDK's client on the %s protocol, from discovery to revocation",
+  async (_, options) => {
+    const site = await startProxiedSite();
+    const phone = await openPhone(site);
+    const saved: Record<string, never> = {};
+    const keep = (name: string) => (value) => void (saved[name] = value as never);
+    const redirectUrl = 'https://app.test/callback';
+    const authProvider = {
+      redirectUrl,
+      clientMetadata: { client_name: 'SDK', redirect_uris: [redirectUrl] },
+      clientInformation: () => saved.client,
+      saveClientInformation: keep('client'),
+      tokens: () => saved.tokens,
+      saveTokens: keep('tokens'),
+      codeVerifier: () => saved.verifier!,
+      saveCodeVerifier: keep('verifier'),
+      discoveryState: () => saved.discovery,
+      saveDiscoveryState: keep('discovery'),
+      redirectToAuthorization: keep('login'),
+      invalidateCredentials: (name: string) => keep(name)(undefined),
+    };
+    const newTransport = () =>
+      new StreamableHTTPClientTransport(new URL(`${site.origin}/mcp`), {
+        authProvider,
+        fetch: site.fetch,
+      });
+    const logIn = async (...grants: string[]) =>
+      newTransport().finishAuth(await phone.allow(String(saved.login), ...grants));
+    const client = new Client({ name: 'tests', version: '1' }, options);
+    onTestFinished(() => client.close());
+    const { call } = toolCaller(client);
+    const listed = async () => (await client.listTools()).tools.map(({ name }) => name);
 
-  await expect(client.connect(newTransport())).rejects.toThrow(UnauthorizedError);
-  await logIn();
-  await client.connect(newTransport());
-  expect((await call('read_text_file', READ)).content).toBe('hello\n');
-  expect(await listed()).not.toContain('create_text_file');
+    await expect(client.connect(newTransport())).rejects.toThrow(UnauthorizedError);
+    await logIn();
+    await client.connect(newTransport());
+    expect((await call('read_text_file', READ)).content).toBe('hello\n');
+    expect(await listed()).not.toContain('create_text_file');
 
-  await expect(call('create_text_file', CREATE)).rejects.toThrow(UnauthorizedError);
-  await logIn('Writing');
-  await call('create_text_file', CREATE);
-  expect(readFileSync(join(site.workdir, 'b.txt'), 'utf8')).toBe('new');
-  expect(await listed()).toContain('create_text_file');
+    await expect(call('create_text_file', CREATE)).rejects.toThrow(UnauthorizedError);
+    await logIn('Writing');
+    await call('create_text_file', CREATE);
+    expect(readFileSync(join(site.workdir, 'b.txt'), 'utf8')).toBe('new');
+    expect(await listed()).toContain('create_text_file');
 
-  const before: { access_token: string; refresh_token: string } = saved.tokens!;
-  keep('tokens')({ ...before, access_token: 'expired' });
-  await call('stat_file', READ);
-  expect(saved.tokens).toMatchObject({ scope: 'read write' });
-  expect(saved.tokens).not.toMatchObject({ refresh_token: before.refresh_token });
+    const before: { access_token: string; refresh_token: string } = saved.tokens!;
+    keep('tokens')({ ...before, access_token: 'expired' });
+    await call('stat_file', READ);
+    expect(saved.tokens).toMatchObject({ scope: 'read write' });
+    expect(saved.tokens).not.toMatchObject({ refresh_token: before.refresh_token });
 
-  const refreshed = saved.tokens;
-  await site.restart();
-  await call('stat_file', READ);
-  expect(saved.tokens).toBe(refreshed);
-  await site.server.waitForLog('tool_call', { tool: 'stat_file', client_name: 'SDK' });
+    const refreshed = saved.tokens;
+    await site.restart();
+    await call('stat_file', READ);
+    expect(saved.tokens).toBe(refreshed);
+    await site.server.waitForLog('tool_call', { tool: 'stat_file', client_name: 'SDK' });
 
-  expect((await site.clients('revoke', 'SDK')).code).toBe(0);
-  await expect(call('stat_file', READ)).rejects.toThrow(UnauthorizedError);
-  await logIn();
-  await call('stat_file', READ);
-});
+    expect((await site.clients('revoke', 'SDK')).code).toBe(0);
+    await expect(call('stat_file', READ)).rejects.toThrow(UnauthorizedError);
+    await logIn();
+    await call('stat_file', READ);
+  },
+);
 
 /** As a vendor's client finds the authorization server, starting from a 401. */
 async function discover(site: Site) {
@@ -110,7 +120,9 @@ async function discover(site: Site) {
   const get = async (url: string) => JSON.parse(await (await site.fetch(url)).text());
   const resource = await get(/resource_metadata="(.+?)"/.exec(challenge)![1]!);
   expect(resource.resource).toBe(`${site.origin}/mcp`);
-  const server = await get(`${resource.authorization_servers[0]}/.well-known/oauth-authorization-server`);
+  const server = await get(
+    `${resource.authorization_servers[0]}/.well-known/oauth-authorization-server`,
+  );
   expect(server).toMatchObject({
     issuer: site.origin,
     authorization_endpoint: `${site.origin}/oauth/authorize`,
@@ -125,7 +137,11 @@ async function discover(site: Site) {
 
 const scopeOf = (challenge: string) => /\bscope="(.+?)"/.exec(challenge)![1];
 
-const GRANT_TYPES = ['authorization_code', 'refresh_token', 'urn:ietf:params:oauth:grant-type:jwt-bearer'];
+const GRANT_TYPES = [
+  'authorization_code',
+  'refresh_token',
+  'urn:ietf:params:oauth:grant-type:jwt-bearer',
+];
 
 const callTool = (site: Site, token: string, name: string, args: object) =>
   sendMcp(site, token, 'tools/call', { name, arguments: args });
@@ -161,7 +177,9 @@ test("a client shaped like ChatGPT's signs its requests, and steps up from a too
   function credentials() {
     const exp = Math.floor(Date.now() / 1000) + 60;
     const claims = { iss: id, sub: id, aud: token_endpoint, jti: randomUUID(), exp };
-    const signed = [{ alg: 'RS256' }, claims].map((part) => Buffer.from(JSON.stringify(part)).toString('base64url')).join('.');
+    const signed = [{ alg: 'RS256' }, claims]
+      .map((part) => Buffer.from(JSON.stringify(part)).toString('base64url'))
+      .join('.');
     return {
       client_assertion_type: 'urn:ietf:params:oauth:client-assertion-type:jwt-bearer',
       client_assertion: `${signed}.${sign('sha256', Buffer.from(signed), privateKey).toString('base64url')}`,
@@ -180,7 +198,10 @@ test("a client shaped like ChatGPT's signs its requests, and steps up from a too
   expect(tools[0]).toMatchObject({ securitySchemes, _meta: { securitySchemes } });
   const { result } = await callTool(site, access_token, 'create_text_file', CREATE);
   const [challenge] = result._meta['mcp/www_authenticate'];
-  expect([result.isError, challenge]).toEqual([true, expect.stringMatching(/error=.*error_description=/)]);
+  expect([result.isError, challenge]).toEqual([
+    true,
+    expect.stringMatching(/error=.*error_description=/),
+  ]);
 
   const tokens = await logIn(scopeOf(challenge), 'Writing');
   await callTool(site, tokens.access_token, 'create_text_file', CREATE);
@@ -195,14 +216,31 @@ test.each(['a metadata document', 'registration'])(
     const phone = await openPhone(site);
     await discover(site);
     const redirect_uri = 'https://claude.ai/api/mcp/auth_callback';
-    const metadata = { client_name: 'Claude', redirect_uris: [redirect_uri], grant_types: GRANT_TYPES };
-    const document = { ...metadata, client_id: 'https://claude.ai/oauth/mcp-oauth-client-metadata' };
+    const metadata = {
+      client_name: 'Claude',
+      redirect_uris: [redirect_uri],
+      grant_types: GRANT_TYPES,
+    };
+    const document = {
+      ...metadata,
+      client_id: 'https://claude.ai/oauth/mcp-oauth-client-metadata',
+    };
     site.documents.set(document.client_id, { ...document, token_endpoint_auth_method: 'none' });
-    const withSecret = { ...metadata, scope: 'claudeai', token_endpoint_auth_method: 'client_secret_post' };
-    const { client_id, client_secret } = way === 'registration' ? await register(site, withSecret) : document;
-    const client = oauthClient(site, client_id, { redirect_uri, credentials: () => ({ client_secret }) });
+    const withSecret = {
+      ...metadata,
+      scope: 'claudeai',
+      token_endpoint_auth_method: 'client_secret_post',
+    };
+    const { client_id, client_secret } =
+      way === 'registration' ? await register(site, withSecret) : document;
+    const client = oauthClient(site, client_id, {
+      redirect_uri,
+      credentials: () => ({ client_secret }),
+    });
     const logIn = async (scope?: string, ...grants: string[]) =>
-      client.exchange((await phone.allow(client.authorizationUrl({ scope }), ...grants)).get('code')!);
+      client.exchange(
+        (await phone.allow(client.authorizationUrl({ scope }), ...grants)).get('code')!,
+      );
 
     const { access_token } = await logIn('read write offline_access');
     const { status, challenge } = await callTool(site, access_token, 'create_text_file', CREATE);
@@ -224,7 +262,13 @@ test('the consent page fits a phone, names the client, and survives a wrong pass
   });
   await page.goto(oauthClient(site, client_id, { redirect_uri }).authorizationUrl());
   const text = await page.locator('main').innerText();
-  for (const shown of ['“<b>Claude</b>”', 'A program on this device', redirect_uri, 'Any app can claim any name', 'even without Reading or Writing']) {
+  for (const shown of [
+    '“<b>Claude</b>”',
+    'A program on this device',
+    redirect_uri,
+    'Any app can claim any name',
+    'even without Reading or Writing',
+  ]) {
     expect(text).toContain(shown);
   }
   expect(await page.evaluate('document.documentElement.scrollWidth')).toBe(390);

@@ -152,4 +152,3 @@ test('no secret is stored, and a token ends with its time, its theft or its addr
     INVALID_GRANT,
   );
 });
-

@@ -5,7 +5,13 @@ import { join } from 'node:path';
 import { hasPassword, setPassword } from '../../../oauth/password.js';
 import { createRegistrationAdapter } from '../../../oauth/registrations.js';
 import { fetchVia } from '../../../test/oauth/support/http.js';
-import { oauthClient, PASSWORD, REDIRECT, type Server, sendMcp } from '../../../test/oauth/support/oauth-client.js';
+import {
+  oauthClient,
+  PASSWORD,
+  REDIRECT,
+  type Server,
+  sendMcp,
+} from '../../../test/oauth/support/oauth-client.js';
 import { spawnServerFs } from '../../../test/support/server-process.js';
 import { PUBLIC_URL } from '../deployment.js';
 import type { Site } from '../site.js';
@@ -21,13 +27,23 @@ export const revocation: Operation = {
       fetch: (...args) => fetchVia(Number(new URL(site.deployment.server.url!).port))(...args),
     };
     if (!hasPassword(site.stateDir)) await setPassword(site.stateDir, PASSWORD);
-    const [kept, revoked, givenUp] = [await connect(site, server), await connect(site, server), await connect(site, server)];
+    const [kept, revoked, givenUp] = [
+      await connect(site, server),
+      await connect(site, server),
+      await connect(site, server),
+    ];
     let wasGivenUp = false;
     let revoking: Promise<unknown> | undefined;
 
     await trial.disturb(async () => {
       trial.reach('refreshing');
-      const command = spawnServerFs(['clients', 'revoke', revoked.id, '--state-dir', site.stateDir]);
+      const command = spawnServerFs([
+        'clients',
+        'revoke',
+        revoked.id,
+        '--state-dir',
+        site.stateDir,
+      ]);
       revoking = command.exited.finally(() => trial.reach('revoked')).finally(() => command.stop());
       const refreshing = [kept, revoked, givenUp].map(async ({ refresh }) => {
         while ((await refresh()) && !trial.progress.hasStruck);
@@ -41,14 +57,21 @@ export const revocation: Operation = {
 
     assert.deepEqual(await revoking, { code: 0, signal: null }, 'the owner could not revoke');
     for (const { newest, refresh } of wasGivenUp ? [revoked, givenUp] : [revoked]) {
-      assert.equal((await sendMcp(server, newest.access_token)).status, 401, 'a revocation was lost');
+      assert.equal(
+        (await sendMcp(server, newest.access_token)).status,
+        401,
+        'a revocation was lost',
+      );
       assert(!(await refresh()), 'a revoked client could refresh');
     }
     assert.equal((await sendMcp(server, kept.newest.access_token)).status, 200, 'a token was lost');
     assert(await kept.refresh(), 'a refresh token was lost');
     const folder = join(site.stateDir, 'oauth');
     for (const name of readdirSync(folder).filter((each) => each.endsWith('.json'))) {
-      assert.doesNotThrow(() => JSON.parse(readFileSync(join(folder, name), 'utf8')), `${name} is torn`);
+      assert.doesNotThrow(
+        () => JSON.parse(readFileSync(join(folder, name), 'utf8')),
+        `${name} is torn`,
+      );
     }
     return wasGivenUp ? 'both revoked' : 'one revoked, one unanswered';
   },

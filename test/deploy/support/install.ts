@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { execa } from 'execa';
+import { expect } from 'vitest';
 import { scratch } from '../../support/scratch.js';
 import { CHECKOUT } from './checkout.js';
 
@@ -36,4 +37,10 @@ export async function install(spec: string, bin: string) {
   const env = { QODER_SKIP_DOWNLOAD: '1', npm_config_build_from_source: 'true' };
   await execa({ cwd, env })`npm install --allow-git=all ${spec}`;
   return join(cwd, 'node_modules/.bin', bin);
+}
+
+/** Not a development dependency, because it does not run on Node 20. */
+export function installConformanceSuite() {
+  expect(parseInt(process.versions.node), 'The suite needs Node 24').toBeGreaterThanOrEqual(24);
+  return install('@modelcontextprotocol/conformance@0.2.0-alpha.12', 'conformance');
 }

@@ -62,7 +62,8 @@ export async function startSite({
     identity,
     documents,
     fetched,
-    storedFiles: () => readdirSync(join(stateDir, 'oauth')).map((name) => join(stateDir, 'oauth', name)),
+    storedFiles: () =>
+      readdirSync(join(stateDir, 'oauth')).map((name) => join(stateDir, 'oauth', name)),
     async restart(publicUrl = origin) {
       await site.server.stop();
       site.server = await start(publicUrl);
