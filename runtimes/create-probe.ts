@@ -2,13 +2,14 @@ import { statSync } from 'node:fs';
 import { delimiter, resolve } from 'node:path';
 import type { Environment } from '../contract/environment.js';
 import type { RuntimeSettings } from './definition.js';
-import { describeExit, describeMissing, type Provider } from './provider.js';
+import { describeExit, describeMissing, describeOutdated, type Provider } from './provider.js';
 import type { AskVersion, Probe, VersionAnswer } from './runtime.js';
+
+/** What `env` prints when a script's first line names a program that is not there. */
+const MISSING_INTERPRETER = /\benv: \W?([\w.-]+)\W?: /;
 
 export interface CliProbe {
   readonly probe: (askVersion: AskVersion) => Promise<Probe>;
-  /** What the last probe found, unless the executable has changed since. */
-  readonly knownVersion: () => string | undefined;
 }
 
 /** Asks a CLI for its version. A good answer stands until the executable is replaced. */
@@ -17,7 +18,7 @@ export function createProbe(
   settings: RuntimeSettings,
   env: Environment,
 ): CliProbe {
-  let known: { identity: string; answer: Promise<Probe>; version?: string } | undefined;
+  let known: { identity: string; answer: Promise<Probe> } | undefined;
 
   return {
     async probe(askVersion) {
@@ -30,14 +31,10 @@ export function createProbe(
         const asking = askVersion({ file, env, timeoutMs });
         known = { identity, answer: asking.then((said) => toProbe(provider, said, timeoutMs)) };
       }
-      const asked = known;
-      const answer = await asked.answer;
-      if (answer.available) asked.version = answer.version;
-      else known = undefined;
+      const answer = await known.answer;
+      if (!answer.available) known = undefined;
       return answer;
     },
-    knownVersion: () =>
-      known?.identity === findExecutable(settings.bin, env)?.identity ? known?.version : undefined,
   };
 }
 
@@ -70,7 +67,14 @@ function toProbe(provider: Provider, answer: VersionAnswer, timeoutMs: number): 
 
   const { exit, output } = answer;
   if (exit.startError) return broken(`could not be started (${exit.startError})`);
+  const interpreter = exit.code === 127 && MISSING_INTERPRETER.exec(exit.stderr)?.[1];
+  if (interpreter) {
+    const detail = `${provider.title} needs \`${interpreter}\`, which is not on the PATH that ServerFS was started with. Add its folder to that PATH.`;
+    return { available: false, missing: true, detail };
+  }
   if (exit.code !== 0) return broken(describeExit(exit));
   const version = /\d+\.\d+\.\d+[\w.+-]*/.exec(output)?.[0];
-  return version ? { available: true, version } : broken('named no version');
+  if (!version) return broken('named no version');
+  const detail = describeOutdated(provider, version);
+  return detail ? { available: false, missing: true, detail } : { available: true, version };
 }

@@ -1,6 +1,7 @@
 import type { Environment } from '../contract/environment.js';
 import type { EnabledRuntime } from './definition.js';
 import type { Runtime } from './runtime.js';
+import { withNode } from './with-node.js';
 
 /** The enabled runtimes, by name. */
 export type Runtimes = ReadonlyMap<string, Runtime>;
@@ -20,5 +21,6 @@ export async function loadRuntimes({ runtimes, agentEnv }: Settings): Promise<Ru
 
 export async function loadRuntime(enabled: EnabledRuntime, env: Environment): Promise<Runtime> {
   const { name, capabilities } = enabled.definition;
-  return { ...(await enabled.definition.loadAdapter(enabled, env)), name, capabilities };
+  const adapter = await enabled.definition.loadAdapter(enabled, await withNode(enabled.bin, env));
+  return { ...adapter, name, capabilities };
 }

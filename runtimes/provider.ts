@@ -8,12 +8,43 @@ export interface Provider {
   readonly npmPackage: string;
   readonly binVariable: string;
   readonly loginCommand: string;
+  /** An older CLI is reported as unavailable, and gets no task. */
+  readonly oldestVersion?: string;
 }
 
 const QUOTED_STDERR_LENGTH = 500;
 
 export const describeMissing = ({ title, npmPackage, binVariable }: Provider): string =>
   `${title} is not installed. Run \`npm install -g ${npmPackage}\`, or set ${binVariable} to its executable.`;
+
+/** The cause and the remedy, if `version` is older than the provider's oldest. */
+export function describeOutdated(provider: Provider, version: string): string | undefined {
+  const { title, npmPackage, oldestVersion } = provider;
+  if (!oldestVersion || version.localeCompare(oldestVersion, 'en', { numeric: true }) >= 0) {
+    return undefined;
+  }
+  return `${title} ${version} is too old: ServerFS needs ${oldestVersion} or later. Run \`npm install -g ${npmPackage}@latest\`, or update it the way that you installed it.`;
+}
+
+/** For a session, which may start although the probe got no answer. */
+export function assertRecent(provider: Provider, version: string): void {
+  const detail = describeOutdated(provider, version);
+  if (detail) throw new ServerFsError('AGENT_RUNTIME_UNAVAILABLE', detail);
+}
+
+export function effortError(
+  provider: Provider,
+  effort: string,
+  supported: readonly string[],
+  model?: string,
+): ServerFsError {
+  const remedy =
+    supported.length > 0 ? `Use one of ${supported.join(', ')}` : 'Choose another model';
+  return new ServerFsError(
+    'AGENT_EFFORT_NOT_SUPPORTED',
+    `${provider.title} has no effort "${effort}"${model ? ` for ${model}` : ''}. ${remedy}, or leave effort out.`,
+  );
+}
 
 export const providerError = (provider: Provider, detail: string): ServerFsError =>
   new ServerFsError('AGENT_PROVIDER_ERROR', `${provider.title}: ${detail}`);

@@ -45,7 +45,7 @@ export type Probe =
   | { readonly available: true; readonly version: string }
   | {
       readonly available: false;
-      /** The CLI or the SDK is not installed, so no task could start. */
+      /** The CLI or the SDK is not installed, or is too old, so no task could start. */
       readonly missing: boolean;
       /** The cause and the remedy, in one line with no host path. */
       readonly detail: string;

@@ -7,8 +7,8 @@ import type { AskJev } from './jev-client.js';
 import type { Questions } from './jev-reply.js';
 
 const UNDECIDED = 'review_carefully';
-/** Not sent to Jev: a tool's input can be a whole file, and `outside_paths` has real host paths. */
-const WITHHELD = { tool_input: undefined, outside_paths: undefined };
+/** Not sent to Jev: a tool's input and a patch are file content, and `outside_paths` has real host paths. */
+const WITHHELD = { tool_input: undefined, patch: undefined, outside_paths: undefined };
 
 /** The Approval Advisor of one task. */
 export function createApprovalAdvisor(ask: AskJev, task: AdvisedTask): ApprovalAdvisor {

@@ -1,11 +1,16 @@
 import type { TypeSafeClient } from '@typesafe-ai/sdk';
-import { ZodError } from 'zod';
+import { ZodError, z } from 'zod';
 import type { Log, LogFields } from '../../contract/log.js';
 import type { JevSettings } from '../../settings/settings.js';
 import { type JevReply, parseReply, type Questions } from './jev-reply.js';
 import { redact } from './redact.js';
 
-const JEV_MODEL = 'jev-1.13.0';
+/** The questions were written for this model. */
+const PINNED_MODEL = 'jev-1.13.0';
+/** Takes over when TypeSafe no longer serves the pinned one. */
+const NEWEST_MODEL = 'jev-latest';
+/** The SDK has no error for an unknown model, so any status that could mean one counts. */
+const unknownModel = z.object({ status: z.literal([400, 403, 404, 410, 422]) });
 const ATTEMPT_MS = 5000;
 /** For both attempts and the pause between them. The SDK has no such limit of its own. */
 const TOTAL_MS = 8000;
@@ -29,6 +34,20 @@ export type AskJev = <Q extends Questions>(
 /** The only way to Jev. The SDK is loaded by the first request. */
 export function createJevClient(settings: JevSettings, log: Log): AskJev {
   let loading: Promise<TypeSafeClient> | undefined;
+  let model = PINNED_MODEL;
+
+  async function askServedModel(send: (model: string) => Promise<unknown>): Promise<unknown> {
+    const asked = model;
+    try {
+      return await send(asked);
+    } catch (error) {
+      if (asked === NEWEST_MODEL || !unknownModel.safeParse(error).success) throw error;
+      const body = await send(NEWEST_MODEL);
+      model = NEWEST_MODEL;
+      log.warn('jev_model_replaced', { from: asked, to: model });
+      return body;
+    }
+  }
 
   return async ({ advisor, state, questions, signal }) => {
     // Not AbortSignal.timeout: Node 20 may collect one that only AbortSignal.any refers to.
@@ -36,9 +55,13 @@ export function createJevClient(settings: JevSettings, log: Log): AskJev {
     const timer = setTimeout(() => deadline.abort(), TOTAL_MS);
     try {
       loading ??= loadClient(settings);
-      const body = await (await loading).systemOne(
-        { state: redact(state), questions },
-        { signal: signal ? AbortSignal.any([signal, deadline.signal]) : deadline.signal },
+      const client = await loading;
+      const request = { state: redact(state), questions };
+      const options = {
+        signal: signal ? AbortSignal.any([signal, deadline.signal]) : deadline.signal,
+      };
+      const body = await askServedModel((name) =>
+        client.systemOne({ ...request, model: name }, options),
       );
       return parseReply(questions, body);
     } catch (error) {
@@ -57,7 +80,7 @@ async function loadClient({ apiKey, baseUrl }: JevSettings): Promise<TypeSafeCli
   return new TypeSafeClient({
     apiKey,
     baseURL: baseUrl,
-    defaultModel: JEV_MODEL,
+    defaultModel: PINNED_MODEL,
     logLevel: 'off',
     timeout: ATTEMPT_MS,
     retry: { maxRetries: 1 },

@@ -5,8 +5,7 @@ import type { ModelList, SessionTask } from '../runtime.js';
 import type { SdkProcess, SdkSpawnOptions } from './sdk-process.js';
 
 /** All that differs between Claude's SDK and Qoder's. The types below are what the two share. */
-export interface Binding<Sdk, Query extends SdkQuery> {
-  readonly provider: Provider;
+export interface Binding<Sdk, Query extends SdkQuery> extends Vendor<Query> {
   readonly sdkPackage: string;
   load(): Promise<Sdk>;
   /** Adds the vendor's own options, and starts the query. `task` is absent in a discovery. */
@@ -14,10 +13,25 @@ export interface Binding<Sdk, Query extends SdkQuery> {
   listModels(query: Query): Promise<ModelList>;
 }
 
+/** The part of a binding that a session uses. */
+export interface Vendor<Query> {
+  readonly provider: Provider;
+  /** The field of the `init` message that has the CLI's version. */
+  readonly versionField: string;
+  /** Runs before the prompt is sent. Rejects if the CLI would not pass the effort on as it is. */
+  confirmEffort?(query: Query, effort: string): Promise<void>;
+  /** For a CLI that would read the file that `@path` names, even in a message marked as verbatim. */
+  escapeMentions?(text: string): string;
+  /** For a CLI whose replies name the model that wrote them. */
+  isOtherModel?(asked: string, answered: string): boolean;
+}
+
 export interface Launch {
   readonly prompt: AsyncIterable<UserMessage>;
   readonly executable: string;
   readonly spawn: (options: SdkSpawnOptions) => SdkProcess;
+  /** Ends the CLI, and makes this the reason. */
+  readonly fail: (error: Error) => void;
   readonly options: SharedOptions & { readonly env: Environment };
 }
 
@@ -29,6 +43,7 @@ export interface SharedOptions {
   readonly forkSession?: boolean;
   readonly persistSession?: boolean;
   readonly includePartialMessages?: boolean;
+  readonly includeHookEvents?: boolean;
   readonly tools?: string[];
   readonly permissionMode?: 'default';
   readonly strictMcpConfig?: boolean;

@@ -1,7 +1,8 @@
 import type { CatalogSession } from '../runtime.js';
 import type { Binding, SdkQuery } from './binding.js';
 import type { Connection } from './connection.js';
-import { failureOf, parseMessage } from './messages.js';
+import { failureOf } from './endings.js';
+import { parseMessage } from './messages.js';
 
 /** Lists models over a connection that is never sent a message. */
 export function toCatalogSession<Query extends SdkQuery>(
@@ -13,7 +14,7 @@ export function toCatalogSession<Query extends SdkQuery>(
   connection
     .read((raw) => {
       const message = parseMessage(binding.provider, raw);
-      if (message?.type === 'result') reason = failureOf(binding.provider, message);
+      if (message?.kind === 'result') reason = failureOf(binding.provider, message);
     })
     .catch(() => {});
 

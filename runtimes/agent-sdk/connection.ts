@@ -5,7 +5,7 @@ import { closedError, exitError, type Provider, providerError } from '../provide
 import type { Launch, SdkQuery, UserMessage } from './binding.js';
 import { SdkProcess } from './sdk-process.js';
 
-export type Open<Query> = (launch: Pick<Launch, 'prompt' | 'spawn'>) => Promise<Query>;
+export type Open<Query> = (launch: Pick<Launch, 'prompt' | 'spawn' | 'fail'>) => Promise<Query>;
 
 /** One query of an SDK, with the process behind it. */
 export class Connection<Query extends SdkQuery = SdkQuery> {
@@ -15,6 +15,7 @@ export class Connection<Query extends SdkQuery = SdkQuery> {
   readonly #input = new Readable({ objectMode: true, read() {} });
   #process: SdkProcess | undefined;
   #closing: Promise<void> | undefined;
+  #failure: Error | undefined;
 
   constructor(provider: Provider, spawn: Spawn, cwd: string, open: Open<Query>) {
     this.#provider = provider;
@@ -24,6 +25,10 @@ export class Connection<Query extends SdkQuery = SdkQuery> {
         if (this.#closing) throw closedError(provider);
         this.#process = new SdkProcess(spawn({ file: command, args, cwd, env }));
         return this.#process;
+      },
+      fail: (error) => {
+        this.#failure ??= error;
+        this.kill();
       },
     });
   }
@@ -35,10 +40,14 @@ export class Connection<Query extends SdkQuery = SdkQuery> {
   /** Hands on each message, then rejects with the reason why there are no more. */
   async read(receive: (message: unknown) => void): Promise<never> {
     try {
-      for await (const message of await this.query) receive(message);
+      for await (const message of await this.query) {
+        if (this.#failure) break;
+        receive(message);
+      }
     } catch (error) {
-      throw this.#explain(error);
+      throw this.#failure ?? this.#explain(error);
     }
+    if (this.#failure) throw this.#failure;
     if (this.#closing || !this.#process) throw closedError(this.#provider);
     throw exitError(this.#provider, await this.#process.exited);
   }

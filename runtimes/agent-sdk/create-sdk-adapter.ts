@@ -15,7 +15,8 @@ export interface SdkAdapter extends Pick<Adapter, 'probe' | 'startSession'> {
   readonly catalog: { readonly timeoutMs: number; open(spawn: Spawn): CatalogSession };
 }
 
-const MIN_DISCOVERY_MS = 10_000;
+/** As long as Qoder's SDK waits for one request. */
+const MIN_DISCOVERY_MS = 60_000;
 
 /** The part of an adapter that Claude and Qoder have in common. */
 export function createSdkAdapter<Sdk, Query extends SdkQuery>(
@@ -48,7 +49,7 @@ export function createSdkAdapter<Sdk, Query extends SdkQuery>(
       return detail === undefined ? cli : { available: false, missing: true, detail };
     },
     startSession: (task, host) =>
-      new SdkSession(provider, task, host, (options) => connect(host.spawn, options, task)),
+      new SdkSession(binding, task, host, (options) => connect(host.spawn, options, task)),
     catalog: {
       timeoutMs: Math.max(MIN_DISCOVERY_MS, 2 * settings.probeTimeoutMs),
       open(spawn) {

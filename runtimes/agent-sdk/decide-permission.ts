@@ -1,10 +1,11 @@
 import { z } from 'zod';
+import { describeDenial } from '../describe-denial.js';
 import { offerDecisions } from '../offer-decisions.js';
 import type { Provider } from '../provider.js';
 import type { SessionHost, SessionTask } from '../runtime.js';
 import { askQuestions } from './ask-questions.js';
 import type { Permission, Rule } from './binding.js';
-import { categoryOf, commandOf, QUESTION_TOOL, REVIEW_TOOLS } from './tools.js';
+import { categoryOf, commandOf, fileChangesOf, QUESTION_TOOL, REVIEW_TOOLS } from './tools.js';
 
 interface ToolCall {
   readonly tool: string;
@@ -51,6 +52,7 @@ export async function decidePermission(
       reason: details.decisionReason,
       tool,
       tool_input: input,
+      file_changes: fileChangesOf(tool, input),
       blocked_path: details.blockedPath,
       command_display: commandOf(tool, input),
       session_rules: rules.length > 0 ? rules.map(describeRule) : undefined,
@@ -69,7 +71,7 @@ export async function decidePermission(
     case 'cancel_task':
       return { behavior: 'deny', message: 'The user cancelled the task.', interrupt: true };
     default:
-      return { behavior: 'deny', message: 'The user did not approve this.' };
+      return { behavior: 'deny', message: describeDenial(resolution?.reason) };
   }
 }
 

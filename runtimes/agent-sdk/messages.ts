@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import type { ServerFsError } from '../../contract/errors.js';
-import { loggedOutError, type Provider, providerError } from '../provider.js';
+import { createReader, type MessageOf, type MessageTable } from '../message-table.js';
+import type { Provider } from '../provider.js';
 
 const count = z.number().catch(0);
 const usage = z
@@ -13,85 +13,147 @@ const usage = z
   .nullish();
 export type Usage = NonNullable<z.infer<typeof usage>>;
 
-const block = z
-  .discriminatedUnion('type', [
-    z.object({ type: z.literal('text'), text: z.string() }),
-    z.object({
-      type: z.literal('tool_use'),
-      id: z.string(),
-      name: z.string(),
-      input: z.record(z.string(), z.unknown()),
-    }),
-  ])
-  .nullable()
-  .catch(null);
-
-const assistant = z.object({
-  type: z.literal('assistant'),
-  parent_tool_use_id: z.string().nullish(),
-  /** Set when the message is the CLI's report of a failure, and not the model's words. */
-  error: z.string().nullish(),
-  message: z.object({ id: z.string().optional(), content: z.array(block), usage }),
+const textBlock = z.object({ type: z.literal('text'), text: z.string() });
+const toolUse = z.object({
+  type: z.literal('tool_use'),
+  id: z.string(),
+  name: z.string(),
+  input: z.record(z.string(), z.unknown()),
 });
-export type AssistantMessage = z.infer<typeof assistant>;
-
-const result = z.object({
-  type: z.literal('result'),
-  subtype: z.string(),
-  is_error: z.boolean(),
-  result: z.string().nullish(),
-  errors: z.array(z.string()).nullish(),
-  terminal_reason: z.string().nullish(),
-  user_message_uuids: z.array(z.string()).optional(),
-  queued_turn_count: z.number().optional(),
-  usage,
+const toolResult = z.object({
+  type: z.literal('tool_result'),
+  tool_use_id: z.string(),
+  is_error: z.boolean().nullish(),
+  content: z
+    .union([
+      z.string(),
+      z
+        .array(z.object({ text: z.string().default('') }))
+        .transform((parts) => parts.map(({ text }) => text).join('\n')),
+    ])
+    .catch(''),
 });
-export type ResultMessage = z.infer<typeof result>;
+export type ToolResult = z.infer<typeof toolResult>;
 
-const system = z.discriminatedUnion('subtype', [
-  z.object({
-    type: z.literal('system'),
-    subtype: z.literal('init'),
-    session_id: z.string(),
-    tools: z.array(z.string()),
+const blocks = z
+  .array(z.discriminatedUnion('type', [textBlock, toolUse, toolResult]).nullable().catch(null))
+  .catch([]);
+/** Set on the messages of a subagent. */
+const parent_tool_use_id = z.string().nullish();
+const text = z.string().nullish().catch(undefined);
+
+const PROGRESS = 'Progress only. The result has the outcome.';
+const SUBAGENT = "A subagent's progress. The result of its tool call has the outcome.";
+const FOR_A_WINDOW = "Keeps a window's lists and labels current.";
+const NEVER_ASKED = 'Follows an option or a request that ServerFS never uses.';
+const HOUSEKEEPING = "The agent's upkeep of its own memory and skills.";
+
+/** Every message in either SDK's types. Each binding has the compiler check that. */
+export const MESSAGES = {
+  assistant: z.object({
+    parent_tool_use_id,
+    /** Set when the message is the CLI's report of a failure, and not the model's words. */
+    error: text,
+    message: z.object({ id: text, model: text, content: blocks, usage }),
   }),
-  z.object({
-    type: z.literal('system'),
-    subtype: z.literal('api_retry'),
-    error: z.string(),
-    error_status: z.number().nullish(),
+  user: z.object({
+    parent_tool_use_id,
+    message: z.object({ content: blocks }),
+    tool_use_result: z.unknown().optional(),
   }),
-]);
+  stream_event: z.object({
+    parent_tool_use_id: z.null().optional(),
+    event: z.object({ delta: z.object({ text, stop_reason: text }) }),
+  }),
+  result: z.object({
+    subtype: z.string(),
+    is_error: z.boolean(),
+    result: z.string().nullish(),
+    errors: z.array(z.string()).nullish(),
+    terminal_reason: z.string().nullish(),
+    stop_reason: text,
+    num_turns: z.number().optional(),
+    user_message_uuids: z.array(z.string()).optional(),
+    queued_turn_count: z.number().optional(),
+    usage,
+  }),
+  'system/init': z.looseObject({ session_id: z.string(), tools: z.array(z.string()), model: text }),
+  'system/api_retry': z.object({ error: z.string(), error_status: z.number().nullish() }),
+  'system/hook_response': z.object({
+    hook_name: z.string(),
+    outcome: z.string(),
+    exit_code: z.number().nullish(),
+    stdout: z.string(),
+    stderr: z.string(),
+  }),
+  'system/informational': z.object({ content: z.string(), level: z.string() }),
+  'system/model_refusal_fallback': z.object({
+    original_model: z.string(),
+    fallback_model: z.string(),
+  }),
+  'system/model_refusal_no_fallback': z.object({ content: z.string() }),
+  'system/permission_denied': z.object({ tool_name: z.string(), message: z.string() }),
+  'system/session_writes_lost': z.object({ error_code: z.string() }),
 
-const streamedText = z.object({
-  type: z.literal('stream_event'),
-  parent_tool_use_id: z.null().optional(),
-  event: z.object({ delta: z.object({ text: z.string() }) }),
-});
+  auth_status: PROGRESS,
+  command_lifecycle: PROGRESS,
+  rate_limit_event: PROGRESS,
+  tool_progress: PROGRESS,
+  tool_use_summary: PROGRESS,
+  'system/compact_boundary': PROGRESS,
+  'system/control_request_progress': PROGRESS,
+  'system/hook_progress': PROGRESS,
+  'system/hook_started': PROGRESS,
+  'system/model_queue_status': PROGRESS,
+  'system/plan_mode_changed': PROGRESS,
+  'system/plugin_install': PROGRESS,
+  'system/session_state_changed': PROGRESS,
+  'system/status': PROGRESS,
+  'system/thinking_tokens': PROGRESS,
+  'system/background_tasks_changed': SUBAGENT,
+  'system/task_notification': SUBAGENT,
+  'system/task_progress': SUBAGENT,
+  'system/task_started': SUBAGENT,
+  'system/task_updated': SUBAGENT,
+  'system/artifacts_update': FOR_A_WINDOW,
+  'system/available_models_update': FOR_A_WINDOW,
+  'system/commands_changed': FOR_A_WINDOW,
+  'system/notification': FOR_A_WINDOW,
+  'system/session_title_changed': FOR_A_WINDOW,
+  cloud_agent_event: NEVER_ASKED,
+  conversation_reset: NEVER_ASKED,
+  prompt_suggestion: NEVER_ASKED,
+  'system/elicitation_complete': NEVER_ASKED,
+  'system/files_persisted': NEVER_ASKED,
+  'system/goal_cleared': NEVER_ASKED,
+  'system/goal_updated': NEVER_ASKED,
+  'system/local_command_output': NEVER_ASKED,
+  'system/mirror_error': NEVER_ASKED,
+  'system/worker_shutting_down': NEVER_ASKED,
+  'system/memory_consumption': HOUSEKEEPING,
+  'system/memory_generation': HOUSEKEEPING,
+  'system/memory_recall': HOUSEKEEPING,
+  'system/skill_evolution': HOUSEKEEPING,
+} satisfies MessageTable;
 
-const known = z.discriminatedUnion('type', [assistant, streamedText, result, system]);
-const essential = z.union([
-  z.object({ type: z.literal('result') }),
-  z.object({ type: z.literal('system'), subtype: z.literal('init') }),
-]);
+export type Message<Kind = keyof typeof MESSAGES> = Extract<
+  MessageOf<typeof MESSAGES>,
+  { readonly kind: Kind }
+>;
+
+/** The kinds of an SDK's messages that the table lacks. */
+export type UnlistedMessages<SdkMessage extends { type: string }> = Exclude<
+  SdkMessage extends { type: 'system'; subtype: infer Subtype extends string }
+    ? `system/${Subtype}`
+    : SdkMessage['type'],
+  keyof typeof MESSAGES
+>;
+
+const envelope = z.object({ type: z.string(), subtype: text }).catch({ type: '' });
+const read = createReader(MESSAGES, ['result', 'system/init']);
 
 /** `undefined` for a message that a task does not need. Throws if its start or end is unreadable. */
-export function parseMessage(provider: Provider, raw: unknown): z.infer<typeof known> | undefined {
-  const parsed = known.safeParse(raw);
-  if (parsed.success || !essential.safeParse(raw).success) return parsed.data;
-  const where = parsed.error.issues[0]?.path.join('.');
-  throw providerError(provider, `a message has an unexpected shape at "${where}". Update both.`);
-}
-
-/** A refusal by the API comes with the subtype `success`, so `is_error` has to be read as well. */
-export function failureOf(
-  provider: Provider,
-  message: ResultMessage,
-  lastError?: string,
-): ServerFsError | undefined {
-  if (message.subtype === 'success' && !message.is_error) return undefined;
-  const detail = message.result || message.errors?.join(' ') || message.subtype;
-  const isLoggedOut =
-    message.terminal_reason === 'auth_required' || lastError === 'authentication_failed';
-  return (isLoggedOut ? loggedOutError : providerError)(provider, detail);
+export function parseMessage(provider: Provider, raw: unknown): Message | undefined {
+  const { type, subtype } = envelope.parse(raw);
+  return read(provider, type === 'system' ? `system/${subtype}` : type, raw);
 }

@@ -9,7 +9,8 @@ export function optionsFor({
   profile,
   resumeSessionId: resume,
 }: SessionTask): SharedOptions {
-  const common = { cwd, model, resume, includePartialMessages: true };
+  // Only a hook's own output says why it stopped the agent.
+  const common = { cwd, model, resume, includePartialMessages: true, includeHookEvents: true };
   if (profile !== 'review') return { ...common, settingSources: ['user', 'project', 'local'] };
   return {
     ...common,

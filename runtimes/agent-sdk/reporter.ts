@@ -1,63 +1,114 @@
-import { Drafts } from '../drafts.js';
+import { z } from 'zod';
 import type { SessionHost } from '../runtime.js';
-import type { AssistantMessage, ResultMessage, Usage } from './messages.js';
-import { categoryOf, commandOf } from './tools.js';
+import { warnModelChanged } from '../warnings.js';
+import { Answers } from './answers.js';
+import type { Message } from './messages.js';
+import { ToolEvents } from './tool-events.js';
+import { UsageMeter } from './usage-meter.js';
 
-/** Turns the agent's messages into a task's events, drafts and token totals. */
+/** With this exit code, a hook refuses an action on purpose, and the agent is told why. */
+const HOOK_REFUSAL = 2;
+
+const hookStop = z.object({ continue: z.literal(false), stopReason: z.string().optional() });
+
+/** Turns the messages between a turn's start and its end into events, warnings and the answer. */
 export class Reporter {
-  readonly drafts: Drafts;
+  readonly answers: Answers;
+  readonly usage: UsageMeter;
+  /** For `failureOf`. */
+  readonly causes: { error?: string | undefined; hookReason?: string | undefined } = {};
 
   readonly #host: SessionHost;
-  /** By reply: each block of a reply is a message of its own, and repeats the reply's figures. */
-  readonly #ofTurn = new Map<string, Usage>();
-  readonly #ofSubagents = new Map<string, Usage>();
-  readonly #ofEndedTurns: Usage[] = [];
+  readonly #tools: ToolEvents;
 
   constructor(host: SessionHost) {
     this.#host = host;
-    this.drafts = new Drafts(host);
+    this.#tools = new ToolEvents(host);
+    this.answers = new Answers(host);
+    this.usage = new UsageMeter(host);
   }
 
-  said({ message, parent_tool_use_id: isSubagent }: AssistantMessage): void {
-    for (const block of message.content) {
-      if (block?.type === 'tool_use') this.#called(block.name, block.id, block.input);
-      if (block?.type === 'text' && block.text && !isSubagent) {
-        this.drafts.finished(block.text);
+  report(message: Exclude<Message, Message<'result' | 'system/init'>>): void {
+    const host = this.#host;
+    switch (message.kind) {
+      case 'assistant':
+        return this.#replied(message);
+      case 'user':
+        return this.#wasTold(message);
+      case 'stream_event':
+        if (message.event.delta.stop_reason === 'max_tokens') this.answers.cutOff();
+        return this.answers.drafts.streamed(message.event.delta.text ?? '');
+      case 'system/api_retry': {
+        const status = message.error_status ? `HTTP ${message.error_status}` : 'no connection';
+        const text = `The request to the model failed (${status}, ${message.error}).`;
+        return host.event('provider.error', { message: text, will_retry: true });
+      }
+      case 'system/hook_response':
+        return this.#hookEnded(message);
+      case 'system/informational':
+        if (['notice', 'warning'].includes(message.level)) {
+          return host.warn('provider_warning', message.content);
+        }
+        return host.event('provider.notice', { message: message.content });
+      case 'system/model_refusal_fallback':
+        return warnModelChanged(host, message.original_model, message.fallback_model);
+      case 'system/model_refusal_no_fallback':
+        return host.warn('provider_warning', message.content);
+      case 'system/permission_denied': {
+        const text = `The agent's own settings refused its call of ${message.tool_name}: ${message.message}`;
+        return host.warn('tool_refused', text);
+      }
+      case 'system/session_writes_lost': {
+        const text = `The agent could not save its session (${message.error_code}), so a continuation may not remember this task. Free some disk space.`;
+        return host.warn('session_not_saved', text);
+      }
+      default:
+        return message satisfies never;
+    }
+  }
+
+  #replied(reply: Message<'assistant'>): void {
+    this.causes.error = reply.error ?? undefined;
+    if (reply.error) return;
+    const isOwn = !reply.parent_tool_use_id;
+    if (isOwn) this.causes.hookReason = undefined;
+    for (const block of reply.message.content) {
+      if (block?.type === 'tool_use') {
+        if (isOwn) this.answers.called(block.name);
+        this.#tools.called(block.name, block.id, block.input);
+      } else if (block?.type === 'text' && block.text && isOwn) {
+        this.answers.said(block.text);
         this.#host.event('agent.message', { text: block.text });
       }
     }
-    if (message.id && message.usage) {
-      (isSubagent ? this.#ofSubagents : this.#ofTurn).set(message.id, message.usage);
-      this.#reportUsage();
+    this.usage.replied(reply);
+  }
+
+  #wasTold({ message, parent_tool_use_id: isSubagent, tool_use_result }: Message<'user'>): void {
+    for (const block of message.content) {
+      if (block?.type === 'tool_result') this.#tools.returned(block, tool_use_result);
+      else if (block?.type === 'text' && !isSubagent) this.answers.prompted();
     }
   }
 
-  /** A reply's token counts are those at its first token. The result has the turn's final counts. */
-  turnEnded({ usage }: ResultMessage): void {
-    if (!usage?.output_tokens) return;
-    this.#ofTurn.clear();
-    this.#ofEndedTurns.push(usage);
-    this.#reportUsage();
-  }
-
-  #called(tool: string, tool_use_id: string, input: Record<string, unknown>): void {
-    const command = commandOf(tool, input);
-    if (command !== undefined) {
-      this.#host.event('command.started', { command, tool_use_id });
-    } else {
-      const type = categoryOf(tool) === 'file_change' ? 'file_change.started' : 'tool.started';
-      this.#host.event(type, { tool, tool_use_id, input });
+  #hookEnded(hook: Message<'system/hook_response'>): void {
+    const stop = hookStop.safeParse(parseJson(hook.stdout)).data;
+    if (stop) {
+      this.causes.hookReason = `${stop.stopReason ?? 'it gave no reason'} (${hook.hook_name})`;
+      this.#host.event('provider.notice', {
+        message: `A hook said to stop: ${this.causes.hookReason}`,
+      });
+    } else if (hook.outcome === 'error' && hook.exit_code !== HOOK_REFUSAL) {
+      this.#host.warn('hook_failed', `The hook ${hook.hook_name} failed. ${hook.stderr}`.trim());
     }
   }
+}
 
-  #reportUsage(): void {
-    const all = [...this.#ofEndedTurns, ...this.#ofTurn.values(), ...this.#ofSubagents.values()];
-    const sum = (key: keyof Usage): number => all.reduce((total, usage) => total + usage[key], 0);
-    const cached = sum('cache_read_input_tokens');
-    this.#host.usage({
-      input_tokens: sum('input_tokens') + sum('cache_creation_input_tokens') + cached,
-      cached_input_tokens: cached,
-      output_tokens: sum('output_tokens'),
-    });
+/** A hook may print plain text. */
+function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
   }
 }

@@ -1,11 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { ServerFsError } from '../../contract/errors.js';
-import { type Provider, reviewRefusedError } from '../provider.js';
+import { assertRecent, reviewRefusedError } from '../provider.js';
 import type { Session, SessionHost, SessionTask } from '../runtime.js';
-import type { SharedOptions } from './binding.js';
+import { warnModelChanged } from '../warnings.js';
+import type { SdkQuery, SharedOptions, Vendor } from './binding.js';
 import type { Connection } from './connection.js';
 import { decidePermission } from './decide-permission.js';
-import { failureOf, parseMessage, type ResultMessage } from './messages.js';
+import { failureOf } from './endings.js';
+import { type Message, parseMessage } from './messages.js';
 import { optionsFor } from './options-for.js';
 import { Reporter } from './reporter.js';
 import { REVIEW_TOOLS } from './tools.js';
@@ -17,27 +19,29 @@ const MAX_LISTED_MESSAGES = 64;
 const ACTS_UNASKED = /^\s*\/|(?<![A-Za-z0-9])@/;
 
 /** One task on Claude or Qoder: a prompt, any steering, and the result that answers them all. */
-export class SdkSession implements Session {
+export class SdkSession<Query extends SdkQuery> implements Session {
   readonly result: Promise<string>;
 
-  readonly #provider: Provider;
+  readonly #vendor: Vendor<Query>;
   readonly #task: SessionTask;
   readonly #host: SessionHost;
   readonly #reporter: Reporter;
-  readonly #connection: Connection;
+  readonly #connection: Connection<Query>;
   #state: 'starting' | 'running' | 'ended' = 'starting';
   #markStarted!: () => void;
   #succeed!: (answer: string) => void;
   #lastSentId = '';
-  #lastError: string | undefined;
+  /** The model that the CLI took the task's to mean, and then the last one to answer. */
+  #model: string | null | undefined;
 
   constructor(
-    provider: Provider,
+    vendor: Vendor<Query>,
     task: SessionTask,
     host: SessionHost,
-    connect: (options: SharedOptions) => Connection,
+    connect: (options: SharedOptions) => Connection<Query>,
   ) {
-    this.#provider = provider;
+    const { provider } = vendor;
+    this.#vendor = vendor;
     this.#task = task;
     this.#host = host;
     this.#reporter = new Reporter(host);
@@ -50,10 +54,14 @@ export class SdkSession implements Session {
       canUseTool: (tool, input, context) =>
         started.then(() => decidePermission({ tool, input, context }, { provider, task, host })),
     });
-    this.#send(task.prompt);
     this.result = new Promise<string>((resolve, reject) => {
       this.#succeed = resolve;
       this.#connection.read((message) => this.#receive(message)).catch(reject);
+      this.#prompt().catch((error: unknown) => {
+        // Any other error is a lost connection, whose cause `read` knows.
+        if (error instanceof ServerFsError) reject(error);
+        else this.#connection.kill();
+      });
     }).finally(() => this.#end());
   }
 
@@ -73,14 +81,22 @@ export class SdkSession implements Session {
     await this.#connection.close();
   }
 
-  #end(): void {
-    this.#state = 'ended';
-    this.#reporter.drafts.flush();
+  async #prompt(): Promise<void> {
+    const { effort, prompt } = this.#task;
+    if (effort !== undefined)
+      await this.#vendor.confirmEffort?.(await this.#connection.query, effort);
+    if (this.#state !== 'ended') this.#send(prompt);
   }
 
-  #send(text: string): void {
+  #end(): void {
+    this.#state = 'ended';
+    this.#reporter.answers.drafts.flush();
+  }
+
+  #send(message: string): void {
     // Other text is left to the CLI, which adds skills and rules only to what it may interpret.
-    const isVerbatim = this.#task.profile === 'review' || ACTS_UNASKED.test(text);
+    const isVerbatim = this.#task.profile === 'review' || ACTS_UNASKED.test(message);
+    const text = this.#vendor.escapeMentions?.(message) ?? message;
     const uuid = randomUUID();
     this.#lastSentId = uuid;
     this.#connection.send({
@@ -93,50 +109,65 @@ export class SdkSession implements Session {
   }
 
   #receive(raw: unknown): void {
-    const message = parseMessage(this.#provider, raw);
-    if (!message) {
-      this.#host.heartbeat();
-    } else if (message.type === 'stream_event') {
-      this.#reporter.drafts.streamed(message.event.delta.text);
-    } else if (message.type === 'result') {
-      this.#turnEnded(message);
-    } else if (message.type === 'assistant') {
-      this.#lastError = message.error ?? undefined;
-      if (!message.error) this.#reporter.said(message);
-    } else if (message.subtype === 'init') {
-      this.#turnStarted(message.session_id, message.tools);
-    } else {
-      const status = message.error_status ? `HTTP ${message.error_status}` : 'no connection';
-      const text = `The request to the model failed (${status}, ${message.error}).`;
-      this.#host.event('provider.error', { message: text, will_retry: true });
-    }
+    const message = parseMessage(this.#vendor.provider, raw);
+    this.#host.heartbeat();
+    if (message?.kind === 'system/init') this.#turnStarted(message);
+    else if (message?.kind === 'result') this.#turnEnded(message);
+    else if (message) this.#reporter.report(message);
+    if (message?.kind === 'assistant') this.#compareModel(message);
   }
 
-  #turnStarted(sessionId: string, tools: readonly string[]): void {
-    const extra = tools.filter((tool) => !REVIEW_TOOLS.includes(tool));
-    if (this.#task.profile === 'review' && extra.length > 0) {
+  #turnStarted(init: Message<'system/init'>): void {
+    try {
+      this.#assertFit(init);
+    } catch (error) {
       this.#connection.kill();
-      throw reviewRefusedError(this.#provider, `it kept the tools ${extra.join(', ')}.`);
+      throw error;
     }
     if (this.#state !== 'starting') return;
     this.#state = 'running';
-    this.#host.started({ sessionId });
+    if (this.#task.model !== undefined) this.#model = init.model;
+    this.#host.started({ sessionId: init.session_id });
     this.#markStarted();
   }
 
-  #turnEnded(message: ResultMessage): void {
-    this.#reporter.turnEnded(message);
-    const failure = failureOf(this.#provider, message, this.#lastError);
+  #assertFit(init: Message<'system/init'>): void {
+    const { provider, versionField } = this.#vendor;
+    const version = init[versionField];
+    if (typeof version === 'string') assertRecent(provider, version);
+    const extra = init.tools.filter((tool) => !REVIEW_TOOLS.includes(tool));
+    if (this.#task.profile === 'review' && extra.length > 0) {
+      throw reviewRefusedError(provider, `it kept the tools ${extra.join(', ')}.`);
+    }
+  }
+
+  #compareModel({ message: { model }, parent_tool_use_id, error }: Message<'assistant'>): void {
+    if (parent_tool_use_id || error || !model || !this.#model) return;
+    if (this.#vendor.isOtherModel?.(this.#model, model)) {
+      warnModelChanged(this.#host, this.#model, model);
+      this.#model = model;
+    }
+  }
+
+  #turnEnded(message: Message<'result'>): void {
+    const { answers, usage, causes } = this.#reporter;
+    usage.turnEnded(message);
+    const failure = failureOf(this.#vendor.provider, message, causes);
     if (failure) throw failure;
+    if (message.terminal_reason === 'stop_hook_prevented') {
+      const reason = causes.hookReason ?? 'it gave no reason';
+      this.#host.warn('provider_warning', `A hook ended the turn after the answer: ${reason}`);
+    }
+    answers.turnEnded(message.result);
     if (this.#isAnotherTurnDue(message)) return;
     this.#state = 'ended';
-    this.#succeed(message.result ?? '');
+    this.#succeed(answers.drafts.text);
   }
 
   /** A message that came too late to join a turn gets one of its own, with a second result. */
-  #isAnotherTurnDue({ user_message_uuids: answered, queued_turn_count }: ResultMessage): boolean {
+  #isAnotherTurnDue({ user_message_uuids: ids, queued_turn_count }: Message<'result'>): boolean {
     if (queued_turn_count) return true;
-    if (!answered || answered.length >= MAX_LISTED_MESSAGES) return false;
-    return !answered.includes(this.#lastSentId);
+    if (!ids || ids.length >= MAX_LISTED_MESSAGES) return false;
+    return !ids.includes(this.#lastSentId);
   }
 }

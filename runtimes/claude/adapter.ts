@@ -4,14 +4,20 @@ import type { Environment } from '../../contract/environment.js';
 import type { ModelEntry } from '../../contract/models.js';
 import type { Binding } from '../agent-sdk/binding.js';
 import { createSdkAdapter } from '../agent-sdk/create-sdk-adapter.js';
+import type { SUBTYPES, TERMINAL_REASONS } from '../agent-sdk/endings.js';
+import type { UnlistedMessages } from '../agent-sdk/messages.js';
+import type { NoneUnlisted } from '../message-table.js';
 import { field, toModelList } from '../model-list.js';
 import type { Adapter } from '../runtime.js';
 import { CLAUDE, type ClaudeSettings } from './definition.js';
+import { confirmEffort, toEffortLevel } from './effort.js';
+import { withinTask } from './within-task.js';
 
 export function createAdapter(settings: ClaudeSettings, env: Environment): Adapter {
   const { catalog, ...adapter } = createSdkAdapter(binding, settings, env);
   return {
     ...adapter,
+    assertEffort: toEffortLevel,
     discovery: settings.catalog
       ? { ...catalog, scope: 'runtime_catalog', source: 'claude_agent_sdk' }
       : { scope: 'unsupported', source: 'claude_code' },
@@ -21,22 +27,36 @@ export function createAdapter(settings: ClaudeSettings, env: Environment): Adapt
 /** Left to the user's settings, either of these would quietly run a task on another model. */
 const NO_FALLBACK: ClaudeSdk.Settings = { fallbackModel: [], switchModelsOnFlag: false };
 
-const DEFERRING_TOOLS = ['Workflow', 'ScheduleWakeup', 'Monitor'];
+/** The compiler checks that the tables cover the SDK's types. */
+export type Unlisted = [
+  NoneUnlisted<UnlistedMessages<ClaudeSdk.SDKMessage>>,
+  NoneUnlisted<Exclude<ClaudeSdk.SDKResultMessage['subtype'], keyof typeof SUBTYPES>>,
+  NoneUnlisted<Exclude<ClaudeSdk.TerminalReason, keyof typeof TERMINAL_REASONS>>,
+];
+
+/** What a gateway, a date or a context size adds to the name of a model. */
+const AROUND_MODEL_NAME = /^.*(?=claude-)|\[.*\]$|[-@]\d{8}|-v\d+(?::\d+)?|-latest|-0$/g;
+const bareName = (model: string): string =>
+  model.toLowerCase().replaceAll(AROUND_MODEL_NAME, '').replaceAll('.', '-');
 
 const binding: Binding<typeof ClaudeSdk, ClaudeSdk.Query> = {
   provider: CLAUDE,
+  versionField: 'claude_code_version',
   sdkPackage: '@anthropic-ai/claude-agent-sdk',
   load: () => import('@anthropic-ai/claude-agent-sdk'),
 
   async query(sdk, { prompt, executable, spawn, options }, task) {
     const isWriter = task?.profile === 'workspace-write';
+    const effort = task?.effort === undefined ? undefined : toEffortLevel(task.effort);
     return sdk.query({
       prompt,
       options: {
         ...options,
-        // A task ends with its turn, which would cut off whatever Claude left to finish later.
-        env: { ...options.env, CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1' },
-        disallowedTools: DEFERRING_TOOLS,
+        // The variable would overrule the option.
+        ...withinTask(
+          effort ? { ...options.env, CLAUDE_CODE_EFFORT_LEVEL: undefined } : options.env,
+        ),
+        effort,
         pathToClaudeCodeExecutable: executable,
         spawnClaudeCodeProcess: spawn,
         // The other way needs a recent CLI, and these settings hold no secret.
@@ -48,6 +68,8 @@ const binding: Binding<typeof ClaudeSdk, ClaudeSdk.Query> = {
     });
   },
 
+  confirmEffort,
+  isOtherModel: (asked, answered) => bareName(asked) !== bareName(answered),
   listModels: async (query) => toModelList(await query.supportedModels(), model),
 };
 

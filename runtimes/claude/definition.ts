@@ -8,6 +8,8 @@ export const CLAUDE: Provider = {
   npmPackage: '@anthropic-ai/claude-code',
   binVariable: 'SERVERFS_CLAUDE_BIN',
   loginCommand: 'claude auth login',
+  // An older one runs a `/command` and reads an `@path` even in a message marked as verbatim.
+  oldestVersion: '2.1.248',
 };
 
 const SETTINGS = {
@@ -35,6 +37,14 @@ const claude: RuntimeDefinition<ClaudeSettings> = {
     model_override: true,
   },
   routingHint: 'The prompt asks for Claude Code, or needs one of its own features.',
+  ownFiles: [
+    '.claude',
+    '.claude.json',
+    '.claude-plugin',
+    '.mcp.json',
+    'CLAUDE.md',
+    'CLAUDE.local.md',
+  ],
   settings: SETTINGS,
   loadAdapter: async (settings, env) => (await import('./adapter.js')).createAdapter(settings, env),
   loadLiveCheck: async (_settings, env) => (await import('./live-check.js')).createLiveCheck(env),

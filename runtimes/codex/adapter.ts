@@ -5,7 +5,6 @@ import { createProbe, findExecutable } from '../create-probe.js';
 import { environmentFor } from '../environment-for.js';
 import type { Adapter } from '../runtime.js';
 import { AppServer } from './app-server.js';
-import { assertCanReview } from './assert-can-review.js';
 import { CODEX, type CodexSettings } from './definition.js';
 import { listModels } from './list-models.js';
 import { mountPointsIn } from './mount-points.js';
@@ -13,7 +12,7 @@ import { CodexSession } from './session.js';
 
 export function createAdapter(settings: CodexSettings, agentEnv: Environment): Adapter {
   const env = settings.home ? { ...agentEnv, CODEX_HOME: settings.home } : agentEnv;
-  const { probe, knownVersion } = createProbe(CODEX, settings, env);
+  const { probe } = createProbe(CODEX, settings, env);
   const start = (spawn: Spawn, cwd: string, profile?: Profile): AppServer => {
     const file = findExecutable(settings.bin, env)?.file ?? settings.bin;
     const command = { file, args: ['app-server'], cwd, env: environmentFor(profile, env) };
@@ -24,11 +23,8 @@ export function createAdapter(settings: CodexSettings, agentEnv: Environment): A
 
   return {
     probe,
-    assertProfile(profile) {
-      // Before the first probe the version is unknown, and the session makes this check.
-      const version = profile === 'review' ? knownVersion() : undefined;
-      if (version) assertCanReview(version);
-    },
+    // The efforts depend on the model, which only the session can resolve, so it checks them.
+    assertEffort() {},
     startSession: (task, host) =>
       new CodexSession(start(host.spawn, task.cwd, task.profile), task, host),
     discovery: {

@@ -1,6 +1,14 @@
+import { z } from 'zod';
 import type { Approval, ApprovalResolution } from '../../contract/requests.js';
+import { describeDenial } from '../describe-denial.js';
 import type { SessionHost, SessionTask } from '../runtime.js';
-import { approveCommand, approveMcpTool, approvePatch, approvePermissions } from './approvals.js';
+import {
+  type Approve,
+  approveCommand,
+  approveMcpTool,
+  approvePatch,
+  approvePermissions,
+} from './approvals.js';
 import { askQuestions } from './ask-questions.js';
 import type { Turn } from './turn.js';
 
@@ -9,32 +17,57 @@ interface RequestContext {
   readonly host: SessionHost;
   readonly turn: Turn;
   readonly withdrawn: AbortSignal;
+  readonly steer: (message: string) => Promise<void>;
 }
 
+type Answer = (params: unknown, approve: Approve, context: RequestContext) => Promise<object>;
+
+/** Every request in Codex's schema: how to answer it, or why it never comes. */
+export const REQUESTS: Readonly<Record<string, Answer | string>> = {
+  'item/commandExecution/requestApproval': approveCommand,
+  'item/fileChange/requestApproval': (params, approve, { turn }) =>
+    approvePatch(params, approve, turn.pendingChanges),
+  'item/permissions/requestApproval': approvePermissions,
+  'mcpServer/elicitation/request': approveMcpTool,
+  'item/tool/requestUserInput': (params, _approve, { host, withdrawn }) =>
+    askQuestions(params, (questions) => host.ask(questions, withdrawn)),
+  'item/tool/call': 'ServerFS gives Codex no tools.',
+  'account/chatgptAuthTokens/refresh': 'Codex keeps its own login.',
+  'attestation/generate': 'ServerFS does not offer it in `initialize`.',
+  applyPatchApproval: 'Only in the first version of the protocol.',
+  execCommandApproval: 'Only in the first version of the protocol.',
+};
+
 const DENIED: ApprovalResolution = { decision: 'deny', granted_permission_ids: [] };
+
+const sender = z.object({ threadId: z.string() });
 
 /** Puts a request from Codex to the user, and gives the reply in Codex's terms. */
 export function answerRequest(
   method: string,
   params: unknown,
-  { task, host, turn, withdrawn }: RequestContext,
+  context: RequestContext,
 ): Promise<object> {
-  // Whatever needs approval would take a review out of its sandbox, so nobody is asked.
-  const approve = async (approval: Approval): Promise<ApprovalResolution> =>
-    task.profile === 'review' ? DENIED : ((await host.approve(approval, withdrawn)) ?? DENIED);
+  const { task, host, turn, withdrawn, steer } = context;
+  const answer = Object.hasOwn(REQUESTS, method) && REQUESTS[method];
+  if (typeof answer !== 'function') throw new Error(`ServerFS does not answer ${method}.`);
 
-  switch (method) {
-    case 'item/commandExecution/requestApproval':
-      return approveCommand(params, approve);
-    case 'item/fileChange/requestApproval':
-      return approvePatch(params, approve, turn.pendingChanges);
-    case 'item/permissions/requestApproval':
-      return approvePermissions(params, approve);
-    case 'mcpServer/elicitation/request':
-      return approveMcpTool(params, approve);
-    case 'item/tool/requestUserInput':
-      return askQuestions(params, (questions) => host.ask(questions, withdrawn));
-    default:
-      throw new Error(`ServerFS does not answer ${method}.`);
+  async function approve(approval: Approval): Promise<ApprovalResolution> {
+    // Whatever needs approval would take a review out of its sandbox, so nobody is asked.
+    if (task.profile === 'review') return DENIED;
+    const resolution = (await host.approve(approval, withdrawn)) ?? DENIED;
+    if (resolution.reason) await explain(resolution.reason);
+    return resolution;
   }
+
+  /** A refusal has no field for a reason. A message that is sent first reaches the model with it. */
+  async function explain(reason: string): Promise<void> {
+    const isSubagent = sender.safeParse(params).data?.threadId !== turn.threadId;
+    const about = `${isSubagent ? 'A subagent of yours' : 'You'} asked for approval.`;
+    await steer(`${about} ${describeDenial(reason)}`).catch(() =>
+      host.warn('reason_not_delivered', 'Codex got the denial, but did not take its reason.'),
+    );
+  }
+
+  return answer(params, approve, context);
 }

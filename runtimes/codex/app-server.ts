@@ -4,6 +4,7 @@ import { messageOf, ServerFsError } from '../../contract/errors.js';
 import { VERSION } from '../../contract/versions.js';
 import type { GuardedProcess } from '../../linux/guard/guarded-process.js';
 import { LineSplitter } from '../../wire/lines.js';
+import { shapeError } from '../message-table.js';
 import { closedError, exitError, providerError } from '../provider.js';
 import { CODEX, type CodexSettings } from './definition.js';
 
@@ -164,12 +165,10 @@ export class AppServer {
 const wellFormed = (_key: string, value: unknown): unknown =>
   typeof value === 'string' ? value.toWellFormed() : value;
 
-export function parseMessage<T>(method: string, schema: z.ZodType<T>, value: unknown): T {
+function parseMessage<T>(method: string, schema: z.ZodType<T>, value: unknown): T {
   const parsed = schema.safeParse(value);
   if (parsed.success) return parsed.data;
-  const where = parsed.error.issues[0]?.path.join('.');
-  const detail = `its ${method} message has an unexpected shape at "${where}". Update Codex and ServerFS.`;
-  throw providerError(CODEX, detail);
+  throw shapeError(CODEX, method, parsed.error);
 }
 
 /** A launcher script may print lines of its own, which count as empty messages. */

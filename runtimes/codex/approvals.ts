@@ -1,9 +1,10 @@
 import { z } from 'zod';
 import type { Approval, ApprovalResolution, Decision } from '../../contract/requests.js';
+import { describePatch } from '../excerpts.js';
 import { offerDecisions } from '../offer-decisions.js';
 import type { FileChange } from './items.js';
 
-type Approve = (approval: Approval) => Promise<ApprovalResolution>;
+export type Approve = (approval: Approval) => Promise<ApprovalResolution>;
 
 const DECISIONS: Readonly<Record<Decision, string>> = {
   approve_once: 'accept',
@@ -55,7 +56,8 @@ export async function approvePatch(
   changesByItem: ReadonlyMap<string, readonly FileChange[]>,
 ): Promise<object> {
   const { itemId, reason, grantRoot } = patchRequest.parse(params);
-  const changes = (changesByItem.get(itemId) ?? []).flatMap(({ path, kind }) => [
+  const patch = changesByItem.get(itemId) ?? [];
+  const changes = patch.flatMap(({ path, kind }) => [
     { path, kind: kind.move_path ? 'move_from' : kind.type },
     ...(kind.move_path ? [{ path: kind.move_path, kind: 'move_to' }] : []),
   ]);
@@ -65,9 +67,16 @@ export async function approvePatch(
     available_decisions: offerDecisions(true),
     reason,
     file_changes: grantRoot ? [...changes, { path: grantRoot, kind: 'write_access' }] : changes,
+    // This grant reaches past the patch, so `accept_edits` must leave it to the user.
+    blocked_path: grantRoot,
+    ...describePatch(patch.map(describeChange).join('\n')),
   });
   return { decision: DECISIONS[decision] };
 }
+
+/** Codex gives the whole content of a file that is added or deleted, and a diff of any other. */
+const describeChange = ({ path, kind, diff }: FileChange): string =>
+  `*** ${kind.type} ${path}\n${diff}`;
 
 const permissionsRequest = z.object({
   reason: text,

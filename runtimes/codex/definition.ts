@@ -10,6 +10,8 @@ export const CODEX: Provider = {
   npmPackage: '@openai/codex',
   binVariable: 'SERVERFS_CODEX_BIN',
   loginCommand: 'codex login',
+  // The oldest release on which the protocol and a review's confinement have been tried.
+  oldestVersion: '0.177.0',
 };
 
 const SETTINGS = {
@@ -24,7 +26,7 @@ const SETTINGS = {
     name: 'CODEX_REQUEST_TIMEOUT_SECONDS',
     schema: secondsAsMs,
     json: { key: 'codex.request_timeout_seconds', schema: jsonSecondsAsMs },
-    default: 10,
+    default: 60,
     text: 'How long Codex may take to answer one request',
   },
   maxMessageBytes: {
@@ -58,6 +60,7 @@ const codex: RuntimeDefinition<CodexSettings> = {
     model_override: true,
   },
   routingHint: 'General coding, shell commands, or work that may need steering while it runs.',
+  ownFiles: ['.codex', '.agents', 'AGENTS.md', 'AGENTS.override.md'],
   settings: SETTINGS,
   loadAdapter: async (settings, env) => (await import('./adapter.js')).createAdapter(settings, env),
   loadLiveCheck: async (settings, env) =>

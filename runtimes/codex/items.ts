@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { describeOutput } from '../excerpts.js';
 
 const fileChange = z.object({
   path: z.string(),
@@ -14,34 +15,53 @@ export const item = z.object({
   status: z.string().nullish().catch(undefined),
   text: z.string().optional(),
   phase: z.string().nullish(),
-  delivery: z.string().nullish().catch(undefined),
   questions: z.array(z.unknown()).nullish(),
   command: z.string().optional(),
   cwd: z.string().optional(),
   exitCode: z.number().nullish(),
+  aggregatedOutput: z.string().nullish(),
+  error: z.object({ message: z.string() }).nullish().catch(undefined),
   changes: z.array(fileChange).optional(),
   server: z.string().optional(),
   tool: z.string().optional(),
 });
 export type Item = z.infer<typeof item>;
 
+const typeAndStatus = (): object => ({});
+
+/** Every type of item in Codex's schema, with what its events hold besides `type` and `status`. */
+export const ITEM_DETAILS: Readonly<Record<string, (item: Item) => object>> = {
+  agentMessage: ({ text, phase, questions }) => ({ text, phase, questions }),
+  plan: ({ text }) => ({ text }),
+  commandExecution: ({ command, cwd, exitCode, aggregatedOutput }) => ({
+    command,
+    cwd,
+    exit_code: exitCode,
+    ...describeOutput(aggregatedOutput),
+  }),
+  fileChange: ({ changes }) => ({ changes }),
+  mcpToolCall: ({ server, tool, error }) => ({ server, tool, error: error?.message }),
+  collabAgentToolCall: ({ tool }) => ({ tool }),
+  // The agent's input and thoughts, and steps that change no file in the workdir.
+  userMessage: typeAndStatus,
+  hookPrompt: typeAndStatus,
+  functionCallOutput: typeAndStatus,
+  reasoning: typeAndStatus,
+  contextCompaction: typeAndStatus,
+  subAgentActivity: typeAndStatus,
+  webSearch: typeAndStatus,
+  imageView: typeAndStatus,
+  imageGeneration: typeAndStatus,
+  sleep: typeAndStatus,
+  // These follow requests that ServerFS never makes.
+  dynamicToolCall: typeAndStatus,
+  enteredReviewMode: typeAndStatus,
+  exitedReviewMode: typeAndStatus,
+};
+
 /** The payload of an `item.started` or `item.completed` event. */
 export function describeItem(item: Item): Record<string, unknown> {
-  const fields = Object.entries({ type: item.type, status: item.status, ...detailsOf(item) });
+  const details = ITEM_DETAILS[item.type]?.(item);
+  const fields = Object.entries({ type: item.type, status: item.status, ...details });
   return Object.fromEntries(fields.filter(([, value]) => value != null));
-}
-
-function detailsOf(item: Item): object {
-  switch (item.type) {
-    case 'agentMessage':
-      return { text: item.text, phase: item.phase, questions: item.questions };
-    case 'commandExecution':
-      return { command: item.command, cwd: item.cwd, exit_code: item.exitCode };
-    case 'fileChange':
-      return { changes: item.changes };
-    case 'mcpToolCall':
-      return { server: item.server, tool: item.tool };
-    default:
-      return {};
-  }
 }

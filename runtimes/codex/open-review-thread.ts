@@ -4,9 +4,9 @@ import { WITH_GIT } from '../environment-for.js';
 import { reviewRefusedError } from '../provider.js';
 import type { SessionTask } from '../runtime.js';
 import type { AppServer } from './app-server.js';
-import { assertCanReview } from './assert-can-review.js';
 import { CODEX } from './definition.js';
 import { withoutMcpServers } from './mcp-servers.js';
+import { modelToContinue, type OpenedThread, openedThread, TASK_CONFIG } from './thread.js';
 
 /** Each of these acts outside the sandbox, or brings in something that does. */
 const UNSANDBOXED_FEATURES = [
@@ -26,17 +26,17 @@ const UNSANDBOXED_FEATURES = [
   'tool_suggest',
 ];
 
-const stored = z.object({ thread: z.object({ model: z.string().nullish() }) });
-const opened = z.object({
-  thread: z.object({ id: z.string() }),
+const opened = openedThread.extend({
   sandbox: z.object({ type: z.string() }),
   approvalPolicy: z.unknown(),
   activePermissionProfile: z.object({ id: z.string() }).nullish(),
 });
 
 /** Opens a thread that cannot write, whatever the user's and the project's configuration allow. */
-export async function openReviewThread(server: AppServer, task: SessionTask): Promise<string> {
-  assertCanReview(server.version);
+export async function openReviewThread(
+  server: AppServer,
+  task: SessionTask,
+): Promise<OpenedThread> {
   // Codex merges profiles of the same name, so this one gets a name that no configuration has.
   const permissions = `serverfs-review-${randomUUID()}`;
   const confinement = {
@@ -44,7 +44,7 @@ export async function openReviewThread(server: AppServer, task: SessionTask): Pr
     approvalPolicy: 'never',
     config: confiningConfig(permissions, await withoutMcpServers(server, task.cwd)),
   };
-  const { thread, ...granted } = await startOrFork(server, task, confinement);
+  const granted = await startOrFork(server, task, confinement);
 
   if (
     granted.sandbox.type !== 'readOnly' ||
@@ -53,15 +53,19 @@ export async function openReviewThread(server: AppServer, task: SessionTask): Pr
   ) {
     throw reviewRefusedError(CODEX, 'its managed requirements overrule the read-only sandbox.');
   }
-  return thread.id;
+  return granted;
 }
 
 const confiningConfig = (profile: string, mcpServers: object): object => ({
+  ...TASK_CONFIG,
   permissions: {
     // A command that an `allow` rule matches runs unsandboxed, unless the profile denies some read.
     [profile]: { extends: ':read-only', filesystem: { [`/${profile}`]: 'deny' } },
   },
-  features: Object.fromEntries(UNSANDBOXED_FEATURES.map((name) => [name, false])),
+  features: {
+    ...TASK_CONFIG.features,
+    ...Object.fromEntries(UNSANDBOXED_FEATURES.map((name) => [name, false])),
+  },
   mcp_servers: mcpServers,
   agents: { enabled: false },
   notify: [],
@@ -81,8 +85,7 @@ async function startOrFork(
       opened,
     );
   }
-  // Unlike a resumed thread, a copy would go back to the default model.
-  model ??= (await server.request('thread/read', { threadId }, stored)).thread.model ?? undefined;
-  const params = { ...confinement, threadId, cwd, model, excludeTurns: true };
+  const kept = await modelToContinue(server, threadId, model);
+  const params = { ...confinement, ...kept, threadId, cwd, excludeTurns: true };
   return server.request('thread/fork', { ...params, deferGoalContinuation: true }, opened);
 }

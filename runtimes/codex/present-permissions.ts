@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { AppServer } from './app-server.js';
 import { withoutMcpServers } from './mcp-servers.js';
+import { TASK_CONFIG } from './thread.js';
 
 const SANDBOX_MODES = {
   readOnly: 'read-only',
@@ -20,7 +21,11 @@ const granted = z.object({
  * on the project's trust and show in no setting, so a thread that is never stored or used is asked.
  */
 export async function presentPermissions(server: AppServer, cwd: string): Promise<object> {
-  const config = { mcp_servers: await withoutMcpServers(server, cwd), features: { hooks: false } };
+  const config = {
+    ...TASK_CONFIG,
+    mcp_servers: await withoutMcpServers(server, cwd),
+    features: { hooks: false },
+  };
   const { sandbox, activePermissionProfile, ...approvals } = await server.request(
     'thread/start',
     { ephemeral: true, config, serviceName: 'serverfs' },

@@ -1,8 +1,10 @@
 import { z } from 'zod';
-import { closedError } from '../provider.js';
+import { assertRecent, closedError } from '../provider.js';
 import type { Session, SessionHost, SessionTask } from '../runtime.js';
+import { warnModelChanged } from '../warnings.js';
 import { answerRequest } from './answer-request.js';
 import type { AppServer } from './app-server.js';
+import { assertEffort } from './assert-effort.js';
 import { CODEX } from './definition.js';
 import { openReviewThread } from './open-review-thread.js';
 import { openThread } from './open-thread.js';
@@ -35,7 +37,8 @@ export class CodexSession implements Session {
       },
       asked: async (method, params, withdrawn) => {
         const turn = await this.#turn;
-        return answerRequest(method, params, { task, host, turn, withdrawn });
+        const steer = (message: string): Promise<void> => this.steer(message);
+        return answerRequest(method, params, { task, host, turn, withdrawn, steer });
       },
     };
   }
@@ -60,14 +63,18 @@ export class CodexSession implements Session {
   async #startTurn(task: SessionTask, host: SessionHost): Promise<Turn> {
     const server = this.#server;
     await server.initialize();
+    assertRecent(CODEX, server.version);
     const open = task.profile === 'review' ? openReviewThread : openThread;
-    const threadId = await open(server, task);
+    const { thread, model } = await open(server, task);
+    const threadId = thread.id;
+    if (task.effort !== undefined) await assertEffort(server, task.effort, model);
     if (this.#closing) throw closedError(CODEX);
 
     this.#isPrompted = true;
-    const params = { threadId, input: asInput(task.prompt) };
+    const params = { threadId, input: asInput(task.prompt), effort: task.effort };
     const { turn } = await server.request('turn/start', params, turnStarted);
     host.started({ sessionId: threadId, turnId: turn.id });
+    if (task.model !== undefined && model !== task.model) warnModelChanged(host, task.model, model);
     return new Turn(threadId, turn.id, host);
   }
 

@@ -1,34 +1,15 @@
-import { z } from 'zod';
-import type { ServerFsError } from '../../contract/errors.js';
 import { Drafts } from '../drafts.js';
-import { loggedOutError, providerError } from '../provider.js';
+import { providerError } from '../provider.js';
 import type { SessionHost } from '../runtime.js';
-import { parseMessage } from './app-server.js';
+import { warnModelChanged } from '../warnings.js';
 import { CODEX } from './definition.js';
-import { describeItem, type FileChange, type Item, item } from './items.js';
-import { threadUsage, UsageMeter } from './usage-meter.js';
+import { describeItem, type FileChange, type Item } from './items.js';
+import { type HookRun, type Notification, readNotification } from './notifications.js';
+import { describeError, failureOf } from './turn-ending.js';
+import { UsageMeter } from './usage-meter.js';
 
-const turnError = z.object({
-  message: z.string(),
-  additionalDetails: z.string().nullish(),
-  codexErrorInfo: z.unknown().optional(),
-});
-type TurnError = z.infer<typeof turnError>;
-
-const ids = z.object({ threadId: z.string(), turnId: z.string() });
-const itemNotice = ids.extend({ item });
-const deltaNotice = ids.extend({ delta: z.string() });
-const usageNotice = ids.extend({ tokenUsage: threadUsage });
-const errorNotice = ids.extend({ error: turnError, willRetry: z.boolean() });
-const turnNotice = z.object({
-  threadId: z.string(),
-  turn: z.object({ id: z.string(), status: z.string(), error: turnError.nullish() }),
-});
-
-const unauthorized = z.union([
-  z.literal('unauthorized'),
-  z.object({ httpConnectionFailed: z.object({ httpStatusCode: z.literal(401) }) }),
-]);
+/** Items that give the model new input, where others are its own doing. */
+const INPUTS = ['userMessage', 'hookPrompt'];
 
 /** Follows a task's turn. Subagents have threads of their own, which give no events and no answer. */
 export class Turn {
@@ -43,9 +24,12 @@ export class Turn {
 
   readonly #host: SessionHost;
   readonly #usage = new UsageMeter();
+  /** By item id. */
+  readonly #runningCommands = new Map<string, string>();
   #settle!: { resolve(answer: string): void; reject(error: unknown): void };
-  #lastMessage = '';
-  #finalMessage: string | undefined;
+  #lastItem: Item | undefined;
+  /** What a hook said when it stopped the agent, unless the agent has spoken since. */
+  #stoppedByHook: string | undefined;
 
   constructor(threadId: string, turnId: string, host: SessionHost) {
     this.threadId = threadId;
@@ -60,72 +44,114 @@ export class Turn {
 
   receive(method: string, params: unknown): void {
     try {
-      this.#follow(method, params);
+      const notice = readNotification(CODEX, method, params);
+      if (notice) this.#follow(notice);
+      else if (method.startsWith('item/')) this.#host.heartbeat();
     } catch (error) {
       this.#settle.reject(error);
     }
   }
 
-  #follow(method: string, params: unknown): void {
-    switch (method) {
+  #follow(notice: Notification): void {
+    switch (notice.kind) {
       case 'turn/started':
-        return this.#started(parseMessage(method, turnNotice, params));
+        this.threads.set(notice.threadId, notice.turn.id);
+        return this.#report(notice.turn.id, 'turn.started', {});
       case 'turn/completed':
-        return this.#completed(parseMessage(method, turnNotice, params));
+        return this.#completed(notice);
       case 'item/started':
-        return ifValid(itemNotice, params, (notice) => this.#itemStarted(notice));
+        return this.#itemStarted(notice);
       case 'item/completed':
-        return ifValid(itemNotice, params, (notice) => this.#itemCompleted(notice));
+        return this.#itemCompleted(notice);
       case 'item/agentMessage/delta':
-        return ifValid(deltaNotice, params, ({ turnId, delta }) => {
-          this.drafts.streamed(turnId === this.turnId ? delta : '');
-        });
+        return this.drafts.streamed(notice.turnId === this.turnId ? notice.delta : '');
       case 'thread/tokenUsage/updated':
-        return ifValid(usageNotice, params, (notice) => this.#counted(notice));
-      case 'error':
-        return ifValid(errorNotice, params, ({ turnId, error, willRetry }) => {
-          this.#report(turnId, 'provider.error', {
-            message: describe(error),
-            will_retry: willRetry,
-          });
-        });
+        return this.#counted(notice);
+      case 'hook/completed':
+        return notice.threadId === this.threadId ? this.#hookEnded(notice.run) : undefined;
+      case 'model/rerouted':
+        return warnModelChanged(this.#host, notice.fromModel, notice.toModel);
+      case 'mcpServer/startupStatus/updated': {
+        if (notice.status !== 'failed') return;
+        const message = notice.error ?? `The MCP server ${notice.name} did not start.`;
+        return this.#host.warn('mcp_server_failed', message);
+      }
+      case 'error': {
+        const payload = { message: describeError(notice.error), will_retry: notice.willRetry };
+        return this.#report(notice.turnId, 'provider.error', payload);
+      }
+      case 'warning':
+      case 'guardianWarning':
+        return this.#host.warn('provider_warning', notice.message);
+      // These are about how Codex is installed, and would be the same on every task.
+      case 'configWarning':
+      case 'deprecationNotice': {
+        const message = [notice.summary, notice.details].filter(Boolean).join(' ');
+        return this.#host.event('provider.notice', { message });
+      }
       default:
-        if (method.startsWith('item/')) this.#host.heartbeat();
+        return notice satisfies never;
     }
   }
 
-  #started({ threadId, turn }: z.infer<typeof turnNotice>): void {
-    this.threads.set(threadId, turn.id);
-    this.#report(turn.id, 'turn.started', {});
-  }
-
-  #completed({ threadId, turn }: z.infer<typeof turnNotice>): void {
+  #completed({ threadId, turn }: Notification<'turn/completed'>): void {
     this.threads.set(threadId, undefined);
     if (turn.id !== this.turnId) return;
-    if (turn.status === 'completed') this.#settle.resolve(this.#finalMessage ?? this.#lastMessage);
-    else this.#settle.reject(toFailure(turn.status, turn.error));
+    if (this.#stoppedByHook) throw providerError(CODEX, this.#stoppedByHook);
+    const failure = failureOf(turn.status, turn.error);
+    if (failure) throw failure;
+
+    const subagents = [...this.threads.values()].filter(Boolean).map(() => 'a subagent');
+    const running = [...this.#runningCommands.values(), ...subagents];
+    if (running.length > 0) {
+      const message = `Codex answered while this was still running, and it was stopped with the task: ${running.join('; ')}`;
+      this.#host.warn('work_cut_short', message);
+    }
+    this.#settle.resolve(this.drafts.text);
   }
 
-  #itemStarted({ turnId, item }: z.infer<typeof itemNotice>): void {
+  #itemStarted({ turnId, item }: Notification<'item/started'>): void {
     if (item.changes) this.pendingChanges.set(item.id, item.changes);
+    if (item.command) this.#runningCommands.set(item.id, item.command);
     this.#report(turnId, 'item.started', describeItem(item));
   }
 
-  #itemCompleted({ turnId, item }: z.infer<typeof itemNotice>): void {
+  #itemCompleted({ turnId, item }: Notification<'item/completed'>): void {
     this.pendingChanges.delete(item.id);
-    if (turnId === this.turnId && item.type === 'agentMessage') this.#said(item);
+    this.#runningCommands.delete(item.id);
+    if (turnId === this.turnId) this.#gather(item);
     this.#report(turnId, 'item.completed', describeItem(item));
   }
 
-  #said({ text, phase, delivery }: Item): void {
-    // An aside to the user is marked as a final answer too, though the turn goes on.
-    if (!text || delivery === 'async') return;
-    this.#lastMessage = text;
-    if (phase === 'final_answer') this.#finalMessage = text;
-    this.drafts.finished(text);
+  #gather(item: Item): void {
+    const last = this.#lastItem;
+    this.#lastItem = item;
+    // Some models mark no phase. Their answer is the message after which Codex took new input.
+    if (INPUTS.includes(item.type) && last?.text && !last.phase) this.drafts.keep();
+    if (!item.text) return;
+
+    this.#stoppedByHook = undefined;
+    this.drafts.finished(item.text);
+    // A question that Codex asks in passing is marked as a final answer too.
+    if (item.phase === 'final_answer' || item.type === 'plan') this.drafts.keep();
+    if (item.questions?.length) {
+      const message = `Codex asked this and did not wait. Answer with send_agent_message, or in a continuation if the task has ended: ${item.text}`;
+      this.#host.warn('question_asked', message);
+    }
   }
 
-  #counted({ threadId, turnId, tokenUsage }: z.infer<typeof usageNotice>): void {
+  #hookEnded({ eventName, status, entries }: HookRun): void {
+    const said = entries.flatMap(({ kind, text }) => (kind === 'context' ? [] : text)).join(' ');
+    const describe = (what: string): string =>
+      `your ${eventName} hook ${what}${said ? `: ${said}` : '.'}`;
+    if (status === 'failed') this.#host.warn('hook_failed', `Codex: ${describe('failed')}`);
+    // A `stop` hook runs once the agent has given its answer.
+    if (eventName === 'stop' || !['blocked', 'stopped'].includes(status)) return;
+    this.#stoppedByHook = describe('stopped the agent');
+    this.#host.event('provider.notice', { message: this.#stoppedByHook });
+  }
+
+  #counted({ threadId, turnId, tokenUsage }: Notification<'thread/tokenUsage/updated'>): void {
     const isReplay = threadId === this.threadId && turnId !== this.turnId;
     if (isReplay) this.#usage.skip(threadId, tokenUsage);
     else this.#host.usage(this.#usage.add(threadId, tokenUsage));
@@ -135,19 +161,4 @@ export class Turn {
     if (turnId === this.turnId) this.#host.event(type, payload);
     else this.#host.heartbeat();
   }
-}
-
-/** A progress message in an unknown shape is ignored, so that it cannot fail the task. */
-function ifValid<T>(schema: z.ZodType<T>, params: unknown, handle: (notice: T) => void): void {
-  const parsed = schema.safeParse(params);
-  if (parsed.success) handle(parsed.data);
-}
-
-const describe = ({ message, additionalDetails }: TurnError): string =>
-  additionalDetails ? `${message} (${additionalDetails})` : message;
-
-function toFailure(status: string, error: TurnError | null | undefined): ServerFsError {
-  if (!error) return providerError(CODEX, `the turn ended as ${status}.`);
-  const isLoggedOut = unauthorized.safeParse(error.codexErrorInfo).success;
-  return (isLoggedOut ? loggedOutError : providerError)(CODEX, describe(error));
 }

@@ -2,27 +2,40 @@ import type * as QoderSdk from '@qoder-ai/qoder-agent-sdk';
 import type { Environment } from '../../contract/environment.js';
 import type { Binding } from '../agent-sdk/binding.js';
 import { createSdkAdapter } from '../agent-sdk/create-sdk-adapter.js';
+import type { SUBTYPES } from '../agent-sdk/endings.js';
+import type { UnlistedMessages } from '../agent-sdk/messages.js';
 import type { RuntimeSettings } from '../definition.js';
+import type { NoneUnlisted } from '../message-table.js';
 import { toModelList } from '../model-list.js';
 import { providerError } from '../provider.js';
 import type { Adapter } from '../runtime.js';
 import { QODER } from './definition.js';
+import { withEffort } from './effort.js';
 import { model } from './model.js';
 
 export function createAdapter(settings: RuntimeSettings, env: Environment): Adapter {
   const { catalog, ...adapter } = createSdkAdapter(binding, settings, env);
   return {
     ...adapter,
+    // The efforts depend on the account's models, so the session checks them.
+    assertEffort() {},
     discovery: { ...catalog, scope: 'current_account', source: 'qoder_agent_sdk' },
   };
 }
 
+/** The compiler checks that the tables cover the SDK's types. */
+export type Unlisted = [
+  NoneUnlisted<UnlistedMessages<QoderSdk.SDKMessage>>,
+  NoneUnlisted<Exclude<QoderSdk.SDKResultMessage['subtype'], keyof typeof SUBTYPES>>,
+];
+
 const binding: Binding<typeof QoderSdk, QoderSdk.Query> = {
   provider: QODER,
+  versionField: 'qodercli_version',
   sdkPackage: '@qoder-ai/qoder-agent-sdk',
   load: () => import('@qoder-ai/qoder-agent-sdk'),
 
-  query(sdk, { prompt, executable, spawn, options }, task) {
+  query(sdk, { prompt, executable, spawn, fail, options }, task) {
     // The SDK passes the model as an argument of its own, and the CLI looks for flags in them all.
     if (options.model?.startsWith('-')) {
       throw providerError(
@@ -36,12 +49,22 @@ const binding: Binding<typeof QoderSdk, QoderSdk.Query> = {
         ...options,
         pathToQoderCLIExecutable: executable,
         spawnQoderCLIProcess: spawn,
-        auth: sdk.qodercliAuth(),
+        auth: authFor(sdk, options.env),
+        ...(task?.effort && { resolveModel: withEffort(task.effort, task.model, fail) }),
         ...(task?.profile !== 'workspace-write' && { settings: { disableAllHooks: true } }),
       },
     });
   },
 
+  // The CLI's own way to make an `@` plain text.
+  escapeMentions: (text) => text.replaceAll(/(?<!\\)@/g, '\\@'),
   listModels: async (query) =>
     toModelList(await query.getAvailableModels({ fetchStrategy: 'live' }), model),
 };
+
+/** The SDK uses only the login that it is told to, where the CLI alone would find these variables. */
+function authFor(sdk: typeof QoderSdk, env: Environment): QoderSdk.AuthOptions {
+  if (env[sdk.DEFAULT_ACCESS_TOKEN_ENV_VAR]) return sdk.accessTokenFromEnv();
+  if (env[sdk.DEFAULT_SERVICE_ACCOUNT_ENV_VAR]) return sdk.serviceAccountFromEnv();
+  return sdk.qodercliAuth();
+}

@@ -6,6 +6,8 @@ export const QODER: Provider = {
   npmPackage: '@qoder-ai/qodercli',
   binVariable: 'SERVERFS_QODER_BIN',
   loginCommand: 'qodercli login',
+  // The release that the SDK was built for.
+  oldestVersion: '1.1.49',
 };
 
 const qoder: RuntimeDefinition = {
@@ -22,6 +24,7 @@ const qoder: RuntimeDefinition = {
     model_override: true,
   },
   routingHint: 'The prompt asks for Qoder, or needs one of its own features.',
+  ownFiles: ['.qoder', '.qoder.json', '.agents', '.mcp.json', 'AGENTS.md', 'AGENTS.local.md'],
   loadAdapter: async (settings, env) => (await import('./adapter.js')).createAdapter(settings, env),
   loadLiveCheck: async (settings, env) =>
     (await import('./live-check.js')).createLiveCheck(settings, env),

@@ -1,4 +1,5 @@
 import { readFileSync, renameSync, symlinkSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { askVersionAlone } from '../../actors/probe-job.js';
@@ -47,14 +48,38 @@ test('a good answer is remembered until the executable is replaced', async () =>
   expect(await cli.probe()).toEqual({ available: true, version: '2.0.0-beta.1' });
 });
 
-test('a Codex that is known to be too old is refused a review, until it is updated', async () => {
-  const cli = await createCli('echo codex-cli 0.99.0');
-  await cli.probe();
-  expect(() => cli.runtime.assertProfile?.('review')).toThrow('Update Codex');
-  expect(() => cli.runtime.assertProfile?.('workspace-write')).not.toThrow();
+test.each([
+  ['codex', '0.99.0', '0.177.0'],
+  ['claude', '2.1.241', '2.1.248'],
+  ['qoder', '1.1.9', '1.1.49'],
+])(
+  '%s %s is unavailable, with the remedy, until it is updated to %s',
+  async (name, old, oldest) => {
+    const cli = await createCli(`echo ${old}`, { name });
+    expect(await cli.probe()).toEqual({
+      available: false,
+      missing: true,
+      detail: expect.stringMatching(`${old} is too old: ServerFS needs ${oldest} .*npm install -g`),
+    });
 
-  cli.install('echo codex-cli 1.0.0');
-  expect(() => cli.runtime.assertProfile?.('review')).not.toThrow();
+    cli.install(`echo ${oldest}`);
+    expect(await cli.probe()).toEqual({ available: true, version: oldest });
+  },
+);
+
+test("npm's launcher script runs although the PATH has no node", async () => {
+  const bin = createRequire(import.meta.url).resolve('@openai/codex/bin/codex.js');
+  const codex = await setUp('codex', () => ({ settings: { bin }, env: { PATH: scratch() } }));
+  expect(await codex.runtime.probe(askVersionAlone)).toMatchObject({ available: true });
+  expect((await codex.run('Hello.')).result).toBe('ok');
+});
+
+test('an interpreter that is missing is named', async () => {
+  const cli = await createCli('exec /usr/bin/env node launcher.js');
+  expect(await cli.probe()).toMatchObject({
+    missing: true,
+    detail: expect.stringContaining('needs `node`, which is not on the PATH'),
+  });
 });
 
 test('a bad answer names the fault, and is asked for again', async () => {
@@ -65,12 +90,12 @@ test('a bad answer names the fault, and is asked for again', async () => {
 });
 
 test('a CLI that never answers is given up on', async () => {
-  const cli = await createCli('/bin/sleep 600', 50);
+  const cli = await createCli('/bin/sleep 600', { probeTimeoutMs: 50 });
   expect(await cli.probe()).toMatchObject({ detail: expect.stringContaining('no answer') });
 });
 
 /** A shell script, found on the PATH through a link as npm would install it. */
-async function createCli(body: string, probeTimeoutMs = 60_000) {
+async function createCli(body: string, { name = 'codex', probeTimeoutMs = 60_000 } = {}) {
   const root = scratch({ starts: '' });
   const install = (next: string) => {
     const source = `#!/bin/sh\necho >> ${root}/starts\n${next}`;
@@ -79,12 +104,11 @@ async function createCli(body: string, probeTimeoutMs = 60_000) {
   };
   install(body);
   symlinkSync('real', join(root, 'cli'));
-  const { runtime } = await setUp('codex', () => ({
+  const { runtime } = await setUp(name, () => ({
     settings: { bin: 'cli', probeTimeoutMs },
     env: { PATH: `${root}/absent:${root}` },
   }));
   return {
-    runtime,
     install,
     probe: () => runtime.probe(askVersionAlone),
     starts: () => readFileSync(join(root, 'starts')).length,

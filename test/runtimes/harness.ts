@@ -83,6 +83,7 @@ export function startTask(
   const seen = {
     sessionId: undefined as string | undefined,
     events: [] as Record<string, unknown>[],
+    warnings: [] as { code: string; message: string }[],
     approvals: [] as Approval[],
     questions: [] as Question[],
     drafts: [] as string[],
@@ -108,7 +109,7 @@ export function startTask(
         changes.emit('change');
       },
       warn(code, message) {
-        seen.events.push({ event: 'task.warning', code, message });
+        seen.warnings.push({ code, message });
         changes.emit('change');
       },
       heartbeat() {},
@@ -138,6 +139,8 @@ export function startTask(
     kill: () => scope.end(),
     close: () => session.close().finally(() => scope.end()),
     until,
+    /** All that the provider has written to the adapter. */
+    output: () => output,
     /** Waits until the provider has written `text` to the adapter. */
     printed: (text: string) => until(() => output.includes(text)),
   };

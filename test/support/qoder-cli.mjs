@@ -3,7 +3,7 @@
 // replies from the scripted model endpoint. Its settings are in ~/.qoder/settings.json:
 //   model      the default model
 //   permissions { allow: [tools to use without asking] }
-//   standIn    { loggedOut, models, ignore: [requests to leave unanswered], fail: [requests], tools }
+//   standIn    { loggedOut, models, ignore: [requests to leave unanswered], fail: [requests], tools, version }
 // It appends each start's arguments, and each line that it is sent, to ~/.qoder/received.jsonl.
 import { exec } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
@@ -13,7 +13,7 @@ import { createInterface } from 'node:readline';
 
 const args = process.argv.slice(2);
 if (args.includes('--version')) {
-  console.log('0.0.0');
+  console.log('1.1.52');
   process.exit(0);
 }
 
@@ -26,12 +26,19 @@ const settings = readJson(inHome('settings.json'));
 const standIn = settings.standIn ?? {};
 const models = standIn.models ?? [
   { value: 'qfmodel', displayName: 'Flash', description: 'Fast.', isEnabled: true, isFree: true },
-  { value: 'ultimate', displayName: 'Ultimate', description: 'Thorough.', isEnabled: true },
+  {
+    value: 'ultimate',
+    displayName: 'Ultimate',
+    description: 'Thorough.',
+    isEnabled: true,
+    efforts: ['low', 'high'],
+  },
 ];
 const resumed = flag('--resume');
 const sessionId = resumed && !args.includes('--fork-session') ? resumed : randomUUID();
 const waiting = new Map();
 const sessionRules = [];
+let hasModelPolicy = false;
 const interruption = new AbortController();
 
 const write = (message) => process.stdout.write(`${JSON.stringify(message)}\n`);
@@ -46,8 +53,9 @@ const fail = (error, more) =>
   });
 
 const extraSettings = flag('--settings');
-record({ args, settings: extraSettings && readJsonArgument(extraSettings) });
-if (standIn.loggedOut) {
+const auth = readJson(process.env.QODER_SDK_AUTH_PAYLOAD_FILE);
+record({ args, auth, settings: extraSettings && readJsonArgument(extraSettings) });
+if (standIn.loggedOut && auth.type === 'qodercli') {
   fail('Not logged in.', { terminal_reason: 'auth_required' });
   process.exit(41);
 }
@@ -70,6 +78,7 @@ function readJsonArgument(value) {
 
 function answer({ request_id, request }) {
   const kind = request.subtype ?? request.type;
+  hasModelPolicy ||= request.modelPolicyProvider;
   if (standIn.ignore?.includes(kind)) return;
   const response = {
     initialize: { commands: [], agents: [], models: [], account: {}, capabilities: [] },
@@ -89,7 +98,14 @@ async function runTurn(prompt) {
   session.model = flag('--model') ?? session.model ?? settings.model ?? 'auto';
   session.messages.push(prompt);
   const tools = standIn.tools ?? flag('--tools').split(',');
-  emit({ type: 'system', subtype: 'init', protocol_version: '1.4.0', model: session.model, tools });
+  emit({
+    type: 'system',
+    subtype: 'init',
+    protocol_version: '1.4.0',
+    qodercli_version: standIn.version,
+    model: session.model,
+    tools,
+  });
 
   const usage = { input_tokens: 0, cache_read_input_tokens: 0, output_tokens: 0 };
   for (;;) {
@@ -101,17 +117,33 @@ async function runTurn(prompt) {
       return emit({ type: 'result', subtype: 'success', is_error: false, result, usage });
     }
     const results = await Promise.all(calls.map(useTool));
-    session.messages.push({
+    const message = {
       role: 'user',
-      content: results.map((output) => ({ type: 'tool_result', content: output })),
-    });
+      content: results.map((output, index) => ({
+        type: 'tool_result',
+        tool_use_id: calls[index].id,
+        content: output,
+      })),
+    };
+    session.messages.push(message);
+    emit({ type: 'user', parent_tool_use_id: null, message });
   }
 }
 
 async function askModel(session, usage) {
+  const policy = hasModelPolicy
+    ? await askSdk({
+        subtype: 'get_model_policy',
+        purpose: 'main',
+        resolvedModel: session.model,
+        models,
+      })
+    : {};
+  if (!policy) throw new Error('The model policy failed.');
+  const output_config = { effort: policy.parameters?.reasoningEffort };
   const response = await fetch(`${process.env.STAND_IN_QODER_MODEL_URL}/v1/messages`, {
     method: 'POST',
-    body: JSON.stringify(session),
+    body: JSON.stringify({ ...session, model: policy.model ?? session.model, output_config }),
     signal: interruption.signal,
   });
   if (!response.ok) throw new Error((await response.json()).error.message);
@@ -158,18 +190,21 @@ async function useTool({ id, name, input }) {
 }
 
 function askPermission(tool_use_id, tool_name, input) {
-  const request_id = randomUUID();
   const rules = [{ toolName: tool_name }];
   const permission_suggestions = [
     { type: 'addRules', behavior: 'allow', destination: 'localSettings', rules },
   ];
-  const request = {
+  return askSdk({
     subtype: 'can_use_tool',
     tool_name,
     input,
     tool_use_id,
     permission_suggestions,
-  };
+  });
+}
+
+function askSdk(request) {
+  const request_id = randomUUID();
   write({ type: 'control_request', request_id, request });
   return new Promise((resolve) => waiting.set(request_id, resolve));
 }

@@ -58,6 +58,7 @@ test("Jev gets the task and the approval redacted, without the tool's input or h
     ...APPROVAL,
     command_display: 'ship --token abc',
     tool_input: { text: 'x' },
+    patch: '*** add notes\nx',
     outside_paths: ['/home/ada/notes'],
   };
   await advisor.createApprovalAdvisor({ ...TASK, prompt: 'secret: abc' })(approval, signal);

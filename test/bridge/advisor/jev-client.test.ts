@@ -170,3 +170,27 @@ test('cancelling ends the request, and is not logged as a fault', async () => {
   expect(jev.requests).toHaveLength(1);
   expect(log.records).toEqual([]);
 });
+
+test.each([400, 404, 410, 422])(
+  'advice goes on with the newest model once the pinned one is refused with %i',
+  async (status) => {
+    const newest = tampering((reply) => void (reply.model = 'jev-1.14.0'));
+    const { jev, log, ask } = await startClient((response, request) =>
+      (request.model === 'jev-latest' ? newest : failing(status))(response, request),
+    );
+    expect([await ask(), await ask()]).toMatchObject(Array(2).fill({ model: 'jev-1.14.0' }));
+    expect(jev.requests.map(({ model }) => model)).toEqual([
+      'jev-1.13.0',
+      'jev-latest',
+      'jev-latest',
+    ]);
+    expect(log.records).toMatchObject([{ event: 'jev_model_replaced' }]);
+  },
+);
+
+test('a request that every model refuses leaves the pinned one in use', async () => {
+  const { jev, ask } = await startClient(failing(422));
+  expect(await ask()).toBeUndefined();
+  jev.behaviour = choosing();
+  expect(await ask()).toMatchObject({ model: 'jev-1.13.0' });
+});

@@ -34,6 +34,7 @@ describe.each([
     });
     expect(agent.read('b')).toBe('1');
     const tool_use_id = expect.any(String);
+    expect(task.warnings).toEqual([]);
     expect(task.events).toEqual([
       { event: 'agent.message', text: 'Looking.' },
       {
@@ -43,6 +44,7 @@ describe.each([
         input: { file_path, content: '1' },
       },
       { event: 'command.started', command: 'cp a b', tool_use_id },
+      expect.objectContaining({ event: 'command.completed', tool_use_id, status: 'completed' }),
       { event: 'tool.started', tool: 'Read', tool_use_id, input: { file_path } },
       { event: 'agent.message', text: 'Done.' },
     ]);
@@ -51,6 +53,7 @@ describe.each([
         category: 'file_change',
         tool: 'Write',
         tool_input: { file_path },
+        file_changes: [{ path: file_path, kind: 'write' }],
         available_decisions: ['approve_once', 'deny', 'cancel_task'],
       },
       { category: 'command', command_display: 'cp a b' },

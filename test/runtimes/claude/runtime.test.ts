@@ -70,7 +70,7 @@ test('a message sent during a tool call joins the turn', async () => {
   expect(claude.endpoint.requests[1]?.body).toContain('Mind the tests.');
 });
 
-test('a message sent during the last reply gets a turn of its own, whose answer is the result', async () => {
+test('a message sent during the last reply gets a turn of its own, and the result has both answers', async () => {
   const claude = await setUp('claude');
   const gate = claude.endpoint.gate();
   const { session, seen } = claude.start(script(gate.step, step.say('First.')));
@@ -78,8 +78,8 @@ test('a message sent during the last reply gets a turn of its own, whose answer 
   await session.steer(script(step.say('Steered.')));
   gate.release();
 
-  expect(await session.result).toBe('Steered.');
-  expect(seen).toMatchObject({ drafts: ['First.', 'Steered.'], usage: usageOf(2) });
+  expect(await session.result).toBe('First.\n\nSteered.');
+  expect(seen).toMatchObject({ drafts: ['First.', 'First.\n\nSteered.'], usage: usageOf(2) });
   await expect(session.steer('Late.')).rejects.toMatchObject({ code: 'AGENT_TASK_NOT_ACTIVE' });
 });
 
@@ -103,11 +103,29 @@ test('an @path in the prompt reads no file', async () => {
   expect(claude.endpoint.requests[0]?.body).not.toContain('CONTENT-OF-THE-FILE');
 });
 
-test('a task waits for its subagent, and is offered no tool that would outlast it', async () => {
+test('a task waits for its subagent, and is offered only tools whose effects stay in the task', async () => {
   const claude = await setUp('claude');
   const helper = { description: 'Help', prompt: script(step.say('The subagent has finished.')) };
-  const { result } = await claude.run(script(step.tool('Agent', helper), step.say('{result}')));
-  expect(result).toContain('The subagent has finished.');
+  const task = claude.start(script(step.tool('Agent', helper), step.say('{result}')));
+  expect(await task.session.result).toContain('The subagent has finished.');
   const { tools } = JSON.parse(claude.endpoint.requests[0]!.body);
-  expect(JSON.stringify(tools)).not.toMatch(/"(run_in_background|Workflow|ScheduleWakeup)"/);
+  expect(JSON.stringify(tools)).not.toContain('"run_in_background"');
+  // If a newer CLI adds a tool, decide whether it belongs in `ESCAPING_TOOLS`.
+  expect(JSON.parse(/"tools":(\[.*?\])/.exec(task.output())![1]!)).toEqual([
+    'Task',
+    'AskUserQuestion',
+    'Bash',
+    'Edit',
+    'EnterPlanMode',
+    'ExitPlanMode',
+    'NotebookEdit',
+    'Read',
+    'ReportFindings',
+    'Skill',
+    'TaskStop',
+    'ToolSearch',
+    'WebFetch',
+    'WebSearch',
+    'Write',
+  ]);
 });

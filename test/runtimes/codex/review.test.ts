@@ -124,7 +124,7 @@ test('a review can continue a session that a writer is using', async () => {
   expect(result).toBe('Reviewed.');
 });
 
-test('an older Codex is refused a review before it gets the prompt', async () => {
+test('an older Codex is refused before it gets the prompt', async () => {
   const greeting = JSON.stringify({ id: 1, result: { userAgent: 'serverfs/0.99.0 (Linux)' } });
   const bin = join(
     scratch({ codex: `#!/bin/sh\nread line; echo '${greeting}'; cat >&2` }),
@@ -133,7 +133,7 @@ test('an older Codex is refused a review before it gets the prompt', async () =>
   chmodSync(bin, 0o755);
   const codex = await setUp('codex', () => ({ settings: { bin } }));
   await expect(codex.run('Hello.', review)).rejects.toMatchObject({
-    code: 'AGENT_PROFILE_NOT_ALLOWED',
-    message: expect.stringContaining('Update Codex'),
+    code: 'AGENT_RUNTIME_UNAVAILABLE',
+    message: expect.stringContaining('needs 0.177.0 or later'),
   });
 });

@@ -23,7 +23,8 @@ test('a task reports its steps, drafts and usage, and ends with the final answer
 
   expect(task).toMatchObject({ result: 'Done.', drafts: ['Looking.', 'Done.'], usage: usageOf(3) });
   expect([codex.read('a'), codex.read('b')]).toEqual(['1\n', '2\n']);
-  expect(task.events[0]).toEqual({ event: 'turn.started' });
+  expect(task.events).toContainEqual({ event: 'turn.started' });
+  expect(task.warnings).toEqual([]);
   const completed = task.events.filter(({ event }) => event === 'item.completed');
   expect(completed).toMatchObject([
     { type: 'userMessage' },
@@ -137,17 +138,21 @@ test('a message joins the running turn, and is refused after it', async () => {
   await expect(session.steer('Late.')).rejects.toMatchObject({ code: 'AGENT_PROVIDER_ERROR' });
 });
 
-test('a question that does not wait for its answer is an event, never the result', async () => {
+test('a question that does not wait for its answer is a warning, and part of the result', async () => {
   const codex = await setUp('codex');
   const questions = [{ title: 'Which colour?', options: ['Red', 'Blue'] }];
   const task = await codex.run(
     script(
       step.note('Working.'),
       step.tool('request_user_input_async', { questions }),
-      step.say(''),
+      step.say('I wait for your answer above.'),
     ),
   );
-  expect(task).toMatchObject({ result: 'Working.', drafts: ['Working.'], questions: [] });
+  expect(task).toMatchObject({
+    result: 'Which colour?\n- Red\n- Blue\n\nI wait for your answer above.',
+    warnings: [{ code: 'question_asked', message: expect.stringContaining('Which colour?') }],
+    questions: [],
+  });
   expect(task.events).toContainEqual(expect.objectContaining({ questions }));
 });
 
@@ -166,6 +171,8 @@ test.each([
   await readFile(fifo);
   if (last.do === 'say') await task.session.result;
   expect(codex.files()).toContain('.codex');
+  const cutShort = { code: 'work_cut_short', message: expect.stringContaining('sleep 600') };
+  expect(task.seen.warnings).toEqual(last.do === 'say' ? [cutShort] : []);
 
   await task.close();
   expect(codex.files()).toEqual([]);

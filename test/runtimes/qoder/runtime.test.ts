@@ -4,8 +4,8 @@ import { expect, test } from 'vitest';
 import { script, step } from '../../support/model-endpoint.js';
 import { discover, openCatalog, review, setUp } from '../harness.js';
 
-const setUpQoder = async (standIn: object = {}) => {
-  const qoder = await setUp('qoder', () => ({ qoder: { standIn } }));
+const setUpQoder = async (standIn: object = {}, env = {}) => {
+  const qoder = await setUp('qoder', () => ({ qoder: { standIn }, env }));
   const received = () =>
     readFileSync(join(qoder.providers.home, '.qoder/received.jsonl'), 'utf8')
       .trim()
@@ -115,4 +115,25 @@ test('a review ends at once if the CLI keeps a tool that can write', async () =>
     message: expect.stringContaining('Bash'),
   });
   expect(qoder.files()).toEqual([]);
+});
+
+test.each([
+  ['QODER_PERSONAL_ACCESS_TOKEN', 'accessToken'],
+  ['QODER_SERVICE_ACCOUNT_KEY', 'serviceAccount'],
+])('%s logs Qoder in', async (variable, type) => {
+  const qoder = await setUpQoder({ loggedOut: true }, { [variable]: 'made-up-secret' });
+  expect((await qoder.run('Hello.')).result).toBe('ok');
+  expect(qoder.received()[0].auth.type).toBe(type);
+  expect(JSON.stringify(qoder.received()[0].auth)).toContain('made-up-secret');
+});
+
+test('every @ in a prompt is escaped once, so that the CLI reads no file for it', async () => {
+  const qoder = await setUpQoder();
+  await qoder.run(String.raw`See @/outside/a, b@../c and \@d.`);
+  expect(qoder.endpoint.requests[0]?.prompt).toBe(String.raw`See \@/outside/a, b\@../c and \@d.`);
+});
+
+test('a CLI that turns out to be too old is ended', async () => {
+  const qoder = await setUpQoder({ version: '1.0.0' });
+  await expect(qoder.run('Hello.')).rejects.toThrow('Qoder 1.0.0 is too old');
 });
