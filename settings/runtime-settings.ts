@@ -42,7 +42,7 @@ const commonRows = ({ name, command }: RuntimeDefinition) =>
       name: `${name.toUpperCase()}_PROBE_TIMEOUT_SECONDS`,
       schema: secondsAsMs,
       json: { key: `${name}.probe_timeout_seconds`, schema: jsonSecondsAsMs },
-      default: 5,
+      default: 20,
       text: 'How long to wait for its version',
     },
     idleTimeoutMs: {

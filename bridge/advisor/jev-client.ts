@@ -10,7 +10,7 @@ const PINNED_MODEL = 'jev-1.13.0';
 /** Takes over when TypeSafe no longer serves the pinned one. */
 const NEWEST_MODEL = 'jev-latest';
 /** The SDK has no error for an unknown model, so any status that could mean one counts. */
-const unknownModel = z.object({ status: z.literal([400, 403, 404, 410, 422]) });
+const unknownModel = z.object({ status: z.literal([400, 404, 410, 422]) });
 const ATTEMPT_MS = 5000;
 /** For both attempts and the pause between them. The SDK has no such limit of its own. */
 const TOTAL_MS = 8000;

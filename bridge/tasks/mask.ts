@@ -34,6 +34,7 @@ const PROSE_KEYS = new Set([
   'command',
   'text',
   'message',
+  'output',
   'content',
   'pattern',
   'old_string',

@@ -65,7 +65,7 @@ HTTPS_PROXY=http://proxy
         codex: {
           bin: `${HOME}/bin/codex`,
           home: `${HOME}/app`,
-          probeTimeoutMs: 5000,
+          probeTimeoutMs: 20_000,
           requestTimeoutMs: 2500,
           maxMessageBytes: 134_217_728,
           autostart: true,
@@ -186,7 +186,7 @@ describe('from a JSON config', () => {
       codex: {
         bin: '/opt/codex',
         home: HOME,
-        probeTimeoutMs: 5000,
+        probeTimeoutMs: 20_000,
         idleTimeoutMs: 500,
         requestTimeoutMs: 1000,
         maxMessageBytes: 2048,

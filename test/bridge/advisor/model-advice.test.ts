@@ -93,7 +93,7 @@ test('too many candidates, or none, gives unavailable, without a request', async
 });
 
 test('a Jev outage gives unavailable, and the next call asks again', async () => {
-  const { advisor, jev } = await startAdvisor(failing(401));
+  const { advisor, jev } = await startAdvisor(failing(403));
   expect(await advisor.adviseModel(TASK, catalogOf('a', 'b'))).toEqual(UNAVAILABLE);
   jev.behaviour = choosing();
   expect(await advisor.adviseModel(TASK, catalogOf('a', 'b'))).toHaveProperty(
