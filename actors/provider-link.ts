@@ -24,7 +24,7 @@ export interface ProviderLink {
 
 interface Options {
   readonly id: string;
-  readonly runtime: Runtime;
+  readonly runtime: Pick<Runtime, 'startSession'>;
   readonly task: SessionTask;
   /** Whether the submission has approved this in advance. */
   readonly isAccepted: (approval: Approval) => boolean;
@@ -67,7 +67,7 @@ export function linkProvider(
     session = runtime.startSession(task, {
       spawn: (command) => spawn({ ...command, env: { ...command.env, [TASK_VARIABLE]: id } }),
       started({ sessionId, turnId }) {
-        journal.note(() => store.tasks.setSession(id, sessionId, turnId));
+        if (sessionId) journal.note(() => store.tasks.setSession(id, sessionId, turnId));
         reportStarted();
       },
       event(type, payload) {

@@ -19,7 +19,7 @@ import type { Services } from './services.js';
 export interface AcceptedTask extends ResolvedTask {
   readonly row: NewTask;
   readonly submission: Submission;
-  readonly runtime: Runtime;
+  readonly runtime: Pick<Runtime, 'name' | 'startSession'>;
   readonly resumeSessionId: string | undefined;
   /** A review has none. */
   readonly lease: Lease | undefined;

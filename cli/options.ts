@@ -9,7 +9,10 @@ export const withWorkdirOptions = (command: Command): Command =>
     .option('--binary', 'allow binary downloads and uploads')
     .option('--hidden', 'show dotfiles')
     .option('--agents <names>', `run tasks on these agents: ${RUNTIME_NAMES.join(', ')}`)
+    .option('--command <name=line>', 'let the chat run this line; repeat for more', collect)
     .option('--extras', 'add tools to move, copy, list tasks, and diff or undo a task');
+
+const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
 /** Where the settings and the state are. */
 export const withStateOptions = (command: Command): Command =>

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { modelAdvice, preflight, routingAdvice } from './advice.js';
 import { taskDiff, taskUndo } from './changes.js';
+import { commandArgs } from './commands.js';
 import type { ErrorCode } from './errors.js';
 import {
   correlationId,
@@ -95,6 +96,16 @@ export const METHODS = {
     }),
     codes: { runtime: 'AGENT_RUNTIME_NOT_ALLOWED', profile: 'AGENT_PROFILE_NOT_ALLOWED' },
   },
+  'command.run': {
+    params: z.strictObject({
+      workdir: z.string(),
+      name: z.string().max(64).describe("One of the workdir's `commands`."),
+      args: commandArgs.default([]).describe('More words, for a command with `takes_args`.'),
+      path: z.string().default('').describe('The folder to run in, relative to the workdir.'),
+      wait_seconds: waitSeconds,
+    }),
+    result: taskView,
+  },
   'task.get': {
     params: z.strictObject({ task_id: taskId, wait_seconds: untilTaskNeedsCaller }),
     result: taskView,
@@ -124,6 +135,7 @@ export const METHODS = {
       offset_bytes: z.number(),
       next_offset_bytes: z.number(),
       eof: z.boolean(),
+      is_running: z.boolean().optional().describe('The command may print more.'),
     }),
     codes: { offset_bytes: 'INVALID_RESULT_OFFSET', max_bytes: 'INVALID_RESULT_LIMIT' },
   },

@@ -1,3 +1,4 @@
+import type { NamedCommand } from './commands.js';
 import { ServerFsError } from './errors.js';
 import type { AgentMode, Profile, RuntimeName } from './runtimes.js';
 
@@ -45,6 +46,30 @@ export function assertTaskAllowed(
       `agents may only read in ${alias}. Pass profile "review".`,
     );
   }
+}
+
+/** The command of that name, if the workdir has it and it takes these arguments. */
+export function findCommand(
+  workdir: { alias: string; readOnly: boolean; commands: ReadonlyMap<string, NamedCommand> },
+  name: string,
+  args: readonly string[],
+): NamedCommand {
+  const { alias, readOnly, commands } = workdir;
+  if (readOnly) {
+    throw new ServerFsError(
+      'WORKDIR_READ_ONLY',
+      `${alias} is read-only, so no command runs there.`,
+    );
+  }
+  const command = commands.get(name.toLowerCase());
+  if (!command) {
+    throw new ServerFsError(
+      'COMMAND_NOT_FOUND',
+      `${alias} has no command called ${JSON.stringify(name)}. The owner has named: ${[...commands.keys()].join(', ') || 'none'}.`,
+    );
+  }
+  if (args.length === 0 || command.takesArgs) return command;
+  throw new ServerFsError('INVALID_REQUEST', `args: ${name} takes none. Run it without args.`);
 }
 
 interface ModelsRequest {

@@ -1,6 +1,7 @@
 import type { Environment } from '../contract/environment.js';
 import type { Setting } from '../contract/settings/setting.js';
 import type { BridgeConfig } from './bridge-config.js';
+import { readCommands } from './commands.js';
 import { existingFolder, resolvePath } from './paths.js';
 import { readSettings } from './read-setting.js';
 import { type PrivatePaths, reservedPaths } from './reserved-paths.js';
@@ -43,6 +44,7 @@ export function configWorkdirs(
       readOnly,
       agentMode: runtimes.length === 0 ? ('disabled' as const) : mode,
       agentRuntimes: runtimes,
+      commands: readCommands({}, { env, json: entry, slot }, readOnly),
       filters: readFilePolicy(env, slot).filters,
       reservedPaths: reservedPaths({ slot, alias, root }, paths),
     };

@@ -17,13 +17,15 @@ export function resolveToolGroups(
   workdirs: readonly Workdir[],
 ): ReadonlySet<ToolGroup> {
   const agents = workdirs.some(({ agentMode }) => agentMode !== 'disabled');
+  const commands = workdirs.some((workdir) => workdir.commands.size > 0);
   return namesTurnedOn<ToolGroup>({
     binary: workdirs.some(({ binaryTransfer }) => binaryTransfer),
     extraFiles: extras,
     git,
     gitCommit: git && workdirs.some(({ readOnly }) => !readOnly),
     agents,
-    taskHistory: agents && extras,
+    commands,
+    taskHistory: (agents || commands) && extras,
   });
 }
 

@@ -6,6 +6,8 @@ export interface Flags {
   readonly binary?: boolean;
   readonly hidden?: boolean;
   readonly agents?: string;
+  /** Each `NAME=LINE`. */
+  readonly command?: readonly string[];
   readonly extras?: boolean;
   readonly git?: boolean;
   readonly http?: string;

@@ -34,9 +34,15 @@ function fromConfig(
   flags: Flags,
   env: Environment,
 ): Omit<StandaloneBridge, 'logLevel'> {
-  if (flags.dirs?.length || flags.write || flags.hidden || flags.agents !== undefined) {
+  if (
+    flags.dirs?.length ||
+    flags.write ||
+    flags.hidden ||
+    flags.command ||
+    flags.agents !== undefined
+  ) {
     throw new SettingsError(
-      '--config names the workdirs, so it goes without DIR, --write, --hidden and --agents.',
+      '--config names the workdirs, so it goes without DIR, --write, --hidden, --command and --agents.',
     );
   }
   const json = readBridgeConfig(resolvePath(file, env));

@@ -19,7 +19,7 @@ export interface ServeSettings {
   readonly server: ServerSettings;
   /** Absent: stdio. */
   readonly http: HttpSettings | undefined;
-  /** With `--agents`. */
+  /** With `--agents`, or with a command and no Bridge apart. */
   readonly hostedBridge: BridgeSettings | undefined;
   /** With `SERVERFS_AGENT_BRIDGE_ENABLED` and without `--agents`. */
   readonly remoteBridge: { readonly socketPath: string; readonly timeoutMs: number } | undefined;
@@ -34,18 +34,24 @@ export interface ServeSettings {
 /** The settings of `serverfs serve`. Flags win over variables, and variables over `--env-file`. */
 export function readServeSettings(flags: Flags, own: Environment = process.env): ServeSettings {
   const env = readEnvironment(flags.envFile, own);
-  const hosted = flags.agents !== undefined;
-  const remote = readSetting(REMOTE_BRIDGE.enabled, { env }) && !hosted;
+  const hasAgentsFlag = flags.agents !== undefined;
+  const remote = readSetting(REMOTE_BRIDGE.enabled, { env }) && !hasAgentsFlag;
   const paths = (remote ? remotePaths : hostedPaths)(flags, env);
   const workdirs = readWorkdirs(flags, env, paths);
 
   const withAgents = workdirs.find(({ agentMode }) => agentMode !== 'disabled');
-  if (withAgents && !hosted && !remote) {
+  if (withAgents && !hasAgentsFlag && !remote) {
     throw new SettingsError(
       `an AGENT_MODE variable turns agents on in ${withAgents.alias}, but there is no Bridge. Pass --agents, or set SERVERFS_AGENT_BRIDGE_ENABLED=true.`,
     );
   }
-  if (hosted && !withAgents) throw new SettingsError('--agents needs a workdir. Name a DIR.');
+  if (hasAgentsFlag && !withAgents)
+    throw new SettingsError('--agents needs a workdir. Name a DIR.');
+  const hasCommands = workdirs.some(({ commands }) => commands.size > 0);
+  if (flags.command?.length && !hasCommands) {
+    throw new SettingsError('--command needs a writable workdir. Name a DIR, and pass --write.');
+  }
+  const hosted = hasAgentsFlag || (hasCommands && !remote);
 
   const server = {
     workdirs,

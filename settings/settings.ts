@@ -1,3 +1,4 @@
+import type { NamedCommand } from '../contract/commands.js';
 import type { Environment } from '../contract/environment.js';
 import type { FilterRules } from '../contract/filters.js';
 import type { TaskLimits } from '../contract/limits.js';
@@ -22,6 +23,7 @@ export interface Folder {
 export interface AgentWorkdir extends Folder, AgentPolicy {
   readonly slot: number;
   readonly readOnly: boolean;
+  readonly commands: ReadonlyMap<string, NamedCommand>;
 }
 
 /** A workdir as the MCP server knows it. */
@@ -32,7 +34,8 @@ export interface Workdir extends AgentWorkdir, ValuesOf<typeof WORKDIR> {
 export type FileLimits = ValuesOf<typeof FILE_LIMITS>;
 
 /** A set of tools that the server lists together, beside the file tools that it always lists. */
-export type ToolGroup = 'binary' | 'extraFiles' | 'git' | 'gitCommit' | 'agents' | 'taskHistory';
+export type ToolGroup =
+  'binary' | 'extraFiles' | 'git' | 'gitCommit' | 'agents' | 'commands' | 'taskHistory';
 
 /** What a Bridge keeps only on request: snapshots for diff and undo, and a title from each prompt. */
 export type BridgeFeature = 'snapshots' | 'titles';

@@ -1,6 +1,7 @@
 import type { Environment } from '../contract/environment.js';
 import type { AgentPolicy } from '../contract/policy.js';
 import type { Setting, ValuesOf } from '../contract/settings/setting.js';
+import { readCommands } from './commands.js';
 import type { Flags } from './flags.js';
 import { parseValue } from './parse-value.js';
 import {
@@ -33,6 +34,7 @@ export function readWorkdirs(flags: Flags, env: Environment, paths: PrivatePaths
       ...slot,
       ...filePolicy,
       ...readAgentPolicy(slot, readOnly, flags, sources),
+      commands: readCommands(flags, sources, readOnly),
       description: readSetting(SLOT.description, sources) ?? null,
       readOnly,
       reservedPaths: reservedPaths(slot, paths),

@@ -12,6 +12,7 @@ import {
   readResult,
   readTaskPath,
 } from './reading.js';
+import { runCommand } from './run-command.js';
 import { listRuntimes } from './runtimes.js';
 import { sendMessage } from './send-message.js';
 import { submitTask } from './submit.js';
@@ -20,6 +21,7 @@ export const HANDLERS: { readonly [M in MethodName]: Handler<M> } = {
   'runtime.list': listRuntimes,
   'runtime.models': listModels,
   'task.submit': submitTask,
+  'command.run': runCommand,
   'task.get': getTask,
   'task.events': readEvents,
   'task.result.read': readResult,

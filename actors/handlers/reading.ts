@@ -1,5 +1,7 @@
+import { viewOutput } from '../../bridge/commands/view-output.js';
 import { askTheOwner } from '../../bridge/owner-key.js';
 import { viewEvents, viewTask } from '../../bridge/tasks/view.js';
+import { COMMAND_RUNTIME } from '../../contract/commands.js';
 import type { Handler } from '../root.js';
 import { HISTORY_TOPIC } from '../state-history.js';
 
@@ -10,7 +12,10 @@ export const getTask: Handler<'task.get'> = async (root, { task_id, wait_seconds
   const needsCaller = (): boolean =>
     !root.supervisor.isLive(task_id) || store.tasks.get(task_id).pending_request_id !== null;
   await waits.until(task_id, needsCaller, wait_seconds, signal);
-  const view = viewTask(store, store.tasks.get(task_id));
+  const task = store.tasks.get(task_id);
+  const view = viewTask(store, task);
+  if (task.runtime === COMMAND_RUNTIME)
+    return { ...view, ...(await viewOutput(root.results, task)) };
   const request = view.pending_request;
   const needsOwner = root.ownerKey !== undefined && request?.kind === 'approval';
   return needsOwner ? { ...view, next_step: askTheOwner(task_id, request.request_id) } : view;
@@ -31,7 +36,8 @@ export const readEvents: Handler<'task.events'> = async (root, params, signal) =
 export const readResult: Handler<'task.result.read'> = async ({ store, results }, params) => {
   const task = store.tasks.get(params.task_id);
   const chunk = await results.read(task, params.offset_bytes, params.max_bytes);
-  return { ...chunk, correlation_id: task.correlation_id };
+  const isRunning = task.completed_at === null;
+  return { ...chunk, correlation_id: task.correlation_id, ...(isRunning && { is_running: true }) };
 };
 
 export const readTaskPath: Handler<'task.path'> = ({ store }, { task_id }) => ({

@@ -59,7 +59,7 @@ async function accept(root: Root, submission: Submission): Promise<Receipt> {
     submission,
     resolved,
     runtimeVersion,
-    capabilities: runtime.capabilities,
+    inFlightRecovery: runtime.capabilities.in_flight_recovery,
     advice,
   });
   startTask(root, { ...resolved, row, submission, runtime, resumeSessionId }, advice);

@@ -1,4 +1,3 @@
-import type { Capabilities } from '../../contract/runtimes.js';
 import { PROTOCOL_VERSION, VERSION } from '../../contract/versions.js';
 import { timestamp } from '../../persistence/sql.js';
 import type { NewTask } from '../../persistence/task-row.js';
@@ -16,7 +15,7 @@ interface Facts {
   readonly submission: Submission;
   readonly resolved: ResolvedTask;
   readonly runtimeVersion: string | null;
-  readonly capabilities: Capabilities;
+  readonly inFlightRecovery: string;
   readonly advice: SubmissionAdvice | undefined;
 }
 
@@ -62,7 +61,7 @@ function createManifest(settings: BridgeSettings, facts: Facts, deadline: string
     runtime: {
       name: submission.runtime,
       version: runtimeVersion,
-      in_flight_recovery: facts.capabilities.in_flight_recovery,
+      in_flight_recovery: facts.inFlightRecovery,
     },
     workspace: { alias, slot, relative_cwd: submission.path, profile: submission.profile },
     model: { requested: submission.model },

@@ -5,7 +5,7 @@ import type { RuntimeName } from '../../contract/runtimes.js';
 import { resolveDirectory } from '../../files/resolve-directory.js';
 import { isSamePlace, type Workspace, workspaceOf } from '../../leases/workspace.js';
 import type { TaskRow } from '../../persistence/task-row.js';
-import type { BridgeSettings } from '../../settings/settings.js';
+import type { AgentWorkdir, BridgeSettings } from '../../settings/settings.js';
 import type { AdvisedTask } from '../advisor/advisor.js';
 import { createMask, type Mask } from './mask.js';
 
@@ -40,6 +40,15 @@ export function resolveTask(settings: BridgeSettings, task: AdvisedTask): Resolv
   }
   const workdir = findWorkdir(settings.workdirs, task.workdir);
   assertTaskAllowed(workdir, task.runtime, task.profile);
+  return resolveTaskIn(settings, workdir, task);
+}
+
+/** As `resolveTask`, for a task that is known to be allowed in `workdir`. */
+export function resolveTaskIn(
+  settings: BridgeSettings,
+  workdir: AgentWorkdir,
+  task: AdvisedTask,
+): ResolvedTask {
   const workspace = workspaceOf(settings, workdir);
   const cwd = join(workspace.root, findFolder(workspace, task.path));
   const mask = createMask(workspace.root, cwd);

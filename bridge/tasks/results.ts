@@ -1,6 +1,7 @@
 import { constants, rmSync } from 'node:fs';
-import { open, rename, writeFile } from 'node:fs/promises';
+import { appendFile, open, rename, writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
+import { COMMAND_RUNTIME } from '../../contract/commands.js';
 import { ServerFsError, systemCodeOf } from '../../contract/errors.js';
 import type { TaskLimits } from '../../contract/limits.js';
 import type { TaskResult } from '../../contract/outcome.js';
@@ -19,6 +20,10 @@ export interface Chunk {
 export interface Results {
   keep(taskId: string, answer: string): Promise<TaskResult>;
   read(task: TaskRow, offset: number, maxBytes: number): Promise<Chunk>;
+  /** A command's output goes to the file as it comes. `read` gives it, however the task ends. */
+  appendOutput(taskId: string, text: string): Promise<void>;
+  /** The last whole lines that fit, or else the end of the last line. */
+  readOutputEnd(taskId: string, maxBytes: number): Promise<Pick<Chunk, 'text' | 'offset_bytes'>>;
   remove(taskIds: readonly string[]): void;
 }
 
@@ -36,7 +41,29 @@ export function createResults(stateDir: string, limits: TaskLimits): Results {
     await rename(draftOf(taskId), pathOf(taskId));
   }
 
+  /** A command that has printed nothing has no file. */
+  const readOutput = (taskId: string, offset: number, length: number): Promise<Window> =>
+    readWindow(pathOf(taskId), offset, length).catch((error: unknown) =>
+      systemCodeOf(error) === 'ENOENT'
+        ? sliceWindow(Buffer.alloc(0), 0, 0)
+        : throwStorageError(error),
+    );
+
   return {
+    async appendOutput(taskId, text) {
+      if (text === '') return;
+      ensurePrivateDir(folder, 'AGENT_RESULT_STORAGE_ERROR');
+      await appendFile(pathOf(taskId), text, { mode: 0o600 }).catch(throwStorageError);
+    },
+
+    async readOutputEnd(taskId, maxBytes) {
+      const from = Math.max(0, (await readOutput(taskId, 0, 0)).totalBytes - maxBytes);
+      const { bytes } = await readOutput(taskId, from, maxBytes);
+      let skipped = from === 0 ? 0 : bytes.subarray(0, -1).indexOf('\n') + 1;
+      while (isInsideCharacter(bytes, skipped)) skipped += 1;
+      return { text: bytes.toString('utf8', skipped), offset_bytes: from + skipped };
+    },
+
     async keep(taskId, answer) {
       const bytes = Buffer.from(answer);
       if (bytes.length > limits.max_spooled_result_bytes) {
@@ -58,6 +85,9 @@ export function createResults(stateDir: string, limits: TaskLimits): Results {
     },
 
     async read(task, offset, maxBytes) {
+      if (task.runtime === COMMAND_RUNTIME) {
+        return toChunk(await readOutput(task.task_id, offset, maxBytes + 1), offset, maxBytes);
+      }
       if (task.status !== 'succeeded') {
         throw new ServerFsError(
           'AGENT_RESULT_NOT_RETRIEVABLE',
@@ -99,16 +129,18 @@ async function readWindow(path: string, offset: number, length: number): Promise
   }
 }
 
+const isInsideCharacter = (bytes: Buffer, at: number): boolean =>
+  ((bytes[at] ?? 0) & 0xc0) === 0x80;
+
 function toChunk({ bytes, totalBytes }: Window, offset: number, maxBytes: number): Chunk {
-  const isInsideCharacter = (at: number): boolean => ((bytes[at] ?? 0) & 0xc0) === 0x80;
-  if (offset > totalBytes || isInsideCharacter(0)) {
+  if (offset > totalBytes || isInsideCharacter(bytes, 0)) {
     throw new ServerFsError(
       'INVALID_RESULT_OFFSET',
       `offset_bytes must be 0 or a next_offset_bytes; the result has ${totalBytes} bytes.`,
     );
   }
   let end = Math.min(maxBytes, bytes.length);
-  while (isInsideCharacter(end)) end -= 1;
+  while (isInsideCharacter(bytes, end)) end -= 1;
   if (end === 0 && bytes.length > 0) {
     throw new ServerFsError(
       'INVALID_RESULT_LIMIT',

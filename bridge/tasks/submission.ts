@@ -21,7 +21,9 @@ export interface Submission extends AdvisedTask {
   readonly idempotencyKey: string | null;
 }
 
-export const toSubmission = (params: MethodParams<'task.submit'>): Submission => ({
+export const toSubmission = (
+  params: Omit<MethodParams<'task.submit'>, 'wait_seconds'>,
+): Submission => ({
   runtime: params.runtime,
   workdir: params.workdir,
   path: normaliseTaskPath(params.path),

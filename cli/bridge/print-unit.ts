@@ -37,6 +37,7 @@ function argumentsFor(flags: Flags, workdirs: readonly AgentWorkdir[]): string[]
     ...(flags.dirs?.length ? workdirs.map(({ alias, root }) => `${alias}=${root}`) : []),
     ...(['write', 'hidden', 'extras'] as const).flatMap((name) => (flags[name] ? `--${name}` : [])),
     ...(flags.agents === undefined ? [] : ['--agents', flags.agents]),
+    ...(flags.command ?? []).flatMap((command) => ['--command', command]),
     ...Object.entries(paths).flatMap(([name, path]) =>
       path === undefined ? [] : [`--${name}`, resolvePath(path, process.env)],
     ),

@@ -13,7 +13,8 @@ export function connectRemoteBridge(
   return {
     async call(method, params, signal) {
       // Each time, as the Bridge may have restarted with other settings.
-      if (method === 'task.submit') await assertSameLocks(bridge, workdirs, signal);
+      if (['task.submit', 'command.run'].includes(method))
+        await assertSameLocks(bridge, workdirs, signal);
       return bridge.call(method, params, signal);
     },
     stop: async () => {},

@@ -45,6 +45,7 @@ export function scratchSettings(
         agentRuntimes: [name],
         filters: { allow_hidden: false, default_deny: true, extra_deny_globs: [] },
         reservedPaths: [],
+        commands: new Map(),
       },
     ],
   };

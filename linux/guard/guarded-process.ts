@@ -6,6 +6,8 @@ export interface Command {
   readonly cwd: string;
   /** The whole environment: nothing is inherited. */
   readonly env: Readonly<Record<string, string | undefined>>;
+  /** Its stderr goes to `stdout` too, so that the two keep their order. */
+  readonly joinsOutput?: boolean;
   /** Folders that the program may leave behind. Empty ones are removed once its process tree is gone. */
   readonly removeIfEmpty?: readonly string[];
 }

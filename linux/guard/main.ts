@@ -23,11 +23,11 @@ for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.on(signal, end);
 
 function start(given: Orders): void {
   orders = given;
-  const { file, args, cwd, env } = given.command;
+  const { file, args, cwd, env, joinsOutput } = given.command;
   try {
     adoptOrphans();
     if (given.marker) writeMarker(given.marker);
-    const program = spawn(file, args, { cwd, env, stdio: 'inherit' });
+    const program = spawn(file, args, { cwd, env, stdio: [0, 1, joinsOutput ? 1 : 2] });
     program.on('error', endWithStartError);
     // Node and the reaper both wait for children, and either may be first to see this one go.
     program.on('exit', (code, signal) => endWith({ code, signal }));

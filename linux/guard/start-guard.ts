@@ -1,8 +1,9 @@
 import { type ChildProcess, spawn } from 'node:child_process';
-import { existsSync } from 'node:fs';
+import { closeSync, existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import type { Socket } from 'node:net';
+import { Socket } from 'node:net';
 import { PassThrough, type Readable } from 'node:stream';
+import { createPipe } from '../pipe.js';
 import type { Command, Exit, GuardedProcess } from './guarded-process.js';
 import { CONTROL_FD, type MarkerFile, type Orders, type Report } from './orders.js';
 
@@ -21,18 +22,21 @@ const GUARD_SCRIPT = createRequire(import.meta.url).resolve('#guard');
 const KEPT_CHARACTERS = 4096;
 
 export function startGuard(command: Command, lease?: LeaseToHold): Guard {
+  const pipe = command.joinsOutput ? createPipe() : undefined;
   // In its own session, the guard gets none of the Bridge's signals. Its environment is empty, so
   // that a variable such as NODE_OPTIONS cannot affect it.
   const guard = spawn(process.execPath, [GUARD_SCRIPT], {
     cwd: '/',
     env: {},
     detached: true,
-    stdio: ['pipe', 'pipe', 'pipe', 'pipe', ...(lease?.fds ?? [])],
+    stdio: ['pipe', pipe?.writeEnd ?? 'pipe', 'pipe', 'pipe', ...(lease?.fds ?? [])],
   });
   const gone = new Promise<Error | undefined>((resolve) => {
     guard.once('error', resolve).once('exit', () => resolve(undefined));
   });
-  const { stdin, stdout, stderr } = guard;
+  if (pipe) closeSync(pipe.writeEnd);
+  const { stdin, stderr } = guard;
+  const stdout = pipe ? new Socket({ fd: pipe.readEnd, writable: false }) : guard.stdout;
   if (!stdin || !stdout || !stderr) throw new Error('out of file descriptors');
   const control = guard.stdio[CONTROL_FD] as Socket;
   // A pipe to a dead process fails to write; `exited` is how the owner learns of that.
@@ -51,6 +55,7 @@ export function startGuard(command: Command, lease?: LeaseToHold): Guard {
         isTreeGone: true,
       };
     }
+    stdout.destroy();
     killProcessGroup(guard);
     const exit: Exit = {
       code: guard.exitCode,

@@ -6,6 +6,7 @@ import type { MethodName } from '../../contract/methods.js';
  */
 const ROUTES = {
   'task.submit': 'starts',
+  'command.run': 'starts',
   'runtime.models': 'starts',
   'task.undo': 'starts',
   'task.approval.respond': 'commands',

@@ -26,7 +26,14 @@ export async function toolReference() {
   return [table(['Tool', 'Listed with', 'Hints'], index), ...all.map(section)].join('\n\n');
 }
 
-const EVERYTHING = { binary: true, agents: 'codex', extras: true, git: true, write: true };
+const EVERYTHING = {
+  binary: true,
+  agents: 'codex',
+  extras: true,
+  command: ['test=npm test'],
+  git: true,
+  write: true,
+};
 const HINTS = {
   readOnly: 'read-only',
   destructive: 'destructive',
@@ -37,7 +44,7 @@ const HINTS = {
 /** No tool is run, so the folder stays unread and the Bridge uncalled. */
 function toolsWith(flags: Flags) {
   const dirs = [fileURLToPath(new URL('.', import.meta.url))];
-  const { server, hostedBridge } = readServeSettings({ ...flags, dirs }, {});
+  const { server, hostedBridge } = readServeSettings({ ...flags, dirs, write: true }, {});
   const bridge = hostedBridge && connectBridge({ ...hostedBridge, timeoutMs: 0 });
   return createToolTable(server, bridge, createLog('ERROR'));
 }

@@ -218,7 +218,7 @@ describe.each(ROUTES)('%s', (route) => {
   });
 
   test('a message reaches a working agent only, and its text is not stored', async () => {
-    const { id, puppet, bridge, submit, get, events } = await start();
+    const { id, puppet, bridge, get, events } = await start();
     const send = (task_id: string, message = 'Use tabs.') =>
       bridge.call('task.message.send', { task_id, message });
     expect(await send(id)).toEqual({ task_id: id, accepted: true, correlation_id: null });

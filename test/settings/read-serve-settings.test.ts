@@ -27,6 +27,7 @@ test('by default a folder is read-only, filtered and served on stdio without age
           binaryTransfer: false,
           filters: { allow_hidden: false, default_deny: true, extra_deny_globs: [] },
           reservedPaths: [],
+          commands: new Map(),
           agentMode: 'disabled',
           agentRuntimes: [],
           maxReadBytes: 524_288,

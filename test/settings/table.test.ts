@@ -42,7 +42,7 @@ test('Compose passes on every variable that its server can use', () => {
   const { slots, workdirs, server } = SETTING_SECTIONS;
   const names = [...slots, ...workdirs, ...server].flatMap((row) => variableNames(row, 1));
   // In Compose the server runs with --no-auth, so it needs no key and has no OAuth.
-  expect(names.filter((name) => !mentioned.includes(name))).toEqual([
+  expect(names.filter((name) => !mentioned.includes(name) && !name.includes('<NAME>'))).toEqual([
     'SERVERFS_HTTP_API_KEY',
     'SERVERFS_PUBLIC_URL',
   ]);

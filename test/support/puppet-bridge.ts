@@ -34,6 +34,7 @@ export function openPuppetBridge(root: string, options: PuppetOptions = {}) {
       agentRuntimes: ['codex', 'claude'],
       filters: { allow_hidden: false, default_deny: true, extra_deny_globs: [] },
       reservedPaths: [],
+      commands: new Map(),
       ...(alias === 'app' && options.app),
     };
   });

@@ -100,6 +100,7 @@ export const workdirAt = (root: string, { filters, ...options }: WorkdirOptions 
   agentMode: 'disabled',
   agentRuntimes: [],
   reservedPaths: [],
+  commands: new Map(),
   filters: { allow_hidden: false, default_deny: true, extra_deny_globs: [], ...filters },
   ...options,
 });

@@ -43,7 +43,8 @@ export const readAgentTaskResult: AgentTool = ({ bridge }) =>
     name: 'read_agent_task_result',
     title: "Read a task's result",
     description:
-      'Read the whole result of a task that succeeded, when `final_response_truncated` is true. ' +
+      'Read the whole result of a task that succeeded, when `final_response_truncated` is true, or ' +
+      "a command's whole output. " +
       'Pass `next_offset_bytes` as `offset_bytes` until `eof`.',
     hints: READS,
     scopes: AGENTS_OR_COMMANDS,

@@ -10,6 +10,7 @@ import {
 import { listAgentModels, listAgentRuntimes } from './discover.js';
 import { getAgentTask, readAgentTaskEvents, readAgentTaskResult } from './follow.js';
 import { getAgentTaskDiff, listAgentTasks, undoAgentTask } from './history.js';
+import { runCommand } from './run-command.js';
 import { submitAgentTask } from './submit.js';
 
 /** The agent tools of the groups that are on. */
@@ -18,8 +19,11 @@ export const createAgentTools = (
   bridge: Bridge,
 ): Tool[] =>
   [
-    ...(toolGroups.has('agents') ? AGENT_TOOLS : []),
-    ...(toolGroups.has('taskHistory') ? HISTORY_TOOLS : []),
+    ...new Set([
+      ...(toolGroups.has('agents') ? AGENT_TOOLS : []),
+      ...(toolGroups.has('commands') ? COMMAND_TOOLS : []),
+      ...(toolGroups.has('taskHistory') ? HISTORY_TOOLS : []),
+    ]),
   ].map((create) => create({ bridge, workdirs, toolGroups }));
 
 const AGENT_TOOLS = [
@@ -32,6 +36,15 @@ const AGENT_TOOLS = [
   respondAgentApproval,
   answerAgentQuestion,
   sendAgentMessage,
+  cancelAgentTask,
+];
+
+/** A command is a task, so it is followed and stopped with the same tools. */
+const COMMAND_TOOLS = [
+  runCommand,
+  getAgentTask,
+  readAgentTaskEvents,
+  readAgentTaskResult,
   cancelAgentTask,
 ];
 

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { findAgentsMd } from '../../../files/agents-md.js';
 import type { ServerSettings } from '../../../settings/settings.js';
 import { defineTool, READS, type Tool } from '../../tool.js';
 import { checkTarget } from './check-target.js';
@@ -21,6 +22,8 @@ export const listWorkdirsTool = (settings: ServerSettings): Tool =>
           binary_transfer: z.boolean(),
           agent_mode: z.enum(['disabled', 'review', 'workspace-write']),
           agent_runtimes: z.array(z.string()),
+          commands: z.array(z.object({ name: z.string(), takes_args: z.boolean() })).optional(),
+          agents_md: z.string().optional().describe("The file with the project's own guidance."),
         }),
       ),
     }),
@@ -33,6 +36,13 @@ export const listWorkdirsTool = (settings: ServerSettings): Tool =>
           binary_transfer: workdir.binaryTransfer,
           agent_mode: workdir.agentMode,
           agent_runtimes: workdir.agentRuntimes.toSorted(),
+          ...(workdir.commands.size > 0 && {
+            commands: Array.from(workdir.commands, ([name, { takesArgs }]) => ({
+              name,
+              takes_args: takesArgs,
+            })),
+          }),
+          ...findAgentsMd(workdir),
         })),
       },
     }),

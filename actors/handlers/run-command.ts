@@ -1,0 +1,51 @@
+import { type CommandRun, startCommand } from '../../bridge/commands/command-session.js';
+import { createId } from '../../bridge/tasks/ids.js';
+import { createJournal } from '../../bridge/tasks/journal.js';
+import { describeNewTask } from '../../bridge/tasks/new-task.js';
+import { resolveTaskIn } from '../../bridge/tasks/resolve-task.js';
+import { purgeOldTasks } from '../../bridge/tasks/retention.js';
+import { toSubmission } from '../../bridge/tasks/submission.js';
+import { COMMAND_RUNTIME } from '../../contract/commands.js';
+import { findCommand, findWorkdir } from '../../contract/policy.js';
+import type { Handler } from '../root.js';
+import { startTask } from '../start-task.js';
+import type { AcceptedTask } from '../task-job.js';
+import { getTask } from './reading.js';
+
+/** A command is a task like any other, whose runtime is the one program that the owner named. */
+export const runCommand: Handler<'command.run'> = (root, params, signal) => {
+  const { settings, store, results } = root;
+  const { name, args, path, wait_seconds } = params;
+  const workdir = findWorkdir(settings.workdirs, params.workdir);
+  const { words } = findCommand(workdir, name, args);
+  const submission = toSubmission({
+    runtime: COMMAND_RUNTIME,
+    workdir: workdir.alias,
+    path,
+    profile: 'workspace-write',
+    prompt: [name, ...args].join(' '),
+  });
+  const resolved = resolveTaskIn(settings, workdir, submission);
+  purgeOldTasks(root);
+
+  const id = createId('agt');
+  const run: CommandRun = {
+    taskId: id,
+    name,
+    words: [...words, ...args],
+    env: settings.agentEnv,
+    mask: (text) => resolved.mask.prose(text),
+    maxOutputBytes: settings.limits.max_spooled_result_bytes,
+    results,
+    onExit: (exitCode) =>
+      createJournal(root, id).note(() => store.tasks.setProgress(id, { exitCode })),
+  };
+  const runtime: AcceptedTask['runtime'] = {
+    name: COMMAND_RUNTIME,
+    startSession: ({ cwd }, host) => startCommand(run, cwd, host),
+  };
+  const facts = { runtimeVersion: null, inFlightRecovery: 'none', advice: undefined };
+  const row = describeNewTask(settings, { id, submission, resolved, ...facts });
+  startTask(root, { ...resolved, row, submission, runtime, resumeSessionId: undefined });
+  return getTask(root, { task_id: id, wait_seconds }, signal);
+};

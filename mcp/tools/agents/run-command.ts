@@ -1,0 +1,58 @@
+import { z } from 'zod';
+import { MAX_WAIT_SECONDS } from '../../../contract/limits.js';
+import { METHODS } from '../../../contract/methods.js';
+import { findCommand, findWorkdir } from '../../../contract/policy.js';
+import { taskView } from '../../../contract/tasks.js';
+import { resolveDirectory } from '../../../files/resolve-directory.js';
+import { defineTool } from '../../tool.js';
+import { showTask } from './brief.js';
+import { type AgentTool, callBridge, RUNS_AGENT } from './call-bridge.js';
+
+const { params } = METHODS['command.run'];
+
+/** Of the task's view, a command's caller needs only these. */
+const reply = z.object({
+  ...taskView.pick({ task_id: true, status: true }).shape,
+  ...taskView.pick({ exit_code: true, output: true }).required().shape,
+  ...taskView
+    .pick({
+      output_truncated: true,
+      error_code: true,
+      error_message: true,
+      warnings: true,
+      next_step: true,
+    })
+    .partial().shape,
+});
+
+export const runCommand: AgentTool = ({ bridge, workdirs }) =>
+  defineTool({
+    name: 'run_command',
+    title: 'Run a named command',
+    description:
+      'Run one of the commands that list_workdirs names for a workdir, such as its tests. It ' +
+      'waits, then gives `exit_code` and the end of the `output`. It runs as a task, and while ' +
+      'it runs nothing else can change that workdir.',
+    hints: RUNS_AGENT,
+    scopes: ['commands'],
+    input: params.extend({
+      wait_seconds: params.shape.wait_seconds.unwrap().default(MAX_WAIT_SECONDS),
+    }),
+    output: reply,
+    async run(args, signal) {
+      const workdir = findWorkdir(workdirs, args.workdir);
+      findCommand(workdir, args.name, args.args);
+      const path = resolveDirectory(workdir, args.path);
+      const { result: task } = await callBridge(bridge, 'command.run', { ...args, path }, signal);
+      return { result: reply.parse({ exit_code: null, output: '', ...showTask(task, true) }) };
+    },
+    audit: ({ workdir, name, path, args }, result) => ({
+      workdir,
+      command: result && name,
+      path,
+      arg_count: args.length,
+      task_id: result?.task_id,
+      status: result?.status,
+      exit_code: result?.exit_code,
+    }),
+  });
