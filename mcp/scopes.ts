@@ -31,6 +31,15 @@ export const offeredScopes = (
 export const mayUse = (caller: Caller, { scopes }: Pick<Tool, 'scopes'>): boolean =>
   scopes?.some((scope) => caller.scopes.includes(scope)) ?? false;
 
+/** Without this, a model would take the tools that its token hides for tools that the server lacks. */
+export function describeMissingScopes(caller: Caller | undefined): string {
+  const missing = SCOPES.filter((scope) => !caller?.scopes.includes(scope) && caller?.challengeFor(scope));
+  if (missing.length === 0) return '';
+  return ` This connection lacks these scopes, so their tools are not listed: ${missing.join(', ')}. ${HOW_TO_GRANT}`;
+}
+
+const HOW_TO_GRANT = 'The user can grant more by connecting ServerFS again.';
+
 /** A resource is the content of a file. */
 export const RESOURCES: Pick<ScopedTool, 'scopes'> = { scopes: ['read'] };
 
@@ -60,7 +69,7 @@ export function refuseScope(caller: Caller, log: Log, tool?: Tool): ScopeRefusal
   const { scopes = [] } = tool ?? RESOURCES;
   const challenge = scopes.map((scope) => caller.challengeFor(scope)).find(Boolean);
   const advice = challenge
-    ? 'Ask the user to connect ServerFS again, and to allow that on its consent page.'
+    ? HOW_TO_GRANT
     : "The server's settings do not offer it.";
   const failure = new ServerFsError(
     'INSUFFICIENT_SCOPE',

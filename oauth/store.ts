@@ -56,9 +56,8 @@ export function openRecords<Value>(
   return {
     get: (id) => read(pathOf(id), schema),
     put(id, value) {
-      for (const path of [stateDir, folder]) {
-        if (!existsSync(path)) ensurePrivateDir(path, 'STATE_UNUSABLE');
-      }
+      // Also refuses another user, such as root, whose files the server could not read.
+      for (const path of [stateDir, folder]) ensurePrivateDir(path, 'STATE_UNUSABLE');
       writeWhole(folder, pathOf(id), JSON.stringify(value));
     },
     remove: (id) => removeFiles([pathOf(id)]),

@@ -87,6 +87,7 @@ test.each([
     await client.connect(newTransport());
     expect((await call('read_text_file', READ)).content).toBe('hello\n');
     expect(await listed()).not.toContain('create_text_file');
+    expect(client.getInstructions()).toContain('their tools are not listed: write.');
 
     await expect(call('create_text_file', CREATE)).rejects.toThrow(UnauthorizedError);
     await logIn('Writing');
