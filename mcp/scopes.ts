@@ -32,8 +32,10 @@ export const mayUse = (caller: Caller, { scopes }: Pick<Tool, 'scopes'>): boolea
   scopes?.some((scope) => caller.scopes.includes(scope)) ?? false;
 
 /** Without this, a model would take the tools that its token hides for tools that the server lacks. */
-export function describeMissingScopes(caller: Caller | undefined): string {
-  const missing = SCOPES.filter((scope) => !caller?.scopes.includes(scope) && caller?.challengeFor(scope));
+export function describeMissingScopes(caller: Caller): string {
+  const missing = SCOPES.filter(
+    (scope) => !caller.scopes.includes(scope) && caller.challengeFor(scope),
+  );
   if (missing.length === 0) return '';
   return ` This connection lacks these scopes, so their tools are not listed: ${missing.join(', ')}. ${HOW_TO_GRANT}`;
 }
@@ -68,9 +70,7 @@ export interface ScopeRefusal {
 export function refuseScope(caller: Caller, log: Log, tool?: Tool): ScopeRefusal {
   const { scopes = [] } = tool ?? RESOURCES;
   const challenge = scopes.map((scope) => caller.challengeFor(scope)).find(Boolean);
-  const advice = challenge
-    ? HOW_TO_GRANT
-    : "The server's settings do not offer it.";
+  const advice = challenge ? HOW_TO_GRANT : "The server's settings do not offer it.";
   const failure = new ServerFsError(
     'INSUFFICIENT_SCOPE',
     `this connection was not granted the scope ${scopes.join(' or ')}. Nothing was done. ${advice}`,

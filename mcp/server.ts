@@ -16,6 +16,7 @@ import { LegacyServer } from './legacy-server.js';
 import { FILE_TEMPLATE, readResource } from './read-resource.js';
 import { createReplyMemory } from './reply-memory.js';
 import {
+  describeMissingScopes,
   logFor,
   mayUse,
   RESOURCES,
@@ -57,8 +58,12 @@ export function createServerFactory(
       .map(({ tool, listed }) => withSecuritySchemes(listed, tool));
   }
 
-  const instructions = instructionsFor(tools);
+  const forAll = instructionsFor(tools);
   return (caller, connection) => {
+    const instructions = caller
+      ? instructionsFor(tools.filter((tool) => mayUse(caller, tool))) +
+        describeMissingScopes(caller)
+      : forAll;
     const callLog = caller ? logFor(caller, log) : log;
     const server = new (connection?.era === 'legacy' ? LegacyServer : Server)(
       { name: 'ServerFS', version: VERSION },
