@@ -8,6 +8,7 @@ import { createFixtures } from './fixtures.js';
 import { describeMachine } from './machine.js';
 import { stopping } from './measure.js';
 import { busy } from './rows/busy.js';
+import { calls } from './rows/calls.js';
 import { discovery, submit } from './rows/codex.js';
 import { largerFile, moreEvents, moreFiles } from './rows/growth.js';
 import { history } from './rows/history.js';
@@ -33,6 +34,7 @@ const ROWS: Record<string, Row> = {
   'larger-file': largerFile,
   'more-events': moreEvents,
   busy,
+  calls,
 };
 
 program

@@ -38,6 +38,7 @@ export async function connectTo(script: string, args: string[], env: { HOME: str
 
   return {
     client,
+    home: env.HOME,
     call: toolCaller(client as never).call,
     /** Resident memory in MB: `VmRSS` is the present amount, and `VmHWM` the most so far. */
     memory(field: 'VmRSS' | 'VmHWM') {

@@ -46,7 +46,9 @@ test.each(defined)('only $folder and the registry name $name', ({ folder, name }
   const naming = sources.filter((file) => codeOf(file).toLowerCase().includes(name));
   expect(naming).toContain(`${folder}definition.ts`);
   const others = naming.filter((file) => !file.startsWith(folder));
-  expect(others.filter((file) => file !== 'runtimes/registry.ts')).toEqual([]);
+  // The second names the programs as MCP clients, not as runtimes.
+  const allowed = ['runtimes/registry.ts', 'mcp/fit-to-client.ts'];
+  expect(others.filter((file) => !allowed.includes(file))).toEqual([]);
 });
 
 describe('a runtime beyond those of the first release', () => {
