@@ -25,7 +25,18 @@ const capabilities = z.object({
   in_flight_recovery: z.string(),
   model_override: z.boolean(),
 });
-export type Capabilities = Readonly<z.infer<typeof capabilities>>;
+
+/** Only an agent that the owner named can tell these, once it runs, so its entry leaves them out. */
+type KnownLate = 'persistent_session' | 'interactive_question' | 'model_override';
+type Declared = z.infer<typeof capabilities>;
+
+export type Capabilities = Readonly<
+  Omit<Declared, KnownLate> &
+    Partial<Pick<Declared, KnownLate>> & {
+      /** Present if the runtime refuses every review. */
+      read_only_review?: false;
+    }
+>;
 
 /** Only `name` and `available` are certain: a probe that crashed knows nothing else. */
 export const runtimeEntry = z.looseObject({

@@ -5,9 +5,10 @@ import type { Exit } from '../linux/guard/guarded-process.js';
 /** What a message needs in order to name a provider and tell its user what to do. */
 export interface Provider {
   readonly title: string;
-  readonly npmPackage: string;
   readonly binVariable: string;
-  readonly loginCommand: string;
+  /** These two are unknown for an agent that the owner named. */
+  readonly npmPackage?: string;
+  readonly loginCommand?: string;
   /** An older CLI is reported as unavailable, and gets no task. */
   readonly oldestVersion?: string;
 }
@@ -15,7 +16,12 @@ export interface Provider {
 const QUOTED_STDERR_LENGTH = 500;
 
 export const describeMissing = ({ title, npmPackage, binVariable }: Provider): string =>
-  `${title} is not installed. Run \`npm install -g ${npmPackage}\`, or set ${binVariable} to its executable.`;
+  npmPackage
+    ? `${title} is not installed. Run \`npm install -g ${npmPackage}\`, or set ${binVariable} to its executable.`
+    : `${title} is not installed. Install the program that ${binVariable} starts, or give its full path there.`;
+
+export const describeLogin = ({ loginCommand }: Provider): string =>
+  `${loginCommand ? `Run \`${loginCommand}\`` : 'Log in to it'} as the user that runs ServerFS`;
 
 /** The cause and the remedy, if `version` is older than the provider's oldest. */
 export function describeOutdated(provider: Provider, version: string): string | undefined {
@@ -52,7 +58,7 @@ export const providerError = (provider: Provider, detail: string): ServerFsError
 export const loggedOutError = (provider: Provider, detail: string): ServerFsError =>
   new ServerFsError(
     'AGENT_PROVIDER_ERROR',
-    `${provider.title} is not logged in. Run \`${provider.loginCommand}\` as the user that runs ServerFS, then submit again. It said: ${detail}`,
+    `${provider.title} is not logged in. ${describeLogin(provider)}, then submit again. It said: ${detail}`,
   );
 
 export const reviewRefusedError = (provider: Provider, reason: string): ServerFsError =>

@@ -5,6 +5,7 @@ const FOLDERS = await Promise.all([
   import('./codex/definition.js'),
   import('./claude/definition.js'),
   import('./qoder/definition.js'),
+  import('./acp/definition.js'),
 ]);
 
 export const RUNTIMES: readonly RuntimeDefinition[] = FOLDERS.flatMap(

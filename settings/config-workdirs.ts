@@ -2,6 +2,7 @@ import type { Environment } from '../contract/environment.js';
 import type { Setting } from '../contract/settings/setting.js';
 import type { BridgeConfig } from './bridge-config.js';
 import { readCommands } from './commands.js';
+import { assertKnownRuntimes } from './owners-agents.js';
 import { existingFolder, resolvePath } from './paths.js';
 import { readSettings } from './read-setting.js';
 import { type PrivatePaths, reservedPaths } from './reserved-paths.js';
@@ -30,6 +31,7 @@ export function configWorkdirs(
     const sources = { env: {}, json: entry };
     const { alias = '', path = '', readOnly } = readSettings(SLOT, sources);
     const { mode, runtimes = [] } = readSettings(AGENT_POLICY, sources);
+    assertKnownRuntimes(key(AGENT_POLICY.runtimes), runtimes, { env, json: config });
     const disabled = runtimes.find((runtime) => !enabled.includes(runtime));
     if (disabled) {
       throw new SettingsError(

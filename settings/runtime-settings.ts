@@ -1,17 +1,12 @@
 // The settings of the registered runtimes: the rows that they all have, and each one's own.
 import { z } from 'zod';
+import { runtimeName } from '../contract/runtimes.js';
 import { jsonBoolean, jsonSecondsAsMs, jsonText } from '../contract/settings/json-values.js';
 import type { Setting, SettingTable } from '../contract/settings/setting.js';
-import {
-  boolean,
-  list,
-  oneOf,
-  secondsAsMs,
-  text,
-  type Value,
-} from '../contract/settings/values.js';
+import { boolean, list, secondsAsMs, text, type Value } from '../contract/settings/values.js';
 import type { EnabledRuntime, RuntimeDefinition, RuntimeSetting } from '../runtimes/definition.js';
 import { RUNTIME_NAMES, RUNTIMES } from '../runtimes/registry.js';
+import { assertKnownRuntimes, LAUNCH_LINES, readOwnersAgents } from './owners-agents.js';
 import { existingFolder, resolvePath } from './paths.js';
 import {
   findSetting,
@@ -54,32 +49,55 @@ const commonRows = ({ name, command }: RuntimeDefinition) =>
 
 const ownRows = ({ settings = {} }: RuntimeDefinition): RuntimeSetting[] => Object.values(settings);
 
-export const RUNTIME_SETTINGS: readonly Setting[] = RUNTIMES.flatMap((definition) => [
-  enabledRow(definition),
-  ...Object.values(commonRows(definition)),
-  ...ownRows(definition),
-]);
+export const RUNTIME_SETTINGS: readonly Setting[] = [
+  ...RUNTIMES.flatMap((definition) => [
+    enabledRow(definition),
+    ...Object.values(commonRows(definition)),
+    ...ownRows(definition),
+  ]),
+  LAUNCH_LINES,
+];
 
-/** Sorted and distinct. */
+const typedName = z
+  .string()
+  .toLowerCase()
+  .refine(
+    (name) => runtimeName.safeParse(name).success,
+    `must be one of ${RUNTIME_NAMES.join(', ')}`,
+  );
+
+/** Sorted and distinct. The owner may add names, so `assertKnownRuntimes` checks that they exist. */
 export const runtimeList: Value<string[]> = list
-  .pipe(z.array(oneOf(RUNTIME_NAMES)).min(1, `must name one of ${RUNTIME_NAMES.join(', ')}`))
+  .pipe(z.array(typedName).min(1, `must name one of ${RUNTIME_NAMES.join(', ')}`))
   .transform((names) => [...new Set(names)].sort());
 
 /** Sorted and distinct. The Python ServerFS had a runtime called `fake`, which is left out. */
 export const jsonRuntimeList: z.ZodType<string[]> = z
-  .array(z.enum([...RUNTIME_NAMES, 'fake']))
+  .array(runtimeName)
   .transform((names) => [...new Set(names)].filter((name) => name !== 'fake').sort());
 
-/** The names of the runtimes that the JSON config turns on. */
+/** The names of the runtimes that the JSON config turns on. A launch line turns on its agent. */
 export const enabledRuntimes = (sources: Sources): string[] =>
-  RUNTIMES.filter((each) => readSetting(enabledRow(each), sources)).map(({ name }) => name);
+  [
+    ...RUNTIMES.filter((each) => readSetting(enabledRow(each), sources)),
+    ...readOwnersAgents(sources),
+  ].map(({ name }) => name);
 
 export function readRuntimes(
   sources: Sources,
   names: readonly string[],
 ): Record<string, EnabledRuntime> {
-  const named = RUNTIMES.filter(({ name }) => names.includes(name));
-  return Object.fromEntries(named.map((each) => [each.name, readRuntime(each, sources)]));
+  assertKnownRuntimes('Each runtime of a workdir', names, sources);
+  const isNamed = ({ name }: RuntimeDefinition): boolean => names.includes(name);
+  // A launch line is the only setting of its agent. The home folder is for a `~` in it.
+  const noSettings = { env: { HOME: sources.env.HOME } };
+  const enabled = [
+    ...RUNTIMES.filter(isNamed).map((each) => readRuntime(each, sources)),
+    ...readOwnersAgents(sources)
+      .filter(isNamed)
+      .map((each) => readRuntime(each, noSettings)),
+  ];
+  return Object.fromEntries(enabled.map((each) => [each.definition.name, each]));
 }
 
 /** One sentence for each setting that the user turned on and that has no effect. */

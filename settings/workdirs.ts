@@ -3,6 +3,7 @@ import type { AgentPolicy } from '../contract/policy.js';
 import type { Setting, ValuesOf } from '../contract/settings/setting.js';
 import { readCommands } from './commands.js';
 import type { Flags } from './flags.js';
+import { assertKnownRuntimes } from './owners-agents.js';
 import { parseValue } from './parse-value.js';
 import {
   findInSlot,
@@ -18,6 +19,7 @@ import { runtimeList } from './runtime-settings.js';
 import type { Workdir } from './settings.js';
 import { SettingsError } from './settings-error.js';
 import { type Slot, slotsFromArguments, slotsFromEnvironment } from './slots.js';
+import { REMOTE_BRIDGE } from './table/server.js';
 import { AGENT_POLICY, FILTERS, SLOT, WORKDIR } from './table/workdirs.js';
 
 /** The workdirs of the command line or, if it names none, of the environment. */
@@ -92,6 +94,11 @@ export function assertAgentPolicy(
   }
 }
 
+/** A Bridge that runs apart has launch lines that its server does not see. */
+function assertKnownHere(setting: string, names: readonly string[], sources: Sources): void {
+  if (!readSetting(REMOTE_BRIDGE.enabled, sources)) assertKnownRuntimes(setting, names, sources);
+}
+
 function readAgentPolicy(
   { alias }: Slot,
   readOnly: boolean,
@@ -102,12 +109,14 @@ function readAgentPolicy(
   if (flags.agents !== undefined) {
     const writes = flags.write || (mode === 'workspace-write' && !readOnly);
     const agentRuntimes = parseValue('--agents', flags.agents, runtimeList);
+    assertKnownHere('--agents', agentRuntimes, sources);
     return { alias, agentMode: writes ? 'workspace-write' : 'review', agentRuntimes };
   }
   const { env, slot } = sources;
   const inherited = findSetting(AGENT_POLICY.runtimes, sources);
   // A slot that turns agents off does not inherit the global list.
   const listed = mode === 'disabled' ? findInSlot(AGENT_POLICY.runtimes, env, slot) : inherited;
+  if (inherited) assertKnownHere(inherited.name, inherited.value, sources);
   const policy = { alias, agentMode: mode, agentRuntimes: listed?.value ?? [] };
   assertAgentPolicy(
     { ...policy, readOnly },

@@ -1,8 +1,6 @@
-import { oneOf } from '../../contract/settings/values.js';
-import { RUNTIME_NAMES } from '../../runtimes/registry.js';
 import { readEnvironment } from '../../settings/environment.js';
 import type { Flags } from '../../settings/flags.js';
-import { parseValue } from '../../settings/parse-value.js';
+import { assertKnownRuntimes } from '../../settings/owners-agents.js';
 import { readBridgeSettings } from '../../settings/read-bridge-settings.js';
 import { readRuntimes } from '../../settings/runtime-settings.js';
 import { SettingsError } from '../../settings/settings-error.js';
@@ -24,9 +22,13 @@ export function runLive({
   if (typed === undefined || model === undefined) {
     throw new SettingsError('--live needs --runtime NAME and --model ID. It never picks a model.');
   }
-  const runtime = parseValue('--runtime', typed, oneOf(RUNTIME_NAMES));
+  const runtime = typed.trim().toLowerCase();
   const { bridge } = readBridgeSettings(flags);
-  const named = readRuntimes({ env: readEnvironment(flags.envFile) }, [runtime]);
-  const settings = { ...bridge, runtimes: { ...named, ...bridge.runtimes } };
+  if (Object.hasOwn(bridge.runtimes, runtime))
+    return runLiveCheck(bridge, { runtime, model, json });
+
+  const sources = { env: readEnvironment(flags.envFile) };
+  assertKnownRuntimes('--runtime', [runtime], sources);
+  const settings = { ...bridge, runtimes: readRuntimes(sources, [runtime]) };
   return runLiveCheck(settings, { runtime, model, json });
 }

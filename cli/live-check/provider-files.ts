@@ -8,6 +8,7 @@ export function watchSettings(paths: readonly string[]): () => Verdict {
   const files = paths.map((path) => ({ path, before: readState(path) }));
 
   return () => {
+    if (files.length === 0) return notDone('Where this agent keeps its settings is not known.');
     const compared = files.map((file) => ({ ...file, after: readState(file.path) }));
     return passedIf(
       compared.every(({ before, after }) => before?.sha256 === after?.sha256),

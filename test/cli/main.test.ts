@@ -30,7 +30,11 @@ test.each([
     'SERVERFS_AGENT_BRIDGE_STATE_DIR: /dev/null is not a folder.',
   ],
   [['.', '--wirte'], {}, "unknown option '--wirte' (Did you mean --write?)"],
-  [['.', '--agents', 'gemini'], {}, '--agents must be one of codex, claude, qoder, not "gemini".'],
+  [
+    ['.', '--agents', 'acme'],
+    {},
+    '--agents must be one of codex, claude, qoder, gemini, opencode, qwen, copilot, not "acme". To add an ACP agent of that name, set SERVERFS_ACP_ACME_COMMAND.',
+  ],
   [
     ['.'],
     { SERVERFS_ALLOW_HIDDEN: 'ja' },

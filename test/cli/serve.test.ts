@@ -35,7 +35,7 @@ test('a files-only server loads no XState, SQLite, adapter or provider SDK', asy
   // One imported package and one required, so both ways of loading are seen.
   expect(loaded).toMatch(/node_modules\/zod\/.*node_modules\/koffi\//s);
   expect(loaded).not.toMatch(
-    /xstate|sqlite|agent-sdk|@typesafe-ai|dist\/(?:actors|bridge|machines|persistence)\//,
+    /xstate|sqlite|agent-sdk|agentclientprotocol|@typesafe-ai|dist\/(?:actors|bridge|machines|persistence)\//,
   );
   const ofRuntimes = loaded.match(/(?<=dist\/runtimes\/).*/g) ?? [];
   expect(ofRuntimes.filter((file) => !file.endsWith('/definition.js'))).toEqual(['registry.js']);

@@ -5,10 +5,11 @@ import { expect, test } from 'vitest';
 import { askVersionAlone } from '../../actors/probe-job.js';
 import { loadRuntimes } from '../../runtimes/load-runtimes.js';
 import { RUNTIME_NAMES } from '../../runtimes/registry.js';
+import { INSTALLED_RUNTIMES } from '../support/providers.js';
 import { scratch } from '../support/scratch.js';
 import { setUp } from './harness.js';
 
-test.each(RUNTIME_NAMES)('the probe of %s finds its version', async (name) => {
+test.each(INSTALLED_RUNTIMES)('the probe of %s finds its version', async (name) => {
   const { runtime, endpoint } = await setUp(name);
   expect(await runtime.probe(askVersionAlone)).toEqual({
     available: true,

@@ -42,7 +42,7 @@ export async function setUp(
   execFileSync('git', ['init', '--quiet'], { cwd, env: providers.agentEnv });
 
   const runtime = await loadRuntime(
-    { ...providers.runtimes[name], ...world.settings },
+    { ...(providers.runtimes[name] ?? providers.acpRuntimes[name]), ...world.settings },
     { ...providers.agentEnv, ...world.env },
   );
   const settingsBefore = providers.readSettings(cwd);

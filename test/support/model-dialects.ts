@@ -14,6 +14,8 @@ export interface Dialect {
   openReply(
     send: Send,
     model: string,
+    /** Sends an event that has no name. */
+    sendData: (data: string) => void,
   ): {
     /** Streams the text, and returns the way to finish its message. */
     text(text: string, final: boolean): () => void;

@@ -3,6 +3,7 @@ import { EventEmitter, once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
+import { findChatDialect } from './chat-dialects.js';
 import { type Call, type Dialect, messages, responses } from './model-dialects.js';
 import { nextReply, type Step } from './model-script.js';
 
@@ -37,11 +38,12 @@ export async function startModelEndpoint() {
   const signals = new EventEmitter().setMaxListeners(0);
 
   async function answer(request: IncomingMessage, response: ServerResponse) {
-    const dialect = DIALECTS[request.url!.split('?')[0]!];
+    const path = request.url!.split('?')[0]!;
+    const { dialect = DIALECTS[path], model: modelInPath } = findChatDialect(path);
     if (!dialect) return refuse(response, 404, errorBody('Only model requests are served.'));
 
     const body = await json(request);
-    const { model } = body as { model: string };
+    const model = modelInPath ?? (body as { model: string }).model;
     const conversation = dialect.conversation(body);
     const { steps, results } = nextReply(conversation);
     const prompt = conversation.flatMap((entry) => ('user' in entry ? entry.user : [])).join('\n');
@@ -62,7 +64,8 @@ export async function startModelEndpoint() {
     response.writeHead(200, { 'content-type': 'text/event-stream' });
     const send = (type: string, data?: object) =>
       response.write(`event: ${type}\ndata: ${JSON.stringify({ type, ...data })}\n\n`);
-    const reply = dialect.openReply(send, isRerouted ? SUBSTITUTE_MODEL : model);
+    const sendData = (data: string) => response.write(`data: ${data}\n\n`);
+    const reply = dialect.openReply(send, isRerouted ? SUBSTITUTE_MODEL : model, sendData);
     const fill = (text: string) =>
       text.replaceAll('{model}', () => model).replaceAll('{result}', () => results.at(-1) ?? '');
     for (const next of steps.flatMap((each) => (each.do === 'together' ? each.calls : each))) {

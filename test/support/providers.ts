@@ -10,9 +10,21 @@ import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { RUNTIMES } from '../../runtimes/registry.js';
+import { readRuntimes } from '../../settings/runtime-settings.js';
+import {
+  ACP_SETTINGS_FILES,
+  type AcpSettings,
+  acpEnv,
+  acpSettings,
+  acpVariables,
+  REAL_ACP_AGENTS,
+} from './acp-agents.js';
+
+/** The runtimes whose programs the project's own `npm install` brings, or stands in for. */
+export const INSTALLED_RUNTIMES = ['codex', 'claude', 'qoder'] as const;
 
 /** What the user has added to each provider's own settings. */
-export interface UserSettings {
+export interface UserSettings extends AcpSettings {
   /** Lines for `config.toml`. Write `features.x = true`, since `features` is open already. */
   readonly codex?: string;
   readonly claude?: object;
@@ -22,12 +34,15 @@ export interface UserSettings {
 export type Providers = ReturnType<typeof createProviders>;
 
 /**
- * Sets up the real Codex and Claude Code, and the stand-in Qoder CLI, for a throw-away user whose
- * model is `endpoint`. It all lives in `root`, which should not be inside a workdir.
+ * Sets up the real Codex and Claude Code, the stand-in Qoder CLI and the ACP agents for a throw-away
+ * user whose model is `endpoint`. It all lives in `root`, which should not be inside a workdir.
  */
 export function createProviders(root: string, endpoint: { url: string }, user: UserSettings = {}) {
   const home = join(root, 'home');
   const settingsFiles = {
+    ...Object.fromEntries(
+      Object.entries(ACP_SETTINGS_FILES).map(([name, path]) => [name, join(home, path)]),
+    ),
     codex: join(home, '.codex/config.toml'),
     claude: join(home, '.claude/settings.json'),
     qoder: join(home, '.qoder/settings.json'),
@@ -40,6 +55,9 @@ export function createProviders(root: string, endpoint: { url: string }, user: U
   writeFileSync(settingsFiles.codex, `${codexConfig(endpoint.url)}${user.codex ?? ''}\n`);
   writeFileSync(settingsFiles.claude, JSON.stringify(user.claude ?? {}));
   writeFileSync(settingsFiles.qoder, JSON.stringify(user.qoder ?? {}));
+  for (const [name, settings] of Object.entries(acpSettings(endpoint.url))) {
+    writeFileSync(settingsFiles[name], JSON.stringify({ ...settings, ...user[name] }, null, 2));
+  }
   // Node's own folder stays off the PATH: globally installed agents live there too.
   if (!existsSync(nodeLink)) symlinkSync(process.execPath, nodeLink);
 
@@ -52,7 +70,9 @@ export function createProviders(root: string, endpoint: { url: string }, user: U
     CLAUDE_CODE_MAX_RETRIES: '0',
     CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
     STAND_IN_QODER_MODEL_URL: endpoint.url,
+    ...acpEnv(endpoint.url),
   };
+  const acp = acpVariables(endpoint.url, home);
   const common = (name: keyof typeof BINS) => ({
     definition: RUNTIMES.find((definition) => definition.name === name)!,
     bin: BINS[name],
@@ -76,9 +96,11 @@ export function createProviders(root: string, endpoint: { url: string }, user: U
     /** These two go into `BridgeSettings`. */
     runtimes,
     agentEnv,
+    acpRuntimes: readRuntimes({ env: acp }, [...REAL_ACP_AGENTS, 'small']),
     /** The whole environment for a `serverfs` process. */
     env: {
       ...agentEnv,
+      ...acp,
       SERVERFS_CODEX_BIN: BINS.codex,
       SERVERFS_CLAUDE_BIN: BINS.claude,
       SERVERFS_QODER_BIN: BINS.qoder,
@@ -87,7 +109,11 @@ export function createProviders(root: string, endpoint: { url: string }, user: U
     readSettings(workdir: string) {
       const files = [
         ...Object.values(settingsFiles),
-        ...['.codex/rules/default.rules', '.config/git/ignore'].map((path) => join(home, path)),
+        ...[
+          '.codex/rules/default.rules',
+          '.config/git/ignore',
+          '.copilot/permissions-config.json',
+        ].map((path) => join(home, path)),
         ...PROJECT_SETTINGS.map((path) => join(workdir, path)),
       ];
       return Object.fromEntries(
@@ -103,6 +129,9 @@ const PROJECT_SETTINGS = [
   '.claude/settings.local.json',
   '.qoder/settings.json',
   '.qoder/settings.local.json',
+  '.gemini/settings.json',
+  '.qwen/settings.json',
+  'opencode.json',
 ];
 
 // Analytics and plugins would reach for the internet, and the sandbox leaves marks in a shared /tmp.

@@ -21,6 +21,7 @@ export const UNRESTRICTED: UserSettings = {
   codex: 'sandbox_mode = "danger-full-access"',
   claude: { permissions: { allow: ['Bash'] } },
   qoder: { permissions: { allow: ['Bash'] } },
+  small: { asks: false },
 };
 
 /** A real client, server and agent on the workdir `app`. Only the model is scripted. */

@@ -2,12 +2,12 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { RUNTIME_NAMES } from '../../runtimes/registry.js';
 import { script, step } from '../support/model-endpoint.js';
 import { until } from '../support/processes.js';
+import { INSTALLED_RUNTIMES } from '../support/providers.js';
 import { startAgentServer } from './agent-server.js';
 
-const CASES = RUNTIME_NAMES.flatMap((runtime) => [
+const CASES = INSTALLED_RUNTIMES.flatMap((runtime) => [
   { runtime, apart: false, route: 'in process' },
   { runtime, apart: true, route: 'over the socket' },
 ]);
@@ -80,7 +80,7 @@ test.each(['codex', 'claude'] as const)('a message steers %s in mid-task', async
   });
 });
 
-test.each(RUNTIME_NAMES)(
+test.each(INSTALLED_RUNTIMES)(
   'on %s a 1 MB tool call succeeds, and a 300 KB answer reads back exactly',
   async (runtime) => {
     const { call, run, respond, workdir } = await startAgentServer(runtime);
@@ -103,7 +103,7 @@ test.each(RUNTIME_NAMES)(
   },
 );
 
-test.each(RUNTIME_NAMES)(
+test.each(INSTALLED_RUNTIMES)(
   'reviews on %s run beside each other in a read-only workdir, and write nothing',
   async (runtime) => {
     const { submit, settle, endpoint, workdir } = await startAgentServer(runtime, { write: false });

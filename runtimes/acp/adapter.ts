@@ -1,0 +1,79 @@
+import type { Environment } from '../../contract/environment.js';
+import { ServerFsError } from '../../contract/errors.js';
+import type { Spawn } from '../../linux/guard/guarded-process.js';
+import { createProbe, findExecutable } from '../create-probe.js';
+import type { RuntimeSettings } from '../definition.js';
+import { describeMissing, reviewRefusedError } from '../provider.js';
+import type { Adapter } from '../runtime.js';
+import type { AcpAgent } from './agent.js';
+import { Connection } from './connection.js';
+import { listModels } from './list-models.js';
+import { AcpSession } from './session.js';
+import { readSessionHandle } from './session-handle.js';
+
+/** Most of it is the agent's start, which takes many seconds on a busy machine. */
+const DISCOVERY_TIMEOUT_MS = 45_000;
+
+export async function createAdapter(
+  agent: AcpAgent,
+  settings: RuntimeSettings,
+  env: Environment,
+): Promise<Adapter> {
+  const { provider } = agent;
+  const addedEnv = await agent.loadAddedEnv?.();
+  const start = (spawn: Spawn, cwd: string, extraArgs: readonly string[] = []): Connection =>
+    new Connection(
+      agent,
+      spawn({
+        file: findExecutable(settings.bin, env)?.file ?? settings.bin,
+        args: [...agent.args, ...extraArgs],
+        cwd,
+        env: { ...env, ...addedEnv?.(env) },
+      }),
+    );
+
+  return {
+    probe: createProbe(provider, settings, env).probe,
+    assertProfile(profile) {
+      if (profile !== 'review') return;
+      throw reviewRefusedError(
+        provider,
+        'nothing proves that it cannot write. Use another runtime, or the profile "workspace-write" in a workdir that allows it.',
+      );
+    },
+    assertEffort() {
+      if (!agent.hasNoEffort) return;
+      const message = `${provider.title} takes no effort. Leave it out.`;
+      throw new ServerFsError('AGENT_EFFORT_NOT_SUPPORTED', message);
+    },
+    startSession(task, host) {
+      const earlier = task.resumeSessionId ? readSessionHandle(task.resumeSessionId) : undefined;
+      const model = task.model ?? earlier?.model;
+      const connection = start(host.spawn, task.cwd, model ? agent.argsForModel?.(model) : []);
+      return new AcpSession(connection, { ...task, model, resumeSessionId: earlier?.id }, host);
+    },
+    discovery: {
+      scope: 'runtime_catalog',
+      source: 'acp_session',
+      timeoutMs: DISCOVERY_TIMEOUT_MS,
+      open(spawn) {
+        // No project's settings apply in this folder.
+        const connection = start(spawn, '/');
+        return {
+          connect: () => connection.initialize(),
+          list: () => listModels(connection, '/'),
+          disconnect: () => connection.close(),
+        };
+      },
+    },
+  };
+}
+
+/** A launch line may begin with `npx` or `node`, whose `--version` says nothing about the agent. */
+export const createOwnersAdapter: typeof createAdapter = async (agent, settings, env) => ({
+  ...(await createAdapter(agent, settings, env)),
+  probe: async () =>
+    findExecutable(settings.bin, env)
+      ? { available: true, version: 'unknown' }
+      : { available: false, missing: true, detail: describeMissing(agent.provider) },
+});

@@ -1,0 +1,153 @@
+import { basename, join } from 'node:path';
+import type { Words } from '../../contract/settings/command-line.js';
+import type { RuntimeDefinition } from '../definition.js';
+import type { AcpAgent } from './agent.js';
+
+/** An agent that ServerFS is tested with. */
+interface KnownAgent extends AcpAgent {
+  /** The runtime's name, and its program's. */
+  readonly name: string;
+  readonly ownFiles: readonly string[];
+}
+
+const KNOWN_AGENTS: readonly KnownAgent[] = [
+  {
+    name: 'gemini',
+    provider: {
+      title: 'Gemini CLI',
+      npmPackage: '@google/gemini-cli',
+      oldestVersion: '0.72.0',
+      binVariable: 'SERVERFS_GEMINI_BIN',
+      loginCommand: 'gemini',
+    },
+    args: ['--acp'],
+    swapsUnlistedModels: /^(?:gemini-|none$)/,
+    modelAliases: /^(?:auto|pro$|flash)/,
+    hasNoEffort: true,
+    commandIsTitle: true,
+    usage: 'turn',
+    ownFiles: ['.gemini', '.geminiignore', 'GEMINI.md'],
+    settingsFiles: (home, project, env) =>
+      [env.GEMINI_CLI_HOME || home, project].map((root) => join(root, '.gemini/settings.json')),
+  },
+  {
+    name: 'opencode',
+    provider: {
+      title: 'OpenCode',
+      npmPackage: 'opencode-ai',
+      oldestVersion: '1.19.5',
+      binVariable: 'SERVERFS_OPENCODE_BIN',
+      loginCommand: 'opencode auth login',
+    },
+    args: ['acp'],
+    loadAddedEnv: async () => (await import('./opencode-env.js')).openCodeEnv,
+    ownFiles: ['.opencode', 'opencode.json', 'opencode.jsonc', 'AGENTS.md'],
+    settingsFiles: (home, project, env) =>
+      [join(env.XDG_CONFIG_HOME || join(home, '.config'), 'opencode'), project].flatMap((root) =>
+        ['opencode.json', 'opencode.jsonc'].map((name) => join(root, name)),
+      ),
+  },
+  {
+    name: 'qwen',
+    provider: {
+      title: 'Qwen Code',
+      npmPackage: '@qwen-code/qwen-code',
+      oldestVersion: '0.24.4',
+      binVariable: 'SERVERFS_QWEN_BIN',
+      loginCommand: 'qwen',
+    },
+    args: ['--acp'],
+    // This replaces the user's fallback models. It skips an unknown one, but ignores an empty list.
+    argsForModel: () => ['--fallback-model', 'openai:serverfs-no-fallback'],
+    replacedMode: { from: 'auto', to: 'default' },
+    questions: 'permission',
+    usage: 'reply',
+    ownFiles: ['.qwen', '.qwenignore', 'QWEN.md', 'AGENTS.md', '.mcp.json'],
+    settingsFiles: (home, project, env) =>
+      [env.QWEN_HOME || join(home, '.qwen'), join(project, '.qwen')].map((root) =>
+        join(root, 'settings.json'),
+      ),
+  },
+  {
+    name: 'copilot',
+    provider: {
+      title: 'Copilot CLI',
+      npmPackage: '@github/copilot',
+      oldestVersion: '1.0.102',
+      binVariable: 'SERVERFS_COPILOT_BIN',
+      loginCommand: 'copilot login',
+    },
+    args: ['--acp'],
+    // Without this, an error about the chosen model names the default one.
+    argsForModel: (model) => [`--model=${model}`],
+    unlistedModelOption: 'model',
+    usage: 'process',
+    announcedNotices: {
+      capability: 'github.com/copilot',
+      method: 'github.com/copilot/sessionEvent',
+    },
+    ownFiles: ['.copilot', '.github', 'AGENTS.md', '.mcp.json'],
+    settingsFiles: (home, project, env) => [
+      ...['settings.json', 'permissions-config.json'].map((name) =>
+        join(env.COPILOT_HOME || join(home, '.copilot'), name),
+      ),
+      join(project, '.github/copilot/settings.json'),
+    ],
+  },
+];
+
+/** The protocol cannot steer a turn, nor show that an agent is unable to write. */
+const CAPABILITIES = {
+  live_steer: false,
+  read_only_review: false,
+  interactive_approval: true,
+} as const;
+
+const loadLiveCheck =
+  (agent: AcpAgent): RuntimeDefinition['loadLiveCheck'] =>
+  async (_settings, env) =>
+    (await import('./live-check.js')).createLiveCheck(agent, env);
+
+const routingHint = (title: string): string =>
+  `The prompt asks for ${title}, or needs one of its own features. It cannot run a review.`;
+
+const defineKnown = (agent: KnownAgent): RuntimeDefinition => ({
+  name: agent.name,
+  provider: agent.provider,
+  command: agent.name,
+  capabilities: {
+    ...CAPABILITIES,
+    persistent_session: true,
+    interactive_question: agent.questions !== undefined,
+    in_flight_recovery: 'session-resume',
+    model_override: true,
+  },
+  routingHint: routingHint(agent.provider.title),
+  ownFiles: agent.ownFiles,
+  loadAdapter: async (settings, env) =>
+    (await import('./adapter.js')).createAdapter(agent, settings, env),
+  loadLiveCheck: loadLiveCheck(agent),
+});
+
+export const definitions = KNOWN_AGENTS.map(defineKnown);
+
+/** An agent that the owner started with a line of their own. What only it can tell is left out. */
+export function defineOwnersAgent(name: string, [program, ...args]: Words): RuntimeDefinition {
+  const agent: AcpAgent = {
+    provider: { title: name, binVariable: `SERVERFS_ACP_${name.toUpperCase()}_COMMAND` },
+    args,
+    questions: 'form',
+  };
+  return {
+    name,
+    provider: agent.provider,
+    command: program,
+    capabilities: { ...CAPABILITIES, in_flight_recovery: 'unknown' },
+    routingHint: routingHint(name),
+    // Most agents name the folder of their settings after themselves.
+    ownFiles: [`.${name}`, `.${basename(program)}`, 'AGENTS.md'],
+    loadAdapter: async (settings, env) =>
+      (await import('./adapter.js')).createOwnersAdapter(agent, settings, env),
+    loadLiveCheck: loadLiveCheck(agent),
+  };
+}

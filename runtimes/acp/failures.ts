@@ -1,0 +1,42 @@
+import type { StopReason } from '@agentclientprotocol/sdk';
+import { z } from 'zod';
+import type { ServerFsError } from '../../contract/errors.js';
+import { loggedOutError, type Provider, providerError } from '../provider.js';
+
+interface Refusal {
+  /** The protocol's error code, or an HTTP status. */
+  readonly code: number | undefined;
+  readonly message: string;
+  readonly data?: unknown;
+}
+
+const LOGIN_CODES = [-32_000, 401];
+const withDetails = z.object({ details: z.string() });
+
+export function refusalError(provider: Provider, { code, message, data }: Refusal): ServerFsError {
+  const details = withDetails.safeParse(data).data?.details;
+  const text = details && !message.includes(details) ? `${message}: ${details}` : message;
+  // During a turn, agents pass on a rejected key as an internal error that quotes the status.
+  const isLoggedOut = LOGIN_CODES.some((each) => each === code) || /(?:^| )401(?: |$)/.test(text);
+  return (isLoggedOut ? loggedOutError : providerError)(provider, text);
+}
+
+/** Why a turn that stopped for this reason is not finished work. */
+const UNFINISHED: Readonly<Record<StopReason, string | undefined>> = {
+  end_turn: undefined,
+  max_tokens: 'it reached a limit on tokens',
+  max_turn_requests: 'it reached its limit of steps for one turn, or was going in circles',
+  refusal: 'the model refused to go on',
+  cancelled: 'it cancelled its own turn',
+};
+
+export function assertFinished(provider: Provider, stopReason: string): void {
+  const isKnown = Object.hasOwn(UNFINISHED, stopReason);
+  const cause = isKnown
+    ? UNFINISHED[stopReason as StopReason]
+    : `it gave the reason "${stopReason}"`;
+  if (cause) throw unfinishedError(provider, `it stopped before it had finished: ${cause}.`);
+}
+
+export const unfinishedError = (provider: Provider, what: string): ServerFsError =>
+  providerError(provider, `${what} What it changed stays. Use continue_from_task_id to go on.`);

@@ -1,0 +1,110 @@
+import { z } from 'zod';
+import { ServerFsError } from '../../contract/errors.js';
+import { effortError, providerError } from '../provider.js';
+import type { SessionTask } from '../runtime.js';
+import type { Connection } from './connection.js';
+import {
+  findOption,
+  newSession,
+  type SessionState,
+  sessionState,
+  valuesOf,
+} from './session-state.js';
+
+interface OpenSession {
+  readonly connection: Connection;
+  readonly sessionId: string;
+}
+
+const SEE_LIST = 'list_agent_models has the exact ids.';
+
+/** Opens or continues a session, on exactly the task's model and effort. Returns its id. */
+export async function openSession(connection: Connection, task: SessionTask): Promise<string> {
+  await connection.initialize();
+  const { sessionId, ...opened } = await open(connection, task);
+  const session = { connection, sessionId };
+
+  const { replacedMode } = connection.agent;
+  if (replacedMode && opened.modes?.currentModeId === replacedMode.from) {
+    await connection.request(
+      'session/set_mode',
+      { sessionId, modeId: replacedMode.to },
+      z.unknown(),
+    );
+  }
+  // The efforts on offer depend on the model.
+  const state = task.model ? await chooseModel(session, opened, task.model) : opened;
+  if (task.effort) await chooseEffort(session, state, task.effort);
+  return sessionId;
+}
+
+async function open(
+  connection: Connection,
+  { cwd, resumeSessionId: sessionId }: SessionTask,
+): Promise<z.infer<typeof newSession>> {
+  const params = { cwd, mcpServers: [] };
+  if (sessionId === undefined) return connection.request('session/new', params, newSession);
+  if (!connection.continuesWith) {
+    throw new ServerFsError(
+      'AGENT_SESSION_NOT_RESUMABLE',
+      `${connection.agent.provider.title} cannot continue a session. Submit a new task, with what it needs to know.`,
+    );
+  }
+  const state = await connection.request(
+    connection.continuesWith,
+    { ...params, sessionId },
+    sessionState,
+  );
+  return { ...state, sessionId };
+}
+
+async function chooseModel(
+  session: OpenSession,
+  state: SessionState,
+  model: string,
+): Promise<SessionState> {
+  const { connection, sessionId } = session;
+  const { provider, unlistedModelOption, swapsUnlistedModels } = connection.agent;
+  const listed = findOption(state, 'model');
+  const optionId = listed?.id ?? unlistedModelOption;
+  // The option comes first, since `session/set_model` may save the model in the user's settings.
+  if (optionId !== undefined) {
+    const changed = await setOption(session, optionId, model);
+    const taken = findOption(changed, 'model')?.currentValue ?? model;
+    if (taken === model) return changed;
+    throw providerError(provider, `it would run ${taken} in place of ${model}. ${SEE_LIST}`);
+  }
+  if (!state.models)
+    throw providerError(provider, 'it offers no choice of model. Leave model out.');
+  if (swapsUnlistedModels?.test(model) && !valuesOf(state.models).includes(model)) {
+    throw providerError(provider, `it does not list ${model}, and may run another. ${SEE_LIST}`);
+  }
+  await connection.request('session/set_model', { sessionId, modelId: model }, z.unknown());
+  return state;
+}
+
+async function chooseEffort(
+  session: OpenSession,
+  state: SessionState,
+  effort: string,
+): Promise<void> {
+  const { provider } = session.connection.agent;
+  const option = findOption(state, 'thought_level');
+  const offered = option ? valuesOf(option) : [];
+  if (!option || !offered.includes(effort)) throw effortError(provider, effort, offered);
+  const changed = await setOption(session, option.id, effort);
+  const taken = findOption(changed, 'thought_level')?.currentValue ?? effort;
+  if (taken !== effort)
+    throw effortError(
+      provider,
+      effort,
+      offered.filter((each) => each !== effort),
+    );
+}
+
+const setOption = (
+  { connection, sessionId }: OpenSession,
+  configId: string,
+  value: string,
+): Promise<SessionState> =>
+  connection.request('session/set_config_option', { sessionId, configId, value }, sessionState);

@@ -1,0 +1,75 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { REAL_ACP_AGENTS } from '../support/acp-agents.js';
+import { step } from '../support/model-endpoint.js';
+import { descendantsOf } from '../support/processes.js';
+import { scratch } from '../support/scratch.js';
+import { startServer } from '../support/start-server.js';
+import { startAgentServer } from './agent-server.js';
+
+test("an owner's agent is listed, approved, asked and undone, and refuses a review and a message", async () => {
+  const server = await startAgentServer('small', {
+    apart: true,
+    env: { SERVERFS_EXTRA_TOOLS: 'true' },
+  });
+  const { call, fail, run, respond, settle, workdir, bridge } = server;
+  expect((await call('list_agent_runtimes')).runtimes).toEqual([
+    {
+      name: 'small',
+      available: true,
+      version: 'unknown',
+      live_steer: false,
+      read_only_review: false,
+      interactive_approval: true,
+      in_flight_recovery: 'unknown',
+      model_discovery: 'runtime_catalog',
+    },
+  ]);
+  expect((await call('list_agent_models', { runtime: 'small' })).models[0]).toMatchObject({
+    id: 'default-model',
+    reasoning: { supported: ['low', 'high'], default: 'low' },
+  });
+  const review = { runtime: 'small', workdir: 'app', prompt: 'Look.', profile: 'review' };
+  expect(await fail('submit_agent_task', review)).toMatchObject({
+    code: 'AGENT_PROFILE_NOT_ALLOWED',
+  });
+
+  const waiting = await run([
+    step.write('a.txt', 'a\n'),
+    step.ask('Colour?'),
+    step.say('{result}'),
+  ]);
+  const { task_id } = waiting;
+  expect(waiting.pending_request.payload).toMatchObject({
+    file_changes: [{ path: 'a.txt' }],
+    patch: expect.stringContaining('+++ <workdir>/a.txt'),
+  });
+  expect((await fail('send_agent_message', { task_id, message: 'Hurry.' })).text).toMatch(/small/);
+
+  const { pending_request_id: request_id } = await respond(waiting);
+  const answers = [{ question_id: 'choice', selected_option_ids: ['Blue'] }];
+  await call('answer_agent_question', { task_id, request_id, answers });
+  expect(await settle(task_id)).toMatchObject({
+    status: 'succeeded',
+    final_response: expect.stringContaining('Blue'),
+  });
+  expect(descendantsOf(bridge.pid)).toEqual([]);
+  await call('undo_agent_task', { task_id });
+  expect(existsSync(join(workdir, 'a.txt'))).toBe(false);
+});
+
+test('each missing agent says how to get it, and what it could do', async () => {
+  const { call } = await startServer(
+    [`app=${scratch()}`, '--state-dir', scratch(), '--agents', `${REAL_ACP_AGENTS.join()},mine`],
+    { env: { PATH: scratch(), SERVERFS_ACP_MINE_COMMAND: '/no/such/agent acp' } },
+  );
+  const detail = (text: string) => ({ available: false, detail: expect.stringContaining(text) });
+  expect((await call('list_agent_runtimes')).runtimes).toMatchObject([
+    { ...detail('npm install -g @github/copilot'), interactive_question: false },
+    { ...detail('npm install -g @google/gemini-cli'), read_only_review: false },
+    detail('SERVERFS_ACP_MINE_COMMAND'),
+    { ...detail('npm install -g opencode-ai'), live_steer: false },
+    { ...detail('npm install -g @qwen-code/qwen-code'), interactive_question: true },
+  ]);
+});
