@@ -18,8 +18,10 @@ export async function createToolTable(
   }
   if (!bridge) return fileTools;
   const { createAgentTools } = await import('./tools/agents/index.js');
+  // Without agents, the only tasks to list, compare or undo are those of named commands.
+  const scope = settings.toolGroups.has('agents') ? 'agents' : 'commands';
   return [
     ...fileTools,
-    ...createAgentTools(settings, bridge).map((tool) => withScope(tool, 'agents')),
+    ...createAgentTools(settings, bridge).map((tool) => withScope(tool, scope)),
   ];
 }

@@ -41,7 +41,7 @@ const GRANTS: Readonly<Record<Scope, readonly [title: string, meaning: string]>>
   ],
   commands: [
     'Commands',
-    'Run the commands that you have named. They can read and change files, even without Reading or Writing.',
+    'Run the commands that you have named, and manage their runs. This can read and change files, even without Reading or Writing.',
   ],
 };
 

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { connectBridge } from '../../bridge/socket/client.js';
 import { SCOPES } from '../../contract/oauth.js';
-import { mayUse } from '../../mcp/scopes.js';
+import { mayUse, offeredScopes } from '../../mcp/scopes.js';
 import { createToolTable } from '../../mcp/tool-table.js';
 import { readServeSettings } from '../../settings/read-serve-settings.js';
 import { memoryLog } from '../support/memory-log.js';
@@ -37,6 +37,15 @@ test('each tool needs the scope that the consent page gives for it', async () =>
   expect(tools.map(({ name, scopes }) => [name, scopes.join()])).toEqual(
     tools.map(({ name }) => [name, scopesOf(name)]),
   );
+});
+
+test('a server with commands and no agents does not offer to grant agents', async () => {
+  const flags = { dirs: [scratch()], write: true, extras: true };
+  const { server, hostedBridge } = readServeSettings(flags, { SERVERFS_COMMAND_TEST: 'true' });
+  const bridge = connectBridge({ ...hostedBridge!, timeoutMs: 0 });
+  const tools = await createToolTable(server, bridge, memoryLog());
+  expect(offeredScopes(server, tools)).toEqual(['read', 'write', 'commands']);
+  expect(tools.find(({ name }) => name === 'undo_agent_task')?.scopes).toEqual(['commands']);
 });
 
 test('a tool that names no scope is closed to every token', () => {
