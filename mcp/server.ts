@@ -70,16 +70,15 @@ export function createServerFactory(
       { capabilities: { tools: {}, resources: {} }, instructions },
     );
     server.setRequestHandler('tools/list', () => ({ tools: listTools(caller) }));
-    server.setRequestHandler('tools/call', async ({ params }, { mcpReq, http }) => {
+    server.setRequestHandler('tools/call', async ({ params }, context) => {
+      const { mcpReq } = context;
       const tool = byName.get(params.name);
       if (!tool) throw unknownTool(params.name);
       if (caller && !mayUse(caller, tool)) return refuseCall(caller, log, tool);
       const reply = await withReplyMemory(connection?.whenSent(mcpReq.id), (reserve) =>
         callTool(tool, params.arguments ?? {}, mcpReq.signal, callLog, reserve),
       );
-      // Over HTTP, a client of an earlier revision gave its name to another server.
-      const client = server.getClientVersion()?.name ?? http?.req?.headers.get('user-agent');
-      return fitToClient(reply, client ?? '');
+      return fitToClient(reply, server, context);
     });
     server.setRequestHandler('resources/list', () => ({ resources: [] }));
     server.setRequestHandler('resources/templates/list', () => ({
