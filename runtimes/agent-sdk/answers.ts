@@ -7,20 +7,34 @@ import { isBookkeeping } from './tools.js';
  * answer is all that the agent said between its last piece of work and the end of its reply.
  */
 export class Answers {
-  readonly drafts: Drafts;
-
+  readonly #drafts: Drafts;
   #sinceLastWork = '';
+  #unfinished = '';
   #isCutOff = false;
 
   constructor(host: SessionHost) {
-    this.drafts = new Drafts(host);
+    this.#drafts = new Drafts(host);
+  }
+
+  get text(): string {
+    return this.#drafts.text;
+  }
+
+  streamed(text: string): void {
+    this.#unfinished += text;
+  }
+
+  /** Hands over a message that the end of the task cut off. */
+  flush(): void {
+    if (this.#unfinished) this.said(this.#unfinished);
   }
 
   said(text: string): void {
+    this.#unfinished = '';
     const before = this.#sinceLastWork;
     this.#sinceLastWork = this.#isCutOff ? before + text : paragraphs(before, text);
     this.#isCutOff = false;
-    this.drafts.finished(this.#sinceLastWork);
+    this.#drafts.finished(this.#sinceLastWork);
   }
 
   /** The reply reached the output limit, so the next one goes on in the middle of a sentence. */
@@ -43,7 +57,7 @@ export class Answers {
   }
 
   #keep(): void {
-    if (this.#sinceLastWork) this.drafts.keep();
+    if (this.#sinceLastWork) this.#drafts.keep();
     this.#sinceLastWork = '';
   }
 }

@@ -77,7 +77,12 @@ export const MESSAGES = {
     queued_turn_count: z.number().optional(),
     usage,
   }),
-  'system/init': z.looseObject({ session_id: z.string(), tools: z.array(z.string()), model: text }),
+  'system/init': z.looseObject({
+    session_id: z.string(),
+    tools: z.array(z.string()),
+    model: text,
+    mcp_servers: z.array(z.object({ name: z.string(), status: z.string() })).catch([]),
+  }),
   'system/api_retry': z.object({ error: z.string(), error_status: z.number().nullish() }),
   'system/hook_response': z.object({
     hook_name: z.string(),

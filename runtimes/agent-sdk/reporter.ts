@@ -37,7 +37,7 @@ export class Reporter {
         return this.#wasTold(message);
       case 'stream_event':
         if (message.event.delta.stop_reason === 'max_tokens') this.answers.cutOff();
-        return this.answers.drafts.streamed(message.event.delta.text ?? '');
+        return this.answers.streamed(message.event.delta.text ?? '');
       case 'system/api_retry': {
         const status = message.error_status ? `HTTP ${message.error_status}` : 'no connection';
         const text = `The request to the model failed (${status}, ${message.error}).`;

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { ServerFsError } from '../../contract/errors.js';
 import { assertRecent, reviewRefusedError } from '../provider.js';
 import type { Session, SessionHost, SessionTask } from '../runtime.js';
-import { warnModelChanged } from '../warnings.js';
+import { warnMcpServerFailed, warnModelChanged } from '../warnings.js';
 import type { SdkQuery, SharedOptions, Vendor } from './binding.js';
 import type { Connection } from './connection.js';
 import { decidePermission } from './decide-permission.js';
@@ -31,8 +31,8 @@ export class SdkSession<Query extends SdkQuery> implements Session {
   #markStarted!: () => void;
   #succeed!: (answer: string) => void;
   #lastSentId = '';
-  /** The model that the CLI took the task's to mean, and then the last one to answer. */
-  #model: string | null | undefined;
+  /** The task's model, then what the CLI took that to mean, then the last one to answer. */
+  #model: string | undefined;
 
   constructor(
     vendor: Vendor<Query>,
@@ -43,6 +43,7 @@ export class SdkSession<Query extends SdkQuery> implements Session {
     const { provider } = vendor;
     this.#vendor = vendor;
     this.#task = task;
+    this.#model = task.model;
     this.#host = host;
     this.#reporter = new Reporter(host);
     const started = new Promise<void>((resolve) => {
@@ -90,7 +91,7 @@ export class SdkSession<Query extends SdkQuery> implements Session {
 
   #end(): void {
     this.#state = 'ended';
-    this.#reporter.answers.drafts.flush();
+    this.#reporter.answers.flush();
   }
 
   #send(message: string): void {
@@ -114,7 +115,9 @@ export class SdkSession<Query extends SdkQuery> implements Session {
     if (message?.kind === 'system/init') this.#turnStarted(message);
     else if (message?.kind === 'result') this.#turnEnded(message);
     else if (message) this.#reporter.report(message);
-    if (message?.kind === 'assistant') this.#compareModel(message);
+    if (message?.kind === 'assistant' && !message.parent_tool_use_id && !message.error) {
+      this.#noteModel(message.message.model);
+    }
   }
 
   #turnStarted(init: Message<'system/init'>): void {
@@ -126,9 +129,12 @@ export class SdkSession<Query extends SdkQuery> implements Session {
     }
     if (this.#state !== 'starting') return;
     this.#state = 'running';
-    if (this.#task.model !== undefined) this.#model = init.model;
     this.#host.started({ sessionId: init.session_id });
     this.#markStarted();
+    this.#noteModel(init.model);
+    for (const { name, status } of init.mcp_servers) {
+      if (status === 'failed') warnMcpServerFailed(this.#host, name);
+    }
   }
 
   #assertFit(init: Message<'system/init'>): void {
@@ -141,12 +147,11 @@ export class SdkSession<Query extends SdkQuery> implements Session {
     }
   }
 
-  #compareModel({ message: { model }, parent_tool_use_id, error }: Message<'assistant'>): void {
-    if (parent_tool_use_id || error || !model || !this.#model) return;
-    if (this.#vendor.isOtherModel?.(this.#model, model)) {
-      warnModelChanged(this.#host, this.#model, model);
-      this.#model = model;
-    }
+  #noteModel(model: string | null | undefined): void {
+    const earlier = this.#model;
+    if (!earlier || !model) return;
+    if (this.#vendor.isOtherModel?.(earlier, model)) warnModelChanged(this.#host, earlier, model);
+    this.#model = model;
   }
 
   #turnEnded(message: Message<'result'>): void {
@@ -161,7 +166,7 @@ export class SdkSession<Query extends SdkQuery> implements Session {
     answers.turnEnded(message.result);
     if (this.#isAnotherTurnDue(message)) return;
     this.#state = 'ended';
-    this.#succeed(answers.drafts.text);
+    this.#succeed(answers.text);
   }
 
   /** A message that came too late to join a turn gets one of its own, with a second result. */

@@ -11,6 +11,7 @@ import { field, toModelList } from '../model-list.js';
 import type { Adapter } from '../runtime.js';
 import { CLAUDE, type ClaudeSettings } from './definition.js';
 import { confirmEffort, toEffortLevel } from './effort.js';
+import { isOtherModel } from './is-other-model.js';
 import { withinTask } from './within-task.js';
 
 export function createAdapter(settings: ClaudeSettings, env: Environment): Adapter {
@@ -33,11 +34,6 @@ export type Unlisted = [
   NoneUnlisted<Exclude<ClaudeSdk.SDKResultMessage['subtype'], keyof typeof SUBTYPES>>,
   NoneUnlisted<Exclude<ClaudeSdk.TerminalReason, keyof typeof TERMINAL_REASONS>>,
 ];
-
-/** What a gateway, a date or a context size adds to the name of a model. */
-const AROUND_MODEL_NAME = /^.*(?=claude-)|\[.*\]$|[-@]\d{8}|-v\d+(?::\d+)?|-latest|-0$/g;
-const bareName = (model: string): string =>
-  model.toLowerCase().replaceAll(AROUND_MODEL_NAME, '').replaceAll('.', '-');
 
 const binding: Binding<typeof ClaudeSdk, ClaudeSdk.Query> = {
   provider: CLAUDE,
@@ -69,7 +65,7 @@ const binding: Binding<typeof ClaudeSdk, ClaudeSdk.Query> = {
   },
 
   confirmEffort,
-  isOtherModel: (asked, answered) => bareName(asked) !== bareName(answered),
+  isOtherModel,
   listModels: async (query) => toModelList(await query.supportedModels(), model),
 };
 

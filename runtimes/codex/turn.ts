@@ -1,7 +1,7 @@
 import { Drafts } from '../drafts.js';
 import { providerError } from '../provider.js';
 import type { SessionHost } from '../runtime.js';
-import { warnModelChanged } from '../warnings.js';
+import { warnMcpServerFailed, warnModelChanged } from '../warnings.js';
 import { CODEX } from './definition.js';
 import { describeItem, type FileChange, type Item } from './items.js';
 import { type HookRun, type Notification, readNotification } from './notifications.js';
@@ -71,11 +71,9 @@ export class Turn {
         return notice.threadId === this.threadId ? this.#hookEnded(notice.run) : undefined;
       case 'model/rerouted':
         return warnModelChanged(this.#host, notice.fromModel, notice.toModel);
-      case 'mcpServer/startupStatus/updated': {
+      case 'mcpServer/startupStatus/updated':
         if (notice.status !== 'failed') return;
-        const message = notice.error ?? `The MCP server ${notice.name} did not start.`;
-        return this.#host.warn('mcp_server_failed', message);
-      }
+        return warnMcpServerFailed(this.#host, notice.name, notice.error ?? undefined);
       case 'error': {
         const payload = { message: describeError(notice.error), will_retry: notice.willRetry };
         return this.#report(notice.turnId, 'provider.error', payload);

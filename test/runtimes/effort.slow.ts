@@ -34,7 +34,7 @@ test.each([
 
 test.each([
   ['codex', { codex: 'model_reasoning_effort = "high"' }],
-  ['claude', { claude: { effortLevel: 'high' } }],
+  ['claude', { claude: { model: 'claude-sonnet-4-6', effortLevel: 'high' } }],
   ['claude', { env: { CLAUDE_CODE_EFFORT_LEVEL: 'high' } }],
 ])("%s takes the task's effort before %j, and then that again", async (name, world) => {
   const agent = await setUp(name, () => world);

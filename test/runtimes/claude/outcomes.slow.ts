@@ -175,3 +175,31 @@ test('an alias, and the model that it stands for, are no change of model', async
   const claude = await setUp('claude');
   expect((await claude.run('Hello.', { model: 'sonnet[1m]' })).warnings).toEqual([]);
 });
+
+test('both parts of a split answer stay in the draft when the CLI goes away', async () => {
+  const claude = await setUp('claude');
+  const task = claude.start(script(step.cutOff('One, tw'), step.stall('o, thr')));
+  await task.printed('"text":"o, thr"');
+  await task.kill();
+  await expect(task.session.result).rejects.toThrow('Claude');
+  expect(task.seen.drafts.at(-1)).toBe('One, two, thr');
+});
+
+test('a retired model that the CLI replaces by itself is a warning', async () => {
+  const claude = await setUp('claude');
+  const { warnings } = await claude.run('Hello.', { model: 'claude-opus-4-1' });
+  expect(warnings).toContainEqual({
+    code: 'model_changed',
+    message: expect.stringContaining(`${claude.models()[0]} in place of claude-opus-4-1`),
+  });
+});
+
+test('an MCP server that fails to start is a warning', async () => {
+  const mcpServers = { broken: { command: 'false' } };
+  const claude = await setUp('claude', () => ({
+    home: { '.claude.json': JSON.stringify({ mcpServers }) },
+  }));
+  expect((await claude.run('Hello.')).warnings).toEqual([
+    { code: 'mcp_server_failed', message: expect.stringContaining('broken') },
+  ]);
+});

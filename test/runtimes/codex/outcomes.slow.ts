@@ -101,3 +101,12 @@ test('by default, a task waits for a required MCP server that takes 11 s to star
   }));
   expect([(await codex.run('Hello.')).result, codex.files()]).toEqual(['ok', ['up']]);
 });
+
+test("the reason for a subagent's denial reaches the agent that started it", async () => {
+  const codex = await setUp('codex');
+  const task = await codex.run(script(...delegate(step.escalate('touch a'))), {
+    approve: async () => ({ decision: 'deny', granted_permission_ids: [], reason: 'Use b.' }),
+  });
+  expect(task.warnings).toEqual([]);
+  expect(codex.endpoint.requests.some(({ prompt }) => prompt.includes('Use b.'))).toBe(true);
+});
