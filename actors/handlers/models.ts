@@ -5,6 +5,7 @@ import type { MethodParams } from '../../contract/methods.js';
 import type { Catalog } from '../../contract/models.js';
 import { asksForAdvice } from '../../contract/policy.js';
 import type { DiscoveryResult } from '../../machines/discovery-machine.js';
+import { describeLogin } from '../../runtimes/provider.js';
 import type { Runtime } from '../../runtimes/runtime.js';
 import { createDiscoveryJob } from '../discovery-job.js';
 import { askVersionUnder } from '../probe-job.js';
@@ -17,7 +18,8 @@ const DETAILS = {
   busy: 'Too many listings are running. Try again in a moment.',
   timedOut: 'The runtime did not list its models in time.',
   cancelled: 'The listing was cancelled.',
-  failed: "The runtime could not list its models. Check its login; the Bridge's log has the cause.",
+  failed: "The runtime could not list its models. The Bridge's log has the cause.",
+  empty: 'The runtime lists no models. It may still take an id that the user knows.',
 };
 
 export const listModels: Handler<'runtime.models'> = async (root, params, signal) => {
@@ -59,6 +61,7 @@ async function readCatalog(root: Root, runtime: Runtime, signal?: AbortSignal): 
       source,
       models: [...models],
       ...(truncated && { truncated }),
+      ...(models.length === 0 && { detail: DETAILS.empty }),
     };
   }
 
@@ -66,7 +69,10 @@ async function readCatalog(root: Root, runtime: Runtime, signal?: AbortSignal): 
   if (result.status !== 'failed') return { ...unavailable, detail: DETAILS[result.status] };
   root.log.warn('discovery_failed', { runtime: name, cause: messageOf(result.error) });
   const probe = await runtime.probe(askVersionUnder(root.supervisor));
-  return { ...unavailable, detail: probe.available ? DETAILS.failed : probe.detail };
+  if (!probe.available) return { ...unavailable, detail: probe.detail };
+  const provider = root.settings.runtimes[name]?.definition.provider;
+  const login = provider ? ` It may be logged out. ${describeLogin(provider)}.` : '';
+  return { ...unavailable, detail: DETAILS.failed + login };
 }
 
 async function discover(

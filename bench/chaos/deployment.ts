@@ -14,7 +14,7 @@ export const PUBLIC_URL = 'https://serverfs.test';
 export interface Layout {
   readonly topology: (typeof TOPOLOGIES)[number];
   readonly transport: 'stdio' | 'http';
-  readonly runtime: 'codex' | 'claude';
+  readonly runtime: 'codex' | 'claude' | 'small';
 }
 
 interface Places {

@@ -33,7 +33,10 @@ function killAgent(bridge: number) {
   const agent = descendantsOf(bridge).find((pid) => {
     const { command = [], environment = [] } = describeProcess(pid) ?? {};
     const isTasks = environment.some((entry) => entry.startsWith(`${TASK_VARIABLE}=`));
-    return isTasks && /\/(codex|claude)$/.test(command[0] ?? '');
+    const isAgent = command
+      .slice(0, 2)
+      .some((word) => /\/(codex|claude|small-agent\.mjs)$/.test(word));
+    return isTasks && isAgent;
   });
   try {
     return agent !== undefined && process.kill(agent, 'SIGKILL');

@@ -31,11 +31,14 @@ const THREATS: Record<string, Fault[]> = {
   revocation: ['kill server', 'fill state'],
 };
 
+/** Claude Code is the slowest to start. `small` is the tests' own ACP agent. */
+const RUNTIMES = ['claude', 'small', 'small', 'codex', 'codex', 'codex', 'codex'] as const;
+
 export function planSite(random: Random, canMount: boolean): SitePlan {
   return {
     topology: random.pick(TOPOLOGIES),
     transport: random.pick(['stdio', 'http']),
-    runtime: random.oneIn(7) ? 'claude' : 'codex',
+    runtime: random.pick(RUNTIMES),
     tmpfs: random.oneIn(2) && canMount,
   };
 }

@@ -8,7 +8,7 @@ interface Row {
 
 export function createTally() {
   const rows = new Map<string, Row>();
-  const totals = { struck: 0, landed: 0, onClaude: 0, failed: 0 };
+  const totals = { struck: 0, landed: 0, onClaude: 0, onAcp: 0, failed: 0 };
   return {
     totals,
     count({ site, scenario: { operation, fault }, progress }: Trial, outcome: string) {
@@ -20,8 +20,9 @@ export function createTally() {
       if (!progress.hasLanded) return;
       row.outcomes.push(outcome);
       totals.landed += 1;
-      if (site.runtime === 'claude' && ['task', 'approval'].includes(operation))
-        totals.onClaude += 1;
+      if (!['task', 'approval'].includes(operation)) return;
+      if (site.runtime === 'claude') totals.onClaude += 1;
+      if (site.runtime === 'small') totals.onAcp += 1;
     },
     print() {
       console.log('\nduring     fault         struck  landed  what those left');
@@ -33,9 +34,9 @@ export function createTally() {
         const numbers = [struck, outcomes.length].map((count) => String(count).padStart(6));
         console.log(`${key}${[...numbers, left.join(', ')].join('  ')}`);
       }
-      const { struck, landed, onClaude, failed } = totals;
+      const { struck, landed, onClaude, onAcp, failed } = totals;
       console.log(
-        `\n${landed} of ${struck} faults landed, ${onClaude} of them on Claude Code, in ${Math.round(process.uptime())} s. Failures: ${failed}.`,
+        `\n${landed} of ${struck} faults landed, ${onClaude} of them on Claude Code and ${onAcp} on the ACP agent, in ${Math.round(process.uptime())} s. Failures: ${failed}.`,
       );
     },
   };

@@ -59,6 +59,18 @@ test("an owner's agent is listed, approved, asked and undone, and refuses a revi
   expect(existsSync(join(workdir, 'a.txt'))).toBe(false);
 });
 
+test.each([
+  [{ isLoggedOut: true }, 'unavailable', 'Log in to it as the user that runs ServerFS'],
+  [{ listsModels: 'none' }, 'ok', 'lists no models'],
+])('with %j the list of models says why it is empty', async (small, status, detail) => {
+  const { call } = await startAgentServer('small', { user: { small } });
+  expect(await call('list_agent_models', { runtime: 'small' })).toMatchObject({
+    status,
+    models: [],
+    detail: expect.stringContaining(detail),
+  });
+});
+
 test('each missing agent says how to get it, and what it could do', async () => {
   const { call } = await startServer(
     [`app=${scratch()}`, '--state-dir', scratch(), '--agents', `${REAL_ACP_AGENTS.join()},mine`],
