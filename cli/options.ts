@@ -12,7 +12,8 @@ export const withWorkdirOptions = (command: Command): Command =>
     .option('--command <name=line>', 'let the chat run this line; repeat for more', collect)
     .option('--extras', 'add tools to move, copy, list tasks, and diff or undo a task');
 
-const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+/** For an option that may be repeated. */
+export const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
 /** Where the settings and the state are. */
 export const withStateOptions = (command: Command): Command =>

@@ -5,6 +5,7 @@ import { addClientsCommand } from './clients.js';
 import { addConsoleCommand } from './console.js';
 import { addDoctorCommand } from './doctor.js';
 import { addIngressCommand } from './ingress.js';
+import { addInitCommand } from './init.js';
 import { addRecoverCommand } from './recover.js';
 import { addServeCommand } from './serve.js';
 import { addTasksCommand } from './tasks.js';
@@ -12,6 +13,7 @@ import { addTasksCommand } from './tasks.js';
 /** In the order of `--help`. Each command loads its work only when it runs. */
 export const COMMANDS: readonly ((program: Command) => void)[] = [
   addServeCommand,
+  addInitCommand,
   addBridgeCommand,
   addTasksCommand,
   addClientsCommand,

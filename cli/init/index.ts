@@ -1,0 +1,108 @@
+import { existsSync, mkdirSync, realpathSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, isAbsolute, join } from 'node:path';
+import { hasPassword, setPassword } from '../../oauth/password.js';
+import { readEnvironment } from '../../settings/environment.js';
+import { resolvePath } from '../../settings/paths.js';
+import { hostedPaths } from '../../settings/private-paths.js';
+import { SettingsError } from '../../settings/settings-error.js';
+import { readSettingsFile } from '../../settings/settings-file.js';
+import { readNewPassword } from '../clients/read-password.js';
+import { runDoctor } from '../doctor/index.js';
+import type { Answers } from './answers.js';
+import { nextSteps } from './next-steps.js';
+import { askAll, type InitFlags } from './questions.js';
+import { settingsText } from './settings-text.js';
+import { openTerminal, TAKE_FALLBACKS, type Terminal, yesOrNo } from './terminal.js';
+import { SERVER_UNIT, UNIT_NAMES, unitsFor } from './units.js';
+import { toAnswers } from './variables.js';
+
+/** Asks, writes the settings and the units, and checks them. True if the doctor found no fault. */
+export async function runInit(flags: InitFlags): Promise<boolean> {
+  const { XDG_CONFIG_HOME: xdg = '' } = process.env;
+  const configHome = isAbsolute(xdg) ? xdg : resolvePath('~/.config', process.env);
+  const envFile = resolvePath(
+    flags.envFile ?? join(configHome, 'serverfs/settings.env'),
+    process.env,
+  );
+  const unitPath = (name: string): string => join(configHome, 'systemd/user', name);
+  const earlier = readEarlier(envFile, unitPath(SERVER_UNIT));
+
+  const isAsking = !flags.yes && process.stdin.isTTY;
+  const terminal = isAsking ? openTerminal() : TAKE_FALLBACKS;
+  let answers: Answers;
+  let units: Record<string, string>;
+  try {
+    answers = await askAll(flags, earlier?.answers ?? toAnswers({}), terminal);
+    units = unitsFor(answers, envFile);
+    const files = Object.entries(units).map(([name, text]) => ({ path: unitPath(name), text }));
+    await writeAll(
+      [{ path: envFile, text: settingsText(answers, earlier) }, ...files],
+      flags,
+      terminal,
+    );
+  } finally {
+    terminal.close();
+  }
+
+  const { stateDir } = hostedPaths({}, readEnvironment(envFile));
+  if (flags.passwordFile !== undefined) {
+    await setPassword(stateDir, readSettingsFile('--password-file', flags.passwordFile));
+  } else if (answers.connect === 'public' && isAsking && !hasPassword(stateDir)) {
+    console.log('\nThe consent page will ask for a password.');
+    await setPassword(stateDir, await readNewPassword());
+  }
+
+  console.log();
+  // With --agents the doctor foresees the Bridge's start, where it would report that none runs yet.
+  const agents = answers.agents.join(',') || undefined;
+  const http = answers.connect === 'local' ? undefined : String(answers.port);
+  const isHealthy = await runDoctor({ envFile, agents, http }, false);
+  const staleUnits = UNIT_NAMES.filter((name) => !(name in units) && existsSync(unitPath(name)));
+  const outline = { envFile, units: Object.keys(units), staleUnits };
+  const steps = nextSteps(answers, { ...outline, hasPassword: hasPassword(stateDir) });
+  console.log(`\n${isHealthy ? 'What is left' : 'Mend the faults above. Then'}:\n${steps}`);
+  return isHealthy;
+}
+
+function readEarlier(
+  envFile: string,
+  serverUnit: string,
+): { text: string; answers: Answers } | undefined {
+  const text = readIfThere(envFile);
+  if (text === undefined) return undefined;
+  const port = /--http (\d+)/.exec(readIfThere(serverUnit) ?? '')?.[1];
+  const env = readEnvironment(envFile, { HOME: process.env.HOME });
+  return { text, answers: toAnswers(env, port === undefined ? undefined : Number(port)) };
+}
+
+const readIfThere = (path: string): string | undefined =>
+  existsSync(path) ? readSettingsFile('the file', path) : undefined;
+
+/** Asks about every file that would be overwritten before it writes any. */
+async function writeAll(
+  files: readonly { path: string; text: string }[],
+  { force }: InitFlags,
+  terminal: Terminal,
+): Promise<void> {
+  const changed = files.filter(({ path, text }) => readIfThere(path) !== text);
+  for (const { path } of changed) {
+    if (force || !existsSync(path)) continue;
+    if (await terminal.ask(yesOrNo(`${path} exists. Change it`, false))) continue;
+    throw new SettingsError(`${path} would change, so nothing was written. --force allows it.`);
+  }
+  console.log();
+  for (const { path, text } of changed) {
+    mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+    // A file that is a link into a repository of dotfiles stays one.
+    const target = existsSync(path) ? realpathSync(path) : path;
+    const draft = `${target}.${process.pid}.tmp`;
+    try {
+      writeFileSync(draft, text, { mode: 0o600, flag: 'wx', flush: true });
+      renameSync(draft, target);
+    } finally {
+      rmSync(draft, { force: true });
+    }
+    console.log(`Wrote ${path}`);
+  }
+  if (changed.length === 0) console.log('The files already say this.');
+}
