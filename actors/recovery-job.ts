@@ -28,7 +28,10 @@ export function createRecoveryJob(services: Services, task: TaskRow): Recoverabl
       },
       async snapshot(signal) {
         if (!lease || !workspace || !settings.features.has('snapshots')) return;
-        await snapshots.capture(workspace, task.task_id, 'recovered', signal, lease.agentGoneAt());
+        const details = { agentGoneMsAgo: await lease.agentGoneMsAgo() };
+        journal.undoCovers(
+          await snapshots.capture(workspace, task.task_id, 'recovered', signal, details),
+        );
       },
       releaseLease: () => lease?.release(),
       record() {

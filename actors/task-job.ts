@@ -67,8 +67,9 @@ export function createTaskJob(services: Services, task: AcceptedTask): Job<TaskI
     recordSettled: () => journal.settled(),
 
     async snapshot(moment, signal) {
-      if (lease && settings.features.has('snapshots'))
-        await snapshots.capture(workspace, id, moment, signal);
+      if (!lease || !settings.features.has('snapshots')) return;
+      const taskPath = row.relative_cwd;
+      journal.undoCovers(await snapshots.capture(workspace, id, moment, signal, { taskPath }));
     },
     launchProvider: provider.launch,
     steerProvider: provider.steer,

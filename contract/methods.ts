@@ -212,6 +212,12 @@ export const METHODS = {
     params: z.strictObject({
       task_id: taskId,
       dry_run: z.boolean().default(false).describe('Check and list, but change nothing.'),
+      // No defaults, since an older Bridge refuses an argument that it does not know.
+      force: z
+        .boolean()
+        .optional()
+        .describe('Also undo files that may hold the only copy of something.'),
+      redo: z.boolean().optional().describe('Put back what undo took away.'),
       filters,
     }),
     result: taskUndo,

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { undoView } from './changes.js';
 import { pendingRequest } from './requests.js';
 
 export const ACTIVE_STATUSES = [
@@ -73,6 +74,7 @@ export const taskView = z.looseObject({
   last_activity: text.optional(),
   last_activity_at: text.optional(),
   usage: tokenUsage.nullish(),
+  undo: undoView.optional().describe('How much of its work undo_agent_task can take back.'),
   warnings: z.array(taskWarning).optional().describe('Pass these on to the user.'),
   partial_response: text.optional().describe('The last words of a task that did not succeed.'),
 });

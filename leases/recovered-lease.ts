@@ -1,5 +1,6 @@
 import { existsSync, statSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
+import { readFileClock } from '../linux/file-clock.js';
 import { lockFolder } from './folder-lock.js';
 import { type Lock, type LockName, lockPath, tryLockFile } from './lock-file.js';
 import { clearedMarkerPath, markerDir, markerPath } from './marker.js';
@@ -12,8 +13,8 @@ const RETRY_MS = 20;
 export interface RecoveredLease {
   /** True if the guard was killed, so that the agent may still be running. */
   isMarked(): boolean;
-  /** When the guard saw the last of the agent's processes end. `undefined` if it did not. */
-  agentGoneAt(): number | undefined;
+  /** How long ago the guard saw the last of the agent, if that is known. Ask before any task starts. */
+  agentGoneMsAgo(): Promise<number | undefined>;
   /** Safe to call twice. */
   release(): void;
 }
@@ -37,7 +38,13 @@ export async function recoverLease(
   });
   return {
     isMarked: () => existsSync(markerPath(lockDir, slot)),
-    agentGoneAt: () => markerRemovedAt(lockDir, slot, Date.parse(task.created_at)),
+    async agentGoneMsAgo() {
+      // Only spans of time pass between the server's clock and the lock folder's.
+      const taskAgeMs = Date.now() - Date.parse(task.created_at);
+      const now = await readFileClock(lockDir).catch(() => undefined);
+      const goneAt = now && markerRemovedAt(lockDir, slot, now - taskAgeMs);
+      return now && goneAt && now - goneAt;
+    },
     release() {
       lock.release();
       folder?.release();

@@ -1,5 +1,6 @@
 import { createRequire } from 'node:module';
 import { constants } from 'node:os';
+import { promisify } from 'node:util';
 import type Koffi from 'koffi';
 
 type Argument = number | bigint | string | NodeJS.TypedArray | null;
@@ -37,6 +38,15 @@ export function numberedCall(
   if (number === undefined) return systemCall(prototype);
   const syscall = systemCall(prototype.replace(/^.*?\(/, 'long syscall(long number, '));
   return (...args) => syscall(number, ...args);
+}
+
+/** As `systemCall`, for one that may block. It runs on another thread, and says if it succeeded. */
+export function slowSystemCall(prototype: string): (argument: number) => Promise<boolean> {
+  let call: ((argument: number) => Promise<number>) | undefined;
+  return async (argument) => {
+    call ??= promisify(load().libc.func(prototype).async) as NonNullable<typeof call>;
+    return (await call(argument)) !== -1;
+  };
 }
 
 let loaded: { koffi: typeof Koffi; libc: ReturnType<typeof Koffi.load> } | undefined;

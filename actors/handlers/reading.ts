@@ -13,7 +13,8 @@ export const getTask: Handler<'task.get'> = async (root, { task_id, wait_seconds
     !root.supervisor.isLive(task_id) || store.tasks.get(task_id).pending_request_id !== null;
   await waits.until(task_id, needsCaller, wait_seconds, signal);
   const task = store.tasks.get(task_id);
-  const view = viewTask(store, task);
+  const undo = root.snapshots.viewOf(task_id);
+  const view = { ...viewTask(store, task), ...(undo && { undo }) };
   if (task.runtime === COMMAND_RUNTIME)
     return { ...view, ...(await viewOutput(root.results, task)) };
   const request = view.pending_request;

@@ -1,152 +1,138 @@
 import { Pacer } from '../../files/pacer.js';
-import { joinPath, parentOf } from '../../files/path.js';
-import type { Objects } from './objects.js';
-import type { TaskSnapshots } from './store.js';
+import { joinPath } from '../../files/path.js';
+import type { Snapshot } from './records.js';
 import {
-  type Covered,
+  hasSameMode,
+  isOmittedDirectory,
+  isSameDirectory,
   isSameStatus,
-  isSurelyBefore,
+  kindOf,
   type Omitted,
-  permissionsOf,
+  type Side,
+  type Tree,
   type TreeEntry,
 } from './tree.js';
 
 /** A side is absent where nothing had that name. */
 export interface Change {
   readonly path: string;
-  readonly before: Covered | undefined;
-  readonly after: Covered | undefined;
+  readonly before: Side | undefined;
+  readonly after: Side | undefined;
 }
 
 /** A path that changed, but that neither the diff nor undo may touch. */
 export interface Uncovered {
   readonly path: string;
-  readonly reason: Omitted['reason'] | 'moved' | 'replaced' | 'later';
+  readonly reason: Omitted['reason'] | 'later' | 'rootMode';
+  readonly before?: TreeEntry;
+  readonly after?: TreeEntry;
+}
+
+export interface SnapshotPair {
+  readonly before: Snapshot;
+  readonly after: Snapshot;
+  /** The second was taken after a restart. What was written after `agentGoneAt` does not count. */
+  readonly recovered?: boolean;
+  readonly agentGoneAt?: number;
 }
 
 export interface Comparison {
-  /** A directory comes before its content. */
+  /** A directory comes before its content, even if only that content changed. */
   readonly changes: readonly Change[];
   readonly uncovered: readonly Uncovered[];
+  /** The inodes of unchanged entries in changed directories. */
+  readonly intact: ReadonlySet<number>;
 }
 
-/** What differs between two snapshots. Only a path that both of them cover can be a change. */
-export async function compare(
-  objects: Objects,
-  snapshots: TaskSnapshots,
-  isVisible: (path: string) => boolean,
-): Promise<Comparison> {
+export type TreeReader = (hash: string) => Tree;
+
+/** What differs between two snapshots. Only what the first one covers, or lacks, can be a change. */
+export async function compare(getTree: TreeReader, pair: SnapshotPair): Promise<Comparison> {
   const changes: Change[] = [];
   const uncovered: Uncovered[] = [];
-  const intact = new Set<number | undefined>();
+  const intact = new Set<number>();
   const pacer = new Pacer();
 
   async function compareTrees(directory: string, from?: string, to?: string): Promise<void> {
     if (from === to) return;
-    const [olds, news] = [entriesOf(objects, from), entriesOf(objects, to)];
+    const [olds, news] = [entriesOf(getTree, from), entriesOf(getTree, to)];
     for (const name of [...new Set([...olds.keys(), ...news.keys()])].sort()) {
       if (pacer.due) await pacer.rest();
-      await compareEntries(joinPath(directory, name), olds.get(name), news.get(name));
+      const [before, after] = [olds.get(name), news.get(name)];
+      if (!before || !after || !isUntouched(before, after)) {
+        await compareEntries(joinPath(directory, name), before, after);
+      } else if (before.kind !== 'omitted') {
+        intact.add(before.status.inode);
+      }
     }
   }
 
   async function compareEntries(
     path: string,
     before?: TreeEntry,
-    after?: TreeEntry,
+    entry?: TreeEntry,
   ): Promise<void> {
-    if (isUntouched(before, after)) {
-      if (before?.kind !== 'omitted') intact.add(before?.status.inode);
-      return;
-    }
-    const reasons = [before, after].map((side) => (side?.kind === 'omitted' ? side.reason : null));
-    // Even `git status` writes there, so only a repository that comes or goes is news.
-    if (reasons.every((reason) => reason === 'repository')) return;
-    if (reasons.includes('filtered') || !isVisible(path)) {
-      uncovered.push({ path, reason: 'filtered' });
-    } else if (before?.kind === 'omitted') {
-      uncovered.push({ path, reason: before.reason });
-    } else if (after?.kind === 'omitted') {
-      uncovered.push({ path, reason: after.reason });
-    } else if (isWrittenAfter(snapshots.agentGoneAt, before, after)) {
-      uncovered.push({ path, reason: 'later' });
-    } else {
-      const change = { path, before, after };
-      changes.push(change);
-      await compareTrees(path, treeOf(before), treeOf(after));
-      // A touch gives a tree a new hash, too.
-      if (changes.at(-1) === change && isContainer(change))
-        intact.add(changes.pop()?.before?.status.inode);
+    const after = entry?.kind === 'omitted' && before ? (asUncopiedFile(entry) ?? entry) : entry;
+    const leaveOut = (reason: Uncovered['reason']): void =>
+      void uncovered.push({ path, reason, before, after: entry });
+    if (before?.kind === 'omitted') return leaveOut(before.reason);
+    if (after?.kind === 'omitted') return leaveOut(after.reason);
+    if (isWrittenAfter(pair.agentGoneAt, before, after)) return leaveOut('later');
+
+    const change = { path, before, after };
+    changes.push(change);
+    await compareTrees(path, treeOf(before), treeOf(after));
+    // A touch gives a tree a new hash, too.
+    if (before && changes.at(-1) === change && isContainer(change)) {
+      changes.pop();
+      intact.add(before.status.inode);
     }
   }
 
-  await compareTrees('', snapshots.before.tree, snapshots.after.tree);
-  return spareMovedIn({ changes, uncovered }, intact, snapshots.before.startedAt);
+  const [oldMode, newMode] = [pair.before.rootMode, pair.after.rootMode];
+  if (oldMode !== undefined && oldMode !== newMode)
+    uncovered.push({ path: '', reason: 'rootMode' });
+  await compareTrees('', pair.before.tree, pair.after.tree);
+  return { changes, uncovered: uncovered.filter(({ reason }) => reason !== 'reserved'), intact };
 }
 
 /** A directory that is there on both sides with the same mode: only its content may differ. */
-export const isContainer = ({ before, after }: Change): boolean =>
-  before?.kind === 'directory' && after?.kind === 'directory' && hasSameMode(before, after);
+export const isContainer = ({ before, after }: Change): boolean => isSameDirectory(before, after);
 
-function entriesOf(objects: Objects, hash: string | undefined): Map<string, TreeEntry> {
-  const entries = hash === undefined ? [] : objects.getTree(hash).entries;
+export function entriesOf(getTree: TreeReader, hash?: string | null): Map<string, TreeEntry> {
+  const entries = hash ? getTree(hash).entries : [];
   return new Map(entries.map((entry) => [entry.name, entry]));
 }
 
-const treeOf = (entry: TreeEntry | undefined): string | undefined =>
+const treeOf = (entry: Side | undefined): string | undefined =>
   entry?.kind === 'directory' ? entry.hash : undefined;
 
-const hasSameMode = (a: Covered, b: Covered): boolean =>
-  permissionsOf(a.status) === permissionsOf(b.status);
+/** Undo can copy such a file when it is about to overwrite it, so the old one can come back. */
+function asUncopiedFile({ reason, status }: Omitted): Side | undefined {
+  const kind = status && kindOf(status);
+  if (!status || (kind !== 'file' && kind !== 'link')) return undefined;
+  return ['oversize', 'limit', 'ignored'].includes(reason) ? { kind, status } : undefined;
+}
 
 /** A directory's own times follow its content, so it counts only if it was made that late. */
-function isWrittenAfter(time: number | undefined, before?: Covered, after?: Covered): boolean {
+function isWrittenAfter(time: number | undefined, before?: Side, after?: Side): boolean {
   if (time === undefined || !after || (treeOf(before) && treeOf(after))) return false;
   const writtenAt = after.kind === 'directory' ? after.status.bornAt : after.status.changedAt;
-  return writtenAt !== null && isSurelyBefore(time, writtenAt);
+  return writtenAt !== null && writtenAt > time + CLOCK_TICK_MS;
 }
 
-function isUntouched(before: TreeEntry | undefined, after: TreeEntry | undefined): boolean {
-  if (!before || !after) return false;
-  if (before.kind === 'omitted' || after.kind === 'omitted') {
-    // The status of a directory says nothing of the files deep inside it.
-    return !treeOf(before) && !treeOf(after) && isSameStatus(before.status, after.status);
+const CLOCK_TICK_MS = 20;
+
+function isUntouched(before: TreeEntry, after: TreeEntry): boolean {
+  if (before.kind !== 'omitted' && after.kind !== 'omitted') {
+    return before.kind === after.kind && before.hash === after.hash && hasSameMode(before, after);
   }
-  return before.kind === after.kind && before.hash === after.hash && hasSameMode(before, after);
+  // The status of a directory says nothing of the files deep inside it.
+  if (before.kind === 'directory' || after.kind === 'directory') return false;
+  if (isOmittedDirectory(before) && isOmittedDirectory(after)) {
+    const hasSameOwnMode = before.status?.mode === after.status?.mode;
+    if (before.inside && after.inside) return before.inside === after.inside && hasSameOwnMode;
+    if (before.reason === 'repository') return hasSameOwnMode;
+  }
+  return isSameStatus(before.status, after.status);
 }
-
-/**
- * A file that is older than the task, and whose old name is neither `intact` nor restored by undo,
- * was moved in from somewhere uncovered. It may be the only copy, so it stops being a change. That
- * can take the old name of another file out of undo's reach, hence the repeat.
- */
-function spareMovedIn(
-  { changes, uncovered }: Comparison,
-  intact: ReadonlySet<number | undefined>,
-  startedAt: number,
-): Comparison {
-  const restored = new Set([...intact, ...changes.map(({ before }) => before?.status.inode)]);
-  const moved = changes.filter(({ before, after }) => {
-    if (after?.status.bornAt == null || restored.has(after.status.inode)) return false;
-    if (before?.kind === 'directory' && after.kind === 'directory') return false;
-    return isSurelyBefore(after.status.bornAt, startedAt);
-  });
-  if (moved.length === 0) return { changes, uncovered };
-
-  const spared = new Set(moved.map(({ path }) => path));
-  const named = moved.filter(({ path }) => !spared.has(parentOf(path)));
-  for (const { path } of changes) if (spared.has(parentOf(path))) spared.add(path);
-  return spareMovedIn(
-    {
-      changes: changes.filter(({ path }) => !spared.has(path)),
-      uncovered: [...uncovered, ...named.map(asMoved)],
-    },
-    intact,
-    startedAt,
-  );
-}
-
-const asMoved = ({ path, before }: Change): Uncovered => ({
-  path,
-  reason: before ? 'replaced' : 'moved',
-});

@@ -1,19 +1,17 @@
-import { ServerFsError } from '../../contract/errors.js';
-import type { FilterRules } from '../../contract/filters.js';
+import type { UndoCoverage } from '../../contract/changes.js';
 import type { Log } from '../../contract/log.js';
 import { checkPath } from '../../files/check-path.js';
-import { assertVisible, isVisible } from '../../files/filters.js';
-import { isWithin } from '../../files/path.js';
-import type { Folder } from '../../settings/settings.js';
-import { applyUndo, assertFeasible } from './apply-undo.js';
-import { compare } from './compare.js';
-import { diffPage } from './diff-page.js';
+import { assertVisible } from '../../files/filters.js';
 import { causeOf } from './failures.js';
 import { SNAPSHOT_LIMITS, type SnapshotLimits } from './limits.js';
-import { planUndo } from './plan-undo.js';
-import { listFiles, listKept, listNotCovered } from './reply.js';
+import { planTaskMove } from './move-task.js';
+import { Recent } from './recent.js';
+import type { TaskRecord } from './records.js';
 import type { Snapshots } from './snapshots.js';
-import { Store } from './store.js';
+import { keyOf, Store } from './store.js';
+import { type PreparedDiff, prepareDiff } from './task-diff.js';
+import { captureAfter, captureBefore, pairForDiff } from './task-snapshots.js';
+import { mayShow } from './visibility.js';
 
 export interface SnapshotsOptions {
   readonly stateDir: string;
@@ -24,60 +22,69 @@ export interface SnapshotsOptions {
 export function createSnapshots(options: SnapshotsOptions): Snapshots {
   const { stateDir, log, limits = SNAPSHOT_LIMITS } = options;
   const store = new Store(stateDir, limits, log);
-  const { objects } = store;
+  const diffs = new Recent<PreparedDiff>();
   const warnOf = (event: string) => (error: unknown) => log.warn(event, { cause: causeOf(error) });
+  const coverageOf = (taskId: string): UndoCoverage | undefined => find(taskId)?.coverage;
+
+  function find(taskId: string): TaskRecord | undefined {
+    try {
+      return store.records.get(taskId);
+    } catch {
+      // A task can be followed even where the store cannot be read.
+      return undefined;
+    }
+  }
 
   return {
-    capture: (...args) => store.capture(...args).catch(warnOf('snapshot_not_recorded')),
+    async capture(folder, taskId, moment, signal, { taskPath, agentGoneMsAgo } = {}) {
+      const known = coverageOf(taskId);
+      const recovery = moment === 'recovered' ? { agentGoneMsAgo } : undefined;
+      await store
+        .use(() =>
+          moment === 'before'
+            ? captureBefore(store, folder, taskId, signal, taskPath)
+            : captureAfter(store, folder, taskId, signal, recovery),
+        )
+        .catch(warnOf('snapshot_not_recorded'));
+      const now = coverageOf(taskId);
+      return now?.coverage === known?.coverage && now?.reason === known?.reason ? undefined : now;
+    },
 
-    forget: (taskIds) => store.forget(taskIds).catch(warnOf('snapshots_not_freed')),
+    viewOf(taskId) {
+      const { coverage, lastMove } = find(taskId) ?? {};
+      if (!coverage || !lastMove) return coverage;
+      const { direction, isFinished } = lastMove;
+      const state = direction === 'undo' ? 'undone' : 'redone';
+      return { ...coverage, state: isFinished ? state : `partly_${state}` };
+    },
 
-    diff: (workdir, { task_id, path = '', offset, filters }) =>
-      store.read(task_id, async (snapshots) => {
-        const scope = checkPath(workdir, path);
-        if (filters) assertVisible({ ...workdir, filters }, scope);
-        const all = await compare(objects, snapshots, visibleUnderBoth(workdir, filters));
-        const changes = all.changes.filter((change) => isWithin(change.path, scope));
-        const uncovered = all.uncovered.filter(
-          (item) => isWithin(item.path, scope) || isWithin(scope, item.path),
+    diff: (folder, { task_id, path = '', offset, filters }, atWork) =>
+      store.read(task_id, async () => {
+        const scope = checkPath(folder, path);
+        if (filters) assertVisible({ ...folder, filters }, scope);
+        const page = { isFirst: offset === 0, atWork };
+        const { pair, isInterim } = await pairForDiff(store, folder, task_id, page);
+        const key = JSON.stringify([keyOf(pair), scope, folder.filters, filters]);
+        const { summary, pages } = await diffs.get(key, async () =>
+          prepareDiff(store, await store.changesOf(pair), scope, mayShow(folder, filters)),
         );
+        const note = [
+          isInterim && 'The task was still at work, so this is what it had changed by then.',
+          summary.hidden_files &&
+            'Hidden files changed too. They are not shown, but undo restores them.',
+        ].filter(Boolean);
         return {
           task_id,
-          ...listFiles(changes),
-          not_covered: listNotCovered(uncovered, snapshots, limits),
-          ...(await diffPage(objects, changes, offset)),
+          ...summary,
+          ...(isInterim && { in_progress: true }),
+          ...(note.length > 0 && { note: note.join(' ') }),
+          ...(await pages.at(offset)),
         };
       }),
 
-    planUndo: (workdir, { task_id, dry_run, filters }) =>
-      store.read(task_id, async (snapshots) => {
-        const isInView = visibleUnderBoth(workdir, filters);
-        const { changes, uncovered } = await compare(objects, snapshots, isInView);
-        const plan = await planUndo(workdir, changes);
-        await assertFeasible(workdir, objects, plan);
-        const notCovered = listNotCovered(uncovered, snapshots, limits);
-        const not_covered = [...notCovered, ...listKept(plan.kept)];
-        return {
-          reply: { task_id, ...listFiles(changes), not_covered, dry_run, undone: !dry_run },
-          write: (signal) =>
-            store.read(task_id, () =>
-              applyUndo(workdir, objects, plan, log, signal).catch(throwInterrupted),
-            ),
-        };
-      }),
+    planUndo: (folder, params, signal) =>
+      store.read(params.task_id, () => planTaskMove(store, folder, params, signal)),
+
+    forget: (taskIds) => store.forget(taskIds).catch(warnOf('snapshots_not_freed')),
   };
-}
-
-function visibleUnderBoth(folder: Folder, filters?: FilterRules): (path: string) => boolean {
-  const views = filters ? [folder, { ...folder, filters }] : [folder];
-  return (path) => views.every((view) => isVisible(view, path));
-}
-
-function throwInterrupted(error: unknown): never {
-  const { code, message } =
-    error instanceof ServerFsError
-      ? error
-      : { code: 'MUTATION_IO_ERROR' as const, message: `${causeOf(error)}.` };
-  const advice = 'Undo stopped part way. Once that is mended, run it again to restore the rest.';
-  throw new ServerFsError(code, `${message} ${advice}`, { cause: error });
 }

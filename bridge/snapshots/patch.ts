@@ -3,14 +3,19 @@ import { formatPatch, type StructuredPatchHunk, structuredPatch } from 'diff';
 import type { Change } from './compare.js';
 import { inMib } from './limits.js';
 import type { Objects } from './objects.js';
-import { type Covered, permissionsOf } from './tree.js';
+import { permissionsOf, type Side } from './tree.js';
 
 const MAX_TEXT_BYTES = 2 ** 21;
 // A bound on work, not on time, because every page must be cut from the same text.
 const MAX_EDIT_LINES = 1500;
 
+export interface ShownChange extends Change {
+  /** Its new content came from a path that the caller may not see. */
+  readonly isWithheld?: boolean;
+}
+
 /** One change as git would print it. Directories have no patch, and a link's target is not shown. */
-export function patchOf(objects: Objects, change: Change): string {
+export function patchOf(objects: Objects, change: ShownChange): string {
   const [before, after] = [change.before, change.after].map((side) =>
     side?.kind === 'directory' ? undefined : side,
   );
@@ -23,7 +28,11 @@ export function patchOf(objects: Objects, change: Change): string {
   if (!before && !after) return '';
 
   const [oldMode, newMode] = [before && modeOf(before), after && modeOf(after)];
-  const { hunks = [], isBinary, note = '' } = bodyOf(objects, before, after);
+  const {
+    hunks = [],
+    isBinary,
+    note = '',
+  } = change.isWithheld && after ? WITHHELD : bodyOf(objects, before, after);
   const patch = formatPatch({
     isGit: true,
     isCreate: !before,
@@ -45,7 +54,10 @@ interface Body {
   readonly note?: string;
 }
 
-function bodyOf(objects: Objects, before: Covered | undefined, after: Covered | undefined): Body {
+const WITHHELD: Body = { note: 'Comes from a hidden file: content not shown\n' };
+
+function bodyOf(objects: Objects, before: Side | undefined, after: Side | undefined): Body {
+  if (after && !after.hash) return { note: 'Left out of the second snapshot: content not shown\n' };
   if (before?.hash === after?.hash) return {};
   if ((before ?? after)?.kind === 'link') return { note: 'Symbolic link: target not shown\n' };
   if (Math.max(before?.status.size ?? 0, after?.status.size ?? 0) > MAX_TEXT_BYTES) {
@@ -58,11 +70,11 @@ function bodyOf(objects: Objects, before: Covered | undefined, after: Covered | 
   return { hunks: patch?.hunks ?? replaceWhole(oldText, newText) };
 }
 
-const modeOf = ({ kind, status }: Covered): string =>
+const modeOf = ({ kind, status }: Side): string =>
   kind === 'link' ? '120000' : (0o100000 | permissionsOf(status)).toString(8);
 
-function textOf(objects: Objects, file: Covered | undefined): string | undefined {
-  if (!file) return '';
+function textOf(objects: Objects, file: Side | undefined): string | undefined {
+  if (!file?.hash) return '';
   const bytes = objects.get(file.hash);
   return isUtf8(bytes) && !bytes.includes(0) ? bytes.toString() : undefined;
 }

@@ -26,9 +26,14 @@ export function readContent(
   }
 }
 
-/** Sorted. Names that are not UTF-8 come out garbled, and several may come out as one. */
+/** The name of a file that a writer has not finished. It is the server's, and never a change. */
+export const isTempName = (name: string): boolean => name.startsWith('.serverfs-tmp-');
+
 export const namesIn = (directory: DirectoryHandle): string[] =>
-  [...new Set(directory.names())].sort();
+  directory
+    .names()
+    .filter((name) => !isTempName(name))
+    .sort();
 
 /** Nothing where one entry is closed to us or has just been swapped. Other failures are thrown. */
 export function unlessUnreadable<T>(read: () => T): T | undefined {

@@ -1,71 +1,125 @@
 import type { ChangedFile, TaskDiff } from '../../contract/changes.js';
 import { parentOf } from '../../files/path.js';
 import { type Change, isContainer, type Uncovered } from './compare.js';
+import { counted } from './coverage.js';
+import type { LeftAlone } from './journal.js';
 import { inMib, type SnapshotLimits } from './limits.js';
-import type { TaskSnapshots } from './store.js';
-import type { Covered } from './tree.js';
+import type { TaskChanges } from './task-changes.js';
+import type { Side } from './tree.js';
+import type { PathTest } from './visibility.js';
 
 const MAX_LIST_BYTES = 65_536;
 const MAX_NAMED_PATHS = 10;
 const MAX_NAMED_LENGTH = 200;
 
-export function listFiles(changes: readonly Change[]): Pick<TaskDiff, 'files' | 'files_truncated'> {
-  const parents = new Set(changes.map(({ path }) => parentOf(path)));
-  const all = changes.flatMap((change) => describe(change, parents.has(change.path)));
+/** The fields that the replies of diff and undo share. */
+export type Summary = Pick<
+  TaskDiff,
+  'files' | 'files_truncated' | 'hidden_files' | 'complete' | 'not_covered'
+>;
+
+type Gap = Pick<Uncovered, 'path' | 'reason'> | LeftAlone;
+
+interface Findings {
+  readonly changes: readonly Change[];
+  readonly gaps: readonly Gap[];
+  /** Absent for a redo, which answers only for what undo took away. */
+  readonly task: TaskChanges | undefined;
+  readonly isShown: PathTest;
+  readonly limits: SnapshotLimits;
+}
+
+/** Paths that the caller may not see are counted, and never named. */
+export function describeChanges({ changes, gaps, task, isShown, limits }: Findings): Summary {
+  const all = listFiles(changes.filter(({ path }) => isShown(path)));
+  const hidden = listFiles(changes.filter(({ path }) => !isShown(path))).length;
   let bytes = 0;
   const files = all.filter((file) => {
     bytes += Buffer.byteLength(JSON.stringify(file));
     return bytes <= MAX_LIST_BYTES;
   });
-  return { files, files_truncated: files.length < all.length };
-}
-
-/** What snapshots never hold, then what this task is known to have changed there. */
-export function listNotCovered(
-  uncovered: readonly Uncovered[],
-  { recovered, agentGoneAt }: TaskSnapshots,
-  { maxFileBytes }: SnapshotLimits,
-): string[] {
-  const oversize = `over ${inMib(maxFileBytes)}`;
-  const causes: Record<Uncovered['reason'], string> = {
-    filtered: 'hidden by the filters',
-    repository: "a repository's own data",
-    ignored: 'ignored by a .gitignore',
-    oversize,
-    special: 'a FIFO, socket or device',
-    deep: 'too long a path',
-    unreadable: 'unreadable',
-    later: 'written after the agent had gone',
-    moved: 'moved in from a place that is not covered',
-    replaced:
-      'overwritten by a move from a place that is not covered, so that undo does NOT bring the old content back',
+  return {
+    files,
+    files_truncated: files.length < all.length,
+    ...(hidden > 0 && { hidden_files: hidden }),
+    complete: gaps.length === 0 && !task?.unseen,
+    not_covered: [...(task ? doubtsAbout(task) : []), ...describeGaps(gaps, isShown, limits)],
   };
-  const changed = Object.entries(causes).flatMap(([reason, cause]) => {
-    const paths = uncovered.filter((item) => item.reason === reason).map(({ path }) => path);
-    if (paths.length === 0) return [];
-    const count = `${paths.length} ${paths.length === 1 ? 'path' : 'paths'}`;
-    return `Changed but left out, as ${cause}: ${reason === 'filtered' ? count : nameSome(paths)}.`;
-  });
-  return [
-    ...(recovered
-      ? [`${RECOVERED} ${agentGoneAt === undefined ? ALL_COUNTS : DELETIONS_COUNT}`]
-      : []),
-    `Never covered: files that are ignored by a .gitignore, hidden by the filters or ${oversize}; .git, so commits and staging; anything outside the workdir.`,
-    ...changed,
-  ];
 }
 
-export const listKept = (paths: readonly string[]): string[] =>
-  paths.length > 0
-    ? [
-        `Folders kept, as they hold other files: ${nameSome(paths)}. If the task renamed one, its hidden and ignored files are still under the new name.`,
-      ]
-    : [];
+/** What undo leaves unless it is forced. A folder stands for its content. */
+export function sparedIn({ changes, spared }: TaskChanges): LeftAlone[] {
+  return changes
+    .filter(({ path }) => spared.has(path) && !spared.has(parentOf(path)))
+    .map(({ path, before }) => {
+      const holds = spared.get(path);
+      if (holds !== undefined) return { path, reason: 'holder', holds };
+      return { path, reason: before ? 'replaced' : 'moved' };
+    });
+}
 
-export function nameSome(paths: readonly string[]): string {
-  const named = paths.slice(0, MAX_NAMED_PATHS).map((path) => JSON.stringify(clip(path)));
-  const more = paths.length - named.length;
-  return named.join(', ') + (more > 0 ? ` and ${more} more` : '');
+export function nameSome(paths: readonly string[], isShown: PathTest): string {
+  const shown = paths.filter(isShown);
+  const named = shown.slice(0, MAX_NAMED_PATHS).map((path) => JSON.stringify(clip(path || '.')));
+  const [more, hidden] = [shown.length - named.length, paths.length - shown.length];
+  return [
+    named.join(', '),
+    more > 0 && `${more} more`,
+    hidden > 0 && counted(hidden, 'hidden path'),
+  ]
+    .filter(Boolean)
+    .join(' and ');
+}
+
+function describeGaps(gaps: readonly Gap[], isShown: PathTest, limits: SnapshotLimits): string[] {
+  const held = gaps.flatMap((gap) => ('holds' in gap && gap.holds) || []);
+  const leftOut = (cause: string) => (names: string) =>
+    `Changed but left out, as ${cause}: ${names}.`;
+  const forcible = (cause: string) => (names: string) =>
+    `Not undone, as ${cause}: ${names}. To undo these too, pass force: true.`;
+  const sentences: Record<Exclude<Gap['reason'], 'reserved'>, (names: string) => string> = {
+    filtered: leftOut('hidden by the filters'),
+    repository: leftOut("a repository's own data, so that commits and branches stay"),
+    ignored: leftOut('ignored by a .gitignore'),
+    oversize: leftOut(`over ${inMib(limits.maxFileBytes)}`),
+    limit: leftOut('among the largest things in a workdir that is too large for a snapshot'),
+    special: leftOut('a FIFO, socket or device'),
+    deep: leftOut('too long a path'),
+    unreadable: leftOut('unreadable'),
+    rootMode: leftOut('the mode of the workdir itself'),
+    later: leftOut('written after the agent had gone'),
+    moved: forcible('they may be the only copy, moved in from a place that is not covered'),
+    replaced: forcible(
+      'a move from a place that is not covered overwrote them, so that undo does NOT bring the old content back',
+    ),
+    holder: forcible(
+      `they may hold the only copy of ${nameSome([...new Set(held)], isShown)}, which went or changed and is in no snapshot`,
+    ),
+    noRoom: (names) =>
+      `Left alone, as the state folder has no room to keep what is there now: ${names}. Make room, then pass force: true.`,
+    changedSince: (names) => `Left alone, as they were changed again later: ${names}.`,
+    occupied: (names) =>
+      `Folders kept, as they hold other files: ${names}. If the task renamed one, its denied and ignored files are still under the new name.`,
+  };
+  return Object.entries(sentences).flatMap(([reason, sentence]) => {
+    const paths = gaps.filter((gap) => gap.reason === reason).map(({ path }) => path);
+    if (paths.length === 0) return [];
+    // What was denied when the snapshot was taken is not named, even if it is allowed now.
+    return sentence(
+      reason === 'filtered' ? counted(paths.length, 'path') : nameSome(paths, isShown),
+    );
+  });
+}
+
+function doubtsAbout({ pair, unseen }: TaskChanges): string[] {
+  const since = pair.agentGoneAt === undefined ? ALL_COUNTS : DELETIONS_COUNT;
+  const blind = `Changes inside ${counted(unseen, 'folder')} too large for a snapshot are neither known nor undone.`;
+  return [...(pair.recovered ? [`${RECOVERED} ${since}`] : []), ...(unseen > 0 ? [blind] : [])];
+}
+
+function listFiles(changes: readonly Change[]): ChangedFile[] {
+  const parents = new Set(changes.map(({ path }) => parentOf(path)));
+  return changes.flatMap((change) => describe(change, parents.has(change.path)));
 }
 
 const RECOVERED =
@@ -81,11 +135,11 @@ const clip = (path: string): string =>
 function describe(change: Change, hasChangesInside: boolean): ChangedFile[] {
   const { path, before, after } = change;
   if (isContainer(change)) return [];
-  const nameOf = ({ kind }: Covered): string => (kind === 'directory' ? `${path}/` : path);
+  const nameOf = ({ kind }: Side): string => (kind === 'directory' ? `${path}/` : path);
   if (before && after && nameOf(before) === nameOf(after)) {
     return [{ path: nameOf(after), change: 'modified' }];
   }
-  const listed = (side: Covered | undefined, how: ChangedFile['change']): ChangedFile[] =>
+  const listed = (side: Side | undefined, how: ChangedFile['change']): ChangedFile[] =>
     !side || (side.kind === 'directory' && hasChangesInside)
       ? []
       : [{ path: nameOf(side), change: how }];

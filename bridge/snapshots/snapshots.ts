@@ -1,9 +1,21 @@
-import type { TaskDiff, TaskUndo } from '../../contract/changes.js';
+import type { TaskDiff, TaskUndo, UndoCoverage, UndoView } from '../../contract/changes.js';
 import type { MethodParams } from '../../contract/methods.js';
 import type { Folder } from '../../settings/settings.js';
 
 /** `recovered` stands in for `after` when the Bridge died, so it may hold later edits too. */
 export type SnapshotMoment = 'before' | 'after' | 'recovered';
+
+export interface TaskFolder extends Folder {
+  /** False once another folder has taken its path. */
+  isAtRoot?(): boolean;
+}
+
+export interface CaptureDetails {
+  /** With `before`: where in the folder the task works. */
+  readonly taskPath?: string;
+  /** With `recovered`: what was written since does not count as the task's. */
+  readonly agentGoneMsAgo?: number;
+}
 
 export interface PlannedUndo {
   /** What the caller is told once `write` has ended or, for a dry run, at once. */
@@ -15,21 +27,32 @@ export interface PlannedUndo {
 /** What a workdir held before and after each writing task. */
 export interface Snapshots {
   /**
-   * The caller holds the lease. Never rejects: a snapshot that fails, passes a limit or is aborted
-   * is noted, and `diff` and `undo` give the reason. Does nothing for a task with no `before`.
-   * With `recovered`, what was written after `agentGoneAt` does not count as the task's.
+   * The caller holds the lease. Never rejects: a snapshot that fails or is aborted is noted, and
+   * `diff` and `undo` give the reason. Does nothing for a task with no `before`.
+   *
+   * Gives what undo covers, if that is news.
    */
   capture(
-    workdir: Folder,
+    workdir: TaskFolder,
     taskId: string,
     moment: SnapshotMoment,
     signal: AbortSignal,
-    agentGoneAt?: number,
-  ): Promise<void>;
-  /** The task has ended, and `workdir` is the folder that it ran in. */
-  diff(workdir: Folder, params: MethodParams<'task.diff'>): Promise<TaskDiff>;
-  /** As `diff`. It writes nothing yet. The caller holds the lease, for a dry run too. */
-  planUndo(workdir: Folder, params: MethodParams<'task.undo'>): Promise<PlannedUndo>;
+    details?: CaptureDetails,
+  ): Promise<UndoCoverage | undefined>;
+  /** Nothing for a task that has no snapshots, or not yet. */
+  viewOf(taskId: string): UndoView | undefined;
+  /** `workdir` is the folder that the task ran in. If it is still at work, `atWork` is given. */
+  diff(
+    workdir: Folder,
+    params: MethodParams<'task.diff'>,
+    atWork?: { readonly signal: AbortSignal },
+  ): Promise<TaskDiff>;
+  /** The task has ended. It writes nothing yet. The caller holds the lease, for a dry run too. */
+  planUndo(
+    workdir: Folder,
+    params: MethodParams<'task.undo'>,
+    signal?: AbortSignal,
+  ): Promise<PlannedUndo>;
   /** Frees the space of purged tasks. Never rejects. */
   forget(taskIds: readonly string[]): Promise<void>;
 }

@@ -2,9 +2,9 @@ import { existsSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { Pacer } from '../../files/pacer.js';
 import { DamagedStore } from './failures.js';
+import { readJournal } from './journal.js';
 import type { Objects } from './objects.js';
 import type { Records } from './records.js';
-import type { TreeEntry } from './tree.js';
 
 /**
  * Removes the objects that no task's snapshot leads to. A capture under way holds objects that no
@@ -20,11 +20,18 @@ export async function sweep(
   // A set's iterator also visits what is added on the way.
   const trees = new Set(records.snapshots().map(({ tree }) => tree));
   const contents = new Set<string>();
+  for (const { lastMove } of records.all()) {
+    if (!lastMove) continue;
+    contents.add(lastMove.journal);
+    const steps = unlessDamaged(() => readJournal(objects, lastMove.journal).steps);
+    for (const { from } of steps) if (from?.hash) contents.add(from.hash);
+  }
   for (const hash of trees) {
     if (pacer.due) await pacer.rest();
     if (isDisturbed()) return false;
-    for (const entry of entriesOf(objects, hash)) {
+    for (const entry of unlessDamaged(() => objects.getTree(hash).entries)) {
       if (entry.kind !== 'omitted') (entry.kind === 'directory' ? trees : contents).add(entry.hash);
+      else if (entry.inside) contents.add(entry.inside);
     }
   }
   for (const name of await readdir(objects.dir)) {
@@ -35,9 +42,9 @@ export async function sweep(
   return true;
 }
 
-function entriesOf(objects: Objects, hash: string): readonly TreeEntry[] {
+function unlessDamaged<T>(read: () => T[]): T[] {
   try {
-    return objects.getTree(hash).entries;
+    return read();
   } catch (error) {
     if (error instanceof DamagedStore) return [];
     throw error;

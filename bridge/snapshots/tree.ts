@@ -4,7 +4,7 @@ import type { Status } from '../../linux/statx.js';
 
 export const objectHash = z.string().regex(/^[0-9a-f]{64}$/);
 
-const status = z.object({
+export const status = z.object({
   mode: z.number(),
   uid: z.number(),
   gid: z.number(),
@@ -33,13 +33,20 @@ const omitted = z.object({
   kind: z.literal('omitted'),
   reason: z.enum([
     'repository',
+    'reserved',
     'filtered',
     'deep',
     'ignored',
     'oversize',
+    'limit',
     'special',
     'unreadable',
   ]),
+  /**
+   * For a directory: a tree with the status, but not the content, of everything below it. It is
+   * `null` if there was too much to list.
+   */
+  inside: objectHash.nullish(),
 });
 export type Omitted = z.infer<typeof omitted>;
 
@@ -47,8 +54,6 @@ export type TreeEntry = Covered | Omitted;
 
 /** One directory. A tree that no task touched keeps its hash, and is shared by their snapshots. */
 export const tree = z.object({
-  /** Stands for the filters and ignore rules that were in force here. */
-  rules: z.string(),
   entries: z.array(z.discriminatedUnion('kind', [covered, omitted])),
 });
 export type Tree = z.infer<typeof tree>;
@@ -69,6 +74,18 @@ export const isSameStatus = (a: Status | null, b: Status | null): boolean =>
   a?.size === b?.size &&
   a?.mode === b?.mode;
 
-/** File times lag the clock by up to a kernel tick, and some file systems round them to 2 s. */
-export const isSurelyBefore = (fileTime: number, clockTime: number): boolean =>
-  fileTime + (fileTime % 1000 === 0 ? 2000 : 20) < clockTime;
+export const isOmittedDirectory = (entry: TreeEntry | undefined): entry is Omitted =>
+  entry?.kind === 'omitted' && entry.status !== null && kindOf(entry.status) === 'directory';
+
+/** What is at a path on one side of a change. A file too large for a snapshot has no `hash`. */
+export const side = covered
+  .pick({ kind: true, status: true })
+  .extend({ hash: objectHash.optional() });
+export type Side = z.infer<typeof side>;
+
+export const hasSameMode = (a: Side, b: Side): boolean =>
+  permissionsOf(a.status) === permissionsOf(b.status);
+
+/** Two directories with the same mode, of which only the content may differ. */
+export const isSameDirectory = (a: Side | undefined, b: Side | undefined): boolean =>
+  a?.kind === 'directory' && b?.kind === 'directory' && hasSameMode(a, b);

@@ -1,3 +1,4 @@
+import type { UndoCoverage } from '../../contract/changes.js';
 import { messageOf } from '../../contract/errors.js';
 import type { Log } from '../../contract/log.js';
 import type { Outcome } from '../../contract/outcome.js';
@@ -30,6 +31,8 @@ export interface Journal {
   /** As `ended`, but does nothing if the task has already ended. */
   endedUnlessOver(outcome: Outcome, before?: readonly NewEvent[]): void;
   settled(): void;
+  /** What a snapshot has shown, if anything. */
+  undoCovers(news: UndoCoverage | undefined): void;
   /** For a write whose failure should not end the task. The failure is only logged. */
   note(write: () => void): void;
 }
@@ -56,6 +59,14 @@ export function createJournal(services: JournalServices, id: string): Journal {
       append(...before, ...eventsOf(outcome));
     }, store.commitToDisk);
   let hasWarned = false;
+  function note(write: () => void): void {
+    try {
+      commit(write);
+    } catch (error) {
+      if (!hasWarned) log.warn('task_note_lost', { task_id: id, cause: messageOf(error) });
+      hasWarned = true;
+    }
+  }
 
   return {
     starting: (runtime) =>
@@ -97,14 +108,8 @@ export function createJournal(services: JournalServices, id: string): Journal {
       if (!isTerminal(tasks.get(id).status)) ended(outcome, before);
     },
     settled: () => commit(() => tasks.setSettled(id)),
-    note(write) {
-      try {
-        commit(write);
-      } catch (error) {
-        if (!hasWarned) log.warn('task_note_lost', { task_id: id, cause: messageOf(error) });
-        hasWarned = true;
-      }
-    },
+    undoCovers: (news) => news && note(() => append(['undo.coverage', news])),
+    note,
   };
 }
 

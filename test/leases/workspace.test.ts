@@ -136,7 +136,10 @@ describe('recovering the lease of an earlier task', () => {
     );
     guard.release();
     const recovered = await recovering;
-    expect([recovered.isMarked(), recovered.agentGoneAt()]).toEqual([false, expect.any(Number)]);
+    expect([recovered.isMarked(), await recovered.agentGoneMsAgo()]).toEqual([
+      false,
+      expect.any(Number),
+    ]);
     expect(() => lease('a')).toThrow(/another writer/);
     recovered.release();
     expect(() => lease('a')).not.toThrow();
@@ -158,6 +161,6 @@ describe('recovering the lease of an earlier task', () => {
     const task = { ...workspace('a').identity, ...TASK, created_at };
     const recovered = await recoverLease(lockDir, task, NEVER);
     onTestFinished(() => recovered.release());
-    expect([recovered.isMarked(), recovered.agentGoneAt()]).toEqual([true, undefined]);
+    expect([recovered.isMarked(), await recovered.agentGoneMsAgo()]).toEqual([true, undefined]);
   });
 });

@@ -27,7 +27,8 @@ export const getAgentTaskDiff: AgentTool = (context) =>
   defineTool({
     name: 'get_agent_task_diff',
     title: 'Show what a task changed',
-    description: 'List the files that a task changed, with a unified diff in pages.',
+    description:
+      'List the files that a task has changed, even while it works, with a unified diff in pages.',
     hints: READS,
     input: METHODS['task.diff'].params.omit({ filters: true }),
     output: METHODS['task.diff'].result,
@@ -48,7 +49,8 @@ export const undoAgentTask: AgentTool = (context) =>
     title: 'Undo a task',
     description:
       'Put back the files that a finished task changed. If any of them was changed since, nothing ' +
-      'is restored. What its commands did elsewhere stays. Use `dry_run` to see the files first.',
+      'is restored. What its commands did elsewhere stays. Use `dry_run` to see the files first. ' +
+      'If `complete` is false, tell the user what `not_covered` says.',
     hints: { ...RUNS_AGENT, openWorld: false },
     input: METHODS['task.undo'].params.omit({ filters: true }),
     output: METHODS['task.undo'].result,
@@ -65,6 +67,8 @@ export const undoAgentTask: AgentTool = (context) =>
     audit: (args, result) => ({
       ...auditTask(args),
       dry_run: args.dry_run,
+      force: args.force,
+      redo: args.redo,
       returned: result?.files.length,
     }),
   });

@@ -6,13 +6,11 @@ import { onTestFinished } from 'vitest';
 import { createSnapshots } from '../../../bridge/snapshots/create-snapshots.js';
 import { SNAPSHOT_LIMITS, type SnapshotLimits } from '../../../bridge/snapshots/limits.js';
 import type { SnapshotMoment } from '../../../bridge/snapshots/snapshots.js';
-import { isSurelyBefore } from '../../../bridge/snapshots/tree.js';
 import { taskDiff, taskUndo } from '../../../contract/changes.js';
 import type { FilterRules } from '../../../contract/filters.js';
 import type { MethodInput } from '../../../contract/methods.js';
 import type { Folder } from '../../../settings/settings.js';
 import { memoryLog } from '../../support/memory-log.js';
-import { until } from '../../support/processes.js';
 import { scratch } from '../../support/scratch.js';
 
 export const FILTERS: FilterRules = {
@@ -41,8 +39,12 @@ export function setUp(files: Parameters<typeof scratch>[0] = {}, options: Option
   const open = () => createSnapshots({ stateDir, log, limits });
   let snapshots = open();
 
-  const capture = (id: string, moment: SnapshotMoment, signal = new AbortController().signal) =>
-    snapshots.capture(workdir, id, moment, signal);
+  const capture = (
+    id: string,
+    moment: SnapshotMoment,
+    signal = new AbortController().signal,
+    details = {},
+  ) => snapshots.capture(workdir, id, moment, signal, details);
   const sh = (script: string) => shell(root, script);
 
   return {
@@ -54,21 +56,26 @@ export function setUp(files: Parameters<typeof scratch>[0] = {}, options: Option
     sh,
     capture,
     tree: () => readTree(root),
+    view: (id: string) => snapshots.viewOf(id),
+    diffAtWork: (task_id: string, offset = 0) =>
+      snapshots.diff(workdir, { task_id, offset }, { signal: new AbortController().signal }),
     forget: (...ids: string[]) => snapshots.forget(ids),
     /** As after a restart of the Bridge. */
     reopen: () => {
       snapshots = open();
     },
     /** Runs a shell script or a function between two snapshots, and gives the task's id. */
-    task: async (work: string | (() => unknown)) => {
+    task: async (work: string | (() => unknown), taskPath = '') => {
       const id = `agt_${randomUUID()}`;
-      await capture(id, 'before');
+      await capture(id, 'before', undefined, { taskPath });
       await (typeof work === 'string' ? sh(work) : work());
       await capture(id, 'after');
       return id;
     },
     diff: async (task_id: string, params: Partial<MethodInput<'task.diff'>> = {}) =>
       taskDiff.parse(await snapshots.diff(workdir, { task_id, offset: 0, ...params })),
+    planMove: (task_id: string, params: Partial<MethodInput<'task.undo'>> = {}) =>
+      snapshots.planUndo(workdir, { task_id, dry_run: false, ...params }),
     async undo(task_id: string, params: Partial<MethodInput<'task.undo'>> = {}) {
       const planned = await snapshots.planUndo(workdir, { task_id, dry_run: false, ...params });
       if (!params.dry_run) await planned.write(new AbortController().signal);
@@ -108,12 +115,6 @@ export function readTree(root: string, path = ''): Record<string, string> {
 /** The `files` of a reply, one line each. */
 export const listed = ({ files }: { files: { change: string; path: string }[] }) =>
   files.map(({ change, path }) => `${change} ${path}`);
-
-/** Waits until the clock has moved far enough for what exists now to count as old. */
-export async function age() {
-  const now = Date.now() + 0.5;
-  await until(() => isSurelyBefore(now, Date.now()));
-}
 
 /** Permissions do not bind root, so a test of them gives that up. Call it before `setUp`. */
 export function actAsPlainUser() {

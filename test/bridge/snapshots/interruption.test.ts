@@ -2,18 +2,12 @@ import { once } from 'node:events';
 import { readdirSync, watch } from 'node:fs';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
-import { applyUndo } from '../../../bridge/snapshots/apply-undo.js';
-import { compare } from '../../../bridge/snapshots/compare.js';
-import { SNAPSHOT_LIMITS } from '../../../bridge/snapshots/limits.js';
-import { planUndo, type UndoPlan } from '../../../bridge/snapshots/plan-undo.js';
-import { Store } from '../../../bridge/snapshots/store.js';
 import { writeFiles } from '../../support/scratch.js';
 import { setUp } from './fixture.js';
 
 type Fixture = ReturnType<typeof setUp>;
 
 const MODULE = new URL('../../../dist/bridge/snapshots/create-snapshots.js', import.meta.url);
-const PHASES = ['unlocks', 'removals', 'restorations', 'modes'] as const;
 
 const manyFiles = (count: number) =>
   Object.fromEntries(Array.from({ length: count }, (_, n) => [`f${n}`, `file ${n}`]));
@@ -34,20 +28,26 @@ async function killAtFirstWrite({ stateDir, workdir }: Fixture, folder: string, 
   expect(await child).toMatchObject({ signal: 'SIGKILL', stderr: '' });
 }
 
-/** Does the first `count` steps of an undo, and tells whether that was all of them. */
-function undoInPart({ stateDir, workdir, log }: Fixture, id: string, count: number) {
-  const store = new Store(stateDir, SNAPSHOT_LIMITS, log);
-  return store.read(id, async (snapshots) => {
-    const { changes } = await compare(store.objects, snapshots, () => true);
-    const plan = await planUndo(workdir, changes);
-    let left = count;
-    const part = PHASES.map((phase) => [phase, plan[phase].filter(() => left-- > 0)]);
-    await applyUndo(workdir, store.objects, Object.fromEntries(part) as UndoPlan, log);
-    return left >= 0;
-  });
+/** Stops a move after `count` of its writes, and tells whether that was all of them. */
+async function moveInPart({ planMove }: Fixture, id: string, redo: boolean, count: number) {
+  const planned = await planMove(id, { redo });
+  let left = count;
+  const signal = new AbortController().signal;
+  signal.throwIfAborted = () => {
+    if (left-- <= 0) throw new Error('stopped');
+  };
+  return planned.write(signal).then(
+    () => true,
+    () => false,
+  );
 }
 
-test('undo can be taken up again after each of its steps', async () => {
+test.for([
+  ['an undo', 'undo'],
+  ['an undo', 'redo'],
+  ['a redo', 'undo'],
+  ['a redo', 'redo'],
+])('%s that stopped at any step can be followed by %s', async ([stopped, next]) => {
   let count = 0;
   for (let isComplete = false; !isComplete; count += 1) {
     const fixture = setUp({ file: 'f', 'dir/sub/a': 'a', 'fixed/b': 'b' });
@@ -56,11 +56,15 @@ test('undo can be taken up again after each of its steps', async () => {
     const id = await fixture.task(
       'rm -r file dir; mkdir file; touch file/c dir; chmod 500 file; ln -sfn dir link; echo 1 >fixed/b',
     );
+    const changed = fixture.tree();
+    if (stopped === 'a redo') await fixture.undo(id);
 
-    isComplete = await undoInPart(fixture, id, count);
-    await fixture.undo(id);
-    expect(fixture.tree()).toEqual(original);
-    fixture.sh('chmod 755 fixed');
+    isComplete = await moveInPart(fixture, id, stopped === 'a redo', count);
+    // An undo that stopped before its journal was written has not begun.
+    if (fixture.view(id)?.state || next === 'undo')
+      await fixture.undo(id, { redo: next === 'redo' });
+    expect(fixture.tree()).toEqual(next === 'redo' ? changed : original);
+    fixture.sh('chmod -R u+w .');
   }
   expect(count).toBeGreaterThan(12);
 });
@@ -74,11 +78,7 @@ test('an undo that was killed can be run again', async () => {
   await killAtFirstWrite(fixture, fixture.root, undo);
 
   await fixture.undo(id);
-  // A temporary file that was still empty is cleared only by a write a minute later.
-  const restored = Object.entries(fixture.tree()).filter(
-    ([path]) => !path.startsWith('.serverfs-'),
-  );
-  expect(Object.fromEntries(restored)).toEqual(original);
+  expect(fixture.tree()).toEqual(original);
 });
 
 test('a capture that was killed leaves the store usable, and no space lost', async () => {

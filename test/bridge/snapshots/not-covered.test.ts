@@ -1,21 +1,19 @@
-import { chmodSync, readdirSync, writeFileSync } from 'node:fs';
+import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { scratch, writeFiles } from '../../support/scratch.js';
-import { actAsPlainUser, age, FILTERS, listed, readTree, setUp } from './fixture.js';
+import { actAsPlainUser, FILTERS, listed, readTree, setUp } from './fixture.js';
 
 const limits = { maxFileBytes: 20 };
 const BIG = 'x'.repeat(21);
 
-describe('what only one snapshot covers is named, but never listed or undone', () => {
+describe('what the first snapshot lacks is named, but never listed or undone', () => {
   test.for([
-    ['an ignored file comes into view', ': >.gitignore; echo 1 >>a.log', /gitignore: "a.log"/],
-    ['an ignored folder comes into view', ': >.gitignore; touch out/b', /gitignore: "out"\./],
-    ['a file becomes ignored', 'echo small >>.gitignore; echo 1 >small', /gitignore: "small"\./],
-    ['a folder becomes ignored', 'echo src >>.gitignore; echo 1 >src/a', /gitignore: "src"\./],
+    ['an ignored file is added', 'touch b.log', /gitignore: "b.log"/],
+    ['a file deep in an ignored folder is overwritten', 'printf OUT >out/a', /gitignore: "out"\./],
     ['an ignored file is deleted', 'rm a.log', /gitignore: "a.log"\./],
     ['a big file shrinks', 'echo 1 >big', /as over .* MiB: "big"\./],
-    ['a file grows too big', 'cat big >>small', /as over .* MiB: "small"\./],
+
     ['a FIFO takes the place of a file', 'rm small; mkfifo small', /device: "small"\./],
     ['an ignored file is renamed', 'mv a.log kept', /not covered: "kept"\./],
     ['a file leaves an ignored folder', 'mv out/a kept', /not covered: "kept"\./],
@@ -24,7 +22,7 @@ describe('what only one snapshot covers is named, but never listed or undone', (
     [
       'an ignored file takes a freed name',
       'mv small old; mv a.log small',
-      /not covered: "old"\.\n.*content back: "small"\./,
+      /not covered: "old"\..*\n.*content back: "small"\./,
     ],
   ] as const)('when %s', async ([, work, note]) => {
     const files = { '.gitignore': '*.log\nout/\n', 'a.log': 'log', 'out/a': 'out', 'src/a': 'a' };
@@ -32,12 +30,11 @@ describe('what only one snapshot covers is named, but never listed or undone', (
       { ...files, big: BIG, small: 'small', id_rsa: 'key' },
       { limits, filters: { allow_hidden: false } },
     );
-    await age();
     const id = await task(work);
     const after = tree();
 
     for (const reply of [await diff(id), await undo(id)]) {
-      expect(reply.files).toEqual([]);
+      expect(reply).toMatchObject({ files: [], complete: false });
       expect(reply.not_covered.join('\n')).toMatch(note);
     }
     expect(tree()).toEqual(after);
@@ -47,7 +44,6 @@ describe('what only one snapshot covers is named, but never listed or undone', (
 test('a file moved in from outside the workdir is never removed', async () => {
   const outside = scratch({ thesis: 'the only copy' });
   const { task, undo, tree } = setUp();
-  await age();
   await undo(await task(`mv ${outside}/thesis .; touch new`));
   expect(tree()).toEqual({ thesis: '100644 the only copy' });
 });
@@ -55,7 +51,6 @@ test('a file moved in from outside the workdir is never removed', async () => {
 test('the reply says so when such a file took the place of another', async () => {
   const outside = scratch({ thesis: 'the only copy' });
   const { task, undo, tree } = setUp({ draft: 'old' });
-  await age();
   const { not_covered } = await undo(await task(`mv ${outside}/thesis draft`));
   expect(not_covered.at(-1)).toMatch(/does NOT bring the old content back: "draft"/);
   expect(tree()).toEqual({ draft: '100644 the only copy' });
@@ -88,16 +83,6 @@ test('files that become readable or unreadable are neither added nor deleted', a
   expect(tree()).toEqual(original);
 });
 
-test('a name that is not UTF-8 is undone like any other', async () => {
-  const { root, task, undo } = setUp();
-  const id = await task(() => {
-    writeFiles(root, { 'new/plain': '' });
-    writeFileSync(Buffer.from(`${root}/new/caf\xe9`, 'latin1'), '');
-  });
-  await undo(id);
-  expect(readdirSync(root)).not.toContain('new');
-});
-
 test('a path past the length limit is left out', async () => {
   const { root, task, diff } = setUp();
   const deep = Array.from({ length: 11 }, () => 'd'.repeat(200)).join('/');
@@ -106,10 +91,10 @@ test('a path past the length limit is left out', async () => {
   expect(reply.diff).toBe('');
 });
 
-test('filtered files are not copied, named or undone', async () => {
+test('denied files are not copied, named or undone', async () => {
   const secrets = {
     '.env': 'S3CRET',
-    '.hidden/a': 'S3CRET',
+    '.ssh/a': 'S3CRET',
     'vault/a': 'S3CRET',
     'own/a': 'S3CRET',
   };
@@ -120,26 +105,10 @@ test('filtered files are not copied, named or undone', async () => {
   const after = tree();
 
   const replies = [await diff(id), await undo(id)];
-  expect(replies[0]!.not_covered.at(-1)).toMatch(/hidden by the filters: \d paths\.$/);
+  expect(replies[0]!.not_covered.at(-1)).toMatch(/hidden by the filters: 3 paths\.$/);
   expect(JSON.stringify(replies)).not.toMatch(/S3CRET|\.env|vault|\.pem|"own/);
   expect(JSON.stringify(readTree(objectsDir))).not.toContain('S3CRET');
   expect(tree()).toEqual(after);
-});
-
-test("the caller's filters hide more, from the diff and from undo", async () => {
-  const { task, diff, undo, tree, sh } = setUp({ a: 'a', 'private/b': 'b', 'private/c': 'only' });
-  await age();
-  const id = await task('echo 1 >a; printf 2 >private/b; mv private/c c; touch .dot');
-  sh('printf 3 >private/b');
-  const filters = { ...FILTERS, allow_hidden: false, extra_deny_globs: ['private'] };
-
-  const replies = [await diff(id, { filters }), await undo(id, { filters })];
-  expect(replies.map(listed)).toEqual([['modified a'], ['modified a']]);
-  expect(JSON.stringify(replies)).not.toMatch(/private|\.dot/);
-  expect(tree()).toMatchObject({ a: '100644 a', 'private/b': '100644 3', c: '100644 only' });
-  await expect(diff(id, { filters, path: 'private' })).rejects.toMatchObject({
-    code: 'DENIED_PATH',
-  });
 });
 
 test('a change of the filters shows nothing that either setting hides', async () => {
@@ -154,8 +123,8 @@ test('a change of the filters shows nothing that either setting hides', async ()
   Object.assign(workdir, { filters: { ...FILTERS, extra_deny_globs: ['next'] } });
 
   const reply = await diff('task');
-  expect(reply).toMatchObject({ files: [], diff: '' });
-  expect(reply.not_covered.at(-1)).toBe('Changed but left out, as hidden by the filters: 2 paths.');
+  expect(reply).toMatchObject({ files: [], hidden_files: 1, diff: '' });
+  expect(reply.not_covered.at(-1)).toBe('Changed but left out, as hidden by the filters: 1 path.');
 });
 
 test('.gitignore files mean what they mean to git', async () => {

@@ -1,7 +1,6 @@
 import { existsSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { isSurelyBefore } from '../../../bridge/snapshots/tree.js';
 import type { RunningServer } from '../../support/mcp-client.js';
 import { type Step, script, startModelEndpoint, step } from '../../support/model-endpoint.js';
 import { until } from '../../support/processes.js';
@@ -53,7 +52,7 @@ test.for(['codex', 'claude'])(
     const diff = await server.call('get_agent_task_diff', task);
     expect(listed(diff)).toEqual([...WORK_LISTED, 'added src/new.txt']);
     expect(diff.diff).toContain('@@ -1,3 +1,3 @@\n-one\r\n+uno\r\n two\r\n unstaged\r\n');
-    expect(diff.not_covered).toEqual([expect.stringMatching(/^Never covered/)]);
+    expect(diff).toMatchObject({ complete: true, not_covered: [] });
 
     sh('echo mine >>src/new.txt');
     const edited = tree();
@@ -72,13 +71,22 @@ test.for(['codex', 'claude'])(
   },
 );
 
-test('a task can be undone once it is cancelled, and not while it runs', async () => {
+test('a task at work has a diff, and can be undone and redone once it is cancelled', async () => {
   const { endpoint, serve, tree, original } = await dirtyRepository();
   const server = await serve('--extras');
   const gate = endpoint.gate();
   const task = await submit(server, 'claude', [WORK, gate.step], 0);
   await gate.reached;
   expect((await server.fail('undo_agent_task', task)).code).toBe('AGENT_TASK_NOT_FINISHED');
+  expect((await server.call('get_agent_task', task)).undo).toEqual({ coverage: 'whole' });
+  const { events } = await server.call('read_agent_task_events', task);
+  expect(events.filter((event) => event.event_type === 'undo.coverage')).toMatchObject([
+    { payload: { coverage: 'whole' } },
+  ]);
+  const soFar = await server.call('get_agent_task_diff', task);
+  expect(soFar.in_progress).toBe(true);
+  expect(listed(soFar)).toEqual(WORK_LISTED);
+  const changed = tree();
 
   await server.call('cancel_agent_task', task);
   expect(await server.call('get_agent_task', { ...task, wait_seconds: 45 })).toMatchObject({
@@ -86,6 +94,12 @@ test('a task can be undone once it is cancelled, and not while it runs', async (
   });
   expect(listed(await server.call('undo_agent_task', task))).toEqual(WORK_LISTED);
   expect(tree()).toEqual(original);
+  expect((await server.call('get_agent_task', task)).undo.state).toBe('undone');
+
+  expect(await server.call('undo_agent_task', { ...task, redo: true })).toMatchObject({
+    redone: true,
+  });
+  expect(tree()).toEqual(changed);
 });
 
 test('a task that failed can be undone', async () => {
@@ -109,9 +123,7 @@ test("a task that died with the Bridge can be undone after a restart, sparing th
   await killed.exited;
   const markers = join(stateDir, 'locks/active');
   await until(
-    () =>
-      readdirSync(markers).length === 0 &&
-      isSurelyBefore(statSync(markers).mtimeMs + 20, Date.now()),
+    () => readdirSync(markers).length === 0 && statSync(markers).mtimeMs + 100 < Date.now(),
   );
   writeFiles(workdir, { 'later/notes.txt': 'later' });
 
@@ -129,7 +141,7 @@ test("a task that died with the Bridge can be undone after a restart, sparing th
   expect(tree()).toEqual(original);
 });
 
-test("over the socket, diff and undo obey the MCP server's stricter filters", async () => {
+test("over the socket, replies obey the MCP server's stricter filters", async () => {
   const { workdir, stateDir, args, env, tree, original } = await dirtyRepository();
   await startServerFs(['bridge', ...args, '--extras', '--hidden'], { env }).waitForLog('startup');
   const server = await startServer([workdir, '--write', '--extras'], {
@@ -152,7 +164,8 @@ test("over the socket, diff and undo obey the MCP server's stricter filters", as
   ];
   expect(replies.map(listed)).toEqual([WORK_LISTED, WORK_LISTED]);
   expect(JSON.stringify(replies)).not.toContain('.private');
-  expect(tree()).toEqual({ ...original, '.private': '100600 x' });
+  expect(replies.map((reply) => reply.hidden_files)).toEqual([1, 1]);
+  expect(tree()).toEqual(original);
 });
 
 test('without --extras no snapshot is taken', async () => {

@@ -2,7 +2,7 @@ import * as fs from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { age, readTree, setUp } from './fixture.js';
+import { readTree, setUp } from './fixture.js';
 
 // Few names, so that changes collide.
 const name = fc.constantFrom('a', 'b', '-n', 'new\nline', ':(top)é*');
@@ -49,11 +49,9 @@ const statOf = (path: string) => fs.lstatSync(path, { throwIfNoEntry: false });
 const edits = fc.array(edit, { minLength: 1, maxLength: 10, size: 'max' });
 
 test('after any tasks, the diffs list what changed and undo gives each tree back', async () => {
-  const property = fc.asyncProperty(edits, edits, edits, fc.boolean(), async (seed, ...rest) => {
-    const [first, second, isOld] = rest;
+  const property = fc.asyncProperty(edits, edits, edits, async (seed, first, second) => {
     const { root, task, diff, undo, tree } = setUp();
     for (const each of seed) apply(root, each);
-    if (isOld) await age();
 
     const tasks = [];
     for (const work of [first, second]) {

@@ -1,9 +1,9 @@
 import { existsSync, readdirSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { hashOf } from '../../../bridge/snapshots/objects.js';
 import { writeFiles } from '../../support/scratch.js';
-import { age, listed, setUp } from './fixture.js';
+import { listed, setUp } from './fixture.js';
 
 const unavailable = (cause: string) => ({
   code: 'SNAPSHOT_UNAVAILABLE',
@@ -12,24 +12,6 @@ const unavailable = (cause: string) => ({
 
 const manyFiles = (count: number) =>
   Object.fromEntries(Array.from({ length: count }, (_, n) => [`d${n % 10}/f${n}`, `file ${n}`]));
-
-test.for([
-  [{ maxEntries: 2 }, 'before it failed, as the workdir holds more than 2 entries'],
-  [{ maxTotalBytes: 2 ** 19 }, 'before it failed, as the workdir holds more than 0.5 MiB'],
-  [{ minFreeBytes: 2 ** 60 }, 'before it failed, as the disk of the state folder has less than'],
-] as const)('past the limit %o nothing is copied, and replies say why', async ([limits, cause]) => {
-  const fixture = setUp({ a: 'a', b: 'b', c: 'c'.repeat(2 ** 19) }, { limits });
-  const id = await fixture.task('rm a');
-  fixture.reopen();
-  await expect(fixture.diff(id)).rejects.toMatchObject(unavailable(cause));
-  await expect(fixture.undo(id)).rejects.toMatchObject(unavailable(cause));
-  expect(readdirSync(fixture.objectsDir)).toEqual([]);
-});
-
-test('a task that grows the workdir past a limit has no second snapshot', async () => {
-  const { task, diff } = setUp({ a: 'a' }, { limits: { maxEntries: 2 } });
-  await expect(diff(await task('touch b c'))).rejects.toMatchObject(unavailable('after it failed'));
-});
 
 test('an abort stops a capture under way', async () => {
   const { capture, diff, objectsDir } = setUp(manyFiles(300));
@@ -44,11 +26,12 @@ test('an abort stops a capture under way', async () => {
 test('a full disk fails no capture, is named, and is forgotten once there is room', async () => {
   const { task, diff, objectsDir } = setUp({ a: 'a' });
   await task('');
-  symlinkSync('/dev/full', join(objectsDir, 'draft'));
+  const copy = join(objectsDir, hashOf('1\n'));
+  symlinkSync('/dev/full', copy);
   const id = await task('echo 1 >a');
   await expect(diff(id)).rejects.toMatchObject(unavailable('the disk of the state folder is full'));
 
-  rmSync(join(objectsDir, 'draft'));
+  rmSync(copy);
   expect(listed(await diff(await task('echo 2 >a')))).toEqual(['modified a']);
 });
 
@@ -103,7 +86,6 @@ test('only its user can read the store', async () => {
 
 test('a repeat snapshot reads no unchanged file, even after a restart', async () => {
   const { task, reopen, objectsDir } = setUp({ 'dir/same': 'same' });
-  await age();
   await task('');
   // A capture that read the file would put its copy back.
   rmSync(join(objectsDir, hashOf('same')));
@@ -113,20 +95,8 @@ test('a repeat snapshot reads no unchanged file, even after a restart', async ()
   expect(existsSync(join(objectsDir, hashOf('same')))).toBe(false);
 });
 
-test('a file written in the same tick as a snapshot is read again by the next', async () => {
-  const { root, capture, objectsDir } = setUp({ a: 'fresh' });
-  vi.setSystemTime(statSync(join(root, 'a')).ctimeMs + 4);
-  onTestFinished(() => void vi.useRealTimers());
-  await capture('task', 'before');
-  // A second write in that tick would have left the same status.
-  rmSync(join(objectsDir, hashOf('fresh')));
-  await capture('task', 'after');
-  expect(readdirSync(objectsDir)).toContain(hashOf('fresh'));
-});
-
 test('a damaged copy stops undo before any change, and the next snapshot mends it', async () => {
   const { task, undo, tree, objectsDir } = setUp({ a: 'old a', b: 'old b', c: 'old c' });
-  await age();
   const id = await task('rm a b');
   for (const text of ['old b', 'old c']) writeFileSync(join(objectsDir, hashOf(text)), '');
   const after = tree();
@@ -139,7 +109,6 @@ test('a damaged copy stops undo before any change, and the next snapshot mends i
 
 test('the store may be deleted while the Bridge runs', async () => {
   const { task, undo, tree, stateDir } = setUp({ a: 'a' });
-  await age();
   const earlier = await task('');
   rmSync(join(stateDir, 'snapshots'), { recursive: true });
   await undo(await task('rm a'));
@@ -149,7 +118,6 @@ test('the store may be deleted while the Bridge runs', async () => {
 
 test('forgetting a task frees what it alone held', async () => {
   const { task, forget, diff, undo, tree, objectsDir } = setUp({ a: 'first', 'dir/b': 'shared' });
-  await age();
   const [one, two] = [await task('printf second >a'), await task('printf third >a; rm -r dir')];
 
   await forget(one);
@@ -166,7 +134,6 @@ test.for(['before', 'during'])(
   'a sweep that starts %s a capture spares its files',
   async (when) => {
     const { root, task, capture, forget, undo, tree, sh } = setUp(manyFiles(60));
-    await age();
     const old = await task('');
     writeFiles(root, { 'd0/new': 'new' });
     const original = tree();

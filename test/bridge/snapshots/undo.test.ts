@@ -2,11 +2,11 @@ import { chmodSync, lstatSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { scratch, writeFiles } from '../../support/scratch.js';
-import { actAsPlainUser, age, listed, readTree, setUp } from './fixture.js';
+import { actAsPlainUser, listed, readTree, setUp } from './fixture.js';
 
 const FILES = { a: 'one\r\ntwo\r\n', b: Buffer.of(0, 255, 10), 'dir/c': 'c', 'dir/sub/d': 'd' };
 
-describe('undo gives the tree back to the byte and the mode', () => {
+describe('undo and redo give each tree back to the byte and the mode', () => {
   test.for([
     ['edits', '', 'echo x >>a; printf "\\1" >b; sed -i s/c/C/ dir/c'],
     ['deleted files with unusual modes', 'chmod 4750 a; chmod 400 b', 'rm -f a b'],
@@ -24,15 +24,23 @@ describe('undo gives the tree back to the byte and the mode', () => {
   ])('after %s', async ([, before, work]) => {
     const { sh, task, undo, tree } = setUp(FILES);
     sh(before!);
-    await age();
     const original = tree();
     const id = await task(work!);
-    expect(tree()).not.toEqual(original);
+    const changed = tree();
+    expect(changed).not.toEqual(original);
 
     const reply = await undo(id);
-    expect(reply).toMatchObject({ undone: true, dry_run: false });
+    expect(reply).toMatchObject({ undone: true, complete: true, dry_run: false });
     expect(tree()).toEqual(original);
-    expect(await undo(id)).toEqual(reply);
+    expect(await undo(id)).toEqual({ ...reply, note: expect.stringContaining('already undone') });
+    expect(tree()).toEqual(original);
+
+    expect(await undo(id, { redo: true })).toMatchObject({
+      redone: true,
+      files: expect.arrayContaining(reply.files),
+    });
+    expect(tree()).toEqual(changed);
+    await undo(id);
     expect(tree()).toEqual(original);
   });
 });
@@ -105,7 +113,6 @@ test('tasks on the same file are undone newest first', async () => {
 test('an edit that keeps the size and the modification time is seen', async () => {
   const { sh, task, diff } = setUp({ a: 'aaa' });
   sh('touch -d 2020-01-01 a');
-  await age();
   const id = await task('printf bbb >a; touch -d 2020-01-01 a');
   expect(listed(await diff(id))).toEqual(['modified a']);
 });
