@@ -1,6 +1,7 @@
 // The tools import this at their first call, which keeps the whole folder out of start-up.
 
 export { withSharedLease } from '../leases/shared-lease.js';
+export { checkAll } from './check-all.js';
 export { checkPath } from './check-path.js';
 export { describePath } from './describe.js';
 export { download } from './download.js';
@@ -9,7 +10,7 @@ export { listDirectory } from './list.js';
 export { locate, locateNew, locateReadable, locateThroughLinks } from './locate.js';
 export { findFiles } from './search/find.js';
 export { searchText } from './search/search.js';
-export { editFile, previewEdit } from './text/edit.js';
+export { editFile, editFiles, previewEdit, previewEdits } from './text/edit.js';
 export { encodingNamed } from './text/encoding.js';
 export { readPage } from './text/read.js';
 export { copyFile } from './write/copy.js';

@@ -1,26 +1,88 @@
+import type { StructuredPatch } from 'diff';
+import { countLineFeeds } from './occurrences.js';
+
 export interface Diff {
   readonly diff: string;
   readonly diff_truncated: boolean;
 }
 
-/** A unified diff, cut at a whole line. It is empty if working it out would take too long. */
-export async function boundedDiff(path: string, before: string, after: string): Promise<Diff> {
-  if (before === after) return { diff: '', diff_truncated: false };
-  const { createTwoFilesPatch, FILE_HEADERS_ONLY } = await import('diff');
-  const patch = createTwoFilesPatch(`a/${path}`, `b/${path}`, before, after, undefined, undefined, {
-    context: 3,
-    headerOptions: FILE_HEADERS_ONLY,
-    maxEditLength: MAX_CHANGED_LINES,
-    timeout: MAX_DIFF_MS,
-  });
-  if (patch === undefined) return { diff: '', diff_truncated: true };
+/** Makes the unified diffs of one reply, which share a size and a time limit. */
+export class DiffMaker {
+  #bytesLeft = MAX_DIFF_BYTES;
+  #msLeft = MAX_DIFF_MS;
 
-  const bytes = Buffer.from(patch);
-  if (bytes.length <= MAX_DIFF_BYTES) return { diff: patch, diff_truncated: false };
-  const end = bytes.lastIndexOf('\n', MAX_DIFF_BYTES - 1) + 1;
-  return { diff: bytes.toString('utf8', 0, end), diff_truncated: true };
+  /** The diff is cut at a whole line. It is empty if working it out would take too long. */
+  async diff(path: string, before: string, after: string): Promise<Diff> {
+    if (before === after) return { diff: '', diff_truncated: false };
+    const { skippedLines, parts } = changedParts(before, after);
+    const isTooLong = parts.some((part) => countLineFeeds(part) > MAX_COMPARED_LINES);
+    const patch = isTooLong ? undefined : await this.#compare(path, ...parts);
+    if (patch === undefined) return { diff: '', diff_truncated: true };
+
+    for (const hunk of patch.hunks) {
+      hunk.oldStart += skippedLines;
+      hunk.newStart += skippedLines;
+    }
+    const { formatPatch, FILE_HEADERS_ONLY } = await import('diff');
+    const bytes = Buffer.from(formatPatch(patch, FILE_HEADERS_ONLY));
+    const end = bytes.subarray(0, this.#bytesLeft).lastIndexOf('\n') + 1;
+    this.#bytesLeft -= end;
+    return { diff: bytes.toString('utf8', 0, end), diff_truncated: end < bytes.length };
+  }
+
+  async #compare(
+    path: string,
+    before: string,
+    after: string,
+  ): Promise<StructuredPatch | undefined> {
+    const { structuredPatch } = await import('diff');
+    const sides = [`a/${path}`, `b/${path}`, before, after, undefined, undefined] as const;
+    const options = { context: CONTEXT_LINES, maxEditLength: MAX_CHANGED_LINES };
+    const quick = structuredPatch(...sides, { ...options, timeout: MAX_BLOCKING_MS });
+    if (quick !== undefined || this.#msLeft <= 0) return quick;
+
+    // With a callback, the library lets other work run, but takes a millisecond for each changed line.
+    const started = performance.now();
+    const patch = await new Promise<StructuredPatch | undefined>((callback) => {
+      structuredPatch(...sides, { ...options, timeout: this.#msLeft, callback });
+    });
+    this.#msLeft -= performance.now() - started;
+    return patch;
+  }
 }
 
 const MAX_DIFF_BYTES = 16_384;
 const MAX_CHANGED_LINES = 1000;
-const MAX_DIFF_MS = 500;
+/** The library splits its input into lines in one step. */
+const MAX_COMPARED_LINES = 200_000;
+const MAX_BLOCKING_MS = 20;
+const MAX_DIFF_MS = 2000;
+const CONTEXT_LINES = 3;
+
+/** Both texts without the lines that they begin and end with alike, but for some context. */
+function changedParts(
+  before: string,
+  after: string,
+): { skippedLines: number; parts: [before: string, after: string] } {
+  const shorter = Math.min(before.length, after.length);
+  let start = 0;
+  while (start < shorter && before.charCodeAt(start) === after.charCodeAt(start)) start += 1;
+  let end = before.length;
+  const growth = after.length - before.length;
+  const earliestEnd = Math.max(start, start - growth);
+  while (end > earliestEnd && before.charCodeAt(end - 1) === after.charCodeAt(end - 1 + growth)) {
+    end -= 1;
+  }
+
+  for (let line = 0; line < MARGIN_LINES; line += 1) {
+    start = start < 2 ? 0 : before.lastIndexOf('\n', start - 2) + 1;
+    end = before.indexOf('\n', end) + 1 || before.length;
+  }
+  return {
+    skippedLines: countLineFeeds(before.slice(0, start)),
+    parts: [before.slice(start, end), after.slice(start, end + growth)],
+  };
+}
+
+/** Far more than the context, since a change among equal lines may be shown further down. */
+const MARGIN_LINES = 100;

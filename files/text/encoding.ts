@@ -13,6 +13,8 @@ export interface Encoding {
   readonly growth: number;
   decode(bytes: Buffer): string | undefined;
   encode(text: string): Buffer | undefined;
+  /** Whether the characters are in the set that `label` names, which may be a smaller one. */
+  isInLabel?(text: string): boolean;
 }
 
 export const UTF8: Encoding = {
@@ -27,33 +29,19 @@ export const UTF8: Encoding = {
 /** The encoding that a caller's `encoding` argument names. */
 export async function encodingNamed(label = 'utf-8'): Promise<Encoding> {
   const spelling = label.toLowerCase().replace(/[^a-z0-9]/g, '');
-  const name = OTHER_SPELLINGS.get(spelling) ?? standardName(label) ?? standardName(spelling);
-  const unicode = [UTF8, UTF16LE, UTF16BE].find((encoding) => encoding.name === name);
-  if (unicode) return unicode;
+  // Most calls end here, and so never load the tables of the other encodings.
+  if (spelling === 'utf8') return UTF8;
 
-  const { default: iconv } = await import('iconv-lite');
-  // The standard reads `latin1` as Windows-1252. The caller's own label is the more exact.
-  const codec = [spelling, name].find((known) => known && iconv.encodingExists(known));
-  if (name === undefined || codec === undefined) {
+  const { legacyEncoding, standardName } = await import('./legacy-encoding.js');
+  const name = OTHER_SPELLINGS.get(spelling) ?? standardName(label) ?? standardName(spelling);
+  if (name === undefined) {
     throw new ServerFsError(
       'INVALID_REQUEST',
-      `encoding: ${JSON.stringify(label)} is not supported. Some that are: utf-8, utf-16le, latin1, windows-1252, gbk, big5, shift_jis, euc-kr.`,
+      `encoding: ${JSON.stringify(label)} is not supported. Some that are: utf-8, utf-16le, windows-1252, gbk, big5, shift_jis, euc-kr.`,
     );
   }
-  return {
-    name,
-    label: label.trim().toLowerCase(),
-    newline: UTF8.newline,
-    growth: 3,
-    decode(bytes) {
-      const text = iconv.decode(bytes, codec);
-      return text.includes('\uFFFD') ? undefined : text;
-    },
-    encode(text) {
-      const bytes = iconv.encode(text, codec);
-      return iconv.decode(bytes, codec) === text ? bytes : undefined;
-    },
-  };
+  const unicode = [UTF8, UTF16LE, UTF16BE].find((encoding) => encoding.name === name);
+  return unicode ?? legacyEncoding(name, label.trim().toLowerCase());
 }
 
 /** The byte order mark that `head` opens with, and the encoding that it names. */
@@ -106,21 +94,13 @@ const BOMS = [
 
 /** Python's and Windows' names, which the standard lacks. */
 const OTHER_SPELLINGS = new Map([
-  ['utf8', 'utf-8'],
   ['utf8sig', 'utf-8'],
   ['utf16', 'utf-16le'],
   ['utf16le', 'utf-16le'],
   ['utf16be', 'utf-16be'],
+  ['cp874', 'windows-874'],
   ['cp932', 'shift_jis'],
   ['cp936', 'gbk'],
   ['cp949', 'euc-kr'],
   ['cp950', 'big5'],
 ]);
-
-function standardName(label: string): string | undefined {
-  try {
-    return new TextDecoder(label).encoding;
-  } catch {
-    return undefined;
-  }
-}

@@ -3,6 +3,7 @@ import { pathError } from '../errors.js';
 import type { Opened } from '../open.js';
 import { readBytes, SMALL_READ_BYTES } from '../read-bytes.js';
 import { type Encoding, findBom, indexOfUnit } from './encoding.js';
+import { downloadAdvice, explainFormat } from './not-text.js';
 
 /** An open file whose encoding is known. Offsets count from the end of its byte order mark. */
 export interface TextFile {
@@ -11,6 +12,8 @@ export interface TextFile {
   readonly encoding: Encoding;
   readonly bom: Buffer;
   readonly size: number;
+  /** The first bytes of the file, which may show that it is not text at all. */
+  readonly head: Buffer;
   /** Stops at the end of the file. `scratch` saves an allocation, and may or may not be used. */
   read(offset: number, length: number, scratch?: Buffer): Promise<Buffer>;
 }
@@ -37,6 +40,7 @@ export async function asTextFile(
     encoding,
     bom,
     size: fileSize - bom.length,
+    head,
     async read(offset, length, scratch) {
       const start = bom.length + offset;
       const end = Math.min(start + length, fileSize);
@@ -49,10 +53,12 @@ export async function asTextFile(
   return text;
 }
 
-export function assertNoNul({ folder, path, encoding }: TextFile, bytes: Buffer): void {
+export function assertNoNul(text: TextFile, bytes: Buffer): void {
+  const { folder, path, encoding, head, size } = text;
   if (indexOfUnit(bytes, Buffer.alloc(encoding.newline.length)) === -1) return;
   const detail =
-    'holds NUL bytes, so it is not text. If it is UTF-16 with no byte order mark, pass `encoding`.';
+    explainFormat(folder, path, head, size) ??
+    `holds NUL bytes, so it is not text. ${downloadAdvice(folder, size)} If it is UTF-16 with no byte order mark, pass \`encoding\`.`;
   throw pathError('BINARY_FILE', folder, path, detail);
 }
 
@@ -65,8 +71,10 @@ export function decode(text: TextFile, bytes: Buffer, firstLine: number | null =
   const advice =
     text.bom.length > 0
       ? ', although its byte order mark says so.'
-      : '. Unless it is damaged or half written there, pass the `encoding` that it was saved in, such as "latin1", "windows-1252" or "gbk".';
-  const detail = `is not valid ${text.encoding.label}${where}${advice}`;
+      : '. Unless it is damaged or half written there, pass the `encoding` that it was saved in, such as "windows-1252" or "gbk".';
+  const detail =
+    explainFormat(text.folder, text.path, text.head, text.size) ??
+    `is not valid ${text.encoding.label}${where}${advice}`;
   throw pathError('UNSUPPORTED_TEXT_ENCODING', text.folder, text.path, detail);
 }
 

@@ -28,21 +28,34 @@ export function createFile(
   });
 }
 
+interface NewContent {
+  readonly bytes: Content;
+  /** Runs when only the rename is left to do. If it rejects, the file stays as it is. */
+  readonly beforePublish?: () => Promise<void>;
+}
+
 /** Swaps a writable file at `expectedRevision` for the bytes that `produce` makes from it. */
-export function replaceFile<Replacement extends { readonly bytes: Content }>(
+export function replaceFile<Produced extends NewContent>(
   folder: Folder,
   path: string,
   expectedRevision: string,
   log: Log,
-  produce: (original: Opened) => Replacement | Promise<Replacement>,
-): Promise<Replacement & { revision: string }> {
-  return changeEntry(folder, path, 'alter', log, (target) =>
-    withOriginal(target, async (original) => {
+  produce: (original: Opened) => Produced | Promise<Produced>,
+): Promise<Produced & { revision: string }> {
+  return changeEntry(folder, path, 'alter', log, async (target) => {
+    const produced = await withOriginal(target, async (original) => {
       assertReplaceable(folder, target.path, original, expectedRevision);
-      const replacement = await produce(original);
-      return { ...replacement, revision: await swap(target, original, replacement.bytes) };
-    }),
-  );
+      return produce(original);
+    });
+    // Not open for reading by now, or FUSE and NFS would keep the old file under a hidden name.
+    const original = withStats(target.parent.openEntry(target.name));
+    try {
+      assertRevision(folder, target.path, original.stats, expectedRevision);
+      return { ...produced, revision: await swap(target, original, produced) };
+    } finally {
+      original.handle.close();
+    }
+  });
 }
 
 /** Deletes a regular file that the server can read, and tells what it was. */
@@ -89,8 +102,9 @@ async function withOriginal<T>(target: Target, use: (original: Opened) => Promis
   }
 }
 
-async function swap(target: Target, original: Opened, bytes: Content): Promise<string> {
+async function swap(target: Target, original: Opened, content: NewContent): Promise<string> {
   const { folder, path } = target;
+  const { bytes, beforePublish } = content;
   const stats = await writeThroughTemp(target.parent, bytes, {
     mode: 0o600,
     finish: (file) =>
@@ -99,6 +113,7 @@ async function swap(target: Target, original: Opened, bytes: Content): Promise<s
           "was not changed: the server's user cannot keep its owner, mode or attributes.";
         throw pathError('METADATA_PRESERVATION_FAILED', folder, path, detail);
       }),
+    beforePublish,
     publish(temp) {
       assertRevision(folder, path, statOf(target), revisionOf(original.stats));
       renameSync(temp, target.systemPath);

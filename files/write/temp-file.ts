@@ -22,6 +22,8 @@ interface Steps {
   readonly mode: number;
   /** Runs after the content is written, because a write clears the setuid bit. */
   finish?(file: FileHandle): Promise<void>;
+  /** Runs once the file is safely on disk. If it rejects, the file is not published. */
+  beforePublish?: (() => Promise<void>) | undefined;
   /** Gives the finished file at `tempPath` its real name. */
   publish(tempPath: string): void;
 }
@@ -32,7 +34,7 @@ export async function writeThroughTemp(
   content: Content,
   steps: Steps,
 ): Promise<BigIntStats> {
-  await clearAbandonedTemps(directory);
+  await clearUnlessLargeAndJustCleared(directory);
   const tempPath = `${directory.path}/.serverfs-tmp-${randomBytes(8).toString('hex')}`;
   const file = await open(tempPath, 'wx', steps.mode);
   try {
@@ -40,6 +42,7 @@ export async function writeThroughTemp(
     await writeFile(file, content);
     await steps.finish?.(file);
     await file.sync();
+    await steps.beforePublish?.();
     steps.publish(tempPath);
     return fstatSync(file.fd, { bigint: true });
   } catch (error) {
@@ -50,15 +53,34 @@ export async function writeThroughTemp(
   }
 }
 
-/** Removes the temp files of writers that died. A live writer holds a lock on its temp file. */
-export async function clearAbandonedTemps(directory: DirectoryHandle): Promise<void> {
+/**
+ * Removes the temp files of writers that died, and tells how many entries it saw. A live writer
+ * holds a lock on its temp file.
+ */
+export async function clearAbandonedTemps(directory: DirectoryHandle): Promise<number> {
+  let entries = 0;
   await forEachEntry(directory, new Pacer(), (entry) => {
+    entries += 1;
     if (entry.isFile() && TEMP_NAME.test(entry.name))
       clearIfAbandoned(directory.pathOf(entry.name));
   }).catch(() => {
     // A directory may be writable but not readable.
   });
+  return entries;
 }
+
+/** Reading a large directory for each write would cost far more than the writes. */
+async function clearUnlessLargeAndJustCleared(directory: DirectoryHandle): Promise<void> {
+  const { dev, ino } = directory.stat();
+  const key = `${dev}:${ino}`;
+  if (justCleared.has(key) || (await clearAbandonedTemps(directory)) < LARGE_DIRECTORY) return;
+  justCleared.add(key);
+  setTimeout(() => justCleared.delete(key), CLEAR_AGAIN_MS).unref();
+}
+
+const justCleared = new Set<string>();
+const LARGE_DIRECTORY = 1000;
+const CLEAR_AGAIN_MS = 60_000;
 
 const TEMP_NAME = /^\.serverfs-tmp-[0-9a-f]{16}$/;
 const LOCK_GRACE_MS = 60_000;

@@ -34,7 +34,7 @@ const AGENTS = [
   'send_agent_message',
   'cancel_agent_task',
 ];
-const EXTRA_FILES = ['read_text_files', 'move_path', 'copy_file'];
+const EXTRA_FILES = ['read_text_files', 'move_path', 'copy_file', 'edit_text_files'];
 const EXTRA_AGENTS = ['list_agent_tasks', 'get_agent_task_diff', 'undo_agent_task'];
 
 async function namesWith(flags: Flags, env = {}) {

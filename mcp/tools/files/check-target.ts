@@ -11,13 +11,30 @@ export interface Target {
   readonly path: string;
 }
 
+interface Needs {
+  readonly write?: boolean;
+  readonly binary?: boolean;
+}
+
 /** The checks that every file tool begins with, in the order that decides which code is sent. */
 export async function checkTarget(
   settings: ServerSettings,
   args: { readonly workdir: string; readonly path: string },
-  needs: { readonly write?: boolean; readonly binary?: boolean } = {},
+  needs: Needs = {},
 ): Promise<Target> {
-  const workdir = findWorkdir(settings.workdirs, args.workdir);
+  const { files, workdir } = await checkWorkdir(settings, args.workdir, needs);
+  const path = files.checkPath(workdir, args.path);
+  if (needs.write) files.assertChangeable(workdir, path);
+  return { files, workdir, path };
+}
+
+/** The part of those checks that needs no path. */
+export async function checkWorkdir(
+  settings: ServerSettings,
+  alias: string,
+  needs: Needs,
+): Promise<Omit<Target, 'path'>> {
+  const workdir = findWorkdir(settings.workdirs, alias);
   if (needs.write) assertWritable(workdir);
   if (needs.binary && !workdir.binaryTransfer) {
     throw new ServerFsError(
@@ -25,10 +42,7 @@ export async function checkTarget(
       `binary transfer is off in ${workdir.alias}. list_workdirs shows where it is on.`,
     );
   }
-  const files = await loadFiles();
-  const path = files.checkPath(workdir, args.path);
-  if (needs.write) files.assertChangeable(workdir, path);
-  return { files, workdir, path };
+  return { files: await loadFiles(), workdir };
 }
 
 export function assertWritable(workdir: Workdir): void {

@@ -32,7 +32,7 @@ export const encoding = z
 
 export const expectedRevision = z
   .string()
-  .describe('The `revision` from your last read, stat or change of this path.');
+  .describe('The `revision` from your last read, search, stat or change of this path.');
 
 export const parents = z.boolean().default(false).describe('Also make missing parent directories.');
 

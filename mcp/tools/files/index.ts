@@ -4,11 +4,12 @@ import type { Tool } from '../../tool.js';
 import { listDirectoryTool, listWorkdirsTool, statFileTool } from './browse.js';
 import { createDirectoryTool, deleteDirectoryTool, deleteFileTool } from './create-and-delete.js';
 import { downloadBinaryFileTool } from './download.js';
+import { editTextFilesTool, editTextFileTool } from './edit.js';
 import { readTextFilesTool, readTextFileTool } from './read.js';
 import { copyFileTool, movePathTool } from './relocate.js';
 import { findFilesTool, searchTextTool } from './search.js';
 import { uploadBinaryFileTool } from './upload.js';
-import { createTextFileTool, editTextFileTool } from './write-text.js';
+import { createTextFileTool } from './write-text.js';
 
 /** The file tools that `settings` call for, in the order that clients list them. */
 export function createFileTools(settings: ServerSettings, log: Log): Tool[] {
@@ -26,7 +27,9 @@ export function createFileTools(settings: ServerSettings, log: Log): Tool[] {
     createDirectoryTool,
     deleteDirectoryTool,
     ...(toolGroups.has('binary') ? [downloadBinaryFileTool, uploadBinaryFileTool] : []),
-    ...(toolGroups.has('extraFiles') ? [readTextFilesTool, movePathTool, copyFileTool] : []),
+    ...(toolGroups.has('extraFiles')
+      ? [readTextFilesTool, movePathTool, copyFileTool, editTextFilesTool]
+      : []),
   ];
   return makers.map((make) => make(settings, log));
 }

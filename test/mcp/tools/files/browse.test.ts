@@ -16,7 +16,7 @@ test('list_workdirs tells what each workdir allows, and not where it is', async 
     agentRuntimes: ['qoder', 'codex'],
   });
   const w = await serveWorkdir({}, { server: { workdirs: [docs] } });
-  expect(await w.call('list_workdirs')).toEqual({
+  expect(await w.call('list_workdirs', { workdir: undefined })).toEqual({
     workdirs: [
       {
         alias: 'docs',

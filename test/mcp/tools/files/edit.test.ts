@@ -18,6 +18,7 @@ test('edits run in order, and the result has the new revision and a diff', async
     path: 'a',
     edited: true,
     edits_applied: 2,
+    replacements: 4,
     bytes_before: 15,
     bytes_after: 9,
     revision_before: expected_revision,
@@ -53,8 +54,8 @@ test('another encoding must be named, and must hold the new text', async () => {
 
   const unnamed = await w.fail('edit_text_file', edit);
   expect(unnamed.text).toMatch(/UNSUPPORTED_TEXT_ENCODING: .*`encoding`/);
-  const misnamed = await w.fail('edit_text_file', { ...edit, encoding: 'ASCII' });
-  expect(misnamed.text).toMatch(/is not valid ascii in line 2\./);
+  const misnamed = await w.fail('edit_text_file', { ...edit, encoding: 'EUC-KR' });
+  expect(misnamed.text).toMatch(/is not valid euc-kr in line 2\./);
   const unfit = { ...(await w.editing('a', 'x=1', '€')), encoding: 'latin1' };
   expect(await w.code('edit_text_file', unfit)).toBe('UNSUPPORTED_TEXT_ENCODING');
   expect(w.bytes('a')).toEqual(original);
@@ -84,7 +85,7 @@ test.each([
   ['utf-8', '\uFEFF', 'é😀'],
   ['utf-16le', '\uFEFF', '\u0A05\u0100😀'],
   ['utf-16be', '\uFEFF', '\u0A05\u0100😀'],
-  ['latin1', '', 'é\u0085'],
+  ['latin1', '', 'é\u0081'],
   ['gbk', '', '汉字'],
 ])('an edit in %s with the mark %j changes only the matched bytes', async (encoding, bom, own) => {
   const w = await serveWorkdir();

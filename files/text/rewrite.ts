@@ -1,0 +1,95 @@
+import type { Folder } from '../../settings/settings.js';
+import { pathError } from '../errors.js';
+import type { Opened } from '../open.js';
+import { Pacer } from '../pacer.js';
+import { assertUnchanged } from '../revision.js';
+import { applyEdit, type Edit, hasRightCount, placesOf, takesAnyCount } from './apply-edit.js';
+import type { Diff, DiffMaker } from './diff.js';
+import type { Encoding } from './encoding.js';
+import { explainConflict } from './explain-conflict.js';
+import { assertNoNul, asTextFile, decode, type TextFile } from './text-file.js';
+
+export interface EditRequest {
+  readonly path: string;
+  readonly edits: readonly Edit[];
+  readonly expectedRevision: string;
+  readonly encoding: Encoding;
+  /** Applies to the file both before and after the edits. */
+  readonly maxBytes: number;
+}
+
+export interface Rewritten extends Diff {
+  readonly bytes: Buffer;
+  readonly bytesBefore: number;
+  readonly replacements: number;
+}
+
+/** The bytes of an open file after all the edits. No byte outside their matches changes. */
+export async function rewrite(
+  folder: Folder,
+  file: Opened,
+  request: EditRequest,
+  diffs: DiffMaker,
+): Promise<Rewritten> {
+  const { path } = request;
+  const bytesBefore = Number(file.stats.size);
+  if (bytesBefore > request.maxBytes) throw tooLarge(folder, 'is', request);
+
+  const text = await asTextFile(folder, path, file, request.encoding);
+  const original = await text.read(0, text.size);
+  assertUnchanged(folder, path, file);
+  assertNoNul(text, original);
+  const before = decode(text, original, 1);
+  if (!text.encoding.encode(before)?.equals(original)) {
+    const detail = `has bytes that would change if it were saved again as ${text.encoding.label}.`;
+    throw pathError('UNSUPPORTED_TEXT_ENCODING', folder, path, detail);
+  }
+
+  const { after, replacements } = await applyAll(text, before, request);
+  const encoded = text.encoding.encode(after);
+  if (!encoded || !addsOnlyWhatLabelHas(text.encoding, before, request.edits)) {
+    const detail = 'was not changed: its encoding cannot hold some characters of the new text.';
+    throw pathError('UNSUPPORTED_TEXT_ENCODING', folder, path, detail);
+  }
+  const bytes = Buffer.concat([text.bom, encoded]);
+  if (bytes.length > request.maxBytes) throw tooLarge(folder, 'would be', request);
+  return { bytes, bytesBefore, replacements, ...(await diffs.diff(path, before, after)) };
+}
+
+/** A file said to be ASCII is read as Windows-1252, but must not gain its first `é` that way. */
+function addsOnlyWhatLabelHas(encoding: Encoding, before: string, edits: readonly Edit[]): boolean {
+  const added = edits.map((edit) => edit.new_text).join('');
+  if (!encoding.isInLabel || encoding.isInLabel(added)) return true;
+  return [...new Set(added)].every((one) => encoding.isInLabel?.(one) || before.includes(one));
+}
+
+async function applyAll(
+  { folder, path }: TextFile,
+  before: string,
+  request: EditRequest,
+): Promise<{ after: string; replacements: number }> {
+  const pacer = new Pacer();
+  let content = before;
+  let replacements = 0;
+  for (const [index, edit] of request.edits.entries()) {
+    if (pacer.due) await pacer.rest();
+    const places = await placesOf(content, edit, pacer);
+    if (!hasRightCount(edit, places)) {
+      const why = await explainConflict(content, edit.old_text, places, pacer);
+      const expected = takesAnyCount(edit) ? 'at least 1' : edit.expected_count;
+      const counts = `expected ${expected}, found ${places.count}`;
+      const after = index > 0 ? ', in the text as the edits before it would leave it' : '';
+      const detail = `was not changed. Matches of edits[${index}].old_text${after}: ${counts}${why}`;
+      throw pathError('EDIT_CONFLICT', folder, path, detail);
+    }
+    // A long new text in many places could fill the memory before its size was ever checked.
+    const growth = places.count * (edit.new_text.length - edit.old_text.length);
+    if (content.length + growth > 2 * request.maxBytes) throw tooLarge(folder, 'would be', request);
+    content = await applyEdit(content, edit, places, pacer);
+    replacements += places.count;
+  }
+  return { after: content, replacements };
+}
+
+const tooLarge = (folder: Folder, verb: string, { path, maxBytes }: EditRequest): Error =>
+  pathError('WRITE_TOO_LARGE', folder, path, `${verb} over the write limit of ${maxBytes} bytes.`);

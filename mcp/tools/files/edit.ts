@@ -1,0 +1,166 @@
+import { z } from 'zod';
+import { ServerFsError } from '../../../contract/errors.js';
+import type { Log } from '../../../contract/log.js';
+import { pathError } from '../../../files/errors.js';
+import type { Edited } from '../../../files/text/edit.js';
+import type { EditRequest } from '../../../files/text/rewrite.js';
+import type { ServerSettings } from '../../../settings/settings.js';
+import { defineTool, type Tool } from '../../tool.js';
+import { checkTarget, checkWorkdir, type Target } from './check-target.js';
+import * as field from './fields.js';
+import { assertWritableText } from './write-text.js';
+
+export const editTextFileTool = (settings: ServerSettings, log: Log): Tool =>
+  defineTool({
+    name: 'edit_text_file',
+    title: 'Edit a text file',
+    description:
+      'Replaces exact text in an existing file and returns a diff. Edits run in order, each on the result of the one before, and either all apply or none does. Write line breaks as LF: they match CRLF too, and the file keeps its endings, encoding and permissions.',
+    hints: field.DESTROYS,
+    input: z.object({
+      workdir: field.workdir,
+      ...fileEdits(settings),
+      dry_run: dryRun,
+      encoding: field.encoding,
+    }),
+    output: z.object({ ...field.subject, edited: z.boolean(), ...fileResult.shape }),
+    async run(args) {
+      const target = await checkTarget(settings, args, { write: true });
+      const { files, workdir } = target;
+      const request = await toRequest(settings, target, args);
+      const edited = await (args.dry_run
+        ? files.previewEdit(workdir, request)
+        : files.withSharedLease(settings.lockDir, workdir, () =>
+            files.editFile(workdir, request, log),
+          ));
+      return { result: { workdir: workdir.alias, edited: !args.dry_run, ...toResult(edited) } };
+    },
+    audit: (args, result) => ({
+      ...field.auditPathAnd('bytes_before', 'bytes_after', 'revision')(args, result),
+      ...(result && { edit_count: result.edits_applied }),
+      ...(args.dry_run && { dry_run: true }),
+    }),
+  });
+
+export const editTextFilesTool = (settings: ServerSettings, log: Log): Tool =>
+  defineTool({
+    name: 'edit_text_files',
+    title: 'Edit several text files',
+    description:
+      'As edit_text_file, for several files at once. It checks every file before it writes any. To rename something, call search_text, then pass each file with the `revision` of its matches and an edit with `replace_all`.',
+    hints: field.DESTROYS,
+    input: z.object({
+      workdir: field.workdir,
+      files: z
+        .array(z.object({ ...fileEdits(settings), encoding: field.encoding }))
+        .min(1)
+        .max(MAX_FILES),
+      dry_run: dryRun,
+    }),
+    output: z.object({ workdir: z.string(), edited: z.boolean(), files: z.array(fileResult) }),
+    async run(args, signal) {
+      const { files, workdir } = await checkWorkdir(settings, args.workdir, { write: true });
+      const size = args.files
+        .flatMap(textsOf)
+        .reduce((sum, text) => sum + Buffer.byteLength(text), 0);
+      if (size > workdir.maxWriteBytes) {
+        const detail = `No file was changed: the text of all edits is ${size} bytes, and the limit is ${workdir.maxWriteBytes}. Split them up.`;
+        throw new ServerFsError('WRITE_TOO_LARGE', detail);
+      }
+      const requests = await files.checkAll(args.files, async (file) => {
+        const named = { workdir: args.workdir, path: file.path };
+        return toRequest(settings, await checkTarget(settings, named, { write: true }), file);
+      });
+      const edited = await (args.dry_run
+        ? files.previewEdits(workdir, requests, signal)
+        : files.withSharedLease(settings.lockDir, workdir, () =>
+            files.editFiles(workdir, requests, log, signal),
+          ));
+      return {
+        result: { workdir: workdir.alias, edited: !args.dry_run, files: edited.map(toResult) },
+      };
+    },
+    audit: (args, result) => ({
+      workdir: args.workdir,
+      paths: args.files.map(({ path }) => path),
+      ...(result && { revisions: result.files.map(({ revision }) => revision) }),
+      ...(args.dry_run && { dry_run: true }),
+    }),
+  });
+
+const MAX_FILES = 50;
+
+const edit = z.object({
+  old_text: z.string().describe('Literal text to find. Whitespace counts.'),
+  new_text: z.string().describe('Literal text to put in its place.'),
+  expected_count: z
+    .int()
+    .min(1)
+    .default(1)
+    .describe('How often `old_text` must occur. Every occurrence is replaced.'),
+  replace_all: z
+    .boolean()
+    .default(false)
+    .describe('Replace every occurrence, inside longer words too, with no need to count them.'),
+});
+
+interface FileEdits {
+  readonly expected_revision: string;
+  readonly edits: readonly z.output<typeof edit>[];
+  readonly encoding?: string | undefined;
+}
+
+const fileEdits = ({ limits }: ServerSettings) => ({
+  path: field.path,
+  expected_revision: field.expectedRevision,
+  edits: z.array(edit).min(1).describe(`At most ${limits.maxEditsPerCall}.`),
+});
+
+const dryRun = z.boolean().default(false).describe('Return the diff and write nothing.');
+
+const fileResult = z.object({
+  path: z.string(),
+  edits_applied: z.int(),
+  replacements: z.int().describe('How many occurrences the edits replace in all.'),
+  bytes_before: z.int(),
+  bytes_after: z.int(),
+  revision_before: z.string(),
+  revision: field.revision,
+  diff: z.string(),
+  diff_truncated: z.boolean().describe('The diff is cut short. Read the file to see the rest.'),
+});
+
+const textsOf = ({ edits }: FileEdits): string[] =>
+  edits.flatMap(({ old_text, new_text }) => [old_text, new_text]);
+
+async function toRequest(
+  { limits }: ServerSettings,
+  target: Target,
+  args: FileEdits,
+): Promise<EditRequest> {
+  const { files, workdir } = target;
+  if (args.edits.length > limits.maxEditsPerCall) {
+    const detail = `takes at most ${limits.maxEditsPerCall} edits in one call. Split them up.`;
+    throw pathError('TOO_MANY_EDITS', workdir, target.path, detail);
+  }
+  assertWritableText(target, textsOf(args));
+  return {
+    edits: args.edits,
+    expectedRevision: args.expected_revision,
+    encoding: await files.encodingNamed(args.encoding),
+    maxBytes: workdir.maxWriteBytes,
+    path: await files.locate(workdir, target.path),
+  };
+}
+
+const toResult = ({ request, ...edited }: Edited): z.output<typeof fileResult> => ({
+  path: request.path,
+  edits_applied: request.edits.length,
+  replacements: edited.replacements,
+  bytes_before: edited.bytesBefore,
+  bytes_after: edited.bytes.length,
+  revision_before: request.expectedRevision,
+  revision: edited.revision,
+  diff: edited.diff,
+  diff_truncated: edited.diff_truncated,
+});

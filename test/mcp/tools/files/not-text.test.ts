@@ -1,0 +1,51 @@
+import { gzipSync } from 'node:zlib';
+import { expect, test } from 'vitest';
+import { serveWorkdir } from '../../../support/served-workdir.js';
+
+const latin1 = (text: string) => Buffer.from(text, 'latin1');
+const PNG = latin1('\x89PNG\r\n\x1a\n\0\0\0\rIHDR');
+
+test.each([
+  ['logo.txt', PNG, 'a PNG image'],
+  ['photo', latin1('\xff\xd8\xff\xe0\0\x10JFIF'), 'a JPEG image'],
+  ['a.pdf', latin1('%PDF-1.7\n%\xe2\xe3\xcf\xd3\n1 0 obj\n'), 'a PDF document'],
+  ['a.docx', latin1('PK\x03\x04\x14\0\x06\0'), 'a ZIP archive in the DOCX format'],
+  ['a.gz', gzipSync('text'), 'a compressed file'],
+])('a read or an edit of %s says what it is, and how to fetch it', async (path, bytes, what) => {
+  const w = await serveWorkdir({ [path]: bytes });
+  const advice = `w:${path} is ${what}, not text. download_binary_file fetches it.`;
+  const { files } = await w.call('read_text_files', { paths: [path] });
+  expect(files[0].error.message).toBe(advice);
+  expect((await w.fail('read_text_file', { path })).text).toContain(advice);
+  expect((await w.fail('edit_text_file', await w.editing(path, 'a', 'b'))).text).toContain(advice);
+});
+
+test('the advice says so where a download would fail', async () => {
+  const advice = async (options: object) =>
+    (await (await serveWorkdir({ a: PNG }, options)).fail('read_text_file', { path: 'a' })).text;
+  expect(await advice({ binaryTransfer: false })).toContain('binary transfer is off');
+  expect(await advice({ maxBinaryTransferBytes: 8 })).toContain('At 16 bytes it is too large');
+});
+
+test('text that only begins like a binary format is still read', async () => {
+  const w = await serveWorkdir({ a: '%PDF-1.4 is the header\n' });
+  expect((await w.call('read_text_file', { path: 'a' })).end_line).toBe(1);
+});
+
+test('a label is read as the standard says, and an edit adds no character that it lacks', async () => {
+  const w = await serveWorkdir({
+    thai: Buffer.of(0x95, 0xa1),
+    plain: 'x',
+    quoted: latin1('\x93x'),
+  });
+  const page = await w.call('read_text_file', { path: 'thai', encoding: 'tis-620' });
+  expect(page.content).toBe('•ก');
+
+  const accent = { ...(await w.editing('plain', 'x', 'é')), encoding: 'ascii' };
+  expect(await w.code('edit_text_file', accent)).toBe('UNSUPPORTED_TEXT_ENCODING');
+  await w.call('edit_text_file', {
+    ...(await w.editing('quoted', '“x', '“é')),
+    encoding: 'latin1',
+  });
+  expect(w.bytes('quoted')).toEqual(latin1('\x93é'));
+});
