@@ -9,7 +9,7 @@ import type { AcpAgent } from './agent.js';
 import { Connection } from './connection.js';
 import { listModels } from './list-models.js';
 import { AcpSession } from './session.js';
-import { readSessionHandle } from './session-handle.js';
+import { withEarlierSession } from './session-handle.js';
 
 /** Most of it is the agent's start, which takes many seconds on a busy machine. */
 const DISCOVERY_TIMEOUT_MS = 45_000;
@@ -46,11 +46,10 @@ export async function createAdapter(
       const message = `${provider.title} takes no effort. Leave it out.`;
       throw new ServerFsError('AGENT_EFFORT_NOT_SUPPORTED', message);
     },
-    startSession(task, host) {
-      const earlier = task.resumeSessionId ? readSessionHandle(task.resumeSessionId) : undefined;
-      const model = task.model ?? earlier?.model;
-      const connection = start(host.spawn, task.cwd, model ? agent.argsForModel?.(model) : []);
-      return new AcpSession(connection, { ...task, model, resumeSessionId: earlier?.id }, host);
+    startSession(given, host) {
+      const task = withEarlierSession(given);
+      const args = task.model ? agent.argsForModel?.(task.model) : [];
+      return new AcpSession(start(host.spawn, task.cwd, args), task, host);
     },
     discovery: {
       scope: 'runtime_catalog',

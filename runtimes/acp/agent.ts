@@ -27,7 +27,7 @@ export interface AcpAgent {
   readonly questions?: 'form' | 'permission';
   /** What its token counts cover. Absent if they cannot be added up to a task's total. */
   readonly usage?: 'reply' | 'turn' | 'process';
-  /** It writes its own notices and errors into the agent's message, and announces them on request. */
+  /** It mixes its own errors into the agent's message, and tells them apart for a client that asks. */
   readonly announcedNotices?: { readonly capability: string; readonly method: string };
 
   /** The user's and the project's settings files. Absent if they are not known. */

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { ServerFsError } from '../../contract/errors.js';
 import { effortError, providerError } from '../provider.js';
-import type { SessionTask } from '../runtime.js';
 import type { Connection } from './connection.js';
+import type { AcpTask, SessionHandle } from './session-handle.js';
 import {
   findOption,
   newSession,
@@ -18,8 +18,8 @@ interface OpenSession {
 
 const SEE_LIST = 'list_agent_models has the exact ids.';
 
-/** Opens or continues a session, on exactly the task's model and effort. Returns its id. */
-export async function openSession(connection: Connection, task: SessionTask): Promise<string> {
+/** Opens or continues a session, on exactly the task's model and effort. */
+export async function openSession(connection: Connection, task: AcpTask): Promise<SessionHandle> {
   await connection.initialize();
   const { sessionId, ...opened } = await open(connection, task);
   const session = { connection, sessionId };
@@ -34,16 +34,16 @@ export async function openSession(connection: Connection, task: SessionTask): Pr
   }
   // The efforts on offer depend on the model.
   const state = task.model ? await chooseModel(session, opened, task.model) : opened;
-  if (task.effort) await chooseEffort(session, state, task.effort);
-  return sessionId;
+  return { id: sessionId, model: task.model, effort: await chooseEffort(session, state, task) };
 }
 
 async function open(
   connection: Connection,
-  { cwd, resumeSessionId: sessionId }: SessionTask,
+  { cwd, earlier }: AcpTask,
 ): Promise<z.infer<typeof newSession>> {
   const params = { cwd, mcpServers: [] };
-  if (sessionId === undefined) return connection.request('session/new', params, newSession);
+  if (!earlier) return connection.request('session/new', params, newSession);
+  const sessionId = earlier.id;
   if (!connection.continuesWith) {
     throw new ServerFsError(
       'AGENT_SESSION_NOT_RESUMABLE',
@@ -86,20 +86,31 @@ async function chooseModel(
 async function chooseEffort(
   session: OpenSession,
   state: SessionState,
-  effort: string,
-): Promise<void> {
+  { effort, earlier }: AcpTask,
+): Promise<SessionHandle['effort']> {
   const { provider } = session.connection.agent;
   const option = findOption(state, 'thought_level');
-  const offered = option ? valuesOf(option) : [];
-  if (!option || !offered.includes(effort)) throw effortError(provider, effort, offered);
-  const changed = await setOption(session, option.id, effort);
-  const taken = findOption(changed, 'thought_level')?.currentValue ?? effort;
-  if (taken !== effort)
-    throw effortError(
-      provider,
-      effort,
-      offered.filter((each) => each !== effort),
-    );
+  if (!option) {
+    if (effort) throw effortError(provider, effort, []);
+    return undefined;
+  }
+  const offered = valuesOf(option);
+  const { id, currentValue } = option;
+  const before = earlier?.effort?.chosen === currentValue ? earlier.effort.before : currentValue;
+  if (!effort) {
+    if (before !== currentValue && offered.includes(before)) await setOption(session, id, before);
+    return undefined;
+  }
+
+  if (offered.includes(effort)) {
+    const taken = findOption(await setOption(session, id, effort), 'thought_level');
+    if ((taken?.currentValue ?? effort) === effort) return { chosen: effort, before };
+  }
+  throw effortError(
+    provider,
+    effort,
+    offered.filter((each) => each !== effort),
+  );
 }
 
 const setOption = (

@@ -1,14 +1,14 @@
 import { z } from 'zod';
 import { closedError, providerError } from '../provider.js';
-import type { Session, SessionHost, SessionTask } from '../runtime.js';
+import type { Session, SessionHost } from '../runtime.js';
 import type { Connection, Listener } from './connection.js';
 import { assertFinished, refusalError, unfinishedError } from './failures.js';
-import { announcedNotice } from './notices.js';
+import { announcedNotice, announcedReply } from './notices.js';
 import { openSession } from './open-session.js';
 import { type Denial, Permissions } from './permissions.js';
 import { fillForm } from './questions.js';
 import { Reporter } from './reporter.js';
-import { writeSessionHandle } from './session-handle.js';
+import { type AcpTask, writeSessionHandle } from './session-handle.js';
 
 const turnEnd = z.looseObject({ stopReason: z.string() });
 
@@ -24,9 +24,11 @@ export class AcpSession implements Session {
   readonly #reporter: Reporter;
   readonly #permissions: Permissions;
   #runningTurn: { readonly sessionId: string; readonly ended: Promise<unknown> } | undefined;
+  /** Why the model's last reply ended, if the agent tells that apart from why its turn did. */
+  #lastReplyEnd = 'end_turn';
   #closing: Promise<void> | undefined;
 
-  constructor(connection: Connection, task: SessionTask, host: SessionHost) {
+  constructor(connection: Connection, task: AcpTask, host: SessionHost) {
     this.#connection = connection;
     this.#host = host;
     this.#reporter = new Reporter(connection.agent, task, host);
@@ -52,10 +54,11 @@ export class AcpSession implements Session {
     await this.#connection.close();
   }
 
-  async #run(task: SessionTask): Promise<string> {
-    const sessionId = await openSession(this.#connection, task);
+  async #run(task: AcpTask): Promise<string> {
+    const handle = await openSession(this.#connection, task);
+    const sessionId = handle.id;
     this.#connection.listener = this.#listen(sessionId);
-    this.#host.started({ sessionId: writeSessionHandle({ id: sessionId, model: task.model }) });
+    this.#host.started({ sessionId: writeSessionHandle(handle) });
 
     let answer = await this.#prompt(sessionId, task.prompt);
     // Most agents end their turn at a denial, and the protocol has no place for the user's reason.
@@ -88,6 +91,7 @@ export class AcpSession implements Session {
     this.#reporter.turnEnded(reply);
     if (transcript.failure) throw refusalError(provider, transcript.failure);
     assertFinished(provider, reply.stopReason);
+    assertFinished(provider, this.#lastReplyEnd);
     return transcript.endTurn();
   }
 
@@ -98,7 +102,8 @@ export class AcpSession implements Session {
         this.#host.heartbeat();
         if (notification.sessionId === sessionId) this.#reporter.updated(notification);
       },
-      announced(event) {
+      announced: (event) => {
+        this.#lastReplyEnd = announcedReply.safeParse(event).data ?? this.#lastReplyEnd;
         const notice = announcedNotice.safeParse(event).data;
         if (notice) transcript.announced(notice);
       },

@@ -56,6 +56,8 @@ export async function startModelEndpoint() {
     const last = steps.at(-1);
     if (last?.do === 'fail') {
       for (const next of steps) if (next.do === 'hold') await pass(next.gate);
+      // An agent that retries an overloaded model need not wait for minutes.
+      if (last.status === 503) response.setHeader('retry-after', '0.01');
       return refuse(response, last.status, errorBody(`Scripted failure ${last.status}.`));
     }
 
