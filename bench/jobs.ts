@@ -17,9 +17,13 @@ export interface Job {
   peer?(call: Call, folder: string): Promise<void>;
 }
 
+const TEST = `test='${process.execPath}' check.mjs`;
 export const JOB_FLAGS = [
-  ...['--write', '--extras', '--git', '--agents', 'codex,claude'],
-  ...['--command', `test='${process.execPath}' check.mjs`],
+  '--write',
+  '--extras',
+  '--git',
+  '--agents=codex,claude',
+  `--command=${TEST}`,
 ];
 
 const workdir = 'work';

@@ -21,7 +21,10 @@ function newUser() {
     key: 'sk-1\r\n',
   });
   symlinkSync(process.execPath, join(HOME, 'bin/node'));
-  symlinkSync(createProviders(scratch(), { url: 'http://127.0.0.1:9' }).env.SERVERFS_CODEX_BIN, join(HOME, 'bin/codex'));
+  symlinkSync(
+    createProviders(scratch(), { url: 'http://127.0.0.1:9' }).env.SERVERFS_CODEX_BIN,
+    join(HOME, 'bin/codex'),
+  );
   const env = { HOME, PATH: `${HOME}/bin:/usr/bin:/bin` };
   const envFile = join(HOME, '.config/serverfs/settings.env');
   const units = join(HOME, '.config/systemd/user');
