@@ -25,7 +25,10 @@ function coerceObject(
   const dropsUnknown = schema.additionalProperties === undefined && 'properties' in schema;
   let byLetters: Map<string, string> | undefined;
   const kept: [string, unknown][] = [];
-  for (const [name, value] of Object.entries(sent)) {
+  const names = Object.keys(sent);
+  assertFewItems(names, prefix || 'arguments.');
+  for (const name of names) {
+    const value: unknown = Reflect.get(sent, name);
     const isAbsent = value === null && !required.includes(name);
     if (Object.hasOwn(properties, name) || !dropsUnknown) {
       if (!isAbsent)

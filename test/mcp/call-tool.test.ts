@@ -97,3 +97,10 @@ test('a caller cannot fill the log with one argument', async () => {
   const { logs } = await call({ path: 'x'.repeat(100_000) });
   expect(logs[0]?.path).toHaveLength(4096);
 });
+
+test('a list or an object of very many items is refused before they are looked at', async () => {
+  const edits = Array.from({ length: 10_001 }, () => ({}));
+  expect((await call({ path: 'a', edits })).text).toContain('edits: has 10001 items');
+  const keys = Object.fromEntries(edits.entries());
+  expect((await call(keys)).text).toContain('arguments: has 10001 items');
+});
