@@ -15,6 +15,7 @@ import { history } from './rows/history.js';
 import { find, search, snapshot } from './rows/large-tree.js';
 import { read, stat, tail } from './rows/small-calls.js';
 import { memory, start } from './rows/start-up.js';
+import { diffPages, undo } from './rows/undo.js';
 import { createStage, type Row } from './stage.js';
 import { formatLine, HEADER } from './table.js';
 
@@ -29,6 +30,8 @@ const ROWS: Record<string, Row> = {
   submit,
   discovery,
   snapshot,
+  undo,
+  'diff-pages': diffPages,
   history,
   'more-files': moreFiles,
   'larger-file': largerFile,

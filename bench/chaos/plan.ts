@@ -5,7 +5,7 @@ import { edit } from './operations/edit.js';
 import { migration } from './operations/migration.js';
 import { revocation } from './operations/revocation.js';
 import { approval, task } from './operations/task.js';
-import { undo } from './operations/undo.js';
+import { redo, undo } from './operations/undo.js';
 import type { Random } from './random.js';
 import type { SitePlan } from './site.js';
 import type { Operation, Scenario } from './trial.js';
@@ -16,6 +16,7 @@ export const OPERATIONS: Record<string, Operation> = {
   edit,
   commit,
   undo,
+  redo,
   migration,
   revocation,
 };
@@ -27,6 +28,7 @@ const THREATS: Record<string, Fault[]> = {
   edit: ['kill server', 'fill workdir'],
   commit: ['kill server'],
   undo: ['kill Bridge', 'kill server', 'fill workdir'],
+  redo: ['kill Bridge', 'kill server', 'fill workdir'],
   migration: ['kill Bridge', 'fill state'],
   revocation: ['kill server', 'fill state'],
 };

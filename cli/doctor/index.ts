@@ -38,7 +38,12 @@ async function examine(flags: Flags): Promise<Finding[]> {
   ];
   if (!agents) return findings;
   const { checkAgents } = await import('./check-agents.js');
-  return [...findings, ...(await checkAgents(agents, workdirs))];
+  const { checkUndo } = await import('./check-undo.js');
+  return [
+    ...findings,
+    ...(await checkAgents(agents, workdirs)),
+    ...(agents.kind === 'remote' ? [] : await checkUndo(agents.settings)),
+  ];
 }
 
 const checkSettings = ({ workdirs, notices }: Setup): Finding[] => [

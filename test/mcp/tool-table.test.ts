@@ -55,9 +55,9 @@ test.each([
   [23, { agents: 'codex', binary: true }, [...FILES, ...BINARY, ...AGENTS]],
   [12, { git: true }, [...FILES, 'inspect_git']],
   [13, { git: true, write: true }, [...FILES, 'inspect_git', 'commit_changes']],
-  [14, { extras: true }, [...FILES, ...EXTRA_FILES]],
+  [15, { extras: true }, [...FILES, ...EXTRA_FILES]],
   [
-    29,
+    30,
     { agents: 'codex', binary: true, extras: true },
     [...FILES, ...BINARY, ...EXTRA_FILES, ...AGENTS, ...EXTRA_AGENTS],
   ],

@@ -29,16 +29,19 @@ const CHANGES = [
   'touch a-first',
 ].join(' && ');
 
-export const undo: Operation = {
+/** Undo and redo are one operation in two directions, and must both survive a fault. */
+const moving = (redo: boolean): Operation => ({
   moments: { sent: 40, writing: 120 },
   async run(trial) {
     const { site, reach } = trial;
     const { workdir, deployment } = site;
     writeProject(workdir);
-    const before = readTree(workdir);
+    const original = readTree(workdir);
     const task_id = await runTask(site, step.shell(CHANGES));
-    const after = readTree(workdir);
-    assert('a-first' in after, 'the task did not make its changes');
+    const changed = readTree(workdir);
+    assert('a-first' in changed, 'the task did not make its changes');
+    if (redo) await deployment.server.call('undo_agent_task', { task_id });
+    const [start, goal] = redo ? [original, changed] : [changed, original];
 
     let isAcknowledged = false;
     await watching(
@@ -47,29 +50,34 @@ export const undo: Operation = {
       () =>
         trial.disturb(async () => {
           reach('sent');
-          await deployment.server.call('undo_agent_task', { task_id });
+          await deployment.server.call('undo_agent_task', { task_id, redo });
           isAcknowledged = true;
         }),
     );
     // If only the server was killed, the undo goes on, and a dry run waits for its end.
-    await onceFree(() => deployment.server.call('undo_agent_task', { task_id, dry_run: true }));
+    await onceFree(() =>
+      deployment.server.call('undo_agent_task', { task_id, redo, dry_run: true }),
+    );
     const left = readTree(workdir);
     for (const [path, entry] of Object.entries(left)) {
-      const isWhole = [before[path], after[path]].includes(entry) || entry.startsWith('folder');
+      const isWhole = [goal[path], start[path]].includes(entry) || entry.startsWith('folder');
       assert(
         isWhole || path.includes('.serverfs-tmp-'),
         `${path} is neither as before nor as after`,
       );
     }
-    const isDone = isDeepStrictEqual(left, before);
+    const isDone = isDeepStrictEqual(left, goal);
     assert(isDone || !isAcknowledged, 'an acknowledged undo is not complete');
 
-    await deployment.server.call('undo_agent_task', { task_id });
-    assert.deepEqual(readTree(workdir), before);
+    await deployment.server.call('undo_agent_task', { task_id, redo });
+    assert.deepEqual(readTree(workdir), goal);
     if (isDone) return 'done';
-    return isDeepStrictEqual(left, after) ? 'not begun' : 'half done';
+    return isDeepStrictEqual(left, start) ? 'not begun' : 'half done';
   },
-};
+});
+
+export const undo = moving(false);
+export const redo = moving(true);
 
 function writeProject(workdir: string) {
   for (const folder of ['edited', 'deleted']) {
