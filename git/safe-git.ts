@@ -1,20 +1,10 @@
 import { existsSync } from 'node:fs';
-import {
-  copyFile,
-  mkdir,
-  mkdtemp,
-  open,
-  rm,
-  stat,
-  symlink,
-  utimes,
-  writeFile,
-} from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { copyFile, mkdir, open, rm, stat, symlink, utimes, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Environment } from '../contract/environment.js';
 import { type Config, formatConfig, parseConfig, safeConfig } from './config.js';
 import { collect, findGit, type GitProcess, streamGit } from './process.js';
+import { makeTempFolder } from './temp-folder.js';
 
 /** Absolute paths. The two git folders differ only in a linked work tree. */
 export interface GitFolders {
@@ -97,15 +87,6 @@ const USER_CONFIG = /^(HOME|XDG_CONFIG_HOME|GIT_CONFIG_(GLOBAL|SYSTEM|NOSYSTEM))
 
 const inherit = (names: RegExp): Environment =>
   Object.fromEntries(Object.entries(process.env).filter(([name]) => names.test(name)));
-
-/**
- * Whoever can write the config in here can run a program. File tools refuse this name, and agents'
- * sandboxes leave /tmp open, so that is only the second choice.
- */
-const makeTempFolder = (): Promise<string> =>
-  mkdtemp(join('/dev/shm', TEMP_PREFIX)).catch(() => mkdtemp(join(tmpdir(), TEMP_PREFIX)));
-
-const TEMP_PREFIX = '.serverfs-tmp-git-';
 
 async function linkData(commonDir: string, temp: string): Promise<void> {
   await mkdir(join(temp, 'info'));
