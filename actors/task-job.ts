@@ -32,6 +32,7 @@ export function createTaskJob(services: Services, task: AcceptedTask): Job<TaskI
   const { row, submission, runtime, workspace, cwd, mask, resumeSessionId, lease } = task;
   const { prompt, profile, model, effort, acceptEdits, filters } = submission;
   const id = row.task_id;
+  const runtimes = Object.values(settings.runtimes).map(({ definition }) => definition);
 
   const scope = createProcessScope(lease?.forGuard(row, timestamp()));
   const journal = createJournal(services, id);
@@ -48,7 +49,7 @@ export function createTaskJob(services: Services, task: AcceptedTask): Job<TaskI
       resumeSessionId,
     },
     isAccepted: (request) =>
-      acceptEdits && isAcceptedEdit(request, { folder: workspace, cwd, filters }),
+      acceptEdits && isAcceptedEdit(request, { folder: workspace, cwd, filters, runtimes }),
     spawn: scope.spawn,
     mask,
     journal,

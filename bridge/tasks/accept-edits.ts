@@ -4,13 +4,15 @@ import type { FilterRules } from '../../contract/filters.js';
 import type { Approval } from '../../contract/requests.js';
 import { isVisible } from '../../files/filters.js';
 import { isInside } from '../../leases/is-inside.js';
+import type { RuntimeDefinition } from '../../runtimes/definition.js';
 import { RUNTIMES } from '../../runtimes/registry.js';
 import type { Folder } from '../../settings/settings.js';
 
 /** An edit in one of these could make git or an agent run a command, or stop it from asking. */
-const NEVER_COVERED = new Set(
-  ['.git', ...RUNTIMES.flatMap(({ ownFiles = [] }) => ownFiles)].map((name) => name.toLowerCase()),
-);
+const neverCovered = (enabled: readonly RuntimeDefinition[] = []): string[] =>
+  ['.git', ...[...RUNTIMES, ...enabled].flatMap(({ ownFiles = [] }) => ownFiles)].map((name) =>
+    name.toLowerCase(),
+  );
 
 export interface EditScope {
   readonly folder: Folder;
@@ -18,6 +20,8 @@ export interface EditScope {
   readonly cwd: string;
   /** The submitting server's filters, which apply on top of the folder's. */
   readonly filters: FilterRules | undefined;
+  /** The enabled runtimes, among which may be agents that the owner named. */
+  readonly runtimes?: readonly RuntimeDefinition[];
 }
 
 /** Whether `accept_edits` answers this approval. Whatever it does not cover goes to a person. */
@@ -37,7 +41,7 @@ export function isAcceptedEdit(approval: Approval, scope: EditScope): boolean {
   );
 }
 
-function isCovered(typed: string, { folder, cwd, filters }: EditScope): boolean {
+function isCovered(typed: string, { folder, cwd, filters, runtimes }: EditScope): boolean {
   // The kernel takes `link/..` to another place than `resolve` does, and some agents expand `~`.
   if (typed.split('/').includes('..') || typed.startsWith('~')) return false;
   const absolute = resolve(cwd, typed);
@@ -45,7 +49,7 @@ function isCovered(typed: string, { folder, cwd, filters }: EditScope): boolean 
   const path = relative(folder.root, absolute);
   const names = path.split('/');
   return (
-    !names.some((name) => NEVER_COVERED.has(name.toLowerCase())) &&
+    !names.some((name) => neverCovered(runtimes).includes(name.toLowerCase())) &&
     isVisible(folder, path) &&
     isVisible({ ...folder, filters: filters ?? folder.filters }, path) &&
     leadsNowhereElse(folder.root, names)

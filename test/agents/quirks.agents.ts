@@ -13,7 +13,9 @@ test.each(['qwen', 'opencode'])(
     const { sessionId } = await run(ECHO_MODEL, { model, effort: 'high' });
     expect(endpoint.requests.at(-1)!.body).toMatch(/effort":"high"/);
     await run(ECHO_MODEL, { resumeSessionId: sessionId });
-    expect(endpoint.requests.at(-1)!.body.match(/effort":"(\w+)/)?.[1]).toBeUndefined();
+    expect(endpoint.requests.at(-1)!.body.match(/effort":"(\w+)/)?.[1]).toBe(
+      runtime === 'opencode' ? 'low' : undefined,
+    );
   },
 );
 

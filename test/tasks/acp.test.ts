@@ -59,6 +59,16 @@ test("an owner's agent is listed, approved, asked and undone, and refuses a revi
   expect(existsSync(join(workdir, 'a.txt'))).toBe(false);
 });
 
+test("accept_edits covers an edit, but not one of the agent's own settings", async () => {
+  const { run, workdir } = await startAgentServer('small', {
+    env: { SERVERFS_EXTRA_TOOLS: 'true', SERVERFS_ALLOW_HIDDEN: 'true' },
+  });
+  const steps = [step.write('a.txt', 'a'), step.write('.small/settings.json', '{}')];
+  const { pending_request } = await run(steps, { accept_edits: true });
+  expect(pending_request.payload.file_changes).toMatchObject([{ path: '.small/settings.json' }]);
+  expect(existsSync(join(workdir, 'a.txt'))).toBe(true);
+});
+
 test.each([
   [{ isLoggedOut: true }, 'unavailable', 'Log in to it as the user that runs ServerFS'],
   [{ listsModels: 'none' }, 'ok', 'lists no models'],
