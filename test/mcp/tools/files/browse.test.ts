@@ -16,7 +16,8 @@ test('list_workdirs tells what each workdir allows, and not where it is', async 
     agentRuntimes: ['qoder', 'codex'],
   });
   const w = await serveWorkdir({}, { server: { workdirs: [docs] } });
-  expect(await w.call('list_workdirs', { workdir: undefined })).toEqual({
+  const { structuredContent } = await w.client.callTool({ name: 'list_workdirs' });
+  expect(structuredContent).toEqual({
     workdirs: [
       {
         alias: 'docs',
