@@ -42,7 +42,7 @@ async function examine(flags: Flags): Promise<Finding[]> {
   return [
     ...findings,
     ...(await checkAgents(agents, workdirs)),
-    ...(agents.kind === 'remote' ? [] : await checkUndo(agents.settings)),
+    ...(await checkUndo(agents, workdirs)),
   ];
 }
 

@@ -23,8 +23,16 @@ export interface Setup {
 
 /** `hosted` and `standalone` describe a Bridge to start here; `remote` only says where one is. */
 export type Agents =
-  | { readonly kind: 'hosted' | 'standalone'; readonly settings: BridgeSettings }
-  | { readonly kind: 'remote'; readonly socketPath: string; readonly lockDir: string };
+  { readonly kind: 'hosted' | 'standalone'; readonly settings: BridgeSettings } | RemoteAgents;
+
+export interface RemoteAgents {
+  readonly kind: 'remote';
+  readonly socketPath: string;
+  readonly lockDir: string;
+  /** The server's own, which the Bridge may or may not share. */
+  readonly stateDir: string;
+  readonly offersUndo: boolean;
+}
 
 /** Reads the settings as `serve` or `bridge` would, whichever of them the flags are for. */
 export function readSetup(flags: Flags): Setup {
@@ -42,7 +50,7 @@ export function readSetup(flags: Flags): Setup {
     !env.SERVERFS_AGENT_BRIDGE_ENABLED?.trim() &&
     Object.keys(settings.runtimes).length > 0;
   const switched = isForCompose ? { SERVERFS_AGENT_BRIDGE_ENABLED: 'true' } : {};
-  const { server, hostedBridge, remoteBridge } = readServeSettings(flags, {
+  const { server, hostedBridge, remoteBridge, stateDir } = readServeSettings(flags, {
     ...process.env,
     ...switched,
   });
@@ -52,8 +60,9 @@ export function readSetup(flags: Flags): Setup {
   if (isForCompose) return { ...setup, agents: standalone };
   if (hostedBridge) return { ...setup, agents: { kind: 'hosted', settings: hostedBridge } };
   if (!remoteBridge || !server.lockDir) return { ...setup, agents: undefined };
-  const { socketPath } = remoteBridge;
-  return { ...setup, agents: { kind: 'remote', socketPath, lockDir: server.lockDir } };
+  const paths = { socketPath: remoteBridge.socketPath, lockDir: server.lockDir, stateDir };
+  const offersUndo = server.toolGroups.has('taskHistory');
+  return { ...setup, agents: { kind: 'remote', ...paths, offersUndo } };
 }
 
 function readContainerAccount(env: Environment): Account | undefined {

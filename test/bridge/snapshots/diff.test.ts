@@ -1,5 +1,7 @@
-import { cpSync } from 'node:fs';
+import { cpSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { hashOf } from '../../../bridge/snapshots/objects.js';
 import { scratch, writeFiles } from '../../support/scratch.js';
 import { listed, readTree, setUp, shell } from './fixture.js';
 
@@ -165,4 +167,12 @@ test('a reply stays well under 1 MiB when every byte needs escaping', async () =
     expect(reply.not_covered.join()).toContain('and 110 more');
     expect(Buffer.byteLength(JSON.stringify(reply))).toBeLessThan(2 ** 19);
   }
+});
+
+test('a later page makes no earlier patch again', async () => {
+  const { task, diff, objectsDir } = setUp();
+  const id = await task('echo first >a; seq 12000 >b');
+  const { next_offset } = await diff(id);
+  rmSync(join(objectsDir, hashOf('first\n')));
+  expect((await diff(id, { offset: next_offset! })).diff).toMatch(/\+12000\n$/);
 });

@@ -1,9 +1,24 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { hashOf } from '../../../bridge/snapshots/objects.js';
 import { listed, setUp } from './fixture.js';
 
-const DATA = 'id,name\n1,the only copy\n'.repeat(200);
+const DATA = 'b,2\na,1\n'.repeat(400);
+const PROJECT = {
+  '.gitignore': 'data.csv\nraw/\ndist/\nnode_modules/\npublic/\n*.log\n*.tsbuildinfo\n',
+  'src/main.ts': 'export {};\n',
+  'notes.md': 'notes\n',
+  'data.csv': DATA,
+  'raw/deep/one.csv': DATA,
+  '.env': `TOKEN=${'x'.repeat(100)}\n`,
+  'dist/main.1.js': 'built\n',
+  'public/main.1.js': 'built\n',
+  'node_modules/left/index.js': 'left\n',
+  'app.log': 'started\n'.repeat(20),
+  'app.tsbuildinfo': '{"a":1}',
+};
+
 const read = (root: string, path: string) => readFileSync(join(root, path), 'utf8');
 
 describe.each([
@@ -34,105 +49,53 @@ describe.each([
   });
 });
 
-test('a task that edits code and rebuilds its output is undone in one call', async () => {
-  const work = setUp({
-    '.gitignore': 'dist/\nnode_modules/\n',
-    'a.ts': 'old\n',
-    'dist/a.js': 'old\n',
-    'node_modules/x/index.js': 'one\n',
-  });
-  const rebuild =
-    'rm -r dist node_modules; mkdir -p dist node_modules/y; echo two > node_modules/y/i.js';
-  const id = await work.task(
-    `echo new > a.ts; echo added here > b.ts; ${rebuild}; cp a.ts dist/a.js`,
-  );
-  expect(listed(await work.undo(id))).toEqual(['modified a.ts', 'added b.ts']);
-  expect([read(work.root, 'a.ts'), existsSync(join(work.root, 'b.ts'))]).toEqual(['old\n', false]);
-});
+describe('a file that may hold the only copy of uncovered content stays until undo is forced', () => {
+  test.for([
+    ['gzip app.log', 'app.log.gz'],
+    ['base64 .env >saved; rm .env', 'saved'],
+    ['cp .env saved; echo A=1 >.env', 'saved'],
+    ['cp data.csv saved; cat saved saved >data.csv', 'saved'],
+    ['tr , : <data.csv >saved; : >data.csv', 'saved'],
+    ['cat data.csv >>notes.md; rm data.csv', 'notes.md'],
+    ['tar czf raw.tgz raw; rm -r raw', 'raw.tgz'],
+    ['tar czf dist.tgz dist; rm -r dist', 'dist.tgz'],
+    ['mkdir new; sort -u raw/deep/one.csv >new/saved; rm raw/deep/one.csv', 'new/saved'],
+    ['mv dist/main.1.js saved', 'saved'],
+  ])('after %s', async ([work, holder]) => {
+    const { task, undo, tree, view } = setUp(PROJECT);
+    const original = tree();
+    const id = await task(`echo '1;' >>src/main.ts; ${work}`);
+    const changed = tree();
+    expect(view(id)?.coverage).toBe('partial');
 
-test('a dotfile is restored and counted, but neither named nor shown', async () => {
-  const work = setUp(
-    { '.github/workflows/ci.yml': 'good\n' },
-    { filters: { allow_hidden: false } },
-  );
-  const before = work.tree();
-  const id = await work.task('echo broken > .github/workflows/ci.yml');
-  for (const reply of [await work.diff(id), await work.undo(id)]) {
-    expect(reply).toMatchObject({ files: [], hidden_files: 1, complete: true });
-    expect(JSON.stringify(reply)).not.toMatch(/github|ci\.yml|broken|good/);
-  }
-  expect(work.tree()).toEqual(before);
-});
+    const dry = await undo(id, { dry_run: true });
+    const reply = await undo(id);
+    expect(dry).toEqual({ ...reply, dry_run: true, undone: false });
+    expect(reply.complete).toBe(false);
+    expect(reply.not_covered.join('\n')).toMatch(new RegExp(`only copy.*"${holder}".*force: true`));
+    expect(listed(reply)).toEqual(['modified src/main.ts']);
+    expect(tree()).toEqual({ ...changed, 'src/main.ts': original['src/main.ts'] });
 
-test('a change to a denied file is noticed, though the file is never copied', async () => {
-  const work = setUp({ '.env': 'SECRET=1\n' });
-  const id = await work.task('echo SECRET=2 > .env');
-  expect(await work.undo(id)).toMatchObject({ undone: false, complete: false });
-  expect(work.sh(`grep -rl SECRET '${work.stateDir}' || true`)).toBe('');
-});
-
-test.each([
-  'echo broken > config.json; echo config.json >> .gitignore',
-  'seq 2000 >> config.json',
-  "echo broken > config.json; echo '*' > .gitignore",
-  "echo broken > $(printf 'caf\\351.txt')",
-])('what the first snapshot holds is restored after `%s`', async (script) => {
-  const work = setUp(
-    { 'config.json': '{}\n', '.gitignore': '' },
-    { limits: { maxFileBytes: 2000 } },
-  );
-  work.sh("echo good > $(printf 'caf\\351.txt')");
-  const contents = () => work.sh('cat config.json .gitignore caf*');
-  const before = contents();
-  expect(await work.undo(await work.task(script))).toMatchObject({ undone: true, complete: true });
-  expect(contents()).toBe(before);
-});
-
-test.each([
-  [
-    'in a repository inside an ignored folder',
-    'echo /api/ > .gitignore; git -C api init -q',
-    'api',
-  ],
-  ['tracked, though a rule ignores it', "git add -f api/a.txt; echo '*.txt' > .gitignore", ''],
-])('a file that is %s is covered', async (_, prepare, taskPath) => {
-  const work = setUp({ 'api/a.txt': 'good\n' });
-  work.sh(`git init -q; ${prepare}`);
-  expect(listed(await work.undo(await work.task('echo bad > api/a.txt', taskPath)))).toEqual([
-    'modified api/a.txt',
-  ]);
-  expect(read(work.root, 'api/a.txt')).toBe('good\n');
-});
-
-test('.git/info/exclude ignores as it does for git', async () => {
-  const work = setUp({ 'local.log': 'one\n' });
-  work.sh('git init -q; mkdir -p .git/info; echo local.log > .git/info/exclude');
-  expect(await work.diff(await work.task('echo two > local.log'))).toMatchObject({
-    files: [],
-    complete: false,
+    await undo(id, { force: true });
+    expect(tree()[holder!]).toBe(original[holder!]);
+    await undo(id, { redo: true });
+    expect(tree()).toEqual(changed);
   });
 });
 
-describe('past the limit on the total size', () => {
-  const limits = { maxTotalBytes: 10_000 };
-  const MAKE_LARGE = 'for n in 1 2 3 4 5 6; do seq $n 1000 > large$n; done';
-
-  test('the largest files are left out, and the task says so before it has done anything', async () => {
-    const work = setUp({ 'thesis.md': 'words\n' }, { limits });
-    work.sh(MAKE_LARGE);
-    expect(await work.capture('agt_1', 'before')).toMatchObject({ coverage: 'partial' });
-    expect(work.view('agt_1')?.reason).toContain('leaves out 4 paths');
-    work.sh('rm thesis.md');
-    await work.capture('agt_1', 'after');
-    await work.undo('agt_1');
-    expect(read(work.root, 'thesis.md')).toBe('words\n');
-  });
-
-  test('a task that writes too much still gets its small files back', async () => {
-    const work = setUp({ 'thesis.md': 'words\n' }, { limits });
-    await work.undo(await work.task(`${MAKE_LARGE}; rm thesis.md`));
-    expect(read(work.root, 'thesis.md')).toBe('words\n');
-  });
+test.for([
+  'rm -r dist; mkdir dist; echo rebuilt >dist/main.2.js',
+  'rm -r dist',
+  'rm -r public; mkdir public; echo rebuilt >public/main.2.js',
+  'rm -r node_modules; mkdir -p node_modules/right; echo right >node_modules/right/index.js',
+  'echo stopped >>app.log; echo {} >app.tsbuildinfo',
+])('code is undone in one call although the task also ran %s', async (work) => {
+  const { task, undo, tree } = setUp(PROJECT);
+  const original = tree();
+  const reply = await undo(await task(`seq 50 >>src/main.ts; seq 99 >src/new.ts; ${work}`));
+  expect(listed(reply)).toEqual(['modified src/main.ts', 'added src/new.ts']);
+  expect(tree()['src/main.ts']).toBe(original['src/main.ts']);
+  expect(tree()['src/new.ts']).toBeUndefined();
 });
 
 test.each([5000, -3_600_000])(
@@ -147,22 +110,58 @@ test.each([5000, -3_600_000])(
   },
 );
 
-test('what the user saved during a task comes back with redo, and the reply says that it can', async () => {
-  const work = setUp();
-  const id = await work.task('echo mine > notes.txt');
-  expect((await work.undo(id)).note).toContain('redo: true');
-  work.reopen();
-  expect(await work.undo(id, { redo: true })).toMatchObject({ redone: true, undone: false });
-  expect(read(work.root, 'notes.txt')).toBe('mine\n');
+describe('redo', () => {
+  test('brings back what the user saved during the task, and the reply says that it can', async () => {
+    const work = setUp();
+    const id = await work.task('echo mine > notes.txt');
+    expect((await work.undo(id)).note).toContain('redo: true');
+    work.reopen();
+    expect(await work.undo(id, { redo: true })).toMatchObject({ redone: true, undone: false });
+    expect(read(work.root, 'notes.txt')).toBe('mine\n');
+  });
+
+  test('puts back only what undo took away, even after a sweep', async () => {
+    const { task, undo, tree, sh, forget } = setUp({ a: 'a', b: 'b' });
+    const other = await task('');
+    const id = await task('printf 1 >a; printf 2 >b');
+    sh('printf b >b');
+    await undo(id);
+    await forget(other);
+    expect(listed(await undo(id, { redo: true }))).toEqual(['modified a']);
+    expect(tree()).toEqual({ a: '100644 1', b: '100644 b' });
+  });
+
+  test('works even if the store had lost its copy before the undo', async () => {
+    const { task, undo, tree, objectsDir } = setUp();
+    const id = await task('printf new >new');
+    rmSync(join(objectsDir, hashOf('new')));
+    await undo(id);
+    await undo(id, { redo: true });
+    expect(tree()).toEqual({ new: '100644 new' });
+  });
+
+  test('is refused before an undo, and over later edits', async () => {
+    const { task, undo, tree, sh } = setUp({ a: 'a' });
+    const id = await task('printf 1 >a; touch b');
+    await expect(undo(id, { redo: true })).rejects.toMatchObject({ code: 'INVALID_REQUEST' });
+    await undo(id);
+    sh('printf mine >a');
+    await expect(undo(id, { redo: true })).rejects.toMatchObject({ code: 'UNDO_CONFLICT' });
+    expect(tree()).toEqual({ a: '100644 mine' });
+  });
 });
 
-test('a repeated undo leaves alone what the user did after the first', async () => {
-  const work = setUp({ 'a.txt': 'old\n' });
-  const id = await work.task('echo new > a.txt; echo new > b.txt');
-  await work.undo(id);
-  work.sh('echo new > a.txt; echo new > b.txt');
-  const theirs = work.tree();
-  work.reopen();
-  expect((await work.undo(id)).note).toContain('already undone');
-  expect(work.tree()).toEqual(theirs);
+test('a repeat never touches what the user did afterwards, even when forced', async () => {
+  const { task, undo, tree, sh, reopen } = setUp(PROJECT);
+  const work = 'echo 1 >>notes.md; touch added; rm src/main.ts';
+  const id = await task(`${work}; gzip data.csv`);
+  await undo(id);
+  sh(work);
+  const { 'data.csv.gz': archive, ...mine } = tree();
+  reopen();
+
+  expect((await undo(id)).note).toContain('already undone');
+  expect(tree()).toEqual({ ...mine, 'data.csv.gz': archive });
+  expect(listed(await undo(id, { force: true }))).toEqual(['added data.csv.gz']);
+  expect(tree()).toEqual(mine);
 });

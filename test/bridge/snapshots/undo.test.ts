@@ -1,6 +1,7 @@
 import { chmodSync, lstatSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { DirectoryHandle } from '../../../linux/directory-handle.js';
 import { scratch, writeFiles } from '../../support/scratch.js';
 import { actAsPlainUser, listed, readTree, setUp } from './fixture.js';
 
@@ -206,4 +207,26 @@ test('a deleted file comes back with its owner', async () => {
   await undo(await task('rm -r dir'));
   expect(owners()).toBe(original);
   expect(readFileSync(join(root, 'dir/a'), 'utf8')).toBe('a');
+});
+
+test('undo lists no folder that it only writes in, so its cost follows the files changed', async () => {
+  const { task, undo } = setUp({ 'dir/a': 'a', 'dir/b': 'b', 'dir/other': '' });
+  const id = await task('echo 1 >dir/a; rm dir/b; touch dir/c');
+  const listings = (['names', 'openReader'] as const).map((method) =>
+    vi.spyOn(DirectoryHandle.prototype, method),
+  );
+  onTestFinished(() => void vi.restoreAllMocks());
+  expect((await undo(id)).files).toHaveLength(3);
+  for (const listing of listings) expect(listing).not.toHaveBeenCalled();
+});
+
+test('more files than are synced one by one come back, and go again', async () => {
+  const { task, undo, tree, sh } = setUp();
+  sh('mkdir dir; for n in $(seq 150); do echo $n >dir/$n; done');
+  const original = tree();
+  const id = await task('rm -r dir');
+  await undo(id);
+  expect(tree()).toEqual(original);
+  await undo(id, { redo: true });
+  expect(tree()).toEqual({});
 });

@@ -1,6 +1,7 @@
-import { chmodSync, existsSync, readdirSync, statSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, readdirSync, statSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { SNAPSHOT_LIMITS } from '../../../bridge/snapshots/limits.js';
 import { bridgeSite } from '../../support/bridge-site.js';
 import { writeFiles } from '../../support/scratch.js';
 import { runServerFs } from '../../support/start-server.js';
@@ -136,4 +137,42 @@ test("a Compose .env is checked for the container's user, and its server needs t
   expect(await doctor(['--env-file', envFile], asServer)).toMatchObject({
     bridge: failed(join(root, 'socket/bridge.sock'), 'serverfs bridge'),
   });
+});
+
+const leftOut = { status: 'warn', detail: expect.stringContaining('leaves out 1 path') };
+
+function addLargeFile(workdir: string) {
+  writeFiles(workdir, { large: '' });
+  truncateSync(join(workdir, 'large'), SNAPSHOT_LIMITS.maxFileBytes + 1);
+}
+
+test('it says how much undo would cover, before any task has run', async () => {
+  const { workdir, args, env, stateDir } = await bridgeSite();
+  expect(await doctor([...args, '--extras'], env)).toMatchObject({
+    'undo in app': { status: 'ok', detail: 'whole' },
+  });
+  addLargeFile(workdir);
+  expect(await doctor([...args, '--extras'], env)).toMatchObject({ 'undo in app': leftOut });
+  expect(existsSync(stateDir)).toBe(false);
+});
+
+test('undo is checked for a Bridge that runs apart, or the doctor says why not', async () => {
+  const { root, workdir, args, stateDir, socketPath, startBridge } = await bridgeSite();
+  addLargeFile(workdir);
+  const asServer = (folder: string) =>
+    doctor([workdir, '--write', '--extras', '--state-dir', folder], {
+      SERVERFS_AGENT_BRIDGE_ENABLED: 'true',
+      SERVERFS_AGENT_BRIDGE_SOCKET: socketPath,
+      SERVERFS_AGENT_LOCK_DIR: join(stateDir, 'locks'),
+      SERVERFS_AGENT_MODE: 'workspace-write',
+      SERVERFS_AGENT_RUNTIMES: 'codex',
+    });
+
+  const plain = await startBridge();
+  expect((await asServer(stateDir)).undo.detail).toBe('the Bridge keeps no snapshots.');
+  await plain.stop();
+
+  await startBridge([...args, '--extras']);
+  expect(await asServer(stateDir)).toMatchObject({ ok: true, 'undo in app': leftOut });
+  expect((await asServer(join(root, 'elsewhere'))).undo.detail).toMatch(/^not checked/);
 });
