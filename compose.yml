@@ -1,4 +1,4 @@
-# ServerFS behind OpenAI's Secure MCP Tunnel. Settings go in `.env`; docs/chatgpt.md has the steps.
+# ServerFS behind OpenAI's Secure MCP Tunnel. Settings go in `.env`; docs/docker.md has the steps.
 #
 # No service gets `.env` whole. Each is handed the variables named here, so a secret kept in that
 # file stays out of the containers. A name without a value passes through only when it is set.

@@ -1,11 +1,14 @@
 import { readFileSync, writeFileSync } from 'node:fs';
-import { execa } from 'execa';
 import { CHART_BLOCKS } from './docs/charts.js';
 import { SETTING_BLOCKS } from './docs/settings-reference.js';
 import { toolReference } from './docs/tool-reference.js';
 
 /** Each block stands in its file between `<!-- generated: NAME -->` and `<!-- /generated -->`. */
-const BLOCKS = [{ file: 'docs/tools.md', name: 'tools', render: toolReference }, ...CHART_BLOCKS, ...SETTING_BLOCKS];
+const BLOCKS = [
+  { file: 'docs/tools.md', name: 'tools', render: toolReference },
+  ...CHART_BLOCKS,
+  ...SETTING_BLOCKS,
+];
 
 const checking = process.argv.includes('--check');
 
@@ -16,10 +19,7 @@ for (const { file, name, render } of BLOCKS) {
   if (!block.test(text)) throw new Error(`${file} has no block called ${name}.`);
 
   const content = await render();
-  const fresh = await formatted(
-    file,
-    text.replace(block, () => `\n${content}\n\n`),
-  );
+  const fresh = text.replace(block, () => `\n${content}\n\n`);
   if (fresh === text) continue;
   if (checking) {
     console.error(`${file} is out of date. Run \`npm run docs\`.`);
@@ -27,10 +27,4 @@ for (const { file, name, render } of BLOCKS) {
   } else {
     writeFileSync(path, fresh);
   }
-}
-
-/** As `npm run format` would leave it, or the two checks could never both pass. */
-async function formatted(file: string, input: string) {
-  const options = { input, preferLocal: true, stripFinalNewline: false };
-  return (await execa('biome', ['format', `--stdin-file-path=${file}`], options)).stdout;
 }
