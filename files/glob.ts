@@ -1,8 +1,4 @@
-import { createRequire } from 'node:module';
-import type Ignore from 'ignore';
-
-// With `import` in place of `require`, this package leaves a Node 20 server about 8 MB larger.
-const ignore = createRequire(import.meta.url)('ignore') as typeof Ignore;
+import ignore from 'ignore';
 
 /** Whether gitignore lines would match a relative path. A directory's path ends with `/`. */
 export function compileGlobs(globs: readonly string[]): (path: string) => boolean {
@@ -19,4 +15,4 @@ export function compileGlobs(globs: readonly string[]): (path: string) => boolea
 
 const USES_PER_MATCHER = 512;
 
-const newMatcher = (): Ignore.Ignore => ignore({ ignoreCase: false });
+const newMatcher = (): ignore.Ignore => ignore({ ignoreCase: false });

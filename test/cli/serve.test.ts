@@ -20,7 +20,15 @@ register('./hook.mjs', import.meta.url);
 const required = createRequire(import.meta.url).cache;
 process.on('exit', () => appendFileSync(process.env.LOADED, Object.keys(required).join('\\n')));`;
 
-test('a files-only server loads no XState, SQLite, adapter or provider SDK', async () => {
+/** The sources that the build put into a loaded file, or the file itself if it is not the build's. */
+function sourcesOf(url: string) {
+  const root = new URL('../../', import.meta.url);
+  if (!url.startsWith(`${root.href}dist/`)) return [url];
+  const chunks = JSON.parse(readFileSync(new URL('dist/build/chunks.json', root), 'utf8'));
+  return Object.keys(chunks[url.slice(root.href.length)].inputs);
+}
+
+test('a files-only server loads no XState, SQLite, OAuth, adapter or provider SDK', async () => {
   const probe = scratch({ 'hook.mjs': HOOK, 'preload.mjs': PRELOAD });
   const LOADED = join(probe, 'loaded');
   const options = { env: { LOADED }, nodeArgs: ['--import', join(probe, 'preload.mjs')] };
@@ -31,14 +39,14 @@ test('a files-only server loads no XState, SQLite, adapter or provider SDK', asy
   await server.call('create_text_file', { workdir: 'docs', path: 'a', content: 'text' });
   await server.close();
 
-  const loaded = readFileSync(LOADED, 'utf8');
-  // One imported package and one required, so both ways of loading are seen.
+  const loaded = readFileSync(LOADED, 'utf8').split('\n').flatMap(sourcesOf).join('\n');
+  // One bundled package and one required, so both ways of loading are seen.
   expect(loaded).toMatch(/node_modules\/zod\/.*node_modules\/koffi\//s);
   expect(loaded).not.toMatch(
-    /xstate|sqlite|agent-sdk|agentclientprotocol|@typesafe-ai|dist\/(?:actors|bridge|machines|persistence)\//,
+    /xstate|sqlite|agent-sdk|agentclientprotocol|@typesafe-ai|oidc-provider|^(?:actors|bridge|machines|oauth|persistence)\//m,
   );
-  const ofRuntimes = loaded.match(/(?<=dist\/runtimes\/).*/g) ?? [];
-  expect(ofRuntimes.filter((file) => !file.endsWith('/definition.js'))).toEqual(['registry.js']);
+  const ofRuntimes = loaded.match(/(?<=^runtimes\/).*/gm) ?? [];
+  expect(ofRuntimes.filter((file) => !file.endsWith('/definition.ts'))).toEqual(['registry.ts']);
 });
 
 test('a missing agent gets one plain line with the remedy, and the server keeps serving', async () => {

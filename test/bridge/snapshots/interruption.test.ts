@@ -7,7 +7,7 @@ import { setUp } from './fixture.js';
 
 type Fixture = ReturnType<typeof setUp>;
 
-const MODULE = new URL('../../../dist/bridge/snapshots/create-snapshots.js', import.meta.url);
+const MODULE = new URL('../../../bridge/snapshots/create-snapshots.ts', import.meta.url);
 
 const manyFiles = (count: number) =>
   Object.fromEntries(Array.from({ length: count }, (_, n) => [`f${n}`, `file ${n}`]));
@@ -15,7 +15,7 @@ const manyFiles = (count: number) =>
 /** Runs `call` in a process of its own, and kills that as soon as it writes in `folder`. */
 async function killAtFirstWrite({ stateDir, workdir }: Fixture, folder: string, call: string) {
   const watcher = watch(folder);
-  const child = execa(process.execPath, ['--input-type=module'], {
+  const child = execa(process.execPath, ['--import=tsx', '--input-type=module'], {
     reject: false,
     input: `const { createSnapshots } = await import('${MODULE.href}');
       const { workdir, stateDir } = ${JSON.stringify({ workdir, stateDir })};

@@ -60,9 +60,9 @@ test('a slow write holds up no other file', async () => {
 
 /** Another process, stopped half-way through writing `path`. The function that it gives kills it. */
 async function stallWriting(folder: Folder, path: string) {
-  const built = new URL('../../../dist/files/write/files.js', import.meta.url);
+  const source = new URL('../../../files/write/files.ts', import.meta.url);
   const script = `
-    import { replaceFile } from ${JSON.stringify(built)};
+    import { replaceFile } from ${JSON.stringify(source)};
     async function* bytes() {
       yield Buffer.from('half');
       console.log('stalled');
@@ -71,7 +71,9 @@ async function stallWriting(folder: Folder, path: string) {
     const target = ${JSON.stringify([folder, path, revisionAt(folder, path)])};
     await replaceFile(...target, console, () => ({ bytes: bytes() }));
   `;
-  const child = spawn(process.execPath, ['--input-type=module', '-e', script], { env: {} });
+  const child = spawn(process.execPath, ['--import=tsx', '--input-type=module', '-e', script], {
+    env: {},
+  });
   const exited = once(child, 'exit');
   const kill = async () => {
     child.kill('SIGKILL');

@@ -1,0 +1,55 @@
+// `npm run build`. It checks no types; `npm run typecheck` does.
+import { readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { build } from 'esbuild';
+import { writePageAssets } from '../../console/build/write-page-assets.js';
+import manifest from '../../package.json' with { type: 'json' };
+import { collectLicenses } from './licenses.js';
+
+const NODE = {
+  bundle: true,
+  platform: 'node',
+  format: 'esm',
+  target: 'node20.19',
+  outbase: '.',
+  outdir: 'dist',
+  metafile: true,
+  // What users install stays outside the bundle. A development dependency goes into it.
+  external: Object.keys({ ...manifest.dependencies, ...manifest.optionalDependencies }),
+} as const;
+
+const results = await Promise.all([
+  // Each `import()` starts a chunk of its own, so what loads late in the source does so here too.
+  build({
+    ...NODE,
+    // The second is an entry so that a test can give the built server a network of its own.
+    entryPoints: ['cli/main.ts', 'ingress/network.ts'],
+    splitting: true,
+    chunkNames: 'chunks/[name]-[hash]',
+    // CommonJS packages call `require` for Node's own modules.
+    banner: {
+      js: 'const require = process.getBuiltinModule("module").createRequire(import.meta.url);',
+    },
+  }),
+  build({ ...NODE, entryPoints: ['linux/guard/main.ts'] }),
+  build({
+    entryPoints: ['./console/page/main'],
+    outfile: 'dist/console/page/main.js',
+    bundle: true,
+    format: 'esm',
+    metafile: true,
+  }),
+]);
+
+const inputs = results.flatMap(({ metafile }) => Object.keys(metafile.inputs));
+writeFileSync('dist/THIRD-PARTY-LICENSES.txt', collectLicenses(inputs));
+await writePageAssets();
+// Tells the tests which sources went into which chunk.
+writeFileSync('dist/build/chunks.json', JSON.stringify(results[0].metafile.outputs));
+
+// Emptying dist/ first would break a server that runs from it, even if nothing has changed.
+const outputs = new Set(results.flatMap(({ metafile }) => Object.keys(metafile.outputs)));
+for (const name of readdirSync('dist', { recursive: true, encoding: 'utf8' })) {
+  const file = join('dist', name);
+  if (file.endsWith('.js') && !outputs.has(file)) rmSync(file);
+}
