@@ -16,7 +16,7 @@ const read = (file: string) => readFileSync(join(ROOT, file), 'utf8');
 
 const sources = (JSON.parse(read('tsconfig.json')).include as string[]).flatMap((folder) =>
   readdirSync(join(ROOT, folder), { recursive: true, encoding: 'utf8' })
-    .filter((name) => /\.(?:ts|html)$/.test(name))
+    .filter((name) => /\.(?:tsx?|html)$/.test(name))
     .map((name) => join(folder, name)),
 );
 
@@ -30,8 +30,11 @@ for (const folder of folders) {
   defined.push(...definitions.map(({ name }: RuntimeDefinition) => ({ folder, name })));
 }
 
-/** A comment may give a provider's behaviour as its reason. */
-const codeOf = (file: string) => read(file).replace(/^\s*(?:\/\/|\/\*|\*).*$/gm, '');
+/** A comment may give a provider's behaviour as its reason, and claude.ai is a chat, not a runtime. */
+const codeOf = (file: string) =>
+  read(file)
+    .replace(/^\s*(?:\/\/|\/\*|\*).*$/gm, '')
+    .replaceAll(/\bclaude\.ai\b/g, '');
 
 test('the registry lists each defined runtime once, under a name that the RPC accepts', () => {
   expect(RUNTIME_NAMES.toSorted()).toEqual([...new Set(defined.map(({ name }) => name))].sort());
