@@ -1,3 +1,4 @@
+import { basename } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { createActor } from 'xstate';
 import { createId } from '../bridge/tasks/ids.js';
@@ -34,9 +35,10 @@ export function createProbeJob(
 
   const endProcesses = (): Promise<boolean> => scope.end();
   const end = (result: ProbeResult): void => report(result === 'answered' ? answer : result);
+  const ports = { askVersion, endProcesses, report: end };
   return {
     id,
-    input: { id, timeoutMs, ports: { askVersion, endProcesses, report: end } },
+    input: { id, subject: basename(file), timeoutMs, ports },
     recovery: { endProcesses, record: () => end('failed') },
   };
 }

@@ -22,6 +22,8 @@ export interface Services extends JournalServices {
   readonly ownerKey: string | undefined;
   readonly results: Results;
   readonly snapshots: Snapshots;
+  /** The states so far of this process's takeover actor, if it has one. */
+  readonly takeoverPath?: readonly string[];
 }
 
 /** Prepares the state and lock folders. Throws if they or the database cannot be used. */

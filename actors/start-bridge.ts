@@ -27,7 +27,8 @@ export const startBridge = (
   settings: BridgeSettings,
   runtimes: Runtimes,
   log: Log,
-): RunningBridge => runBridge({ ...openServices(settings, log), runtimes });
+  takeoverPath?: readonly string[],
+): RunningBridge => runBridge({ ...openServices(settings, log), runtimes, takeoverPath });
 
 export function runBridge(services: Omit<Services, 'notify'>): RunningBridge {
   const root = startRoot(services);

@@ -1,4 +1,4 @@
-import { harmlessLine } from './terminal/harmless.js';
+import { harmlessLine } from '../wire/harmless.js';
 
 /** Tells the person at the terminal one thing, on one line of stderr. */
 export function printLine(message: string): void {

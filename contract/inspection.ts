@@ -3,14 +3,32 @@ import { z } from 'zod';
 /** The states that an actor has been in, oldest first, as dotted paths such as `cleanup.killing`. */
 export const statePath = z.array(z.string());
 
-const childReport = z.looseObject({
+/** An older Bridge sends none of the optional fields. */
+const actorReport = z.looseObject({
+  /** A recovery has the id of the actor that it cleans up after. */
   id: z.string(),
-  machine: z.enum(['task', 'discovery']),
-  runtime: z.string(),
+  machine: z.string(),
+  runtime: z.string().optional(),
+  /** What it works on, such as the program that a probe runs. */
+  subject: z.string().optional(),
   live: z.boolean(),
   path: statePath,
+  started_at: z.string().optional(),
+  /** The result with which its machine ended, such as `listed` or `failed`. */
+  outcome: z.string().optional(),
+  error: z.string().optional(),
+});
+export type ActorReport = z.infer<typeof actorReport>;
+
+/** Released clients refuse a reply that has any other machine among its `children`. */
+const childReport = actorReport.extend({
+  machine: z.enum(['task', 'discovery']),
+  runtime: z.string(),
 });
 export type ChildReport = z.infer<typeof childReport>;
+
+export const isChildReport = (report: ActorReport): report is ChildReport =>
+  childReport.safeParse(report).success;
 
 export const inspection = z.looseObject({
   /** Rises whenever any actor changes state. */
@@ -18,7 +36,11 @@ export const inspection = z.looseObject({
   pid: z.number(),
   /** The supervisor's own states. */
   path: statePath,
-  /** Every live child, and the last few discoveries, which are stored nowhere else. */
+  /** Every live task and discovery, and the last few discoveries, which are stored nowhere else. */
   children: z.array(childReport),
+  /** The same for undo, probe and recovery actors. */
+  other_children: z.array(actorReport).optional(),
+  /** How the server that hosts the Bridge came to do so. `serverfs bridge` has no such actor. */
+  takeover_path: statePath.optional(),
 });
 export type Inspection = z.infer<typeof inspection>;

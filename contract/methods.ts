@@ -191,6 +191,8 @@ export const METHODS = {
         .optional()
         .describe('`active` is any task that has not ended.'),
       id_prefix: taskId.optional(),
+      /** Words that must all be in the task's entry, in any case. */
+      search: z.string().max(256).optional(),
       /** Only the tasks that ran in the folders which these aliases name today. */
       within: z.array(z.string()).max(WORKDIR_SLOTS).optional(),
       limit: z.int().min(1).max(100).default(20),

@@ -13,6 +13,8 @@ export interface ProbePorts {
 
 export interface ProbeInput {
   readonly id: string;
+  /** The program's name, for the console. */
+  readonly subject: string;
   readonly ports: ProbePorts;
   readonly timeoutMs: number;
 }

@@ -13,6 +13,8 @@ export interface RecoveryPorts {
 }
 
 interface RecoveryContext {
+  /** That of the actor which it cleans up after. */
+  readonly id: string;
   readonly ports: RecoveryPorts;
   readonly isBridgeStopping: boolean;
 }
@@ -20,7 +22,7 @@ interface RecoveryContext {
 /** Cleans up after a child that crashed, or after a task that an earlier Bridge left behind. */
 export const recoveryMachine = setup({
   types: {} as {
-    input: RecoveryPorts;
+    input: RecoveryPorts & { readonly id: string };
     context: RecoveryContext;
     events: { type: 'shutdown' };
   },
@@ -37,7 +39,7 @@ export const recoveryMachine = setup({
   },
 }).createMachine({
   id: 'recovery',
-  context: ({ input }) => ({ ports: input, isBridgeStopping: false }),
+  context: ({ input }) => ({ id: input.id, ports: input, isBridgeStopping: false }),
   initial: 'killing',
   on: { shutdown: { actions: 'noteShutdown' } },
   states: {

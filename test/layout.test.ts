@@ -24,7 +24,7 @@ const layerOf = (folder: string) => LAYERS.findIndex((row) => row.includes(folde
 
 const sourcesIn = (folder: string) =>
   readdirSync(join(ROOT, folder), { recursive: true, encoding: 'utf8' })
-    .filter((name) => name.endsWith('.ts'))
+    .filter((name) => /\.tsx?$/.test(name))
     .map((name) => join(folder, name));
 
 const imports = LAYERS.flat().flatMap((folder) =>

@@ -7,9 +7,11 @@ import type { Handler } from '../root.js';
 export const listTasks: Handler<'task.list'> = ({ store, settings }, params) => {
   const { workdir, status, id_prefix: idPrefix, within, cursor, limit } = params;
   const folders = within && settings.workdirs.filter(({ alias }) => within.includes(alias));
+  const words = params.search?.toLowerCase().match(/\S+/g);
   const page: ListedTask[] = [];
   for (const task of store.tasks.list({ workdir, status, idPrefix, before: positionOf(cursor) })) {
     if (folders && !folders.some((folder) => ranIn(task, folder))) continue;
+    if (words && !mentionsAll(summaryOf(task), words)) continue;
     if (page.length === limit) {
       return { tasks: page.map(summaryOf), next_cursor: String(page.at(-1)?.position) };
     }
@@ -17,6 +19,14 @@ export const listTasks: Handler<'task.list'> = ({ store, settings }, params) => 
   }
   return { tasks: page.map(summaryOf), next_cursor: null };
 };
+
+/** Times are left out, since their digits would match most numbers. */
+function mentionsAll(task: TaskSummary, words: readonly string[]): boolean {
+  const { created_at, completed_at, ...entry } = task;
+  const texts = Object.values(entry).filter((value) => typeof value === 'string');
+  const text = texts.join(' ').toLowerCase();
+  return words.every((word) => text.includes(word));
+}
 
 function positionOf(cursor: string | undefined): number | undefined {
   if (cursor === undefined) return undefined;

@@ -50,11 +50,11 @@ export const listWorkdirs: Handler<'bridge.workdirs'> = ({ settings }) => ({
 });
 
 export const inspectBridge: Handler<'bridge.inspect'> = async (
-  { history, waits },
+  { history, waits, takeoverPath },
   params,
   signal,
 ) => {
   const hasChanged = (): boolean => history.report().version !== params.after_version;
   await waits.until(HISTORY_TOPIC, hasChanged, params.wait_seconds, signal);
-  return history.report();
+  return { ...history.report(), ...(takeoverPath && { takeover_path: [...takeoverPath] }) };
 };

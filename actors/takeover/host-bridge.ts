@@ -18,6 +18,7 @@ import { startBridge } from '../start-bridge.js';
 export async function hostBridge(
   settings: BridgeSettings,
   log: Log,
+  takeoverPath?: readonly string[],
 ): Promise<RunningBridge | undefined> {
   // Before the claim, so that these too are loaded at start-up.
   const runtimes = await loadRuntimes(settings);
@@ -28,7 +29,7 @@ export async function hostBridge(
   try {
     // A Python Bridge does not lock the folder. Check its socket before recovery ends its tasks.
     await vacateSocketPath(settings.socketPath, settings.allowedPeerGid);
-    const bridge = startBridge(settings, runtimes, log);
+    const bridge = startBridge(settings, runtimes, log, takeoverPath);
     started = bridge;
     const checked = refuseWorkWithoutState(bridge, settings.stateDir);
     const server = await serveBridge(checked, settings, log);

@@ -3,12 +3,14 @@ import { wasNeverSent } from '../../bridge/socket/client.js';
 import type { RunningBridge } from '../../contract/bridge.js';
 import { messageOf, ServerFsError } from '../../contract/errors.js';
 import type { Log } from '../../contract/log.js';
+import { stateName } from '../../machines/state-name.js';
 import {
   type TakeoverContext,
   type TakeoverFailure,
   takeoverMachine,
 } from '../../machines/takeover-machine.js';
 import type { BridgeSettings } from '../../settings/settings.js';
+import { extendPath } from '../state-history.js';
 import { hostBridge } from './host-bridge.js';
 import { joinBridge } from './join-bridge.js';
 import { createTakeoverPorts } from './takeover-ports.js';
@@ -20,8 +22,9 @@ const MAX_ATTEMPTS = 300;
 export async function shareBridge(settings: BridgeSettings, log: Log): Promise<RunningBridge> {
   // A failure at start-up is thrown to the caller instead of being logged.
   let hasStarted = false;
+  const path: string[] = [];
   const ports = createTakeoverPorts({
-    host: () => hostBridge(settings, log),
+    host: () => hostBridge(settings, log, path),
     join: () => joinBridge(settings, log, () => actor.send({ type: 'owner.gone' })),
     reportFailure(failure) {
       if (!hasStarted) return;
@@ -32,6 +35,7 @@ export async function shareBridge(settings: BridgeSettings, log: Log): Promise<R
   const afterAttaching = async (): Promise<TakeoverContext> =>
     (await waitFor(actor, (snapshot) => !snapshot.matches('attaching'))).context;
 
+  actor.subscribe(({ value }) => extendPath(path, stateName(value)));
   actor.start();
   const first = await afterAttaching();
   if (first.failure) {

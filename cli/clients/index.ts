@@ -4,7 +4,7 @@ import { readEnvironment } from '../../settings/environment.js';
 import type { Flags } from '../../settings/flags.js';
 import { hostedPaths } from '../../settings/private-paths.js';
 import { SettingsError } from '../../settings/settings-error.js';
-import { harmlessLine } from '../terminal/harmless.js';
+import { harmlessLine } from '../../wire/harmless.js';
 import { table } from '../terminal/layout.js';
 import { createOutput } from '../terminal/output.js';
 import { readNewPassword } from './read-password.js';

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { type PendingRequest, question } from '../../contract/requests.js';
 import type { TaskEvent, TaskSummary, TaskView } from '../../contract/tasks.js';
-import { harmlessLine } from '../terminal/harmless.js';
+import { harmlessLine } from '../../wire/harmless.js';
 import { type Field, fields, labelled, table } from '../terminal/layout.js';
 import { shortId } from './find-task.js';
 

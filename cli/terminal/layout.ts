@@ -1,5 +1,5 @@
 import stringWidth from 'string-width';
-import { harmlessLine, harmlessText } from './harmless.js';
+import { harmlessLine, harmlessText } from '../../wire/harmless.js';
 
 export type Field = readonly [label: string, value: string | null | undefined];
 

@@ -1,5 +1,5 @@
 import { systemCodeOf } from '../../contract/errors.js';
-import { harmlessJson } from './harmless.js';
+import { harmlessJson } from '../../wire/harmless.js';
 
 export interface Output {
   /** Prints `text`, or with `--json` prints `data` on one line. */

@@ -63,7 +63,7 @@ export const supervisorSetup = setup({
       const children = unsettled.map((task, at) => asRecovery({ ...task, actorId: actorIdAt(at) }));
       for (const { id, actorId, recovery } of children) {
         enqueue(() => ports.childStarted(id));
-        enqueue.spawnChild('recovery', { id: actorId, input: recovery });
+        enqueue.spawnChild('recovery', { id: actorId, input: { ...recovery, id } });
       }
       enqueue.assign({ children, unsettled: [] });
     }),
@@ -89,7 +89,8 @@ export const supervisorSetup = setup({
       const child = childOf(context, event);
       if (!child) return;
       enqueue.stopChild(child.actorId);
-      enqueue.spawnChild('recovery', { id: child.actorId, input: child.recovery });
+      const input = { ...child.recovery, id: child.id };
+      enqueue.spawnChild('recovery', { id: child.actorId, input });
       enqueue.assign({ children: context.children.map((c) => (c === child ? asRecovery(c) : c)) });
     }),
     // Nothing can take a recovery actor's place, so its steps are tried once more, with no waiting.

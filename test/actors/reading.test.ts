@@ -192,6 +192,36 @@ describe.each(ROUTES)('%s', (route) => {
     await expect(list({ cursor: '1 OR 1' })).rejects.toMatchObject(failure('INVALID_REQUEST'));
   });
 
+  test('a search finds the tasks that have every word, in any case, a page at a time', async () => {
+    const { complete, bridge } = await startBridgeFor(route, { extras: true });
+    for (const prompt of ['Über 100% sure', 'über all', 'Other']) await complete('ok', { prompt });
+    const titles = async (search: string, limit = 20) =>
+      (await bridge.call('task.list', { search, limit })).tasks.map(({ title }) => title);
+
+    expect(await titles(' ÜBER  codex ')).toEqual(['über all', 'Über 100% sure']);
+    expect(await titles('%', 1)).toEqual(['Über 100% sure']);
+    expect(await titles('über other')).toEqual([]);
+    expect(await titles(' ')).toHaveLength(3);
+  });
+
+  test('inspection keeps the last undos apart from the children that a released client knows', async () => {
+    const { complete, bridge } = await startBridgeFor(route, { extras: true });
+    const { task_id } = await complete('ok');
+    for (let count = 0; count < 11; count += 1)
+      await bridge.call('task.undo', { task_id, dry_run: true });
+    const { children, other_children } = await bridge.call('bridge.inspect', {});
+
+    expect(children).toEqual([]);
+    expect(other_children).toMatchObject(
+      Array(10).fill({
+        machine: 'undo',
+        live: false,
+        outcome: 'checked',
+        path: ['live.locking', 'live.planning', 'done'],
+      }),
+    );
+  });
+
   test('inspection shows each live actor, and the path of a finished task is kept', async () => {
     const { run, get, bridge } = await startBridgeFor(route);
     const { id, host, puppet } = await run();

@@ -12,7 +12,7 @@ export const listAgentTasks: AgentTool = ({ bridge, workdirs }) =>
     title: 'List tasks',
     description: 'List tasks, newest first. Use it to find one from an earlier conversation.',
     hints: READS,
-    input: METHODS['task.list'].params.omit({ id_prefix: true, within: true }),
+    input: METHODS['task.list'].params.omit({ id_prefix: true, search: true, within: true }),
     output: METHODS['task.list'].result,
     async run(args, signal) {
       if (args.workdir !== undefined) findWorkdir(workdirs, args.workdir);

@@ -66,7 +66,9 @@ test('an owner that exits answers those who wait, and exactly one of the others 
   for (const other of others) {
     expect(await other.call('get_agent_task', { task_id: task.task_id })).toEqual(task);
   }
-  const { pid } = await client.call('bridge.inspect', {});
+  const { pid, takeover_path } = await client.call('bridge.inspect', {});
+  expect(takeover_path).toContain('joined');
+  expect(takeover_path?.at(-1)).toBe('hosting');
   const heir = others.find((other) => other.pid === pid)!;
   await others.find((other) => other !== heir)!.waitForLog('bridge_joined', { owner_pid: pid });
 

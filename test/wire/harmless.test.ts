@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { harmlessJson, harmlessLine, harmlessText } from '../../../cli/terminal/harmless.js';
+import { harmlessJson, harmlessLine, harmlessText } from '../../wire/harmless.js';
 
 test.each([
   ['an escape sequence', '\u001B]0;title\u0007', '\\u001b]0;title\\u0007'],
