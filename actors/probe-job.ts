@@ -3,26 +3,29 @@ import { text } from 'node:stream/consumers';
 import { createActor } from 'xstate';
 import { createId } from '../bridge/tasks/ids.js';
 import { createProcessScope } from '../linux/guard/process-scope.js';
+import { startGuard, type WaitingGuard } from '../linux/guard/start-guard.js';
 import { type ProbeInput, type ProbeResult, probeMachine } from '../machines/probe-machine.js';
 import type { Job } from '../machines/supervisor/types.js';
 import type { AskVersion, VersionAnswer, VersionQuestion } from '../runtimes/runtime.js';
-import { bridgeClosed, type Supervisor } from './supervisor.js';
+import type { Root } from './root.js';
+import { bridgeClosed } from './supervisor.js';
 
-/** Each probe is a child of `supervisor`. */
-export const askVersionUnder = (supervisor: Supervisor): AskVersion =>
-  askVersionWith((job) => supervisor.start('probe', job));
+/** Each probe is a child of the supervisor. */
+export const askVersionUnder = ({ supervisor, spareGuard }: Root): AskVersion =>
+  askVersionWith(spareGuard.take, (job) => supervisor.start('probe', job));
 
 /** For `serverfs doctor`, which probes where no Bridge is running. */
-export const askVersionAlone: AskVersion = askVersionWith(({ input }) =>
+export const askVersionAlone: AskVersion = askVersionWith(startGuard, ({ input }) =>
   createActor(probeMachine, { input }).start(),
 );
 
 /** Binds the probe machine's ports to one program. */
-export function createProbeJob(
+function createProbeJob(
   { file, env, timeoutMs }: VersionQuestion,
+  takeGuard: () => WaitingGuard,
   report: (answer: VersionAnswer | 'shutDown') => void,
 ): Job<ProbeInput> {
-  const scope = createProcessScope();
+  const scope = createProcessScope(undefined, takeGuard);
   const id = createId('prb');
   let answer: VersionAnswer = 'failed';
 
@@ -43,11 +46,14 @@ export function createProbeJob(
   };
 }
 
-function askVersionWith(start: (job: Job<ProbeInput>) => unknown): AskVersion {
+function askVersionWith(
+  takeGuard: () => WaitingGuard,
+  start: (job: Job<ProbeInput>) => unknown,
+): AskVersion {
   return (question) =>
     new Promise((resolve, reject) => {
       start(
-        createProbeJob(question, (answer) =>
+        createProbeJob(question, takeGuard, (answer) =>
           answer === 'shutDown' ? reject(bridgeClosed()) : resolve(answer),
         ),
       );

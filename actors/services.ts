@@ -8,6 +8,7 @@ import type { JournalServices } from '../bridge/tasks/journal.js';
 import { createResults, type Results } from '../bridge/tasks/results.js';
 import type { Log } from '../contract/log.js';
 import { prepareLocks } from '../leases/prepare-locks.js';
+import { createSpareGuard, type SpareGuard } from '../linux/guard/spare-guard.js';
 import { ensurePrivateDir } from '../linux/private-dir.js';
 import { openStore } from '../persistence/store.js';
 import type { Runtimes } from '../runtimes/load-runtimes.js';
@@ -24,6 +25,7 @@ export interface Services extends JournalServices {
   readonly snapshots: Snapshots;
   /** The states so far of this process's takeover actor, if it has one. */
   readonly takeoverPath?: readonly string[];
+  readonly spareGuard: SpareGuard;
 }
 
 /** Prepares the state and lock folders. Throws if they or the database cannot be used. */
@@ -44,6 +46,7 @@ export function openServices(
     advisor: createAdvisor(settings.jev, log, definitions),
     results: createResults(stateDir, settings.limits),
     snapshots: createSnapshots({ stateDir, log }),
+    spareGuard: createSpareGuard(),
     store: openStore(stateDir),
   };
 }

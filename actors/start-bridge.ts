@@ -36,6 +36,7 @@ export function runBridge(services: Omit<Services, 'notify'>): RunningBridge {
   let stopped: Promise<void> | undefined;
 
   async function stop(): Promise<void> {
+    root.spareGuard.close();
     await root.supervisor.stop();
     root.waits.close();
     await Promise.allSettled(calls);

@@ -34,7 +34,7 @@ export function createTaskJob(services: Services, task: AcceptedTask): Job<TaskI
   const id = row.task_id;
   const runtimes = Object.values(settings.runtimes).map(({ definition }) => definition);
 
-  const scope = createProcessScope(lease?.forGuard(row, timestamp()));
+  const scope = createProcessScope(lease?.forGuard(row, timestamp()), services.spareGuard.take);
   const journal = createJournal(services, id);
   const activity = createActivity({ id, store, journal, mask, limits });
   const provider = linkProvider(services, {

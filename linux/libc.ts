@@ -49,6 +49,9 @@ export function slowSystemCall(prototype: string): (argument: number) => Promise
   };
 }
 
+/** Where `bytes` lie in memory, for a C structure that points to them. */
+export const addressOf = (bytes: Uint8Array): bigint => load().koffi.address(bytes);
+
 let loaded: { koffi: typeof Koffi; libc: ReturnType<typeof Koffi.load> } | undefined;
 
 function load(): NonNullable<typeof loaded> {

@@ -68,7 +68,7 @@ async function readCatalog(root: Root, runtime: Runtime, signal?: AbortSignal): 
   const unavailable = { ...empty, status: 'unavailable' as const, source: name };
   if (result.status !== 'failed') return { ...unavailable, detail: DETAILS[result.status] };
   root.log.warn('discovery_failed', { runtime: name, cause: messageOf(result.error) });
-  const probe = await runtime.probe(askVersionUnder(root.supervisor));
+  const probe = await runtime.probe(askVersionUnder(root));
   if (!probe.available) return { ...unavailable, detail: probe.detail };
   const provider = root.settings.runtimes[name]?.definition.provider;
   const login = provider ? ` It may be logged out. ${describeLogin(provider)}.` : '';
@@ -85,7 +85,7 @@ async function discover(
   if (signal?.aborted) return { status: 'cancelled' };
 
   return new Promise((resolve) => {
-    const job = createDiscoveryJob(discovery, (result) => {
+    const job = createDiscoveryJob(discovery, root.spareGuard, (result) => {
       signal?.removeEventListener('abort', cancel);
       resolve(result);
     });

@@ -26,7 +26,7 @@ export function findRuntime({ runtimes }: Root, name: RuntimeName): Runtime {
 }
 
 async function describeRuntime(root: Root, runtime: Runtime): Promise<RuntimeEntry> {
-  const probe = await runtime.probe(askVersionUnder(root.supervisor));
+  const probe = await runtime.probe(askVersionUnder(root));
   return {
     name: runtime.name,
     available: probe.available,

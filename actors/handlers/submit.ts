@@ -42,7 +42,7 @@ async function accept(root: Root, submission: Submission): Promise<Receipt> {
     submission.continueFrom === null ? undefined : root.store.tasks.get(submission.continueFrom);
   const resumeSessionId = earlier && sessionToContinue(earlier, submission, workspace);
 
-  const probe = await runtime.probe(askVersionUnder(root.supervisor));
+  const probe = await runtime.probe(askVersionUnder(root));
   if (!probe.available && probe.missing)
     throw new ServerFsError('AGENT_RUNTIME_UNAVAILABLE', probe.detail);
   // After the probe, since the answer may depend on the version.

@@ -1,6 +1,7 @@
 // The guard: a process between the Bridge and one provider. It exits only after the provider's
 // whole process tree has, even if the Bridge dies first.
-// It also holds any descriptor that it was given, which is how a lease lasts as long as the tree.
+// It also holds the descriptors that it was sent, which is how a lease lasts as long as the tree.
+// It runs one program in its life, and may wait a while for the orders that name it.
 import { spawn } from 'node:child_process';
 import { chmodSync, chownSync, renameSync, rmdirSync, rmSync, writeFileSync } from 'node:fs';
 import { Socket } from 'node:net';
@@ -21,11 +22,16 @@ control.on('data', (text: string) => {
 control.on('end', end).on('error', end);
 for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.on(signal, end);
 
+try {
+  adoptOrphans();
+} catch (error) {
+  endWithStartError(error);
+}
+
 function start(given: Orders): void {
   orders = given;
   const { file, args, cwd, env, joinsOutput } = given.command;
   try {
-    adoptOrphans();
     if (given.marker) writeMarker(given.marker);
     const program = spawn(file, args, { cwd, env, stdio: [0, 1, joinsOutput ? 1 : 2] });
     program.on('error', endWithStartError);

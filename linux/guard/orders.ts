@@ -3,6 +3,7 @@ import type { Command, Exit } from './guarded-process.js';
 /**
  * The guard's descriptors 0 to 2 are its program's. On this one it reads its orders, one JSON line,
  * and writes its report. End of input, whether the Bridge chose it or died, ends the tree.
+ * The next descriptor is the `DescriptorBox` of its lease, which it only has to keep open.
  */
 export const CONTROL_FD = 3;
 

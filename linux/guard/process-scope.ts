@@ -1,5 +1,5 @@
 import type { Spawn } from './guarded-process.js';
-import { type Guard, type LeaseToHold, startGuard } from './start-guard.js';
+import { type Guard, type LeaseToHold, startGuard, type WaitingGuard } from './start-guard.js';
 
 /** Owns the one guarded process of a task or a discovery, so that its owner can always end it. */
 export interface ProcessScope {
@@ -11,13 +11,16 @@ export interface ProcessScope {
   end(): Promise<boolean>;
 }
 
-export function createProcessScope(lease?: LeaseToHold): ProcessScope {
+export function createProcessScope(
+  lease?: LeaseToHold,
+  takeGuard: () => WaitingGuard = startGuard,
+): ProcessScope {
   let guard: Guard | undefined;
   let isEnded = false;
   return {
     spawn(command) {
       if (isEnded || guard) throw new Error('this scope has ended, or already has its process');
-      guard = startGuard(command, lease);
+      guard = takeGuard().run(command, lease);
       return guard;
     },
     async end() {

@@ -1,11 +1,9 @@
-import { type ChildProcess, spawn } from 'node:child_process';
-import { closeSync, existsSync } from 'node:fs';
-import { createRequire } from 'node:module';
-import { Socket } from 'node:net';
+import type { ChildProcess } from 'node:child_process';
+import { existsSync } from 'node:fs';
 import { PassThrough, type Readable } from 'node:stream';
-import { createPipe } from '../pipe.js';
 import type { Command, Exit, GuardedProcess } from './guarded-process.js';
-import { CONTROL_FD, type MarkerFile, type Orders, type Report } from './orders.js';
+import type { MarkerFile, Orders, Report } from './orders.js';
+import { spawnGuard } from './spawn-guard.js';
 
 /** The lease and recovery marker that a writing task's guard keeps until the process tree is gone. */
 export interface LeaseToHold {
@@ -18,44 +16,39 @@ export interface Guard extends GuardedProcess {
   readonly isTreeGone: Promise<boolean>;
 }
 
-const GUARD_SCRIPT = createRequire(import.meta.url).resolve('#guard');
+/** A guard that has no program yet, and so no lease. Its owner either runs or dismisses it, once. */
+export interface WaitingGuard {
+  /** From the moment that this returns, the lease lasts as long as the guard does. */
+  run(command: Command, lease?: LeaseToHold): Guard;
+  dismiss(): void;
+  /** Resolves when its process has ended, for whatever reason. */
+  readonly gone: Promise<unknown>;
+}
+
 const KEPT_CHARACTERS = 4096;
 
-export function startGuard(command: Command, lease?: LeaseToHold): Guard {
-  const pipe = command.joinsOutput ? createPipe() : undefined;
-  // In its own session, the guard gets none of the Bridge's signals. Its environment is empty, so
-  // that a variable such as NODE_OPTIONS cannot affect it.
-  const guard = spawn(process.execPath, [GUARD_SCRIPT], {
-    cwd: '/',
-    env: {},
-    detached: true,
-    stdio: ['pipe', pipe?.writeEnd ?? 'pipe', 'pipe', 'pipe', ...(lease?.fds ?? [])],
-  });
-  const gone = new Promise<Error | undefined>((resolve) => {
-    guard.once('error', resolve).once('exit', () => resolve(undefined));
-  });
-  if (pipe) closeSync(pipe.writeEnd);
-  const { stdin, stderr } = guard;
-  const stdout = pipe ? new Socket({ fd: pipe.readEnd, writable: false }) : guard.stdout;
-  if (!stdin || !stdout || !stderr) throw new Error('out of file descriptors');
-  const control = guard.stdio[CONTROL_FD] as Socket;
+/** Until it runs a program, the guard does not keep this process from ending. */
+export function startGuard(): WaitingGuard {
+  const { guard, gone, stdin, stdout, stderr, control, leaseBox } = spawnGuard();
+  const sockets = [stdin, stdout, stderr, control];
   // A pipe to a dead process fails to write; `exited` is how the owner learns of that.
-  for (const stream of [stdin, stdout, stderr, control]) stream.on('error', () => {});
-  control.write(`${JSON.stringify({ command, marker: lease?.marker } satisfies Orders)}\n`);
+  for (const socket of sockets) socket.on('error', () => {});
+  for (const handle of [guard, ...sockets]) handle.unref();
 
   // If the guard is killed, its pipe closes with no `end` event, and a reader would wait for ever.
   const output = stdout.pipe(new PassThrough());
   stdout.once('close', () => output.end());
+  const [reportLine, stderrTail] = [readTail(control), readTail(stderr)];
 
-  const stderrTail = readTail(stderr);
-  const ending = Promise.all([readTail(control), gone]).then(async ([line, startError]) => {
+  async function untilEnded(lease?: LeaseToHold): Promise<{ exit: Exit; isTreeGone: boolean }> {
+    const [line, startError] = await Promise.all([reportLine, gone]);
     if (line.endsWith('\n')) {
       return {
         exit: { ...(JSON.parse(line) as Report), stderr: await stderrTail },
         isTreeGone: true,
       };
     }
-    stdout.destroy();
+    for (const socket of sockets) socket.destroy();
     killProcessGroup(guard);
     const exit: Exit = {
       code: guard.exitCode,
@@ -66,20 +59,40 @@ export function startGuard(command: Command, lease?: LeaseToHold): Guard {
     // The marker is written before the program starts and removed once the tree is gone.
     const neverStarted = lease ? !existsSync(lease.marker.path) : startError !== undefined;
     return { exit, isTreeGone: neverStarted };
-  });
+  }
 
-  return {
-    stdin,
-    stdout: output,
-    exited: ending.then(({ exit }) => exit),
-    isTreeGone: ending.then(({ isTreeGone }) => isTreeGone),
-    terminate: () => void control.end(),
-  };
+  // It has nothing to tidy up, and this signal ends it even if it is stopped or still starting.
+  function dismiss(): void {
+    if (guard.pid !== undefined) guard.kill('SIGKILL');
+    leaseBox.close();
+    for (const socket of sockets) socket.destroy();
+  }
+
+  function run(command: Command, lease?: LeaseToHold): Guard {
+    try {
+      leaseBox.put(lease?.fds ?? []);
+    } catch (error) {
+      dismiss();
+      throw error;
+    }
+    leaseBox.close();
+    for (const handle of [guard, ...sockets]) handle.ref();
+    control.write(`${JSON.stringify({ command, marker: lease?.marker } satisfies Orders)}\n`);
+    const ending = untilEnded(lease);
+    return {
+      stdin,
+      stdout: output,
+      exited: ending.then(({ exit }) => exit),
+      isTreeGone: ending.then(({ isTreeGone }) => isTreeGone),
+      terminate: () => void control.end(),
+    };
+  }
+
+  return { run, dismiss, gone };
 }
 
 /** Without its guard we can still reach the program's process group, but nothing that left it. */
 function killProcessGroup(guard: ChildProcess): void {
-  for (const stream of guard.stdio) stream?.destroy();
   try {
     if (guard.pid !== undefined) process.kill(-guard.pid, 'SIGKILL');
   } catch {

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { modelIdFor, REAL_ACP_AGENTS } from '../support/acp-agents.js';
 import { REJECTED_MODEL, script, step, USAGE_PER_REPLY } from '../support/model-endpoint.js';
-import { descendantsOf } from '../support/processes.js';
+import { workOf } from '../support/processes.js';
 import { runServerFs } from '../support/start-server.js';
 import { startAgentServer } from '../tasks/agent-server.js';
 import { listeningSockets, socketsOf } from './ports.js';
@@ -27,7 +27,7 @@ describe.each(REAL_ACP_AGENTS)('%s', (runtime) => {
     const { call, run, endpoint, providers, workdir, pid } = await startAgentServer(runtime);
     const settings = providers.readSettings(workdir);
     const { status, models } = await call('list_agent_models', { runtime });
-    expect([status, endpoint.requests, descendantsOf(pid)]).toEqual(['ok', [], []]);
+    expect([status, endpoint.requests, workOf(pid)]).toEqual(['ok', [], []]);
     // Gemini CLI lists Google's models, and Copilot CLI none for an endpoint of the user's own.
     const listed = { gemini: 'gemini-2.5-pro', copilot: undefined }[runtime];
     const expected = ['gemini', 'copilot'].includes(runtime) ? listed : idOf('first-model');
@@ -85,7 +85,7 @@ describe.each(REAL_ACP_AGENTS)('%s', (runtime) => {
     });
     expect(endpoint.requests.at(-1)!.prompt).toContain(SLASH_COMMANDS[runtime]);
 
-    const sockets = socketsOf(descendantsOf(pid));
+    const sockets = socketsOf(workOf(pid));
     expect(sockets).toHaveLength(runtime === 'opencode' ? 1 : 0);
     for (const { port } of sockets) {
       expect((await fetch(`http://127.0.0.1:${port}/config`)).status).toBe(401);
@@ -125,7 +125,7 @@ describe.each(REAL_ACP_AGENTS)('%s', (runtime) => {
     expect(seen.filter(({ event_type }) => event_type === 'command.started')).toHaveLength(3);
     expect(JSON.stringify([first, edit, last, done, seen])).not.toContain(workdir);
 
-    expect(descendantsOf(pid)).toEqual([]);
+    expect(workOf(pid)).toEqual([]);
     expect(
       listeningSockets().filter((open) => sockets.some(({ inode }) => inode === open.inode)),
     ).toEqual([]);

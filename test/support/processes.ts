@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
-import { listProcesses } from '../../linux/processes.js';
+import { GUARD_SCRIPT } from '../../linux/guard/spawn-guard.js';
+import { describeProcess, listProcesses } from '../../linux/processes.js';
 
 /** A zombie can do nothing, and only its parent can remove it. */
 export function isRunning(pid: number) {
@@ -19,6 +20,21 @@ export function childrenOf(pid: number, all = listProcesses()) {
 /** Parents come before their children. */
 export function descendantsOf(pid: number, all = listProcesses()): number[] {
   return childrenOf(pid, all).flatMap((child) => [child, ...descendantsOf(child, all)]);
+}
+
+/** A Bridge's descendants, but for the one guard that may wait there with no program. */
+export function workOf(bridge: number) {
+  const all = listProcesses();
+  const spare = childrenOf(bridge, all).find(
+    (pid) => childrenOf(pid, all).length === 0 && mayBeGuard(pid, bridge),
+  );
+  return descendantsOf(bridge, all).filter((pid) => pid !== spare);
+}
+
+/** While a process starts, it has its parent's command line, and then for a moment none. */
+function mayBeGuard(pid: number, parent: number) {
+  const scriptOf = (id: number) => describeProcess(id)?.command[1];
+  return [GUARD_SCRIPT, scriptOf(parent), undefined].includes(scriptOf(pid));
 }
 
 /** For what sends us no event, such as the end of a process that is not our child. */

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { REAL_ACP_AGENTS } from '../support/acp-agents.js';
 import { step } from '../support/model-endpoint.js';
-import { descendantsOf } from '../support/processes.js';
+import { workOf } from '../support/processes.js';
 import { scratch } from '../support/scratch.js';
 import { startServer } from '../support/start-server.js';
 import { startAgentServer } from './agent-server.js';
@@ -54,7 +54,7 @@ test("an owner's agent is listed, approved, asked and undone, and refuses a revi
     status: 'succeeded',
     final_response: expect.stringContaining('Blue'),
   });
-  expect(descendantsOf(bridge.pid)).toEqual([]);
+  expect(workOf(bridge.pid)).toEqual([]);
   await call('undo_agent_task', { task_id });
   expect(existsSync(join(workdir, 'a.txt'))).toBe(false);
 });

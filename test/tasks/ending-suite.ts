@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import type { RuntimeName } from '../../contract/runtimes.js';
 import { isRealAcpAgent } from '../support/acp-agents.js';
 import { type Step, step } from '../support/model-endpoint.js';
-import { childrenOf, descendantsOf, isRunning, untilGone } from '../support/processes.js';
+import { childrenOf, isRunning, untilGone, workOf } from '../support/processes.js';
 import { writeFiles } from '../support/scratch.js';
 import { type AgentOptions, startAgentServer, UNRESTRICTED } from './agent-server.js';
 
@@ -35,9 +35,9 @@ export async function startTaskWithOrphan(
   await waitForEvent(server, task_id, /Starting a daemon/);
 
   const orphan = Number(readFileSync(join(server.workdir, 'orphan.pid'), 'utf8'));
-  const tree = descendantsOf(server.bridge.pid);
+  const tree = workOf(server.bridge.pid);
   expect(tree).toContain(orphan);
-  const [guard] = childrenOf(server.bridge.pid);
+  const [guard] = tree;
   const agent = childrenOf(guard!).find((pid) => pid !== orphan)!;
 
   /** On this server or on a later one. */

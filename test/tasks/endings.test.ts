@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import type { RuntimeName } from '../../contract/runtimes.js';
 import { step } from '../support/model-endpoint.js';
-import { descendantsOf, isRunning, until, untilGone } from '../support/processes.js';
+import { descendantsOf, isRunning, until, untilGone, workOf } from '../support/processes.js';
 import { INSTALLED_RUNTIMES } from '../support/providers.js';
 import { writeFiles } from '../support/scratch.js';
 import { runServerFs, startServerFs } from '../support/start-server.js';
@@ -30,7 +30,7 @@ test("when the Bridge is killed during a sandboxed command, the sandbox's empty 
   expect(readdirSync(workdir)).toContain('.git');
 
   // Stopped, the sandbox cannot tidy up after itself.
-  const [guard, ...tree] = descendantsOf(pid);
+  const [guard, ...tree] = workOf(pid);
   for (const member of tree) process.kill(member, 'SIGSTOP');
   process.kill(pid, 'SIGKILL');
   await untilGone([guard!]);
@@ -52,7 +52,7 @@ test('a silent model ends at the deadline', async () => {
     status: 'interrupted',
     error_code: 'AGENT_TASK_TIMED_OUT',
   });
-  expect(descendantsOf(pid)).toEqual([]);
+  expect(workOf(pid)).toEqual([]);
 });
 
 test("while the endpoint is down, the view shows the provider's error", async () => {

@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { REJECTED_MODEL, script, step } from '../support/model-endpoint.js';
-import { descendantsOf } from '../support/processes.js';
+import { workOf } from '../support/processes.js';
 import { startAgentServer } from './agent-server.js';
 
 const ECHO_MODEL = [step.say('{model}')];
@@ -24,7 +24,7 @@ test.each([
     });
 
     const { models, status } = await call('list_agent_models', { runtime: 'codex' });
-    expect([status, endpoint.requests, descendantsOf(pid)]).toEqual(['ok', [], []]);
+    expect([status, endpoint.requests, workOf(pid)]).toEqual(['ok', [], []]);
     const model = models.find(({ is_default, hidden }) => !is_default && !hidden).id;
 
     const waiting = await run([step.escalate('echo hi > made.txt'), step.say('Made it.')], {
@@ -50,7 +50,7 @@ test.each([
       content: 'hi\n',
     });
     expect(endpoint.requests.map((request) => request.model)).toEqual([model, model]);
-    expect(descendantsOf(pid)).toEqual([]);
+    expect(workOf(pid)).toEqual([]);
   },
 );
 

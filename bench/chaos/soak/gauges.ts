@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { connectBridge } from '../../../bridge/socket/client.js';
 import type { RunningServer } from '../../../test/support/mcp-client.js';
-import { descendantsOf } from '../../../test/support/processes.js';
+import { workOf } from '../../../test/support/processes.js';
 
 export const PROBE_ARGS = [
   '--expose-gc',
@@ -24,7 +24,7 @@ export async function readGauges(server: RunningServer, stateDir: string, sample
     residentMiB: Number(rss) / 2 ** 20,
     descriptors: readdirSync(`/proc/${server.pid}/fd`).length,
     actors: children.filter(({ live }) => live).length,
-    processes: descendantsOf(server.pid).length,
+    processes: workOf(server.pid).length,
   };
 }
 
