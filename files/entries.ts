@@ -1,4 +1,4 @@
-import type { Dirent } from 'node:fs';
+import type { DirectoryEntry } from '../linux/directory-entries.js';
 import type { DirectoryHandle } from '../linux/directory-handle.js';
 import type { Pacer } from './pacer.js';
 
@@ -6,20 +6,19 @@ import type { Pacer } from './pacer.js';
 export async function forEachEntry(
   directory: DirectoryHandle,
   pacer: Pacer,
-  visit: (entry: Dirent) => 'stop' | undefined,
+  visit: (entry: DirectoryEntry) => 'stop' | undefined,
 ): Promise<void> {
   // Synchronous, because using the thread pool takes longer than reading a small directory.
-  const reader = directory.openReader(BATCH);
+  const reader = directory.openForReading();
   try {
     let count = 0;
-    for (let entry = reader.readSync(); entry; entry = reader.readSync()) {
-      if (count++ % BATCH === 0 && pacer.due) await pacer.rest();
-      if (visit(entry) === 'stop') return;
+    for (let entries = reader.nextEntries(); entries; entries = reader.nextEntries()) {
+      for (const entry of entries) {
+        if (++count % 32 === 0 && pacer.due) await pacer.rest();
+        if (visit(entry) === 'stop') return;
+      }
     }
   } finally {
-    reader.closeSync();
+    reader.close();
   }
 }
-
-/** Each open allocates a whole batch, and most directories are small. */
-const BATCH = 32;

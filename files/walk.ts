@@ -1,7 +1,6 @@
-import type { Dirent } from 'node:fs';
-import { DirectoryHandle } from '../linux/directory-handle.js';
+import type { DirectoryEntry } from '../linux/directory-entries.js';
+import type { DirectoryHandle } from '../linux/directory-handle.js';
 import type { Folder } from '../settings/settings.js';
-import { forEachEntry } from './entries.js';
 import { hasCode, readError } from './errors.js';
 import { FirstInOrder } from './first-in-order.js';
 import { openDirectory } from './open.js';
@@ -10,11 +9,11 @@ import { Pacer } from './pacer.js';
 export interface Walker {
   readonly maxEntries: number;
   /** Comes before the calls of `select` for a directory. A small one brings its `entries`. */
-  enter?(directory: string, entries: readonly Dirent[] | undefined): void;
+  enter?(directory: string, entries: readonly DirectoryEntry[] | undefined): void;
   /** Whether to enter a directory, or to `collect` anything else. */
-  select(path: string, entry: Dirent): boolean;
+  select(path: string, entry: DirectoryEntry): boolean;
   /** Called in path order. */
-  collect(path: string): Next | Promise<Next>;
+  collect(path: string, directory: string): Next | Promise<Next>;
   onUnreadable?(directory: string): void;
 }
 
@@ -48,22 +47,19 @@ export async function walk(
   async function selectFrom(directory: string, handle: DirectoryHandle): Promise<string[]> {
     const prefix = directory && `${directory}/`;
     const names: string[] = [];
-    const visit = (entry: Dirent): Next => {
-      report.capped = ++seen > walker.maxEntries || names.length >= MAX_NAMES_PER_DIRECTORY;
-      if (report.capped) return 'stop';
-      if (walker.select(prefix + entry.name, entry)) {
-        names.push(entry.isDirectory() ? `${entry.name}/` : entry.name);
-      }
-      return undefined;
-    };
     try {
-      const entries = handle.entriesIfFew(SMALL_DIRECTORY);
-      walker.enter?.(directory, entries);
-      if (!entries) await forEachEntry(handle, pacer, visit);
-      let count = 0;
-      for (const entry of entries ?? []) {
-        if (++count % 32 === 0 && pacer.due) await pacer.rest();
-        if (visit(entry)) break;
+      let entries = handle.nextEntries();
+      let ahead = entries && handle.nextEntries();
+      walker.enter?.(directory, ahead ? undefined : (entries ?? []));
+      for (; entries && !report.capped; entries = ahead, ahead &&= handle.nextEntries()) {
+        for (const entry of entries) {
+          report.capped = ++seen > walker.maxEntries || names.length >= MAX_NAMES_PER_DIRECTORY;
+          if (report.capped) break;
+          if (seen % 32 === 0 && pacer.due) await pacer.rest();
+          if (walker.select(prefix + entry.name, entry)) {
+            names.push(entry.type === 'directory' ? `${entry.name}/` : entry.name);
+          }
+        }
       }
     } finally {
       handle.close();
@@ -74,7 +70,7 @@ export async function walk(
 
   async function selectBelow(directory: string): Promise<string[]> {
     try {
-      return await selectFrom(directory, DirectoryHandle.from(root.openBeneath(directory)));
+      return await selectFrom(directory, root.openReadableBeneath(directory));
     } catch (cause) {
       const error = readError(cause, folder, directory);
       if (REPLACED_MEANWHILE.some((code) => hasCode(error, code))) return [];
@@ -85,29 +81,39 @@ export async function walk(
     }
   }
 
-  async function descend(prefix: string, names: string[]): Promise<Next> {
+  async function descend(directory: string, names: string[]): Promise<Next> {
+    const prefix = directory && `${directory}/`;
     let count = 0;
     for (const name of names) {
       const isDirectory = name.endsWith('/');
       if ((isDirectory || ++count % 64 === 0) && pacer.due) await pacer.rest();
       if (isDirectory && report.capped) continue;
-      const path = prefix + name;
+      const path = prefix + (isDirectory ? name.slice(0, -1) : name);
       const next = isDirectory
-        ? descend(path, await selectBelow(path.slice(0, -1)))
-        : walker.collect(path);
+        ? descend(path, await selectBelow(path))
+        : walker.collect(path, directory);
       if (next && (await next)) return 'stop';
     }
     return undefined;
   }
 
   try {
-    const names = await selectFrom(start, openDirectory(folder, start).handle);
-    await descend(start && `${start}/`, names);
+    const names = await selectFrom(start, openForListing(folder, start));
+    await descend(start, names);
     return report;
   } catch (error) {
     throw readError(error, folder, start);
   } finally {
     root.close();
+  }
+}
+
+function openForListing(folder: Folder, path: string): DirectoryHandle {
+  const { handle } = openDirectory(folder, path);
+  try {
+    return handle.openForReading();
+  } finally {
+    handle.close();
   }
 }
 

@@ -1,18 +1,13 @@
-import { constants, type Dirent, opendirSync, openSync, readdirSync } from 'node:fs';
+import { constants, openSync, readdirSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { descriptorPath, O_PATH } from './descriptors.js';
+import { type DirectoryEntry, readEntries } from './directory-entries.js';
 import { Handle } from './handle.js';
 import { type SystemPath, spellPath, toSystemPath } from './names.js';
 import { openBeneath } from './open-beneath.js';
 import { type Status, statusAt } from './statx.js';
 
 const { O_DIRECTORY, O_NOFOLLOW } = constants;
-
-export interface EntryReader {
-  /** The next entry, or null after the last. */
-  readSync(): Dirent | null;
-  closeSync(): void;
-}
 
 /**
  * An open directory. No method follows a symbolic link that it finds in there. Every method takes
@@ -34,6 +29,15 @@ export class DirectoryHandle extends Handle {
   /** Opens what is at a relative path. A final link is opened itself, and any other is `ELOOP`. */
   openBeneath(path: string): Handle {
     return new Handle(openBeneath(this.fd, path));
+  }
+
+  /** As `openBeneath`, for a directory that this user may list. */
+  openReadableBeneath(path: string): DirectoryHandle {
+    return new DirectoryHandle(openBeneath(this.fd, path, 'listing'));
+  }
+
+  override openForReading(): DirectoryHandle {
+    return new DirectoryHandle(openSync(this.path, O_DIRECTORY));
   }
 
   /** Opens one entry of any type. A link is opened itself. */
@@ -75,33 +79,9 @@ export class DirectoryHandle extends Handle {
     return readdirSync(this.path, 'buffer').map(spellPath);
   }
 
-  /** All entries in one quick step, or `undefined` if there are more than `limit`. */
-  entriesIfFew(limit: number): Dirent[] | undefined {
-    const reader = opendirSync(this.path);
-    try {
-      const entries: Dirent[] = [];
-      for (let entry = reader.readSync(); entry; entry = reader.readSync()) {
-        // A name that may need escapes takes `openReader` too.
-        if (entries.push(entry) > limit || entry.name.includes('\uFFFD')) return undefined;
-      }
-      return entries;
-    } finally {
-      reader.closeSync();
-    }
-  }
-
-  /** For a directory too large to read in one step. The caller closes the reader. */
-  openReader(bufferSize: number): EntryReader {
-    // Node takes this encoding here as it does in `readdir`, but its types leave that out.
-    const reader = opendirSync(this.path, { bufferSize, encoding: 'buffer' as BufferEncoding });
-    return {
-      readSync() {
-        const entry = reader.readSync();
-        if (entry) entry.name = spellPath(entry.name as unknown as Buffer);
-        return entry;
-      },
-      closeSync: () => reader.closeSync(),
-    };
+  /** The next few hundred entries, or `undefined` after the last. The handle must be readable. */
+  nextEntries(): DirectoryEntry[] | undefined {
+    return readEntries(this.fd);
   }
 
   /** Waits until changes to the directory's entries are on disk. */

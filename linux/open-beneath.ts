@@ -5,19 +5,15 @@ import { systemCall } from './libc.js';
 import { toCString, toSystemPath } from './names.js';
 
 /**
- * An `O_PATH` descriptor for `path` below the directory `dirFd`. No symbolic link is followed: a final
- * one is opened itself, and any other fails with `ELOOP`.
+ * A descriptor for `path` below the directory `dirFd`. No symbolic link is followed: for a
+ * `reference` a final one is opened itself, and any other fails with `ELOOP`. A `listing` opens only
+ * a directory, for reading.
  */
-export function openBeneath(dirFd: number, path: string): number {
+export function openBeneath(dirFd: number, path: string, use: Use = 'reference'): number {
   if (hasOpenat2) {
     try {
-      return syscall(
-        SYS_OPENAT2,
-        dirFd,
-        toCString(toSystemPath(path)),
-        OPEN_HOW,
-        OPEN_HOW.byteLength,
-      );
+      const how = OPEN_HOW[use];
+      return syscall(SYS_OPENAT2, dirFd, toCString(toSystemPath(path)), how, how.byteLength);
     } catch (error) {
       // Kernels before 5.6 lack the call, and older container profiles forbid it.
       const code = systemCodeOf(error);
@@ -25,7 +21,7 @@ export function openBeneath(dirFd: number, path: string): number {
       hasOpenat2 = false;
     }
   }
-  return walkBeneath(dirFd, path);
+  return walkBeneath(dirFd, path, use);
 }
 
 const syscall = systemCall('long syscall(long number, long dirfd, str path, void *how, size_t n)');
@@ -37,25 +33,31 @@ const RESOLVE_NO_MAGICLINKS = 2n;
 const RESOLVE_NO_SYMLINKS = 4n;
 const RESOLVE_BENEATH = 8n;
 
-const FLAGS = O_PATH | O_CLOEXEC | constants.O_NOFOLLOW;
-const OPEN_HOW = BigUint64Array.of(
-  BigInt(FLAGS),
-  0n,
-  RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS | RESOLVE_NO_MAGICLINKS,
-);
+const FLAGS = {
+  reference: O_PATH | O_CLOEXEC | constants.O_NOFOLLOW,
+  listing: constants.O_DIRECTORY | O_CLOEXEC | constants.O_NOFOLLOW,
+};
+type Use = keyof typeof FLAGS;
+
+const RESOLVE = RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS | RESOLVE_NO_MAGICLINKS;
+const OPEN_HOW = {
+  reference: BigUint64Array.of(BigInt(FLAGS.reference), 0n, RESOLVE),
+  listing: BigUint64Array.of(BigInt(FLAGS.listing), 0n, RESOLVE),
+};
 
 let hasOpenat2 = true;
 
-function walkBeneath(dirFd: number, path: string): number {
+function walkBeneath(dirFd: number, path: string, use: Use): number {
   const names = path.split('/');
   if (names[0] === '' || names.includes('..')) throw systemError('EXDEV');
 
   let fd = dirFd;
-  for (const name of names) {
+  for (const [index, name] of names.entries()) {
     const parent = fd;
     try {
       if (fstatSync(parent).isSymbolicLink()) throw systemError('ELOOP');
-      fd = openat(parent, toCString(toSystemPath(name)), FLAGS);
+      const flags = FLAGS[index === names.length - 1 ? use : 'reference'];
+      fd = openat(parent, toCString(toSystemPath(name)), flags);
     } finally {
       if (parent !== dirFd) closeSync(parent);
     }

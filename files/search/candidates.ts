@@ -8,21 +8,33 @@ import { ripgrep } from './ripgrep.js';
 
 type Request = Query & { readonly maxFileBytes: number };
 
-/** The work of one ripgrep. */
-interface Batch {
-  readonly files: string[];
-  /** What ripgrep is given: whole directories where it can be, and otherwise single files. */
-  readonly targets: string[];
-  targetLength: number;
-  /** How many files the targets hold. */
-  expectedFiles: number;
+/** What is known of a directory. Its files may be spread over batches, so this outlives a batch. */
+interface Directory {
+  /** `undefined` if only some of its files are wanted. */
+  fileCount: number | undefined;
+  isSearchedWhole: boolean;
+  /** Whether ripgrep may have left out a file of it that is too large or unreadable. */
+  isDoubtful: boolean;
+  /** Its candidates that no batch has taken yet. */
+  named: Set<string> | undefined;
 }
 
-const newBatch = (): Batch => ({ files: [], targets: [], targetLength: 0, expectedFiles: 0 });
+/** The work of one ripgrep. */
+interface Run {
+  /** Whole directories where that can be, and otherwise single files. */
+  readonly targets: string[];
+  length: number;
+  /** How many files the targets hold. */
+  fileCount: number;
+}
+
+const newRun = (): Run => ({ targets: [], length: 0, fileCount: 0 });
 
 /** Far below what Linux allows for one command. */
-const MAX_TARGET_LENGTH = 200_000;
+const MAX_RUN_LENGTH = 200_000;
 const MAX_BATCH_FILES = 32_768;
+/** Once a batch has this many files, ripgrep starts on them while the walk goes on. */
+const EARLY_RUN_FILES = 4096;
 const AFTER_PATH = Buffer.from('\u{0}1\n');
 
 /**
@@ -34,14 +46,10 @@ export class Candidates {
   readonly #root: DirectoryHandle;
   readonly #request: Request;
   readonly #stop: AbortSignal;
-  #batch = newBatch();
-  /** For each directory, how many files it has, or `undefined` if only some are wanted. */
-  readonly #fileCounts = new Map<string, number | undefined>();
-  // A directory's files may be spread over batches, so the rest outlives a batch.
-  readonly #named = new Set<string>();
-  readonly #searchedWhole = new Set<string>();
-  /** Directories in which ripgrep may have left out a file that is too large or unreadable. */
-  readonly #doubtful = new Set<string>();
+  readonly #directories = new Map<string, Directory>();
+  #batch: { readonly path: string; readonly directory: Directory }[] = [];
+  #run = newRun();
+  #earlyRun: Promise<void> | undefined;
 
   /** All paths are relative to `root`. */
   constructor(root: DirectoryHandle, request: Request, stop: AbortSignal) {
@@ -51,53 +59,85 @@ export class Candidates {
   }
 
   get isBatchFull(): boolean {
-    const { files, targetLength } = this.#batch;
-    return files.length >= MAX_BATCH_FILES || targetLength >= MAX_TARGET_LENGTH;
+    return this.#batch.length >= MAX_BATCH_FILES || this.#run.length >= MAX_RUN_LENGTH;
   }
 
   /** Call this for every regular file in a directory, before the first of them is added. */
-  count(directory: string, isWanted: boolean): void {
-    const count = this.#fileCounts.has(directory) ? this.#fileCounts.get(directory) : 0;
-    this.#fileCounts.set(directory, isWanted && count !== undefined ? count + 1 : undefined);
+  count(parent: string, isWanted: boolean): void {
+    const directory = this.#directory(parent);
+    const { fileCount } = directory;
+    directory.fileCount = isWanted && fileCount !== undefined ? fileCount + 1 : undefined;
   }
 
-  add(path: string): void {
-    const directory = parentOf(path);
-    this.#batch.files.push(path);
-    if (this.#searchedWhole.has(directory)) return;
-    const filesInDirectory = this.#fileCounts.get(directory);
+  add(path: string, parent: string): void {
+    const directory = this.#directory(parent);
+    this.#batch.push({ path, directory });
+    if (directory.isSearchedWhole) return;
     // An argument cannot hold a name that is not UTF-8.
-    if (filesInDirectory !== undefined && !hasEscapes(directory)) {
-      this.#searchedWhole.add(directory);
-      this.#addTarget(directory, filesInDirectory);
-    } else if (hasEscapes(path) || !this.#isSearchable(path)) this.#named.add(path);
+    if (directory.fileCount !== undefined && !hasEscapes(parent)) {
+      directory.isSearchedWhole = true;
+      this.#addTarget(parent, directory.fileCount);
+    } else if (hasEscapes(path) || !this.#isSearchable(path)) this.#name(path);
     else this.#addTarget(path, 1);
   }
 
   /** The candidates among the files added since the last call, in the same order. */
   async takeBatch(): Promise<string[]> {
-    const { files, targets, expectedFiles } = this.#batch;
-    this.#batch = newBatch();
-    if ((await this.#search(targets)) !== expectedFiles) {
-      for (const target of targets) this.#doubtful.add(target);
-    }
+    const batch = this.#batch;
+    this.#batch = [];
+    await this.#searchTargets();
+    await this.#earlyRun;
+    this.#earlyRun = undefined;
 
     const pacer = new Pacer();
     const candidates: string[] = [];
-    for (const path of files) {
-      const isDoubtful =
-        this.#doubtful.size > 0 && !this.#stop.aborted && this.#doubtful.has(parentOf(path));
+    for (const { path, directory } of batch) {
+      const isDoubtful = directory.isDoubtful && !this.#stop.aborted;
       if (isDoubtful && pacer.due) await pacer.rest();
-      const isNamed = this.#named.delete(path);
+      const isNamed = directory.named?.delete(path);
       if (isNamed || (isDoubtful && !this.#isSearchable(path))) candidates.push(path);
     }
     return candidates;
   }
 
+  /** Resolves once no ripgrep is running. Wait for this before closing `root`. */
+  async settled(): Promise<void> {
+    await this.#earlyRun?.catch(() => {});
+  }
+
+  #directory(path: string): Directory {
+    let directory = this.#directories.get(path);
+    if (!directory) {
+      directory = { fileCount: 0, isSearchedWhole: false, isDoubtful: false, named: undefined };
+      this.#directories.set(path, directory);
+    }
+    return directory;
+  }
+
+  #name(path: string): void {
+    const directory = this.#directory(parentOf(path));
+    directory.named ??= new Set();
+    directory.named.add(path);
+  }
+
   #addTarget(path: string, fileCount: number): void {
-    this.#batch.targets.push(path);
-    this.#batch.targetLength += path.length;
-    this.#batch.expectedFiles += fileCount;
+    this.#run.targets.push(path);
+    this.#run.length += path.length;
+    this.#run.fileCount += fileCount;
+    if (this.#earlyRun || this.#run.fileCount < EARLY_RUN_FILES) return;
+    this.#earlyRun = this.#searchTargets();
+    // Its failure is for `takeBatch` to throw.
+    void this.settled();
+  }
+
+  async #searchTargets(): Promise<void> {
+    const { targets, fileCount } = this.#run;
+    this.#run = newRun();
+    if ((await this.#search(targets)) === fileCount) return;
+    for (const target of targets) {
+      const directory = this.#directories.get(target);
+      if (directory) directory.isDoubtful = true;
+    }
   }
 
   /** Gives the number of files that ripgrep read. */
@@ -124,7 +164,7 @@ export class Candidates {
       if (pacer.due) await pacer.rest();
       rest = Buffer.concat([rest, chunk]);
       for (let end = rest.indexOf(AFTER_PATH); end !== -1; end = rest.indexOf(AFTER_PATH)) {
-        this.#named.add(spellPath(rest.subarray('./'.length, end)));
+        this.#name(spellPath(rest.subarray('./'.length, end)));
         rest = rest.subarray(end + AFTER_PATH.length);
       }
     }

@@ -33,8 +33,10 @@ export class FileGlob {
 
   /** `parent` is the way from the searched folder. It is `''` or ends with a slash. */
   matches(parent: string, name: string): boolean {
+    const isPlain = !NOT_ASCII.test(name);
+    if (isPlain && !this.#choices.some(({ end }) => name.endsWith(end))) return false;
     const path = parent + name;
-    if (!NOT_ASCII.test(name) && !NOT_ASCII.test(parent)) return this.#matches(path, name);
+    if (isPlain && !NOT_ASCII.test(parent)) return this.#matches(path, name);
     return (
       this.#matches(path.normalize(), name.normalize()) ||
       (hasEscapes(path) && this.#matches(lossyPath(path).normalize(), lossyPath(name).normalize()))

@@ -111,15 +111,19 @@ async function searchTree(search: Search, directory: string, scan: AbortSignal):
       skipIgnored: request.includeIgnored ? 'never' : 'unless_included',
       maxEntries: Number.POSITIVE_INFINITY,
       onFile: (parent, isSelected) => candidates.count(parent, isSelected),
-      collect(path) {
+      collect(path, parent) {
         hadFiles ||= isVisible(folder, path);
-        candidates.add(path);
+        candidates.add(path, parent);
         return candidates.isBatchFull ? searchBatch() : undefined;
       },
     };
-    const { capped } = await selectFiles(selection, scan);
-    if (!page.hasMore && !timedOut) await searchBatch();
-    return { capped, timedOut, hadFiles };
+    try {
+      const { capped } = await selectFiles(selection, scan);
+      if (!page.hasMore && !timedOut) await searchBatch();
+      return { capped, timedOut, hadFiles };
+    } finally {
+      await candidates.settled();
+    }
   });
 }
 

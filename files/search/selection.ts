@@ -1,5 +1,5 @@
-import type { Dirent } from 'node:fs';
 import { ServerFsError } from '../../contract/errors.js';
+import type { DirectoryEntry } from '../../linux/directory-entries.js';
 import type { Folder } from '../../settings/settings.js';
 import { isVisible } from '../filters.js';
 import { IgnoreRules } from '../ignore/rules.js';
@@ -66,7 +66,7 @@ class Selector implements Walker {
     this.maxEntries = selection.maxEntries;
   }
 
-  enter(directory: string, entries: readonly Dirent[] | undefined): void {
+  enter(directory: string, entries: readonly DirectoryEntry[] | undefined): void {
     const { folder, directory: start, skipIgnored } = this.#selection;
     this.#directory = directory;
     this.#parent = `${directory}/`.slice(start.length).replace(/^\//, '');
@@ -83,16 +83,16 @@ class Selector implements Walker {
     }
   }
 
-  select(path: string, entry: Dirent): boolean {
-    if (entry.isDirectory()) return this.#selectsDirectory(path, entry.name);
+  select(path: string, entry: DirectoryEntry): boolean {
+    if (entry.type === 'directory') return this.#selectsDirectory(path, entry.name);
     const isSelected = this.#selectsOther(path, entry);
-    if (entry.isFile()) this.#selection.onFile?.(this.#directory, isSelected);
+    if (entry.type === 'file') this.#selection.onFile?.(this.#directory, isSelected);
     return isSelected;
   }
 
-  collect(path: string): Next | Promise<Next> {
+  collect(path: string, directory: string): Next | Promise<Next> {
     const isLink = this.#otherLinks.size > 0 && this.#otherLinks.delete(path);
-    return isLink ? this.#countUnlessToFile(path) : this.#selection.collect(path);
+    return isLink ? this.#countUnlessToFile(path) : this.#selection.collect(path, directory);
   }
 
   onUnreadable(directory: string): void {
@@ -113,19 +113,19 @@ class Selector implements Walker {
     return true;
   }
 
-  #selectsOther(path: string, entry: Dirent): boolean {
+  #selectsOther(path: string, entry: DirectoryEntry): boolean {
     const { folder, include, exclude, passedOver } = this.#selection;
     const { name } = entry;
     const matches = include?.matches(this.#parent, name) ?? true;
-    const mayHoldMatches = entry.isSymbolicLink() && include?.mayMatchIn(`${this.#parent}${name}/`);
+    const mayHoldMatches = entry.type === 'link' && include?.mayMatchIn(`${this.#parent}${name}/`);
     if (!(matches || mayHoldMatches) || exclude?.matches(this.#parent, name)) return false;
     if (this.#passesOverIgnored(path, name, false)) return false;
-    if (entry.isFile()) return true;
+    if (entry.type === 'file') return true;
     if (!matches && isVisible(folder, path) && this.#resolvedLinks++ < MAX_RESOLVED_LINKS) {
       this.#otherLinks.add(path);
       return true;
     }
-    passedOver.add(entry.isSymbolicLink() ? 'link' : 'special', path);
+    passedOver.add(entry.type === 'link' ? 'link' : 'special', path);
     return false;
   }
 

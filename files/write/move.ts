@@ -1,5 +1,5 @@
-import type { Dirent } from 'node:fs';
 import type { Log } from '../../contract/log.js';
+import type { DirectoryEntry } from '../../linux/directory-entries.js';
 import { renameWithoutReplacing } from '../../linux/rename.js';
 import type { Folder } from '../../settings/settings.js';
 import { pathError } from '../errors.js';
@@ -62,12 +62,12 @@ async function assertTreeMayMove(folder: Folder, move: Move, signal: AbortSignal
       from,
       `cannot move as a whole: ${why}. Move its files one by one.`,
     );
-  const select = (path: string, entry: Dirent): boolean => {
+  const select = (path: string, entry: DirectoryEntry): boolean => {
     const visible = isVisible(folder, path);
     if (visible !== isVisible(folder, to + path.slice(from.length))) {
       throw refusal('the deny list treats the two places differently');
     }
-    return visible && entry.isDirectory();
+    return visible && entry.type === 'directory';
   };
   const report = await walk(folder, from, { maxEntries, select, collect: () => undefined }, signal);
   if (report.capped || report.skipped > 0) {

@@ -61,7 +61,7 @@ export async function clearAbandonedTemps(directory: DirectoryHandle): Promise<n
   let entries = 0;
   await forEachEntry(directory, new Pacer(), (entry) => {
     entries += 1;
-    if (entry.isFile() && TEMP_NAME.test(entry.name))
+    if (entry.type === 'file' && TEMP_NAME.test(entry.name))
       clearIfAbandoned(directory.pathOf(entry.name));
   }).catch(() => {
     // A directory may be writable but not readable.
