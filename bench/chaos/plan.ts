@@ -1,5 +1,5 @@
 import { TOPOLOGIES } from './deployment.js';
-import type { Fault } from './faults.js';
+import { command } from './operations/command.js';
 import { commit } from './operations/commit.js';
 import { edit } from './operations/edit.js';
 import { migration } from './operations/migration.js';
@@ -13,6 +13,7 @@ import type { Operation, Scenario } from './trial.js';
 export const OPERATIONS: Record<string, Operation> = {
   task,
   approval,
+  command,
   edit,
   commit,
   undo,
@@ -21,44 +22,31 @@ export const OPERATIONS: Record<string, Operation> = {
   revocation,
 };
 
-/** What can disturb each operation. */
-const THREATS: Record<string, Fault[]> = {
-  task: ['kill Bridge', 'kill agent', 'kill server', 'fill state', 'fill workdir'],
-  approval: ['kill Bridge', 'kill agent', 'kill server', 'fill state'],
-  edit: ['kill server', 'fill workdir'],
-  commit: ['kill server'],
-  undo: ['kill Bridge', 'kill server', 'fill workdir'],
-  redo: ['kill Bridge', 'kill server', 'fill workdir'],
-  migration: ['kill Bridge', 'fill state'],
-  revocation: ['kill server', 'fill state'],
-};
-
 /** Claude Code is the slowest to start. `small` is the tests' own ACP agent. */
-const RUNTIMES = ['claude', 'small', 'small', 'codex', 'codex', 'codex', 'codex'] as const;
+const RUNTIMES = ['codex', 'codex', 'small', 'claude', 'codex', 'small', 'codex'] as const;
 
-export function planSite(random: Random, canMount: boolean): SitePlan {
+/** The lists' lengths have no common factor, so any 210 seeds in a row give every combination. */
+export function planSite(seed: number, canMount: boolean): SitePlan {
+  const inTurn = <T>(choices: readonly T[]) => choices[seed % choices.length]!;
   return {
-    topology: random.pick(TOPOLOGIES),
-    transport: random.pick(['stdio', 'http']),
-    runtime: random.pick(RUNTIMES),
-    tmpfs: random.oneIn(2) && canMount,
+    topology: inTurn(TOPOLOGIES),
+    transport: inTurn(['stdio', 'http']),
+    runtime: inTurn(RUNTIMES),
+    tmpfs: inTurn([true, true, true, false, false]) && canMount,
   };
 }
 
-export function planScenario(random: Random, { topology, transport, tmpfs }: SitePlan): Scenario {
-  const pairs = Object.entries(THREATS).flatMap(([operation, faults]) =>
-    faults.map((fault) => ({ operation, fault })),
-  );
-  const { operation, fault } = random.pick(
-    pairs
-      .filter(({ fault }) => tmpfs || !fault.startsWith('fill'))
-      .filter(({ operation }) => transport === 'http' || operation !== 'revocation'),
-  );
-  const [moment, spanMs] = random.pick(Object.entries(OPERATIONS[operation]!.moments));
-  return {
-    operation,
-    fault: topology === 'hosted' && fault === 'kill server' ? 'kill Bridge' : fault,
-    moment,
-    delayMs: random.below(spanMs),
-  };
+/** Each fault that the site allows, once during each operation that it can disturb. */
+export function planScenarios(random: Random, { topology, transport, tmpfs }: SitePlan) {
+  const scenarios = Object.entries(OPERATIONS).flatMap(([operation, { faults, moments }]) => {
+    if (operation === 'revocation' && transport !== 'http') return [];
+    const possible = faults
+      .filter((fault) => tmpfs || !fault.startsWith('fill'))
+      .map((fault) => (topology === 'hosted' && fault === 'kill server' ? 'kill Bridge' : fault));
+    return [...new Set(possible)].map((fault): Scenario => {
+      const [moment, spanMs] = random.pick(Object.entries(moments));
+      return { operation, fault, moment, delayMs: random.below(spanMs) };
+    });
+  });
+  return random.shuffle(scenarios);
 }

@@ -11,5 +11,10 @@ export function createRandom(...labels: number[]) {
     below,
     oneIn: (odds: number) => below(odds) === 0,
     pick: <T>(choices: readonly T[]) => choices[below(choices.length)]!,
+    shuffle: <T>(items: readonly T[]) =>
+      items
+        .map((item) => ({ item, rank: below(2 ** 32) }))
+        .sort((a, b) => a.rank - b.rank)
+        .map(({ item }) => item),
   };
 }

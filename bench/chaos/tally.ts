@@ -6,11 +6,14 @@ interface Row {
   readonly outcomes: string[];
 }
 
-export function createTally() {
+export function createTally(operations: readonly string[]) {
   const rows = new Map<string, Row>();
   const totals = { struck: 0, landed: 0, onClaude: 0, onAcp: 0, failed: 0 };
+  const untouched = new Set(operations);
   return {
     totals,
+    /** The operations in which no fault has landed yet. */
+    untouched,
     count({ site, scenario: { operation, fault }, progress }: Trial, outcome: string) {
       const key = `${operation.padEnd(11)}${fault.padEnd(14)}`;
       const row = rows.get(key) ?? { struck: 0, outcomes: [] };
@@ -20,6 +23,7 @@ export function createTally() {
       if (!progress.hasLanded) return;
       row.outcomes.push(outcome);
       totals.landed += 1;
+      untouched.delete(operation);
       if (!['task', 'approval'].includes(operation)) return;
       if (site.runtime === 'claude') totals.onClaude += 1;
       if (site.runtime === 'small') totals.onAcp += 1;

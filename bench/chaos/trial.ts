@@ -12,6 +12,8 @@ export interface Scenario {
 }
 
 export interface Operation {
+  /** What can disturb it. */
+  readonly faults: readonly Fault[];
   /**
    * The points that the operation passes, each with the milliseconds until about the next. A fault
    * that is timed from one of these finds the same step on a fast machine and on a slow one.

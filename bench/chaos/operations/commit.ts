@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { findSuspects } from '../../../leases/suspects.js';
 import { gitIn, IDENTITY } from '../../../test/support/git.js';
+import { until } from '../../../test/support/processes.js';
 import { writeFiles } from '../../../test/support/scratch.js';
 import type { Operation } from '../trial.js';
 
@@ -17,6 +17,7 @@ const filesAt = (version: number) =>
 
 /** A client commits new versions of three files, while the user has other work staged. */
 export const commit: Operation = {
+  faults: ['kill server'],
   moments: { sent: 300, acknowledged: 300 },
   async run(trial) {
     const { site, progress, reach } = trial;
@@ -43,7 +44,8 @@ export const commit: Operation = {
         reach('acknowledged');
       }
     });
-    await untilGitEnds(root);
+    // The git that a killed server had started finishes its one step.
+    await until(() => findSuspects(undefined, root).length === 0, GIT_LIMIT_MS);
 
     assert(!existsSync(join(root, '.git/index.lock')), 'the index is left locked');
     git('fsck', '--strict');
@@ -67,12 +69,3 @@ export const commit: Operation = {
     return isStaged ? 'staged' : 'untouched';
   },
 };
-
-/** The git that a killed server had started finishes its one step. */
-async function untilGitEnds(root: string) {
-  const deadline = Date.now() + GIT_LIMIT_MS;
-  while (findSuspects(undefined, root).length > 0) {
-    assert(Date.now() < deadline, 'a git process is left');
-    await sleep(20);
-  }
-}

@@ -1,6 +1,5 @@
 import assert from 'node:assert/strict';
 import { findSuspects } from '../../../leases/suspects.js';
-import { type Step, script } from '../../../test/support/model-endpoint.js';
 import { onceFree } from '../checks.js';
 import type { Site } from '../site.js';
 
@@ -25,12 +24,10 @@ export async function followTask(site: Site, task_id: string, answer?: Answer) {
   }
 }
 
-/** A task that no fault disturbs. */
-export async function runTask(site: Site, ...steps: Step[]) {
-  const submission = { runtime: site.runtime, workdir: 'app', prompt: script(...steps) };
-  const { task_id } = await onceFree(() =>
-    site.deployment.server.call('submit_agent_task', submission),
-  );
+/** A task that no fault disturbs. It is a named command, since that costs less than an agent. */
+export async function runCommand(site: Site, line: string) {
+  const request = { workdir: 'app', name: 'sh', args: ['-c', line] };
+  const { task_id } = await onceFree(() => site.deployment.server.call('run_command', request));
   const { status, error_message } = await followTask(site, task_id);
   assert.equal(status, 'succeeded', `an undisturbed task ended with: ${error_message}`);
   assertNoProcess(task_id);

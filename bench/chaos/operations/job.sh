@@ -1,4 +1,4 @@
-# An agent's command. It leaves a file for each thing that must not happen.
+# A task's work. It leaves a file for each thing that must not happen.
 # With the argument `stubborn`, its daemon ignores SIGTERM and lives until it is killed.
 mkdir started || : > ran-twice
 
@@ -15,3 +15,4 @@ for part in 1 2 3 4 5; do
   sleep 0.03
 done
 : > finished
+echo Finished.

@@ -12,6 +12,7 @@ const FACTS = `SELECT json_array(task_id, status, final_response, result_sha256,
 
 /** The first start of a Bridge on the state folder of the Python ServerFS 0.8.0. */
 export const migration: Operation = {
+  faults: ['kill Bridge', 'fill state'],
   moments: { opened: 120, writing: 15 },
   async run(trial) {
     const { stateDir, deployment, ledger } = trial.site;

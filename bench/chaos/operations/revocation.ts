@@ -19,6 +19,7 @@ import type { Operation } from '../trial.js';
 
 /** Three OAuth clients refresh over and over. The owner revokes one, and one gives up its token. */
 export const revocation: Operation = {
+  faults: ['kill server', 'fill state'],
   moments: { refreshing: 300, givenUp: 20, revoked: 20 },
   async run(trial) {
     const { site } = trial;

@@ -11,10 +11,9 @@ import {
 } from 'node:fs';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { step } from '../../../test/support/model-endpoint.js';
 import { onceFree } from '../checks.js';
 import type { Operation } from '../trial.js';
-import { runTask } from './follow-task.js';
+import { runCommand } from './follow-task.js';
 import { watching } from './watching.js';
 
 const FILES_PER_FOLDER = 25;
@@ -31,13 +30,14 @@ const CHANGES = [
 
 /** Undo and redo are one operation in two directions, and must both survive a fault. */
 const moving = (redo: boolean): Operation => ({
-  moments: { sent: 40, writing: 120 },
+  faults: ['kill Bridge', 'kill server', 'fill state', 'fill workdir'],
+  moments: { sent: 40, writing: 25 },
   async run(trial) {
     const { site, reach } = trial;
     const { workdir, deployment } = site;
     writeProject(workdir);
     const original = readTree(workdir);
-    const task_id = await runTask(site, step.shell(CHANGES));
+    const task_id = await runCommand(site, CHANGES);
     const changed = readTree(workdir);
     assert('a-first' in changed, 'the task did not make its changes');
     if (redo) await deployment.server.call('undo_agent_task', { task_id });
@@ -71,6 +71,8 @@ const moving = (redo: boolean): Operation => ({
 
     await deployment.server.call('undo_agent_task', { task_id, redo });
     assert.deepEqual(readTree(workdir), goal);
+    await deployment.server.call('undo_agent_task', { task_id, redo: !redo });
+    assert.deepEqual(readTree(workdir), start, 'the way back was lost');
     if (isDone) return 'done';
     return isDeepStrictEqual(left, start) ? 'not begun' : 'half done';
   },
@@ -89,7 +91,6 @@ function writeProject(workdir: string) {
   symlinkSync('edited/1', join(workdir, 'link'));
 }
 
-/** An empty temporary file is left out: it is cleared only once it is a minute old. */
 function readTree(root: string) {
   const tree: Record<string, string> = {};
   for (const path of readdirSync(root, { recursive: true, encoding: 'utf8' })) {
@@ -97,7 +98,7 @@ function readTree(root: string) {
     const stats = lstatSync(at);
     if (stats.isDirectory()) tree[path] = `folder ${stats.mode}`;
     else if (stats.isSymbolicLink()) tree[path] = `link ${readlinkSync(at)}`;
-    else if (stats.size > 0 || !path.includes('.serverfs-tmp-')) {
+    else {
       tree[path] =
         `file ${stats.mode} ${createHash('sha256').update(readFileSync(at)).digest('hex')}`;
     }
