@@ -8,7 +8,7 @@ import { type ServerProcess, spawnServerFs } from '../../test/support/server-pro
  */
 export const TOPOLOGIES = ['hosted', 'apart', 'joined'] as const;
 
-/** A server on HTTP also offers OAuth. Nothing resolves this name. */
+/** Where a server offers OAuth. Nothing resolves this name. */
 export const PUBLIC_URL = 'https://serverfs.test';
 
 export interface Layout {
@@ -42,6 +42,8 @@ export function createDeployment({ topology, transport, runtime }: Layout, place
   const started: (ServerProcess | RunningServer)[] = [];
   const running: { bridge?: ServerProcess; server?: RunningServer } = {};
 
+  let moreFlags: string[] = [];
+
   function spawnBridge() {
     running.bridge = spawnServerFs(['bridge', ...hosting], { env: places.env });
     started.push(running.bridge);
@@ -50,8 +52,7 @@ export function createDeployment({ topology, transport, runtime }: Layout, place
 
   async function startServer() {
     const [args, env] = topology === 'apart' ? [common, connecting] : [hosting, places.env];
-    const oauth = transport === 'http' ? ['--public-url', PUBLIC_URL] : [];
-    running.server = await launchServer([...args, '--git', ...oauth], { transport, env });
+    running.server = await launchServer([...args, '--git', ...moreFlags], { transport, env });
     started.push(running.server);
     return running.server;
   }
@@ -81,6 +82,14 @@ export function createDeployment({ topology, transport, runtime }: Layout, place
       }
       const isDoubling = topology === 'joined' && running.server === running.bridge;
       if (!isAlive(running.server) || isDoubling) await startServer();
+    },
+
+    /** Restarts with OAuth for as long as `work` runs. Loading it would double the cost of each start. */
+    async withOauth<T>(work: () => Promise<T>) {
+      moreFlags = ['--public-url', PUBLIC_URL];
+      await this.stop();
+      await this.start();
+      return work().finally(() => (moreFlags = []));
     },
 
     assertAlive(except?: ServerProcess) {

@@ -1,4 +1,5 @@
-import type { Client } from '@modelcontextprotocol/client';
+import type { Client, ClientOptions } from '@modelcontextprotocol/client';
+import type { JsonSchemaType, JsonSchemaValidator } from '@modelcontextprotocol/sdk/validation';
 import { type ProcessOptions, type ServerProcess, spawnServerFs } from './server-process.js';
 
 /** The 1.x SDK; the v2 SDK on the 2025 protocol; the v2 SDK on the 2026 revision. */
@@ -86,13 +87,32 @@ async function connectOverStdio({ child, exited }: ServerProcess, kind: ClientKi
   return connect(kind, transport);
 }
 
+const OPTIONS = {
+  v2: {},
+  'v2-2026': { versionNegotiation: { mode: { pin: '2026-07-28' } } },
+} as const;
+
+const validators = new Map<string, JsonSchemaValidator<unknown>>();
+
+/** The SDK's own validator. Compiling every tool's schema on connecting costs more than most tests. */
+async function validateLate() {
+  const { AjvJsonSchemaValidator } = await import('@modelcontextprotocol/sdk/validation/ajv');
+  const getValidator = (schema: JsonSchemaType) => (result: unknown) => {
+    const key = JSON.stringify(schema);
+    if (!validators.has(key))
+      validators.set(key, new AjvJsonSchemaValidator().getValidator(schema));
+    return validators.get(key)!(result);
+  };
+  return { getValidator } as ClientOptions['jsonSchemaValidator'];
+}
+
 async function connect(kind: ClientKind, transport: unknown) {
   const sdk = await (kind === 'v1'
     ? import('@modelcontextprotocol/sdk/client/index.js')
     : import('@modelcontextprotocol/client'));
   const client = new (sdk.Client as typeof Client)(
     { name: 'serverfs-tests', version: '1' },
-    kind === 'v2-2026' ? { versionNegotiation: { mode: { pin: '2026-07-28' } } } : {},
+    kind === 'v1' ? { jsonSchemaValidator: await validateLate() } : OPTIONS[kind],
   );
   await client.connect(transport as Parameters<Client['connect']>[0]);
   // As real clients do; it is also how they learn the output schemas.
