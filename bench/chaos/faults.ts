@@ -1,12 +1,10 @@
-import { createRequire } from 'node:module';
 import { TASK_VARIABLE } from '../../leases/suspects.js';
+import { GUARD_SCRIPT } from '../../linux/guard/spawn-guard.js';
 import { describeProcess } from '../../linux/processes.js';
 import { childrenOf, descendantsOf } from '../../test/support/processes.js';
 import type { ServerProcess } from '../../test/support/server-process.js';
 import type { Disk } from './disk.js';
 import type { Site } from './site.js';
-
-const GUARD_SCRIPT = createRequire(import.meta.url).resolve('#guard');
 
 export interface Blow {
   /** Whether there was anything to hit. */

@@ -1,16 +1,14 @@
-import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, onTestFinished, test } from 'vitest';
-import type { RuntimeName } from '../../contract/runtimes.js';
+import { expect, test } from 'vitest';
 import { step } from '../support/model-endpoint.js';
-import { descendantsOf, isRunning, until, untilGone, workOf } from '../support/processes.js';
-import { INSTALLED_RUNTIMES } from '../support/providers.js';
-import { writeFiles } from '../support/scratch.js';
+import { until, untilGone, workOf } from '../support/processes.js';
 import { runServerFs, startServerFs } from '../support/start-server.js';
 import { startAgentServer } from './agent-server.js';
 import { cutShort, describeEndings, startTaskWithOrphan, waitForEvent } from './ending-suite.js';
+import { killGuard, WRITE } from './kill-guard.js';
 
-describeEndings([...INSTALLED_RUNTIMES, 'small']);
+describeEndings(['codex']);
 
 test('when a Bridge that runs apart is killed, the server takes over and the workdir becomes writable', async () => {
   const { server, expectCleanEnd } = await startTaskWithOrphan('codex', step.hang(), {
@@ -66,90 +64,20 @@ test("while the endpoint is down, the view shows the provider's error", async ()
   });
 });
 
-describe('when the guard itself is killed', () => {
-  const WRITE = { workdir: 'app', path: 'after.txt', content: '' };
+test('after a killed guard, serverfs recover shows what it knows, and frees the workdir only when told to', async () => {
+  const { server, task_id, orphan, recover } = await killGuard();
+  const refused = await runServerFs([...recover, '--yes']);
+  expect(refused).toMatchObject({ code: 1, lines: ['serverfs: app stays blocked.'] });
+  expect(refused.stdout).toContain(task_id);
+  expect(refused.stdout).toMatch(new RegExp(`${orphan} +started by the agent +sleep 600`));
+  expect(
+    await server.fail('submit_agent_task', { runtime: 'codex', workdir: 'app', prompt: 'hi' }),
+  ).toMatchObject({ code: 'WORKDIR_RECOVERY_REQUIRED' });
 
-  async function killGuard(runtime: RuntimeName = 'codex') {
-    const started = await startTaskWithOrphan(runtime, step.hang());
-    const { server, task_id, guard, orphan } = started;
-    onTestFinished(() => {
-      if (isRunning(orphan)) process.kill(orphan, 'SIGKILL');
-    });
-    process.kill(guard, 'SIGKILL');
-    expect(await server.settle(task_id)).toMatchObject({
-      status: 'interrupted',
-      error_message: expect.stringContaining('serverfs recover'),
-    });
-    expect(await server.fail('create_text_file', WRITE)).toMatchObject({
-      code: 'WORKDIR_RECOVERY_REQUIRED',
-    });
-    return { ...started, recover: ['recover', 'app', '--state-dir', server.stateDir] };
-  }
-
-  test.each(['claude', 'qoder'] as const)(
-    'a task on %s ends too, and can be recovered',
-    async (runtime) => {
-      const { server, orphan, recover } = await killGuard(runtime);
-      process.kill(orphan, 'SIGKILL');
-      await untilGone([orphan]);
-      expect(await runServerFs([...recover, '--yes'])).toMatchObject({ code: 0 });
-      await server.call('create_text_file', WRITE);
-    },
-  );
-
-  test('serverfs recover shows what it knows, and frees the workdir only when told to', async () => {
-    const { server, task_id, orphan, recover } = await killGuard();
-    const refused = await runServerFs([...recover, '--yes']);
-    expect(refused).toMatchObject({ code: 1, lines: ['serverfs: app stays blocked.'] });
-    expect(refused.stdout).toContain(task_id);
-    expect(refused.stdout).toMatch(new RegExp(`${orphan} +started by the agent +sleep 600`));
-    expect(
-      await server.fail('submit_agent_task', { runtime: 'codex', workdir: 'app', prompt: 'hi' }),
-    ).toMatchObject({ code: 'WORKDIR_RECOVERY_REQUIRED' });
-
-    process.kill(orphan, 'SIGKILL');
-    const asked = startServerFs(recover);
-    asked.child.stdin.end('Y\r\n');
-    expect(await asked.exited).toMatchObject({ code: 0 });
-    await server.call('create_text_file', WRITE);
-    expect((await runServerFs(recover)).stdout).toBe('app is not blocked.\n');
-  });
-
-  test.each(['recover', 'an emptied lock folder'])(
-    'if the Bridge died with it, then after %s the diff warns that later edits count',
-    async (how) => {
-      const env = { SERVERFS_EXTRA_TOOLS: 'true' };
-      const { server, task_id, guard } = await startTaskWithOrphan('codex', step.hang(), { env });
-      const all = [server.pid, guard, ...descendantsOf(guard)];
-      for (const signal of ['SIGSTOP', 'SIGKILL']) for (const pid of all) process.kill(pid, signal);
-      await untilGone(all);
-      writeFiles(server.workdir, { 'mine.txt': 'my own work' });
-      if (how === 'recover')
-        await runServerFs(['recover', 'app', '--yes', '--state-dir', server.stateDir]);
-      else rmSync(join(server.stateDir, 'locks'), { recursive: true });
-
-      const restarted = await server.start();
-      const { files, not_covered } = await restarted.call('get_agent_task_diff', { task_id });
-      expect(files).toContainEqual({ path: 'mine.txt', change: 'added' });
-      expect(not_covered[0]).toContain('Edits that anyone made in between count');
-    },
-  );
-
-  test('a restart keeps the workdir blocked, and a reboot frees it', async () => {
-    const { server } = await killGuard();
-    await server.close();
-    const restarted = await server.start();
-    expect(await restarted.fail('create_text_file', WRITE)).toMatchObject({
-      code: 'WORKDIR_RECOVERY_REQUIRED',
-    });
-    await restarted.close();
-
-    const marker = join(server.stateDir, 'locks/active/01');
-    writeFileSync(
-      marker,
-      JSON.stringify({ ...JSON.parse(readFileSync(marker, 'utf8')), boot_id: 'an earlier boot' }),
-    );
-    await (await server.start()).call('create_text_file', WRITE);
-    expect(existsSync(marker)).toBe(false);
-  });
+  process.kill(orphan, 'SIGKILL');
+  const asked = startServerFs(recover);
+  asked.child.stdin.end('Y\r\n');
+  expect(await asked.exited).toMatchObject({ code: 0 });
+  await server.call('create_text_file', WRITE);
+  expect((await runServerFs(recover)).stdout).toBe('app is not blocked.\n');
 });

@@ -85,10 +85,14 @@ test("a task is answered, approved, read, diffed under the server's filters, and
   const open = { allow_hidden: true, default_deny: false, extra_deny_globs: [] };
   const { files } = await call('get_agent_task_diff', { task_id, filters: open });
   expect(files).toEqual([{ path: 'made.txt', change: 'added' }]);
-  expect(await call('undo_agent_task', { task_id })).toMatchObject({ undone: true });
+  expect(await call('undo_agent_task', { task_id })).toMatchObject({
+    undone: true,
+    files,
+    hidden_files: 1,
+  });
   expect(
-    ['made.txt', 'key.private'].map((name) => existsSync(join(site.root, 'app', name))),
-  ).toEqual([false, true]);
+    ['made.txt', 'key.private'].filter((name) => existsSync(join(site.root, 'app', name))),
+  ).toEqual([]);
 });
 
 test('a client that gives up ends its wait but not the task, which its retry finds', async () => {
