@@ -10,7 +10,7 @@ import { AGENT_POLICY, FILTERS, SLOT, WORKDIR } from './table/workdirs.js';
 const rowsOf = (...tables: SettingTable[]): readonly Setting[] =>
   tables.flatMap((table) => Object.values(table));
 
-/** Each section is one table in docs/configuration.md. */
+/** Each section is one list in docs/configuration.md. */
 export const SETTING_SECTIONS = {
   slots: rowsOf(SLOT),
   workdirs: rowsOf(FILTERS, WORKDIR, AGENT_POLICY, COMMANDS),

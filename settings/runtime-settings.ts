@@ -31,7 +31,7 @@ const commonRows = ({ name, command }: RuntimeDefinition) =>
       schema: text,
       json: { key: `${name}.${name}_bin`, schema: jsonText },
       default: command,
-      text: 'A path, or a name to find on the `PATH`',
+      text: "The agent's program, if it is not on the `PATH` under its usual name",
     },
     probeTimeoutMs: {
       name: `${name.toUpperCase()}_PROBE_TIMEOUT_SECONDS`,
