@@ -3,6 +3,7 @@ import type { Journal } from '../bridge/tasks/journal.js';
 import type { Mask } from '../bridge/tasks/mask.js';
 import { createOpenRequests, type OpenRequests } from '../bridge/tasks/open-requests.js';
 import { abridge } from '../bridge/tasks/text.js';
+import type { Environment } from '../contract/environment.js';
 import { messageOf, ServerFsError } from '../contract/errors.js';
 import type { Fault } from '../contract/outcome.js';
 import type { Approval } from '../contract/requests.js';
@@ -29,6 +30,8 @@ interface Options {
   /** Whether the submission has approved this in advance. */
   readonly isAccepted: (approval: Approval) => boolean;
   readonly spawn: Spawn;
+  /** Added to the variables of the provider's process. */
+  readonly env: Environment | undefined;
   readonly mask: Mask;
   readonly journal: Journal;
   readonly activity: Activity;
@@ -65,7 +68,8 @@ export function linkProvider(
 
   async function run(): Promise<void> {
     session = runtime.startSession(task, {
-      spawn: (command) => spawn({ ...command, env: { ...command.env, [TASK_VARIABLE]: id } }),
+      spawn: (command) =>
+        spawn({ ...command, env: { ...command.env, ...options.env, [TASK_VARIABLE]: id } }),
       started({ sessionId, turnId }) {
         if (sessionId) journal.note(() => store.tasks.setSession(id, sessionId, turnId));
         reportStarted();

@@ -1,7 +1,8 @@
+import { measureCopy } from '../bridge/copies/disk-use.js';
+import { workspaceOfTask } from '../bridge/copies/find-copy.js';
 import { createJournal, type NewEvent } from '../bridge/tasks/journal.js';
 import type { Fault } from '../contract/outcome.js';
-import { type RecoveredLease, recoverLease } from '../leases/recovered-lease.js';
-import { findWorkspace } from '../leases/workspace.js';
+import { type RecoveredLease, recoverCopyLease, recoverLease } from '../leases/recovered-lease.js';
 import type { Recoverable } from '../machines/supervisor/types.js';
 import { FAULTS } from '../machines/task/faults.js';
 import type { TaskRow } from '../persistence/task-row.js';
@@ -11,7 +12,8 @@ import type { Services } from './services.js';
 export function createRecoveryJob(services: Services, task: TaskRow): Recoverable {
   const { settings, snapshots } = services;
   const journal = createJournal(services, task.task_id);
-  const workspace = findWorkspace(settings, task);
+  const { copy_id: copyId } = task;
+  const workspace = workspaceOfTask(services, task);
   let lease: RecoveredLease | undefined;
   /** `null` is "no proof either way". */
   let isProviderActive: boolean | null = null;
@@ -21,17 +23,22 @@ export function createRecoveryJob(services: Services, task: TaskRow): Recoverabl
     recovery: {
       // The old guard is already at work. It lets go of the lock when the tree is gone.
       async endProcesses(signal) {
-        if (task.profile === 'review') return;
+        if (task.profile === 'review' && copyId === null) return;
         isProviderActive = true;
-        lease = await recoverLease(settings.lockDir, task, signal);
+        lease = await (copyId === null
+          ? recoverLease(settings.lockDir, task, signal)
+          : recoverCopyLease(settings.stateDir, copyId, signal));
         isProviderActive = lease.isMarked() ? null : false;
       },
       async snapshot(signal) {
         if (!lease || !workspace || !settings.features.has('snapshots')) return;
         const details = { agentGoneMsAgo: await lease.agentGoneMsAgo() };
+        // Nobody else writes in a private copy, so there a late snapshot is as true as any.
+        const moment = copyId === null ? 'recovered' : 'after';
         journal.undoCovers(
-          await snapshots.capture(workspace, task.task_id, 'recovered', signal, details),
+          await snapshots.capture(workspace, task.task_id, moment, signal, details),
         );
+        if (copyId !== null) await measureCopy(services, copyId, signal);
       },
       releaseLease: () => lease?.release(),
       record() {

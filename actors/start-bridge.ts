@@ -18,6 +18,7 @@ import type { Root } from './root.js';
 import { openServices, type Services } from './services.js';
 import { createStateHistory } from './state-history.js';
 import { startSupervisor } from './supervisor.js';
+import { createCopyTidier } from './tidy-copies.js';
 import { createWaits } from './waits.js';
 
 const MAX_DISCOVERIES = 4;
@@ -59,6 +60,7 @@ function startRoot(opened: Omit<Services, 'notify'>): Root {
   const services = { ...opened, notify: waits.notify };
   const { settings, store, log } = services;
   purgeOldTasks(services);
+  const tidy = (): void => tidyCopies(purgeOldTasks(services));
   const supervisor = startSupervisor(
     {
       maxTasks: settings.limits.max_active_tasks,
@@ -69,13 +71,18 @@ function startRoot(opened: Omit<Services, 'notify'>): Root {
         childGone(id) {
           history.retire(id);
           waits.notify(id);
-          purgeOldTasks(services);
+          tidy();
         },
       },
     },
     { inspect: history.inspect },
   );
-  return { ...services, supervisor, waits, history };
+  const root = { ...services, supervisor, waits, history };
+  const tidyCopies = createCopyTidier(root, (task_id) =>
+    route(root, 'task.discard', { task_id, force: true }, undefined),
+  );
+  tidy();
+  return root;
 }
 
 async function route<M extends MethodName>(

@@ -1,6 +1,7 @@
 import type { SubmissionAdvice } from '../bridge/advisor/advisor.js';
 import { createJournal } from '../bridge/tasks/journal.js';
 import { ServerFsError } from '../contract/errors.js';
+import { removeCopyLock } from '../leases/copy-workspace.js';
 import type { Root } from './root.js';
 import { type AcceptedTask, createTaskJob } from './task-job.js';
 
@@ -12,7 +13,8 @@ export function startTask(
 ): void {
   const { settings, store, supervisor, history } = root;
   const id = task.row.task_id;
-  const lease = task.submission.profile === 'review' ? undefined : task.workspace.acquireLease(id);
+  const { copy, submission, workspace } = task;
+  const lease = submission.profile === 'review' && !copy ? undefined : workspace.acquireLease(id);
   try {
     const job = createTaskJob(root, { ...task, lease });
     if (!supervisor.admitTask()) {
@@ -23,6 +25,7 @@ export function startTask(
     }
     store.commitToDisk(() => {
       store.tasks.insert(task.row);
+      if (copy?.copy_id === id) store.copies.insert(copy);
       if (!advice) return;
       store.events.append(id, 'task.preflight', advice.preflight);
       store.events.append(id, 'task.routing_advice', advice.routing_advice);
@@ -34,6 +37,7 @@ export function startTask(
     supervisor.start('task', job);
   } catch (error) {
     lease?.release();
+    if (copy?.copy_id === id) removeCopyLock(settings.stateDir, id);
     throw error;
   }
 }

@@ -13,6 +13,7 @@ import type { TaskInput, TaskPorts } from '../machines/task/types.js';
 import { timestamp } from '../persistence/sql.js';
 import type { NewTask } from '../persistence/task-row.js';
 import type { Runtime } from '../runtimes/runtime.js';
+import { bindCopyPorts } from './copy-ports.js';
 import { linkProvider } from './provider-link.js';
 import type { Services } from './services.js';
 
@@ -21,7 +22,7 @@ export interface AcceptedTask extends ResolvedTask {
   readonly submission: Submission;
   readonly runtime: Pick<Runtime, 'name' | 'startSession'>;
   readonly resumeSessionId: string | undefined;
-  /** A review has none. */
+  /** A review has none, unless it is in a private copy. */
   readonly lease: Lease | undefined;
 }
 
@@ -51,14 +52,19 @@ export function createTaskJob(services: Services, task: AcceptedTask): Job<TaskI
     isAccepted: (request) =>
       acceptEdits && isAcceptedEdit(request, { folder: workspace, cwd, filters, runtimes }),
     spawn: scope.spawn,
+    env: task.env,
     mask,
     journal,
     activity,
   });
+  const { endSetUp, tidyCopy, ...copyPorts } = bindCopyPorts(services, task, journal);
+  const endProcesses = async (): Promise<boolean> =>
+    (await Promise.all([endSetUp(), scope.end()])).every(Boolean);
   const adviseApproval = services.advisor.createApprovalAdvisor(task.advised);
   let lastAdvice: { requestId: string; advice: ApprovalAdvice | undefined } | undefined;
 
   const ports: TaskPorts = {
+    ...copyPorts,
     recordStatus: (status) =>
       status === 'starting' ? journal.starting(runtime.name) : journal.running(),
     recordOutcome(outcome) {
@@ -71,12 +77,13 @@ export function createTaskJob(services: Services, task: AcceptedTask): Job<TaskI
       if (!lease || !settings.features.has('snapshots')) return;
       const taskPath = row.relative_cwd;
       journal.undoCovers(await snapshots.capture(workspace, id, moment, signal, { taskPath }));
+      if (moment === 'after') await tidyCopy(signal);
     },
     launchProvider: provider.launch,
     steerProvider: provider.steer,
     detachProvider: provider.detach,
     closeProvider: provider.close,
-    endProcesses: () => scope.end(),
+    endProcesses,
     releaseLease: () => lease?.release(),
 
     async adviseRequest(requestId, signal) {
@@ -109,6 +116,7 @@ export function createTaskJob(services: Services, task: AcceptedTask): Job<TaskI
     input: {
       id,
       ports,
+      needsCopy: row.copy_id === id,
       timeoutMs: limits.task_timeout_seconds * 1000,
       requestTimeoutMs: limits.interaction_timeout_seconds * 1000,
       idleTimeoutMs: settings.runtimes[runtime.name]?.idleTimeoutMs,
@@ -119,7 +127,7 @@ export function createTaskJob(services: Services, task: AcceptedTask): Job<TaskI
         activity.endEvents();
         // Not awaited: it only frees the adapter's own timers and streams.
         provider.close().catch(() => {});
-        return scope.end();
+        return endProcesses();
       },
       snapshot: (signal) => ports.snapshot('after', signal),
       releaseLease: () => ports.releaseLease(),

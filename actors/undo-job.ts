@@ -1,32 +1,40 @@
-import type { PlannedUndo } from '../bridge/snapshots/snapshots.js';
+import type { Planned } from '../bridge/snapshots/snapshots.js';
 import { createId } from '../bridge/tasks/ids.js';
-import type { TaskUndo } from '../contract/changes.js';
 import { ServerFsError } from '../contract/errors.js';
-import type { Lease, Workspace } from '../leases/workspace.js';
+import type { Lease } from '../leases/workspace.js';
 import type { Job } from '../machines/supervisor/types.js';
 import type { UndoInput, UndoPorts, UndoResult } from '../machines/undo-machine.js';
+import type { Supervisor } from './supervisor.js';
 
-interface Options {
-  readonly workspace: Pick<Workspace, 'acquireLease'>;
+/** Work that is planned and then written, under leases. */
+interface Work<Reply> {
+  readonly name: 'undo' | 'apply' | 'discard';
+  readonly taskId: string;
   readonly isDryRun: boolean;
-  readonly plan: (signal: AbortSignal) => Promise<PlannedUndo>;
-  readonly resolve: (reply: TaskUndo) => void;
-  readonly reject: (error: unknown) => void;
+  readonly leases: readonly (() => Lease)[];
+  readonly plan: (signal: AbortSignal) => Promise<Planned<Reply>>;
 }
 
-/** Binds the undo machine's ports to one workspace and one plan. */
-export function createUndoJob(options: Options): Job<UndoInput> {
-  const { workspace, isDryRun, plan, resolve, reject } = options;
+/** Runs the work on an undo machine, as a child of the supervisor. */
+export const runAsUndo = <Reply>(supervisor: Supervisor, work: Work<Reply>): Promise<Reply> =>
+  new Promise((resolve, reject) => supervisor.start('undo', createUndoJob(work, resolve, reject)));
+
+function createUndoJob<Reply>(
+  { name, taskId, isDryRun, leases, plan }: Work<Reply>,
+  resolve: (reply: Reply) => void,
+  reject: (error: unknown) => void,
+): Job<UndoInput> {
   const crashed = new AbortController();
-  let lease: Lease | undefined;
-  let planned: PlannedUndo | undefined;
+  const held: Lease[] = [];
+  const release = (): void => held.forEach((lease) => lease.release());
+  let planned: Planned<Reply> | undefined;
   let hasBegunWriting = false;
   /** Set while a write is under way. It never rejects. */
   let writing: Promise<void> | undefined;
 
   const ports: UndoPorts = {
     takeLease() {
-      lease = workspace.acquireLease();
+      for (const acquire of leases) held.push(acquire());
     },
     async plan(signal) {
       planned = await plan(signal);
@@ -40,36 +48,36 @@ export function createUndoJob(options: Options): Job<UndoInput> {
     },
     waitForWrites: async () => writing,
     releaseLease() {
-      if (writing) void writing.then(() => lease?.release());
-      else lease?.release();
+      if (writing) void writing.then(release);
+      else release();
     },
     report(result) {
       if (planned && ['checked', 'written'].includes(result.status)) resolve(planned.reply);
-      else reject(errorOf(result, hasBegunWriting));
+      else reject(errorOf(name, result, hasBegunWriting));
     },
   };
 
   const id = createId('und');
   return {
     id,
-    input: { id, ports, isDryRun },
+    input: { id, subject: `${name} ${taskId}`, ports, isDryRun },
     recovery: {
       endProcesses() {
         crashed.abort();
         return ports.waitForWrites();
       },
       releaseLease: () => ports.releaseLease(),
-      record: () => reject(new Error('the undo crashed')),
+      record: () => reject(new Error(`the ${name} crashed`)),
     },
   };
 }
 
-function errorOf(result: UndoResult, hasBegunWriting: boolean): unknown {
+function errorOf(name: string, result: UndoResult, hasBegunWriting: boolean): unknown {
   if (result.status === 'failed') return result.error;
   const state = hasBegunWriting
-    ? 'It stopped part way. Run it again to restore the rest.'
+    ? 'It stopped part way. Run it again to do the rest.'
     : 'Nothing was changed. Run it again.';
   return result.status === 'timedOut'
-    ? new ServerFsError('MUTATION_IO_ERROR', `the undo passed its time limit. ${state}`)
-    : new ServerFsError('BRIDGE_CLOSED', `the Bridge shut down during the undo. ${state}`);
+    ? new ServerFsError('MUTATION_IO_ERROR', `the ${name} passed its time limit. ${state}`)
+    : new ServerFsError('BRIDGE_CLOSED', `the Bridge shut down during the ${name}. ${state}`);
 }

@@ -7,7 +7,7 @@ const changedFile = z.looseObject({
 export type ChangedFile = z.infer<typeof changedFile>;
 
 /** The optional fields appear only where they apply. An older Bridge sends no `complete`. */
-const changes = z.looseObject({
+export const taskChanges = z.looseObject({
   task_id: z.string(),
   files: z.array(changedFile),
   files_truncated: z.boolean(),
@@ -16,8 +16,9 @@ const changes = z.looseObject({
   not_covered: z.array(z.string()).describe('What is left out, and why.'),
   note: z.string().optional(),
 });
+export type TaskChanges = z.infer<typeof taskChanges>;
 
-export const taskDiff = changes.extend({
+export const taskDiff = taskChanges.extend({
   in_progress: z.boolean().optional(),
   diff: z.string(),
   offset: z.number(),
@@ -25,7 +26,7 @@ export const taskDiff = changes.extend({
 });
 export type TaskDiff = z.infer<typeof taskDiff>;
 
-export const taskUndo = changes.extend({
+export const taskUndo = taskChanges.extend({
   dry_run: z.boolean(),
   undone: z.boolean(),
   redone: z.boolean().optional(),

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { modelAdvice, preflight, routingAdvice } from './advice.js';
 import { taskDiff, taskUndo } from './changes.js';
 import { commandArgs } from './commands.js';
+import { copiesUse, taskApply, taskDiscard } from './copies.js';
 import type { ErrorCode } from './errors.js';
 import {
   correlationId,
@@ -79,6 +80,12 @@ export const METHODS = {
         .boolean()
         .optional()
         .describe('Approve ordinary file edits inside `path` in advance. Never covers a command.'),
+      isolated: z
+        .boolean()
+        .optional()
+        .describe(
+          'Work in a private copy, leaving the workdir free and unchanged until you apply.',
+        ),
       filters,
       continue_from_task_id: taskId.nullish().describe("Go on in that finished task's session."),
       correlation_id: correlationId.nullish().describe('A label of yours, echoed back.'),
@@ -101,7 +108,10 @@ export const METHODS = {
       workdir: z.string(),
       name: z.string().max(64).describe("One of the workdir's `commands`."),
       args: commandArgs.default([]).describe('More words, for a command with `takes_args`.'),
-      path: z.string().default('').describe('The folder to run in, relative to the workdir.'),
+      path: z.string().optional().describe('The folder to run in, relative to the workdir.'),
+      task_id: taskId
+        .optional()
+        .describe("Run in this isolated task's copy, by default in its folder."),
       wait_seconds: waitSeconds,
     }),
     result: taskView,
@@ -198,7 +208,11 @@ export const METHODS = {
       limit: z.int().min(1).max(100).default(20),
       cursor: z.string().max(512).optional().describe('`next_cursor` of the page before.'),
     }),
-    result: z.looseObject({ tasks: z.array(taskSummary), next_cursor: z.string().nullable() }),
+    result: z.looseObject({
+      tasks: z.array(taskSummary),
+      next_cursor: z.string().nullable(),
+      copies: copiesUse.optional().describe('The private copies on disk.'),
+    }),
     codes: { limit: 'INVALID_LIMIT' },
   },
   'task.diff': {
@@ -223,6 +237,23 @@ export const METHODS = {
       filters,
     }),
     result: taskUndo,
+  },
+  'task.apply': {
+    params: z.strictObject({
+      task_id: taskId,
+      dry_run: z.boolean().default(false).describe('Check and list, but change nothing.'),
+      force: z.boolean().default(false).describe('Apply it even though it was discarded.'),
+      filters,
+    }),
+    result: taskApply,
+  },
+  'task.discard': {
+    params: z.strictObject({
+      task_id: taskId,
+      force: z.boolean().default(false).describe('Even if files that exist nowhere else are lost.'),
+      filters,
+    }),
+    result: taskDiscard,
   },
   'task.path': {
     params: z.strictObject({ task_id: taskId }),

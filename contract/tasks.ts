@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { undoView } from './changes.js';
+import { isolation } from './copies.js';
 import { pendingRequest } from './requests.js';
 
 export const ACTIVE_STATUSES = [
@@ -75,6 +76,8 @@ export const taskView = z.looseObject({
   last_activity_at: text.optional(),
   usage: tokenUsage.nullish(),
   undo: undoView.optional().describe('How much of its work undo_agent_task can take back.'),
+  ...isolation.shape,
+  copy_lacks: z.string().optional().describe('The ignored things that its private copy lacks.'),
   warnings: z.array(taskWarning).optional().describe('Pass these on to the user.'),
   partial_response: text.optional().describe('The last words of a task that did not succeed.'),
 });
@@ -85,6 +88,9 @@ export const taskSummary = z.looseObject({
   title: text,
   runtime: z.string(),
   workdir_alias: z.string(),
+  relative_cwd: z.string().optional(),
+  correlation_id: text.optional(),
+  ...isolation.shape,
   profile: z.string(),
   requested_model: text,
   status: taskStatus,

@@ -1,8 +1,9 @@
 import { existsSync, statSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
 import { readFileClock } from '../linux/file-clock.js';
+import { isCopyMarked, tryLeaseCopy } from './copy-workspace.js';
 import { lockFolder } from './folder-lock.js';
-import { type Lock, type LockName, lockPath, tryLockFile } from './lock-file.js';
+import { lockPath, tryLockFile } from './lock-file.js';
 import { clearedMarkerPath, markerDir, markerPath } from './marker.js';
 import type { WorkspaceIdentity } from './workspace.js';
 
@@ -32,10 +33,12 @@ export async function recoverLease(
   // Before the wait, so that no other server can write between the guard's end and the snapshot.
   const folder =
     root === null ? undefined : lockFolder(root, { kind: 'sole', taskId: task.task_id });
-  const lock = await waitForLock(lockDir, { slot, alias }, signal).catch((error: unknown) => {
-    folder?.release();
-    throw error;
-  });
+  const lock = await waitForLock(() => tryLockFile(lockDir, { slot, alias }), signal).catch(
+    (error: unknown) => {
+      folder?.release();
+      throw error;
+    },
+  );
   return {
     isMarked: () => existsSync(markerPath(lockDir, slot)),
     async agentGoneMsAgo() {
@@ -52,10 +55,27 @@ export async function recoverLease(
   };
 }
 
-async function waitForLock(lockDir: string, name: LockName, signal: AbortSignal): Promise<Lock> {
+/** The same for a task that ran in a private copy. */
+export async function recoverCopyLease(
+  stateDir: string,
+  id: string,
+  signal: AbortSignal,
+): Promise<RecoveredLease> {
+  const lease = await waitForLock(() => tryLeaseCopy(stateDir, id), signal);
+  return {
+    isMarked: () => isCopyMarked(stateDir, id),
+    agentGoneMsAgo: async () => undefined,
+    release: () => lease.release(),
+  };
+}
+
+async function waitForLock<Lock>(
+  tryToLock: () => Lock | undefined,
+  signal: AbortSignal,
+): Promise<Lock> {
   for (;;) {
     signal.throwIfAborted();
-    const lock = tryLockFile(lockDir, name);
+    const lock = tryToLock();
     if (lock) return lock;
     await setTimeout(RETRY_MS, undefined, { signal });
   }

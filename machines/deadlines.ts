@@ -1,6 +1,10 @@
 /** How long each step that waits on something outside may take, in milliseconds. */
 export const DEADLINES = {
   snapshotLimit: 60_000,
+  copyLimit: 600_000,
+  /** For the owner's set-up command, with the snapshot after it. */
+  setUpLimit: 1_800_000,
+  removeLimit: 60_000,
   launchLimit: 120_000,
   adviceLimit: 20_000,
   /** A provider has this long to stop by itself. */

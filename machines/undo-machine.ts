@@ -25,6 +25,8 @@ export interface UndoPorts {
 
 export interface UndoInput {
   readonly id: string;
+  /** What it does and to which task, for the console. */
+  readonly subject: string;
   readonly ports: UndoPorts;
   readonly isDryRun: boolean;
 }
@@ -36,7 +38,10 @@ const keep = (status: Exclude<UndoResult['status'], 'failed'>) =>
   ({ type: 'keep', params: { status } }) as const;
 const FAIL = { target: DONE, actions: { type: 'keep', params: failure } } as const;
 
-/** Moves a folder from one snapshot towards another, under the lease and within a deadline. */
+/**
+ * Moves a folder from one snapshot towards another, under the lease and within a deadline. That is
+ * an undo, a redo or an apply. The discard of a private copy is planned and written in the same way.
+ */
 export const undoMachine = setup({
   types: {} as {
     input: UndoInput;
@@ -89,7 +94,7 @@ export const undoMachine = setup({
           },
           initial: 'working',
           states: {
-            working: { description: 'Restores the files.', on: { shutdown: 'finishing' } },
+            working: { description: 'Restores or applies the files, or removes a private copy.', on: { shutdown: 'finishing' } },
             finishing: {
               description: 'The Bridge is stopping. The undo gets a last while to finish.',
               after: { finishLimit: STOPPING },

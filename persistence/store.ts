@@ -1,3 +1,4 @@
+import { type Copies, createCopies } from './copies.js';
 import { createEvents, type Events } from './events.js';
 import { openDatabase } from './open-database.js';
 import { createRequests, type Requests } from './requests.js';
@@ -10,6 +11,7 @@ export interface Store {
   readonly tasks: TaskQueries & TaskChanges;
   readonly events: Events;
   readonly requests: Requests;
+  readonly copies: Copies;
   /** Stores all of `write` or none of it. What is stored survives a crash of the process. */
   readonly commit: (write: () => void) => void;
   /** As `commit`, and it survives a power cut too, at the price of waiting for the disk. */
@@ -25,6 +27,7 @@ export function openStore(stateDir: string): Store {
     tasks: { ...createTaskQueries(sql), ...createTaskChanges(sql) },
     events: createEvents(sql),
     requests: createRequests(sql),
+    copies: createCopies(sql),
     commit,
     commitToDisk(write) {
       database.pragma('synchronous = FULL');

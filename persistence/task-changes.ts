@@ -74,8 +74,8 @@ export function createTaskChanges(sql: Sql): TaskChanges {
         { ...task, now: timestamp() },
       );
       sql.run(
-        `INSERT INTO task_details (task_id, workdir_root, folder_id, title, requested_effort)
-         VALUES (:task_id, :workdir_root, :folder_id, :title, :requested_effort)`,
+        `INSERT INTO task_details (task_id, workdir_root, folder_id, copy_id, title, requested_effort)
+         VALUES (:task_id, :workdir_root, :folder_id, :copy_id, :title, :requested_effort)`,
         task,
       );
     },

@@ -17,7 +17,10 @@ export interface TaskFilter {
   readonly before?: number;
 }
 
-export type ListedTask = TaskSummary & WorkspaceColumns & { position: number };
+export type ListedTask = TaskSummary &
+  WorkspaceColumns & { position: number; copy_id: string | null };
+
+export type EndedTask = Pick<TaskRow, 'task_id' | 'copy_id'>;
 
 export interface TaskQueries {
   /** Throws `AGENT_TASK_NOT_FOUND`. */
@@ -28,14 +31,18 @@ export interface TaskQueries {
   list(filter: TaskFilter): Iterable<ListedTask>;
   /** Tasks that have not ended, or whose cleanup has not. */
   unsettled(): TaskRow[];
-  /** Ids of settled tasks that ended before `time`. */
-  endedBefore(time: string): string[];
+  /** The settled tasks that ended before `time`. */
+  endedBefore(time: string): EndedTask[];
 }
 
 const TASKS = 'tasks LEFT JOIN task_details USING (task_id)';
 const IS_ACTIVE = `status IN (${ACTIVE_STATUSES.map((status) => `'${status}'`).join(', ')})`;
-const listedRow = taskSummary.extend({ ...workspaceColumns.shape, position: z.number() });
-const idRow = z.object({ task_id: z.string() });
+const listedRow = taskSummary.extend({
+  ...workspaceColumns.shape,
+  position: z.number(),
+  copy_id: taskRow.shape.copy_id,
+});
+const endedRow = taskRow.pick({ task_id: true, copy_id: true });
 
 export function createTaskQueries(sql: Sql): TaskQueries {
   const find = (id: string): TaskRow | undefined =>
@@ -57,7 +64,8 @@ export function createTaskQueries(sql: Sql): TaskQueries {
       sql.iterate(
         listedRow,
         `SELECT tasks.rowid AS position, task_id, title, runtime, workdir_alias, workdir_slot,
-           workdir_root, folder_id, profile, requested_model, status, created_at, completed_at, error_code
+           workdir_root, folder_id, copy_id, relative_cwd, correlation_id, profile, requested_model,
+           status, created_at, completed_at, error_code
          FROM ${TASKS} WHERE ${conditionsOf(filter)} ORDER BY tasks.rowid DESC`,
         { ...filter },
       ),
@@ -69,15 +77,13 @@ export function createTaskQueries(sql: Sql): TaskQueries {
            UNION SELECT task_id FROM task_details WHERE settled = 0)`,
       ),
     ],
-    endedBefore: (time) =>
-      Array.from(
-        sql.iterate(
-          idRow,
-          `SELECT task_id FROM ${TASKS} WHERE completed_at < :time AND settled IS NOT 0`,
-          { time },
-        ),
-        (row) => row.task_id,
+    endedBefore: (time) => [
+      ...sql.iterate(
+        endedRow,
+        `SELECT task_id, copy_id FROM ${TASKS} WHERE completed_at < :time AND settled IS NOT 0`,
+        { time },
       ),
+    ],
   };
 }
 

@@ -37,6 +37,8 @@ export const taskRow = z.object({
 
   workdir_root: text,
   folder_id: text,
+  /** The private copy that it ran in, if it is isolated. */
+  copy_id: text,
   title: text,
   last_activity: text,
   last_activity_at: text,
@@ -57,6 +59,7 @@ export type NewTask = Pick<
   | 'workdir_alias'
   | 'workdir_slot'
   | 'folder_id'
+  | 'copy_id'
   | 'relative_cwd'
   | 'profile'
   | 'requested_model'

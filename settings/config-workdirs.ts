@@ -10,6 +10,7 @@ import { enabledRuntimes } from './runtime-settings.js';
 import type { AgentWorkdir } from './settings.js';
 import { SettingsError } from './settings-error.js';
 import { assertDistinct } from './slots.js';
+import { SET_UP } from './table/commands.js';
 import { AGENT_POLICY, SLOT } from './table/workdirs.js';
 import { assertAgentPolicy, readFilePolicy } from './workdirs.js';
 
@@ -47,6 +48,7 @@ export function configWorkdirs(
       agentMode: runtimes.length === 0 ? ('disabled' as const) : mode,
       agentRuntimes: runtimes,
       commands: readCommands({}, { env, json: entry, slot }, readOnly),
+      ...readSettings(SET_UP, { env, json: entry, slot }),
       filters: readFilePolicy(env, slot).filters,
       reservedPaths: reservedPaths({ slot, alias, root }, paths),
     };

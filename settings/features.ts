@@ -26,6 +26,7 @@ export function resolveToolGroups(
     agents,
     commands,
     taskHistory: (agents || commands) && extras,
+    copies: agents && extras,
   });
 }
 

@@ -24,6 +24,7 @@ export interface AgentWorkdir extends Folder, AgentPolicy {
   readonly slot: number;
   readonly readOnly: boolean;
   readonly commands: ReadonlyMap<string, NamedCommand>;
+  readonly setUpCommand?: readonly string[] | undefined;
 }
 
 /** A workdir as the MCP server knows it. */
@@ -35,7 +36,7 @@ export type FileLimits = ValuesOf<typeof FILE_LIMITS>;
 
 /** A set of tools that the server lists together, beside the file tools that it always lists. */
 export type ToolGroup =
-  'binary' | 'extraFiles' | 'git' | 'gitCommit' | 'agents' | 'commands' | 'taskHistory';
+  'binary' | 'extraFiles' | 'git' | 'gitCommit' | 'agents' | 'commands' | 'taskHistory' | 'copies';
 
 /** What a Bridge keeps only on request: snapshots for diff and undo, and a title from each prompt. */
 export type BridgeFeature = 'snapshots' | 'titles';

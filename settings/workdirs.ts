@@ -19,6 +19,7 @@ import { runtimeList } from './runtime-settings.js';
 import type { Workdir } from './settings.js';
 import { SettingsError } from './settings-error.js';
 import { type Slot, slotsFromArguments, slotsFromEnvironment } from './slots.js';
+import { SET_UP } from './table/commands.js';
 import { REMOTE_BRIDGE } from './table/server.js';
 import { AGENT_POLICY, FILTERS, SLOT, WORKDIR } from './table/workdirs.js';
 
@@ -37,6 +38,7 @@ export function readWorkdirs(flags: Flags, env: Environment, paths: PrivatePaths
       ...filePolicy,
       ...readAgentPolicy(slot, readOnly, flags, sources),
       commands: readCommands(flags, sources, readOnly),
+      ...readSettings(SET_UP, sources),
       description: readSetting(SLOT.description, sources) ?? null,
       readOnly,
       reservedPaths: reservedPaths(slot, paths),

@@ -1,10 +1,12 @@
-import type { PlannedUndo } from '../../bridge/snapshots/snapshots.js';
+import { copyOfTask, workspaceOfTask } from '../../bridge/copies/find-copy.js';
+import { planUnapply } from '../../bridge/copies/plan-unapply.js';
 import { ServerFsError } from '../../contract/errors.js';
 import { isTerminal } from '../../contract/tasks.js';
 import { findWorkspace, type Workspace } from '../../leases/workspace.js';
 import { DEADLINES } from '../../machines/deadlines.js';
+import type { TaskRow } from '../../persistence/task-row.js';
 import { type Handler, type Root, waitForCleanup } from '../root.js';
-import { createUndoJob } from '../undo-job.js';
+import { runAsUndo } from '../undo-job.js';
 
 export const diffTask: Handler<'task.diff'> = async (root, params, signal) => {
   const { task_id: id } = params;
@@ -22,26 +24,37 @@ export const diffTask: Handler<'task.diff'> = async (root, params, signal) => {
 };
 
 export const undoTask: Handler<'task.undo'> = async (root, params, signal) => {
-  const workspace = await findChangedWorkspace(root, params.task_id, signal);
-  if (root.supervisor.isLive(params.task_id)) {
+  const task = root.store.tasks.get(params.task_id);
+  await findChangedWorkspace(root, task.task_id, signal);
+  if (root.supervisor.isLive(task.task_id)) {
     throw new ServerFsError(
       'AGENT_TASK_NOT_FINISHED',
       'the task has not ended. Wait for it with get_agent_task, or cancel it.',
     );
   }
-  if (workspace.workdir.readOnly) {
-    throw new ServerFsError(
-      'WORKDIR_READ_ONLY',
-      `${workspace.alias} is read-only now, so nothing can be restored.`,
-    );
-  }
-  const plan = (stop: AbortSignal): Promise<PlannedUndo> =>
-    root.snapshots.planUndo(workspace, params, stop);
-  return new Promise((resolve, reject) => {
-    const job = createUndoJob({ workspace, isDryRun: params.dry_run, plan, resolve, reject });
-    root.supervisor.start('undo', job);
+  const workspace = writableOriginal(root, task);
+  return runAsUndo(root.supervisor, {
+    name: 'undo',
+    taskId: task.task_id,
+    isDryRun: params.dry_run,
+    leases: [() => workspace.acquireLease()],
+    plan: (stop) =>
+      task.copy_id === null
+        ? root.snapshots.planUndo(workspace, params, stop)
+        : planUnapply(root, { copy: copyOfTask(root, task), original: workspace, params }, stop),
   });
 };
+
+/** The workdir that a task was submitted to, for an undo or an apply to write in. */
+export function writableOriginal(root: Root, task: TaskRow): Workspace {
+  const workspace = findWorkspace(root.settings, task);
+  if (!workspace) throw movedAway(task);
+  if (!workspace.workdir.readOnly) return workspace;
+  throw new ServerFsError(
+    'WORKDIR_READ_ONLY',
+    `${workspace.alias} is read-only now, so nothing can be written there.`,
+  );
+}
 
 async function findChangedWorkspace(
   root: Root,
@@ -54,11 +67,13 @@ async function findChangedWorkspace(
   if (!root.settings.features.has('snapshots'))
     throw unavailable('the Bridge keeps snapshots only with --extras (SERVERFS_EXTRA_TOOLS)');
   if (isTerminal(task.status)) await waitForCleanup(root, id, signal);
-  const workspace = findWorkspace(root.settings, task);
-  if (!workspace)
-    throw unavailable(`${task.workdir_alias} no longer names the folder that the task ran in`);
+  const workspace = workspaceOfTask(root, task);
+  if (!workspace) throw movedAway(task);
   return workspace;
 }
+
+const movedAway = ({ workdir_alias: alias }: TaskRow): ServerFsError =>
+  unavailable(`${alias} no longer names the folder that the task ran in`);
 
 const unavailable = (cause: string): ServerFsError =>
   new ServerFsError('SNAPSHOT_UNAVAILABLE', `${cause}.`);

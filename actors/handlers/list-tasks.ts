@@ -1,23 +1,34 @@
+import { isolationOf } from '../../bridge/copies/applies.js';
+import { copiesUse } from '../../bridge/copies/disk-use.js';
 import { ServerFsError } from '../../contract/errors.js';
+import type { MethodResult } from '../../contract/methods.js';
 import type { TaskSummary } from '../../contract/tasks.js';
 import { ranIn } from '../../leases/workspace.js';
 import type { ListedTask } from '../../persistence/task-queries.js';
 import type { Handler } from '../root.js';
 
-export const listTasks: Handler<'task.list'> = ({ store, settings }, params) => {
+export const listTasks: Handler<'task.list'> = (root, params) => {
+  const { store, settings } = root;
   const { workdir, status, id_prefix: idPrefix, within, cursor, limit } = params;
   const folders = within && settings.workdirs.filter(({ alias }) => within.includes(alias));
   const words = params.search?.toLowerCase().match(/\S+/g);
   const page: ListedTask[] = [];
+  const copies = copiesUse(root);
+  const reply = (next_cursor: string | null): MethodResult<'task.list'> => ({
+    tasks: page.map((task) => ({
+      ...summaryOf(task),
+      ...isolationOf(root, task.copy_id, task.task_id),
+    })),
+    next_cursor,
+    ...(copies.count > 0 && { copies }),
+  });
   for (const task of store.tasks.list({ workdir, status, idPrefix, before: positionOf(cursor) })) {
     if (folders && !folders.some((folder) => ranIn(task, folder))) continue;
     if (words && !mentionsAll(summaryOf(task), words)) continue;
-    if (page.length === limit) {
-      return { tasks: page.map(summaryOf), next_cursor: String(page.at(-1)?.position) };
-    }
+    if (page.length === limit) return reply(String(page.at(-1)?.position));
     page.push(task);
   }
-  return { tasks: page.map(summaryOf), next_cursor: null };
+  return reply(null);
 };
 
 /** Times are left out, since their digits would match most numbers. */
@@ -39,5 +50,6 @@ const summaryOf = ({
   workdir_slot,
   workdir_root,
   folder_id,
+  copy_id,
   ...task
 }: ListedTask): TaskSummary => task;

@@ -1,4 +1,5 @@
 import { viewOutput } from '../../bridge/commands/view-output.js';
+import { viewCopy } from '../../bridge/copies/view-copy.js';
 import { askTheOwner } from '../../bridge/owner-key.js';
 import { viewEvents, viewTask } from '../../bridge/tasks/view.js';
 import { COMMAND_RUNTIME } from '../../contract/commands.js';
@@ -14,7 +15,7 @@ export const getTask: Handler<'task.get'> = async (root, { task_id, wait_seconds
   await waits.until(task_id, needsCaller, wait_seconds, signal);
   const task = store.tasks.get(task_id);
   const undo = root.snapshots.viewOf(task_id);
-  const view = { ...viewTask(store, task), ...(undo && { undo }) };
+  const view = { ...viewTask(store, task), ...(undo && { undo }), ...viewCopy(root, task) };
   if (task.runtime === COMMAND_RUNTIME)
     return { ...view, ...(await viewOutput(root.results, task)) };
   const request = view.pending_request;

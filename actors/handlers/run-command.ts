@@ -1,4 +1,5 @@
 import { type CommandRun, startCommand } from '../../bridge/commands/command-session.js';
+import { resolveInCopyOf } from '../../bridge/copies/place-task.js';
 import { createId } from '../../bridge/tasks/ids.js';
 import { createJournal } from '../../bridge/tasks/journal.js';
 import { describeNewTask } from '../../bridge/tasks/new-task.js';
@@ -15,18 +16,21 @@ import { getTask } from './reading.js';
 /** A command is a task like any other, whose runtime is the one program that the owner named. */
 export const runCommand: Handler<'command.run'> = (root, params, signal) => {
   const { settings, store, results } = root;
-  const { name, args, path, wait_seconds } = params;
+  const { name, args, task_id, wait_seconds } = params;
+  const earlier = task_id === undefined ? undefined : store.tasks.get(task_id);
   const workdir = findWorkdir(settings.workdirs, params.workdir);
   const { words } = findCommand(workdir, name, args);
   const submission = toSubmission({
     runtime: COMMAND_RUNTIME,
     workdir: workdir.alias,
-    path,
+    path: params.path ?? earlier?.relative_cwd ?? '',
     profile: 'workspace-write',
     prompt: [name, ...args].join(' '),
   });
-  const resolved = resolveTaskIn(settings, workdir, submission);
   purgeOldTasks(root);
+  const resolved = earlier
+    ? resolveInCopyOf(root, earlier, workdir, submission)
+    : resolveTaskIn(settings, workdir, submission);
 
   const id = createId('agt');
   const run: CommandRun = {

@@ -1,6 +1,8 @@
+import { copyToEnter } from '../../bridge/copies/find-copy.js';
+import { placeTask } from '../../bridge/copies/place-task.js';
 import { createId } from '../../bridge/tasks/ids.js';
 import { describeNewTask } from '../../bridge/tasks/new-task.js';
-import { resolveTask, sessionToContinue } from '../../bridge/tasks/resolve-task.js';
+import { allowedWorkdir, sessionToContinue } from '../../bridge/tasks/resolve-task.js';
 import { purgeOldTasks } from '../../bridge/tasks/retention.js';
 import { findReplay, type Submission, toSubmission } from '../../bridge/tasks/submission.js';
 import { ServerFsError } from '../../contract/errors.js';
@@ -34,12 +36,14 @@ function replay({ store, settings }: Root, submission: Submission): Receipt | un
 }
 
 async function accept(root: Root, submission: Submission): Promise<Receipt> {
-  const resolved = resolveTask(root.settings, submission);
+  const id = createId('agt');
+  const workdir = allowedWorkdir(root.settings, submission);
+  const earlier =
+    submission.continueFrom === null ? undefined : root.store.tasks.get(submission.continueFrom);
+  const resolved = placeTask(root, { id, workdir, submission, earlier });
   const { workspace, advised } = resolved;
   const runtime = findRuntime(root, submission.runtime);
   assertMayAcceptEdits(root, submission);
-  const earlier =
-    submission.continueFrom === null ? undefined : root.store.tasks.get(submission.continueFrom);
   const resumeSessionId = earlier && sessionToContinue(earlier, submission, workspace);
 
   const probe = await runtime.probe(askVersionUnder(root));
@@ -53,9 +57,11 @@ async function accept(root: Root, submission: Submission): Promise<Receipt> {
   // Nothing below awaits, so submissions pass from here to their start one at a time.
   const twin = replay(root, submission);
   if (twin) return twin;
+  // A discard may have come in between.
+  if (earlier?.copy_id) copyToEnter(root, earlier);
   const runtimeVersion = probe.available ? probe.version : null;
   const row = describeNewTask(root.settings, {
-    id: createId('agt'),
+    id,
     submission,
     resolved,
     runtimeVersion,

@@ -50,6 +50,10 @@ export class Baselines {
     this.#byRoot.set(root, baseline);
   }
 
+  drop(root: string): void {
+    this.#byRoot.delete(root);
+  }
+
   /** The store has lost an object. The next capture reads every file, which puts it back. */
   distrust(): void {
     this.#byRoot.clear();

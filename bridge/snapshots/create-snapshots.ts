@@ -36,6 +36,8 @@ export function createSnapshots(options: SnapshotsOptions): Snapshots {
   }
 
   return {
+    store,
+
     async capture(folder, taskId, moment, signal, { taskPath, agentGoneMsAgo } = {}) {
       const known = coverageOf(taskId);
       const recovery = moment === 'recovered' ? { agentGoneMsAgo } : undefined;

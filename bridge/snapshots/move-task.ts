@@ -1,4 +1,5 @@
 // Undo and redo of a task: one move, in either direction, with a journal that is written first.
+import type { TaskUndo } from '../../contract/changes.js';
 import { ServerFsError } from '../../contract/errors.js';
 import type { MethodParams } from '../../contract/methods.js';
 import type { Folder } from '../../settings/settings.js';
@@ -12,7 +13,7 @@ import { mergeSteps, reversed, selectSteps } from './move/steps.js';
 import { tempPathOf } from './move/write-entries.js';
 import { writeMove } from './move/write-move.js';
 import { describeChanges } from './reply.js';
-import type { PlannedUndo } from './snapshots.js';
+import type { Planned } from './snapshots.js';
 import type { Store } from './store.js';
 import { pairOf, recordOf } from './task-snapshots.js';
 import { mayShow } from './visibility.js';
@@ -25,7 +26,7 @@ export async function planTaskMove(
   folder: Folder,
   params: Params,
   signal?: AbortSignal,
-): Promise<PlannedUndo> {
+): Promise<Planned<TaskUndo>> {
   const { objects, log, limits } = store;
   const { task_id, redo, force = false } = params;
   const record = recordOf(store, task_id);
@@ -120,7 +121,7 @@ function replyTo(
   request: MoveRequest,
   { done, doing, left }: Omit<Journal, 'steps'>,
   isRepeat: boolean,
-): PlannedUndo['reply'] {
+): TaskUndo {
   const { task, isShown } = request;
   const moved = new Set(isRepeat ? [...done, ...doing] : doing);
   // The files are listed as the task changed them, whichever way they go now.
@@ -150,5 +151,5 @@ function replyTo(
 }
 
 const HIDDEN_NOTE = 'The hidden files are restored like the others.';
-const REDO_NOTE =
-  'What anyone saved here during the task counts as its work. redo: true puts back all that undo takes away.';
+export const OTHERS_NOTE = 'What anyone saved here during the task counts as its work. ';
+const REDO_NOTE = `${OTHERS_NOTE}redo: true puts back all that undo takes away.`;

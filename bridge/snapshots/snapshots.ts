@@ -1,6 +1,7 @@
 import type { TaskDiff, TaskUndo, UndoCoverage, UndoView } from '../../contract/changes.js';
 import type { MethodParams } from '../../contract/methods.js';
 import type { Folder } from '../../settings/settings.js';
+import type { Store } from './store.js';
 
 /** `recovered` stands in for `after` when the Bridge died, so it may hold later edits too. */
 export type SnapshotMoment = 'before' | 'after' | 'recovered';
@@ -17,15 +18,17 @@ export interface CaptureDetails {
   readonly agentGoneMsAgo?: number;
 }
 
-export interface PlannedUndo {
+export interface Planned<Reply> {
   /** What the caller is told once `write` has ended or, for a dry run, at once. */
-  readonly reply: TaskUndo;
+  readonly reply: Reply;
   /** Stops between two files when `signal` is aborted. */
   write(signal: AbortSignal): Promise<void>;
 }
 
 /** What a workdir held before and after each writing task. */
 export interface Snapshots {
+  /** For the private copies, whose applies are snapshots and moves too. */
+  readonly store: Store;
   /**
    * The caller holds the lease. Never rejects: a snapshot that fails or is aborted is noted, and
    * `diff` and `undo` give the reason. Does nothing for a task with no `before`.
@@ -52,7 +55,7 @@ export interface Snapshots {
     workdir: Folder,
     params: MethodParams<'task.undo'>,
     signal?: AbortSignal,
-  ): Promise<PlannedUndo>;
+  ): Promise<Planned<TaskUndo>>;
   /** Frees the space of purged tasks. Never rejects. */
   forget(taskIds: readonly string[]): Promise<void>;
 }

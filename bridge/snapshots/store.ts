@@ -55,9 +55,7 @@ export class Store {
     try {
       if (folder.isAtRoot?.() === false)
         throw new SnapshotRefused('the workdir was moved or replaced');
-      for (const dir of [dirname(objects.dir), objects.dir, this.records.dir]) {
-        ensurePrivateDir(dir, 'STATE_UNUSABLE');
-      }
+      this.prepare();
       const baseline = first ? baselines.from(folder.root, first) : baselines.get(folder);
       const epoch = baselines.epochOf(folder);
       const isSecond = first !== undefined;
@@ -79,6 +77,23 @@ export class Store {
       this.log.warn('snapshot_failed', { workdir: folder.alias, cause: failure });
       return { failure };
     }
+  }
+
+  prepare(): void {
+    for (const dir of [dirname(this.objects.dir), this.objects.dir, this.records.dir]) {
+      ensurePrivateDir(dir, 'STATE_UNUSABLE');
+    }
+  }
+
+  /** Lets the next snapshot of `folder` skip the files that its maker has put in the store. */
+  adoptBaseline(folder: TaskFolder, { snapshot, trees }: Baseline): void {
+    const epoch = this.#baselines.epochOf(folder);
+    this.#baselines.set(folder.root, { snapshot: { ...snapshot, epoch }, trees });
+  }
+
+  /** Frees the memory that speeds up the next snapshot of a folder. */
+  dropBaseline(root: string): void {
+    this.#baselines.drop(root);
   }
 
   changesOf(pair: SnapshotPair): Promise<TaskChanges> {

@@ -13,6 +13,7 @@ export interface Mask {
 }
 
 const WORKDIR = '<workdir>';
+const ORIGINAL = '<original-workdir>';
 const OUTSIDE = '<outside-workdir>';
 
 const PATH_KEYS = new Set([
@@ -42,15 +43,16 @@ const PROSE_KEYS = new Set([
 ]);
 const PRIVATE_KEYS = new Set(['native_session_id', 'native_turn_id', 'thread_id', 'turn_id']);
 
-export function createMask(root: string, cwd: string): Mask {
-  const mention = mentionOf(root);
-  const rewrite = (text: string, neighbour: (suffix: string) => string): string =>
-    root === '/'
-      ? text
-      : text.replaceAll(mention, (_, suffix: string) => (suffix ? neighbour(suffix) : WORKDIR));
-  const prose = (text: string): string => rewrite(text, () => OUTSIDE);
+/** For a task in a private copy, `root` is the copy's, and `original` the workdir's own. */
+export function createMask(root: string, cwd: string, original?: string): Mask {
+  const folders = [
+    maskOfFolder(root, WORKDIR),
+    ...(original ? [maskOfFolder(original, ORIGINAL)] : []),
+  ];
+  const prose = (text: string): string =>
+    folders.reduce((masked, mask) => mask(masked, false), text);
   const readable = (text: string): string =>
-    rewrite(text, (suffix) => `${WORKDIR}/../${basename(root)}${suffix}`);
+    folders.reduce((masked, mask) => mask(masked, true), text);
 
   function maskPath(text: string, outside?: Set<string>): string {
     const absolute = resolve(cwd, text);
@@ -78,6 +80,19 @@ export function createMask(root: string, cwd: string): Mask {
       return outside.size > 0 ? { ...masked, outside_paths: [...outside] } : masked;
     },
   };
+}
+
+function maskOfFolder(
+  root: string,
+  label: string,
+): (text: string, namesNeighbours: boolean) => string {
+  if (root === '/') return (text) => text;
+  const mention = mentionOf(root);
+  return (text, namesNeighbours) =>
+    text.replaceAll(mention, (_, suffix: string) => {
+      if (!suffix) return label;
+      return namesNeighbours ? `${label}/../${basename(root)}${suffix}` : OUTSIDE;
+    });
 }
 
 const seemsPath = (text: string, key: string): boolean =>

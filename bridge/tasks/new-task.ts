@@ -22,13 +22,14 @@ interface Facts {
 /** The row of an accepted task. Of its prompt it keeps a hash and, if titles are on, a title. */
 export function describeNewTask(settings: BridgeSettings, facts: Facts): NewTask {
   const { id, submission } = facts;
-  const { workspace, advised } = facts.resolved;
+  const { workspace, advised, copy } = facts.resolved;
   const deadline = timestamp(settings.limits.task_timeout_seconds * 1000);
   const manifest = canonicalJson(createManifest(settings, facts, deadline));
   return {
     task_id: id,
     runtime: submission.runtime,
     ...workspace.identity,
+    copy_id: copy?.copy_id ?? null,
     relative_cwd: submission.path,
     profile: submission.profile,
     requested_model: submission.model,
@@ -67,6 +68,7 @@ function createManifest(settings: BridgeSettings, facts: Facts, deadline: string
     model: { requested: submission.model },
     ...(submission.effort !== null && { effort: { requested: submission.effort } }),
     ...(submission.acceptEdits && { accept_edits: true }),
+    ...(facts.resolved.copy && { isolated: true }),
     policy: { ...policy, policy_sha256: policyHash },
     limits: settings.limits,
     advisor: {

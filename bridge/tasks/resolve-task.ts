@@ -1,9 +1,11 @@
 import { join } from 'node:path';
+import type { Environment } from '../../contract/environment.js';
 import { ServerFsError } from '../../contract/errors.js';
 import { assertTaskAllowed, findWorkdir } from '../../contract/policy.js';
 import type { RuntimeName } from '../../contract/runtimes.js';
 import { resolveDirectory } from '../../files/resolve-directory.js';
 import { isSamePlace, type Workspace, workspaceOf } from '../../leases/workspace.js';
+import type { NewCopy } from '../../persistence/copies.js';
 import type { TaskRow } from '../../persistence/task-row.js';
 import type { AgentWorkdir, BridgeSettings } from '../../settings/settings.js';
 import type { AdvisedTask } from '../advisor/advisor.js';
@@ -17,6 +19,10 @@ export interface ResolvedTask {
   readonly mask: Mask;
   /** The task as Jev may see it. */
   readonly advised: AdvisedTask;
+  /** The private copy that `workspace` is in, if the task is isolated. */
+  readonly copy?: NewCopy;
+  /** Added to the variables of its processes. */
+  readonly env?: Environment;
 }
 
 /** The MCP server has applied the client's filters already, and filters do not limit an agent. */
@@ -30,7 +36,11 @@ export function normaliseTaskPath(path: string): string {
 }
 
 /** Checks that the settings allow this task, and finds its folder. */
-export function resolveTask(settings: BridgeSettings, task: AdvisedTask): ResolvedTask {
+export const resolveTask = (settings: BridgeSettings, task: AdvisedTask): ResolvedTask =>
+  resolveTaskIn(settings, allowedWorkdir(settings, task), task);
+
+/** The task's workdir, if the settings allow the task there. */
+export function allowedWorkdir(settings: BridgeSettings, task: AdvisedTask): AgentWorkdir {
   const { max_prompt_bytes } = settings.limits;
   if (Buffer.byteLength(task.prompt) > max_prompt_bytes) {
     throw new ServerFsError(
@@ -40,7 +50,7 @@ export function resolveTask(settings: BridgeSettings, task: AdvisedTask): Resolv
   }
   const workdir = findWorkdir(settings.workdirs, task.workdir);
   assertTaskAllowed(workdir, task.runtime, task.profile);
-  return resolveTaskIn(settings, workdir, task);
+  return workdir;
 }
 
 /** As `resolveTask`, for a task that is known to be allowed in `workdir`. */
@@ -79,7 +89,7 @@ export function sessionToContinue(
   return earlier.native_session_id;
 }
 
-function findFolder(workspace: Workspace, path: string): string {
+export function findFolder(workspace: Workspace, path: string): string {
   try {
     return resolveDirectory({ ...workspace, filters: UNFILTERED }, path);
   } catch (error) {

@@ -4,6 +4,7 @@ import { markedTaskIds } from '../../leases/blocked.js';
 import { timestamp } from '../../persistence/sql.js';
 import type { Store } from '../../persistence/store.js';
 import type { BridgeSettings } from '../../settings/settings.js';
+import { recordKeysOf } from '../copies/applies.js';
 import type { Snapshots } from '../snapshots/snapshots.js';
 import type { Results } from './results.js';
 
@@ -15,21 +16,37 @@ interface Stores {
   readonly snapshots: Snapshots;
 }
 
-/** Removes the tasks that are past retention, with their files. A failure is only logged. */
-export function purgeOldTasks({ settings, log, store, results, snapshots }: Stores): void {
+/**
+ * Removes the tasks that are past retention, with their files. A failure is only logged. The tasks
+ * of one private copy go together, once the copy has gone. Gives the copies that they wait for.
+ */
+export function purgeOldTasks({ settings, log, store, results, snapshots }: Stores): string[] {
   try {
-    const due = store.tasks.endedBefore(timestamp(-settings.limits.retention_seconds * 1000));
-    if (due.length === 0) return;
+    const ended = store.tasks.endedBefore(timestamp(-settings.limits.retention_seconds * 1000));
+    if (ended.length === 0) return [];
     // `serverfs recover` needs the task that blocks a workdir.
     const blocking = markedTaskIds(settings.lockDir);
-    const ids = due.filter((id) => !blocking.has(id));
+    const due = new Set(ended.map(({ task_id }) => task_id).filter((id) => !blocking.has(id)));
+    const copies = ended
+      .filter(({ task_id, copy_id }) => task_id === copy_id)
+      .filter(({ task_id }) => store.copies.tasksIn(task_id).every((id) => due.has(id)))
+      .map(({ task_id }) => store.copies.get(task_id));
+    const gone = copies.filter(({ state }) => state === 'gone');
+    const ids = [
+      ...ended
+        .filter(({ task_id, copy_id }) => copy_id === null && due.has(task_id))
+        .map(({ task_id }) => task_id),
+      ...gone.flatMap(({ copy_id }) => store.copies.tasksIn(copy_id)),
+    ];
     // Delete the files before the row, so that after a crash the next purge still finds them.
-    void snapshots.forget(ids);
+    void snapshots.forget([...ids, ...gone.flatMap(recordKeysOf)]);
     results.remove(ids);
     store.commit(() => {
       for (const id of ids) store.tasks.remove(id);
     });
+    return copies.filter(({ state }) => state !== 'gone').map(({ copy_id }) => copy_id);
   } catch (error) {
     log.warn('purge_failed', { cause: messageOf(error) });
+    return [];
   }
 }

@@ -14,6 +14,8 @@ export interface Submission extends AdvisedTask {
   readonly model: string | null;
   readonly effort: string | null;
   readonly acceptEdits: boolean;
+  /** If it is not said, a continuation runs where the earlier task did. */
+  readonly isolated: boolean | undefined;
   /** The submitting server's own. They are no part of what was asked, so they are not hashed. */
   readonly filters: FilterRules | undefined;
   readonly continueFrom: string | null;
@@ -32,6 +34,7 @@ export const toSubmission = (
   model: params.model ?? null,
   effort: params.effort ?? null,
   acceptEdits: params.accept_edits ?? false,
+  isolated: params.isolated,
   filters: params.filters,
   continueFrom: params.continue_from_task_id ?? null,
   correlationId: params.correlation_id ?? null,
@@ -77,6 +80,7 @@ const hashWith = (submission: Submission, more: object): string =>
       // Absent unless asked for, so that a submission of an earlier release keeps its fingerprint.
       ...(submission.effort !== null && { effort: submission.effort }),
       ...(submission.acceptEdits && { accept_edits: true }),
+      ...(submission.isolated && { isolated: true }),
       ...more,
     }),
   );

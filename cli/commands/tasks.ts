@@ -5,7 +5,7 @@ import type { TaskAction, TaskFlags } from '../tasks/index.js';
 export function addTasksCommand(program: Command): void {
   const tasks = program
     .command('tasks')
-    .description("list, follow, approve and cancel the agents' tasks")
+    .description("follow and answer the agents' tasks, and keep or drop their work")
     .configureHelp({ showGlobalOptions: true })
     .option('--json', 'print JSON, one value on each line')
     .addHelpText('after', examples(...Object.values(EXAMPLES).flat()));
@@ -40,7 +40,21 @@ export function addTasksCommand(program: Command): void {
     'tell the agent why, or what to do instead',
   );
   addForOne('cancel', 'stop a task and its agent');
+  addForOne('diff', 'show what a task has changed');
+  addForOne('apply', "merge an isolated task's work into its workdir")
+    .option('--dry-run', DRY_RUN)
+    .option('--force', 'even though it was discarded');
+  addForOne('discard', "remove an isolated task's private copy").option(
+    '--force',
+    'even if files that exist nowhere else are lost',
+  );
+  addForOne('undo', "take back a task's changes, or its apply")
+    .option('--dry-run', DRY_RUN)
+    .option('--force', 'also files that may hold the only copy of something')
+    .option('--redo', 'put back what an undo took away');
 }
+
+const DRY_RUN = 'check and list, but change nothing';
 
 const EXAMPLES: Readonly<Record<TaskAction, readonly string[]>> = {
   list: ['list --status active', 'list --workdir app --env-file .env --json'],
@@ -49,6 +63,10 @@ const EXAMPLES: Readonly<Record<TaskAction, readonly string[]>> = {
   approve: ['approve 3fa9', 'approve 3fa9 --session'],
   deny: ['deny 3fa9', 'deny 3fa9 --reason "use the test database"'],
   cancel: ['cancel agt_3fa9c2d1'],
+  diff: ['diff 3fa9'],
+  apply: ['apply 3fa9'],
+  discard: ['discard 3fa9'],
+  undo: ['undo 3fa9 --dry-run'],
 };
 
 const examples = (...lines: string[]): string =>

@@ -39,10 +39,12 @@ async function examine(flags: Flags): Promise<Finding[]> {
   if (!agents) return findings;
   const { checkAgents } = await import('./check-agents.js');
   const { checkUndo } = await import('./check-undo.js');
+  const { checkCopies } = await import('./check-copies.js');
   return [
     ...findings,
     ...(await checkAgents(agents, workdirs)),
     ...(await checkUndo(agents, workdirs)),
+    ...(await checkCopies(agents)),
   ];
 }
 

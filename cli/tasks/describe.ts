@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { Isolation } from '../../contract/copies.js';
 import { type PendingRequest, question } from '../../contract/requests.js';
 import type { TaskEvent, TaskSummary, TaskView } from '../../contract/tasks.js';
 import { harmlessLine } from '../../wire/harmless.js';
@@ -10,7 +11,7 @@ export const describeTasks = (tasks: readonly TaskSummary[]): string =>
     ['ID', 'STATUS', 'RUNTIME', 'WORKDIR', 'CREATED', 'TITLE'],
     ...tasks.map((task) => [
       shortId(task.task_id),
-      task.status,
+      task.isolated ? `${task.status} (${describeCopy(task)})` : task.status,
       task.runtime,
       task.workdir_alias,
       localTime(task.created_at).slice(0, -':00'.length),
@@ -27,6 +28,8 @@ export function describeTask(task: TaskView): string {
     ['Model', task.requested_model],
     ['Workdir', folder ? `${task.workdir_alias}/${folder}` : task.workdir_alias],
     ['Profile', task.profile],
+    ['Copy', task.isolated ? describeCopy(task) : undefined],
+    ['Copy lacks', task.copy_lacks],
     ['Continues', task.continue_from_task_id],
     ['Label', task.correlation_id],
     ['Created', localTime(task.created_at)],
@@ -36,9 +39,15 @@ export function describeTask(task: TaskView): string {
     ['Activity', !task.completed_at && task.last_activity ? task.last_activity : undefined],
     ['Tokens', usage && `${usage.input_tokens} in, ${usage.output_tokens} out`],
     ['Error', task.error_code && `${task.error_code}: ${task.error_message}`],
+    ...(task.warnings ?? []).map(({ message }): Field => ['Warning', message]),
     ['Last words', task.partial_response],
     ['Result', task.final_response],
   ]);
+}
+
+function describeCopy({ applied, discarded }: Isolation): string {
+  if (applied) return discarded ? 'applied, copy removed' : 'applied';
+  return discarded ? 'discarded' : 'not applied';
 }
 
 /** Everything that a request holds, since a person decides on it: unknown fields are shown too. */

@@ -5,13 +5,14 @@ import type { Flags } from '../../settings/flags.js';
 import { SettingsError } from '../../settings/settings-error.js';
 import { findBridge, reachBridge } from '../bridge/find-bridge.js';
 import { createOutput } from '../terminal/output.js';
+import { applyTask, type ChangeFlags, discardTask, showDiff, undoTask } from './changes.js';
 import { cancelTask, decide } from './decide.js';
 import { findTaskId } from './find-task.js';
 import { followTask, type ListFilter, listTasks, showTask } from './view.js';
 
-export type TaskAction = 'list' | 'show' | 'follow' | 'approve' | 'deny' | 'cancel';
+export type TaskAction = 'list' | 'show' | 'follow' | 'approve' | 'deny' | 'cancel' | 'diff' | 'apply' | 'discard' | 'undo';
 
-export interface TaskFlags extends Flags {
+export interface TaskFlags extends Flags, ChangeFlags {
   readonly json?: boolean;
   readonly workdir?: string;
   readonly status?: string;
@@ -47,6 +48,14 @@ export async function runTasks(action: TaskAction, typed: string, flags: TaskFla
       return decide(bridge, id, { decision: 'deny', requestId, reason: flags.reason }, output);
     case 'cancel':
       return cancelTask(bridge, id, output);
+    case 'diff':
+      return showDiff(bridge, id, output);
+    case 'apply':
+      return applyTask(bridge, id, flags, output);
+    case 'discard':
+      return discardTask(bridge, id, flags, output);
+    case 'undo':
+      return undoTask(bridge, id, flags, output);
   }
 }
 

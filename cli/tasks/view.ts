@@ -1,9 +1,11 @@
 import type { Bridge } from '../../contract/bridge.js';
+import type { CopiesUse } from '../../contract/copies.js';
 import { MAX_WAIT_SECONDS } from '../../contract/limits.js';
 import type { MethodInput } from '../../contract/methods.js';
 import { findWorkdir } from '../../contract/policy.js';
 import { isTerminal, type TaskSummary, type TaskView } from '../../contract/tasks.js';
 import type { Output } from '../terminal/output.js';
+import { describeCopiesUse } from './changes.js';
 import { describeEvent, describeTask, describeTasks, describeWaiting } from './describe.js';
 
 const MAX_PAGE = 100;
@@ -19,11 +21,13 @@ export async function listTasks(
 ): Promise<void> {
   const tasks: TaskSummary[] = [];
   let cursor: string | undefined;
+  let copies: CopiesUse | undefined;
   do {
     const pageLimit = Math.min(limit - tasks.length, MAX_PAGE);
     const page = await bridge.call('task.list', { workdir, status, cursor, limit: pageLimit });
     tasks.push(...page.tasks);
     cursor = page.next_cursor ?? undefined;
+    copies = page.copies;
   } while (cursor && tasks.length < limit);
 
   if (tasks.length === 0 && workdir !== undefined) {
@@ -32,7 +36,8 @@ export async function listTasks(
   }
   const listing = tasks.length > 0 ? describeTasks(tasks) : 'No tasks.';
   const more = cursor ? '\n\nThere are older tasks. Raise --limit to see them.' : '';
-  output.print({ tasks, has_more: cursor !== undefined }, listing + more);
+  const use = copies ? `\n\n${describeCopiesUse(copies)}` : '';
+  output.print({ tasks, has_more: cursor !== undefined, copies }, listing + more + use);
 }
 
 export async function showTask(bridge: Bridge, id: string, output: Output): Promise<void> {

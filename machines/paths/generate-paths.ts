@@ -15,6 +15,8 @@ export interface Model<Context = never> {
   readonly machine: AnyStateMachine;
   /** No port is ever called while paths are generated. */
   readonly input: unknown;
+  /** Each adds the paths through the states that `input` does not reach. */
+  readonly otherInputs?: readonly unknown[];
   /** Samples for each event that carries data. An event type may be changed, to fill in a `*`. */
   payloads(context: Context): Payloads;
   /** The part of the context that decides what can happen next. It must have finitely many values. */
@@ -74,14 +76,19 @@ export function generatePaths<Context>(model: Model<Context>): Path[] {
     return ending;
   }
 
-  const graph = getAdjacencyMap(model.machine, options) as Record<string, Edges>;
-  return shortestPaths({}).flatMap(({ end, path }) =>
-    Object.values(graph[end]?.transitions ?? {}).map(({ event, state }) => [
-      ...path,
-      toStep(event, state),
-      ...endingFrom(state),
-    ]),
-  );
+  const covered = new Set<string>();
+  return [model.input, ...(model.otherInputs ?? [])].flatMap((input) => {
+    const graph = getAdjacencyMap(model.machine, { ...options, input }) as Record<string, Edges>;
+    const starts = shortestPaths({ input }).filter(({ end }) => !covered.has(end));
+    for (const { end } of starts) covered.add(end);
+    return starts.flatMap(({ end, path }) =>
+      Object.values(graph[end]?.transitions ?? {}).map(({ event, state }) => [
+        ...path,
+        toStep(event, state),
+        ...endingFrom(state),
+      ]),
+    );
+  });
 }
 
 const isDone = (snapshot: AnyMachineSnapshot): boolean => snapshot.status === 'done';

@@ -19,8 +19,10 @@ const MAX_REQUESTS = 2;
 
 const task: Model<TaskContext> = {
   machine: taskMachine,
-  input: {},
-  summarise: ({ requests, heldOutcome }) => ({
+  input: { needsCopy: false },
+  otherInputs: [{ needsCopy: true }],
+  summarise: ({ requests, heldOutcome, needsCopy }) => ({
+    needsCopy,
     requests: requests.map(({ id }) => id),
     held: heldOutcome?.status,
   }),

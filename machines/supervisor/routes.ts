@@ -9,6 +9,8 @@ const ROUTES = {
   'command.run': 'starts',
   'runtime.models': 'starts',
   'task.undo': 'starts',
+  'task.apply': 'starts',
+  'task.discard': 'starts',
   'task.approval.respond': 'commands',
   'task.question.answer': 'commands',
   'task.message.send': 'commands',

@@ -1,3 +1,4 @@
+import { ServerFsError } from '../../contract/errors.js';
 import type { Fault } from '../../contract/outcome.js';
 
 const CONTINUE = 'Submit again with continue_from_task_id to go on from there.';
@@ -28,6 +29,15 @@ export const FAULTS = {
     code: 'AGENT_RUNTIME_NOT_READY',
     message: 'The agent did not take the prompt in time. Check it with `serverfs doctor`.',
   },
+  notCopied: {
+    code: 'COPY_FAILED',
+    message:
+      'The private copy was not ready in time. Submit with a smaller `path`, or without isolated.',
+  },
+  notSetUp: {
+    code: 'COPY_SETUP_FAILED',
+    message: "The owner's set-up command did not end in time, so the agent was not started.",
+  },
   silent: {
     code: 'AGENT_PROVIDER_DISCONNECTED',
     message: `The agent was silent for longer than its idle limit. ${CONTINUE}`,
@@ -38,3 +48,12 @@ export const FAULTS = {
       "The agent's processes may still be running. If the workdir stays blocked, run `serverfs recover` on the server.",
   },
 } satisfies Record<string, Fault>;
+
+/** Why a step of making a private copy has failed. */
+export const copyFaultOf = ({ event: { error } }: { event: { error: unknown } }): Fault =>
+  error instanceof ServerFsError
+    ? { code: error.code, message: error.message }
+    : {
+        code: 'COPY_FAILED',
+        message: "The private copy could not be made. The Bridge's log says why.",
+      };

@@ -10,6 +10,9 @@ export const taskSetup = setup({
   types: {} as { input: TaskInput; context: TaskContext; events: TaskEvent },
 
   actors: {
+    makeCopy: fromStep(({ ports }: TaskContext, signal) => ports.makeCopy(signal)),
+    setUpCopy: fromStep(({ ports }: TaskContext, signal) => ports.setUpCopy(signal)),
+    removeCopy: fromStep(({ ports }: TaskContext) => ports.removeCopy()),
     snapshotBefore: fromStep(({ ports }: TaskContext, signal) => ports.snapshot('before', signal)),
     snapshotAfter: fromStep(({ ports }: TaskContext, signal) => ports.snapshot('after', signal)),
     advise: fromStep((context: TaskContext, signal) =>
@@ -27,6 +30,7 @@ export const taskSetup = setup({
   },
 
   guards: {
+    needsCopy: ({ context }) => context.needsCopy,
     approvalIsNext: ({ context }) => context.requests[0]?.kind === 'approval',
     questionIsNext: ({ context }) => context.requests[0]?.kind === 'question',
     isProven: ({ event }) => 'output' in event && event.output === true,
@@ -41,6 +45,7 @@ export const taskSetup = setup({
   actions: {
     recordStarting: ({ context }) => context.ports.recordStatus('starting'),
     recordRunning: ({ context }) => context.ports.recordStatus('running'),
+    noteCopyReady: assign({ needsCopy: false }),
     launchProvider: ({ context, self }) => context.ports.launchProvider((e) => self.send(e)),
     detachProvider: ({ context }) => context.ports.detachProvider(),
     steerProvider: ({ context, event }) => {

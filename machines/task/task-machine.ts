@@ -1,6 +1,6 @@
 import type { Fault } from '../../contract/outcome.js';
 import { step } from '../step.js';
-import { FAULTS } from './faults.js';
+import { copyFaultOf, FAULTS } from './faults.js';
 import { taskSetup } from './setup.js';
 
 const CLEANUP = '#task.cleanup';
@@ -8,6 +8,10 @@ const CLEANUP = '#task.cleanup';
 const interrupt = (params: Fault) => ({ type: 'recordInterrupted', params }) as const;
 const fail = (params: Fault) => ({ type: 'holdFailure', params }) as const;
 const faultOf = ({ event }: { event: { fault: Fault } }): Fault => event.fault;
+const COPY_FAILED = {
+  target: CLEANUP,
+  actions: { type: 'holdFailure', params: copyFaultOf },
+} as const;
 
 /** One task, from the moment that it is stored. Every way out of `live` leads through `cleanup`. */
 export const taskMachine = taskSetup.createMachine({
@@ -29,12 +33,28 @@ export const taskMachine = taskSetup.createMachine({
           states: {
             snapshotting: {
               description: 'Notes what the workdir holds, for diff and undo. Never fails the task.',
+              always: { guard: 'needsCopy', target: 'copying' },
               invoke: {
                 ...step('snapshotBefore'),
                 onDone: 'launching',
                 onError: 'launching',
               },
               after: { snapshotLimit: 'launching' },
+            },
+            copying: {
+              description: 'Makes the private copy of an isolated task.',
+              invoke: { ...step('makeCopy'), onDone: 'settingUp', onError: COPY_FAILED },
+              after: { copyLimit: { target: CLEANUP, actions: fail(FAULTS.notCopied) } },
+            },
+            settingUp: {
+              description:
+                "Runs the owner's set-up command in the copy, and notes what it then holds.",
+              invoke: {
+                ...step('setUpCopy'),
+                onDone: { target: 'launching', actions: 'noteCopyReady' },
+                onError: COPY_FAILED,
+              },
+              after: { setUpLimit: { target: CLEANUP, actions: fail(FAULTS.notSetUp) } },
             },
             launching: {
               description: 'Starts the provider under its guard, and hands it the prompt.',
@@ -165,12 +185,18 @@ export const taskMachine = taskSetup.createMachine({
         },
         snapshotting: {
           description: 'Notes what the task left, while the lease is still held.',
+          always: { guard: 'needsCopy', target: 'removing' },
           invoke: {
             ...step('snapshotAfter'),
             onDone: '#task.done',
             onError: '#task.done',
           },
           after: { snapshotLimit: '#task.done' },
+        },
+        removing: {
+          description: 'Removes a private copy that was never ready, and so holds no work.',
+          invoke: { ...step('removeCopy'), onDone: '#task.done', onError: '#task.done' },
+          after: { removeLimit: '#task.done' },
         },
       },
     },

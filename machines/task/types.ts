@@ -21,8 +21,16 @@ export type UserEvent =
 
 export type TaskEvent = ProviderEvent | UserEvent | { type: 'shutdown' };
 
+/** For the first task in a private copy. */
+export interface CopyPorts {
+  makeCopy(signal: AbortSignal): Promise<void>;
+  /** Runs the owner's set-up command, and takes the snapshot that the work is compared with. */
+  setUpCopy(signal: AbortSignal): Promise<void>;
+  removeCopy(): Promise<void>;
+}
+
 /** Everything that a task does to the world. The machine decides when; these only do. */
-export interface TaskPorts {
+export interface TaskPorts extends CopyPorts {
   recordStatus(status: 'starting' | 'running'): void;
   recordOutcome(outcome: Outcome): void;
   /** Cleanup is over, so a later Bridge has nothing to do for this task. */
@@ -50,6 +58,8 @@ export interface TaskPorts {
 export interface TaskInput {
   readonly id: string;
   readonly ports: TaskPorts;
+  /** True for as long as the task has a private copy to make. */
+  readonly needsCopy: boolean;
   readonly timeoutMs: number;
   readonly requestTimeoutMs: number;
   readonly idleTimeoutMs: number | undefined;

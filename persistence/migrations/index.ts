@@ -3,6 +3,7 @@ import { adoptTaskTables } from './001-task-tables.js';
 import { addTaskDetails } from './002-task-details.js';
 import { addTaskOptions } from './003-task-options.js';
 import { addFolderId } from './004-folder-id.js';
+import { addCopies } from './005-copies.js';
 
 /** `user_version` counts how many of these have run. Add to the end; never change a released one. */
 export const MIGRATIONS: readonly ((database: Database) => void)[] = [
@@ -10,6 +11,7 @@ export const MIGRATIONS: readonly ((database: Database) => void)[] = [
   addTaskDetails,
   addTaskOptions,
   addFolderId,
+  addCopies,
 ];
 
 export const schemaVersion = (database: Database): number =>

@@ -45,6 +45,7 @@ const claude: RuntimeDefinition<ClaudeSettings> = {
     'CLAUDE.md',
     'CLAUDE.local.md',
   ],
+  localSettings: ['.claude/settings.local.json', 'CLAUDE.local.md'],
   settings: SETTINGS,
   loadAdapter: async (settings, env) => (await import('./adapter.js')).createAdapter(settings, env),
   loadLiveCheck: async (_settings, env) => (await import('./live-check.js')).createLiveCheck(env),

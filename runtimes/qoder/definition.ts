@@ -25,6 +25,7 @@ const qoder: RuntimeDefinition = {
   },
   routingHint: 'The prompt asks for Qoder, or needs one of its own features.',
   ownFiles: ['.qoder', '.qoder.json', '.agents', '.mcp.json', 'AGENTS.md', 'AGENTS.local.md'],
+  localSettings: ['.qoder/settings.local.json', 'AGENTS.local.md'],
   loadAdapter: async (settings, env) => (await import('./adapter.js')).createAdapter(settings, env),
   loadLiveCheck: async (settings, env) =>
     (await import('./live-check.js')).createLiveCheck(settings, env),

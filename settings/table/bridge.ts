@@ -37,6 +37,13 @@ export const BRIDGE = {
     default: 'chat',
     text: 'With `owner`, only `serverfs tasks` can [approve](tasks.md#only-the-owner-approves). The chat can still deny and cancel',
   },
+  maxCopiesBytes: {
+    name: 'AGENT_MAX_COPIES_BYTES',
+    schema: count,
+    json: { key: 'max_copies_bytes', schema: jsonCount },
+    default: 10 * 2 ** 30,
+    text: 'No new [private copy](copies.md) is made that would take their disk use past this',
+  },
   notifyUrl: {
     name: 'NOTIFY_URL',
     schema: httpUrl,

@@ -24,3 +24,13 @@ export const COMMANDS = {
     text: 'A [command](commands.md) that the chat may run, in workdirs that are writable',
   },
 } satisfies SettingTable;
+
+export const SET_UP = {
+  setUpCommand: {
+    name: 'AGENT_SETUP_COMMAND',
+    scope: 'inherited',
+    schema: commandLine,
+    json: { key: 'setup_command', schema: z.string().pipe(commandLine) },
+    text: 'Runs in each new [private copy](copies.md) before its agent, as `npm ci` might',
+  },
+} satisfies SettingTable;

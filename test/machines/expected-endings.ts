@@ -14,6 +14,8 @@ const STORED_AT_ONCE = {
 const STORED_WHEN_FREE = {
   'provider.completed': 'succeeded',
   'provider.failed': 'failed AGENT_PROVIDER_ERROR',
+  copyLimit: 'failed COPY_FAILED',
+  setUpLimit: 'failed COPY_SETUP_FAILED',
   launchLimit: 'failed AGENT_RUNTIME_NOT_READY',
   idleLimit: 'failed AGENT_PROVIDER_DISCONNECTED',
 };
@@ -40,7 +42,8 @@ export function expectedStatuses(path: Path): string[] {
   const shown = () => (requests[0]?.isReady ? requests[0] : undefined);
   const remove = (id: string) => (requests = requests.filter((request) => request.id !== id));
 
-  function whileLive(name: string, event: Path[number]['event']) {
+  function whileLive(event: Path[number]['event']) {
+    const { kind, name } = parseEvent(event);
     if (name === 'provider.started') hasStarted = true;
     // An approval is shown only after its advice, or the lack of it.
     if (name === 'provider.asked')
@@ -53,12 +56,13 @@ export function expectedStatuses(path: Path): string[] {
     }
     if (name === 'provider.failed' && shown()) stored = FAILED_WHILE_ASKING;
     stored ??= STORED_AT_ONCE[name];
-    held = STORED_WHEN_FREE[name];
+    const hasCopyFailed = kind === 'error' && ['makeCopy', 'setUpCopy'].includes(name);
+    held = STORED_WHEN_FREE[hasCopyFailed ? 'copyLimit' : name];
   }
 
   return path.map(({ event }, index) => {
     const { name } = parseEvent(event);
-    if (!stored && !held) whileLive(name, event);
+    if (!stored && !held) whileLive(event);
     if (name === 'endProcesses') isProvenGone = event.output === true;
 
     if (stored) return stored;
@@ -66,6 +70,15 @@ export function expectedStatuses(path: Path): string[] {
     if (!held && shown()) return `waiting_for_${shown()!.kind}`;
     return hasStarted ? 'running' : 'starting';
   });
+}
+
+/** Whether the path is that of a task with a private copy to make. */
+export const isIsolated = (path: Path) => (path[0]!.summary as { needsCopy: boolean }).needsCopy;
+
+/** A copy is kept if it became ready, since it may hold work, and is removed if it did not. */
+export function expectedCopy(path: Path) {
+  if (!isIsolated(path)) return 'none';
+  return path.some(({ event }) => event.type === 'xstate.done.actor.setUpCopy') ? 'ready' : 'removed';
 }
 
 /** A caller that has cancelled wants no answer. Otherwise the first thing to end the work counts. */

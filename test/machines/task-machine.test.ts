@@ -7,7 +7,7 @@ import { MODELS } from '../../machines/paths/models.js';
 import { taskMachine } from '../../machines/task/task-machine.js';
 import type { TaskPorts } from '../../machines/task/types.js';
 import { assertTransition } from '../../persistence/task-changes.js';
-import { describeStatus, ENDINGS, expectedStatuses } from './expected-endings.js';
+import { describeStatus, ENDINGS, expectedCopy, expectedStatuses, isIsolated } from './expected-endings.js';
 import { Clock, createReplayer, createSteps, describePath, eventsIn, timeUntil } from './replay.js';
 
 const HOUR = 3_600_000;
@@ -22,6 +22,7 @@ function createWorld() {
     launches: 0,
     /** `doomed`: the guard has been told to end it, and holds the lease until it has. */
     agent: 'none' as 'none' | 'alive' | 'doomed' | 'gone',
+    copy: 'none' as 'none' | 'unfinished' | 'ready' | 'removed',
     hasLease: true,
     isSettled: false,
     shown: undefined as string | undefined,
@@ -57,7 +58,22 @@ function createWorld() {
       require(world.hasLease && world.agent !== 'alive', 'snapshots are of a still workdir');
       return steps.begin(moment === 'before' ? 'snapshotBefore' : 'snapshotAfter', signal);
     },
+    makeCopy(signal) {
+      require(world.hasLease && world.copy === 'none', 'the copy is made once, under its lease');
+      world.copy = 'unfinished';
+      return steps.begin('makeCopy', signal);
+    },
+    async setUpCopy(signal) {
+      await steps.begin('setUpCopy', signal);
+      world.copy = 'ready';
+    },
+    removeCopy() {
+      require(world.hasLease && ['doomed', 'gone'].includes(world.agent), 'nothing runs in a copy that is removed');
+      world.copy = 'removed';
+      return steps.begin('removeCopy');
+    },
     launchProvider(report) {
+      require(world.copy !== 'unfinished', 'no agent starts in an unfinished copy');
       require(world.hasLease && world.agent === 'none', 'the agent starts once, under the lease');
       Object.assign(world, { agent: 'alive', launches: world.launches + 1, report });
     },
@@ -108,6 +124,7 @@ async function walk(
   const timeoutMs = (timeUntil(path, 'deadline', DELAYS) ?? HOUR) + DELAYS.deadline;
   const input = {
     ports,
+    needsCopy: isIsolated(path),
     timeoutMs,
     requestTimeoutMs: DELAYS.requestExpiry,
     idleTimeoutMs: DELAYS.idleLimit,
@@ -120,6 +137,7 @@ async function walk(
       ending: describeStatus(world.statuses.at(-1), world.errorCode),
       terminalStatuses: world.statuses.filter(isTerminal).length,
       agentIsEnded: ['doomed', 'gone'].includes(world.agent),
+      copy: world.copy,
       hasLease: world.hasLease,
       isSettled: world.isSettled,
       requests: [world.shown, ...world.unanswered.keys()],
@@ -131,6 +149,7 @@ async function walk(
     ending: expectedStatuses(path).at(-1),
     terminalStatuses: 1,
     agentIsEnded: true,
+    copy: expectedCopy(path),
     hasLease: false,
     isSettled: true,
     requests: [undefined],
@@ -157,6 +176,8 @@ test('every path ends as it should and cleans up after itself, and together they
 
 test.for([
   ['live.starting.snapshotting', ['cancel']],
+  ['live.starting.copying', ['cancel']],
+  ['live.starting.settingUp', ['cancel']],
   ['live.starting.launching', ['cancel', 'provider.failed']],
   ['live.working.running', WHILE_WORKING],
   ['live.working.advising', WHILE_WORKING],

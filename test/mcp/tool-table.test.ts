@@ -35,7 +35,7 @@ const AGENTS = [
   'cancel_agent_task',
 ];
 const EXTRA_FILES = ['read_text_files', 'move_path', 'copy_file', 'edit_text_files'];
-const EXTRA_AGENTS = ['list_agent_tasks', 'get_agent_task_diff', 'undo_agent_task'];
+const EXTRA_AGENTS = ['list_agent_tasks', 'get_agent_task_diff', 'undo_agent_task', 'apply_agent_task', 'discard_agent_task'];
 
 async function namesWith(flags: Flags, env = {}) {
   const { server, hostedBridge, remoteBridge } = serveSettings(
@@ -57,7 +57,7 @@ test.each([
   [13, { git: true, write: true }, [...FILES, 'inspect_git', 'commit_changes']],
   [15, { extras: true }, [...FILES, ...EXTRA_FILES]],
   [
-    30,
+    32,
     { agents: 'codex', binary: true, extras: true },
     [...FILES, ...BINARY, ...EXTRA_FILES, ...AGENTS, ...EXTRA_AGENTS],
   ],

@@ -43,6 +43,7 @@ HTTPS_PROXY=http://proxy
       socketPath: `${HOME}/socket/bridge.sock`,
       lockDir: `${HOME}/locks`,
       approvals: 'chat',
+      maxCopiesBytes: 10 * 2 ** 30,
       allowedPeerUid: 1000,
       allowedPeerGid: 0,
       workdirs: [

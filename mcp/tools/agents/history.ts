@@ -55,13 +55,7 @@ export const undoAgentTask: AgentTool = (context) =>
     input: METHODS['task.undo'].params.omit({ filters: true }),
     output: METHODS['task.undo'].result,
     async run(args, signal) {
-      const { alias, readOnly, filters } = await workdirOfTask(context, args.task_id, signal);
-      if (readOnly) {
-        throw new ServerFsError(
-          'WORKDIR_READ_ONLY',
-          `${alias} is read-only, so no task can be undone there.`,
-        );
-      }
+      const { filters } = await writableWorkdirOfTask(context, args.task_id, signal);
       return callBridge(context.bridge, 'task.undo', { ...args, filters }, signal);
     },
     audit: (args, result) => ({
@@ -74,11 +68,24 @@ export const undoAgentTask: AgentTool = (context) =>
   });
 
 /** A diff reads files and an undo writes them, so both obey this server's rules for that workdir. */
-async function workdirOfTask(
+export async function workdirOfTask(
   { bridge, workdirs }: AgentContext,
   taskId: string,
   signal: AbortSignal,
 ): Promise<AgentWorkdir> {
   const task = await bridge.call('task.get', { task_id: taskId }, signal);
   return findWorkdir(workdirs, task.workdir_alias);
+}
+
+export async function writableWorkdirOfTask(
+  context: AgentContext,
+  taskId: string,
+  signal: AbortSignal,
+): Promise<AgentWorkdir> {
+  const workdir = await workdirOfTask(context, taskId, signal);
+  if (!workdir.readOnly) return workdir;
+  throw new ServerFsError(
+    'WORKDIR_READ_ONLY',
+    `${workdir.alias} is read-only, so no task can be undone or applied there.`,
+  );
 }

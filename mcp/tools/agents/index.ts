@@ -7,6 +7,7 @@ import {
   respondAgentApproval,
   sendAgentMessage,
 } from './answer.js';
+import { applyAgentTask, discardAgentTask } from './copies.js';
 import { listAgentModels, listAgentRuntimes } from './discover.js';
 import { getAgentTask, readAgentTaskEvents, readAgentTaskResult } from './follow.js';
 import { getAgentTaskDiff, listAgentTasks, undoAgentTask } from './history.js';
@@ -23,6 +24,7 @@ export const createAgentTools = (
       ...(toolGroups.has('agents') ? AGENT_TOOLS : []),
       ...(toolGroups.has('commands') ? COMMAND_TOOLS : []),
       ...(toolGroups.has('taskHistory') ? HISTORY_TOOLS : []),
+      ...(toolGroups.has('copies') ? COPY_TOOLS : []),
     ]),
   ].map((create) => create({ bridge, workdirs, toolGroups }));
 
@@ -49,3 +51,5 @@ const COMMAND_TOOLS = [
 ];
 
 const HISTORY_TOOLS = [listAgentTasks, getAgentTaskDiff, undoAgentTask];
+
+const COPY_TOOLS = [applyAgentTask, discardAgentTask];

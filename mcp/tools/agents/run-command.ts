@@ -3,12 +3,17 @@ import { MAX_WAIT_SECONDS } from '../../../contract/limits.js';
 import { METHODS } from '../../../contract/methods.js';
 import { findCommand, findWorkdir } from '../../../contract/policy.js';
 import { taskView } from '../../../contract/tasks.js';
+import { checkPath } from '../../../files/check-path.js';
 import { resolveDirectory } from '../../../files/resolve-directory.js';
 import { defineTool } from '../../tool.js';
 import { showTask } from './brief.js';
 import { type AgentTool, callBridge, RUNS_AGENT } from './call-bridge.js';
 
 const { params } = METHODS['command.run'];
+
+const input = params.extend({
+  wait_seconds: params.shape.wait_seconds.unwrap().default(MAX_WAIT_SECONDS),
+});
 
 /** Of the task's view, a command's caller needs only these. */
 const reply = z.object({
@@ -25,7 +30,7 @@ const reply = z.object({
     .partial().shape,
 });
 
-export const runCommand: AgentTool = ({ bridge, workdirs }) =>
+export const runCommand: AgentTool = ({ bridge, workdirs, toolGroups }) =>
   defineTool({
     name: 'run_command',
     title: 'Run a named command',
@@ -35,14 +40,15 @@ export const runCommand: AgentTool = ({ bridge, workdirs }) =>
       'it runs nothing else can change that workdir.',
     hints: RUNS_AGENT,
     scopes: ['commands'],
-    input: params.extend({
-      wait_seconds: params.shape.wait_seconds.unwrap().default(MAX_WAIT_SECONDS),
-    }),
+    // `task_id` is optional, so the smaller schema gives values of the same type.
+    input: toolGroups.has('copies') ? input : (input.omit({ task_id: true }) as typeof input),
     output: reply,
     async run(args, signal) {
       const workdir = findWorkdir(workdirs, args.workdir);
       findCommand(workdir, args.name, args.args);
-      const path = resolveDirectory(workdir, args.path);
+      // A private copy may have folders that the workdir lacks.
+      const resolve = args.task_id === undefined ? resolveDirectory : checkPath;
+      const path = args.path && resolve(workdir, args.path);
       const { result: task } = await callBridge(bridge, 'command.run', { ...args, path }, signal);
       return { result: reply.parse({ exit_code: null, output: '', ...showTask(task, true) }) };
     },

@@ -9,7 +9,7 @@ import { runtimeArgument } from './runtime-argument.js';
 
 const { params, result } = METHODS['task.submit'];
 
-const EXTRAS = { effort: true, accept_edits: true } as const;
+const EXTRAS = { effort: true, accept_edits: true, isolated: true } as const;
 
 const fullInput = params.omit({ filters: true }).extend({
   path: params.shape.path
@@ -37,7 +37,7 @@ export const submitAgentTask: AgentTool = (context) => {
       "agent's default. Set a fresh `idempotency_key`, so that a retry starts no second task, and " +
       '`wait_seconds` to get the task back under `task`. The task runs on by itself: follow it ' +
       'with get_agent_task. To carry out what a review proposed, continue it with profile ' +
-      '`workspace-write`. While it may write, file tools cannot change that workdir.',
+      '`workspace-write`. While it may write in a workdir, nothing else can.',
     hints: RUNS_AGENT,
     // Every argument of the extras is optional, so the smaller schema gives values of the same type.
     input: toolGroups.has('taskHistory') ? input : (input.omit(EXTRAS) as typeof input),
@@ -53,6 +53,7 @@ export const submitAgentTask: AgentTool = (context) => {
       path: args.path,
       profile: args.profile,
       accept_edits: args.accept_edits,
+      isolated: args.isolated,
       // Any text is a legal model, so it is logged only if the Bridge accepted it and it looks like an id.
       model: receipt && args.model && PLAIN_MODEL_ID.test(args.model) ? args.model : undefined,
       continue_from_task_id: args.continue_from_task_id ?? undefined,
@@ -80,6 +81,7 @@ async function toRequest(
   return {
     ...checkTask(workdirs, { ...args, path, profile }),
     ...(accept_edits && { accept_edits, filters }),
+    ...(args.isolated && { filters }),
   };
 }
 

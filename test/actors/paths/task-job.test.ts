@@ -1,10 +1,12 @@
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { expect, test, vi } from 'vitest';
+import * as copyPorts from '../../../actors/copy-ports.js';
+import { copyDir, tryLeaseCopy } from '../../../leases/copy-workspace.js';
 import { markerPath } from '../../../leases/marker.js';
 import type { Path } from '../../../machines/paths/generate-paths.js';
 import { MODELS } from '../../../machines/paths/models.js';
-import { describeStatus, ENDINGS, expectedStatuses } from '../../machines/expected-endings.js';
+import { describeStatus, ENDINGS, expectedCopy, expectedStatuses, isIsolated } from '../../machines/expected-endings.js';
 import { timeUntil } from '../../machines/replay.js';
 import { isRunning } from '../../support/processes.js';
 import { submission } from '../../support/puppet-bridge.js';
@@ -15,6 +17,7 @@ import {
   expectEnded,
   forEachPath,
   openPausedBridge,
+  type PausedBridge,
   pauseSnapshots,
   QUESTION,
 } from './paused-bridge.js';
@@ -30,7 +33,7 @@ test('on every path the real task stores what it should, and holds its lease to 
 test('at every ending a real process is ended, and its marker is removed', async () => {
   const root = scratch();
   const launched = paths.filter((path) => path.some(({ state }) => state.endsWith('launching')));
-  const oneEach = ENDINGS.map(
+  const oneEach = ENDINGS.filter((ending) => !ending.includes('COPY')).map(
     (ending) => launched.find((path) => expectedStatuses(path).at(-1) === ending)!,
   );
   await forEachPath(oneEach, (path) => walk(root, path, { withProcess: true }));
@@ -41,6 +44,13 @@ async function walk(root: string, path: Path, { withProcess = false } = {}) {
   const { paused, id, puppets, requests, snapshots } = task;
   const { store, settings } = paused;
   const hasMarker = () => existsSync(markerPath(settings.lockDir, 1));
+  const isFree = () => {
+    if (!isIsolated(path)) return paused.isFree('app');
+    expect(paused.isFree('app'), 'an isolated task leaves the workdir free').toBe(true);
+    const lease = tryLeaseCopy(settings.stateDir, id);
+    lease?.release();
+    return lease !== undefined;
+  };
   const statuses = expectedStatuses(path);
   let pid: number | undefined;
 
@@ -49,9 +59,10 @@ async function walk(root: string, path: Path, { withProcess = false } = {}) {
     if (!(path[index - 1]?.state === 'cleanup.closing' && !puppets[0]))
       await paused.play(event, task.send, DELAYS);
     if (state === 'cleanup.closing' && !puppets[0]) continue;
+    await Promise.allSettled(task.copyWork);
 
     const row = store.tasks.get(id);
-    expect(paused.isFree('app'), 'the lease is held until the task is done').toBe(state === 'done');
+    expect(isFree(), 'the lease is held until the task is done').toBe(state === 'done');
     expect(describeStatus(row.status, row.error_code), 'the stored status').toBe(statuses[index]);
     expect(row.state_path_json?.at(-1), 'the stored state').toBe(state);
     expect(row.pending_request_id !== null, 'a waiting task has a request').toBe(
@@ -84,7 +95,11 @@ async function walk(root: string, path: Path, { withProcess = false } = {}) {
     }
   }
 
-  expect(snapshots, 'one snapshot on each side of the task').toEqual(['before', 'after']);
+  const copy = expectedCopy(path);
+  // The first snapshot of a copy is part of its set-up.
+  const moments = { none: ['before', 'after'], ready: ['after'], removed: [] };
+  expect(snapshots, 'one snapshot on each side of the task').toEqual(moments[copy]);
+  expect(existsSync(copyDir(settings.stateDir, id)), 'only a ready copy stays').toBe(copy === 'ready');
   expect(
     puppets.flatMap(({ messages }) => messages),
     'the agent got each message',
@@ -120,7 +135,8 @@ async function submitTask(root: string, path: Path) {
   const snapshots = pauseSnapshots(paused, (moment) =>
     moment === 'before' ? 'snapshotBefore' : 'snapshotAfter',
   );
-  const { task_id } = await bridge.call('task.submit', submission());
+  const copyWork = pauseCopyPorts(paused);
+  const { task_id } = await bridge.call('task.submit', submission({ isolated: isIsolated(path) }));
 
   const requests = new Map();
   const messages: string[] = [];
@@ -173,5 +189,26 @@ async function submitTask(root: string, path: Path) {
   };
 
   const send = (event) => moves[event.type](event);
-  return { paused, id: task_id, puppets, requests, messages, snapshots, send };
+  return { paused, id: task_id, puppets, requests, messages, snapshots, copyWork, send };
+}
+
+const { bindCopyPorts } = copyPorts;
+
+/** The copy is really made and removed, but each step ends only when the path says so. */
+function pauseCopyPorts({ steps, store }: PausedBridge) {
+  const work: Promise<void>[] = [];
+  vi.spyOn(copyPorts, 'bindCopyPorts').mockImplementation((services, task, journal) => {
+    const real = bindCopyPorts(services, task, journal);
+    return {
+      ...real,
+      makeCopy: (signal) => (work.push(real.makeCopy(signal)), steps.begin('makeCopy', signal)),
+      removeCopy: () => (work.push(real.removeCopy()), steps.begin('removeCopy')),
+      async setUpCopy(signal) {
+        await steps.begin('setUpCopy', signal);
+        store.copies.update(task.row.task_id, { state: 'ready' });
+      },
+      tidyCopy: async () => {},
+    };
+  });
+  return work;
 }

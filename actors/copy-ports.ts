@@ -1,0 +1,90 @@
+import { join } from 'node:path';
+import { measureCopy } from '../bridge/copies/disk-use.js';
+import { makeCopy } from '../bridge/copies/make-copy.js';
+import { removeCopy } from '../bridge/copies/remove-copy.js';
+import { runSetUp } from '../bridge/copies/set-up-copy.js';
+import type { Journal } from '../bridge/tasks/journal.js';
+import { messageOf, ServerFsError, systemCodeOf } from '../contract/errors.js';
+import { TASK_VARIABLE } from '../leases/suspects.js';
+import { createProcessScope, type ProcessScope } from '../linux/guard/process-scope.js';
+import type { CopyPorts } from '../machines/task/types.js';
+import { timestamp } from '../persistence/sql.js';
+import type { Services } from './services.js';
+import type { AcceptedTask } from './task-job.js';
+
+export interface CopyBinding extends CopyPorts {
+  /** Ends the set-up command's processes. Resolves with whether they are proven gone. */
+  readonly endSetUp: () => Promise<boolean>;
+  /** After any task in a copy: notes its size, and frees the memory that described it. */
+  readonly tidyCopy: (signal: AbortSignal) => Promise<void>;
+}
+
+/** Binds those of the task machine's ports that work on a private copy. */
+export function bindCopyPorts(
+  services: Services,
+  task: AcceptedTask,
+  journal: Journal,
+): CopyBinding {
+  const { settings, store, snapshots } = services;
+  const { row, workspace, lease, mask, submission, copy } = task;
+  const id = row.task_id;
+  let scope: ProcessScope | undefined;
+  let copying: Promise<void> | undefined;
+
+  function throwWorded(error: unknown): never {
+    if (error instanceof ServerFsError)
+      throw new ServerFsError(error.code, mask.prose(error.message));
+    services.log.warn('copy_failed', { task_id: id, cause: messageOf(error) });
+    const cause = systemCodeOf(error) ?? 'an unexpected fault';
+    throw new ServerFsError(
+      'COPY_FAILED',
+      `The private copy could not be made (${cause}). Check the disk of the server's state folder.`,
+    );
+  }
+
+  async function setUp(signal: AbortSignal): Promise<void> {
+    const [file, ...args] = workspace.workdir.setUpCommand ?? [];
+    if (file !== undefined) {
+      scope = createProcessScope(lease?.forGuard(row, timestamp()));
+      const cwd = join(workspace.root, copy?.scope ?? '');
+      await runSetUp(
+        { file, args, cwd, env: { ...settings.agentEnv, ...task.env, [TASK_VARIABLE]: id } },
+        scope.spawn,
+      );
+      await measureCopy(services, id, signal);
+    }
+    // Without this snapshot the task's work could never be applied, so it is no optional step here.
+    const coverage = await snapshots.capture(workspace, id, 'before', signal, {
+      taskPath: row.relative_cwd,
+    });
+    signal.throwIfAborted();
+    if (!coverage || coverage.coverage === 'unavailable') {
+      throw new ServerFsError(
+        'COPY_FAILED',
+        `The private copy could not be described. ${coverage?.reason ?? ''}`,
+      );
+    }
+    journal.undoCovers(coverage);
+    store.commitToDisk(() => store.copies.update(id, { state: 'ready' }));
+  }
+
+  return {
+    async makeCopy(signal) {
+      if (!copy) return;
+      const request = { copy, workspace, taskPath: row.relative_cwd, filters: submission.filters };
+      copying = makeCopy(services, request, signal);
+      await copying.catch(throwWorded);
+    },
+    setUpCopy: (signal) => setUp(signal).catch(throwWorded),
+    async removeCopy() {
+      await Promise.allSettled([copying]);
+      await removeCopy(services, id);
+    },
+    endSetUp: async () => scope?.end() ?? true,
+    async tidyCopy(signal) {
+      if (!copy) return;
+      snapshots.store.dropBaseline(workspace.root);
+      await measureCopy(services, copy.copy_id, signal);
+    },
+  };
+}

@@ -1,0 +1,36 @@
+import { messageOf } from '../contract/errors.js';
+import type { Root } from './root.js';
+
+type Discard = (copyId: string) => Promise<unknown>;
+
+/** A removal that failed is tried again after this long. */
+const RETRY_AFTER_MS = 600_000;
+
+/**
+ * Gives a function that removes the copies which are no longer anybody's: those whose making or
+ * removal was cut short, and the `expired` ones, whose tasks are all past retention.
+ */
+export function createCopyTidier(
+  root: Root,
+  discard: Discard,
+): (expired: readonly string[]) => void {
+  const triedAt = new Map<string, number>();
+
+  async function remove(id: string): Promise<void> {
+    if (performance.now() - (triedAt.get(id) ?? -Infinity) < RETRY_AFTER_MS) return;
+    triedAt.set(id, performance.now());
+    await discard(id);
+    triedAt.delete(id);
+  }
+
+  return (expired) => {
+    const unfinished = root.store.copies
+      .onDisk()
+      .filter(({ copy_id, state }) => state !== 'ready' && !root.supervisor.isLive(copy_id));
+    for (const id of [...unfinished.map(({ copy_id }) => copy_id), ...expired]) {
+      remove(id).catch((error: unknown) =>
+        root.log.warn('copy_not_removed', { task_id: id, cause: messageOf(error) }),
+      );
+    }
+  };
+}

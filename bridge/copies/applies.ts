@@ -1,0 +1,65 @@
+// The history of a copy's applies. Each is a record in the snapshot store, whose own state says
+// whether it is in the workdir now, so a crash can never leave two accounts of that.
+import type { Isolation } from '../../contract/copies.js';
+import type { CopyRow } from '../../persistence/copies.js';
+import type { CopyServices } from './services.js';
+
+export interface Apply {
+  /** The record of what it changed in the workdir, which undo and redo work on. */
+  readonly key: string;
+  /** The record of what the copy held by then. */
+  readonly sourceKey: string;
+  /** It brought the work of this many of the copy's first tasks. */
+  readonly taskCount: number;
+  readonly state: 'applied' | 'undone' | 'partial';
+}
+
+export const applyKeys = (id: string, index: number): Pick<Apply, 'key' | 'sourceKey'> => ({
+  key: `${id}.apply${index}`,
+  sourceKey: `${id}.source${index}`,
+});
+
+/** The record of what a copy held when it was discarded. */
+export const lastKey = (id: string): string => `${id}.last`;
+
+/** Every record that a copy may have beside those of its tasks. */
+export const recordKeysOf = ({ copy_id: id, applies_json: applies }: CopyRow): string[] => [
+  lastKey(id),
+  ...[...applies, 0].flatMap((_, index) => Object.values(applyKeys(id, index))),
+];
+
+/** Oldest first. Those that are applied come before those that are not. */
+export const appliesOf = ({ snapshots }: CopyServices, copy: CopyRow): Apply[] =>
+  copy.applies_json.map((taskCount, index) => {
+    const keys = applyKeys(copy.copy_id, index);
+    const state = snapshots.viewOf(keys.key)?.state ?? 'undone';
+    const settled = state === 'redone' ? 'applied' : 'undone';
+    return { ...keys, taskCount, state: state.startsWith('partly') ? 'partial' : settled };
+  });
+
+/** The apply that first brought this task's work, if there has been one. */
+export function applyOfTask(
+  services: CopyServices,
+  copy: CopyRow,
+  taskId: string,
+): Apply | undefined {
+  const position = services.store.copies.tasksIn(copy.copy_id).indexOf(taskId);
+  return appliesOf(services, copy).find(({ taskCount }) => position < taskCount);
+}
+
+export function isolationOf(
+  services: CopyServices,
+  copyId: string | null,
+  taskId: string,
+): Isolation {
+  if (copyId === null) return {};
+  const copy = services.store.copies.get(copyId);
+  return {
+    isolated: true,
+    applied: applyOfTask(services, copy, taskId)?.state === 'applied',
+    discarded: isDiscarded(copy),
+  };
+}
+
+export const isDiscarded = ({ state }: CopyRow): boolean =>
+  state === 'removing' || state === 'gone';

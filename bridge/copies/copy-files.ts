@@ -1,0 +1,202 @@
+import { chmodSync, constants, mkdirSync, rmdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { copyFile } from 'node:fs/promises';
+import { IgnoreRules } from '../../files/ignore/rules.js';
+import { Pacer } from '../../files/pacer.js';
+import { isWithin, joinPath } from '../../files/path.js';
+import { DirectoryHandle } from '../../linux/directory-handle.js';
+import type { Status } from '../../linux/statx.js';
+import type { Folder } from '../../settings/settings.js';
+import { namesIn, readContent, unlessUnreadable } from '../snapshots/read-workdir.js';
+import type { Store } from '../snapshots/store.js';
+import { type Covered, kindOf, permissionsOf, type Tree } from '../snapshots/tree.js';
+import { isReserved, mayCopy, type PathTest } from '../snapshots/visibility.js';
+import type { IncludeList } from './include-list.js';
+
+export interface CopyOrder {
+  readonly from: Folder;
+  /** An empty folder that stands for the root of `from`. */
+  readonly to: string;
+  readonly scope: string;
+  readonly taskPath: string;
+  readonly included: IncludeList;
+  readonly store: Store;
+  /** Hears of each file's size before it is written, and throws if there is no room. */
+  readonly spend: (bytes: number) => void;
+  readonly signal: AbortSignal;
+}
+
+interface Place {
+  readonly from: DirectoryHandle;
+  readonly to: DirectoryHandle;
+  readonly path: string;
+  readonly rules: IgnoreRules;
+  /** `included` is an ignored folder that is copied whole, and `searched` one that is not. */
+  readonly kind: 'plain' | 'included' | 'searched';
+}
+
+/**
+ * Copies what git does not ignore. It notes each file as a snapshot would, so that the copy's first
+ * snapshot need not read any again.
+ */
+export class FileCopier {
+  /** By hash. */
+  readonly trees = new Map<string, Tree>();
+  /** The ignored or unreadable paths that were not copied. */
+  readonly lacking: string[] = [];
+  /** The folders that have a `.git`. */
+  readonly repositories: string[] = [];
+  readonly #order: CopyOrder;
+  readonly #pacer: Pacer;
+  readonly #mayStore: PathTest;
+
+  constructor(order: CopyOrder) {
+    this.#order = order;
+    this.#pacer = new Pacer(order.signal);
+    this.#mayStore = mayCopy(order.from);
+  }
+
+  /** Gives the hash of the root's tree. */
+  run(): Promise<string> {
+    const { from, to } = this.#order;
+    const rules = IgnoreRules.at(from.root, { evenWithoutRepository: true }).admitted();
+    const handles = { from: DirectoryHandle.open(from.root), to: DirectoryHandle.open(to) };
+    return this.#folder({ ...handles, path: '', rules, kind: 'plain' });
+  }
+
+  /** Closes both handles. */
+  async #folder(place: Place, names?: readonly string[]): Promise<string> {
+    try {
+      const entries: Covered[] = [];
+      for (const name of names ?? namesIn(place.from)) {
+        if (this.#pacer.due) await this.#pacer.rest();
+        const found = this.#entry(place, name);
+        const entry = found instanceof Promise ? await found : found;
+        if (entry) entries.push(entry);
+      }
+      const hash = this.#order.store.objects.putJson({ entries });
+      this.trees.set(hash, { entries });
+      return hash;
+    } finally {
+      place.from.close();
+      place.to.close();
+    }
+  }
+
+  #entry(place: Place, name: string): Covered | undefined | Promise<Covered | undefined> {
+    const { from, scope } = this.#order;
+    const path = joinPath(place.path, name);
+    // Above the copied folder, only the way to it and the ignore rules that reach it are wanted.
+    if (!isWithin(path, scope) && !isWithin(scope, path) && name !== '.gitignore') return undefined;
+    if (name === '.git') return void this.repositories.push(place.path);
+    const isStored = this.#mayStore(path);
+    if (!isStored && isReserved(from, path)) return undefined;
+
+    const status = unlessUnreadable(() => place.from.statusOf(name));
+    const kind = status && kindOf(status);
+    const role = kind && this.#roleOf(place, name, kind === 'directory');
+    if (role !== 'plain' && role !== 'included' && place.kind !== 'searched')
+      this.lacking.push(path);
+    if (!status || !kind || kind === 'special' || role === 'ignored' || !role) return undefined;
+    if (kind === 'directory') return this.#subfolder(place, name, status, role);
+    return this.#file(place, name, { kind, status }, isStored && role === 'plain');
+  }
+
+  #roleOf(
+    { path: above, rules, kind }: Place,
+    name: string,
+    isDirectory: boolean,
+  ): Place['kind'] | 'ignored' {
+    const { included, scope, taskPath } = this.#order;
+    const path = joinPath(above, name);
+    if (kind === 'included') return kind;
+    if (isWithin(taskPath, path) || !isWithin(path, scope)) return 'plain';
+    if (kind === 'plain' && !rules.ignores(name, isDirectory)) return kind;
+    const inScope = scope === '' ? path : path.slice(scope.length + 1);
+    if (included.has(inScope, isDirectory)) return 'included';
+    return isDirectory && included.mayHaveInside(inScope) ? 'searched' : 'ignored';
+  }
+
+  async #subfolder(
+    parent: Place,
+    name: string,
+    status: Status,
+    kind: Place['kind'],
+  ): Promise<Covered | undefined> {
+    const path = joinPath(parent.path, name);
+    const from = unlessUnreadable(() => parent.from.openReadableSubdirectory(name));
+    if (!from) return void this.lacking.push(path);
+    let place: Place;
+    let names: string[];
+    try {
+      names = namesIn(from);
+      const inner = parent.rules.enter(name, names);
+      const rules = isWithin(this.#order.taskPath, path) ? inner.admitted() : inner;
+      mkdirSync(parent.to.pathOf(name), 0o700);
+      place = { from, to: parent.to.openReadableSubdirectory(name), path, rules, kind };
+    } catch (error) {
+      from.close();
+      throw error;
+    }
+    const hash = await this.#folder(place, names);
+    if (kind === 'searched' && removeIfEmpty(parent.to, name)) return undefined;
+    chmodSync(parent.to.pathOf(name), permissionsOf(status));
+    if (kind !== 'plain' || !this.#mayStore(path)) return undefined;
+    return { name, status: parent.to.statusOf(name), settled: false, kind: 'directory', hash };
+  }
+
+  #file(
+    { from, to, path }: Place,
+    name: string,
+    { kind, status }: { kind: 'file' | 'link'; status: Status },
+    isNoted: boolean,
+  ): Covered | undefined | Promise<undefined> {
+    const { store, spend } = this.#order;
+    const { maxFileBytes } = store.limits;
+    const lack = (): undefined => void this.lacking.push(joinPath(path, name));
+    spend(status.size);
+    if (status.size > maxFileBytes)
+      return copyLarge(from, to, name).then((isCopied) => (isCopied ? undefined : lack()));
+
+    const bytes = unlessUnreadable(() => readContent(from, name, kind, Infinity));
+    if (!bytes) return lack();
+    const [target, mode] = [to.pathOf(name), permissionsOf(status)];
+    if (kind === 'link') symlinkSync(bytes, target);
+    else writeFileSync(target, bytes, { flag: 'wx', mode });
+    let copied = to.statusOf(name);
+    if (copied.mode !== status.mode) {
+      chmodSync(target, mode);
+      copied = to.statusOf(name);
+    }
+    if (!isNoted) return undefined;
+    return { name, status: copied, settled: true, kind, hash: store.objects.put(bytes) };
+  }
+}
+
+/** False if the file may not be read, or is no longer one. */
+async function copyLarge(
+  from: DirectoryHandle,
+  to: DirectoryHandle,
+  name: string,
+): Promise<boolean> {
+  const entry = unlessUnreadable(() => from.openEntry(name));
+  const source = entry?.stat().isFile()
+    ? unlessUnreadable(() => entry.openForReading())
+    : undefined;
+  entry?.close();
+  if (!source) return false;
+  try {
+    await copyFile(DirectoryHandle.from(source).path, to.pathOf(name), constants.COPYFILE_FICLONE);
+    return true;
+  } finally {
+    source.close();
+  }
+}
+
+function removeIfEmpty(parent: DirectoryHandle, name: string): boolean {
+  try {
+    rmdirSync(parent.pathOf(name));
+    return true;
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,85 @@
+import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import { cp, mkdir, writeFile } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
+import { runGit } from './run-git.js';
+
+/** What all work trees of a repository share, less its objects. */
+const SHARED = ['config', 'refs', 'packed-refs', 'reftable', 'shallow', 'info', 'hooks'];
+
+/**
+ * Gives the folder `to` a repository of its own that starts as the one in `from` is now. It borrows
+ * that one's objects, which it only reads, so it is made at once. Unlike a `git worktree`, it shares
+ * no ref, stash or config with the original. False if `from` holds no usable repository.
+ */
+export async function copyRepository(
+  from: string,
+  to: string,
+  signal: AbortSignal,
+): Promise<boolean> {
+  const found = findGitFolders(from);
+  if (!found) return false;
+  const { own, shared } = found;
+  const target = join(to, '.git');
+  await mkdir(join(target, 'objects/info'), { recursive: true });
+  await writeFile(join(target, 'objects/info/alternates'), `${join(shared, 'objects')}\n`);
+  const ofWorkTree = readdirSync(own).filter((name) =>
+    /^(?:HEAD|index|sharedindex\..*)$/.test(name),
+  );
+  for (const [folder, names] of [
+    [shared, SHARED],
+    [own, ofWorkTree],
+  ] as const) {
+    for (const name of names.filter((each) => existsSync(join(folder, each)))) {
+      signal.throwIfAborted();
+      // Through a link, the copy would write to the original.
+      const filter = (path: string): boolean => !path.endsWith('.lock') && existsSync(path);
+      await cp(join(folder, name), join(target, name), {
+        recursive: true,
+        dereference: true,
+        filter,
+      });
+    }
+  }
+  await mkdir(join(target, 'refs'), { recursive: true });
+
+  // Either setting would point git away from the copy's files.
+  const config = join(target, 'config');
+  if (existsSync(config) && /worktree\s*=|bare\s*=\s*true/i.test(readFileSync(config, 'utf8'))) {
+    for (const key of ['core.worktree', 'core.bare']) {
+      await runGit(['config', '--file', config, '--unset-all', key], { signal });
+    }
+  }
+  return true;
+}
+
+/** Keeps git from taking the tracked files outside `part`, which were not copied, for deleted. */
+export async function skipAllBut(
+  repository: string,
+  part: string,
+  signal: AbortSignal,
+): Promise<void> {
+  const list = ['-C', repository, 'ls-files', '-z', '--', `:(exclude,literal)${part}`];
+  const { stdout: input } = await runGit(list, { signal });
+  const skip = ['-C', repository, 'update-index', '-z', '--skip-worktree', '--stdin'];
+  await runGit(skip, { signal, input });
+}
+
+/** In a linked work tree or a submodule, `.git` is a file that names the real folder. */
+function findGitFolders(top: string): { own: string; shared: string } | undefined {
+  const named = (folder: string, file: string): string =>
+    resolve(
+      folder,
+      readFileSync(join(folder, file), 'utf8')
+        .replace(/^gitdir: /, '')
+        .trim(),
+    );
+  try {
+    const own = realpathSync(
+      statSync(join(top, '.git')).isFile() ? named(top, '.git') : join(top, '.git'),
+    );
+    const shared = existsSync(join(own, 'commondir')) ? named(own, 'commondir') : own;
+    return existsSync(join(own, 'HEAD')) ? { own, shared } : undefined;
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,28 @@
+import { ServerFsError } from '../../contract/errors.js';
+import type { Command, Spawn } from '../../linux/guard/guarded-process.js';
+import { describeExit } from '../../runtimes/provider.js';
+import { copyOutput } from '../commands/copy-output.js';
+
+const QUOTED_CHARACTERS = 3000;
+
+/** Runs the owner's set-up command. If that fails, the error has the end of its output. */
+export async function runSetUp(command: Command, spawn: Spawn): Promise<void> {
+  const program = spawn({ ...command, joinsOutput: true });
+  program.stdin.end();
+  let said = '';
+  const copied = copyOutput(program.stdout, {
+    mask: (text) => text,
+    maxBytes: 0,
+    append: async (text) => void (said += text),
+  });
+  const [exit] = await Promise.all([program.exited, copied]);
+  if (exit.code === 0) return;
+  const fault = exit.startError ? `could not be started (${exit.startError})` : describeExit(exit);
+  // A host path that is cut in two would not be masked.
+  const end =
+    said.length > QUOTED_CHARACTERS ? said.slice(-QUOTED_CHARACTERS).replace(/^\S*/, '…') : said;
+  throw new ServerFsError(
+    'COPY_SETUP_FAILED',
+    `The owner's set-up command ${fault}, so the agent was not started.${end && ` Its output:\n${end}`}`,
+  );
+}

@@ -1,0 +1,19 @@
+import { sizeOnDisk } from '../../bridge/copies/disk-use.js';
+import { inMib } from '../../bridge/snapshots/limits.js';
+import { copiesDir } from '../../leases/copy-workspace.js';
+import { type Finding, ok, warn } from './finding.js';
+import type { Agents } from './read-setup.js';
+
+/** Nothing, unless there have been private copies. It needs no running Bridge. */
+export async function checkCopies(agents: Agents): Promise<Finding[]> {
+  const { stateDir } = agents.kind === 'remote' ? agents : agents.settings;
+  const size = await sizeOnDisk(copiesDir(stateDir));
+  if (size === undefined) return [];
+  // The limit of a Bridge that runs apart is in its own settings.
+  if (agents.kind === 'remote') return [ok('private copies', inMib(size))];
+  const { maxCopiesBytes } = agents.settings;
+  const use = `${inMib(size)} of ${inMib(maxCopiesBytes)}`;
+  if (size < maxCopiesBytes) return [ok('private copies', use)];
+  const advice = 'Free some with `serverfs tasks discard`, or raise SERVERFS_AGENT_MAX_COPIES_BYTES.';
+  return [warn('private copies', `${use}, so no more can be made.`, advice)];
+}

@@ -1,0 +1,44 @@
+import { METHODS } from '../../../contract/methods.js';
+import { defineTool } from '../../tool.js';
+import { auditTask } from './audit-task.js';
+import { type AgentTool, callBridge, RUNS_AGENT } from './call-bridge.js';
+import { workdirOfTask, writableWorkdirOfTask } from './history.js';
+
+export const applyAgentTask: AgentTool = (context) =>
+  defineTool({
+    name: 'apply_agent_task',
+    title: "Apply an isolated task's work",
+    description:
+      "Merge the work in an isolated task's private copy into the workdir. On any conflict " +
+      'nothing changes. It stages and commits nothing, and undo_agent_task takes it back. If ' +
+      '`complete` is false, tell the user what `not_covered` says.',
+    hints: { ...RUNS_AGENT, openWorld: false },
+    input: METHODS['task.apply'].params.omit({ filters: true }),
+    output: METHODS['task.apply'].result,
+    async run(args, signal) {
+      const { filters } = await writableWorkdirOfTask(context, args.task_id, signal);
+      return callBridge(context.bridge, 'task.apply', { ...args, filters }, signal);
+    },
+    audit: (args, result) => ({
+      ...auditTask(args),
+      dry_run: args.dry_run,
+      returned: result?.files.length,
+    }),
+  });
+
+export const discardAgentTask: AgentTool = (context) =>
+  defineTool({
+    name: 'discard_agent_task',
+    title: "Remove an isolated task's copy",
+    description:
+      "Remove an isolated task's private copy, to drop its work or to free the disk after an " +
+      'apply. The workdir is not touched, and the diff stays readable.',
+    hints: { ...RUNS_AGENT, idempotent: true, openWorld: false },
+    input: METHODS['task.discard'].params.omit({ filters: true }),
+    output: METHODS['task.discard'].result,
+    async run(args, signal) {
+      const { filters } = await workdirOfTask(context, args.task_id, signal);
+      return callBridge(context.bridge, 'task.discard', { ...args, filters }, signal);
+    },
+    audit: (args) => ({ ...auditTask(args), force: args.force }),
+  });
