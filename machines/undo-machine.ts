@@ -94,7 +94,10 @@ export const undoMachine = setup({
           },
           initial: 'working',
           states: {
-            working: { description: 'Restores or applies the files, or removes a private copy.', on: { shutdown: 'finishing' } },
+            working: {
+              description: 'Restores or applies the files, or removes a private copy.',
+              on: { shutdown: 'finishing' },
+            },
             finishing: {
               description: 'The Bridge is stopping. The undo gets a last while to finish.',
               after: { finishLimit: STOPPING },

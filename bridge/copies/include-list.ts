@@ -29,7 +29,9 @@ export function readIncludeList(folder: string): IncludeList {
   };
 }
 
-const LOCAL_SETTINGS = RUNTIMES.flatMap(({ localSettings = [] }) => localSettings.map((path) => `/${path}`));
+const LOCAL_SETTINGS = RUNTIMES.flatMap(({ localSettings = [] }) =>
+  localSettings.map((path) => `/${path}`),
+);
 
 function mayMatchInside(line: string, folder: string): boolean {
   if (line.replace(/^\//, '').startsWith(`${folder}/`)) return true;

@@ -74,11 +74,18 @@ async function planMerge(
 
   const summary = describeChanges({
     changes: steps.map(({ path, from, to }) => ({ path, before: from, after: to })),
-    gaps: [...gaps, ...plan.kept.map((path) => ({ path, reason: 'occupied' as const }))],
+    gaps: [
+      ...gaps.filter(({ reason }) => reason !== 'repository'),
+      ...plan.kept.map((path) => ({ path, reason: 'occupied' as const })),
+    ],
     task: undefined,
     isShown,
     limits,
   });
+  if (gaps.some(({ reason }) => reason === 'repository')) {
+    summary.complete = false;
+    summary.not_covered.push(COMMITS_STAY);
+  }
   const taskCount = services.store.copies.tasksIn(copy.copy_id).length;
   const note = [
     steps.length === 0 && 'There is nothing to bring that the workdir does not have already.',
@@ -113,6 +120,9 @@ async function planMerge(
       }),
   };
 }
+
+const COMMITS_STAY =
+  'The commits, branches and stashes made in the copy stay there. Its files arrive as they are now, as uncommitted changes.';
 
 /** What is left out is counted from the copy's start, since no earlier apply brought it either. */
 async function changesToApply(

@@ -14,6 +14,7 @@ export async function checkCopies(agents: Agents): Promise<Finding[]> {
   const { maxCopiesBytes } = agents.settings;
   const use = `${inMib(size)} of ${inMib(maxCopiesBytes)}`;
   if (size < maxCopiesBytes) return [ok('private copies', use)];
-  const advice = 'Free some with `serverfs tasks discard`, or raise SERVERFS_AGENT_MAX_COPIES_BYTES.';
+  const advice =
+    'Free some with `serverfs tasks discard`, or raise SERVERFS_AGENT_MAX_COPIES_BYTES.';
   return [warn('private copies', `${use}, so no more can be made.`, advice)];
 }

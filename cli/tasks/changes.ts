@@ -24,18 +24,33 @@ export async function showDiff(bridge: Bridge, task_id: string, output: Output):
   output.print({ ...first, diff, next_offset: null }, text.join('\n'));
 }
 
-export async function applyTask(bridge: Bridge, task_id: string, { dryRun, force }: ChangeFlags, output: Output): Promise<void> {
+export async function applyTask(
+  bridge: Bridge,
+  task_id: string,
+  { dryRun, force }: ChangeFlags,
+  output: Output,
+): Promise<void> {
   const reply = await bridge.call('task.apply', { task_id, dry_run: dryRun, force });
   output.print(reply, describeChanges(dryRun ? 'Would be applied' : 'Applied', reply));
 }
 
-export async function undoTask(bridge: Bridge, task_id: string, { dryRun, force, redo }: ChangeFlags, output: Output): Promise<void> {
+export async function undoTask(
+  bridge: Bridge,
+  task_id: string,
+  { dryRun, force, redo }: ChangeFlags,
+  output: Output,
+): Promise<void> {
   const reply = await bridge.call('task.undo', { task_id, dry_run: dryRun, force, redo });
   const [real, dry] = redo ? ['Redone', 'Would be redone'] : ['Undone', 'Would be undone'];
   output.print(reply, describeChanges(dryRun ? dry : real, reply));
 }
 
-export async function discardTask(bridge: Bridge, task_id: string, { force }: ChangeFlags, output: Output): Promise<void> {
+export async function discardTask(
+  bridge: Bridge,
+  task_id: string,
+  { force }: ChangeFlags,
+  output: Output,
+): Promise<void> {
   const reply = await bridge.call('task.discard', { task_id, force });
   const freed = `The copy is gone, which frees ${inMib(reply.freed_bytes)}.`;
   output.print(reply, [freed, reply.note].filter(Boolean).join(' '));

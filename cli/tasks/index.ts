@@ -10,7 +10,17 @@ import { cancelTask, decide } from './decide.js';
 import { findTaskId } from './find-task.js';
 import { followTask, type ListFilter, listTasks, showTask } from './view.js';
 
-export type TaskAction = 'list' | 'show' | 'follow' | 'approve' | 'deny' | 'cancel' | 'diff' | 'apply' | 'discard' | 'undo';
+export type TaskAction =
+  | 'list'
+  | 'show'
+  | 'follow'
+  | 'approve'
+  | 'deny'
+  | 'cancel'
+  | 'diff'
+  | 'apply'
+  | 'discard'
+  | 'undo';
 
 export interface TaskFlags extends Flags, ChangeFlags {
   readonly json?: boolean;

@@ -78,7 +78,9 @@ export const isIsolated = (path: Path) => (path[0]!.summary as { needsCopy: bool
 /** A copy is kept if it became ready, since it may hold work, and is removed if it did not. */
 export function expectedCopy(path: Path) {
   if (!isIsolated(path)) return 'none';
-  return path.some(({ event }) => event.type === 'xstate.done.actor.setUpCopy') ? 'ready' : 'removed';
+  return path.some(({ event }) => event.type === 'xstate.done.actor.setUpCopy')
+    ? 'ready'
+    : 'removed';
 }
 
 /** A caller that has cancelled wants no answer. Otherwise the first thing to end the work counts. */

@@ -115,7 +115,8 @@ function expectedReplies(path: Path) {
     const { state } = path.slice(index - 1).find((step) => step.state !== 'recovering')!;
     const isOpen = state === 'serving';
     if (event.type.startsWith('request.')) {
-      const startsWork = /task\.submit|command\.run|runtime\.models|task\.(?:undo|apply|discard)/.test(event.type);
+      const startsWork =
+        /task\.submit|command\.run|runtime\.models|task\.(?:undo|apply|discard)/.test(event.type);
       return [[isOpen || !startsWork || event.mayBeRetry ? 'handled' : 'closed']];
     }
     if (!isOpen) return [['closed']];

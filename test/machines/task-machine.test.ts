@@ -7,7 +7,13 @@ import { MODELS } from '../../machines/paths/models.js';
 import { taskMachine } from '../../machines/task/task-machine.js';
 import type { TaskPorts } from '../../machines/task/types.js';
 import { assertTransition } from '../../persistence/task-changes.js';
-import { describeStatus, ENDINGS, expectedCopy, expectedStatuses, isIsolated } from './expected-endings.js';
+import {
+  describeStatus,
+  ENDINGS,
+  expectedCopy,
+  expectedStatuses,
+  isIsolated,
+} from './expected-endings.js';
 import { Clock, createReplayer, createSteps, describePath, eventsIn, timeUntil } from './replay.js';
 
 const HOUR = 3_600_000;
@@ -68,7 +74,8 @@ function createWorld() {
       world.copy = 'ready';
     },
     removeCopy() {
-      require(world.hasLease && ['doomed', 'gone'].includes(world.agent), 'nothing runs in a copy that is removed');
+      require(world.hasLease &&
+        ['doomed', 'gone'].includes(world.agent), 'nothing runs in a copy that is removed');
       world.copy = 'removed';
       return steps.begin('removeCopy');
     },

@@ -35,7 +35,13 @@ const AGENTS = [
   'cancel_agent_task',
 ];
 const EXTRA_FILES = ['read_text_files', 'move_path', 'copy_file', 'edit_text_files'];
-const EXTRA_AGENTS = ['list_agent_tasks', 'get_agent_task_diff', 'undo_agent_task', 'apply_agent_task', 'discard_agent_task'];
+const EXTRA_AGENTS = [
+  'list_agent_tasks',
+  'get_agent_task_diff',
+  'undo_agent_task',
+  'apply_agent_task',
+  'discard_agent_task',
+];
 
 async function namesWith(flags: Flags, env = {}) {
   const { server, hostedBridge, remoteBridge } = serveSettings(

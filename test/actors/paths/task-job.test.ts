@@ -6,7 +6,13 @@ import { copyDir, tryLeaseCopy } from '../../../leases/copy-workspace.js';
 import { markerPath } from '../../../leases/marker.js';
 import type { Path } from '../../../machines/paths/generate-paths.js';
 import { MODELS } from '../../../machines/paths/models.js';
-import { describeStatus, ENDINGS, expectedCopy, expectedStatuses, isIsolated } from '../../machines/expected-endings.js';
+import {
+  describeStatus,
+  ENDINGS,
+  expectedCopy,
+  expectedStatuses,
+  isIsolated,
+} from '../../machines/expected-endings.js';
 import { timeUntil } from '../../machines/replay.js';
 import { isRunning } from '../../support/processes.js';
 import { submission } from '../../support/puppet-bridge.js';
@@ -99,7 +105,9 @@ async function walk(root: string, path: Path, { withProcess = false } = {}) {
   // The first snapshot of a copy is part of its set-up.
   const moments = { none: ['before', 'after'], ready: ['after'], removed: [] };
   expect(snapshots, 'one snapshot on each side of the task').toEqual(moments[copy]);
-  expect(existsSync(copyDir(settings.stateDir, id)), 'only a ready copy stays').toBe(copy === 'ready');
+  expect(existsSync(copyDir(settings.stateDir, id)), 'only a ready copy stays').toBe(
+    copy === 'ready',
+  );
   expect(
     puppets.flatMap(({ messages }) => messages),
     'the agent got each message',

@@ -1,0 +1,98 @@
+import { expect, test, vi } from 'vitest';
+import { commitAll, describeTree, openCopies, refusal } from './fixture.js';
+
+test('discard frees the copy, and its work can still be read, and applied by force', async () => {
+  const { app, work, discard, diff, apply, submit, read, onDisk, bridge } = openCopies({
+    'sub/a': 'a\n',
+  });
+  const before = describeTree(app);
+  const { id } = await work('echo b >> a', { path: 'sub', correlation_id: 'try-1' });
+  const listed = async () => (await bridge.call('task.list', {})).tasks[0];
+  expect(await listed()).toMatchObject({
+    relative_cwd: 'sub',
+    correlation_id: 'try-1',
+    isolated: true,
+    applied: false,
+    discarded: false,
+  });
+
+  expect((await discard(id)).freed_bytes).toBeGreaterThan(0);
+  expect([onDisk(), describeTree(app), (await listed())!.discarded]).toEqual([[], before, true]);
+  expect((await diff(id)).diff).toContain('+b');
+  expect(await discard(id)).toMatchObject({ discarded: true, freed_bytes: 0 });
+  await expect(submit({ continue_from_task_id: id })).rejects.toMatchObject(
+    refusal('COPY_DISCARDED'),
+  );
+  await expect(apply(id)).rejects.toMatchObject(refusal('COPY_DISCARDED', 'force: true'));
+  await apply(id, { force: true });
+  expect([read('sub/a'), onDisk()]).toEqual(['a\nb\n', []]);
+});
+
+test('an apply can be undone after its copy has gone', async () => {
+  const { work, apply, discard, undo, read } = openCopies({ a: 'old' });
+  const { id } = await work({ a: 'new' });
+  await apply(id);
+  await discard(id);
+  await undo(id);
+  expect(read('a')).toBe('old');
+});
+
+test('a copy is not removed under a running task', async () => {
+  const { begin, discard } = openCopies({ a: '' });
+  const { id } = await begin();
+  await expect(discard(id, { force: true })).rejects.toMatchObject(
+    refusal('AGENT_TASK_NOT_FINISHED'),
+  );
+});
+
+test('discard refuses to lose the only copy of a file, but not what a build makes again', async () => {
+  const { app, work, discard, onDisk } = openCopies({ '.gitignore': '*.csv\nnode_modules/\n' });
+  commitAll(app);
+  const built = await work(
+    'mkdir -p node_modules/x; touch node_modules/x/y; chmod 500 node_modules/x; git commit -q --allow-empty -m Agent',
+  );
+  expect((await discard(built.id)).note).toContain('commits');
+  const { id } = await work('echo 42 > results.csv');
+  await expect(discard(id)).rejects.toMatchObject(
+    refusal('DISCARD_WOULD_LOSE_WORK', 'results.csv'),
+  );
+  await discard(id, { force: true });
+  expect(onDisk()).toEqual([]);
+});
+
+test('retention frees a copy with its tasks, once the last of them is due', async () => {
+  const { root, work, bridge, store, onDisk } = openCopies({ a: '' });
+  const first = await work('true');
+  const ended = Date.parse(first.view.completed_at!);
+  const { retention_seconds } = first.view.manifest!.limits as { retention_seconds: number };
+  const later = (hours: number) =>
+    vi.setSystemTime(ended + retention_seconds * 1000 + hours * 3_600_000);
+  try {
+    later(-1);
+    const second = await work('true', { continue_from_task_id: first.id });
+    later(1);
+    await work('true', { isolated: false });
+    expect([store.tasks.find(first.id)?.task_id, onDisk()]).toEqual([
+      first.id,
+      [first.id, `${first.id}.lock`],
+    ]);
+    await bridge.stop();
+
+    later(retention_seconds / 3600 + 2);
+    const next = openCopies({}, {}, root);
+    await vi.waitUntil(() => !next.store.tasks.find(first.id), { timeout: 30_000 });
+    expect([next.store.tasks.find(second.id), onDisk()]).toEqual([undefined, []]);
+  } finally {
+    vi.useRealTimers();
+  }
+});
+
+test('a removal that was cut short is finished by the next Bridge', async () => {
+  const { root, work, store, bridge, onDisk } = openCopies({ a: '' });
+  const { id } = await work('true');
+  store.copies.update(id, { state: 'removing' });
+  await bridge.stop();
+  const next = openCopies({}, {}, root);
+  await vi.waitUntil(() => next.store.copies.get(id).state === 'gone', { timeout: 30_000 });
+  expect(onDisk()).toEqual([]);
+});
