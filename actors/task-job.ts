@@ -1,3 +1,4 @@
+import { topsOf } from '../bridge/copies/plan-copy.js';
 import { isAcceptedEdit } from '../bridge/tasks/accept-edits.js';
 import { createActivity } from '../bridge/tasks/activity.js';
 import { createJournal } from '../bridge/tasks/journal.js';
@@ -48,6 +49,7 @@ export function createTaskJob(services: Services, task: AcceptedTask): Job<TaskI
       model: model ?? undefined,
       effort: effort ?? undefined,
       resumeSessionId,
+      copy: task.copy && topsOf(workspace, task.copy),
     },
     isAccepted: (request) =>
       acceptEdits && isAcceptedEdit(request, { folder: workspace, cwd, filters, runtimes }),

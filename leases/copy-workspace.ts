@@ -54,7 +54,10 @@ export function tryLeaseCopy(stateDir: string, id: string): Lease | undefined {
     if (isHeld) closeSync(fd);
     isHeld = false;
   };
-  if (!tryLock(fd)) return void release();
+  if (!tryLock(fd)) {
+    release();
+    return undefined;
+  }
   const marker = { path: markerOf(stateDir, id), content: readBootId(), gid: undefined };
   return { forGuard: () => ({ fds: [fd], marker }), release };
 }

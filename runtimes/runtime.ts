@@ -60,6 +60,8 @@ export interface SessionTask {
   /** For this task only, like the model. */
   readonly effort?: string | undefined;
   readonly resumeSessionId: string | undefined;
+  /** For an isolated task: the top folder of its private copy, and the folder that was copied. */
+  readonly copy?: { readonly folder: string; readonly of: string } | undefined;
 }
 
 /** What a session reports to and asks of its task. Paths in payloads stay as the provider gave them. */

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { isInside } from '../../leases/is-inside.js';
+import type { Workspace } from '../../leases/workspace.js';
 import type { NewCopy } from '../../persistence/copies.js';
 import type { Folder } from '../../settings/settings.js';
 
@@ -11,6 +12,15 @@ export function planCopy(id: string, { alias, root }: Folder, taskPath: string):
   if (isInside(top, root)) return { copy_id: id, scope: relative(root, top), root_path: alias };
   // Only the workdir's part of the repository is copied, to the same place in it.
   return { copy_id: id, scope: '', root_path: join(alias, relative(top, root)) };
+}
+
+/** The top folder of a copy, and the folder that it stands for. `workspace` is the copy's. */
+export function topsOf(
+  { root, workdir }: Workspace,
+  { root_path }: NewCopy,
+): { folder: string; of: string } {
+  const up = relative(root_path, workdir.alias);
+  return { folder: join(root, up), of: join(workdir.root, up) };
 }
 
 export function repositoryAround(folder: string): string | undefined {

@@ -1,6 +1,7 @@
 import { providerError } from '../provider.js';
 import type { SessionTask } from '../runtime.js';
 import type { AppServer } from './app-server.js';
+import { carryTrust } from './carry-trust.js';
 import { CODEX } from './definition.js';
 import { presentPermissions } from './present-permissions.js';
 import { modelToContinue, type OpenedThread, openedThread, TASK_CONFIG } from './thread.js';
@@ -8,19 +9,21 @@ import { modelToContinue, type OpenedThread, openedThread, TASK_CONFIG } from '.
 /** Opens the thread of a writing task, with every permission left to the user's configuration. */
 export async function openThread(server: AppServer, task: SessionTask): Promise<OpenedThread> {
   const { cwd, model, resumeSessionId: threadId } = task;
+  const trust = await carryTrust(server, task);
+  const config = { ...TASK_CONFIG, ...trust };
   if (threadId === undefined) {
     // Codex would mark a `cwd` as trusted in config.toml. Without one, it uses its process's folder.
-    const params = { model, config: TASK_CONFIG, serviceName: 'serverfs' };
+    const params = { model, config, serviceName: 'serverfs' };
     return server.request('thread/start', params, openedThread);
   }
 
   // A resumed thread keeps its first permissions unless it is given the user's current ones.
   const params = {
-    ...(await presentPermissions(server, cwd)),
+    ...(await presentPermissions(server, cwd, trust)),
     ...(await modelToContinue(server, threadId, model)),
     threadId,
     cwd,
-    config: TASK_CONFIG,
+    config,
     excludeTurns: true,
   };
   const opened = await server.request('thread/resume', params, openedThread);

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { appendFileSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { commitAll } from '../bridge/copies/fixture.js';
@@ -39,8 +39,40 @@ test.for([...INSTALLED_RUNTIMES, 'small'])(
   },
 );
 
+test.for(['trusted', 'untrusted'])(
+  'to Codex, the copy of a project that is %s is so too',
+  async (trust) => {
+    const { run, call, workdir, providers } = await startAgentServer('codex', {
+      env,
+      user: { codex: 'model = "of-user"' },
+    });
+    writeFiles(workdir, { '.codex/config.toml': 'model = "of-project"', 'sub/a': '' });
+    commitAll(workdir);
+    appendFileSync(
+      providers.settingsFiles.codex,
+      `projects."${workdir}".trust_level = "${trust}"\n`,
+    );
+    const settings = providers.readSettings(workdir);
+    const steps = [step.shell('echo more >> a'), step.say('{model}')];
+    const first = await run(steps, { isolated: true, path: 'sub' });
+
+    if (trust === 'untrusted') {
+      expect(first.status).toBe('waiting_for_approval');
+    } else {
+      expect(first.final_response).toBe('of-project');
+      await run(steps, { continue_from_task_id: first.task_id });
+      await call('apply_agent_task', { task_id: first.task_id });
+      expect(readFileSync(join(workdir, 'sub/a'), 'utf8')).toBe('more\nmore\n');
+    }
+    expect(providers.readSettings(workdir)).toEqual(settings);
+  },
+);
+
 test('the work of a task whose Bridge was killed can be applied after a restart', async () => {
-  const server = await startAgentServer('codex', { env });
+  const server = await startAgentServer('codex', {
+    env,
+    user: { codex: 'sandbox_mode = "workspace-write"' },
+  });
   const { task_id } = await server.run([step.shell('echo made > a.txt'), step.escalate('true')], {
     isolated: true,
   });

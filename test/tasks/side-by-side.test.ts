@@ -5,7 +5,7 @@ import { commitAll, LINES, shell } from '../bridge/copies/fixture.js';
 import { step } from '../support/model-endpoint.js';
 import { writeFiles } from '../support/scratch.js';
 import { runServerFs } from '../support/start-server.js';
-import { startAgentServer } from './agent-server.js';
+import { startAgentServer, UNRESTRICTED } from './agent-server.js';
 
 const EXTRAS = { SERVERFS_EXTRA_TOOLS: 'true' };
 
@@ -68,7 +68,10 @@ test('four real agents work on one repository at once, while a file tool edits i
 });
 
 test('the terminal shows, applies, undoes and discards, and shows the disk use', async () => {
-  const { run, workdir, stateDir, providers } = await startAgentServer('codex', { env: EXTRAS });
+  const { run, workdir, stateDir, providers } = await startAgentServer('codex', {
+    env: EXTRAS,
+    user: UNRESTRICTED,
+  });
   writeFiles(workdir, { 'a.txt': 'a\n' });
   const { task_id: id } = await run([step.shell("printf 'b\\033[2J\\n' >> a.txt")], {
     isolated: true,

@@ -68,7 +68,9 @@ async function walk(root: string, path: Path, { withProcess = false } = {}) {
     await Promise.allSettled(task.copyWork);
 
     const row = store.tasks.get(id);
-    expect(isFree(), 'the lease is held until the task is done').toBe(state === 'done');
+    // A copy's lock is removed with it.
+    if (state !== 'cleanup.removing')
+      expect(isFree(), 'the lease is held until the task is done').toBe(state === 'done');
     expect(describeStatus(row.status, row.error_code), 'the stored status').toBe(statuses[index]);
     expect(row.state_path_json?.at(-1), 'the stored state').toBe(state);
     expect(row.pending_request_id !== null, 'a waiting task has a request').toBe(
