@@ -6,6 +6,7 @@ COPY . .
 # The Bridge runs on the host, so the image needs neither SQLite nor a provider's SDK.
 # package.json comes with the clone's mode, which may be closed to the image's user.
 RUN npm run build \
+  && rm -r dist/build dist/node_modules \
   && npm pkg delete devDependencies optionalDependencies \
   && npm prune --ignore-scripts \
   && chmod a+r package.json

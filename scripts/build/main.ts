@@ -5,6 +5,7 @@ import { build } from 'esbuild';
 import { writePageAssets } from '../../console/build/write-page-assets.js';
 import manifest from '../../package.json' with { type: 'json' };
 import { collectLicenses } from './licenses.js';
+import { copyVendorSdks, VENDOR_SDKS } from './vendor-sdks.js';
 
 const NODE = {
   bundle: true,
@@ -15,7 +16,10 @@ const NODE = {
   outdir: 'dist',
   metafile: true,
   // What users install stays outside the bundle. A development dependency goes into it.
-  external: Object.keys({ ...manifest.dependencies, ...manifest.optionalDependencies }),
+  external: [
+    ...Object.keys({ ...manifest.dependencies, ...manifest.optionalDependencies }),
+    ...VENDOR_SDKS,
+  ],
 } as const;
 
 const results = await Promise.all([
@@ -43,6 +47,7 @@ const results = await Promise.all([
 
 const inputs = results.flatMap(({ metafile }) => Object.keys(metafile.inputs));
 writeFileSync('dist/THIRD-PARTY-LICENSES.txt', collectLicenses(inputs));
+copyVendorSdks();
 await writePageAssets();
 // Tells the tests which sources went into which chunk.
 writeFileSync('dist/build/chunks.json', JSON.stringify(results[0].metafile.outputs));
@@ -51,5 +56,5 @@ writeFileSync('dist/build/chunks.json', JSON.stringify(results[0].metafile.outpu
 const outputs = new Set(results.flatMap(({ metafile }) => Object.keys(metafile.outputs)));
 for (const name of readdirSync('dist', { recursive: true, encoding: 'utf8' })) {
   const file = join('dist', name);
-  if (file.endsWith('.js') && !outputs.has(file)) rmSync(file);
+  if (/^(?!node_modules\/).*\.js$/.test(name) && !outputs.has(file)) rmSync(file);
 }

@@ -41,3 +41,13 @@ test('.env.example, once uncommented, suits the server and the Bridge without Do
   expect(bridge.workdirs).toMatchObject([{ alias: 'projects', agentRuntimes: ['codex'] }]);
   expect([remoteBridge?.socketPath, server.lockDir]).toEqual([bridge.socketPath, bridge.lockDir]);
 });
+
+// An npm that does not know `allowScripts` runs the script if the lock file says that there is one.
+// An update of the package puts the line back: delete it again.
+test("`npm ci` does not run the script by which Qoder's SDK downloads a CLI", () => {
+  const name = '@qoder-ai/qoder-agent-sdk';
+  expect(JSON.parse(read('package.json')).allowScripts[name]).toBe(false);
+  const locked = JSON.parse(read('package-lock.json')).packages[`node_modules/${name}`];
+  expect(locked).toHaveProperty('version');
+  expect(locked).not.toHaveProperty('hasInstallScript');
+});

@@ -49,7 +49,11 @@ test("the image is not root's, and holds no source, compiler, database or agent"
   expect(image.user).toBe('10001:10001');
   const packages = ['typescript', 'better-sqlite3', 'better-sqlite3-node20'];
   const scopes = ['@openai/codex', '@anthropic-ai/claude-agent-sdk', '@qoder-ai/qoder-agent-sdk'];
-  const unwanted = ['cli', ...[...packages, ...scopes].map((name) => `node_modules/${name}`)];
+  const unwanted = [
+    'cli',
+    'dist/node_modules',
+    ...[...packages, ...scopes].map((name) => `node_modules/${name}`),
+  ];
   expect(unwanted.filter((path) => existsSync(join(image.root, 'app', path)))).toEqual([]);
 });
 

@@ -1,19 +1,25 @@
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
 import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { expect, onTestFinished } from 'vitest';
 import { toolCaller } from '../../support/mcp-client.js';
+import { script, step } from '../../support/model-endpoint.js';
 import { scratch } from '../../support/scratch.js';
 import { codexEnvironment, readWithCodex } from './codex.js';
 
-/** Uses each native part of an installed `serverfs`: system calls, ripgrep, SQLite and the guard. */
-export async function expectFilesAndCodexWork(command: string) {
+/** Uses each part that is outside the bundle: system calls, ripgrep, SQLite, the guard and the SDKs. */
+export async function expectInstallWorks(command: string) {
+  const installed = readdirSync(join(command, '../../lib'), { recursive: true, encoding: 'utf8' });
+  expect(installed.filter((path) => /claude-agent-sdk-|@openai|esbuild/.test(path))).toEqual([]);
+
   const folder = scratch({ 'todo.txt': 'water the plants\n' });
   const client = new Client({ name: 'install-test', version: '1' });
   onTestFinished(() => client.close());
   await client.connect(
     new StdioClientTransport({
       command,
-      args: [`notes=${folder}`, '--write', '--agents', 'codex'],
+      args: [`notes=${folder}`, '--write', '--agents', 'codex,claude,qoder'],
       env: await codexEnvironment(),
       cwd: '/',
     }),
@@ -28,4 +34,9 @@ export async function expectFilesAndCodexWork(command: string) {
     status: 'succeeded',
     final_response: expect.stringContaining('a fern'),
   });
+  for (const runtime of ['claude', 'qoder']) {
+    const args = { runtime, workdir: 'notes', prompt: script(step.say('hello')), wait_seconds: 45 };
+    const { task } = await tools.call('submit_agent_task', args);
+    expect(task).toMatchObject({ status: 'succeeded', final_response: 'hello' });
+  }
 }

@@ -1,3 +1,6 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect } from 'vitest';
@@ -30,13 +33,40 @@ export async function gitUrl() {
   return `git+file://${repository}`;
 }
 
-/** Installs `spec` into an empty project outside the checkout, and returns the path of its `bin`. */
+/** Installs `spec` globally under an empty prefix, and returns the path of its `bin`. */
 export async function install(spec: string, bin: string) {
-  const cwd = scratch({ 'package.json': '{}' });
-  // No install script downloads a binary from outside the registry.
-  const env = { QODER_SKIP_DOWNLOAD: '1', npm_config_build_from_source: 'true' };
-  await execa({ cwd, env })`npm install --allow-git=all ${spec}`;
-  return join(cwd, 'node_modules/.bin', bin);
+  const prefix = scratch();
+  const mirror = await startQoderMirror();
+  const env = {
+    ...withoutNpmRun(process.env),
+    // Neither helps the install. They keep an install script from reaching past the registry.
+    QODER_CLI_MIRROR: mirror.url,
+    npm_config_build_from_source: 'true',
+  };
+  const args = ['install', '--global', '--prefix', prefix, '--allow-git=all', spec];
+  await execa('npm', args, { cwd: prefix, env, extendEnv: false });
+  expect(mirror.requests, "Qoder's SDK tried to download its CLI").toEqual([]);
+  return join(prefix, 'bin', bin);
+}
+
+/** `npm run` passes on the checkout's settings and tools, which a user's shell does not have. */
+const withoutNpmRun = ({ PATH = '', ...env }: NodeJS.ProcessEnv) => ({
+  ...Object.fromEntries(
+    Object.entries(env).filter(([name]) => !/^npm_(?!config_(?:registry|cache)$)/.test(name)),
+  ),
+  PATH: PATH.split(':')
+    .filter((folder) => !folder.endsWith('node_modules/.bin'))
+    .join(':'),
+});
+
+async function startQoderMirror() {
+  const requests: unknown[] = [];
+  const server = createServer((request, response) => {
+    requests.push(request.url);
+    response.writeHead(404).end();
+  });
+  await once(server.listen(0, '127.0.0.1').unref(), 'listening');
+  return { url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`, requests };
 }
 
 /** Not a development dependency, because it does not run on Node 20. */
