@@ -6,7 +6,9 @@ import { createInterface } from 'node:readline';
 import { Readable } from 'node:stream';
 import { expect, onTestFinished, test } from 'vitest';
 import { scratch } from '../support/scratch.js';
-import { startServer } from '../support/start-server.js';
+import { INSTALL_TIMEOUT_MS } from './support/checkout.js';
+import { connectInstalled } from './support/connect-installed.js';
+import { install, pack } from './support/install.js';
 
 /** The real ntfy server, which `.ci/run` installs, on loopback and with no upstream. */
 async function startNtfy() {
@@ -26,7 +28,11 @@ async function startNtfy() {
   return `http://${host}`;
 }
 
-test('ntfy shows a notice with its title, tag and text', async () => {
+test('ntfy shows a notice with its title, tag and text', {
+  timeout: INSTALL_TIMEOUT_MS,
+}, async () => {
+  // The checkout's SQLite may have been built for another Node than this one.
+  const serverfs = await install((await pack()).tarball, 'serverfs');
   const topic = `${await startNtfy()}/secret-topic`;
   const stream = Readable.fromWeb((await fetch(`${topic}/json`)).body as never);
   onTestFinished(() => void stream.destroy());
@@ -34,7 +40,7 @@ test('ntfy shows a notice with its title, tag and text', async () => {
   expect(JSON.parse((await lines.next()).value).event).toBe('open');
 
   const args = [`app=${scratch()}`, '--write', '--command', 'test=false'];
-  const { call } = await startServer(args, { env: { SERVERFS_NOTIFY_URL: topic } });
+  const { call } = await connectInstalled(serverfs, args, { SERVERFS_NOTIFY_URL: topic });
   const { task_id } = await call('run_command', { workdir: 'app', name: 'test' });
   expect(JSON.parse((await lines.next()).value)).toMatchObject({
     event: 'message',

@@ -16,7 +16,7 @@ test('the tarball holds the build and nothing else of the checkout', async () =>
     ]),
   );
   const belongs =
-    /^(?:package\.json|README[\w.-]*\.md|LICENSE|node_modules\/dotenv\/.+|dist\/(?!build\/).+)$/;
+    /^(?:package\.json|README[\w.-]*\.md|LICENSE|node_modules\/dotenv\/.+|dist\/(?!build\/|cache\/).+)$/;
   expect(paths.filter((path) => !belongs.test(path))).toEqual([]);
 });
 

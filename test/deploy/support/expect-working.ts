@@ -1,12 +1,10 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { Client } from '@modelcontextprotocol/client';
-import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
-import { expect, onTestFinished } from 'vitest';
-import { toolCaller } from '../../support/mcp-client.js';
+import { expect } from 'vitest';
 import { script, step } from '../../support/model-endpoint.js';
 import { scratch } from '../../support/scratch.js';
-import { codexEnvironment, readWithCodex } from './codex.js';
+import { readWithCodex } from './codex.js';
+import { connectInstalled } from './connect-installed.js';
 
 /** Uses each part that is outside the bundle: system calls, ripgrep, SQLite, the guard and the SDKs. */
 export async function expectInstallWorks(command: string) {
@@ -14,17 +12,8 @@ export async function expectInstallWorks(command: string) {
   expect(installed.filter((path) => /claude-agent-sdk-|@openai|esbuild/.test(path))).toEqual([]);
 
   const folder = scratch({ 'todo.txt': 'water the plants\n' });
-  const client = new Client({ name: 'install-test', version: '1' });
-  onTestFinished(() => client.close());
-  await client.connect(
-    new StdioClientTransport({
-      command,
-      args: [`notes=${folder}`, '--write', '--agents', 'codex,claude,qoder'],
-      env: await codexEnvironment(),
-      cwd: '/',
-    }),
-  );
-  const tools = toolCaller(client);
+  const flags = [`notes=${folder}`, '--write', '--agents', 'codex,claude,qoder'];
+  const tools = await connectInstalled(command, flags);
 
   await tools.call('create_text_file', { workdir: 'notes', path: 'new.txt', content: 'a fern' });
   expect(await tools.call('search_text', { workdir: 'notes', query: 'plants' })).toMatchObject({
