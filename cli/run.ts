@@ -1,5 +1,3 @@
-#!/usr/bin/env -S node --
-// Without that `--`, Node takes our `--env-file` for its own.
 import { Command, CommanderError } from 'commander';
 import { VERSION } from '../contract/versions.js';
 import { COMMANDS } from './commands/index.js';

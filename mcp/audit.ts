@@ -1,5 +1,6 @@
 import { type ErrorCode, ServerFsError, systemCodeOf } from '../contract/errors.js';
 import type { Log, LogFields } from '../contract/log.js';
+import { codeLocations } from './code-locations.js';
 
 /** Writes a request's one audit record, with the time since `startAudit`. */
 export type FinishAudit = (fields: LogFields, failure?: ServerFsError) => void;
@@ -42,6 +43,3 @@ export function toPublicError(
 
 /** No valid path is longer than this. The limit keeps a caller from filling the log. */
 const MAX_FIELD_LENGTH = 4096;
-
-const codeLocations = ({ stack = '' }: Error): string[] =>
-  stack.match(/(?<=^ {4}at .*)[\w-]+\/[\w.-]+:\d+(?=:\d+\)?$)/gm) ?? [];

@@ -7,7 +7,7 @@ import { ratioLine } from '../table.js';
 import { readSmallFile } from '../work.js';
 
 const ROUNDS = { warmUps: 300, rounds: 1000 };
-const TARGET = { against: 'peer', atMost: 1 };
+const overPeer = (atMost: number) => ({ against: 'peer', atMost });
 
 export const stat: Row = async (stage) => {
   const folder = stage.fixtures.small();
@@ -23,7 +23,7 @@ export const stat: Row = async (stage) => {
       ({ content }) => assert.ok(content.startsWith(`size: ${SMALL_TEXT.length}\n`)),
     ),
   );
-  return [ratioLine('Stat a file', times, TARGET)];
+  return [ratioLine('Stat a file', times, overPeer(0.85))];
 };
 
 export const read: Row = async (stage) => {
@@ -37,7 +37,7 @@ export const read: Row = async (stage) => {
       ({ content }) => assert.equal(content, SMALL_TEXT),
     ),
   );
-  return [ratioLine('Read a 4 KB file', times, TARGET)];
+  return [ratioLine('Read a 4 KB file', times, overPeer(0.8))];
 };
 
 export const tail: Row = async (stage) => {
@@ -56,5 +56,5 @@ export const tail: Row = async (stage) => {
       ({ content }) => assert.equal(content, expected.slice(expected.indexOf('\n') + 1)),
     ),
   );
-  return [ratioLine('Last 100 lines of a 200 MB log', times, TARGET)];
+  return [ratioLine('Last 100 lines of a 200 MB log', times, overPeer(1))];
 };

@@ -9,7 +9,6 @@ import { connectTo, PEER, type Server } from '../servers.js';
 import type { Row } from '../stage.js';
 import { ratioLine } from '../table.js';
 
-const TARGET = { against: 'peer', atMost: 1.2 };
 const SETTLE_MS = 500;
 
 export const start: Row = async ({ fixtures }) => {
@@ -31,7 +30,7 @@ export const start: Row = async ({ fixtures }) => {
       },
     );
   const times = await alternate({ warmUps: 2, rounds: 15 }, startOf(MAIN), startOf(PEER));
-  return [ratioLine('Start to the first `tools/list`', times, TARGET)];
+  return [ratioLine('Start to the first `tools/list`', times, { against: 'peer', atMost: 0.9 })];
 };
 
 export const memory: Row = async (stage) => {
@@ -41,7 +40,9 @@ export const memory: Row = async (stage) => {
     async () => idleMemory(await stage.serverFs(folder), { workdir: 'work', path: 'small.txt' }),
     async () => idleMemory(await stage.peer(folder), { path: join(folder, 'small.txt') }),
   );
-  return [ratioLine('Idle memory, files only', sizes, { ...TARGET, unit: 'MB' })];
+  return [
+    ratioLine('Idle memory, files only', sizes, { against: 'peer', atMost: 1.05, unit: 'MB' }),
+  ];
 };
 
 /** After one read, since ServerFS loads its file operations only then. */

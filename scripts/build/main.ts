@@ -5,6 +5,7 @@ import { build } from 'esbuild';
 import { writePageAssets } from '../../console/build/write-page-assets.js';
 import manifest from '../../package.json' with { type: 'json' };
 import { collectLicenses } from './licenses.js';
+import { englishOnly, globalProcess } from './plugins.js';
 import { copyVendorSdks, VENDOR_SDKS } from './vendor-sdks.js';
 
 const NODE = {
@@ -29,6 +30,11 @@ const results = await Promise.all([
     // The second is an entry so that a test can give the built server a network of its own.
     entryPoints: ['cli/main.ts', 'ingress/network.ts'],
     splitting: true,
+    // Node keeps the text of each module in memory.
+    minify: true,
+    sourcemap: 'linked',
+    sourcesContent: false,
+    plugins: [englishOnly, globalProcess],
     chunkNames: 'chunks/[name]-[hash]',
     // CommonJS packages call `require` for Node's own modules.
     banner: {
@@ -52,9 +58,11 @@ await writePageAssets();
 // Tells the tests which sources went into which chunk.
 writeFileSync('dist/build/chunks.json', JSON.stringify(results[0].metafile.outputs));
 
+// Node never removes what it compiled from an earlier build.
+rmSync('dist/cache', { recursive: true, force: true });
 // Emptying dist/ first would break a server that runs from it, even if nothing has changed.
 const outputs = new Set(results.flatMap(({ metafile }) => Object.keys(metafile.outputs)));
 for (const name of readdirSync('dist', { recursive: true, encoding: 'utf8' })) {
   const file = join('dist', name);
-  if (/^(?!node_modules\/).*\.js$/.test(name) && !outputs.has(file)) rmSync(file);
+  if (/^(?!node_modules\/).*\.js(?:\.map)?$/.test(name) && !outputs.has(file)) rmSync(file);
 }

@@ -19,6 +19,7 @@ import { createRequire, register } from 'node:module';
 register('./hook.mjs', import.meta.url);
 const required = createRequire(import.meta.url).cache;
 process.on('exit', () => appendFileSync(process.env.LOADED, Object.keys(required).join('\\n')));`;
+const BREAK_HASHES = `require('node:crypto').Hash.prototype.digest = () => null.fail;`;
 
 /** The sources that the build put into a loaded file, or the file itself if it is not the build's. */
 function sourcesOf(url: string) {
@@ -89,3 +90,16 @@ test.each([
     expect(await server.exited).toEqual({ code: 0, signal: null });
   },
 );
+
+test('an unexpected error is logged with its place in the source, not in the bundle', async () => {
+  const probe = scratch({ 'break.cjs': BREAK_HASHES });
+  const nodeArgs = ['--require', join(probe, 'break.cjs')];
+  const server = await startServer([`docs=${scratch()}`], { nodeArgs });
+  const failure = await server.fail('stat_file', { workdir: 'docs', path: '' });
+  expect(failure.code).toBe('INTERNAL_ERROR');
+
+  const source = readFileSync(new URL('../../files/revision.ts', import.meta.url), 'utf8');
+  const line = source.split('\n').findIndex((text) => text.includes('.digest(')) + 1;
+  const record = JSON.parse(await server.waitForLine(/"internal_error"/));
+  expect(record.at).toContain(`files/revision.ts:${line}`);
+});
