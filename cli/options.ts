@@ -10,7 +10,7 @@ export const withWorkdirOptions = (command: Command): Command =>
     .option('--hidden', 'show dotfiles')
     .option('--agents <names>', `run tasks on these agents: ${RUNTIME_NAMES.join(', ')}`)
     .option('--command <name=line>', 'let the chat run this line; repeat for more', collect)
-    .option('--extras', 'add tools to move, copy, list tasks, and diff or undo a task');
+    .option('--extras', 'add move, copy, a list of tasks, diff, undo and private copies');
 
 /** For an option that may be repeated. */
 export const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
