@@ -2,6 +2,7 @@ import { TOPOLOGIES } from './deployment.js';
 import { command } from './operations/command.js';
 import { commit } from './operations/commit.js';
 import { edit } from './operations/edit.js';
+import { apply, discard, isolated, prepare } from './operations/isolation.js';
 import { migration } from './operations/migration.js';
 import { revocation } from './operations/revocation.js';
 import { approval, task } from './operations/task.js';
@@ -18,6 +19,10 @@ export const OPERATIONS: Record<string, Operation> = {
   commit,
   undo,
   redo,
+  prepare,
+  isolated,
+  apply,
+  discard,
   migration,
   revocation,
 };

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import type { Operation } from '../trial.js';
-import { followTask } from './follow-task.js';
-import { assertExcused, withJob } from './job.js';
+import { assertExcused, followTask } from './follow-task.js';
+import { withJob } from './job.js';
 import { watching } from './watching.js';
 
 /** A client runs a command that the owner has named. */

@@ -1,7 +1,9 @@
 import assert from 'node:assert/strict';
 import { findSuspects } from '../../../leases/suspects.js';
 import { onceFree } from '../checks.js';
+import type { Fault } from '../faults.js';
 import type { Site } from '../site.js';
+import type { Trial } from '../trial.js';
 
 type Answer = (request: { task_id: string; request_id: string }) => Promise<unknown>;
 
@@ -32,6 +34,41 @@ export async function runCommand(site: Site, line: string) {
   assert.equal(status, 'succeeded', `an undisturbed task ended with: ${error_message}`);
   assertNoProcess(task_id);
   return task_id as string;
+}
+
+/** A step of a script that does not stop the model, but tells when it is reached. */
+export function passing({ endpoint }: Site, onReached: () => void) {
+  const gate = endpoint.gate();
+  gate.release();
+  void gate.reached.then(onReached);
+  return gate.step;
+}
+
+const KILLED = [
+  'failed AGENT_PROVIDER_DISCONNECTED',
+  'interrupted AGENT_PROVIDER_DISCONNECTED',
+  'failed COMMAND_FAILED',
+];
+
+/** How a task may end after each fault, if it does not succeed. */
+const EXCUSES: Record<Fault, string[]> = {
+  'kill Bridge': ['interrupted BRIDGE_RESTARTED'],
+  'kill agent': KILLED,
+  'kill guard': KILLED,
+  'kill server': [],
+  'fill state': [
+    'interrupted BRIDGE_PROTOCOL_ERROR',
+    'failed AGENT_RUNTIME_UNAVAILABLE',
+    'failed COPY_FAILED',
+  ],
+  'fill workdir': [],
+};
+
+export function assertExcused({ scenario }: Trial, view: Record<string, string>) {
+  const ending = `${view.status} ${view.error_code}`;
+  assert(EXCUSES[scenario.fault].includes(ending), `${ending}: ${view.error_message}`);
+  assert.doesNotMatch(view.error_message!, /not installed/);
+  return ending;
 }
 
 export const assertNoProcess = (taskId: string) =>

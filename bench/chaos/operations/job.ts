@@ -2,33 +2,9 @@ import assert from 'node:assert/strict';
 import { copyFileSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Fault } from '../faults.js';
 import type { Trial } from '../trial.js';
 import { assertNoProcess, followTask, runCommand } from './follow-task.js';
 import { recoverWorkdir } from './recover.js';
-
-const KILLED = [
-  'failed AGENT_PROVIDER_DISCONNECTED',
-  'interrupted AGENT_PROVIDER_DISCONNECTED',
-  'failed COMMAND_FAILED',
-];
-
-/** How a task may end after each fault, if it does not succeed. */
-const EXCUSES: Record<Fault, string[]> = {
-  'kill Bridge': ['interrupted BRIDGE_RESTARTED'],
-  'kill agent': KILLED,
-  'kill guard': KILLED,
-  'kill server': [],
-  'fill state': ['interrupted BRIDGE_PROTOCOL_ERROR', 'failed AGENT_RUNTIME_UNAVAILABLE'],
-  'fill workdir': [],
-};
-
-export function assertExcused({ scenario }: Trial, view: Record<string, string>) {
-  const ending = `${view.status} ${view.error_code}`;
-  assert(EXCUSES[scenario.fault].includes(ending), `${ending}: ${view.error_message}`);
-  assert.doesNotMatch(view.error_message!, /not installed/);
-  return ending;
-}
 
 export type Job = ReturnType<typeof createJob>;
 

@@ -3,8 +3,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { script, step } from '../../../test/support/model-endpoint.js';
 import { onceFree } from '../checks.js';
 import type { Operation, Trial } from '../trial.js';
-import { followTask } from './follow-task.js';
-import { assertExcused, type Job, withJob } from './job.js';
+import { assertExcused, followTask, passing } from './follow-task.js';
+import { type Job, withJob } from './job.js';
 import { watching } from './watching.js';
 
 export const task: Operation = {
@@ -31,16 +31,10 @@ async function disturbTask(trial: Trial, job: Job, mustAsk: boolean, decision: s
   const command = `sh ${job.args.join(' ')}`;
   const heard = { taskId: '', decision: false, modelAnswered: false };
 
-  const passing = (onReached: () => void) => {
-    const gate = site.endpoint.gate();
-    gate.release();
-    void gate.reached.then(onReached);
-    return gate.step;
-  };
   const prompt = script(
-    passing(() => reach('prompted')),
+    passing(site, () => reach('prompted')),
     mustAsk ? step.escalate(command) : step.shell(command),
-    passing(() => {
+    passing(site, () => {
       heard.modelAnswered = true;
       reach('answering');
     }),
