@@ -1,6 +1,6 @@
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { systemdUnit } from '../../../cli/bridge/systemd-unit.js';
+import { bridgeUnit } from '../../../cli/systemd-unit.js';
 import { scratch } from '../../support/scratch.js';
 import { MAIN } from '../../support/server-process.js';
 import { runServerFs } from '../../support/start-server.js';
@@ -34,7 +34,7 @@ test('no unit is printed for settings that the service could not start with', as
 });
 
 test('odd characters in a path stay one literal word', () => {
-  const unit = systemdUnit(['/node', '/a b/100%/$HOME/"\\\'/\nUser=root', ';'], {
+  const unit = bridgeUnit(['/node', '/a b/100%/$HOME/"\\\'/\nUser=root', ';'], {
     PATH: '/a b/%h',
   });
   expect(unit).toContain(String.raw`ExecStart=:/node "/a b/100%%/$HOME/\"\\'/\u000aUser=root" ";"`);
