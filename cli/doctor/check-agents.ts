@@ -46,7 +46,7 @@ export async function checkAgents(
   const { settings } = agents;
   return [
     agents.kind === 'hosted'
-      ? ok('bridge', 'starts with the server')
+      ? ok('bridge', 'none is running yet')
       : warn(
           'bridge',
           absent,
