@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { SourceMap } from 'node:module';
+import { SourceMap, type SourceMapPayload } from 'node:module';
 
 const FRAME = /(?<=^ {4}at .*)(?:file:\/\/)?\/[^\s()]+:\d+:\d+(?=\)?$)/gm;
 
@@ -11,7 +11,8 @@ export const codeLocations = ({ stack = '' }: Error): string[] =>
 function inSource(frame: string): string {
   const [, file = '', line, column] = /^(.*):(\d+):(\d+)$/.exec(frame) ?? [];
   try {
-    const map = new SourceMap(JSON.parse(readFileSync(new URL(`${file}.map`), 'utf8')));
+    const text = readFileSync(new URL(`${file}.map`), 'utf8');
+    const map = new SourceMap(JSON.parse(text) as SourceMapPayload);
     const origin = map.findOrigin(Number(line), Number(column));
     if ('fileName' in origin) return `${origin.fileName}:${origin.lineNumber}`;
   } catch {
