@@ -1,15 +1,14 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import type { BigIntStats } from 'node:fs';
 import type { Folder } from '../settings/settings.js';
 import { pathError } from './errors.js';
 import type { Opened } from './open.js';
 
 /** Changes whenever the object does. It is a hash of metadata, so it costs no read. */
-export function revisionOf(stats: BigIntStats): string {
-  const { dev, ino, mode, uid, gid, size, mtimeNs, ctimeNs, nlink } = stats;
-  const facts = [dev, ino, mode, uid, gid, size, mtimeNs, ctimeNs, nlink].join(':');
-  return `v1:${createHash('sha256').update(facts).digest('hex').slice(0, 16)}`;
-}
+export const revisionOf = (stats: BigIntStats): string =>
+  `v1:${hash('sha256', FACTS.map((fact) => stats[fact]).join(':')).slice(0, 16)}`;
+
+const FACTS = ['dev', 'ino', 'mode', 'uid', 'gid', 'size', 'mtimeNs', 'ctimeNs', 'nlink'] as const;
 
 export function assertRevision(
   folder: Folder,
@@ -23,8 +22,10 @@ export function assertRevision(
 }
 
 /** Whether `file` is as it was when opened. Check after a read, which could mix two versions. */
-export const isUnchanged = (file: Opened): boolean =>
-  revisionOf(file.handle.stat()) === revisionOf(file.stats);
+export function isUnchanged({ handle, stats }: Opened): boolean {
+  const now = handle.stat();
+  return FACTS.every((fact) => now[fact] === stats[fact]);
+}
 
 export function assertUnchanged(folder: Folder, path: string, file: Opened): void {
   if (!isUnchanged(file)) throw changedError(folder, path);

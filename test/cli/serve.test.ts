@@ -19,7 +19,7 @@ import { createRequire, register } from 'node:module';
 register('./hook.mjs', import.meta.url);
 const required = createRequire(import.meta.url).cache;
 process.on('exit', () => appendFileSync(process.env.LOADED, Object.keys(required).join('\\n')));`;
-const BREAK_HASHES = `require('node:crypto').Hash.prototype.digest = () => null.fail;`;
+const BREAK_HASHES = `require('node:crypto').hash = () => null.fail;`;
 
 /** The sources that the build put into a loaded file, or the file itself if it is not the build's. */
 function sourcesOf(url: string) {
@@ -99,7 +99,7 @@ test('an unexpected error is logged with its place in the source, not in the bun
   expect(failure.code).toBe('INTERNAL_ERROR');
 
   const source = readFileSync(new URL('../../files/revision.ts', import.meta.url), 'utf8');
-  const line = source.split('\n').findIndex((text) => text.includes('.digest(')) + 1;
+  const line = source.split('\n').findIndex((text) => text.includes("hash('")) + 1;
   const record = JSON.parse(await server.waitForLine(/"internal_error"/));
   expect(record.at).toContain(`files/revision.ts:${line}`);
 });
