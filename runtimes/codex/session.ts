@@ -4,7 +4,7 @@ import type { Session, SessionHost, SessionTask } from '../runtime.js';
 import { warnModelChanged } from '../warnings.js';
 import { answerRequest } from './answer-request.js';
 import type { AppServer } from './app-server.js';
-import { assertEffort } from './assert-effort.js';
+import { checkEffort } from './check-effort.js';
 import { CODEX } from './definition.js';
 import { openReviewThread } from './open-review-thread.js';
 import { openThread } from './open-thread.js';
@@ -67,11 +67,12 @@ export class CodexSession implements Session {
     const open = task.profile === 'review' ? openReviewThread : openThread;
     const { thread, model } = await open(server, task);
     const threadId = thread.id;
-    if (task.effort !== undefined) await assertEffort(server, task.effort, model);
+    const { effort } = task;
+    if (effort !== undefined) await checkEffort(server, host, { effort, model });
     if (this.#closing) throw closedError(CODEX);
 
     this.#isPrompted = true;
-    const params = { threadId, input: asInput(task.prompt), effort: task.effort };
+    const params = { threadId, input: asInput(task.prompt), effort };
     const { turn } = await server.request('turn/start', params, turnStarted);
     host.started({ sessionId: threadId, turnId: turn.id });
     if (task.model !== undefined && model !== task.model) warnModelChanged(host, task.model, model);

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { review, setUp } from './harness.js';
+import { discover, review, setUp } from './harness.js';
 
 type Agent = Awaited<ReturnType<typeof setUp>>;
 
@@ -47,6 +47,8 @@ test.each([
 test.each([
   ['codex', 'gpt-5.5', 'max', {}, 'Use one of low, medium, high, xhigh'],
   ['codex', undefined, 'High', {}, 'Use one of low'],
+  ['codex', 'not-in-the-catalog', 'ultra', {}, 'would send it another effort'],
+  ['codex', 'not-in-the-catalog', 'persistent', {}, 'would send it another effort'],
   ['claude', 'sonnet', 'extreme', {}, 'Use one of low, medium, high, xhigh, max'],
   ['claude', 'claude-haiku-4-5', 'low', {}, 'with no effort'],
   ['claude', 'sonnet', 'max', { maxEffortLevel: 'medium' }, 'with the effort "medium"'],
@@ -63,3 +65,19 @@ test.each([
     expect(agent.models()).toEqual([]);
   },
 );
+
+test('codex sends each effort of its catalog exactly, or says that it does not', async () => {
+  const agent = await setUp('codex');
+  const { models } = await discover(agent.runtime);
+  const modelByEffort = new Map<string, string>(
+    models.flatMap(({ id, reasoning }) => reasoning.supported.map((effort) => [effort, id])),
+  );
+  const replaced = [];
+  for (const [effort, model] of modelByEffort) {
+    const { warnings } = await agent.run('Hello.', { model, effort });
+    const isExact = lastEffort(agent) === effort;
+    expect(warnings.map(({ code }) => code)).toEqual(isExact ? [] : ['effort_is_mode']);
+    if (!isExact) replaced.push(effort);
+  }
+  expect(replaced).toEqual(['ultra', 'persistent']);
+});
