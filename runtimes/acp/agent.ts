@@ -19,6 +19,8 @@ export interface AcpAgent {
   readonly swapsUnlistedModels?: RegExp;
   /** Ids that stand for whichever model it picks. */
   readonly modelAliases?: RegExp;
+  /** Its makers host these for anyone. With no login it picks one of them, instead of failing. */
+  readonly freeModels?: RegExp;
   readonly hasNoEffort?: true;
 
   /** It sends no tool input, and the title of a shell call is the command. */

@@ -41,6 +41,7 @@ const KNOWN_AGENTS: readonly KnownAgent[] = [
     },
     args: ['acp'],
     loadAddedEnv: async () => (await import('./opencode-env.js')).openCodeEnv,
+    freeModels: /^opencode\/(?:big-pickle|.*-free)$/,
     ownFiles: ['.opencode', 'opencode.json', 'opencode.jsonc', 'AGENTS.md'],
     settingsFiles: (home, project, env) =>
       [join(env.XDG_CONFIG_HOME || join(home, '.config'), 'opencode'), project].flatMap((root) =>

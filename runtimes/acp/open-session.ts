@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { ServerFsError } from '../../contract/errors.js';
-import { effortError, providerError } from '../provider.js';
+import { describeLogin, effortError, providerError } from '../provider.js';
+import type { AcpAgent } from './agent.js';
 import type { Connection } from './connection.js';
 import type { AcpTask, SessionHandle } from './session-handle.js';
 import {
@@ -23,6 +24,7 @@ export async function openSession(connection: Connection, task: AcpTask): Promis
   await connection.initialize();
   const { sessionId, ...opened } = await open(connection, task);
   const session = { connection, sessionId };
+  if (!task.model) assertNoFreeDefault(connection.agent, opened);
 
   const { replacedMode } = connection.agent;
   if (replacedMode && opened.modes?.currentModeId === replacedMode.from) {
@@ -56,6 +58,16 @@ async function open(
     sessionState,
   );
   return { ...state, sessionId };
+}
+
+/** The user's code must not go to a service that nobody chose. */
+function assertNoFreeDefault({ provider, freeModels }: AcpAgent, state: SessionState): void {
+  const model = findOption(state, 'model')?.currentValue;
+  if (model === undefined || !freeModels?.test(model)) return;
+  throw providerError(
+    provider,
+    `it would send this task to ${model}, a free model that its makers host and that it picks when it is not logged in. Nothing was sent. ${describeLogin(provider)} and set a model in its settings, or submit again with model. ${SEE_LIST}`,
+  );
 }
 
 async function chooseModel(

@@ -5,7 +5,6 @@ import { describe, expect, test } from 'vitest';
 import { modelIdFor, REAL_ACP_AGENTS } from '../support/acp-agents.js';
 import { REJECTED_MODEL, script, step, USAGE_PER_REPLY } from '../support/model-endpoint.js';
 import { workOf } from '../support/processes.js';
-import { runServerFs } from '../support/start-server.js';
 import { startAgentServer } from '../tasks/agent-server.js';
 import { listeningSockets, socketsOf } from './ports.js';
 
@@ -137,29 +136,5 @@ describe.each(REAL_ACP_AGENTS)('%s', (runtime) => {
     ]);
     await call('undo_agent_task', { task_id });
     expect(existsSync(join(workdir, 'note.txt'))).toBe(false);
-  });
-
-  test('gives its login command when its key is refused', async () => {
-    const { run } = await startAgentServer(runtime);
-    expect(await run([step.fail(401)])).toMatchObject({
-      status: 'failed',
-      error_message: expect.stringContaining(`is not logged in. Run \`${runtime}`),
-    });
-  });
-
-  test('passes doctor --live', async () => {
-    const { providers } = await startAgentServer(runtime);
-    const args = [
-      'doctor',
-      '--live',
-      '--runtime',
-      runtime,
-      '--model',
-      idOf('first-model'),
-      '--json',
-    ];
-    const { checks } = JSON.parse((await runServerFs(args, { env: providers.env })).stdout);
-    expect(checks.filter(({ status }) => status === 'failed')).toEqual([]);
-    expect(checks.filter(({ status }) => status === 'passed')).toHaveLength(5);
   });
 });

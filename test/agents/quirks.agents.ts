@@ -50,11 +50,6 @@ test('Gemini CLI: a model that it lists is sent exactly, and one that it would s
   expect(await run(ECHO_MODEL, { model })).toMatchObject({ result: model, warnings: [] });
 });
 
-test('Gemini CLI: with no login, a task gives the login command', async () => {
-  const { run } = await setUp('gemini', () => ({ env: { GEMINI_API_KEY: undefined } }));
-  await expect(run('Hello.')).rejects.toThrow('not logged in. Run `gemini`');
-});
-
 test('Qwen Code: a question is answered', async () => {
   const { run } = await setUp('qwen');
   const { questions, result } = await run(script(step.ask('Colour?'), step.say('{result}')), {

@@ -29,13 +29,13 @@ interface World {
 /** A runtime, its user and a git repository to work in. No test may change the user's settings. */
 export async function setUp(
   name: RuntimeName,
-  describe: (cwd: string) => World & UserSettings = () => ({}),
+  describe: (cwd: string, endpointUrl: string) => World & UserSettings = () => ({}),
 ) {
   const root = scratch();
   const cwd = join(root, 'project');
   mkdirSync(cwd);
-  const world = describe(cwd);
   const endpoint = await startModelEndpoint();
+  const world = describe(cwd, endpoint.url);
   const providers = createProviders(root, endpoint, world);
   writeFiles(providers.home, world.home ?? {});
   writeFiles(cwd, world.project ?? {});
