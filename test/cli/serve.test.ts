@@ -29,18 +29,20 @@ function sourcesOf(url: string) {
   return Object.keys(chunks[url.slice(root.href.length)].inputs);
 }
 
-test('a files-only server loads no XState, SQLite, OAuth, adapter or provider SDK', async () => {
+/** The sources that a server with these flags has loaded once it has answered one call. */
+async function loadedBy(flags: string[], tool: string, args: Record<string, unknown> = {}) {
   const probe = scratch({ 'hook.mjs': HOOK, 'preload.mjs': PRELOAD });
   const LOADED = join(probe, 'loaded');
   const options = { env: { LOADED }, nodeArgs: ['--import', join(probe, 'preload.mjs')] };
-  const server = await startServer(
-    [`docs=${scratch()}`, '--write', '--binary', '--extras'],
-    options,
-  );
-  await server.call('create_text_file', { workdir: 'docs', path: 'a', content: 'text' });
+  const server = await startServer([`docs=${scratch()}`, ...flags], options);
+  await server.call(tool, args);
   await server.close();
+  return readFileSync(LOADED, 'utf8').split('\n').flatMap(sourcesOf).join('\n');
+}
 
-  const loaded = readFileSync(LOADED, 'utf8').split('\n').flatMap(sourcesOf).join('\n');
+test('a files-only server loads no XState, SQLite, OAuth, adapter or provider SDK', async () => {
+  const file = { workdir: 'docs', path: 'a', content: 'text' };
+  const loaded = await loadedBy(['--write', '--binary', '--extras'], 'create_text_file', file);
   // One bundled package and one required, so both ways of loading are seen.
   expect(loaded).toMatch(/node_modules\/zod\/.*node_modules\/koffi\//s);
   expect(loaded).not.toMatch(
@@ -48,6 +50,18 @@ test('a files-only server loads no XState, SQLite, OAuth, adapter or provider SD
   );
   const ofRuntimes = loaded.match(/(?<=^runtimes\/).*/gm) ?? [];
   expect(ofRuntimes.filter((file) => !file.endsWith('/definition.ts'))).toEqual(['registry.ts']);
+});
+
+test('a server loads the ACP adapter and its SDK only if it names such an agent', async () => {
+  const acpWith = async (agents: string) => {
+    const flags = ['--agents', agents, '--state-dir', scratch()];
+    const loaded = await loadedBy(flags, 'list_agent_runtimes');
+    return new Set(loaded.match(/agentclientprotocol|^runtimes\/acp\/adapter\.ts/gm));
+  };
+  expect(await acpWith('codex')).toEqual(new Set());
+  expect(await acpWith('qwen')).toEqual(
+    new Set(['agentclientprotocol', 'runtimes/acp/adapter.ts']),
+  );
 });
 
 test('a missing agent gets one plain line with the remedy, and the server keeps serving', async () => {

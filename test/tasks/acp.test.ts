@@ -1,11 +1,12 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { REAL_ACP_AGENTS } from '../support/acp-agents.js';
+import { choosing, startJevServer } from '../support/jev-server.js';
 import { step } from '../support/model-endpoint.js';
 import { workOf } from '../support/processes.js';
 import { scratch } from '../support/scratch.js';
-import { startServer } from '../support/start-server.js';
+import { runServerFs, startServer } from '../support/start-server.js';
 import { startAgentServer } from './agent-server.js';
 
 test("an owner's agent is listed, approved, asked and undone, and refuses a review and a message", async () => {
@@ -69,6 +70,19 @@ test("accept_edits covers an edit, but not one of the agent's own settings", asy
   expect(existsSync(join(workdir, 'a.txt'))).toBe(true);
 });
 
+test("Jev can recommend an owner's agent, and advises on its approvals", async () => {
+  const jev = await startJevServer(choosing({ route_recommendation: 'small' }));
+  onTestFinished(() => jev.close());
+  const { submit, settle } = await startAgentServer('small', { env: jev.env });
+  const { task_id, routing_advice } = await submit([step.shell('touch a')]);
+  expect(routing_advice).toMatchObject({
+    recommendation: { choice: 'small' },
+    matches_requested_runtime: true,
+  });
+  const { pending_request } = await settle(task_id);
+  expect(pending_request.payload.approval_advice).toMatchObject({ status: 'completed' });
+});
+
 test.each([
   [{ isLoggedOut: true }, 'unavailable', 'Log in to it as the user that runs ServerFS'],
   [{ listsModels: 'none' }, 'ok', 'lists no models'],
@@ -81,11 +95,21 @@ test.each([
   });
 });
 
+/** Settings that name each agent, on a machine where none is installed. */
+const withNoneInstalled = () => ({
+  args: [
+    `app=${scratch()}`,
+    '--state-dir',
+    scratch(),
+    '--agents',
+    `${REAL_ACP_AGENTS.join()},mine`,
+  ],
+  env: { PATH: scratch(), SERVERFS_ACP_MINE_COMMAND: '/no/such/agent acp' },
+});
+
 test('each missing agent says how to get it, and what it could do', async () => {
-  const { call } = await startServer(
-    [`app=${scratch()}`, '--state-dir', scratch(), '--agents', `${REAL_ACP_AGENTS.join()},mine`],
-    { env: { PATH: scratch(), SERVERFS_ACP_MINE_COMMAND: '/no/such/agent acp' } },
-  );
+  const { args, env } = withNoneInstalled();
+  const { call } = await startServer(args, { env });
   const detail = (text: string) => ({ available: false, detail: expect.stringContaining(text) });
   expect((await call('list_agent_runtimes')).runtimes).toMatchObject([
     { ...detail('npm install -g @github/copilot'), interactive_question: false },
@@ -94,4 +118,17 @@ test('each missing agent says how to get it, and what it could do', async () => 
     { ...detail('npm install -g opencode-ai'), live_steer: false },
     { ...detail('npm install -g @qwen-code/qwen-code'), interactive_question: true },
   ]);
+});
+
+test('doctor says how to get each missing agent', async () => {
+  const { args, env } = withNoneInstalled();
+  const { checks } = JSON.parse((await runServerFs(['doctor', ...args, '--json'], { env })).stdout);
+  const remedy = (text: string) => ({ status: 'fail', remedy: expect.stringContaining(text) });
+  expect(Object.fromEntries(checks.map((finding) => [finding.check, finding]))).toMatchObject({
+    gemini: remedy('npm install -g @google/gemini-cli'),
+    opencode: remedy('npm install -g opencode-ai'),
+    qwen: remedy('npm install -g @qwen-code/qwen-code'),
+    copilot: remedy('npm install -g @github/copilot'),
+    mine: remedy('SERVERFS_ACP_MINE_COMMAND'),
+  });
 });
