@@ -1,0 +1,3 @@
+import { ACP_PAGE, replayExamples } from '../docs/replay-examples.js';
+
+replayExamples([ACP_PAGE]);
