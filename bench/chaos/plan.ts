@@ -37,7 +37,7 @@ export function planSite(seed: number, canMount: boolean): SitePlan {
     topology: inTurn(TOPOLOGIES),
     transport: inTurn(['stdio', 'http']),
     runtime: inTurn(RUNTIMES),
-    tmpfs: inTurn([true, true, true, false, false]) && canMount,
+    tmpfs: inTurn([true, true, true, false, true]) && canMount,
   };
 }
 

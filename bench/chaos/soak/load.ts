@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import type { RunningServer } from '../../../test/support/mcp-client.js';
 import { type Step, script, step } from '../../../test/support/model-endpoint.js';
 
-/** Of every 20 tasks, one is approved, one cancelled, one fails and one is undone. */
+/** Six of every 20 tasks do more than answer. */
 export async function runTask({ call }: RunningServer, workdir: string, index: number) {
   const settle = async (task_id: string) => {
     for (;;) {
@@ -10,10 +10,11 @@ export async function runTask({ call }: RunningServer, workdir: string, index: n
       if (view.completed_at || view.pending_request) return view;
     }
   };
-  const run = async (...steps: Step[]) => {
-    const prompt = script(...steps);
-    return settle((await call('submit_agent_task', { runtime: 'codex', workdir, prompt })).task_id);
+  const runWith = async (more: object, ...steps: Step[]) => {
+    const submission = { runtime: 'codex', workdir, prompt: script(...steps), ...more };
+    return settle((await call('submit_agent_task', submission)).task_id);
   };
+  const run = (...steps: Step[]) => runWith({}, ...steps);
   const answer = `Answer ${index}.`;
 
   switch (index % 20) {
@@ -25,6 +26,10 @@ export async function runTask({ call }: RunningServer, workdir: string, index: n
       await call('respond_agent_approval', { task_id, request_id, decision: 'approve_once' });
       return assert.equal((await settle(task_id)).final_response, answer);
     }
+    case 3: {
+      const { output } = await call('run_command', { workdir, name: 'echo', args: [answer] });
+      return assert.equal(output, `${answer}\n`);
+    }
     case 5: {
       const { task_id } = await run(step.ask('Go on?'));
       return assert.equal((await call('cancel_agent_task', { task_id })).status, 'cancelled');
@@ -35,6 +40,14 @@ export async function runTask({ call }: RunningServer, workdir: string, index: n
       const { task_id } = await run(step.shell(`echo ${index} > undone.txt`), step.say(answer));
       assert.match((await call('get_agent_task_diff', { task_id })).diff, /undone\.txt/);
       return call('undo_agent_task', { task_id });
+    }
+    case 18: {
+      const { task_id } = await runWith(
+        { isolated: true },
+        step.shell(`echo ${index} > applied.txt`),
+      );
+      assert.equal((await call('apply_agent_task', { task_id })).files[0].path, 'applied.txt');
+      return call('discard_agent_task', { task_id });
     }
     default:
       assert.equal((await run(step.say(answer))).final_response, answer);

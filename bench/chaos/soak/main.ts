@@ -11,6 +11,7 @@ import { findGrowth, PROBE_ARGS, type Reading, readGauges } from './gauges.js';
 import { CALLS_PER_BATCH, runCalls, runTask } from './load.js';
 
 const ROUNDS = 20;
+const TASK_FLAGS = ['--agents', 'codex', '--command', 'echo=echo ...'];
 const TASK_WORKDIRS = ['a', 'b', 'c'];
 const FILE_WORKDIRS = ['d', 'e'];
 
@@ -22,7 +23,7 @@ for (const workdir of workdirs) mkdirSync(workdir);
 
 const endpoint = await startModelEndpoint();
 const server = await launchServer(
-  [...workdirs, '--write', '--extras', '--agents', 'codex', '--state-dir', stateDir],
+  [...workdirs, '--write', '--extras', ...TASK_FLAGS, '--state-dir', stateDir],
   {
     transport: 'http',
     client: 'v2',
