@@ -20,6 +20,8 @@ interface Waiter {
 }
 
 const MAX_WAITING = 4096;
+/** Patience is counted in ticks, so that a long spell of the server's own work counts as only one. */
+const TICK_MS = 100;
 
 /**
  * Bounds the memory that requests hold together. One that is larger than `limit` runs alone. Once
@@ -34,13 +36,19 @@ export function createBudget(limit: number, refusal: string, patienceMs = 3000):
   const exhausted = (): Error => new ServerFsError('RESOURCE_EXHAUSTED', refusal);
 
   function giveUp(): void {
+    clearInterval(timer);
     isStuck = true;
     for (const { reject } of waiting.splice(0)) reject(exhausted());
   }
 
   function restartTimer(): void {
-    clearTimeout(timer);
-    if (waiting.length > 0) timer = setTimeout(giveUp, patienceMs);
+    clearInterval(timer);
+    if (waiting.length === 0) return;
+    let waitedMs = 0;
+    timer = setInterval(() => {
+      waitedMs += TICK_MS;
+      if (waitedMs >= patienceMs) giveUp();
+    }, TICK_MS);
   }
 
   function admitWaiting(): void {

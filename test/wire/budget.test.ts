@@ -1,3 +1,4 @@
+import { setTimeout } from 'node:timers/promises';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { createBudget } from '../../wire/budget.js';
 
@@ -39,4 +40,17 @@ test('once nothing moves, the queue is refused and so is each newcomer, until ro
   stuck.release();
   await take(5);
   expect(events).toEqual(['got 8', 'RESOURCE_EXHAUSTED 3', 'RESOURCE_EXHAUSTED 4', 'got 5']);
+});
+
+test("time that the server spends on its own work does not use up a request's patience", async () => {
+  vi.useRealTimers();
+  const { take, events } = setUp();
+  const first = (await take(8))!;
+  const second = take(3);
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1100);
+  // Every timer that came due meanwhile fires before this one.
+  await setTimeout(1);
+  first.release();
+  await second;
+  expect(events).toEqual(['got 8', 'got 3']);
 });
