@@ -39,7 +39,7 @@ export function createFixtures(root: string) {
         for (const number of numbers) {
           const file = join(tree, pathOf(number));
           const text = `export const value${number} = compute(${number}, options);\n`.repeat(40);
-          mkdirSync(dirname(file), { recursive: true });
+          if (number % 20 === 0) mkdirSync(dirname(file), { recursive: true });
           writeFileSync(file, isRare(number) ? `${text}// ${RARE_WORD}\n` : text);
         }
       });

@@ -6,8 +6,9 @@ import { VERSION } from '../contract/versions.js';
 
 /** What a reader needs to know beside the figures, as a Markdown list. */
 export function describeMachine(): string {
-  const versionOf = (name: string) =>
-    createRequire(import.meta.url)(`${name}/package.json`).version;
+  const manifestOf = (name: string) =>
+    createRequire(import.meta.url)(`../node_modules/${name}/package.json`);
+  const versionOf = (name: string) => manifestOf(name).version;
   const [ripgrep] = /ripgrep \S+/.exec(execFileSync(rgPath, ['--version'], { encoding: 'utf8' }))!;
   const machine = [
     `${availableParallelism()} cores of ${cpus()[0]?.model}`,
@@ -20,7 +21,9 @@ export function describeMachine(): string {
     `Node ${process.versions.node}`,
     `server-filesystem ${versionOf('@modelcontextprotocol/server-filesystem')}`,
     `Codex ${versionOf('@openai/codex')}`,
+    `Claude Code ${manifestOf('@anthropic-ai/claude-agent-sdk').claudeCodeVersion}`,
     ripgrep,
+    execFileSync('git', ['--version'], { encoding: 'utf8' }).replace('version ', '').trim(),
   ];
   return `- Machine: ${machine.join(', ')}.\n- Versions: ${versions.join(', ')}.`;
 }

@@ -1,4 +1,4 @@
-// `npm run bench [ROW...]` prints a Markdown table. docs/performance.md explains each row.
+// `npm run bench [ROW...]` prints a Markdown table. bench/README.md explains each row.
 import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -7,13 +7,14 @@ import { stopSignal } from '../cli/stop-signal.js';
 import { createFixtures } from './fixtures.js';
 import { describeMachine } from './machine.js';
 import { stopping } from './measure.js';
+import { discovery, submit } from './rows/agents.js';
 import { busy } from './rows/busy.js';
 import { calls } from './rows/calls.js';
-import { discovery, submit } from './rows/codex.js';
 import { largerFile, moreEvents, moreFiles } from './rows/growth.js';
 import { history } from './rows/history.js';
-import { find, search, snapshot } from './rows/large-tree.js';
+import { find, search } from './rows/large-tree.js';
 import { read, stat, tail } from './rows/small-calls.js';
+import { largeSnapshot, snapshot } from './rows/snapshots.js';
 import { memory, start } from './rows/start-up.js';
 import { diffPages, undo } from './rows/undo.js';
 import { createStage, type Row } from './stage.js';
@@ -38,6 +39,8 @@ const ROWS: Record<string, Row> = {
   'more-events': moreEvents,
   busy,
   calls,
+  // Last, since it leaves the disk the most to do.
+  'large-snapshot': largeSnapshot,
 };
 
 program
@@ -57,6 +60,10 @@ for (const name of program.args.length > 0 ? program.args : Object.keys(ROWS)) {
   const stage = await createStage(fixtures);
   try {
     for (const line of await ROWS[name]!(stage)) console.log(formatLine(name, line));
+  } catch (error) {
+    stopping.signal.throwIfAborted();
+    console.error(`The row ${name} failed:`, error);
+    process.exitCode = 1;
   } finally {
     await stage.close();
   }

@@ -31,8 +31,12 @@ export const searchRareWord = ({ call }: Server, rarePaths: string[], workdir = 
 export const promptFor = (steps: Step[]) => script(...steps, step.say(ANSWER));
 
 /** Waits for the task's end. For a short task, that is one call. */
-export async function runTask({ call }: Server, steps: Step[] = [], workdir = 'work') {
-  const request = { runtime: 'codex', workdir, prompt: promptFor(steps), wait_seconds: 45 };
+export async function runTask(
+  { call }: Server,
+  steps: Step[] = [],
+  { runtime = 'codex', workdir = 'work' } = {},
+) {
+  const request = { runtime, workdir, prompt: promptFor(steps), wait_seconds: 45 };
   let { task } = await call('submit_agent_task', request);
   while (task.status === 'running') {
     task = await call('get_agent_task', { task_id: task.task_id, wait_seconds: 45 });

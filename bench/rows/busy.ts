@@ -28,7 +28,7 @@ export const busy: Row = async (stage) => {
   const gates = Array.from({ length: messages }, () => endpoint.gate());
   const end = endpoint.gate();
   const steps = [...gates.flatMap((gate) => [gate.step, step.note('.')]), end.step];
-  const tasks = Promise.all(TASKS.map((name) => runTask(server, steps, name)));
+  const tasks = Promise.all(TASKS.map((workdir) => runTask(server, steps, { workdir })));
   await Promise.race([tasks, endpoint.request(() => endpoint.requests.length === TASKS.length)]);
 
   async function stream() {

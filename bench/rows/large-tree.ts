@@ -1,23 +1,13 @@
 import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
-import { writeFileSync } from 'node:fs';
-import { join, relative } from 'node:path';
+import { relative } from 'node:path';
 import { promisify } from 'node:util';
 import { rgPath } from '@vscode/ripgrep';
 import { RARE_WORD } from '../fixtures.js';
 import { alternate, timed } from '../measure.js';
-import type { Server } from '../servers.js';
 import type { Row } from '../stage.js';
-import { amount, ratioLine } from '../table.js';
-import {
-  assertAnswered,
-  findRareFiles,
-  pathsOf,
-  RARE_NAMES,
-  runTask,
-  searchRareWord,
-  WITH_CODEX,
-} from '../work.js';
+import { ratioLine } from '../table.js';
+import { findRareFiles, RARE_NAMES, searchRareWord } from '../work.js';
 
 const FILES = 20_000;
 
@@ -64,48 +54,4 @@ export const search: Row = async (stage) => {
     ),
   );
   return [ratioLine('Search 20,000 files for a word', times, { against: 'ripgrep', atMost: 1.2 })];
-};
-
-const SNAPSHOTS_PER_TASK = 2;
-const SNAPSHOT_LIMIT_MS = 200;
-
-export const snapshot: Row = async (stage) => {
-  const { folder } = stage.fixtures.tree(FILES);
-  let edits = 0;
-
-  // The edit is made from here, while the task runs. Codex's own would add its sandbox's jitter.
-  async function runEditingTask(server: Server) {
-    const gate = stage.endpoint.gate();
-    void gate.reached.then(() => {
-      writeFileSync(join(folder, 'edited.txt'), `edit ${++edits}\n`);
-      gate.release();
-    });
-    return runTask(server, [gate.step]);
-  }
-
-  const keeping = await stage.serverFs(folder, ...WITH_CODEX, '--extras');
-  const plain = await stage.serverFs(folder, ...WITH_CODEX);
-  const [withThem, without] = await alternate(
-    { warmUps: 2, rounds: 9 },
-    timed(
-      () => runEditingTask(keeping),
-      async ({ task_id }) => {
-        const { files, diff } = await keeping.call('get_agent_task_diff', { task_id });
-        assert.deepEqual(pathsOf(files), ['edited.txt']);
-        assert.ok(diff.includes(`+edit ${edits}\n`));
-      },
-    ),
-    timed(() => runEditingTask(plain), assertAnswered),
-  );
-  const each = (withThem - without) / SNAPSHOTS_PER_TASK;
-  return [
-    {
-      work: 'A task with two repeat snapshots of 20,000 files',
-      ours: amount(withThem, 'ms'),
-      reference: `${amount(without, 'ms')} (no snapshots)`,
-      result: `${amount(each, 'ms')} each`,
-      target: `< ${SNAPSHOT_LIMIT_MS} ms`,
-      holds: each < SNAPSHOT_LIMIT_MS,
-    },
-  ];
 };
