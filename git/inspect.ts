@@ -1,6 +1,7 @@
 import { ServerFsError } from '../contract/errors.js';
 import { statEntry } from '../files/open.js';
 import { isWithin } from '../files/path.js';
+import { assertProgramCanTake } from '../files/resolve-directory.js';
 import type { Folder } from '../settings/settings.js';
 import { readTracked, type Tracked } from './changes.js';
 import { compare, PAGE_FILES } from './compare.js';
@@ -122,6 +123,7 @@ async function diff(session: Session, request: Inspection): Promise<View> {
 }
 
 async function log(session: Session, { path, ref, offset }: Inspection): Promise<View> {
+  assertProgramCanTake(session.folder, path);
   const revisions = ref
     ? ((await findRange(session, ref)) ?? (await requireCommit(session, ref)))
     : await findCommit(session, 'HEAD');

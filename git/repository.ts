@@ -4,6 +4,7 @@ import { pathError, readError } from '../files/errors.js';
 import { isVisible } from '../files/filters.js';
 import { openFile, statEntry } from '../files/open.js';
 import { joinPath, parentOf } from '../files/path.js';
+import { assertProgramCanTake } from '../files/resolve-directory.js';
 import { spellPath } from '../linux/names.js';
 import type { Folder } from '../settings/settings.js';
 import type { GitFolders } from './safe-git.js';
@@ -23,6 +24,7 @@ export interface Repository {
 /** The nearest repository at or above `path`. The search ends at the folder's root. */
 export async function findRepository(folder: Folder, path: string): Promise<Repository> {
   const root = findRoot(folder, path);
+  assertProgramCanTake(folder, root);
   const dotGit = joinPath(root, '.git');
   const gitDir = statEntry(folder, dotGit)?.isDirectory() ? dotGit : follow(folder, root, dotGit);
   const pointer = joinPath(gitDir, 'commondir');

@@ -94,6 +94,7 @@ export function findFolder(workspace: Workspace, path: string): string {
     return resolveDirectory({ ...workspace, filters: UNFILTERED }, path);
   } catch (error) {
     if (!(error instanceof ServerFsError) || error.code === 'RESOURCE_EXHAUSTED') throw error;
+    if (error.code === 'INVALID_WORKDIR_PATH') throw error;
     if (error.code !== 'PATH_NOT_FOUND') throw invalidPath();
     throw new ServerFsError('WORKDIR_PATH_NOT_FOUND', error.message);
   }

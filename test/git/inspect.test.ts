@@ -1,4 +1,4 @@
-import { rmSync, writeFileSync } from 'node:fs';
+import { renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { scratch } from '../support/scratch.js';
@@ -118,4 +118,22 @@ test('a machine without git gets an error that says so', async () => {
   const w = await serveRepository();
   vi.stubEnv('PATH', scratch());
   expect(await w.code('inspect_git')).toBe('GIT_UNAVAILABLE');
+});
+
+test('a folder whose name is not UTF-8 works as a path, or is refused for that reason', async () => {
+  const w = await serveRepository({ 'old/a': 'one\n' });
+  const rename = (from: string, to: string) =>
+    renameSync(w.at(from), Buffer.concat([Buffer.from(w.at('/')), Buffer.from(to, 'latin1')]));
+  rename('old', 'café');
+  const path = 'caf\uFFFDxE9';
+  expect(pathsIn(await w.inspect('status', { path }))).toEqual([`${path}/a`]);
+  expect((await w.inspect('diff', { path })).patch).toContain('rename from old/a');
+  expect(pathsIn(await w.commit(path))).toEqual([`${path}/a`]);
+  expect(pathsIn(await w.inspect('show', { path }))).toEqual([`${path}/a`]);
+
+  const refusal = /INVALID_WORKDIR_PATH: .*not UTF-8/;
+  expect((await w.fail('inspect_git', { view: 'log', path })).text).toMatch(refusal);
+  createRepository({ a: '' }, w.at('inner'));
+  rename('inner', 'é');
+  expect((await w.fail('inspect_git', { path: '\uFFFDxE9' })).text).toMatch(refusal);
 });
