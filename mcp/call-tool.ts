@@ -3,7 +3,6 @@ import type { Log } from '../contract/log.js';
 import { parseInput } from '../contract/parse-input.js';
 import { startAudit, toPublicError } from './audit.js';
 import { coerceArguments } from './coerce-arguments.js';
-import { inputSchemaOf } from './describe-tool.js';
 import { IgnoredArguments } from './ignored-arguments.js';
 import type { ReserveReply } from './reply-memory.js';
 import type { Tool, ToolReply } from './tool.js';
@@ -20,7 +19,7 @@ export async function callTool(
   const ignored = new IgnoredArguments();
   let args: Record<string, unknown> | undefined;
   try {
-    args = parseInput(tool.input, coerceArguments(sent, inputSchemaOf(tool), ignored));
+    args = parseInput(tool.input, coerceArguments(sent, tool, ignored));
     // A change has a short reply, and cancelling a task must work however busy the server is.
     const room = tool.hints.readOnly ? await reserve?.(tool.maxReplyBytes) : undefined;
     if (room) signal.throwIfAborted();

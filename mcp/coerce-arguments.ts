@@ -1,24 +1,31 @@
-import { ServerFsError } from '../contract/errors.js';
-import type { JsonSchema } from './describe-tool.js';
+import { type ErrorCode, ServerFsError } from '../contract/errors.js';
+import { inputSchemaOf, type JsonSchema } from './describe-tool.js';
 import type { IgnoredArguments } from './ignored-arguments.js';
+import type { Tool } from './tool.js';
 
 /**
  * Reads arguments as models send them: `null` for an optional one means absent, and a string stands
  * for the number, boolean, array or object that it spells, unless a string is what is declared.
  * Unknown arguments go to `ignored`. Whatever is still wrong is left for validation to name.
  */
-export const coerceArguments = (
+export function coerceArguments(
   args: Readonly<Record<string, unknown>>,
-  schema: JsonSchema,
-  ignored: IgnoredArguments,
-): unknown => coerceObject(args, schema, '', ignored);
-
-function coerceObject(
-  sent: object,
-  schema: JsonSchema,
-  prefix: string,
+  tool: Tool,
   ignored: IgnoredArguments,
 ): unknown {
+  const { items = 0, code = 'INVALID_REQUEST' } = tool.listLimit ?? {};
+  const call = { ignored, itemsLeft: Math.max(items, MAX_ITEMS), tooManyItems: code };
+  return coerceObject(args, inputSchemaOf(tool), '', call);
+}
+
+interface Call {
+  readonly ignored: IgnoredArguments;
+  /** How many more items its lists may hold together. */
+  itemsLeft: number;
+  readonly tooManyItems: ErrorCode;
+}
+
+function coerceObject(sent: object, schema: JsonSchema, prefix: string, call: Call): unknown {
   const { properties = {}, required = [] } = schema;
   const known = Object.keys(properties);
   // If the schema says what becomes of other keys, validation sees to it.
@@ -26,13 +33,12 @@ function coerceObject(
   let byLetters: Map<string, string> | undefined;
   const kept: [string, unknown][] = [];
   const names = Object.keys(sent);
-  assertFewItems(names, prefix || 'arguments.');
+  if (names.length > MAX_ITEMS) throw tooMany('INVALID_REQUEST', names, prefix || 'arguments.');
   for (const name of names) {
     const value: unknown = Reflect.get(sent, name);
     const isAbsent = value === null && !required.includes(name);
     if (Object.hasOwn(properties, name) || !dropsUnknown) {
-      if (!isAbsent)
-        kept.push([name, coerce(value, properties[name], `${prefix}${name}.`, ignored)]);
+      if (!isAbsent) kept.push([name, coerce(value, properties[name], `${prefix}${name}.`, call)]);
       continue;
     }
     // Ignoring `dryRun`, sent for `dry_run`, would make a real change where a preview was meant.
@@ -42,7 +48,7 @@ function coerceObject(
       const detail = `${prefix}${name.slice(0, 64)}: is spelt ${meant}`;
       throw new ServerFsError('INVALID_REQUEST', detail);
     }
-    if (!isAbsent) ignored.add(prefix, name, known);
+    if (!isAbsent) call.ignored.add(prefix, name, known);
   }
   return Object.fromEntries(kept);
 }
@@ -50,12 +56,7 @@ function coerceObject(
 const lettersOf = (name: string): string => name.replace(/[_-]/g, '').toLowerCase();
 
 /** Follows the schema, not the value, so deep nesting in a request costs nothing. */
-function coerce(
-  sent: unknown,
-  declared: unknown,
-  prefix: string,
-  ignored: IgnoredArguments,
-): unknown {
+function coerce(sent: unknown, declared: unknown, prefix: string, call: Call): unknown {
   if (!isObject(declared)) return sent;
   const { anyOf = [declared as JsonSchema] } = declared as JsonSchema;
   const ofType = (type: string): JsonSchema | undefined =>
@@ -65,22 +66,20 @@ function coerce(
 
   const value = typeof sent === 'string' && !ofType('string') ? parseIfJson(sent) : sent;
   if (Array.isArray(value)) {
-    assertFewItems(value, prefix);
+    call.itemsLeft -= value.length;
+    if (call.itemsLeft < 0) throw tooMany(call.tooManyItems, value, prefix);
     const items = ofType('array')?.items;
-    return value.map((item, index) => coerce(item, items, `${prefix}${index}.`, ignored));
+    return value.map((item, index) => coerce(item, items, `${prefix}${index}.`, call));
   }
   const object = isObject(value) && ofType('object');
-  return object ? coerceObject(value, object, prefix, ignored) : value;
+  return object ? coerceObject(value, object, prefix, call) : value;
 }
 
 /** Validation looks at every item before it counts them, which for a million takes seconds. */
 const MAX_ITEMS = 10_000;
 
-function assertFewItems({ length }: readonly unknown[], prefix: string): void {
-  if (length <= MAX_ITEMS) return;
-  const detail = `${prefix.slice(0, -1)}: has ${length} items, which is far too many`;
-  throw new ServerFsError('INVALID_REQUEST', detail);
-}
+const tooMany = (code: ErrorCode, { length }: readonly unknown[], prefix: string): Error =>
+  new ServerFsError(code, `${prefix.slice(0, -1)}: has ${length} items, which is far too many`);
 
 function parseIfJson(text: string): unknown {
   try {

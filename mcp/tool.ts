@@ -1,5 +1,6 @@
 import type { ContentBlock } from '@modelcontextprotocol/server';
 import type { z } from 'zod';
+import type { ErrorCode } from '../contract/errors.js';
 import type { LogFields } from '../contract/log.js';
 import type { Scope } from '../contract/oauth.js';
 
@@ -39,6 +40,8 @@ export interface Tool<
   readonly meta?: Readonly<Record<string, unknown>>;
   /** For a tool whose reply can be far larger than a page. It waits until there is that much room. */
   readonly maxReplyBytes?: number;
+  /** For a tool whose lists a setting may make very long, and which has a code for that. */
+  readonly listLimit?: { readonly items: number; readonly code: ErrorCode };
   /** Throws a `ServerFsError` to fail the call. `signal` aborts when the client gives up. */
   run(
     args: z.output<Input>,

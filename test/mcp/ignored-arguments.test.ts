@@ -66,17 +66,26 @@ test('the list is bounded, and counts the rest', async () => {
   expect(notes.more_ignored_arguments).toBe(990);
 });
 
-test('a client gets them in the result and in its text, and only when there are some', async () => {
-  const server = await startServer([`w=${scratch({ a: 'text' })}`, '--binary', '--write']);
-  const args = { workdir: 'w', path: 'a' };
-  for (const tool of ['read_text_file', 'download_binary_file']) {
-    const { structuredContent, text } = await server.raw(tool, { ...args, colour: 'red' });
-    expect(structuredContent).toMatchObject({ path: 'a', ignored_arguments: [{ name: 'colour' }] });
-    expect(text).toContain('"ignored_arguments":[{"name":"colour"}]');
-    expect(await server.call(tool, args)).not.toHaveProperty('ignored_arguments');
-  }
+// Each client checks a result against the tool's output schema, which is open to more fields.
+test.for(['v1', 'v2', 'v2-2026'] as const)(
+  'a %s client gets them in the result and in its text, and only when there are some',
+  async (client) => {
+    const server = await startServer([`w=${scratch({ a: 'text' })}`, '--binary', '--write'], {
+      client,
+    });
+    const args = { workdir: 'w', path: 'a' };
+    for (const tool of ['read_text_file', 'download_binary_file']) {
+      const { structuredContent, text } = await server.raw(tool, { ...args, colour: 'red' });
+      expect(structuredContent).toMatchObject({
+        path: 'a',
+        ignored_arguments: [{ name: 'colour' }],
+      });
+      expect(text).toContain('"ignored_arguments":[{"name":"colour"}]');
+      expect(await server.call(tool, args)).not.toHaveProperty('ignored_arguments');
+    }
 
-  const file = { download_url: 'https://files.test/a', file_id: '1', size_bytes: 4 };
-  const upload = await server.fail('upload_binary_file', { workdir: 'w', path: 'b', file });
-  expect(upload.code).toBe('FILE_INGRESS_DISABLED');
-});
+    const file = { download_url: 'https://files.test/a', file_id: '1', size_bytes: 4 };
+    const upload = await server.fail('upload_binary_file', { workdir: 'w', path: 'b', file });
+    expect(upload.code).toBe('FILE_INGRESS_DISABLED');
+  },
+);

@@ -17,6 +17,7 @@ export const editTextFileTool = (settings: ServerSettings, log: Log): Tool =>
     description:
       'Replaces exact text in an existing file and returns a diff. Edits run in order, each on the result of the one before, and either all apply or none does. Write line breaks as LF: they match CRLF too, and the file keeps its endings, encoding and permissions.',
     hints: field.DESTROYS,
+    listLimit: { items: settings.limits.maxEditsPerCall, code: 'TOO_MANY_EDITS' },
     input: z.object({
       workdir: field.workdir,
       ...fileEdits(settings),
@@ -49,6 +50,7 @@ export const editTextFilesTool = (settings: ServerSettings, log: Log): Tool =>
     description:
       'As edit_text_file, for several files at once. It checks every file before it writes any. To rename something, call search_text, then pass each file with the `revision` of its matches and an edit with `replace_all`.',
     hints: field.DESTROYS,
+    listLimit: { items: settings.limits.maxEditsPerCall + MAX_FILES, code: 'TOO_MANY_EDITS' },
     input: z.object({
       workdir: field.workdir,
       files: z

@@ -88,3 +88,25 @@ test('five million replacements take little more memory than the file', async ()
   expect(await edited).toMatchObject({ replacements: 5 * MB, diff: '', diff_truncated: true });
   expect(peakMemory(w.pid) - memoryAtRest).toBeLessThan(150 * MB);
 });
+
+test('a flood of edits is refused before it is validated, unless the owner allows that many', async () => {
+  const w = await serveWorkdir({ a: 'x' }, { limits: { maxEditsPerCall: 10_001 } });
+  const edit = await w.editing('a', 'x', 'x');
+  const allowed = { ...edit, edits: Array(10_001).fill(edit.edits[0]), dry_run: true };
+  expect((await w.call('edit_text_file', allowed)).edits_applied).toBe(10_001);
+
+  const invalid = (count: number) => ({ ...edit, edits: Array(count).fill(0) });
+  expect(await w.code('edit_text_file', invalid(100_000))).toBe('TOO_MANY_EDITS');
+  const files = Array(50).fill(invalid(2000));
+  expect(await w.code('edit_text_files', { files })).toBe('TOO_MANY_EDITS');
+});
+
+test('a search of many folders counts a large file, whichever ripgrep was given its folder', async () => {
+  const large = 'x'.repeat(101);
+  const files = { '0/large': large, '0/hit': 'hit', '9/large': large, '9/hit': 'hit', '5/a': '' };
+  const w = await serveWorkdir(files, { limits: { searchMaxFileBytes: 100 } });
+  for (let n = 0; n < 4100; n += 1) linkSync(w.at('5/a'), w.at(`5/${n}`));
+  const result = await w.call('search_text', { query: 'hit' });
+  expect(pathsOf(result)).toEqual(['0/hit', '9/hit']);
+  expect(result.passed_over).toMatchObject([{ reason: 'too_large', count: 2 }]);
+});
