@@ -13,8 +13,8 @@ export interface Encoding {
   readonly growth: number;
   decode(bytes: Buffer): string | undefined;
   encode(text: string): Buffer | undefined;
-  /** Whether the characters are in the set that `label` names, which may be a smaller one. */
-  isInLabel?(text: string): boolean;
+  /** For a label with two tables: the one that reads these bytes, and so must write them back. */
+  narrowedTo?(bytes: Buffer): Encoding;
 }
 
 export const UTF8: Encoding = {
@@ -41,7 +41,7 @@ export async function encodingNamed(label = 'utf-8'): Promise<Encoding> {
     );
   }
   const unicode = [UTF8, UTF16LE, UTF16BE].find((encoding) => encoding.name === name);
-  return unicode ?? legacyEncoding(name, label.trim().toLowerCase());
+  return unicode ?? legacyEncoding(name, label.trim().toLowerCase(), spelling);
 }
 
 /** The byte order mark that `head` opens with, and the encoding that it names. */

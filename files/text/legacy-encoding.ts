@@ -12,25 +12,48 @@ export function standardName(label: string): string | undefined {
   return name === null || name === 'replacement' || name === 'iso-2022-jp' ? undefined : name;
 }
 
-/** One of the standard's encodings other than UTF-8 and UTF-16. `label` is what the caller typed. */
-export function legacyEncoding(name: string, label: string): Encoding {
+/**
+ * One of the standard's encodings other than UTF-8 and UTF-16. The standard gives one table to
+ * several labels, and reads `latin1` as Windows-1252. So the label's own table comes first, and the
+ * standard's reads only text that has other bytes, such as a Thai `•` under `tis-620`.
+ */
+export function legacyEncoding(name: string, label: string, spelling: string): Encoding {
+  const shared = { name, label, newline: Buffer.from('\n'), growth: 3 };
+  const standard = { ...shared, ...standardTable(name) };
+  const codec = [spelling, name].find((known) => iconv.encodingExists(known));
+  if (codec === undefined) return standard;
+
+  const own = { ...shared, ...ownTable(codec) };
+  return {
+    ...own,
+    decode: (bytes) => own.decode(bytes) ?? standard.decode(bytes),
+    narrowedTo: (bytes) => (own.decode(bytes) === undefined ? standard : own),
+  };
+}
+
+type Table = Pick<Encoding, 'decode' | 'encode'>;
+
+const ownTable = (codec: string): Table => ({
+  decode(bytes) {
+    const text = iconv.decode(bytes, codec);
+    return text.includes('\uFFFD') ? undefined : text;
+  },
+  encode(text) {
+    const bytes = iconv.encode(text, codec);
+    return iconv.decode(bytes, codec) === text ? bytes : undefined;
+  },
+});
+
+function standardTable(name: string): Table {
   const decoder = new TextDecoder(name, { fatal: true });
   const encoder = encoderOf(name);
   const decode = (bytes: Buffer): string | undefined => unlessInvalid(() => decoder.decode(bytes));
   return {
-    name,
-    label,
-    newline: Buffer.from('\n'),
-    growth: 3,
     decode,
     encode(text) {
       const bytes = unlessInvalid(() => Buffer.from(encoder(text)));
       return bytes && decode(bytes) === text ? bytes : undefined;
     },
-    isInLabel: (text) =>
-      label === name ||
-      !iconv.encodingExists(label) ||
-      iconv.decode(iconv.encode(text, label), label) === text,
   };
 }
 

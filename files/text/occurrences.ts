@@ -59,10 +59,24 @@ export function* findWithAnyLineEnding(text: string, wanted: string): Generator<
     }
     return index + dropped;
   };
-  for (const { start, end } of findExact(text.replaceAll('\r\n', '\n'), wanted)) {
+  for (const { start, end } of findExact(withLineFeeds(text), wanted)) {
     yield { start: inOriginal(start), end: inOriginal(end) };
   }
 }
+
+/** Each CRLF becomes an LF. On millions of lines, `replaceAll` takes seconds and half a gigabyte. */
+function withLineFeeds(text: string): string {
+  const units = new Uint16Array(text.length);
+  let length = 0;
+  for (let at = 0; at < text.length; at += 1) {
+    const unit = text.charCodeAt(at);
+    if (unit === LF && units[length - 1] === CR) length -= 1;
+    units[length++] = unit;
+  }
+  return Buffer.from(units.buffer, 0, 2 * length).toString('utf16le');
+}
+
+const [LF, CR] = [0x0a, 0x0d];
 
 /** Tells whether the line at an index ends with CRLF. Indexes must not fall from call to call. */
 export function trackCrlf(text: string): (index: number) => boolean {

@@ -39,36 +39,35 @@ export async function rewrite(
   const original = await text.read(0, text.size);
   assertUnchanged(folder, path, file);
   assertNoNul(text, original);
+  const pacer = new Pacer();
   const before = decode(text, original, 1);
-  if (!text.encoding.encode(before)?.equals(original)) {
-    const detail = `has bytes that would change if it were saved again as ${text.encoding.label}.`;
+  if (pacer.due) await pacer.rest();
+  const encoding = text.encoding.narrowedTo?.(original) ?? text.encoding;
+  if (pacer.due) await pacer.rest();
+  if (!encoding.encode(before)?.equals(original)) {
+    const detail = `has bytes that would change if it were saved again as ${encoding.label}.`;
     throw pathError('UNSUPPORTED_TEXT_ENCODING', folder, path, detail);
   }
 
-  const { after, replacements } = await applyAll(text, before, request);
-  const encoded = text.encoding.encode(after);
-  if (!encoded || !addsOnlyWhatLabelHas(text.encoding, before, request.edits)) {
+  const { after, replacements } = await applyAll(text, before, request, pacer);
+  if (pacer.due) await pacer.rest();
+  const encoded = encoding.encode(after);
+  if (!encoded) {
     const detail = 'was not changed: its encoding cannot hold some characters of the new text.';
     throw pathError('UNSUPPORTED_TEXT_ENCODING', folder, path, detail);
   }
   const bytes = Buffer.concat([text.bom, encoded]);
   if (bytes.length > request.maxBytes) throw tooLarge(folder, 'would be', request);
+  if (pacer.due) await pacer.rest();
   return { bytes, bytesBefore, replacements, ...(await diffs.diff(path, before, after)) };
-}
-
-/** A file said to be ASCII is read as Windows-1252, but must not gain its first `é` that way. */
-function addsOnlyWhatLabelHas(encoding: Encoding, before: string, edits: readonly Edit[]): boolean {
-  const added = edits.map((edit) => edit.new_text).join('');
-  if (!encoding.isInLabel || encoding.isInLabel(added)) return true;
-  return [...new Set(added)].every((one) => encoding.isInLabel?.(one) || before.includes(one));
 }
 
 async function applyAll(
   { folder, path }: TextFile,
   before: string,
   request: EditRequest,
+  pacer: Pacer,
 ): Promise<{ after: string; replacements: number }> {
-  const pacer = new Pacer();
   let content = before;
   let replacements = 0;
   for (const [index, edit] of request.edits.entries()) {

@@ -27,7 +27,7 @@ export const encoding = z
   .max(64)
   .optional()
   .describe(
-    'For text that is not UTF-8 and has no byte order mark, such as "latin1", "gbk" or "utf-16le".',
+    'For text that is not UTF-8 and has no byte order mark, such as "cp1252", "gbk" or "utf-16le".',
   );
 
 export const expectedRevision = z

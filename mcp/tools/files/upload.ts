@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { type ErrorCode, ServerFsError } from '../../../contract/errors.js';
 import type { Log } from '../../../contract/log.js';
+import { Pacer } from '../../../files/pacer.js';
 import type { ServerSettings } from '../../../settings/settings.js';
 import { defineTool, type Tool } from '../../tool.js';
 import { checkTarget } from './check-target.js';
@@ -111,14 +112,27 @@ async function obtainBytes(
   return fetchAttachment(fileIngress, file.download_url, maxBytes, signal);
 }
 
-function decodeBase64(text: string, maxBytes: number): Buffer {
+/** A multiple of four, so that each piece is base64 by itself. */
+const PIECE_LENGTH = 2 ** 18;
+
+async function decodeBase64(text: string, maxBytes: number): Promise<Buffer> {
   const size = Buffer.byteLength(text, 'base64');
   if (size > maxBytes) {
     const detail = `the data is ${size} bytes, and the transfer limit is ${maxBytes}.`;
     throw new ServerFsError('BINARY_PAYLOAD_TOO_LARGE', detail);
   }
-  // Node's decoder skips what it does not understand, which would store a damaged file.
-  if (text.length % 4 !== 0 || !/^[A-Za-z0-9+/]*={0,2}$/.test(text))
-    throw refusal('INVALID_BASE64');
-  return Buffer.from(text, 'base64');
+  if (text.length % 4 !== 0) throw refusal('INVALID_BASE64');
+  const bytes = Buffer.alloc(size);
+  const pacer = new Pacer();
+  for (let at = 0; at < text.length; at += PIECE_LENGTH) {
+    if (pacer.due) await pacer.rest();
+    const piece = text.slice(at, at + PIECE_LENGTH);
+    const isLast = at + PIECE_LENGTH >= text.length;
+    // Node's decoder skips what it does not understand, which would store a damaged file.
+    if (/[^A-Za-z0-9+/]/.test(isLast ? piece.replace(/={1,2}$/, '') : piece)) {
+      throw refusal('INVALID_BASE64');
+    }
+    bytes.write(piece, (at / 4) * 3, 'base64');
+  }
+  return bytes;
 }

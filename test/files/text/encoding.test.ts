@@ -2,6 +2,7 @@ import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { rgPath } from '@vscode/ripgrep';
 import { execaSync } from 'execa';
+import iconv from 'iconv-lite';
 import { expect, test } from 'vitest';
 import { encodingNamed } from '../../../files/text/encoding.js';
 
@@ -10,6 +11,8 @@ const library = dirname(createRequire(import.meta.url).resolve('@exodus/bytes/en
 const { default: table } = await import(join(library, 'fallback/encoding.labels.js'));
 const UNSUPPORTED = ['replacement', 'iso-2022-jp'];
 const names = Object.keys(table).filter((name) => !UNSUPPORTED.includes(name));
+
+const unlessReplaced = (text: string) => (text.includes('\uFFFD') ? undefined : text);
 
 test('every label of the standard names its encoding, or is refused', async () => {
   expect(names).toHaveLength(38);
@@ -22,16 +25,21 @@ test('every label of the standard names its encoding, or is refused', async () =
   }
 });
 
-test('under every label, each byte reads as it does in a search', async () => {
+test('under every label, a byte reads as in its own table, or else as in a search', async () => {
   const high = Array.from({ length: 128 }, (_, n) => 0x80 + n);
   const samples = [...high.map((byte) => [byte]), ...high.map((byte) => [byte, 0xb0])];
   const input = Buffer.from([0x0a, ...samples.flatMap((bytes) => [...bytes, 0x0a])]);
   for (const name of names.filter((known) => !known.startsWith('utf-'))) {
     const { stdout } = execaSync(rgPath, ['--no-config', '-a', '-E', name, ''], { input });
     const lines = stdout.split('\n').slice(1);
-    const expected = lines.map((line) => (line.includes('\uFFFD') ? undefined : line));
+    const searched = lines.map(unlessReplaced);
     for (const label of [name, ...table[name]]) {
       const { decode } = await encodingNamed(label);
+      const codec = [label.replace(/[^a-z0-9]/g, ''), name].find(iconv.encodingExists);
+      const expected = samples.map(
+        (bytes, n) =>
+          (codec && unlessReplaced(iconv.decode(Buffer.from(bytes), codec))) ?? searched[n],
+      );
       expect([label, samples.map((bytes) => decode(Buffer.from(bytes)))]).toEqual([
         label,
         expected,
@@ -46,6 +54,7 @@ test.each([
   ['gb18030', '81308130a6d9'],
   ['windows-1252', '8193'],
 ])('%s writes back the rare bytes %s', async (label, hex) => {
-  const { decode, encode } = await encodingNamed(label);
-  expect(encode(decode(Buffer.from(hex, 'hex'))!)?.toString('hex')).toBe(hex);
+  const bytes = Buffer.from(hex, 'hex');
+  const { decode, encode } = (await encodingNamed(label)).narrowedTo!(bytes);
+  expect(encode(decode(bytes)!)).toEqual(bytes);
 });

@@ -32,7 +32,7 @@ test('text that only begins like a binary format is still read', async () => {
   expect((await w.call('read_text_file', { path: 'a' })).end_line).toBe(1);
 });
 
-test('a label is read as the standard says, and an edit adds no character that it lacks', async () => {
+test('bytes that a label lacks are read as the standard says, but an edit adds none', async () => {
   const w = await serveWorkdir({
     thai: Buffer.of(0x95, 0xa1),
     plain: 'x',
@@ -45,7 +45,23 @@ test('a label is read as the standard says, and an edit adds no character that i
   expect(await w.code('edit_text_file', accent)).toBe('UNSUPPORTED_TEXT_ENCODING');
   await w.call('edit_text_file', {
     ...(await w.editing('quoted', '“x', '“é')),
-    encoding: 'latin1',
+    encoding: 'ascii',
   });
   expect(w.bytes('quoted')).toEqual(latin1('\x93é'));
+});
+
+test('latin1 is ISO 8859-1, so it reads and writes every byte as the character of its number', async () => {
+  const high = String.fromCharCode(...Array.from({ length: 128 }, (_, n) => 0x80 + n));
+  const w = await serveWorkdir({ a: latin1(`${high}x`) });
+  const page = await w.call('read_text_file', { path: 'a', encoding: 'latin1' });
+  expect(page.content).toBe(`${high}x`);
+  await w.call('edit_text_file', { ...(await w.editing('a', 'x', high)), encoding: 'latin1' });
+  expect(w.bytes('a')).toEqual(latin1(high + high));
+});
+
+test('an edit writes with the table that read the file, even if it removes the reason for it', async () => {
+  // Only the standard's Big5 has 8840. It and Windows have different codes for the `═` after it.
+  const w = await serveWorkdir({ a: Buffer.from('8840f9f9', 'hex') });
+  await w.call('edit_text_file', { ...(await w.editing('a', '㇀', 'x')), encoding: 'cp950' });
+  expect(w.bytes('a').toString('hex')).toBe('78f9f9');
 });
