@@ -55,7 +55,7 @@ export async function walk(
         for (const entry of entries) {
           report.capped = ++seen > walker.maxEntries || names.length >= MAX_NAMES_PER_DIRECTORY;
           if (report.capped) break;
-          if (seen % 32 === 0 && pacer.due) await pacer.rest();
+          if (seen % 8 === 0 && pacer.due) await pacer.rest();
           if (walker.select(prefix + entry.name, entry)) {
             names.push(entry.type === 'directory' ? `${entry.name}/` : entry.name);
           }

@@ -44,7 +44,7 @@ export function readIfPresent(
 export const textOf = (content: Buffer | undefined): ByteString =>
   content?.toString('latin1').replace(/^\xef\xbb\xbf/, '') ?? '';
 
-const MAX_TEXT_BYTES = 4 * 2 ** 20;
+export const MAX_TEXT_BYTES = 4 * 2 ** 20;
 
 const UNREADABLE = ['ENOENT', 'ENOTDIR', 'EACCES', 'EPERM', 'ELOOP', 'ENAMETOOLONG'];
 

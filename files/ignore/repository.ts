@@ -41,10 +41,10 @@ export class Repository {
   }
 
   /** The repository's own excludes, then the user's. The first that has a verdict decides. */
-  readExcludes(): Patterns[] {
-    return [`${this.#directories.commonDir}/info/exclude`, this.#config.excludesFile]
-      .map((path) => readIfPresent(path))
-      .flatMap((content) => (content ? [new Patterns(content, this.#config)] : []));
+  readExcludes(): (Patterns | 'too_large')[] {
+    return [`${this.#directories.commonDir}/info/exclude`, this.#config.excludesFile].flatMap(
+      (path) => Patterns.read(path, this.#config) ?? [],
+    );
   }
 
   /** The index is read at the first question, which only a path that a pattern names raises. */

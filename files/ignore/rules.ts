@@ -1,12 +1,6 @@
 import { realpathSync } from 'node:fs';
 import { toSystemPath } from '../../linux/names.js';
-import {
-  type ByteString,
-  type Name,
-  readIfPresent,
-  toByteString,
-  unlessUnreadable,
-} from './bytes.js';
+import { type ByteString, type Name, toByteString, unlessUnreadable } from './bytes.js';
 import type { Environment } from './git-config.js';
 import { Patterns } from './patterns.js';
 import { Repository } from './repository.js';
@@ -39,6 +33,7 @@ interface State {
   readonly overrides: readonly (Level & { readonly rank: number })[];
   /** Whether a pattern names this folder or one above it in the same repository. */
   readonly isExcluded: boolean;
+  readonly lacksFile: boolean;
 }
 
 /**
@@ -60,6 +55,7 @@ export class IgnoreRules {
       levels: [],
       overrides: [],
       isExcluded: false,
+      lacksFile: false,
     });
     const names = toByteString(real).split('/').filter(Boolean);
     for (const [index, name] of names.entries()) {
@@ -81,6 +77,11 @@ export class IgnoreRules {
   /** Whether this folder is ignored as a whole, so that only tracked files in it are not. */
   get isExcluded(): boolean {
     return this.#state.isExcluded;
+  }
+
+  /** Whether an ignore file here or above was too large to read. */
+  get lacksFile(): boolean {
+    return this.#state.lacksFile;
   }
 
   /**
@@ -135,17 +136,22 @@ export class IgnoreRules {
     const { options, path } = inherited;
     const mayHold = (name: string): boolean => entries?.includes(name) ?? true;
     let state = inherited;
+    let { lacksFile } = inherited;
+    const toLevel = (patterns: Patterns | 'too_large' | undefined): Level | undefined => {
+      lacksFile ||= patterns === 'too_large';
+      return patterns instanceof Patterns ? { patterns, parent: '' } : undefined;
+    };
 
     const found = mayHold('.git') ? Repository.at(path, options.env ?? process.env) : undefined;
     if (found && (!state.repository || found.isValid)) {
-      const levels = found.readExcludes().map((patterns) => ({ patterns, parent: '' }));
+      const levels = found.readExcludes().flatMap((patterns) => toLevel(patterns) ?? []);
       state = { ...state, repository: found, pathInRepository: '', levels, isExcluded: false };
     }
 
-    const readLevel = (name: string, ignoreCase = false): Level | undefined => {
-      const content = mayHold(name) && readIfPresent(path + name, { followLink: false });
-      return content ? { patterns: new Patterns(content, { ignoreCase }), parent: '' } : undefined;
-    };
+    const readLevel = (name: string, ignoreCase = false): Level | undefined =>
+      mayHold(name)
+        ? toLevel(Patterns.read(path + name, { ignoreCase, followLink: false }))
+        : undefined;
     if (state.repository || options.evenWithoutRepository) {
       const level = readLevel('.gitignore', state.repository?.ignoreCase);
       if (level) state = { ...state, levels: [level, ...state.levels] };
@@ -156,7 +162,7 @@ export class IgnoreRules {
       const overrides = [{ ...level, rank }, ...state.overrides].sort((a, b) => a.rank - b.rank);
       state = { ...state, overrides };
     }
-    return new IgnoreRules(state);
+    return new IgnoreRules({ ...state, lacksFile });
   }
 }
 

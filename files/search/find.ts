@@ -8,7 +8,7 @@ import { FileGlob } from './file-glob.js';
 import { PassedOver } from './passed-over.js';
 import { queueSearch } from './queue-search.js';
 import type { SearchResult } from './search.js';
-import { ignoreRulesIn, selectFiles } from './selection.js';
+import { ignoreRulesIn, type SelectionReport, selectFiles } from './selection.js';
 
 export interface FindRequest {
   readonly pattern: string;
@@ -44,12 +44,12 @@ export async function findFiles(
       return paths.length === limit ? 'stop' : undefined;
     },
   };
-  const select = async (stop: AbortSignal): Promise<{ capped: boolean; timedOut: boolean }> => {
+  const select = async (stop: AbortSignal): Promise<SelectionReport & { timedOut: boolean }> => {
     const skipIgnored = includeIgnored ? 'never' : 'always';
     const maxEntries = includeIgnored ? request.maxEntries : Number.POSITIVE_INFINITY;
-    const { capped } = await selectFiles({ ...selection, skipIgnored, maxEntries }, stop);
+    const report = await selectFiles({ ...selection, skipIgnored, maxEntries }, stop);
     signal.throwIfAborted();
-    return { capped, timedOut: stop.aborted };
+    return { ...report, timedOut: stop.aborted };
   };
   // A limit on entries ends a walk of everything. A limit on time ends the other.
   const ending = await (includeIgnored

@@ -7,18 +7,19 @@ export interface Query {
   readonly encoding: Encoding;
 }
 
-/** Linux allows one argument 128 KiB. */
-const MAX_ARGUMENT_BYTES = 120_000;
+/** Linux allows one argument 128 KiB. Only thousands of accented letters pass that. */
+const fitsArgument = (pattern: string): boolean => Buffer.byteLength(pattern) < 120_000;
+
+/** An empty literal would match once for every byte. */
+const patternOf = ({ query, regex }: Query): string =>
+  (regex ? query : query.replace(/[\\.+*?()|[\]{}^$]/g, '\\$&')) || '^';
 
 /** The options that make ripgrep match the query's lines. */
-export function matchingOptions({ query, regex, caseSensitive, encoding }: Query): string[] {
-  // An empty literal would match once for every byte.
-  const typed = (regex ? query : query.replace(/[\\.+*?()|[\]{}^$]/g, '\\$&')) || '^';
+export function matchingOptions(query: Query): string[] {
+  const { caseSensitive, encoding } = query;
+  const typed = patternOf(query);
   const either = withEitherAccents(typed);
-  // Only thousands of accented letters pass this limit. They match as they were typed.
-  const patterns = new Set(
-    Buffer.byteLength(either) < MAX_ARGUMENT_BYTES ? [typed, either] : [typed],
-  );
+  const patterns = new Set(fitsArgument(either) ? [typed, either] : [typed]);
   return [
     // `(?R)` lets `$` match before a CRLF.
     ...[...patterns].map((pattern) => `--regexp=(?R)${pattern}`),
@@ -30,14 +31,28 @@ export function matchingOptions({ query, regex, caseSensitive, encoding }: Query
 }
 
 /** Whether the query could miss a line because the file is in another encoding. */
-export const dependsOnEncoding = ({ query, regex }: Query): boolean =>
-  /\P{ASCII}/u.test(query) || (regex && /(?<!\\)[.[]|\\[wWSDpPxuU]/.test(query));
+export const dependsOnEncoding = ({ query, regex, encoding }: Query): boolean =>
+  isUtf16(encoding) ||
+  /\P{ASCII}/u.test(query) ||
+  (regex && /(?<!\\)[.[]|\\[wWSDpPxuU]/.test(query));
+
+const isUtf16 = ({ newline }: Encoding): boolean => newline.length === 2;
 
 /** Options that also match in each file that the query may be unable to judge. */
 export function doubtOptions(query: Query): string[] {
-  const undecodable = query.encoding === UTF8 ? INVALID_UTF8 : String.raw`\x{FFFD}`;
-  const patterns = [String.raw`\x00`, ...(dependsOnEncoding(query) ? [undecodable] : [])];
+  // Most encodings can decode UTF-8 too, into the wrong characters.
+  const suspect = query.encoding === UTF8 ? INVALID_UTF8 : '[[:^ascii:]]';
+  const patterns = [String.raw`\x00`, ...(dependsOnEncoding(query) ? [suspect] : [])];
   return patterns.map((pattern) => `--regexp=${pattern}`);
+}
+
+/** Whether the query has an accented letter that matches in one composition only. */
+export function missesOtherAccents(query: Query): boolean {
+  const typed = patternOf(query);
+  if (!fitsArgument(withEitherAccents(typed))) return true;
+  return [...typed.normalize().matchAll(REGEX_PART)].some(
+    ([part]) => part.startsWith('[') && part !== part.normalize('NFD'),
+  );
 }
 
 const TAIL = String.raw`[\x80-\xBF]`;

@@ -5,7 +5,8 @@ import { isVisible } from '../filters.js';
 import { type Opened, openFile } from '../open.js';
 import { Pacer } from '../pacer.js';
 import { revisionOf } from '../revision.js';
-import { assertDecodes } from '../text/assert-decodes.js';
+import { assertDecodes, isMisreadUtf8 } from '../text/check-encoding.js';
+import { UTF8 } from '../text/encoding.js';
 import { asTextFile, type TextFile } from '../text/text-file.js';
 import type { MatchPage, PageShape } from './match-page.js';
 import type { PassedOver, Reason } from './passed-over.js';
@@ -25,6 +26,9 @@ export interface OpenText {
   readonly file: Opened;
   readonly text: TextFile;
 }
+
+/** Files that one ripgrep searches. */
+type Run = [OpenText, ...OpenText[]];
 
 const FILES_PER_RUN = 128;
 
@@ -46,11 +50,29 @@ export async function readCandidates(reading: Reading, paths: readonly string[])
         const opened = await openCandidate(reading, paths[next++] ?? '');
         if (opened) files.push(opened);
       }
-      if (files.length > 0) await readMatches(reading, files);
+      for (const run of runsOf(files, request)) {
+        if (!page.hasMore) await readMatches(reading, run);
+      }
     } finally {
       for (const { file } of files) file.handle.close();
     }
   }
+}
+
+/** ripgrep would apply a named encoding even to a file with UTF-8's byte order mark. */
+const queryFor = (query: Query, { text }: OpenText): Query =>
+  text.bom.length > 0 ? { ...query, encoding: UTF8 } : query;
+
+/** The files in order, split wherever the next needs a ripgrep with other options. */
+function runsOf(files: readonly OpenText[], query: Query): Run[] {
+  const runs: Run[] = [];
+  for (const file of files) {
+    const last = runs.at(-1);
+    if (last && queryFor(query, last[0]).encoding === queryFor(query, file).encoding)
+      last.push(file);
+    else runs.push([file]);
+  }
+  return runs;
 }
 
 async function openCandidate(reading: Reading, path: string): Promise<OpenText | undefined> {
@@ -83,11 +105,11 @@ const REASONS_BY_CODE: Readonly<Record<string, Reason>> = {
 };
 
 /** Adds the matches of open files to the page, and counts the files that could hide one. */
-export async function readMatches(reading: Reading, files: readonly OpenText[]): Promise<void> {
+export async function readMatches(reading: Reading, files: Run): Promise<void> {
   const { request, page, passedOver, stop } = reading;
   const output = ripgrep({
     options: [
-      ...matchingOptions(request),
+      ...matchingOptions(queryFor(request, files[0])),
       ...LINE_FORMAT,
       '--threads=1',
       `--context=${request.contextLines}`,
@@ -114,17 +136,18 @@ export async function readMatches(reading: Reading, files: readonly OpenText[]):
   const mustDecode = dependsOnEncoding(request) && !page.hasMore;
   for (const { text } of files) {
     if (pacer.due) await pacer.rest();
-    const isDoubtful = undecodable.has(text.path) || (mustDecode && !(await decodes(text, stop)));
+    const isDoubtful =
+      undecodable.has(text.path) || (mustDecode && !(await isInItsEncoding(text, stop)));
     if (isDoubtful) passedOver.add('other_encoding', text.path);
   }
 }
 
-async function decodes(text: TextFile, stop: AbortSignal): Promise<boolean> {
+async function isInItsEncoding(text: TextFile, stop: AbortSignal): Promise<boolean> {
   try {
     await assertDecodes(text, stop);
+    return !(await isMisreadUtf8(text, stop));
   } catch (error) {
     if (!(error instanceof ServerFsError)) throw error;
     return !hasCode(error, 'UNSUPPORTED_TEXT_ENCODING');
   }
-  return true;
 }

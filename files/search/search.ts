@@ -4,14 +4,14 @@ import type { Folder } from '../../settings/settings.js';
 import { pathError } from '../errors.js';
 import { isVisible } from '../filters.js';
 import { openDirectory, openFile, statEntry, withOpened } from '../open.js';
-import { assertDecodes } from '../text/assert-decodes.js';
+import { assertDecodes } from '../text/check-encoding.js';
 import { asTextFile } from '../text/text-file.js';
 import type { Next } from '../walk.js';
 import { Candidates } from './candidates.js';
 import { FileGlob } from './file-glob.js';
 import { type Match, MatchPage, type PageShape } from './match-page.js';
 import { PassedOver, type Tally } from './passed-over.js';
-import type { Query } from './query.js';
+import { missesOtherAccents, type Query } from './query.js';
 import { queueSearch } from './queue-search.js';
 import { type Reading, readCandidates, readMatches } from './read-matches.js';
 import { type Selection, selectFiles } from './selection.js';
@@ -31,14 +31,17 @@ export interface SearchResult<Item> {
   /** Whether there were more entries than a walk may visit. */
   readonly capped: boolean;
   readonly timedOut: boolean;
+  /** Whether an ignore file was too large to read, so that what it names was not left out. */
+  readonly skippedIgnoreFile: boolean;
 }
 
 export interface TextResult extends SearchResult<Match> {
   /** False if the walk and the glob left no file to search. */
   readonly hadFiles: boolean;
+  readonly missesOtherAccents: boolean;
 }
 
-type Ending = Pick<TextResult, 'capped' | 'timedOut' | 'hadFiles'>;
+type Ending = Pick<TextResult, 'capped' | 'timedOut' | 'hadFiles' | 'skippedIgnoreFile'>;
 
 /**
  * Finds lines below a directory, or in one file, in path order. Our walk picks the files, and one
@@ -61,7 +64,13 @@ export async function searchText(
     const searchIn = statEntry(folder, path)?.isFile() ? searchFile : searchTree;
     const ending = await searchIn({ folder, request, page, passedOver, stop: confirm }, path, scan);
     const { matches, hasMore } = page;
-    return { ...ending, matches, hasMore, passedOver: passedOver.tallies };
+    return {
+      ...ending,
+      matches,
+      hasMore,
+      passedOver: passedOver.tallies,
+      missesOtherAccents: missesOtherAccents(request),
+    };
   });
 }
 
@@ -80,7 +89,7 @@ function searchFile(search: Search, path: string, scan: AbortSignal): Promise<En
     if (page.matches.length === 0 && /\P{ASCII}/u.test(request.query)) {
       await assertDecodes(text, scan);
     }
-    return { capped: false, timedOut: stop.aborted, hadFiles: true };
+    return { capped: false, timedOut: stop.aborted, hadFiles: true, skippedIgnoreFile: false };
   });
 }
 
@@ -118,9 +127,9 @@ async function searchTree(search: Search, directory: string, scan: AbortSignal):
       },
     };
     try {
-      const { capped } = await selectFiles(selection, scan);
+      const report = await selectFiles(selection, scan);
       if (!page.hasMore && !timedOut) await searchBatch();
-      return { capped, timedOut, hadFiles };
+      return { ...report, timedOut, hadFiles };
     } finally {
       await candidates.settled();
     }

@@ -35,21 +35,29 @@ export const ignoreRulesIn = (folder: Folder, directory: string): IgnoreRules =>
     overridingFiles: ['.rgignore', '.ignore'],
   }).admitted();
 
+export interface SelectionReport {
+  readonly capped: boolean;
+  readonly skippedIgnoreFile: boolean;
+}
+
 /** Walks to the files that find or search should look at, and counts what it passes over. */
 export async function selectFiles(
   selection: Selection,
   stop: AbortSignal,
-): Promise<{ capped: boolean }> {
-  try {
-    return await walk(selection.folder, selection.directory, new Selector(selection), stop);
-  } catch (error) {
-    if (error !== stop.reason) throw error;
-    return { capped: false };
-  }
+): Promise<SelectionReport> {
+  const selector = new Selector(selection);
+  const { capped } = await walk(selection.folder, selection.directory, selector, stop).catch(
+    (error: unknown) => {
+      if (error !== stop.reason) throw error;
+      return { capped: false };
+    },
+  );
+  return { capped, skippedIgnoreFile: selector.skippedIgnoreFile };
 }
 
 class Selector implements Walker {
   readonly maxEntries: number;
+  skippedIgnoreFile = false;
   readonly #selection: Selection;
   /** For each directory that is still to be entered, the rules of its parent. */
   readonly #parentRules = new Map<string, IgnoreRules>();
@@ -76,6 +84,7 @@ class Selector implements Walker {
     const inherited = this.#parentRules.get(directory)?.enter(nameOf(directory), names);
     this.#parentRules.delete(directory);
     this.#rules = inherited ?? ignoreRulesIn(folder, directory);
+    this.skippedIgnoreFile ||= this.#rules.lacksFile;
     if (!this.#rules.isExcluded) return;
     const above = parentOf(this.#parent.slice(0, -1));
     if (this.#isBroughtBack(above && `${above}/`, nameOf(directory))) {

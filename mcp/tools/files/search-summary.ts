@@ -27,7 +27,7 @@ const NEXT_STEPS: Readonly<Record<Reason, string>> = {
   link: 'Symbolic links are not followed here. Give one as `path`, or read it.',
   binary: 'They hold NUL bytes. For UTF-16 with no byte order mark, pass `encoding`.',
   too_large: 'They are over the size limit of a search. Use read_text_file.',
-  other_encoding: 'Search again with their `encoding`, such as "windows-1252" or "gbk".',
+  other_encoding: 'Search again with their `encoding`, such as "utf-8", "windows-1252" or "gbk".',
   unreadable: "The server's user cannot read them. Ask the person at the server.",
   special: 'No tool reads a FIFO, socket or device.',
   directory: 'Only files match. For those in a folder, end the glob with "/".',
@@ -40,7 +40,7 @@ const SKIPPED: readonly Reason[] = ['unreadable', 'other_encoding'];
 
 /** `notes` are the tool's own caveats, each `false` unless it applies. */
 export function summarise<Item>(
-  { matches, hasMore, timedOut, capped, passedOver }: SearchResult<Item>,
+  { matches, hasMore, timedOut, capped, passedOver, skippedIgnoreFile }: SearchResult<Item>,
   offset: number,
   notes: readonly (string | false)[],
 ): z.infer<z.ZodObject<typeof summaryFields>> & { matches: Item[] } {
@@ -49,7 +49,12 @@ export function summarise<Item>(
   const shown = passedOver
     .filter(({ reason }) => !hasNextPage && (isEmpty || !ONLY_IF_EMPTY.includes(reason)))
     .map((tally) => ({ ...tally, next_step: NEXT_STEPS[tally.reason] }));
-  const note = [capped && 'There are too many entries to look at all. Narrow `path`.', ...notes]
+  const note = [
+    capped && 'There are too many entries to look at all. Narrow `path`.',
+    skippedIgnoreFile &&
+      'An ignore file is too large to use, so the files that it names are not left out. Narrow `path` or the glob to avoid them.',
+    ...notes,
+  ]
     .filter(Boolean)
     .join(' ');
   return {

@@ -113,7 +113,11 @@ export const searchTextTool = (settings: ServerSettings): Tool =>
       );
       const lookedAtNothing = !found.hadFiles && !found.timedOut;
       const why = args.glob ? 'Check `glob`, which is relative to `path`.' : 'Check `path`.';
-      const notes = [lookedAtNothing && `No file was searched. ${why}`];
+      const notes = [
+        lookedAtNothing && `No file was searched. ${why}`,
+        found.missesOtherAccents &&
+          'An accent may be stored apart from its letter, and inside a [set] or in a very long query that form is not matched. Write (é|è), not [éè].',
+      ];
       return { result: summarise(found, args.offset, notes) };
     },
     audit: field.auditPathAnd('returned', 'truncated'),

@@ -3,6 +3,7 @@ import { existsSync, rmSync, symlinkSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { toByteString } from '../../../files/ignore/bytes.js';
 import { Patterns } from '../../../files/ignore/patterns.js';
 import { IgnoreRules } from '../../../files/ignore/rules.js';
 import { scratch, writeFiles } from '../../support/scratch.js';
@@ -178,12 +179,9 @@ test('outside a repository, .gitignore counts only on request, from the starting
   expect(kept(root, { evenWithoutRepository: true })).toEqual(['.gitignore', 'b']);
 });
 
-test('patterns match a path by its parents too, by bytes, and with any number of stars', () => {
-  const stars = `${'*a'.repeat(100)}*b*\n${'**/a/'.repeat(100)}b*`;
-  const patterns = new Patterns(Buffer.from(`out/\n!out/kept\ncaf\xe9\n${stars}`, 'latin1'));
-  expect(patterns.matches('src/out/kept', false)).toBe(true);
-  expect(patterns.matches('src/out', false)).toBe(false);
-  expect(patterns.matches('caf\uFFFDxE9', false)).toBe(true);
-  expect(patterns.matches('a'.repeat(255), false)).toBe(false);
-  expect(patterns.matches(`${'a/'.repeat(300)}c`, false)).toBe(false);
+test('patterns match by bytes, and with any number of stars', () => {
+  const patterns = new Patterns(['caf\xe9', `${'*a'.repeat(100)}*b*`, `${'**/a/'.repeat(100)}b*`]);
+  expect(patterns.verdictOn('', toByteString('caf\uFFFDxE9'), false)).toBe(true);
+  expect(patterns.verdictOn('', `b${'a'.repeat(254)}`, false)).toBeUndefined();
+  expect(patterns.verdictOn('a/'.repeat(300), 'c', false)).toBeUndefined();
 });

@@ -210,3 +210,64 @@ test('an edit can follow a search directly', async () => {
   await w.call('edit_text_file', { path, expected_revision: revision, edits });
   expect(w.text(path)).toBe('new');
 });
+
+test('a UTF-8 file is counted if the named encoding reads it as other text', async () => {
+  const w = await serveWorkdir({
+    marked: '\uFEFFcafé',
+    modern: 'café',
+    old: latin1('café'),
+    plain: 'cafe',
+    wide: Buffer.from('tea', 'utf16le'),
+  });
+  const search = (query: string, encoding: string, glob: string) =>
+    w.call('search_text', { query, encoding, glob });
+  const accented = await search('café', 'latin1', '!wide');
+  expect(pathsOf(accented)).toEqual(['marked', 'old']);
+  expect(accented.passed_over).toMatchObject([{ count: 1, example: 'modern' }]);
+  expect(countsOf(await search('caf', 'latin1', '!wide'))).toEqual({});
+
+  const wide = await search('e', 'utf-16le', '{plain,wide}');
+  expect([pathsOf(wide), countsOf(wide)]).toEqual([['wide'], { other_encoding: 1 }]);
+  const alone = await w.call('search_text', { query: 'é', encoding: 'latin1', path: 'modern' });
+  expect(countsOf(alone)).toEqual({ other_encoding: 1 });
+});
+
+test('a search says that an accent in a set matches in one composition, and its advice works', async () => {
+  const w = await serveWorkdir({ apart: 'cafe\u0301', whole: 'caf\u00e9' });
+  const search = (query: string, regex = true) => w.call('search_text', { query, regex });
+  const inSet = await search('caf[éè]');
+  expect([pathsOf(inSet), inSet.note]).toEqual([['whole'], expect.stringContaining('(é|è)')]);
+  expect(pathsOf(await search('caf(é|è)'))).toEqual(['apart', 'whole']);
+  for (const result of [search('caf(é|è)'), search('[a-zß]é'), search('[é]', false)]) {
+    expect(await result).not.toHaveProperty('note');
+  }
+});
+
+const rules = (count: number, rule: (n: number) => string) =>
+  Array.from({ length: count }, (_, n) => `${rule(n)}\n`).join('');
+
+test('an ignore file of 200,000 rules is obeyed', async () => {
+  const w = await serveWorkdir({
+    '.ignore': rules(195_000, (n) => `/d${n}/a`) + rules(5000, (n) => `*x${n}y*`),
+    'd194999/a': 'hit',
+    'd194999/b': 'hit',
+    'd194999/x4999y': 'hit',
+  });
+  const result = await w.call('search_text', { query: 'hit' });
+  expect([pathsOf(result), result.note]).toEqual([['d194999/b'], undefined]);
+});
+
+test.each([
+  ['bytes', '.gitignore', `# ${'x'.repeat(4 * 2 ** 20)}\n`],
+  ['lines', '.git/info/exclude', 'x\n'.repeat(250_000)],
+  ['wildcards', 'd/.ignore', rules(10_001, (n) => `*.${n}`)],
+])('find and search say when an ignore file has too many %s', async (_, path, content) => {
+  const w = await serveWorkdir({ '.git/HEAD': '', [path]: `${content}a`, 'd/a': 'hit' });
+  for (const result of [
+    await w.call('search_text', { query: 'hit' }),
+    await w.call('find_files', { pattern: 'a', include_ignored: false }),
+  ]) {
+    expect(pathsOf(result)).toEqual(['d/a']);
+    expect(result.note).toContain('An ignore file is too large');
+  }
+});
