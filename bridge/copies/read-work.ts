@@ -1,7 +1,7 @@
+import { ServerFsError } from '../../contract/errors.js';
 import type { Workspace } from '../../leases/workspace.js';
 import type { CopyRow } from '../../persistence/copies.js';
 import type { SnapshotPair } from '../snapshots/compare.js';
-import { unavailable } from '../snapshots/failures.js';
 import { isSnapshot } from '../snapshots/records.js';
 import type { Store } from '../snapshots/store.js';
 import { pairOf, recordOf } from '../snapshots/task-snapshots.js';
@@ -22,7 +22,10 @@ export async function readWork(
   const after = await store.take(workspace, signal, { first: before });
   store.dropBaseline(workspace.root);
   if (isSnapshot(after)) return { before, after };
-  throw unavailable(`a snapshot of its private copy failed, as ${after.failure}`);
+  throw new ServerFsError(
+    'SNAPSHOT_UNAVAILABLE',
+    `the private copy could not be read, as ${after.failure}. Its work is still there.`,
+  );
 }
 
 /** Keeps the objects of both snapshots in the store, for as long as the copy's tasks are kept. */

@@ -6,7 +6,7 @@ import { ensurePrivateDir } from '../../linux/private-dir.js';
 import { type Baseline, Baselines } from './baselines.js';
 import { takeSnapshot } from './capture/take-snapshot.js';
 import type { SnapshotPair } from './compare.js';
-import { ABORTED, causeOf, DamagedStore, SnapshotRefused, unavailable } from './failures.js';
+import { ABORTED, causeOf, DamagedStore, SnapshotRefused, storeFailure } from './failures.js';
 import type { SnapshotLimits } from './limits.js';
 import { Objects } from './objects.js';
 import { Recent } from './recent.js';
@@ -126,7 +126,7 @@ export class Store {
     } catch (error) {
       if (error instanceof ServerFsError) throw error;
       this.log.warn('snapshot_unreadable', { task_id: taskId, cause: causeOf(error) });
-      throw unavailable(`its snapshots cannot be read, as ${causeOf(error)}`);
+      throw storeFailure(error);
     }
   }
 

@@ -1,6 +1,7 @@
 import { nameOf, parentOf } from '../../../files/path.js';
 import type { Change } from '../../snapshots/compare.js';
 import { contentOf, type InspectedStep, inspect } from '../../snapshots/move/inspect.js';
+import { isWhole } from '../../snapshots/move/prepare-move.js';
 import { type Site, type Step, withDirectories } from '../../snapshots/move/site.js';
 import { MAX_BUFFER_BYTES } from '../../snapshots/objects.js';
 import { unlessUnreadable } from '../../snapshots/read-workdir.js';
@@ -54,7 +55,8 @@ async function keepFound(
   const { kind, status } = found;
   if (kind === 'directory') return { kind, status };
   if (kind === 'special' || status.size > MAX_BUFFER_BYTES) return null;
-  if (found.hash && site.objects.has(found.hash)) return { kind, status, hash: found.hash };
+  if (found.hash && (await isWhole(site.objects, found.hash, status.size)))
+    return { kind, status, hash: found.hash };
   const content = await withDirectories(site, async (directories) =>
     unlessUnreadable(() => contentOf(directories.open(parentOf(path)), nameOf(path), found)),
   );

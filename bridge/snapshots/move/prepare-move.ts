@@ -86,7 +86,8 @@ export function keepWhatGoes(
   });
 }
 
-async function isWhole(objects: Objects, hash: string, size: number): Promise<boolean> {
+/** A kill or a full disk can leave an object short, so that it is there is not enough. */
+export async function isWhole(objects: Objects, hash: string, size: number): Promise<boolean> {
   try {
     const content = objects.getContent(hash, size);
     if (!Buffer.isBuffer(content)) await hashOfContent(content);

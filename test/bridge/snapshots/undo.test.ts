@@ -212,7 +212,7 @@ test('a deleted file comes back with its owner', async () => {
 test('undo lists no folder that it only writes in, so its cost follows the files changed', async () => {
   const { task, undo } = setUp({ 'dir/a': 'a', 'dir/b': 'b', 'dir/other': '' });
   const id = await task('echo 1 >dir/a; rm dir/b; touch dir/c');
-  const listings = (['names', 'openReader'] as const).map((method) =>
+  const listings = (['names', 'nextEntries'] as const).map((method) =>
     vi.spyOn(DirectoryHandle.prototype, method),
   );
   onTestFinished(() => void vi.restoreAllMocks());
