@@ -60,7 +60,10 @@ export interface SessionTask {
   /** For this task only, like the model. */
   readonly effort?: string | undefined;
   readonly resumeSessionId: string | undefined;
-  /** For an isolated task: the top folder of its private copy, and the folder that was copied. */
+  /**
+   * For an isolated task: the top folder of its private copy, and the folder that was copied. A
+   * file that is put beside `folder` is no part of the work, and is removed with the copy.
+   */
   readonly copy?: { readonly folder: string; readonly of: string } | undefined;
 }
 

@@ -6,6 +6,7 @@ import type { RuntimeSettings } from '../definition.js';
 import { describeMissing, reviewRefusedError } from '../provider.js';
 import type { Adapter } from '../runtime.js';
 import type { AcpAgent } from './agent.js';
+import { carryTrust } from './carry-trust.js';
 import { Connection } from './connection.js';
 import { listModels } from './list-models.js';
 import { AcpSession } from './session.js';
@@ -14,6 +15,12 @@ import { withEarlierSession } from './session-handle.js';
 /** Most of it is the agent's start, which takes many seconds on a busy machine. */
 const DISCOVERY_TIMEOUT_MS = 45_000;
 
+/** What one task adds to the agent's command. */
+interface Extra {
+  readonly args?: readonly string[] | undefined;
+  readonly env?: Environment;
+}
+
 export async function createAdapter(
   agent: AcpAgent,
   settings: RuntimeSettings,
@@ -21,14 +28,14 @@ export async function createAdapter(
 ): Promise<Adapter> {
   const { provider } = agent;
   const addedEnv = await agent.loadAddedEnv?.();
-  const start = (spawn: Spawn, cwd: string, extraArgs: readonly string[] = []): Connection =>
+  const start = (spawn: Spawn, cwd: string, extra: Extra = {}): Connection =>
     new Connection(
       agent,
       spawn({
         file: findExecutable(settings.bin, env)?.file ?? settings.bin,
-        args: [...agent.args, ...extraArgs],
+        args: [...agent.args, ...(extra.args ?? [])],
         cwd,
-        env: { ...env, ...addedEnv?.(env) },
+        env: { ...env, ...addedEnv?.(env), ...extra.env },
       }),
     );
 
@@ -49,7 +56,8 @@ export async function createAdapter(
     startSession(given, host) {
       const task = withEarlierSession(given);
       const args = task.model ? agent.argsForModel?.(task.model) : [];
-      return new AcpSession(start(host.spawn, task.cwd, args), task, host);
+      const extra = { args, env: carryTrust(agent, task, env, host) };
+      return new AcpSession(start(host.spawn, task.cwd, extra), task, host);
     },
     discovery: {
       scope: 'runtime_catalog',

@@ -113,6 +113,8 @@ export function createProviders(root: string, endpoint: { url: string }, user: U
           '.codex/rules/default.rules',
           '.config/git/ignore',
           '.copilot/permissions-config.json',
+          '.gemini/trustedFolders.json',
+          '.qwen/trustedFolders.json',
         ].map((path) => join(home, path)),
         ...PROJECT_SETTINGS.map((path) => join(workdir, path)),
       ];
