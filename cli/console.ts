@@ -1,9 +1,11 @@
+import quote from 'shell-quote/quote.js';
 import { startConsole } from '../console/server.js';
 import type { Bridge } from '../contract/bridge.js';
 import { messageOf, systemCodeOf } from '../contract/errors.js';
 import { wholeNumber } from '../contract/settings/values.js';
 import type { Flags } from '../settings/flags.js';
 import { parseValue } from '../settings/parse-value.js';
+import { resolvePath } from '../settings/paths.js';
 import { SettingsError } from '../settings/settings-error.js';
 import { findBridge, reachBridge } from './bridge/find-bridge.js';
 import { printLine } from './print-line.js';
@@ -21,7 +23,8 @@ export async function runConsole(flags: ConsoleFlags): Promise<void> {
   const bridge: Bridge = { call: (...call) => reachBridge(findBridge(flags)).call(...call) };
   const signalled = stopSignal();
 
-  const running = await startConsole(bridge, port).catch((error: unknown) => {
+  const bridgeFlags = quote(flagsToReach(stateDir, flags));
+  const running = await startConsole(bridge, { port, bridgeFlags }).catch((error: unknown) => {
     const isOfPort = ['EADDRINUSE', 'EACCES'].includes(systemCodeOf(error) ?? '');
     throw isOfPort ? new SettingsError(`--port: ${messageOf(error)}`) : error;
   });
@@ -30,3 +33,11 @@ export async function runConsole(flags: ConsoleFlags): Promise<void> {
   await signalled;
   await running.close();
 }
+
+/** Whole paths, since the person's next shell may have another folder and other variables. */
+const flagsToReach = (stateDir: string, { envFile, config }: Flags): string[] => [
+  '--state-dir',
+  stateDir,
+  ...(envFile === undefined ? [] : ['--env-file', resolvePath(envFile, process.env)]),
+  ...(config === undefined ? [] : ['--config', resolvePath(config, process.env)]),
+];

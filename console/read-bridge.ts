@@ -1,32 +1,67 @@
 import type { Bridge } from '../contract/bridge.js';
-import { messageOf, ServerFsError } from '../contract/errors.js';
+import { type ErrorCode, messageOf, ServerFsError, systemCodeOf } from '../contract/errors.js';
 import { METHODS } from '../contract/methods.js';
 import { parseInput } from '../contract/parse-input.js';
 import { json, type Reply, refusal } from './reply.js';
 
-/** All that the page may ask. None of them changes anything or starts a process. */
-const READS = ['bridge.inspect', 'task.list', 'task.get', 'task.events', 'task.path'] as const;
+/** All that the page may ask. None of them changes a task or a workdir, or starts an agent. */
+const READS = [
+  'bridge.inspect',
+  'bridge.workdirs',
+  'task.list',
+  'task.get',
+  'task.events',
+  'task.path',
+  'task.result.read',
+  'task.diff',
+] as const;
 export type Read = (typeof READS)[number];
 
-/** Passes one call on to the Bridge. `params` is JSON. */
+/** An inspection is answered from memory, so a Bridge that is this late with one is not well. */
+const INSPECTION_LIMIT_MS = 4000;
+
+const SILENT =
+  'The Bridge is not answering. It may be paused, very busy, or cleaning up after a crash. The page keeps trying.';
+
+/** Passes one call on to the Bridge. `params` is JSON. The status is 502 if no answer came. */
 export async function readBridge(
   bridge: Bridge,
   name: string,
   params: string,
-  signal: AbortSignal,
+  gone: AbortSignal,
 ): Promise<Reply> {
   const method = READS.find((read) => read === name);
   if (!method) return refusal(403, `The console only reads, with ${READS.join(', ')}.`);
+  let late: AbortSignal | undefined;
   try {
     const input = parseInput(METHODS[method].params, JSON.parse(params));
-    return json(await bridge.call(method, input, signal));
+    if (method === 'bridge.inspect' && 'wait_seconds' in input) {
+      late = AbortSignal.timeout(Math.ceil(input.wait_seconds * 1000) + INSPECTION_LIMIT_MS);
+    }
+    return json(await bridge.call(method, input, late ? AbortSignal.any([gone, late]) : gone));
   } catch (error) {
+    if (late?.aborted || wasUnanswered(error)) return refusal(502, SILENT);
     return refusal(statusOf(error), messageOf(error));
   }
 }
 
+/**
+ * The client's own words for this are meant for a model. Its error has a cause only if it could not
+ * connect, and `EAGAIN` means that the Bridge is there but accepts no connections.
+ */
+const wasUnanswered = (error: unknown): boolean =>
+  error instanceof ServerFsError &&
+  error.code === 'AGENT_BRIDGE_UNAVAILABLE' &&
+  (error.cause === undefined || systemCodeOf(error.cause) === 'EAGAIN');
+
+const STATUSES: Partial<Record<ErrorCode, number>> = {
+  INVALID_REQUEST: 400,
+  AGENT_TASK_NOT_FOUND: 404,
+  AGENT_BRIDGE_UNAVAILABLE: 502,
+  BRIDGE_CLOSED: 502,
+};
+
 function statusOf(error: unknown): number {
-  const code = error instanceof ServerFsError ? error.code : undefined;
-  if (error instanceof SyntaxError || code === 'INVALID_REQUEST') return 400;
-  return code === 'AGENT_TASK_NOT_FOUND' ? 404 : 502;
+  if (error instanceof ServerFsError) return STATUSES[error.code] ?? 422;
+  return error instanceof SyntaxError ? 400 : 500;
 }

@@ -17,8 +17,17 @@ export interface RunningConsole {
   close(): Promise<void>;
 }
 
+export interface ConsoleOptions {
+  readonly port: number;
+  /** What points `serverfs tasks` at the same Bridge, quoted for a shell. */
+  readonly bridgeFlags: string;
+}
+
 /** Serves the page on loopback. The Bridge hears from it only while a request of the page is open. */
-export async function startConsole(bridge: Bridge, port: number): Promise<RunningConsole> {
+export async function startConsole(
+  bridge: Bridge,
+  { port, bridgeFlags }: ConsoleOptions,
+): Promise<RunningConsole> {
   const token = randomBytes(24).toString('base64url');
   const assets = readAssets();
   const testPaths: Partial<Record<ChartName, Reply>> = {};
@@ -29,6 +38,7 @@ export async function startConsole(bridge: Bridge, port: number): Promise<Runnin
     if (section === 'bridge') {
       return readBridge(bridge, name, searchParams.get('params') ?? '{}', signal);
     }
+    if (section === 'bridge-flags') return json(bridgeFlags);
     if (section === 'test-paths' && isChartName(name))
       return (testPaths[name] ??= json(createTestPaths(name)));
     // Without the last slash, the page's relative addresses would lose the token.

@@ -1,11 +1,17 @@
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
+import axe from 'axe-core';
 import { type Browser, chromium, type Page } from 'playwright-core';
 import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
+import type { PuppetOptions } from '../support/puppet-bridge.js';
+import { scratch } from '../support/scratch.js';
 import { startServerFs } from '../support/start-server.js';
-import { addressOf } from './fixtures.js';
+import { addressOf, startWatchedBridge } from './fixtures.js';
 
-/** One Chromium for a test file. Returns a function that starts a console and opens its page. */
+/** A phone and a laptop. */
+export const WIDTHS = [390, 1280];
+
+/** One Chromium for a test file. Returns the ways to start a console and open its page. */
 export function useChromium() {
   let browser: Browser;
   beforeAll(async () => {
@@ -15,9 +21,10 @@ export function useChromium() {
   });
   afterAll(() => browser.close());
 
-  return async (stateDir: string) => {
-    const url = await addressOf(startServerFs(['console', '--state-dir', stateDir]));
-    const page = await browser.newPage({ viewport: { width: 1500, height: 1100 } });
+  async function openConsole(stateDir: string, width: number) {
+    const server = startServerFs(['console', '--state-dir', stateDir]);
+    const url = await addressOf(server);
+    const page = await browser.newPage({ viewport: { width, height: 800 } });
     page.setDefaultTimeout(60_000);
     const faults: string[] = [];
     page.on('pageerror', ({ message }) => faults.push(message));
@@ -31,15 +38,50 @@ export function useChromium() {
       expect(faults).toEqual([]);
     });
     await page.goto(url);
-    return page;
-  };
+    return { page, server, visit: (address: string) => page.goto(url + address) };
+  }
+
+  /** With a puppet Bridge, whose workdirs are in `bridge.root`. */
+  async function openWithBridge(width: number, options?: PuppetOptions) {
+    const bridge = await startWatchedBridge(scratch(), options);
+    return { bridge, ...(await openConsole(bridge.settings.stateDir, width)) };
+  }
+
+  return { openConsole, openWithBridge };
 }
 
-/** Waits until the chart marks `state` as the current one. */
+/**
+ * In light and in dark, the page passes axe and nothing is wider than the screen. If
+ * `SCREENSHOT_DIR` is set, a picture of each goes there.
+ */
+export async function expectUsable(page: Page, name: string) {
+  await page.evaluate(axe.source);
+  for (const colorScheme of ['dark', 'light'] as const) {
+    await page.emulateMedia({ colorScheme });
+    await page.locator(`html[data-theme=${colorScheme}]`).waitFor();
+    const folder = process.env.SCREENSHOT_DIR;
+    const file = `${name}-${page.viewportSize()?.width}-${colorScheme}.png`;
+    if (folder) await page.screenshot({ path: join(folder, file), animations: 'disabled' });
+    const { violations } = await page.evaluate<axe.AxeResults>('axe.run({ preload: false })');
+    const faults = violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
+    expect(faults).toEqual([]);
+  }
+  const tooWide = await page.evaluate(`[...document.querySelectorAll('html, header, main, nav')]
+    .filter((element) => element.scrollWidth > element.clientWidth)
+    .map((element) => element.tagName)`);
+  expect(tooWide).toEqual([]);
+}
+
+/** Waits until the chart marks `state` as the last of its path. */
 export const untilIn = (page: Page, state: string) =>
   page.locator(`.leaf.current[data-state="${state}"]`).waitFor();
 
 export const region = (page: Page, name: string) => page.getByRole('region', { name, exact: true });
+
+export const button = (page: Page, name: string | RegExp) => page.getByRole('button', { name });
+
+/** The value of one field of the details. */
+export const field = (page: Page, name: string) => page.locator(`dt:text-is("${name}") + dd`);
 
 export async function markedEdges(page: Page, mark: string) {
   const edges = await page.locator(`.edge.${mark}`).all();

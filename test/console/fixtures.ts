@@ -3,8 +3,8 @@ import { createInterface } from 'node:readline';
 import { onTestFinished } from 'vitest';
 import { serveBridge } from '../../bridge/socket/server.js';
 import type { Bridge } from '../../contract/bridge.js';
-import type { Runtime } from '../../runtimes/runtime.js';
 import { startBridgeFor } from '../actors/bridge-fixture.js';
+import type { PuppetOptions } from '../support/puppet-bridge.js';
 import type { ServerProcess } from '../support/server-process.js';
 
 /** The address that a `serverfs console` prints. */
@@ -14,9 +14,9 @@ export async function addressOf({ child, lines }: ServerProcess) {
 }
 
 /** A puppet Bridge on the socket in `root`/state, which tells what it is asked there. */
-export async function startWatchedBridge(root: string, runtime?: Partial<Runtime>) {
+export async function startWatchedBridge(root: string, options: PuppetOptions = {}) {
   // Only with extras does a task have a title.
-  const puppet = await startBridgeFor('in process', { extras: true, runtime }, root);
+  const puppet = await startBridgeFor('in process', { extras: true, ...options }, root);
   const calls: { method: string; params: object; isOpen: boolean }[] = [];
   const changes = new EventEmitter();
   const watched: Bridge = {

@@ -90,16 +90,25 @@ test('without a Bridge it serves charts and test paths, and says how to start on
   });
 });
 
-test('only the five reading methods reach the Bridge, and only by GET', async () => {
+test('only the reading methods reach the Bridge, and only by GET', async () => {
   const bridge = await startWatchedBridge(root);
-  const { id: task_id } = await bridge.run();
+  const { task_id } = await bridge.complete('done');
   const allowed: string[] = [];
   for (const method of Object.keys(METHODS)) {
     const isOfTask = method.startsWith('task.') && method !== 'task.list';
     const { status } = await call(method, isOfTask ? { task_id } : {});
     if (status !== 403) allowed.push(`${method} ${status}`);
   }
-  const reads = ['task.get', 'task.events', 'task.list', 'task.path', 'bridge.inspect'];
+  const reads = [
+    'task.get',
+    'task.events',
+    'task.result.read',
+    'task.list',
+    'task.diff',
+    'task.path',
+    'bridge.workdirs',
+    'bridge.inspect',
+  ];
 
   expect(await call('task.list', {}, { method: 'POST' })).toMatchObject({ status: 405 });
   expect(allowed).toEqual(reads.map((method) => `${method} 200`));

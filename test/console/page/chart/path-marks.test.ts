@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { chartOf } from '../../../console/charts/charts.js';
-import { pathMarksOf } from '../../../console/page/path-marks.js';
-import { FAULTS } from '../../../machines/task/faults.js';
+import { chartOf } from '../../../../console/charts/charts.js';
+import { pathMarksOf } from '../../../../console/page/chart/path-marks.js';
+import { FAULTS } from '../../../../machines/task/faults.js';
 
 const { edges } = chartOf('task');
 const RUNNING = 'live.working.running';

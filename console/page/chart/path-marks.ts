@@ -1,5 +1,6 @@
-import type { TaskView } from '../../contract/tasks.js';
-import type { Edge, Trigger } from '../charts/chart.js';
+import type { TaskView } from '../../../contract/tasks.js';
+import type { Edge, Trigger } from '../../charts/chart.js';
+import { contains } from '../../charts/nesting.js';
 
 export interface PathMarks {
   /** Oldest first. The last is the current one. */
@@ -46,10 +47,6 @@ export function waysOut(edges: readonly Edge[], state: string): Edge[] {
     }))
     .filter(({ triggers }) => triggers.length > 0);
 }
-
-/** Whether `inner` is `outer` or lies within it. The root's id is empty. */
-export const contains = (outer: string, inner: string): boolean =>
-  outer === '' || `${inner}.`.startsWith(`${outer}.`);
 
 /** The action of the task machine that brings about each terminal status. */
 const CAUSES: Partial<Record<Ending['status'], string>> = {

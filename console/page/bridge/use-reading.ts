@@ -1,0 +1,56 @@
+import { useEffect, useState } from 'preact/hooks';
+import { messageOf } from '../../../contract/errors.js';
+import { Unreachable } from './server.js';
+import { useBridge } from './watch.js';
+
+export interface Reading<Value> {
+  /** The last that came. It outlasts a failure. */
+  readonly value?: Value;
+  readonly error?: string;
+  /** False while `value` is still that of earlier inputs. */
+  readonly isCurrent: boolean;
+}
+
+/** When to read again, besides when the inputs change: after an actor has moved, or each second. */
+export type Repeat = 'never' | 'onChange' | 'always';
+
+interface Attempt<Value> extends Omit<Reading<Value>, 'isCurrent'> {
+  readonly key: string;
+  readonly round: number;
+  readonly wasUnreachable?: boolean;
+}
+
+/**
+ * Keeps something from the Bridge up to date. `read` gets its last value, to go on from. News never
+ * cuts a reading short, since a slow one would then never end: the next begins after it.
+ */
+export function useReading<Value>(
+  read: (signal: AbortSignal, last: Value | undefined) => Promise<Value>,
+  inputs: readonly unknown[],
+  repeat: Repeat,
+): Reading<Value> {
+  const { round, changedIn, trouble } = useBridge();
+  const [last, setLast] = useState<Attempt<Value>>();
+  const key = JSON.stringify(inputs);
+  const wanted = { never: 0, onChange: changedIn, always: round }[repeat];
+  const isCurrent = last?.key === key;
+  const isStale = !isCurrent || last.round < (last.wasUnreachable ? round : wanted);
+  const isDue = isStale && round > 0 && trouble === undefined;
+
+  useEffect(() => {
+    if (!isDue) return;
+    const stop = new AbortController();
+    const end = (outcome: Partial<Attempt<Value>>): void => {
+      if (!stop.signal.aborted) setLast({ key, round, value: last?.value, ...outcome });
+    };
+    read(stop.signal, last?.value).then(
+      (value) => end({ value }),
+      (error: unknown) =>
+        end({ error: messageOf(error), wasUnreachable: error instanceof Unreachable }),
+    );
+    return () => stop.abort();
+  }, [key, isDue, last]);
+
+  // While the Bridge is out of reach, the page's notice says why.
+  return { value: last?.value, error: trouble === undefined ? last?.error : undefined, isCurrent };
+}

@@ -1,0 +1,83 @@
+import type { RefObject } from 'preact';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import type { Box, Drawing, Point } from '../../charts/drawing.js';
+
+/** How large a chart is drawn, and which part of it is in view. */
+export interface Viewport {
+  /** For the element that scrolls. */
+  readonly ref: RefObject<HTMLDivElement | null>;
+  readonly scale: number;
+  readonly isWhole: boolean;
+  /** In the drawing's own pixels. */
+  readonly partInView: () => Box;
+  readonly zoomBy: (factor: number) => void;
+  readonly toggleWhole: () => void;
+  readonly drag: (event: PointerEvent) => void;
+}
+
+/** At this scale the smallest labels are 10 px high. */
+const READABLE = 0.91;
+/** Where there is room, a chart is drawn this much larger than it was laid out. */
+const ROOMY = 1.2;
+const LARGEST = 3;
+
+/** It starts as whole as it can be while it is readable, and keeps `focus` in the middle. */
+export function useViewport({ width, height }: Drawing, focus: Box): Viewport {
+  const ref = useRef<HTMLDivElement>(null);
+  const [whole, setWhole] = useState(READABLE);
+  const [zoom, setZoom] = useState<number | 'whole' | 'readable'>('readable');
+  const scale = typeof zoom === 'number' ? zoom : Math.max(whole, zoom === 'whole' ? 0 : READABLE);
+
+  useLayoutEffect(() => {
+    const element = ref.current;
+    if (!element) return;
+    // The outer size, since the inner one changes with the scroll bars that the scale brings.
+    const measure = (): void =>
+      setWhole(
+        Math.min((element.offsetWidth - 2) / width, (element.offsetHeight - 2) / height, ROOMY),
+      );
+    const observer = new ResizeObserver(measure);
+    observer.observe(element);
+    measure();
+    return () => observer.disconnect();
+  }, [width, height]);
+
+  /** The point of the chart that was in the middle when the person zoomed. */
+  const middle = useRef<Point | undefined>(undefined);
+  useLayoutEffect(() => {
+    const { x, y } = middle.current ?? middleOf(focus);
+    middle.current = undefined;
+    const element = ref.current;
+    element?.scrollTo(x * scale - element.clientWidth / 2, y * scale - element.clientHeight / 2);
+  }, [zoom, whole, focus.x, focus.y]);
+
+  function partInView(): Box {
+    const { scrollLeft = 0, scrollTop = 0, clientWidth = 0, clientHeight = 0 } = ref.current ?? {};
+    return {
+      x: scrollLeft / scale,
+      y: scrollTop / scale,
+      width: Math.min(clientWidth / scale, width),
+      height: Math.min(clientHeight / scale, height),
+    };
+  }
+
+  return {
+    ref,
+    partInView,
+    scale,
+    isWhole: zoom === 'whole',
+    zoomBy(factor) {
+      const next = Math.min(Math.max(scale * factor, Math.min(whole, READABLE)), LARGEST);
+      if (next === scale) return;
+      middle.current = middleOf(partInView());
+      setZoom(next);
+    },
+    toggleWhole: () => setZoom(zoom === 'whole' ? 'readable' : 'whole'),
+    // A finger scrolls it without our help.
+    drag({ pointerType, buttons, movementX, movementY }) {
+      if (pointerType === 'mouse' && buttons === 1) ref.current?.scrollBy(-movementX, -movementY);
+    },
+  };
+}
+
+const middleOf = ({ x, y, width, height }: Box): Point => ({ x: x + width / 2, y: y + height / 2 });

@@ -1,0 +1,24 @@
+import type { VNode } from 'preact';
+import type { TaskSummary } from '../../../contract/tasks.js';
+import { localTime, shortId, timeBetween } from '../format.js';
+import { Badge, Line } from '../parts.js';
+import { Link } from './link.js';
+
+export function TaskEntry({ task, isOpen }: { task: TaskSummary; isOpen: boolean }): VNode {
+  const { task_id: id, title, created_at: created, completed_at: completed } = task;
+  return (
+    <Link href={`#task/${id}`} isOpen={isOpen}>
+      <Line text={title ?? shortId(id)} />
+      <small>
+        <Badge status={task.status} />
+        {task.error_code && <code>{task.error_code}</code>}
+        <span>
+          {task.runtime} in {task.workdir_alias}
+        </span>
+        <time dateTime={created}>{localTime(created)}</time>
+        {completed && <span>took {timeBetween(created, completed)}</span>}
+        {title !== null && <code>{shortId(id)}</code>}
+      </small>
+    </Link>
+  );
+}

@@ -1,0 +1,103 @@
+import type { VNode } from 'preact';
+import { useMemo, useState } from 'preact/hooks';
+import type { TaskDiff } from '../../../contract/changes.js';
+import type { TaskView } from '../../../contract/tasks.js';
+import { harmlessText } from '../../../wire/harmless.js';
+import { ask } from '../bridge/server.js';
+import { useReading } from '../bridge/use-reading.js';
+import { count } from '../format.js';
+import { Badge, Failure, Hint, Line, Section } from '../parts.js';
+
+/** A task's diff. That of a live task costs the Bridge a walk of the folder, so it waits to be asked. */
+export function Changes({ task, isLive }: { task: TaskView; isLive: boolean }): VNode {
+  const [looks, setLooks] = useState(0);
+  return (
+    <Section title="Changes" class="changes">
+      {isLive && (
+        <button type="button" onClick={() => setLooks(looks + 1)}>
+          {looks === 0 ? 'Show the changes so far' : 'Look again'}
+        </button>
+      )}
+      {(!isLive || looks > 0) && <Diff key={isLive ? looks : 'final'} id={task.task_id} />}
+    </Section>
+  );
+}
+
+function Diff({ id }: { id: string }): VNode {
+  const [offset, setOffset] = useState(0);
+  const { value, error } = useReading<TaskDiff>(
+    async (signal, last) => {
+      const page = await ask('task.diff', { task_id: id, offset }, signal);
+      return { ...page, diff: (last?.diff ?? '') + page.diff };
+    },
+    [offset],
+    'never',
+  );
+  const lines = useMemo(() => value?.diff.split(/(?<=\n)/).map(diffLine), [value]);
+  const next = value?.next_offset ?? null;
+  return (
+    <>
+      {value ? <Summary diff={value} /> : !error && <Hint>Comparing…</Hint>}
+      {value?.diff && <pre>{lines}</pre>}
+      <Failure error={error} />
+      {(next !== null || offset > 0) && (
+        <button
+          type="button"
+          aria-disabled={next === null}
+          onClick={() => next !== null && setOffset(next)}
+        >
+          {next === null ? 'That is the whole diff' : 'Show more of the diff'}
+        </button>
+      )}
+    </>
+  );
+}
+
+function Summary({ diff }: { diff: TaskDiff }): VNode {
+  const { files, hidden_files: hidden, not_covered: gaps } = diff;
+  const isWhole = diff.complete !== false && gaps.length === 0;
+  return (
+    <>
+      {diff.in_progress && <Hint>The task was still at work when this was read.</Hint>}
+      {files.length === 0 && isWhole && !hidden && <Hint>No file was changed.</Hint>}
+      <ul>
+        {files.map(({ path, change }) => (
+          <li>
+            <Badge status={change} /> <Line text={path} />
+          </li>
+        ))}
+      </ul>
+      {diff.files_truncated && <Hint>More files changed than are listed here.</Hint>}
+      {hidden !== undefined && <Hint>Changed files that the filters hide: {count(hidden)}.</Hint>}
+      {!isWhole && (
+        <div class="warning">
+          <strong>Not covered</strong>
+          {gaps.map((gap) => (
+            <p>
+              <Line text={gap} />
+            </p>
+          ))}
+        </div>
+      )}
+      {diff.note && (
+        <Hint>
+          <Line text={diff.note} />
+        </Hint>
+      )}
+    </>
+  );
+}
+
+const LINE_KINDS = [
+  ['file', /^(diff |--- |\+\+\+ )/],
+  ['hunk', /^@@/],
+  ['added', /^\+/],
+  ['deleted', /^-/],
+] as const;
+
+/** A carriage return is escaped too, or a change of line endings would look like none. */
+const diffLine = (line: string): VNode => (
+  <span class={LINE_KINDS.find(([, start]) => start.test(line))?.[0]}>
+    {line.split('\n').map(harmlessText).join('\n')}
+  </span>
+);

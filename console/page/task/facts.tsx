@@ -1,0 +1,56 @@
+import type { VNode } from 'preact';
+import type { UndoView } from '../../../contract/changes.js';
+import type { TaskView } from '../../../contract/tasks.js';
+import { count, localTime, shortId } from '../format.js';
+import { Badge, Fields, Line, Quote, Section } from '../parts.js';
+
+export function Facts({ task, hasRecovery }: { task: TaskView; hasRecovery: boolean }): VNode {
+  const { usage, relative_cwd: folder, continue_from_task_id: earlier, completed_at: end } = task;
+  const isCommand = task.output !== undefined;
+  return (
+    <>
+      <Fields
+        of={[
+          ['Status', <Badge status={task.status} />],
+          ['Exit code', task.exit_code?.toString()],
+          ['Id', <code>{task.task_id}</code>],
+          ['Runtime', task.runtime],
+          ['Model', !isCommand && (task.requested_model ?? "the agent's own default")],
+          ['Effort', task.requested_effort],
+          ['Workdir', `${task.workdir_alias}${folder && `/${folder}`} (${task.profile})`],
+          ['Continues', earlier && <a href={`#task/${earlier}`}>{shortId(earlier)}</a>],
+          ['Label', task.correlation_id],
+          ['Created', localTime(task.created_at)],
+          ['Ended', end && localTime(end)],
+          ['Deadline', !end && task.deadline_at && localTime(task.deadline_at)],
+          ['Last heard', !end && task.last_activity_at && localTime(task.last_activity_at)],
+          ['Tokens', usage && `${count(usage.input_tokens)} in, ${count(usage.output_tokens)} out`],
+          [end ? 'Undo' : 'Undo so far', task.undo && describeUndo(task.undo)],
+          ['Cleanup', hasRecovery && <a href={`#recovery/${task.task_id}`}>by a recovery actor</a>],
+        ]}
+      />
+      {task.error_code && (
+        <Section title="Error" class="error">
+          <code>{task.error_code}</code>
+          <Quote text={task.error_message ?? ''} />
+        </Section>
+      )}
+      {task.warnings && (
+        <Section title="Warnings" class="warning">
+          {task.warnings.map(({ message }) => (
+            <p>
+              <Line text={message} />
+            </p>
+          ))}
+        </Section>
+      )}
+    </>
+  );
+}
+
+const describeUndo = ({ coverage, reason, state }: UndoView): VNode => (
+  <>
+    <Badge status={coverage} /> {state && <Badge status={state} />}{' '}
+    {reason && <Line text={reason} />}
+  </>
+);

@@ -1,0 +1,43 @@
+import type { VNode } from 'preact';
+import { useRef, useState } from 'preact/hooks';
+import type { TaskView } from '../../../contract/tasks.js';
+import { useReading } from '../bridge/use-reading.js';
+import { Failure, Hint, Quote, Section } from '../parts.js';
+import { type ResultText, readResult } from './read-result.js';
+
+/** What a command has printed: its end, or on request all of it. */
+export function Output({ task }: { task: TaskView }): VNode {
+  const [isOpen, setOpen] = useState(false);
+  const isRunning = task.completed_at === null;
+  const { value, error } = useReading<ResultText | undefined>(
+    async (signal, last) => (isOpen ? readResult(task.task_id, last, signal) : undefined),
+    [isOpen, isRunning],
+    isRunning ? 'always' : 'never',
+  );
+  const text = value?.text ?? task.output ?? '';
+
+  // New text would take the place of the old, and of a selection in it.
+  const element = useRef<HTMLDivElement>(null);
+  const shown = useRef(text);
+  const selection = getSelection();
+  const isSelected = selection?.type === 'Range' && element.current?.contains(selection.anchorNode);
+  if (!isSelected) shown.current = text;
+
+  return (
+    <Section title="Output" class="said">
+      {task.output_truncated && (
+        <>
+          <p class="hint" role="status">
+            {value ? 'This is all of it.' : 'This is only its end.'}
+          </p>
+          <button type="button" onClick={() => setOpen(!isOpen)}>
+            {isOpen ? 'Show only the end' : 'Show the whole output'}
+          </button>
+        </>
+      )}
+      <Failure error={error} />
+      <div ref={element}>{shown.current ? <Quote text={shown.current} /> : <Hint>None.</Hint>}</div>
+      {shown.current !== text && <Hint>It is held still while you have some of it selected.</Hint>}
+    </Section>
+  );
+}
