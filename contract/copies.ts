@@ -5,6 +5,7 @@ import { taskChanges } from './changes.js';
 export const isolation = z.object({
   isolated: z.boolean().optional(),
   applied: z.boolean().optional().describe("The isolated task's work is in the workdir."),
+  partly_applied: z.boolean().optional().describe('An apply, or its undo, was cut short.'),
   discarded: z.boolean().optional().describe('Its private copy has been removed.'),
 });
 export type Isolation = z.infer<typeof isolation>;

@@ -54,9 +54,11 @@ export function isolationOf(
 ): Isolation {
   if (copyId === null) return {};
   const copy = services.store.copies.get(copyId);
+  const state = applyOfTask(services, copy, taskId)?.state;
   return {
     isolated: true,
-    applied: applyOfTask(services, copy, taskId)?.state === 'applied',
+    applied: state === 'applied',
+    ...(state === 'partial' && { partly_applied: true }),
     discarded: isDiscarded(copy),
   };
 }

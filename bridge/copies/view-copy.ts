@@ -1,6 +1,6 @@
 import type { TaskView } from '../../contract/tasks.js';
 import type { TaskRow } from '../../persistence/task-row.js';
-import { applyOfTask, isolationOf } from './applies.js';
+import { isolationOf } from './applies.js';
 import type { CopyServices } from './services.js';
 
 /** What the view of an isolated task has beyond that of another. */
@@ -9,12 +9,11 @@ export function viewCopy(services: CopyServices, task: TaskRow): Partial<TaskVie
   const copy = services.store.copies.get(task.copy_id);
   const isolation = isolationOf(services, task.copy_id, task.task_id);
   const isOpen = task.completed_at !== null && !isolation.applied && !isolation.discarded;
-  const apply = applyOfTask(services, copy, task.task_id);
   return {
     ...isolation,
     ...(copy.lacks !== null && task.task_id === copy.copy_id && { copy_lacks: copy.lacks }),
     ...(isOpen && { next_step: task.profile === 'review' ? STILL_ON_DISK : NOT_APPLIED }),
-    ...(apply?.state === 'partial' && { next_step: PARTLY_APPLIED }),
+    ...(isolation.partly_applied && { next_step: PARTLY_APPLIED }),
   };
 }
 

@@ -45,7 +45,8 @@ export function describeTask(task: TaskView): string {
   ]);
 }
 
-function describeCopy({ applied, discarded }: Isolation): string {
+function describeCopy({ applied, partly_applied, discarded }: Isolation): string {
+  if (partly_applied) return 'partly applied';
   if (applied) return discarded ? 'applied, copy removed' : 'applied';
   return discarded ? 'discarded' : 'not applied';
 }

@@ -81,7 +81,8 @@ export const region = (page: Page, name: string) => page.getByRole('region', { n
 export const button = (page: Page, name: string | RegExp) => page.getByRole('button', { name });
 
 /** The value of one field of the details. */
-export const field = (page: Page, name: string) => page.locator(`dt:text-is("${name}") + dd`);
+export const field = (page: Page, name: string) =>
+  page.locator(`.details > dl > dt:text-is("${name}") + dd`);
 
 export async function markedEdges(page: Page, mark: string) {
   const edges = await page.locator(`.edge.${mark}`).all();

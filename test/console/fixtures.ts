@@ -7,6 +7,12 @@ import { startBridgeFor } from '../actors/bridge-fixture.js';
 import type { PuppetOptions } from '../support/puppet-bridge.js';
 import type { ServerProcess } from '../support/server-process.js';
 
+/** Beside a browser, the default limits could pass before Codex has started. */
+export const PATIENT = {
+  SERVERFS_CODEX_PROBE_TIMEOUT_SECONDS: '60',
+  SERVERFS_CODEX_REQUEST_TIMEOUT_SECONDS: '60',
+};
+
 /** The address that a `serverfs console` prints. */
 export async function addressOf({ child, lines }: ServerProcess) {
   for await (const line of createInterface({ input: child.stdout })) return line;

@@ -2,7 +2,9 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Page } from 'playwright-core';
 import { describe, expect, test } from 'vitest';
+import { commitAll } from '../bridge/copies/fixture.js';
 import { step } from '../support/model-endpoint.js';
+import { writeFiles } from '../support/scratch.js';
 import { startAgentServer } from '../tasks/agent-server.js';
 import {
   button,
@@ -14,6 +16,7 @@ import {
   useChromium,
   WIDTHS,
 } from './chromium.js';
+import { PATIENT } from './fixtures.js';
 
 const { openConsole, openWithBridge } = useChromium();
 
@@ -28,7 +31,7 @@ const withCommand = (script: string) => ({
 
 describe.each(WIDTHS)('at %i px', (width) => {
   test('a real Codex task is seen to go from running through an approval to succeeded', async () => {
-    const codex = await startAgentServer('codex');
+    const codex = await startAgentServer('codex', { env: PATIENT });
     const { page } = await openConsole(codex.stateDir, width);
     const [first, last] = [codex.endpoint.gate(), codex.endpoint.gate()];
     const { task_id } = await codex.submit(
@@ -41,6 +44,7 @@ describe.each(WIDTHS)('at %i px', (width) => {
       ],
       { model: 'scripted-model' },
     );
+    await first.reached;
     const status = (name: string) => field(page, 'Status').getByText(name).waitFor();
 
     await region(page, 'Actors')
@@ -143,7 +147,7 @@ describe.each(WIDTHS)('at %i px', (width) => {
     puppet.finish('Reworked.');
     await changes.getByRole('listitem').getByText('b.txt').waitFor();
     expect(await field(page, 'Undo').innerText()).toContain('whole');
-    await changes.getByRole('heading').evaluate('(heading) => heading.scrollIntoView()');
+    await changes.getByRole('heading').evaluate((heading) => heading.scrollIntoView());
     await expectUsable(page, 'diff');
     expect(await changes.innerText()).not.toContain('last line');
     await button(page, 'Show more of the diff').click();
@@ -165,6 +169,42 @@ describe.each(WIDTHS)('at %i px', (width) => {
     expect(await field(page, 'Undo').innerText()).toContain('partial');
     expect(await region(page, 'Changes').locator('.warning').innerText()).toContain('big.bin');
     await expectUsable(page, 'partial-undo');
+  });
+
+  test('an isolated task shows its copy being made, and whether it is applied or discarded', async () => {
+    const { bridge, page, visit } = await openWithBridge(width);
+    Object.assign(bridge.settings.agentEnv, { PATH: process.env.PATH });
+    const app = join(bridge.root, 'app');
+    writeFiles(app, { 'a.txt': 'one\n', '.gitignore': 'cache/\n', 'cache/data': '' });
+    commitAll(app);
+    const { id: task_id, puppet } = await bridge.run({ prompt: 'Count on', isolated: true });
+    writeFiles(puppet.task.cwd, { 'a.txt': 'one\ntwo\n' });
+    puppet.finish('Counted.');
+    await bridge.get(task_id, 45);
+    await region(page, 'Tasks')
+      .getByRole('link', { name: /not applied.*in a copy of app/ })
+      .click();
+
+    await region(page, 'Changes').getByText('+two').waitFor();
+    expect(await markedEdges(page, 'taken')).toContain(
+      'live.starting.copying>live.starting.settingUp',
+    );
+    expect(await field(page, 'Copy lacks').innerText()).toContain('cache');
+    expect(await field(page, 'Private copy').innerText()).toMatch(/^not applied\s*$/);
+    await expectUsable(page, 'isolated');
+
+    await bridge.bridge.call('task.apply', { task_id });
+    await field(page, 'Private copy').getByText('applied', { exact: true }).waitFor();
+    await bridge.bridge.call('task.discard', { task_id });
+    await field(page, 'Private copy').getByText('discarded').waitFor();
+    await visit('');
+    await region(page, 'Tasks')
+      .getByRole('link', { name: /succeeded applied discarded/ })
+      .waitFor();
+    await region(page, 'Actors')
+      .getByRole('link', { name: `apply ${task_id}` })
+      .waitFor();
+    await expectUsable(page, 'overview-of-copies');
   });
 
   test("a command's output comes as it is printed, keeps a selection, and can be read whole", async () => {

@@ -2,6 +2,7 @@ import type { VNode } from 'preact';
 import type { TaskSummary } from '../../../contract/tasks.js';
 import { localTime, shortId, timeBetween } from '../format.js';
 import { Badge, Line } from '../parts.js';
+import { CopyBadges } from '../task/copy-badges.js';
 import { Link } from './link.js';
 
 export function TaskEntry({ task, isOpen }: { task: TaskSummary; isOpen: boolean }): VNode {
@@ -11,9 +12,11 @@ export function TaskEntry({ task, isOpen }: { task: TaskSummary; isOpen: boolean
       <Line text={title ?? shortId(id)} />
       <small>
         <Badge status={task.status} />
+        {task.isolated && <CopyBadges task={task} />}
         {task.error_code && <code>{task.error_code}</code>}
         <span>
-          {task.runtime} in {task.workdir_alias}
+          {task.runtime} in {task.isolated && 'a copy of '}
+          <Line text={[task.workdir_alias, task.relative_cwd].filter(Boolean).join('/')} />
         </span>
         <time dateTime={created}>{localTime(created)}</time>
         {completed && <span>took {timeBetween(created, completed)}</span>}

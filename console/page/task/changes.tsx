@@ -13,6 +13,7 @@ export function Changes({ task, isLive }: { task: TaskView; isLive: boolean }): 
   const [looks, setLooks] = useState(0);
   return (
     <Section title="Changes" class="changes">
+      {task.isolated && <Hint>These were made in its private copy.</Hint>}
       {isLive && (
         <button type="button" onClick={() => setLooks(looks + 1)}>
           {looks === 0 ? 'Show the changes so far' : 'Look again'}
@@ -58,7 +59,6 @@ function Summary({ diff }: { diff: TaskDiff }): VNode {
   const isWhole = diff.complete !== false && gaps.length === 0;
   return (
     <>
-      {diff.in_progress && <Hint>The task was still at work when this was read.</Hint>}
       {files.length === 0 && isWhole && !hidden && <Hint>No file was changed.</Hint>}
       <ul>
         {files.map(({ path, change }) => (

@@ -3,6 +3,7 @@ import type { UndoView } from '../../../contract/changes.js';
 import type { TaskView } from '../../../contract/tasks.js';
 import { count, localTime, shortId } from '../format.js';
 import { Badge, Fields, Line, Quote, Section } from '../parts.js';
+import { CopyBadges } from './copy-badges.js';
 
 export function Facts({ task, hasRecovery }: { task: TaskView; hasRecovery: boolean }): VNode {
   const { usage, relative_cwd: folder, continue_from_task_id: earlier, completed_at: end } = task;
@@ -18,6 +19,8 @@ export function Facts({ task, hasRecovery }: { task: TaskView; hasRecovery: bool
           ['Model', !isCommand && (task.requested_model ?? "the agent's own default")],
           ['Effort', task.requested_effort],
           ['Workdir', `${task.workdir_alias}${folder && `/${folder}`} (${task.profile})`],
+          ['Private copy', task.isolated && <CopyBadges task={task} />],
+          ['Copy lacks', task.copy_lacks],
           ['Continues', earlier && <a href={`#task/${earlier}`}>{shortId(earlier)}</a>],
           ['Label', task.correlation_id],
           ['Created', localTime(task.created_at)],

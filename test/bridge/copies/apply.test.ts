@@ -186,6 +186,7 @@ test.for(['apply', 'undo'] as const)(
     );
     expect(await settle(id)).toMatchObject({
       applied: false,
+      partly_applied: true,
       next_step: expect.stringContaining('Only part'),
     });
     await bridge.stop();
