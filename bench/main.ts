@@ -10,6 +10,7 @@ import { stopping } from './measure.js';
 import { discovery, submit } from './rows/agents.js';
 import { busy } from './rows/busy.js';
 import { calls } from './rows/calls.js';
+import { copy } from './rows/copy.js';
 import { largerFile, moreEvents, moreFiles } from './rows/growth.js';
 import { history } from './rows/history.js';
 import { find, search } from './rows/large-tree.js';
@@ -32,6 +33,7 @@ const ROWS: Record<string, Row> = {
   discovery,
   snapshot,
   undo,
+  copy,
   'diff-pages': diffPages,
   history,
   'more-files': moreFiles,

@@ -26,10 +26,11 @@ try {
   );
   console.log('the MCP client, ServerFS, the Codex binary, its approval request and the files.');
   await startServer();
-  const model = await chooseModel();
-  const task = await approve(await submit(model));
+  const models = await chooseModels();
+  const task = await approve(await submit(models[0]));
   await showResult(task);
   await diffAndUndo(task.task_id);
+  await compareAndApply(models);
   console.log('\nTo serve a folder of your own with your own Codex:');
   console.log('   serverfs ~/src/app --write --agents codex --extras');
 } finally {
@@ -61,14 +62,14 @@ async function startServer() {
   show(`${(await client.listTools()).tools.length} tools, with Codex ${runtimes[0].version}`);
 }
 
-async function chooseModel() {
+async function chooseModels() {
   heading('list_agent_models');
   const { models, detail } = await call('list_agent_models', { runtime: 'codex' });
   const offered = models.filter(({ hidden }) => !hidden);
-  const choice = offered.find(({ is_default }) => !is_default);
-  if (!choice) throw new Error(`Codex listed no model to choose. ${detail}`);
+  const [first, second] = offered.filter(({ is_default }) => !is_default);
+  if (!second) throw new Error(`Codex listed too few models to choose from. ${detail}`);
   show(offered.map(({ id, is_default }) => (is_default ? `${id} (default)` : id)).join('\n'));
-  return choice.id;
+  return [first.id, second.id];
 }
 
 async function submit(model: string) {
@@ -110,6 +111,35 @@ async function diffAndUndo(task_id: string) {
   await call('undo_agent_task', { task_id });
   show(`hello.txt ${existsSync(join(workdir, 'hello.txt')) ? 'is still there' : 'is gone'}`);
   show(`todo.md reads: ${readFileSync(join(workdir, 'todo.md'), 'utf8')}`);
+}
+
+async function compareAndApply(models: string[]) {
+  heading(`submit_agent_task twice with isolated: true, on ${models.join(' and ')}`);
+  const replies = script(step.escalate('echo "Hello from {model}" > hello.txt'), step.say('Done.'));
+  const job = { runtime: 'codex', workdir: 'scratch', prompt: `Say hello.\n${replies}` };
+  const [kept, dropped] = await Promise.all(
+    models.map(async (model) => {
+      const { task } = await call('submit_agent_task', {
+        ...job,
+        model,
+        isolated: true,
+        wait_seconds: 45,
+      });
+      const { task_id, pending_request_id: request_id } = task;
+      await call('respond_agent_approval', {
+        task_id,
+        request_id,
+        decision: 'approve_once',
+        wait_seconds: 45,
+      });
+      return { task_id };
+    }),
+  );
+  for (const task of [kept, dropped]) show((await call('get_agent_task_diff', task)).diff);
+  heading('apply_agent_task for the first, and discard_agent_task for the second');
+  await call('apply_agent_task', kept);
+  await call('discard_agent_task', dropped);
+  show(`hello.txt reads: ${readFileSync(join(workdir, 'hello.txt'), 'utf8')}`);
 }
 
 function expectStatus(task, status: string) {

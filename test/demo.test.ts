@@ -1,9 +1,10 @@
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
 
-test("the README's demo runs a task on a chosen model, shows its diff and undoes it", async () => {
+test("the README's demo runs a task on a chosen model, undoes it, and applies the work of one of two models", async () => {
   const { stdout } = await execa('npm', ['run', '--silent', 'demo']);
   const model = /with model (\S+)/.exec(stdout)?.[1];
+  const other = /isolated: true, on \S+ and (\S+)/.exec(stdout)?.[1];
   for (const line of [
     "The model's replies are scripted",
     'Status: succeeded',
@@ -12,6 +13,8 @@ test("the README's demo runs a task on a chosen model, shows its diff and undoes
     '+- [x] Say hello',
     'hello.txt is gone',
     'todo.md reads: - [ ] Say hello',
+    `+Hello from ${other}\n`,
+    `hello.txt reads: Hello from ${model}\n`,
   ]) {
     expect(stdout).toContain(line);
   }

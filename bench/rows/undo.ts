@@ -1,33 +1,12 @@
 import assert from 'node:assert/strict';
-import { readdirSync, rmSync } from 'node:fs';
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { gitIn } from '../../test/support/git.js';
-import { writeFiles } from '../../test/support/scratch.js';
 import { alternate, type Side, timed } from '../measure.js';
+import { countFiles, newRepository } from '../repository.js';
 import type { Row, Stage } from '../stage.js';
 import { ratioLine } from '../table.js';
 
 const workdir = 'work';
-
-function newRepository(stage: Stage, files: number, perFolder = 100) {
-  const folder = stage.fixtures.emptyFolder();
-  const pathOf = (index: number) => `src/${Math.floor(index / perFolder)}/${index}.txt`;
-  const entries = Array.from({ length: files }, (_, index) => [
-    pathOf(index),
-    `line of file ${index}\n`.repeat(50),
-  ]);
-  writeFiles(folder, Object.fromEntries(entries));
-  const git = gitIn(folder);
-  git('init', '-q');
-  git('add', '-A');
-  git('-c', 'gc.auto=0', 'commit', '-qm', 'Start');
-  return { folder, git };
-}
-
-const countFiles = (folder: string) =>
-  readdirSync(join(folder, 'src'), { recursive: true }).filter((path) =>
-    String(path).endsWith('.txt'),
-  ).length;
 
 /** Runs the command `rm` off the clock, and times its undo. */
 async function undoingRemoval(stage: Stage, folder: string, paths: string[]): Promise<Side> {
