@@ -168,7 +168,7 @@ export class FileCopier {
       copied = to.statusOf(name);
     }
     if (!isNoted) return undefined;
-    return { name, status: copied, settled: true, kind, hash: store.objects.put(bytes) };
+    return { name, status: copied, settled: true, kind, hash: store.objects.putInBatch(bytes) };
   }
 }
 

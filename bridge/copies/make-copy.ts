@@ -61,6 +61,7 @@ export async function makeCopy(
       },
     });
     const tree = await files.run();
+    snapshots.store.objects.endBatch();
     // Once the clock has moved on, any write to a file is sure to change its status.
     const startedAt = await readFileClock(copyDir(settings.stateDir, id));
     snapshots.store.adoptBaseline(workspace, { snapshot: { tree, startedAt }, trees: files.trees });

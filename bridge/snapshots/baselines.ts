@@ -37,6 +37,8 @@ export class Baselines {
     const held = this.#byRoot.get(folder.root);
     const baseline = held?.snapshot.epoch === epoch ? held : this.#fromRecords(folder.root, epoch);
     if (!baseline || this.#objects.has(baseline.snapshot.tree)) return baseline;
+    // Somebody has emptied the store.
+    this.#objects.packs.reload();
     this.distrust();
     return undefined;
   }

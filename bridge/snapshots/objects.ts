@@ -9,9 +9,10 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
-import { systemCodeOf } from '../../contract/errors.js';
+import { join } from 'node:path';
 import { flushPaths } from '../../linux/flush.js';
 import { DamagedStore } from './failures.js';
+import { Packs, unlessMissing } from './packs.js';
 import { type Tree, tree } from './tree.js';
 
 /** Bytes, or for a large file the chunks of them. */
@@ -20,12 +21,21 @@ export type Content = Buffer | AsyncIterable<Buffer>;
 /** Larger content is never held in memory whole. */
 export const MAX_BUFFER_BYTES = 2 ** 24;
 
-/** A folder of contents, each in a file named by its SHA-256. */
+const MAX_PACKED_BYTES = 2 ** 16;
+const PACK_BYTES = 2 ** 22;
+/** Fewer contents than this are not worth a pack. */
+const MIN_PACK_COUNT = 64;
+
+/** Contents by their SHA-256. Each is in a file of that name, or in a pack. */
 export class Objects {
   readonly dir: string;
+  readonly packs: Packs;
+  readonly #batch = new Map<string, Buffer>();
+  #batchBytes = 0;
 
   constructor(dir: string) {
     this.dir = dir;
+    this.packs = new Packs(join(dir, '../packs'));
   }
 
   put(bytes: Buffer): string {
@@ -33,6 +43,26 @@ export class Objects {
     // A kill or a power cut can leave an object short. Then it is written again here.
     if (this.#sizeOf(hash) !== bytes.length) writeFileSync(this.#pathOf(hash), bytes, PRIVATE);
     return hash;
+  }
+
+  /** As `put`, for one of many. It is in the store only once `endBatch` has returned. */
+  putInBatch(bytes: Buffer): string {
+    if (bytes.length > MAX_PACKED_BYTES) return this.put(bytes);
+    const hash = hashOf(bytes);
+    if (this.#batch.has(hash) || this.packs.pathOf(hash) || this.#sizeOf(hash) === bytes.length)
+      return hash;
+    if (this.#batchBytes >= PACK_BYTES) this.endBatch();
+    this.#batch.set(hash, bytes);
+    this.#batchBytes += bytes.length;
+    return hash;
+  }
+
+  /** If it throws, the batch is kept, since another snapshot may have a share in it. */
+  endBatch(): void {
+    if (this.#batch.size >= MIN_PACK_COUNT) this.packs.add(this.#batch);
+    else for (const bytes of this.#batch.values()) this.put(bytes);
+    this.#batch.clear();
+    this.#batchBytes = 0;
   }
 
   putJson(value: object): string {
@@ -53,13 +83,15 @@ export class Objects {
   }
 
   has(hash: string): boolean {
-    return this.#sizeOf(hash) !== undefined;
+    return this.#sizeOf(hash) !== undefined || this.packs.pathOf(hash) !== undefined;
   }
 
   /** Throws `DamagedStore` rather than return other bytes than were put. */
   get(hash: string): Buffer {
     const bytes = readIfPresent(this.#pathOf(hash));
     if (bytes && hashOf(bytes) === hash) return bytes;
+    const packed = this.packs.get(hash);
+    if (packed && hashOf(packed) === hash) return packed;
     throw this.#damaged(hash);
   }
 
@@ -74,7 +106,12 @@ export class Objects {
 
   /** Waits until these objects would survive a power cut, which is otherwise not promised. */
   flush(hashes: Iterable<string>): Promise<void> {
-    return flushPaths([...new Set(hashes)].map((hash) => this.#pathOf(hash)).concat(this.dir));
+    const paths = [...hashes].flatMap((hash) => {
+      const pack = this.packs.pathOf(hash);
+      const isInFile = !pack || this.#sizeOf(hash) !== undefined;
+      return [...(pack ? [pack, this.packs.dir] : []), ...(isInFile ? [this.#pathOf(hash)] : [])];
+    });
+    return flushPaths([...new Set([...paths, this.dir])]);
   }
 
   freeBytes(): number {
@@ -105,6 +142,7 @@ export class Objects {
 
   #damaged(hash: string): DamagedStore {
     this.remove(hash);
+    this.packs.distrust(hash);
     return new DamagedStore(`object ${hash} is missing or damaged`);
   }
 
@@ -129,11 +167,5 @@ export async function hashOfContent(content: Content): Promise<string> {
   return hash.digest('hex');
 }
 
-export function readIfPresent(path: string): Buffer | undefined {
-  try {
-    return readFileSync(path);
-  } catch (error) {
-    if (systemCodeOf(error) === 'ENOENT') return undefined;
-    throw error;
-  }
-}
+export const readIfPresent = (path: string): Buffer | undefined =>
+  unlessMissing(() => readFileSync(path));

@@ -39,6 +39,11 @@ export async function sweep(
     if (isDisturbed()) return false;
     if (!trees.has(name) && !contents.has(name)) objects.remove(name);
   }
+  for (const pack of objects.packs.list()) {
+    if (pacer.due) await pacer.rest();
+    if (isDisturbed()) return false;
+    await objects.packs.shrink(pack, (hash) => trees.has(hash) || contents.has(hash));
+  }
   return true;
 }
 

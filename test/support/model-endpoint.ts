@@ -76,6 +76,8 @@ export async function startModelEndpoint() {
       else if (next.do === 'say') reply.text(fill(next.text).repeat(next.times), true)();
       else if (next.do === 'stop') reply.text(next.text, true)();
       else if (next.do === 'stall') return void reply.text(next.text, true);
+      else if (next.do === 'shell')
+        reply.call({ ...next, command: next.command.replaceAll('{model}', () => model) });
       else reply.call(next as Call);
     }
     reply.end(last?.do === 'stop' ? last.reason : undefined);

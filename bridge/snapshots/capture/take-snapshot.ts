@@ -69,6 +69,7 @@ export async function takeSnapshot(folder: Folder, options: SnapshotOptions): Pr
 
     const saver = new Saver(options, root, pacer, isTrusted);
     await saver.saveFiles(draft, isLate);
+    objects.endBatch();
     const tree = await saver.saveTree(draft);
     const rootMode = permissionsOf({ mode: Number(stats.mode) });
     const snapshot = { tree, startedAt, epoch, rootMode, ...countGaps(draft) };
@@ -137,7 +138,7 @@ class Saver {
     const bytes = unlessUnreadable(() =>
       readContent(this.#root, path, entry.kind, limits.maxFileBytes),
     );
-    return bytes ? { ...entry, hash: objects.put(bytes) } : omit(entry, 'unreadable');
+    return bytes ? { ...entry, hash: objects.putInBatch(bytes) } : omit(entry, 'unreadable');
   }
 }
 
