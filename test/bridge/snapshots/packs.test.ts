@@ -40,7 +40,7 @@ test("a pack loses a deleted task's contents, keeps those of the others, and goe
 });
 
 test.for([
-  ['cut short', (path) => truncateSync(path, 4000)],
+  ['cut short', (path) => truncateSync(path, 100)],
   ['deleted', (path) => rmSync(path)],
   [
     'overwritten',
