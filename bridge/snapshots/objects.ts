@@ -49,8 +49,7 @@ export class Objects {
   putInBatch(bytes: Buffer): string {
     if (bytes.length > MAX_PACKED_BYTES) return this.put(bytes);
     const hash = hashOf(bytes);
-    if (this.#batch.has(hash) || this.packs.pathOf(hash) || this.#sizeOf(hash) === bytes.length)
-      return hash;
+    if (this.#batch.has(hash) || this.packs.pathOf(hash)) return hash;
     if (this.#batchBytes >= PACK_BYTES) this.endBatch();
     this.#batch.set(hash, bytes);
     this.#batchBytes += bytes.length;
