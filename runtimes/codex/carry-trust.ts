@@ -15,6 +15,6 @@ export async function carryTrust(server: AppServer, { copy }: SessionTask): Prom
   const { config } = await server.request('config/read', {}, configured);
   const carried = Object.entries(config.projects ?? {})
     .filter(([folder]) => `${folder}/`.startsWith(`${copy.of}/`))
-    .map(([folder, trust]) => [copy.folder + folder.slice(copy.of.length), trust]);
+    .map(([folder, trust]) => [copy.folder + folder.slice(copy.of.length), trust] as const);
   return { projects: Object.fromEntries(carried) };
 }
