@@ -27,6 +27,8 @@ export interface TaskQueries {
   get(id: string): TaskRow;
   find(id: string): TaskRow | undefined;
   findByKey(idempotencyKey: string): TaskRow | undefined;
+  /** Far cheaper than `get`, for a wait that asks after every event. */
+  hasPendingRequest(id: string): boolean;
   /** Newest first. Rows are read only as far as they are asked for. */
   list(filter: TaskFilter): Iterable<ListedTask>;
   /** Tasks that have not ended, or whose cleanup has not. */
@@ -42,6 +44,7 @@ const listedRow = taskSummary.extend({
   position: z.number(),
   copy_id: taskRow.shape.copy_id,
 });
+const idRow = taskRow.pick({ task_id: true });
 const endedRow = taskRow.pick({ task_id: true, copy_id: true });
 
 export function createTaskQueries(sql: Sql): TaskQueries {
@@ -60,6 +63,12 @@ export function createTaskQueries(sql: Sql): TaskQueries {
     },
     findByKey: (key) =>
       sql.get(taskRow, `SELECT * FROM ${TASKS} WHERE idempotency_key = :key`, { key }),
+    hasPendingRequest: (id) =>
+      sql.get(
+        idRow,
+        'SELECT task_id FROM tasks WHERE task_id = :id AND pending_request_id IS NOT NULL',
+        { id },
+      ) !== undefined,
     list: (filter) =>
       sql.iterate(
         listedRow,

@@ -11,7 +11,7 @@ export const getTask: Handler<'task.get'> = async (root, { task_id, wait_seconds
   // A cancelled task has its status before its cleanup is over. A wait ends after, so that the
   // caller's next step finds the workdir free.
   const needsCaller = (): boolean =>
-    !root.supervisor.isLive(task_id) || store.tasks.get(task_id).pending_request_id !== null;
+    !root.supervisor.isLive(task_id) || store.tasks.hasPendingRequest(task_id);
   await waits.until(task_id, needsCaller, wait_seconds, signal);
   const task = store.tasks.get(task_id);
   const undo = root.snapshots.viewOf(task_id);

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
-import { readdirSync, writeFileSync } from 'node:fs';
+import { randomUUID } from 'node:crypto';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { createSnapshots } from '../../bridge/snapshots/create-snapshots.js';
@@ -12,55 +13,61 @@ const run = promisify(execFile);
 const FILTERS = { allow_hidden: false, default_deny: true, extra_deny_globs: [] };
 const AGAINST = '`git add -A`';
 
-/** Each call of a side copies what has changed in `folder`, to a store that starts empty. */
-type OpenStore = (folder: string, storeDir: string, files: number) => Promise<Side>;
+const EDITED = 'edited.txt';
+const edit = (folder: string) => writeFileSync(join(folder, EDITED), `${randomUUID()}\n`);
+const readEdited = (folder: string) => readFileSync(join(folder, EDITED), 'utf8');
+
+/** Each call of the side copies what has changed in `folder`, to a store that starts empty. */
+type OpenStore = (folder: string, storeDir: string) => Promise<Side>;
 
 /** It is called directly, since a task's own time would drown that of a repeat snapshot. */
-const openOurs: OpenStore = async (root, stateDir, files) => {
+const openOurs: OpenStore = async (root, stateDir) => {
   const snapshots = createSnapshots({ stateDir, log: console });
   const workdir = { alias: 'work', root, filters: FILTERS, reservedPaths: [] };
+  const { signal } = new AbortController();
   let tasks = 0;
-  let objects = files;
   return timed(
-    () => snapshots.capture(workdir, `task-${++tasks}`, 'before', new AbortController().signal),
-    (coverage) => {
+    () => snapshots.capture(workdir, `task-${++tasks}`, 'before', signal),
+    async (coverage) => {
       assert.deepEqual(coverage, { coverage: 'whole' });
-      const stored = readdirSync(join(stateDir, 'snapshots/v1/objects')).length;
-      assert.ok(stored > objects, 'the snapshot copied too little');
-      objects = stored;
+      const [task_id, saved] = [`task-${tasks}`, readEdited(root)];
+      edit(root);
+      await snapshots.capture(workdir, task_id, 'after', signal);
+      const { files, diff } = await snapshots.diff(workdir, { task_id, offset: 0 });
+      assert.deepEqual(files, [{ path: EDITED, change: 'modified' }]);
+      assert.ok(diff.includes(`-${saved}`));
     },
   );
 };
 
-const openGit: OpenStore = async (folder, gitDir, files) => {
+const openGit: OpenStore = async (folder, gitDir) => {
   const git = (...args: string[]) =>
     run('git', ['--git-dir', gitDir, '--work-tree', folder, ...args], {
       cwd: folder,
       env: { PATH: process.env.PATH, GIT_CONFIG_NOSYSTEM: '1' },
-      maxBuffer: 2 ** 26,
     });
   await git('init');
   return timed(
     () => git('add', '-A'),
-    async () => assert.ok((await git('ls-files')).stdout.split('\n').length > files),
+    async () => assert.equal((await git('show', `:${EDITED}`)).stdout, readEdited(folder)),
   );
 };
 
 async function compare({ fixtures }: Stage, files: number, firstRounds: number) {
   const { folder } = fixtures.tree(files);
-  let edits = 0;
+  edit(folder);
 
   function sidesOf(open: OpenStore): { first: Side; repeat: Side } {
     let take: Side;
     return {
       async first() {
-        take = await open(folder, fixtures.emptyFolder(), files);
+        take = await open(folder, fixtures.emptyFolder());
         // Otherwise one side would wait for the disk to take what the other wrote.
         await run('sync', ['--file-system', folder]);
         return take();
       },
       repeat() {
-        writeFileSync(join(folder, 'edited.txt'), `edit ${++edits}\n`);
+        edit(folder);
         return take();
       },
     };
@@ -69,7 +76,7 @@ async function compare({ fixtures }: Stage, files: number, firstRounds: number) 
   const [ours, git] = [sidesOf(openOurs), sidesOf(openGit)];
   const first = await alternate({ warmUps: 0, rounds: firstRounds }, ours.first, git.first);
   await run('sync', ['--file-system', folder]);
-  const repeat = await alternate({ warmUps: 2, rounds: 9 }, ours.repeat, git.repeat);
+  const repeat = await alternate({ warmUps: 2, rounds: 7 }, ours.repeat, git.repeat);
   const size = `${files.toLocaleString('en')} files`;
   return [
     ratioLine(`First snapshot of ${size}`, first, { against: AGAINST, atMost: 1 }),
