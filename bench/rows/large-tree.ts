@@ -18,7 +18,7 @@ export const find: Row = async (stage) => {
   const { folder, rarePaths } = stage.fixtures.tree(FILES);
   const [ours, peer] = [await stage.serverFs(folder), await stage.peer(folder)];
   const times = await alternate(
-    { warmUps: 1, rounds: 5 },
+    { warmUps: 1, rounds: 3 },
     findRareFiles(ours, rarePaths),
     timed(
       () => peer.call('search_files', { path: folder, pattern: RARE_NAMES }),
