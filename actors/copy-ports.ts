@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { originKey } from '../bridge/copies/applies.js';
 import { measureCopy } from '../bridge/copies/disk-use.js';
 import { makeCopy } from '../bridge/copies/make-copy.js';
 import { removeCopy } from '../bridge/copies/remove-copy.js';
@@ -45,6 +46,10 @@ export function bindCopyPorts(
   async function setUp(signal: AbortSignal): Promise<void> {
     const [file, ...args] = workspace.workdir.setUpCommand ?? [];
     if (file !== undefined) {
+      await snapshots.capture(workspace, originKey(id), 'before', signal, {
+        taskPath: row.relative_cwd,
+      });
+      signal.throwIfAborted();
       scope = createProcessScope(lease?.forGuard(row, timestamp()));
       const cwd = join(workspace.root, copy?.scope ?? '');
       await runSetUp(

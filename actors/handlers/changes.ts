@@ -1,5 +1,7 @@
 import { copyOfTask, workspaceOfTask } from '../../bridge/copies/find-copy.js';
 import { planUnapply } from '../../bridge/copies/plan-unapply.js';
+import { withCopyNotes } from '../../bridge/copies/view-copy.js';
+import type { TaskDiff } from '../../contract/changes.js';
 import { ServerFsError } from '../../contract/errors.js';
 import { isTerminal } from '../../contract/tasks.js';
 import { findWorkspace, type Workspace } from '../../leases/workspace.js';
@@ -11,7 +13,10 @@ import { runAsUndo } from '../undo-job.js';
 export const diffTask: Handler<'task.diff'> = async (root, params, signal) => {
   const { task_id: id } = params;
   const workspace = await findChangedWorkspace(root, id, signal);
-  if (!root.supervisor.isLive(id)) return root.snapshots.diff(workspace, params);
+  const task = root.store.tasks.get(id);
+  const withNotes = (diff: TaskDiff): TaskDiff =>
+    withCopyNotes(root, task, workspace, params.filters, diff);
+  if (!root.supervisor.isLive(id)) return withNotes(await root.snapshots.diff(workspace, params));
   if (!root.snapshots.viewOf(id)) {
     throw new ServerFsError(
       'AGENT_TASK_NOT_FINISHED',
@@ -20,7 +25,7 @@ export const diffTask: Handler<'task.diff'> = async (root, params, signal) => {
   }
   const limit = AbortSignal.timeout(DEADLINES.snapshotLimit);
   const atWork = { signal: signal ? AbortSignal.any([signal, limit]) : limit };
-  return root.snapshots.diff(workspace, params, atWork);
+  return withNotes(await root.snapshots.diff(workspace, params, atWork));
 };
 
 export const undoTask: Handler<'task.undo'> = async (root, params, signal) => {

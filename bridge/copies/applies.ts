@@ -22,8 +22,12 @@ export const applyKeys = (id: string, index: number): Pick<Apply, 'key' | 'sourc
 /** The record of what a copy held when it was discarded. */
 export const lastKey = (id: string): string => `${id}.last`;
 
+/** The record of what a copy held before the owner's set-up command ran. */
+export const originKey = (id: string): string => `${id}.origin`;
+
 /** Every record that a copy may have beside those of its tasks. */
 export const recordKeysOf = ({ copy_id: id, applies_json: applies }: CopyRow): string[] => [
+  originKey(id),
   lastKey(id),
   ...[...applies, 0].flatMap((_, index) => Object.values(applyKeys(id, index))),
 ];

@@ -1,8 +1,18 @@
-import { chmodSync, constants, mkdirSync, rmdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  constants,
+  mkdirSync,
+  realpathSync,
+  rmdirSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { copyFile } from 'node:fs/promises';
+import { isAbsolute, join, relative, resolve } from 'node:path';
 import { IgnoreRules } from '../../files/ignore/rules.js';
 import { Pacer } from '../../files/pacer.js';
 import { isWithin, joinPath } from '../../files/path.js';
+import { isInside } from '../../leases/is-inside.js';
 import { DirectoryHandle } from '../../linux/directory-handle.js';
 import type { Status } from '../../linux/statx.js';
 import type { Folder } from '../../settings/settings.js';
@@ -45,6 +55,8 @@ export class FileCopier {
   readonly lacking: string[] = [];
   /** The folders that have a `.git`. */
   readonly repositories: string[] = [];
+  /** These name the original's files by their full paths. */
+  readonly pythonEnvironments: string[] = [];
   readonly #order: CopyOrder;
   readonly #pacer: Pacer;
   readonly #mayStore: PathTest;
@@ -157,8 +169,10 @@ export class FileCopier {
     if (status.size > maxFileBytes)
       return copyLarge(from, to, name).then((isCopied) => (isCopied ? undefined : lack()));
 
-    const bytes = unlessUnreadable(() => readContent(from, name, kind, Infinity));
-    if (!bytes) return lack();
+    const read = unlessUnreadable(() => readContent(from, name, kind, Infinity));
+    if (!read) return lack();
+    const bytes = kind === 'link' ? keepInside(this.#order.from.root, path, read) : read;
+    if (name === 'pyvenv.cfg') this.pythonEnvironments.push(path);
     const [target, mode] = [to.pathOf(name), permissionsOf(status)];
     if (kind === 'link') symlinkSync(bytes, target);
     else writeFileSync(target, bytes, { flag: 'wx', mode });
@@ -190,6 +204,16 @@ async function copyLarge(
   } finally {
     source.close();
   }
+}
+
+/** Through a link with a full path into the workdir, a task would write there and not in its copy. */
+function keepInside(root: string, folder: string, target: Buffer): Buffer {
+  const path = target.toString();
+  if (!isAbsolute(path)) return target;
+  const inside = [path, unlessUnreadable(() => realpathSync(path)) ?? path].find((each) =>
+    isInside(resolve(each), root),
+  );
+  return inside ? Buffer.from(relative(join(root, folder), inside) || '.') : target;
 }
 
 function removeIfEmpty(parent: DirectoryHandle, name: string): boolean {

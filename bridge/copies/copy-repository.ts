@@ -1,10 +1,16 @@
 import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { cp, mkdir, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
+import { readIfPresent } from '../snapshots/objects.js';
+import { noteStart } from './git-work.js';
 import { runGit } from './run-git.js';
 
 /** What all work trees of a repository share, less its objects. */
 const SHARED = ['config', 'refs', 'packed-refs', 'reftable', 'shallow', 'info', 'hooks'];
+
+/** What belongs to one work tree, with any merge or rebase that is under way there. */
+const OWN =
+  /^(?:[A-Z_]*HEAD|MERGE_\w+|index|sharedindex\..*|config\.worktree|info|rebase-\w+|sequencer)$/;
 
 /**
  * Gives the folder `to` a repository of its own that starts as the one in `from` is now. It borrows
@@ -22,9 +28,7 @@ export async function copyRepository(
   const target = join(to, '.git');
   await mkdir(join(target, 'objects/info'), { recursive: true });
   await writeFile(join(target, 'objects/info/alternates'), `${join(shared, 'objects')}\n`);
-  const ofWorkTree = readdirSync(own).filter((name) =>
-    /^(?:HEAD|index|sharedindex\..*)$/.test(name),
-  );
+  const ofWorkTree = readdirSync(own).filter((name) => OWN.test(name));
   for (const [folder, names] of [
     [shared, SHARED],
     [own, ofWorkTree],
@@ -43,12 +47,13 @@ export async function copyRepository(
   await mkdir(join(target, 'refs'), { recursive: true });
 
   // Either setting would point git away from the copy's files.
-  const config = join(target, 'config');
-  if (existsSync(config) && /worktree\s*=|bare\s*=\s*true/i.test(readFileSync(config, 'utf8'))) {
+  for (const config of ['config', 'config.worktree'].map((name) => join(target, name))) {
+    if (!/worktree\s*=|bare\s*=\s*true/i.test(readIfPresent(config)?.toString() ?? '')) continue;
     for (const key of ['core.worktree', 'core.bare']) {
       await runGit(['config', '--file', config, '--unset-all', key], { signal });
     }
   }
+  await noteStart(to, signal);
   return true;
 }
 

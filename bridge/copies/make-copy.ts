@@ -8,6 +8,7 @@ import { readFileClock } from '../../linux/file-clock.js';
 import type { NewCopy } from '../../persistence/copies.js';
 import { nameSome } from '../snapshots/reply.js';
 import { mayShow } from '../snapshots/visibility.js';
+import { addWarning } from '../tasks/warnings.js';
 import { FileCopier } from './copy-files.js';
 import { copyRepository, skipAllBut } from './copy-repository.js';
 import { assertRoom } from './disk-use.js';
@@ -79,8 +80,12 @@ export async function makeCopy(
     const ownTop = join(copyDir(settings.stateDir, id), workdir.alias);
     await copyOuterRepository(top, ownTop, relative(top, workdir.root), signal);
   }
-  if (lacking.length > 0)
-    store.copies.update(id, { lacks: nameSome(lacking, mayShow(workdir, filters)) });
+  const isShown = mayShow(workdir, filters);
+  if (lacking.length > 0) store.copies.update(id, { lacks: nameSome(lacking, isShown) });
+  if (copier.pythonEnvironments.length > 0) {
+    const message = `The copy has a Python environment (${nameSome(copier.pythonEnvironments, isShown)}), whose scripts and editable installs still lead to the original. Tests run through it may test the original's code. A set-up command that makes a new one avoids this.`;
+    addWarning(store, id, { code: 'copied_environment', message });
+  }
 }
 
 /** For a workdir that is only `part` of a repository. */

@@ -1,19 +1,19 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import type { TaskApply } from '../../contract/copies.js';
 import { ServerFsError } from '../../contract/errors.js';
 import type { MethodParams } from '../../contract/methods.js';
 import type { Workspace } from '../../leases/workspace.js';
 import type { CopyRow } from '../../persistence/copies.js';
-import { type Change, compare, type SnapshotPair, type Uncovered } from '../snapshots/compare.js';
 import { planMove } from '../snapshots/move/plan-move.js';
 import { assertFeasible } from '../snapshots/move/prepare-move.js';
-import { isAmong } from '../snapshots/move/steps.js';
-import { describeChanges, nameSome } from '../snapshots/reply.js';
 import type { Planned } from '../snapshots/snapshots.js';
 import { pairOf, recordOf } from '../snapshots/task-snapshots.js';
-import { mayCopy, mayShow, type PathTest } from '../snapshots/visibility.js';
-import { abridge } from '../tasks/text.js';
+import { mayShow } from '../snapshots/visibility.js';
 import { type Apply, appliesOf, applyKeys } from './applies.js';
-import { type Conflict, mergeChanges } from './merge/merge-changes.js';
+import { changesToApply } from './changes-to-apply.js';
+import { conflictError, describeApply } from './describe-apply.js';
+import { mergeChanges } from './merge/merge-changes.js';
 import { keepWork, readWork } from './read-work.js';
 import { recordApply } from './record-apply.js';
 import type { CopyServices } from './services.js';
@@ -49,7 +49,7 @@ async function planMerge(
   const { store } = services.snapshots;
   const { objects, limits, log } = store;
   const { copy, original, workspace, params } = request;
-  const { task_id, dry_run, filters } = params;
+  const { task_id, filters } = params;
   const isShown = mayShow(original, filters);
   const site = {
     folder: original,
@@ -58,10 +58,19 @@ async function planMerge(
     show: (path: string) => (isShown(path) ? path : '(a hidden path)'),
   };
 
+  if (!existsSync(join(original.root, copy.scope))) {
+    const cause = 'the folder that was copied has been moved or deleted. Put it back first';
+    throw new ServerFsError('APPLY_CONFLICT', `nothing was changed, as ${cause}.`);
+  }
   const work = await readWork(store, copy, workspace, signal);
   const last = inForce.at(-1);
   const base = last ? pairOf(recordOf(store, last.sourceKey)).after : work.before;
-  const { changes, gaps } = await changesToApply(services, request, work, base);
+  const { changes, gaps } = await changesToApply(
+    store,
+    { copyId: copy.copy_id, pair: work, base },
+    original,
+    filters,
+  );
   const { steps, conflicts } = await mergeChanges(site, changes, signal);
   if (conflicts.length > 0) throw conflictError(conflicts, isShown);
   const plan = await planMove(site, steps, signal);
@@ -72,35 +81,13 @@ async function planMerge(
   if (occupied.length > 0) throw conflictError(occupied, isShown);
   await assertFeasible(site, plan, signal);
 
-  const summary = describeChanges({
-    changes: steps.map(({ path, from, to }) => ({ path, before: from, after: to })),
-    gaps: [
-      ...gaps.filter(({ reason }) => reason !== 'repository'),
-      ...plan.kept.map((path) => ({ path, reason: 'occupied' as const })),
-    ],
-    task: undefined,
-    isShown,
-    limits,
-  });
-  if (gaps.some(({ reason }) => reason === 'repository')) {
-    summary.complete = false;
-    summary.not_covered.push(COMMITS_STAY);
-  }
   const taskCount = services.store.copies.tasksIn(copy.copy_id).length;
-  const note = [
-    steps.length === 0 && 'There is nothing to bring that the workdir does not have already.',
-    taskCount > 1 && `This covers all ${taskCount} tasks that ran in the copy.`,
-    summary.hidden_files && 'The hidden files are applied like the others.',
-    gaps.length > 0 && 'What is left out exists only in the copy.',
-  ].filter(Boolean);
-  const applied = !dry_run;
-  const reply = {
-    task_id,
-    ...summary,
-    dry_run,
-    applied,
-    ...(note.length > 0 && { note: note.join(' ') }),
+  const history = {
+    newTasks: taskCount - (last?.taskCount ?? 0),
+    wasAppliedBefore: last !== undefined,
   };
+  const merged = { steps, gaps, keptFolders: plan.kept, isShown, limits, ...history };
+  const reply = await describeApply(request, merged, signal);
   if (steps.length === 0 && last?.taskCount === taskCount) return { reply, write: async () => {} };
 
   const { key, sourceKey } = applyKeys(copy.copy_id, inForce.length);
@@ -119,30 +106,6 @@ async function planMerge(
         await (await planRedo(services, request, key, stop)).write(stop);
       }),
   };
-}
-
-const COMMITS_STAY =
-  'The commits, branches and stashes made in the copy stay there. Its files arrive as they are now, as uncommitted changes.';
-
-/** What is left out is counted from the copy's start, since no earlier apply brought it either. */
-async function changesToApply(
-  { snapshots: { store } }: CopyServices,
-  { original, params: { filters } }: ApplyRequest,
-  work: SnapshotPair,
-  base: SnapshotPair['before'],
-): Promise<{ changes: Change[]; gaps: Uncovered[] }> {
-  const comparing = (pair: SnapshotPair): ReturnType<typeof compare> =>
-    compare((hash) => store.objects.getTree(hash), pair);
-  const whole = await comparing(work);
-  const { changes } = base === work.before ? whole : await comparing({ ...work, before: base });
-  const mayWrite = [original, { ...original, filters: filters ?? original.filters }].map(mayCopy);
-  const refused = whole.changes.flatMap(({ path, after }): Uncovered[] => {
-    if (!mayWrite.every((isAllowed) => isAllowed(path))) return [{ path, reason: 'filtered' }];
-    return after && !after.hash ? [{ path, reason: 'oversize' }] : [];
-  });
-  const gaps = [...whole.uncovered, ...refused];
-  const tops = new Set(refused.map(({ path }) => path));
-  return { changes: changes.filter(({ path }) => !isAmong(tops, path)), gaps };
 }
 
 async function planToFinish(
@@ -180,27 +143,4 @@ async function planRedo(
   const params = { task_id: key, dry_run: false, redo: true, filters };
   const planned = await snapshots.planUndo(original, params, signal).catch(reword);
   return { reply: planned.reply, write: (stop) => planned.write(stop).catch(reword) };
-}
-
-const SHOWN_CONFLICTS = 10;
-const SHOWN_BYTES = 2000;
-
-function conflictError(conflicts: readonly Conflict[], isShown: PathTest): ServerFsError {
-  const shown = conflicts.filter(({ path }) => isShown(path)).slice(0, SHOWN_CONFLICTS);
-  const details = shown.map(
-    ({ path, cause, lines }) =>
-      `${nameSome([path], isShown)}: ${cause}.${lines ? `\n${abridge(lines, SHOWN_BYTES)}` : ''}`,
-  );
-  const names = nameSome(
-    conflicts.map(({ path }) => path),
-    isShown,
-  );
-  return new ServerFsError(
-    'APPLY_CONFLICT',
-    [
-      `nothing was changed, because the task's work conflicts with the workdir in ${names}.`,
-      ...details,
-      "To go on, change those places in the workdir to the task's version and apply again, then add back what you want of the other. Or discard this task, and submit it again on a fresh copy.",
-    ].join('\n'),
-  );
 }

@@ -3,13 +3,14 @@ import { ServerFsError } from '../../contract/errors.js';
 import type { MethodParams } from '../../contract/methods.js';
 import type { Workspace } from '../../leases/workspace.js';
 import type { CopyRow } from '../../persistence/copies.js';
-import { looksBuilt } from '../snapshots/build-output.js';
-import type { SnapshotPair } from '../snapshots/compare.js';
+import { isSurelyBuilt } from '../snapshots/build-output.js';
+import type { Uncovered } from '../snapshots/compare.js';
 import { nameSome } from '../snapshots/reply.js';
 import type { Planned } from '../snapshots/snapshots.js';
 import type { Store } from '../snapshots/store.js';
 import { mayShow } from '../snapshots/visibility.js';
 import { appliesOf, lastKey } from './applies.js';
+import { hasWorkInBranches, nameStrays } from './left-behind.js';
 import { keepWork, readWork } from './read-work.js';
 import { removeCopy } from './remove-copy.js';
 import type { CopyServices } from './services.js';
@@ -21,67 +22,93 @@ export interface DiscardRequest {
   readonly params: MethodParams<'task.discard'>;
 }
 
+/** In words, what goes with a copy although its work has been stored. */
+interface Losses {
+  /** These need `force`. */
+  readonly work: readonly string[];
+  readonly others: readonly string[];
+}
+
 /** A discard first stores the copy's work. It refuses, unless forced, where that would lose some. */
 export async function planDiscard(
   services: CopyServices,
-  { copy, workspace, params }: DiscardRequest,
+  request: DiscardRequest,
   signal: AbortSignal,
 ): Promise<Planned<TaskDiscard>> {
-  const { task_id, force, filters } = params;
+  const { copy, params } = request;
+  const { task_id, force } = params;
   const { store } = services.snapshots;
   const { copy_id: id } = copy;
   const reply = { task_id, discarded: true, freed_bytes: copy.size_bytes } as const;
   const remove = (): Promise<void> => removeCopy(services, id);
   if (copy.state !== 'ready') return { reply, write: remove };
 
-  const kept = await store
-    .read(task_id, async () => {
-      if (!workspace) throw new Error('the workdir is no longer served');
-      const work = await readWork(store, copy, workspace, signal);
-      const hashes = (await store.changesOf(work)).changes.flatMap(
-        ({ after }) => after?.hash ?? [],
-      );
-      await store.objects.flush([...hashes, work.after.tree]);
-      await keepWork(store, lastKey(id), workspace.root, work);
-      return findUnkept(store, work);
-    })
+  const losses = await store
+    .read(task_id, () => storeWork(store, request, signal))
     .catch(() => undefined);
   signal.throwIfAborted();
-  if (!force && (!kept || !workspace)) throw refusal('its work could not be stored first');
-  if (!force && kept && workspace && kept.paths.length > 0) {
-    const names = nameSome(kept.paths, mayShow(workspace, filters));
-    throw refusal(`it has the only copy of ${names}, which no snapshot can hold`);
-  }
+  if (!force && !losses) throw refusal('its work could not be stored first');
+  if (!force && losses?.work.length) throw refusal(`only it has ${losses.work.join('; ')}`);
 
   const taskCount = services.store.copies.tasksIn(id).length;
   const isApplied = appliesOf(services, copy).some(
     (apply) => apply.state === 'applied' && apply.taskCount === taskCount,
   );
+  const lost = losses ? [...losses.work, ...losses.others] : ['all that was not applied'];
   const note = [
     taskCount > 1 && `All ${taskCount} tasks that ran in the copy have lost it.`,
-    kept?.hasCommits && 'The commits and branches that were made in the copy are gone.',
-    kept &&
-      !isApplied &&
-      'Until the task is deleted, its diff stays readable, and apply_agent_task with force: true can still bring its work.',
+    lost.length > 0 && `Gone for good: ${lost.join('; ')}.`,
+    losses && !isApplied && STILL_STORED,
   ].filter(Boolean);
   return { reply: { ...reply, ...(note.length > 0 && { note: note.join(' ') }) }, write: remove };
 }
 
-/** What the copy has gained that is in no snapshot, other than what a build can make again. */
-async function findUnkept(
+const STILL_STORED =
+  'Until the task is deleted, its diff stays readable, and apply_agent_task with force: true can bring what the diff shows.';
+
+async function storeWork(
   store: Store,
-  work: SnapshotPair,
-): Promise<{ paths: string[]; hasCommits: boolean }> {
+  { copy, workspace, params }: DiscardRequest,
+  signal: AbortSignal,
+): Promise<Losses> {
+  if (!workspace) throw new Error('the workdir is no longer served');
+  const work = await readWork(store, copy, workspace, signal);
   const { changes, uncovered } = await store.changesOf(work);
-  const gained = uncovered.filter(({ after }) => after !== undefined);
-  const isSpare = ({ path, reason }: (typeof gained)[number]): boolean =>
-    ['repository', 'special'].includes(reason) || (reason === 'ignored' && looksBuilt(path));
+  await store.objects.flush([
+    ...changes.flatMap(({ after }) => after?.hash ?? []),
+    work.after.tree,
+  ]);
+  await keepWork(store, lastKey(copy.copy_id), workspace.root, work);
+
+  const isShown = mayShow(workspace, params.filters);
+  const name = (items: readonly { path: string }[]): string =>
+    nameSome(
+      items.map(({ path }) => path),
+      isShown,
+    );
+  const gained = uncovered.filter(
+    ({ after, reason }) => after && !['repository', 'special'].includes(reason),
+  );
+  const isBuilt = ({ path, reason }: Uncovered): boolean =>
+    reason === 'ignored' && isSurelyBuilt(path);
+  const built = gained.filter(isBuilt);
+  const unstored = [
+    ...gained.filter((item) => !isBuilt(item)),
+    ...changes.filter(({ after }) => after && !after.hash),
+  ];
+  const strays = nameStrays(workspace, copy, isShown);
+  const hasBranches = await hasWorkInBranches(workspace, copy, uncovered, signal);
+  const hasCommits = uncovered.some(({ reason }) => reason === 'repository');
   return {
-    paths: [
-      ...gained.filter((item) => !isSpare(item)),
-      ...changes.filter(({ after }) => after && !after.hash),
-    ].map(({ path }) => path),
-    hasCommits: gained.some(({ reason }) => reason === 'repository'),
+    work: [
+      ...(unstored.length > 0 ? [`${name(unstored)}, which no snapshot can hold`] : []),
+      ...(strays ? [`${strays}, written outside the workdir`] : []),
+      ...(hasBranches ? ['work in a stash or on a branch that is not checked out'] : []),
+    ],
+    others: [
+      ...(built.length > 0 ? [`${name(built)}, taken for build output`] : []),
+      ...(hasCommits ? ['the commits that were made in the copy'] : []),
+    ],
   };
 }
 

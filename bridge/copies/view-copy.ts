@@ -1,6 +1,11 @@
+import type { TaskDiff } from '../../contract/changes.js';
+import type { FilterRules } from '../../contract/filters.js';
 import type { TaskView } from '../../contract/tasks.js';
+import type { Workspace } from '../../leases/workspace.js';
 import type { TaskRow } from '../../persistence/task-row.js';
+import { mayShow } from '../snapshots/visibility.js';
 import { isolationOf } from './applies.js';
+import { describeStrays, nameStrays } from './left-behind.js';
 import type { CopyServices } from './services.js';
 
 /** What the view of an isolated task has beyond that of another. */
@@ -17,8 +22,29 @@ export function viewCopy(services: CopyServices, task: TaskRow): Partial<TaskVie
   };
 }
 
+/** Adds to an isolated task's diff what an apply would do otherwise than the diff suggests. */
+export function withCopyNotes(
+  services: CopyServices,
+  task: TaskRow,
+  workspace: Workspace,
+  filters: FilterRules | undefined,
+  diff: TaskDiff,
+): TaskDiff {
+  if (task.copy_id === null) return diff;
+  const { copies } = services.store;
+  const strays = nameStrays(workspace, copies.get(task.copy_id), mayShow(workspace, filters));
+  const note = [diff.note, copies.tasksIn(task.copy_id).length > 1 && OTHER_TASKS].filter(Boolean);
+  return {
+    ...diff,
+    ...(strays && { complete: false, not_covered: [...diff.not_covered, describeStrays(strays)] }),
+    ...(note.length > 0 && { note: note.join(' ') }),
+  };
+}
+
+const OTHER_TASKS =
+  'Other tasks or commands ran in the same copy, and an apply brings their changes too. Its dry_run lists all the files.';
 const NOT_APPLIED =
-  'This ran in a private copy, so the workdir has none of its changes. Call apply_agent_task or discard_agent_task.';
+  'This ran in a private copy. What it changed there reaches the workdir only with apply_agent_task, and discard_agent_task drops it.';
 const STILL_ON_DISK =
   'This ran in a private copy. Once that is no longer needed, call discard_agent_task.';
 const PARTLY_APPLIED =

@@ -1,11 +1,20 @@
-const FOLDERS = [
-  'node_modules|vendor|\\.?venv|__pycache__|\\.tox|\\.[a-z_-]*cache',
-  'dist|build|out|target|bin|obj|\\.?coverage',
+/** Names that only tools use. */
+const TOOL_FOLDERS = [
+  'node_modules|\\.?venv|__pycache__|\\.tox|\\.[a-z_-]*cache|dist|target|\\.?coverage',
   '\\.next|\\.nuxt|\\.svelte-kit|\\.turbo|\\.gradle',
 ].join('|');
-const ENDINGS = 'o|a|so|class|pyc|map|tsbuildinfo|DS_Store';
+const TOOL_ENDINGS = 'o|class|pyc|tsbuildinfo|DS_Store';
 
-const BUILD_OUTPUT = new RegExp(`(?:^|/)(?:${FOLDERS})(?:/|$)|\\.(?:${ENDINGS})$`);
+const matching = (folders: string, endings: string): RegExp =>
+  new RegExp(`(?:^|/)(?:${folders})(?:/|$)|\\.(?:${endings})$`);
+const SURELY_BUILT = matching(TOOL_FOLDERS, TOOL_ENDINGS);
+const BUILD_OUTPUT = matching(
+  `${TOOL_FOLDERS}|vendor|build|out|bin|obj`,
+  `${TOOL_ENDINGS}|a|so|map`,
+);
+
+/** As `looksBuilt`, less the names under which people also keep their own work. */
+export const isSurelyBuilt = (path: string): boolean => SURELY_BUILT.test(path);
 
 /** Whether an ignored path is, by its name, what a tool wrote and can write again. */
 export const looksBuilt = (path: string): boolean => BUILD_OUTPUT.test(path);

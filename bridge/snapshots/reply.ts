@@ -79,7 +79,8 @@ function describeGaps(gaps: readonly Gap[], isShown: PathTest, limits: SnapshotL
     `Not undone, as ${cause}: ${names}. To undo these too, pass force: true.`;
   const sentences: Record<Exclude<Gap['reason'], 'reserved'>, (names: string) => string> = {
     filtered: leftOut('hidden by the filters'),
-    repository: leftOut("a repository's own data, so that commits and branches stay"),
+    repository: (names) =>
+      `A repository's own data was changed or deleted: ${names}. That is not covered, so its commits, its branches and the choice of branch stay as the task left them.`,
     ignored: leftOut('ignored by a .gitignore'),
     oversize: leftOut(`over ${inMib(limits.maxFileBytes)}`),
     limit: leftOut('among the largest things in a workdir that is too large for a snapshot'),
@@ -99,7 +100,7 @@ function describeGaps(gaps: readonly Gap[], isShown: PathTest, limits: SnapshotL
       `Left alone, as the state folder has no room to keep what is there now: ${names}. Make room, then pass force: true.`,
     changedSince: (names) => `Left alone, as they were changed again later: ${names}.`,
     occupied: (names) =>
-      `Folders kept, as they hold other files: ${names}. If the task renamed one, its denied and ignored files are still under the new name.`,
+      `Folders kept, as they hold other files: ${names}. If the task renamed one, its denied and ignored files are in the folder that was kept.`,
   };
   return Object.entries(sentences).flatMap(([reason, sentence]) => {
     const paths = gaps.filter((gap) => gap.reason === reason).map(({ path }) => path);

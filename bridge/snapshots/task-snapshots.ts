@@ -49,7 +49,7 @@ export async function captureAfter(
 export function recordOf(store: Store, taskId: string): TaskRecord & { before: Snapshot } {
   const record = store.records.get(taskId);
   if (!record) {
-    throw unavailable('no snapshot of it was kept. Only a Bridge with --extras takes them');
+    throw unavailable('it ended before its first snapshot, or ran on a Bridge without --extras');
   }
   const { before } = record;
   if (!isSnapshot(before)) throw unavailable(`the snapshot before it failed, as ${before.failure}`);

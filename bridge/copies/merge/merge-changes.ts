@@ -132,7 +132,7 @@ const isFolder = (side: Side | undefined): boolean => side?.kind === 'directory'
 const isFile = (side: Side): side is Side & { hash: string } =>
   side.kind === 'file' && side.hash !== undefined;
 
-const isSame = (a: Side | undefined, b: Side | undefined): boolean =>
+export const isSame = (a: Side | undefined, b: Side | undefined): boolean =>
   a && b
     ? a.kind === b.kind &&
       permissionsOf(a.status) === permissionsOf(b.status) &&

@@ -60,7 +60,7 @@ test('a repeat brings nothing, so it never touches what the user did since', asy
   writeFiles(app, { a: LINES });
   expect(await apply(id)).toMatchObject({
     files: [],
-    note: expect.stringContaining('nothing to bring'),
+    note: expect.stringContaining('is not brought again'),
   });
   expect(read('a')).toBe(LINES);
 });
@@ -148,7 +148,7 @@ test('applying any task of a chain brings all that is not yet applied, and undo 
   expect([(await settle(first.id)).applied, third.view.applied]).toEqual([true, false]);
   shell(app, 'sed -i s/1/mine/ a');
 
-  expect((await apply(second.id)).note).toContain('all 3 tasks');
+  expect((await apply(second.id)).note).toContain('covers 2 tasks');
   expect([read('a'), read('b')]).toEqual([
     LINES.replace('one', 'mine').replace('four', '4'),
     'b\n',

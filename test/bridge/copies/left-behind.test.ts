@@ -1,0 +1,111 @@
+// Work that a copy's diff does not show must never go, or stay behind, without a word.
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { scratch } from '../../support/scratch.js';
+import { commitAll, LINES, openCopies, refusal, shell } from './fixture.js';
+
+test('what a task writes beside the workdir is named by diff and apply, and stops a discard', async () => {
+  const root = scratch({ 'mono/.gitignore': '', 'mono/pkgs/app/util.js': 'a\n' });
+  commitAll(join(root, 'mono'));
+  const { work, diff, apply, discard } = openCopies(
+    {},
+    { app: { root: join(root, 'mono/pkgs/app') } },
+    root,
+  );
+  const { id } = await work('mkdir ../shared; mv util.js ../shared/; echo 1 > ../../lock');
+  const names = '"../shared", "../../lock"';
+  for (const reply of [await diff(id), await apply(id)]) {
+    expect(reply).toMatchObject({ complete: false, not_covered: [expect.stringContaining(names)] });
+  }
+  await expect(discard(id)).rejects.toMatchObject(refusal('DISCARD_WOULD_LOSE_WORK', names));
+});
+
+test.for([
+  'git checkout -qb feature; echo b > b; git add b; git commit -qm B; git checkout -q main',
+  'echo b > b; git stash -qu',
+])('after `%s` apply says where the work is, and discard needs force', async (line) => {
+  const { app, work, apply, discard } = openCopies({ a: '' });
+  commitAll(app);
+  const { id } = await work(line);
+  expect((await apply(id)).not_covered.join()).toContain('in a stash or on a branch');
+  await expect(discard(id)).rejects.toMatchObject(refusal('DISCARD_WOULD_LOSE_WORK', 'stash'));
+  expect((await discard(id, { force: true })).note).toContain('Gone for good: work in a stash');
+  expect((await apply(id, { force: true })).note).toContain('went with the copy');
+});
+
+test("the user's own branches and stash are not taken for the task's work", async () => {
+  const { app, work, discard } = openCopies({ a: '' });
+  commitAll(app);
+  shell(
+    app,
+    'git checkout -qb side; git commit -q --allow-empty -m Side; git checkout -q main; echo x > a; git stash -q',
+  );
+  const { id } = await work('git checkout -qb mine; git commit -q --allow-empty -m Mine');
+  shell(app, 'git branch -qD side');
+  expect(await discard(id)).toMatchObject({ discarded: true });
+});
+
+test('an ignored file under a name that people use too stops a discard, and build output is named', async () => {
+  const { work, discard } = openCopies({ '.gitignore': 'out/\ndist/\n' });
+  const results = await work('mkdir out; echo 42 > out/experiment.csv');
+  await expect(discard(results.id)).rejects.toMatchObject(
+    refusal('DISCARD_WOULD_LOSE_WORK', 'out'),
+  );
+  const build = await work('mkdir dist; touch dist/main.js');
+  expect((await discard(build.id)).note).toContain('"dist", taken for build output');
+});
+
+test('a link with a full path into the workdir leads into the copy', async () => {
+  const { app, work, apply, read } = openCopies({ 'real/c': 'old\n', 'sub/x': '' });
+  shell(app, 'ln -s "$PWD/real" sub/current');
+  const { id } = await work('echo new > sub/current/c');
+  expect(read('real/c')).toBe('old\n');
+  expect((await apply(id)).files).toEqual([{ path: 'real/c', change: 'modified' }]);
+});
+
+test('a copied Python environment brings a warning', async () => {
+  const { work } = openCopies({
+    '.gitignore': 'venv',
+    '.worktreeinclude': 'venv',
+    'venv/pyvenv.cfg': '',
+  });
+  expect((await work('true')).view.warnings).toMatchObject([{ code: 'copied_environment' }]);
+});
+
+test('a diff says that other tasks have changed the copy too', async () => {
+  const { work, diff } = openCopies({ a: '' });
+  const { id } = await work('echo one > a');
+  expect((await diff(id)).note).toBeUndefined();
+  await work('echo two > a', { continue_from_task_id: id });
+  expect((await diff(id)).note).toContain('an apply brings their changes too');
+});
+
+test('apply says that the branch has changed, and refuses a folder that has moved', async () => {
+  const { app, work, apply } = openCopies({ 'repo/a': '' });
+  commitAll(join(app, 'repo'));
+  const { id } = await work('echo b > b', { path: 'repo' });
+  shell(app, 'git -C repo checkout -qb release; mv repo moved');
+  await expect(apply(id)).rejects.toMatchObject(refusal('APPLY_CONFLICT', 'moved or deleted'));
+  shell(app, 'mv moved repo');
+  expect((await apply(id)).note).toMatch(/"main".*"release"/);
+});
+
+test("a task's change to what the set-up wrote arrives with it", async () => {
+  const setUpCommand = ['sh', '-c', 'mkdir gen; echo 1 > gen/lock; sed -i s/one/ONE/ a'];
+  const { work, apply, read } = openCopies({ a: LINES }, { app: { setUpCommand } });
+  await apply((await work('echo 2 >> gen/lock; sed -i s/two/TWO/ a')).id);
+  expect([read('gen/lock'), read('a')]).toEqual(['1\n2\n', LINES.replace('one\ntwo', 'ONE\nTWO')]);
+});
+
+test.for([
+  [
+    'a merge',
+    'git checkout -qb side; echo 1 > a; git commit -qam 1; git checkout -q main; echo 2 > a; git commit -qam 2; ! git merge side',
+  ],
+  ['a sparse checkout', 'git sparse-checkout set kept'],
+])('git sees %s in the copy as in the original', async ([, line]) => {
+  const { app, begin } = openCopies({ a: '', 'kept/b': '', 'left/c': '' });
+  commitAll(app);
+  shell(app, line!);
+  expect(shell((await begin()).cwd, 'git status')).toBe(shell(app, 'git status'));
+});
