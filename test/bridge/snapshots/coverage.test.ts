@@ -99,7 +99,7 @@ test('a commit makes an undo incomplete, and a look at the status does not', asy
   sh('git init -q; git add .; git commit -qm one');
   expect((await diff(await task('echo 1 >a; git status'))).complete).toBe(true);
   expect((await diff(await task('git commit -qam two'))).not_covered).toEqual([
-    expect.stringContaining('commits and branches stay'),
+    expect.stringContaining('stay as the task left them'),
   ]);
 });
 
