@@ -20,7 +20,8 @@ export function toElkGraph({ root, edges }: Chart): ElkNode {
     const id = `${edge.id}@${state}`;
     // The left side is kept for the mark of an initial state.
     if (edge.source === edge.target) return { id: `${id}/${end}`, side: 'EAST' };
-    if (rows.includes(within) && state !== within) {
+    // An edge that leaves a row drops out of it, clear of the labels between its states.
+    if (rows.includes(within) && state !== within && ends.to !== within) {
       return { id, side: end === 'from' ? 'EAST' : 'WEST' };
     }
     // Edges come in at the top and leave at the bottom, but for one that leads back up the chart.

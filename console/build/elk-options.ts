@@ -4,9 +4,8 @@ import { stateText } from './typeset.js';
 
 /** How a state lays out its children: in a row, or down the page. */
 export function optionsFor(state: State, isRow: boolean): LayoutOptions {
-  const { id, children, reactions } = state;
+  const { id, reactions } = state;
   const { width, height } = stateText(state);
-  const isStack = id === '' && children.some((child) => child.children.length > 0);
   const top = id === '' && reactions.length === 0 ? 4 : height + 2;
   return {
     ...COMMON,
@@ -17,9 +16,15 @@ export function optionsFor(state: State, isRow: boolean): LayoutOptions {
     'elk.nodeSize.minimum': `(${width},0)`,
     // States are declared in the order in which they come, so an edge to an earlier one leads back.
     'elk.layered.cycleBreaking.strategy': isRow ? 'GREEDY' : 'MODEL_ORDER',
-    // Wide boxes are centred, since straight edges between them would push them far apart.
-    'elk.layered.nodePlacement.strategy': isStack ? 'SIMPLE' : 'NETWORK_SIMPLEX',
+    'elk.layered.nodePlacement.strategy': placementIn(state),
   };
+}
+
+/** The straightest edges would push wide boxes far apart, so states that hold such boxes do without. */
+function placementIn({ id, children }: State): string {
+  const wideBoxes = children.filter((child) => child.children.length > 0).length;
+  if (id === '' && wideBoxes > 0) return 'SIMPLE';
+  return wideBoxes > 1 ? 'BRANDES_KOEPF' : 'NETWORK_SIMPLEX';
 }
 
 const COMMON: LayoutOptions = {

@@ -9,11 +9,13 @@ export const parentOf = (id: string): string => id.split('.').slice(0, -1).join(
 /** A state and all that lie within it, outer ones first. */
 export const flatten = (state: State): State[] => [state, ...state.children.flatMap(flatten)];
 
-/** Whether its children are plain steps, of which each but the last leads only to the next. */
+/** Whether its children are plain steps, of which each leads to the next and none leads back. */
 export const isRow = ({ id, children }: State, edges: readonly Edge[]): boolean =>
   id !== '' &&
   children.every((child, index) => {
+    const leadsTo = (other: State): boolean =>
+      edges.some(({ source, target }) => source === child.id && target === other.id);
     const next = children[index + 1];
-    const targets = edges.filter(({ source }) => source === child.id).map(({ target }) => target);
-    return child.children.length === 0 && (!next || targets.join() === next.id);
+    const leadsOn = !next || leadsTo(next);
+    return child.children.length === 0 && leadsOn && !children.slice(0, index).some(leadsTo);
   });

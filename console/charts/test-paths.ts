@@ -1,9 +1,11 @@
+import { isDeepStrictEqual } from 'node:util';
 import {
   type AnyEventObject,
   type AnyMachineSnapshot,
   type AnyStateMachine,
   getInitialMicrosteps,
   getMicrosteps,
+  initialTransition,
   type StateValue,
 } from 'xstate';
 import { generatePaths, type Model, type Path } from '../../machines/paths/generate-paths.js';
@@ -34,12 +36,14 @@ export function createTestPaths(name: ChartName): TestPath[] {
 }
 
 /** A path skips the states that are left at once, so it is run again, one microstep at a time. */
-function toTestPath({ machine, input }: Model, edges: readonly Edge[], path: Path): TestPath {
+function toTestPath(model: Model, edges: readonly Edge[], path: Path): TestPath {
+  const { machine } = model;
+  const otherInput = otherInputOf(model, path);
   let snapshot: AnyMachineSnapshot | undefined;
   return path.map(({ event, summary }): TestPathStep => {
     const microsteps = snapshot
       ? getMicrosteps(machine, snapshot, event)
-      : getInitialMicrosteps(machine, input);
+      : getInitialMicrosteps(machine, otherInput ?? model.input);
     const states: string[] = [];
     const taken: Edge[] = [];
     for (const [next] of microsteps as [AnyMachineSnapshot, unknown][]) {
@@ -51,18 +55,28 @@ function toTestPath({ machine, input }: Model, edges: readonly Edge[], path: Pat
     }
     const isFirst = event.type === 'xstate.init';
     return {
-      event: isFirst ? 'start' : describeEvent(event, machine),
+      event: isFirst ? describeStart(otherInput) : describeEvent(event, machine),
       states,
       edges: taken.map(({ id }) => id),
       context: summary,
-      isUsual:
-        isFirst ||
-        (isUsualEvent(event.type) &&
+      isUsual: isFirst
+        ? otherInput === undefined
+        : isUsualEvent(event.type) &&
           event.output !== false &&
-          taken.every(({ isHappy }) => isHappy)),
+          taken.every(({ isHappy }) => isHappy),
     };
   });
 }
+
+/** A path does not name its input, but its first summary tells one from another. */
+const otherInputOf = (model: Model, [first]: Path): unknown =>
+  model.otherInputs?.find((input) => {
+    const [start] = initialTransition(model.machine, input) as [AnyMachineSnapshot, unknown];
+    return isDeepStrictEqual(model.summarise(start.context as never), first?.summary);
+  });
+
+const describeStart = (otherInput: unknown): string =>
+  otherInput ? `start (${Object.keys(otherInput).join(', ')})` : 'start';
 
 const stateOf = (snapshot: AnyMachineSnapshot): string => stateName(snapshot.value as StateValue);
 

@@ -80,6 +80,9 @@ describe.each(WIDTHS)('at %i px', (width) => {
     await server.stop();
     expect(await notice(page, 'The console has stopped').innerText()).not.toContain('Bridge');
     expect(await page.getByText('Earlier work').isVisible()).toBe(true);
+    // A list that could not be filtered must not pass for one that was.
+    await page.getByLabel('Status').selectOption('failed');
+    await page.getByText('Waiting for an answer').waitFor();
     await expectUsable(page, 'no-console');
   });
 

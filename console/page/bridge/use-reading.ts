@@ -7,7 +7,7 @@ export interface Reading<Value> {
   /** The last that came. It outlasts a failure. */
   readonly value?: Value;
   readonly error?: string;
-  /** False while `value` is still that of earlier inputs. */
+  /** False if `value` may still be that of earlier inputs. */
   readonly isCurrent: boolean;
 }
 
@@ -33,8 +33,8 @@ export function useReading<Value>(
   const [last, setLast] = useState<Attempt<Value>>();
   const key = JSON.stringify(inputs);
   const wanted = { never: 0, onChange: changedIn, always: round }[repeat];
-  const isCurrent = last?.key === key;
-  const isStale = !isCurrent || last.round < (last.wasUnreachable ? round : wanted);
+  const hasInputs = last?.key === key;
+  const isStale = !hasInputs || last.round < (last.wasUnreachable ? round : wanted);
   const isDue = isStale && round > 0 && trouble === undefined;
 
   useEffect(() => {
@@ -52,5 +52,6 @@ export function useReading<Value>(
   }, [key, isDue, last]);
 
   // While the Bridge is out of reach, the page's notice says why.
-  return { value: last?.value, error: trouble === undefined ? last?.error : undefined, isCurrent };
+  const error = trouble === undefined ? last?.error : undefined;
+  return { value: last?.value, error, isCurrent: hasInputs && last.error === undefined };
 }

@@ -37,9 +37,9 @@ export function TaskList({ openTask }: { openTask: TaskSummary | undefined }): V
         </div>
       )}
       <p class="hint" role="status">
-        {value ? describe(value, filter) : 'They appear here once the Bridge answers.'}
+        {value && isCurrent ? describe(value, filter) : 'Waiting for an answer…'}
       </p>
-      <ul aria-busy={value && !isCurrent}>
+      <ul>
         {tasks.map((task) => (
           <li key={task.task_id}>
             <TaskEntry task={task} isOpen={isOpen(task)} />

@@ -39,7 +39,7 @@ const stemOf = (word: string): string =>
 function titleOf(path: TestPath): string {
   const named = path.map(({ event, isUsual }, index) => {
     const from = path[index - 1]?.states.at(-1)?.split('.').at(-1);
-    return { isUsual, text: `${event} in ${from}` };
+    return { isUsual, text: from ? `${event} in ${from}` : event };
   });
   const surprises = named.filter(({ isUsual }) => !isUsual);
   return (surprises.length > 0 ? surprises : named.slice(1)).map(({ text }) => text).join(' → ');
