@@ -1,8 +1,9 @@
 // A workdir is blocked when its marker is there and its lock is free: the guard was killed, so
 // nothing proves that the agent has stopped. Only a person or a reboot frees it.
 import { accessSync, constants, lstatSync, statfsSync } from 'node:fs';
+import { setTimeout } from 'node:timers/promises';
 import { messageOf } from '../contract/errors.js';
-import { type LockName, lockPath, NFS_NEEDS_WRITING, tryLockFile } from './lock-file.js';
+import { type Lock, type LockName, lockPath, NFS_NEEDS_WRITING, tryLockFile } from './lock-file.js';
 import { clearMarker, hasMarker, type Marker, readMarker, readMarkers } from './marker.js';
 import { busy } from './refusals.js';
 
@@ -60,8 +61,7 @@ export async function unblock(
   workdir: LockName,
   confirm: (marker: Marker | undefined) => Promise<boolean>,
 ): Promise<'not blocked' | 'declined' | 'freed'> {
-  const lock = tryLockFile(lockDir, workdir);
-  if (!lock) throw busy(workdir.alias, readMarker(lockDir, workdir.slot)?.task_id);
+  const lock = await takeLock(lockDir, workdir);
   try {
     if (!hasMarker(lockDir, workdir.slot)) return 'not blocked';
     if (!(await confirm(readMarker(lockDir, workdir.slot)))) return 'declined';
@@ -70,4 +70,17 @@ export async function unblock(
   } finally {
     lock.release();
   }
+}
+
+const LOCK_TRIES = 10;
+const RETRY_MS = 30;
+
+/** A writer that is being refused holds the lock for a moment, and must not pass for the guard. */
+async function takeLock(lockDir: string, workdir: LockName): Promise<Lock> {
+  for (let tries = 0; tries < LOCK_TRIES; tries++) {
+    const lock = tryLockFile(lockDir, workdir);
+    if (lock) return lock;
+    await setTimeout(RETRY_MS);
+  }
+  throw busy(workdir.alias, readMarker(lockDir, workdir.slot)?.task_id);
 }

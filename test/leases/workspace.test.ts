@@ -2,6 +2,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { inspectLock, markedTaskIds, markedWorkdirs, unblock } from '../../leases/blocked.js';
+import { tryLockFile } from '../../leases/lock-file.js';
 import { markerPath } from '../../leases/marker.js';
 import { prepareLocks } from '../../leases/prepare-locks.js';
 import { recoverLease } from '../../leases/recovered-lease.js';
@@ -112,6 +113,16 @@ describe('a blocked workdir', () => {
     });
     expect(result).toBe('freed');
     expect(await unblock(lockDir, workdir, async () => true)).toBe('not blocked');
+  });
+
+  test('is freed although a refused writer has the lock at that moment', async () => {
+    const { lockDir, workspace, block } = setUp();
+    const { workdir } = workspace('a');
+    block('a');
+    const writers = tryLockFile(lockDir, workdir)!;
+    const result = unblock(lockDir, workdir, async () => true);
+    writers.release();
+    expect(await result).toBe('freed');
   });
 
   test('is blocked by a marker that cannot be read, too', () => {

@@ -40,7 +40,10 @@ export async function disturbMove(trial: Trial, { tool, args, goal, back }: Move
   const left = readTree(workdir);
   for (const path of Object.keys({ ...start, ...left })) {
     const isWhole = [start[path], goal[path]].includes(left[path]);
-    const isOnTheWay = left[path]?.startsWith('folder') || path.includes('.serverfs-tmp-');
+    // A folder gets its mode last, and a link is removed before it is made again.
+    const isOnTheWay =
+      (left[path]?.startsWith('folder') ?? start[path]!.startsWith('link')) ||
+      path.includes('.serverfs-tmp-');
     assert(isWhole || isOnTheWay, `${path} is neither as before nor as after`);
   }
   const isDone = isDeepStrictEqual(left, goal);

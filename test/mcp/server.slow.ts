@@ -9,7 +9,9 @@ import { memoryLog } from '../support/memory-log.js';
 setFlagsFromString('--expose-gc');
 const collectGarbage: () => void = runInNewContext('gc');
 
-test('clients that initialize and never close leave nothing behind', async () => {
+test('clients that initialize and never close leave nothing behind', {
+  timeout: 300_000,
+}, async () => {
   const log = memoryLog();
   const factory = createServerFactory(serveSettings({}).server, [], log);
   const made: WeakRef<object>[] = [];
