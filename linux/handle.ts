@@ -7,10 +7,16 @@ import {
   fstatSync,
   openSync,
   readFileSync,
+  readSync,
 } from 'node:fs';
 import { descriptorPath } from './descriptors.js';
 import { systemCall } from './libc.js';
 import { spellPath } from './names.js';
+
+export interface ModeAndSize {
+  readonly mode: number;
+  readonly size: number;
+}
 
 /**
  * An open file, directory, link or device. Every method acts on that same object, even if its name
@@ -22,6 +28,11 @@ export class Handle {
 
   constructor(fd: number) {
     this.fd = fd;
+  }
+
+  /** Cheaper than `stat`, whose exact times few callers need. */
+  modeAndSize(): ModeAndSize {
+    return fstatSync(this.fd);
   }
 
   stat(): BigIntStats {
@@ -43,7 +54,17 @@ export class Handle {
   }
 
   /** Check first that it is a regular file. */
-  readAll(): Buffer {
+  readAll(likelySize?: number): Buffer {
+    if (likelySize !== undefined) {
+      // One read, which shows by the byte that it does not get that the file ends there.
+      const bytes = Buffer.allocUnsafe(likelySize + 1);
+      const fd = openSync(descriptorPath(this.fd), 'r');
+      try {
+        if (readSync(fd, bytes) === likelySize) return bytes.subarray(0, likelySize);
+      } finally {
+        closeSync(fd);
+      }
+    }
     return readFileSync(descriptorPath(this.fd));
   }
 

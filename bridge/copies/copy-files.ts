@@ -14,7 +14,7 @@ import { Pacer } from '../../files/pacer.js';
 import { isWithin, joinPath } from '../../files/path.js';
 import { isInside } from '../../leases/is-inside.js';
 import { DirectoryHandle } from '../../linux/directory-handle.js';
-import type { Status } from '../../linux/statx.js';
+import type { Handle, ModeAndSize } from '../../linux/handle.js';
 import type { Folder } from '../../settings/settings.js';
 import { namesIn, readContent, unlessUnreadable } from '../snapshots/read-workdir.js';
 import type { Store } from '../snapshots/store.js';
@@ -103,14 +103,30 @@ export class FileCopier {
     const isStored = this.#mayStore(path);
     if (!isStored && isReserved(from, path)) return undefined;
 
-    const status = unlessUnreadable(() => place.from.statusOf(name));
+    const entry = unlessUnreadable(() => place.from.openBeneath(name));
+    try {
+      return this.#openEntry(place, name, entry, isStored);
+    } finally {
+      entry?.close();
+    }
+  }
+
+  /** `entry` is closed when this returns, so whatever waits opens it again. */
+  #openEntry(
+    place: Place,
+    name: string,
+    entry: Handle | undefined,
+    isStored: boolean,
+  ): Covered | undefined | Promise<Covered | undefined> {
+    const status = entry?.modeAndSize();
     const kind = status && kindOf(status);
     const role = kind && this.#roleOf(place, name, kind === 'directory');
     if (role !== 'plain' && role !== 'included' && place.kind !== 'searched')
-      this.lacking.push(path);
-    if (!status || !kind || kind === 'special' || role === 'ignored' || !role) return undefined;
+      this.lacking.push(joinPath(place.path, name));
+    if (!entry || !status || !kind || kind === 'special' || role === 'ignored' || !role)
+      return undefined;
     if (kind === 'directory') return this.#subfolder(place, name, status, role);
-    return this.#file(place, name, { kind, status }, isStored && role === 'plain');
+    return this.#file(place, name, { entry, kind, status }, isStored && role === 'plain');
   }
 
   #roleOf(
@@ -131,7 +147,7 @@ export class FileCopier {
   async #subfolder(
     parent: Place,
     name: string,
-    status: Status,
+    status: ModeAndSize,
     kind: Place['kind'],
   ): Promise<Covered | undefined> {
     const path = joinPath(parent.path, name);
@@ -159,7 +175,7 @@ export class FileCopier {
   #file(
     { from, to, path }: Place,
     name: string,
-    { kind, status }: { kind: 'file' | 'link'; status: Status },
+    { entry, kind, status }: { entry: Handle; kind: 'file' | 'link'; status: ModeAndSize },
     isNoted: boolean,
   ): Covered | undefined | Promise<undefined> {
     const { store, spend } = this.#order;
@@ -169,7 +185,9 @@ export class FileCopier {
     if (status.size > maxFileBytes)
       return copyLarge(from, to, name).then((isCopied) => (isCopied ? undefined : lack()));
 
-    const read = unlessUnreadable(() => readContent(from, name, kind, Infinity));
+    const read = unlessUnreadable(() =>
+      kind === 'file' ? entry.readAll(status.size) : readContent(from, name, kind, Infinity),
+    );
     if (!read) return lack();
     const bytes = kind === 'link' ? keepInside(this.#order.from.root, path, read) : read;
     if (name === 'pyvenv.cfg') this.pythonEnvironments.push(path);

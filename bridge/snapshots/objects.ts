@@ -1,4 +1,4 @@
-import { createHash, randomUUID } from 'node:crypto';
+import { createHash, hash as digest, randomUUID } from 'node:crypto';
 import {
   createReadStream,
   readFileSync,
@@ -156,8 +156,7 @@ export class Objects {
 
 const PRIVATE = { mode: 0o600 };
 
-export const hashOf = (content: Buffer | string): string =>
-  createHash('sha256').update(content).digest('hex');
+export const hashOf = (content: Buffer | string): string => digest('sha256', content);
 
 export async function hashOfContent(content: Content): Promise<string> {
   if (Buffer.isBuffer(content)) return hashOf(content);

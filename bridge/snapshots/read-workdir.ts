@@ -2,7 +2,7 @@ import { readlinkSync } from 'node:fs';
 import { systemCodeOf } from '../../contract/errors.js';
 import { nameOf, parentOf } from '../../files/path.js';
 import { DirectoryHandle } from '../../linux/directory-handle.js';
-import type { Covered } from './tree.js';
+import { type Covered, kindOf } from './tree.js';
 
 /**
  * A file's bytes or a link's target, at `path` below an open directory. No link is followed.
@@ -19,8 +19,9 @@ export function readContent(
     if (kind === 'link') {
       return readlinkSync(DirectoryHandle.from(handle).pathOf(nameOf(path)), 'buffer');
     }
-    const stats = handle.stat();
-    return stats.isFile() && stats.size <= maxBytes ? handle.readAll() : undefined;
+    const status = handle.modeAndSize();
+    const isReadable = kindOf(status) === 'file' && status.size <= maxBytes;
+    return isReadable ? handle.readAll(status.size) : undefined;
   } finally {
     handle.close();
   }
