@@ -1,0 +1,3 @@
+import { describeEndings } from '../../tasks/ending-suite.js';
+
+describeEndings(['qwen']);
