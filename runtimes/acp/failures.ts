@@ -11,13 +11,14 @@ interface Refusal {
 }
 
 const LOGIN_CODES = [-32_000, 401];
+/** During a turn, a rejected key is an internal error that quotes the status, or only the vendor. */
+const REJECTED_KEY = /(?:^| )401\.?(?: |$)|\b(?:invalid|incorrect) (?:x-)?api[ -]key\b/i;
 const withDetails = z.object({ details: z.string() });
 
 export function refusalError(provider: Provider, { code, message, data }: Refusal): ServerFsError {
   const details = withDetails.safeParse(data).data?.details;
   const text = details && !message.includes(details) ? `${message}: ${details}` : message;
-  // During a turn, agents pass on a rejected key as an internal error that quotes the status.
-  const isLoggedOut = LOGIN_CODES.some((each) => each === code) || /(?:^| )401(?: |$)/.test(text);
+  const isLoggedOut = LOGIN_CODES.some((each) => each === code) || REJECTED_KEY.test(text);
   return (isLoggedOut ? loggedOutError : providerError)(provider, text);
 }
 
