@@ -1,4 +1,5 @@
 import { ReadableStream } from 'node:stream/web';
+import { setTimeout } from 'node:timers/promises';
 import * as acp from '@agentclientprotocol/sdk';
 import { z } from 'zod';
 import type { ServerFsError } from '../../contract/errors.js';
@@ -22,6 +23,9 @@ export interface Listener {
     withdrawn: AbortSignal,
   ): Promise<acp.CreateElicitationResponse>;
 }
+
+/** Longer than the guard takes to end what a killed agent has left. */
+const EXIT_WAIT_MS = 5000;
 
 const greeting = z.object({
   protocolVersion: z.number(),
@@ -119,6 +123,13 @@ export class Connection {
   /** Asks the agent to end its turn. */
   async cancel(sessionId: string): Promise<void> {
     if (!this.#sdk.signal.aborted) await this.#sdk.agent.notify('session/cancel', { sessionId });
+  }
+
+  /** Throws if the agent's process ends within a short while. */
+  async assertStaysUp(): Promise<void> {
+    const waited = setTimeout(EXIT_WAIT_MS, undefined, { ref: false });
+    const exit = await Promise.race([this.#process.exited, waited]);
+    if (exit) throw exitError(this.agent.provider, exit);
   }
 
   /** An agent saves its sessions and exits at the end of its input. */

@@ -89,6 +89,8 @@ export class AcpSession implements Session {
     });
 
     this.#reporter.turnEnded(reply);
+    // When an agent's launcher is killed, its child may still end the turn on its way out.
+    if (reply.stopReason === 'cancelled' && !this.#closing) await this.#connection.assertStaysUp();
     if (transcript.failure) throw refusalError(provider, transcript.failure);
     assertFinished(provider, reply.stopReason);
     assertFinished(provider, this.#lastReplyEnd);
