@@ -14,7 +14,12 @@ export function coerceArguments(
   ignored: IgnoredArguments,
 ): unknown {
   const { items = 0, code = 'INVALID_REQUEST' } = tool.listLimit ?? {};
-  const call = { ignored, itemsLeft: Math.max(items, MAX_ITEMS), tooManyItems: code };
+  const call = {
+    ignored,
+    itemsLeft: Math.max(items, MAX_ITEMS),
+    tooManyItems: code,
+    isHarmless: tool.hints.readOnly,
+  };
   return coerceObject(args, inputSchemaOf(tool), '', call);
 }
 
@@ -23,6 +28,8 @@ interface Call {
   /** How many more items its lists may hold together. */
   itemsLeft: number;
   readonly tooManyItems: ErrorCode;
+  /** The tool changes nothing. */
+  readonly isHarmless: boolean;
 }
 
 function coerceObject(sent: object, schema: JsonSchema, prefix: string, call: Call): unknown {
@@ -49,9 +56,17 @@ function coerceObject(sent: object, schema: JsonSchema, prefix: string, call: Ca
       throw new ServerFsError('INVALID_REQUEST', detail);
     }
     if (!isAbsent) call.ignored.add(prefix, name, known);
+    if (!call.isHarmless && asksForNoChange(name, value)) {
+      const detail = `${prefix}${name.slice(0, 64)}: is no argument of this tool in that place, and without it the call would make real changes. Nothing was done.`;
+      throw new ServerFsError('INVALID_REQUEST', detail);
+    }
   }
   return Object.fromEntries(kept);
 }
+
+const asksForNoChange = (name: string, value: unknown): boolean =>
+  ['dryrun', 'preview', 'readonly'].includes(lettersOf(name)) &&
+  (typeof value === 'string' ? parseIfJson(value) : value) === true;
 
 const lettersOf = (name: string): string => name.replace(/[_-]/g, '').toLowerCase();
 

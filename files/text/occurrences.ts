@@ -27,6 +27,12 @@ export function* findExact(text: string, wanted: string): Generator<Occurrence, 
   }
 }
 
+/** Whether `text` has `wanted` with its accents composed another way, as a search would find it. */
+export const hasLookAlike = (text: string, wanted: string): boolean =>
+  [wanted.normalize('NFC'), wanted.normalize('NFD')].some(
+    (form) => form !== wanted && !findExact(text, form).next().done,
+  );
+
 const BEGINNING_LENGTH = 16;
 
 /** For each prefix of `wanted`, the length of the longest shorter prefix that it ends with. */

@@ -7,6 +7,7 @@ import { applyEdit, type Edit, hasRightCount, placesOf, takesAnyCount } from './
 import type { Diff, DiffMaker } from './diff.js';
 import type { Encoding } from './encoding.js';
 import { explainConflict } from './explain-conflict.js';
+import { hasLookAlike } from './occurrences.js';
 import { assertNoNul, asTextFile, decode, type TextFile } from './text-file.js';
 
 export interface EditRequest {
@@ -22,6 +23,8 @@ export interface Rewritten extends Diff {
   readonly bytes: Buffer;
   readonly bytesBefore: number;
   readonly replacements: number;
+  /** An edit's text is also there with its accents composed another way, and was left. */
+  readonly hasLookAlikes: boolean;
 }
 
 /** The bytes of an open file after all the edits. No byte outside their matches changes. */
@@ -49,7 +52,7 @@ export async function rewrite(
     throw pathError('UNSUPPORTED_TEXT_ENCODING', folder, path, detail);
   }
 
-  const { after, replacements } = await applyAll(text, before, request, pacer);
+  const { after, ...counts } = await applyAll(text, before, request, pacer);
   if (pacer.due) await pacer.rest();
   const encoded = encoding.encode(after);
   if (!encoded) {
@@ -59,7 +62,7 @@ export async function rewrite(
   const bytes = Buffer.concat([text.bom, encoded]);
   if (bytes.length > request.maxBytes) throw tooLarge(folder, 'would be', request);
   if (pacer.due) await pacer.rest();
-  return { bytes, bytesBefore, replacements, ...(await diffs.diff(path, before, after)) };
+  return { bytes, bytesBefore, ...counts, ...(await diffs.diff(path, before, after)) };
 }
 
 async function applyAll(
@@ -67,9 +70,10 @@ async function applyAll(
   before: string,
   request: EditRequest,
   pacer: Pacer,
-): Promise<{ after: string; replacements: number }> {
+): Promise<{ after: string; replacements: number; hasLookAlikes: boolean }> {
   let content = before;
   let replacements = 0;
+  let hasLookAlikes = false;
   for (const [index, edit] of request.edits.entries()) {
     if (pacer.due) await pacer.rest();
     const places = await placesOf(content, edit, pacer);
@@ -84,10 +88,11 @@ async function applyAll(
     // A long new text in many places could fill the memory before its size was ever checked.
     const growth = places.count * (edit.new_text.length - edit.old_text.length);
     if (content.length + growth > 2 * request.maxBytes) throw tooLarge(folder, 'would be', request);
+    hasLookAlikes ||= hasLookAlike(content, edit.old_text);
     content = await applyEdit(content, edit, places, pacer);
     replacements += places.count;
   }
-  return { after: content, replacements };
+  return { after: content, replacements, hasLookAlikes };
 }
 
 const tooLarge = (folder: Folder, verb: string, { path, maxBytes }: EditRequest): Error =>

@@ -89,3 +89,24 @@ test.for(['v1', 'v2', 'v2-2026'] as const)(
     expect(upload.code).toBe('FILE_INGRESS_DISABLED');
   },
 );
+
+test('a call that asks for no change, in a way that its tool lacks, changes nothing', async () => {
+  const root = scratch({ a: 'one' });
+  const { call, fail } = await startServer([`w=${root}`, '--write', '--extras']);
+  const file = { workdir: 'w', path: 'a' };
+  const { revision: expected_revision } = await call('read_text_file', { ...file, dry_run: true });
+  const edit = { old_text: 'one', new_text: 'two' };
+  for (const [tool, args] of [
+    ['delete_file', { dry_run: true }],
+    ['move_path', { destination: 'b', dryRun: 'true' }],
+    ['edit_text_file', { edits: [edit], preview: true }],
+    ['edit_text_file', { edits: [{ ...edit, dry_run: true }] }],
+  ] as const) {
+    expect((await fail(tool, { ...file, expected_revision, ...args })).text).toContain(
+      'Nothing was done',
+    );
+  }
+  expect(await call('delete_file', { ...file, expected_revision, dry_run: false })).toMatchObject({
+    deleted: true,
+  });
+});

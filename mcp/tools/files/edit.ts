@@ -130,6 +130,7 @@ const fileResult = z.object({
   revision: field.revision,
   diff: z.string(),
   diff_truncated: z.boolean().describe('The diff is cut short. Read the file to see the rest.'),
+  note: z.string().optional(),
 });
 
 const textsOf = ({ edits }: FileEdits): string[] =>
@@ -165,4 +166,8 @@ const toResult = ({ request, ...edited }: Edited): z.output<typeof fileResult> =
   revision: edited.revision,
   diff: edited.diff,
   diff_truncated: edited.diff_truncated,
+  ...(edited.hasLookAlikes && { note: LOOK_ALIKES }),
 });
+
+const LOOK_ALIKES =
+  'The file also has an old_text with its accents composed another way, which was not replaced. Search again, and edit with the text of those matches.';

@@ -88,3 +88,13 @@ test('of two calls on the same files in opposite orders, one changes both', asyn
   ]);
   expect(w.text('a') + w.text('b')).toMatch(/^(11|22)$/);
 });
+
+test('an edit says that it left the same word with its accent composed another way', async () => {
+  const w = await serveWorkdir({ mixed: 'cafe\u0301 caf\u00E9', plain: 'caf\u00E9' });
+  const files = [
+    await w.editing('mixed', 'caf\u00E9', 'bar'),
+    await w.editing('plain', 'caf\u00E9', 'bar'),
+  ];
+  const notes = (await w.call('edit_text_files', { files })).files.map(({ note }) => note);
+  expect(notes).toEqual([expect.stringContaining('was not replaced'), undefined]);
+});
