@@ -60,6 +60,7 @@ const EXCUSES: Record<Fault, string[]> = {
     'interrupted BRIDGE_PROTOCOL_ERROR',
     'failed AGENT_RUNTIME_UNAVAILABLE',
     'failed COPY_FAILED',
+    'failed AGENT_RESULT_STORAGE_ERROR',
   ],
   'fill workdir': [],
 };
