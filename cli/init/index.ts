@@ -9,6 +9,7 @@ import { readSettingsFile } from '../../settings/settings-file.js';
 import { readNewPassword } from '../clients/read-password.js';
 import { runDoctor } from '../doctor/index.js';
 import type { Answers } from './answers.js';
+import { describeChanges, type Earlier } from './changes.js';
 import { nextSteps } from './next-steps.js';
 import { askAll, type InitFlags } from './questions.js';
 import { settingsText } from './settings-text.js';
@@ -35,6 +36,8 @@ export async function runInit(flags: InitFlags): Promise<boolean> {
     answers = await askAll(flags, earlier?.answers ?? toAnswers({}), terminal);
     units = unitsFor(answers, envFile);
     const files = Object.entries(units).map(([name, text]) => ({ path: unitPath(name), text }));
+    const changes = earlier ? describeChanges(answers, earlier) : [];
+    if (changes.length > 0) console.log(['\nThe new settings:', ...changes].join('\n- '));
     await writeAll(
       [{ path: envFile, text: settingsText(answers, earlier) }, ...files],
       flags,
@@ -64,15 +67,12 @@ export async function runInit(flags: InitFlags): Promise<boolean> {
   return isHealthy;
 }
 
-function readEarlier(
-  envFile: string,
-  serverUnit: string,
-): { text: string; answers: Answers } | undefined {
+function readEarlier(envFile: string, serverUnit: string): Earlier | undefined {
   const text = readIfThere(envFile);
   if (text === undefined) return undefined;
   const port = /--http (\d+)/.exec(readIfThere(serverUnit) ?? '')?.[1];
   const env = readEnvironment(envFile, { HOME: process.env.HOME });
-  return { text, answers: toAnswers(env, port === undefined ? undefined : Number(port)) };
+  return { text, env, answers: toAnswers(env, port === undefined ? undefined : Number(port)) };
 }
 
 const readIfThere = (path: string): string | undefined =>

@@ -1,4 +1,3 @@
-import { WORKDIR_SLOTS } from '../../contract/limits.js';
 import { apiKey, httpUrl, oneOf, type Value, wholeNumber } from '../../contract/settings/values.js';
 import { findExecutable } from '../../runtimes/create-probe.js';
 import { RUNTIMES } from '../../runtimes/registry.js';
@@ -11,6 +10,7 @@ import { type Slot, slotsFromArguments } from '../../settings/slots.js';
 import { BRIDGE } from '../../settings/table/bridge.js';
 import { HTTP } from '../../settings/table/server.js';
 import { type Answers, CONNECTIONS, POWER_NAMES, POWERS, type Power } from './answers.js';
+import { keepSlots } from './keep-slots.js';
 import { type Question, type Terminal, yesOrNo } from './terminal.js';
 
 export interface InitFlags extends Partial<Readonly<Record<Power, boolean>>> {
@@ -51,7 +51,7 @@ export async function askAll(
   }
 
   answers.agents = await answer(flags.agents, agentsQuestion(earlier));
-  if (answers.agents.length > 0) {
+  if (answers.agents.length > 0 || flags.approvals !== undefined) {
     answers.approvals = await answer(flags.approvals, {
       text: 'Who approves what an agent asks to do? `chat` lets the chat run any command as you; `owner` needs you at this machine.',
       ...asking('--approvals', BRIDGE.approvals.schema, earlier.approvals),
@@ -68,6 +68,7 @@ export async function askAll(
     text: "How will the chat connect? `tunnel` is ChatGPT through OpenAI's tunnel; `public` is ChatGPT or claude.ai at an https:// address of yours; `local` is a client on this machine.",
     ...asking('--connect', oneOf(CONNECTIONS), earlier.connect),
   });
+  assertFlagsFit(flags, answers.connect);
   if (answers.connect === 'local') return answers;
   answers.port = await answer(flags.port, {
     text: 'Which port should the server use on 127.0.0.1?',
@@ -91,6 +92,24 @@ export async function askAll(
     ...asking('--tunnel-key-file', apiKey, earlier.tunnelKey, 'CONTROL_PLANE_API_KEY'),
   });
   return answers;
+}
+
+/** The flags that only some connections use. */
+const CONNECTION_FLAGS: readonly [keyof InitFlags, string, readonly Answers['connect'][]][] = [
+  ['publicUrl', '--public-url', ['public']],
+  ['passwordFile', '--password-file', ['public']],
+  ['tunnelId', '--tunnel-id', ['tunnel']],
+  ['tunnelKeyFile', '--tunnel-key-file', ['tunnel']],
+  ['port', '--port', ['tunnel', 'public']],
+];
+
+function assertFlagsFit(flags: InitFlags, connect: Answers['connect']): void {
+  for (const [key, flag, ways] of CONNECTION_FLAGS) {
+    if (flags[key] === undefined || ways.includes(connect)) continue;
+    throw new SettingsError(
+      `${flag} needs --connect ${ways.join(' or ')}, but the connection is ${connect}.`,
+    );
+  }
 }
 
 type Parsing<T> = Pick<Question<T>, 'fallback' | 'parse'>;
@@ -146,22 +165,6 @@ const splitFolders = (typed: string): string[] =>
     .split(',')
     .map((dir) => dir.trim().replace(/^(["'])(.*)\1$/, '$2'))
     .filter(Boolean);
-
-/** A folder stays in its slot, to which settings made by hand may refer. */
-function keepSlots(folders: readonly Slot[], earlier: readonly Slot[]): Slot[] {
-  const slotOf = ({ root }: Slot): number | undefined =>
-    earlier.find((old) => old.root === root)?.slot;
-  const taken = new Set<number>();
-  const free = Array.from({ length: WORKDIR_SLOTS }, (_, index) => index + 1).filter(
-    (slot) => !folders.some((folder) => slotOf(folder) === slot),
-  );
-  return folders.map((folder) => {
-    const old = slotOf(folder);
-    const slot = old === undefined || taken.has(old) ? (free.shift() ?? folder.slot) : old;
-    taken.add(slot);
-    return { ...folder, slot };
-  });
-}
 
 async function askCommands(
   flags: InitFlags,

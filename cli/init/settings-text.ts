@@ -1,6 +1,7 @@
 import { SettingsError } from '../../settings/settings-error.js';
 import type { Answers } from './answers.js';
-import { slotPrefix, toVariables } from './variables.js';
+import { changedBy, type Earlier } from './changes.js';
+import { toVariables } from './variables.js';
 
 const HEADING =
   '# ServerFS settings. Edit them here, or run `serverfs init` again, which keeps your edits.';
@@ -9,24 +10,11 @@ const HEADING =
  * The settings file with these answers. Only what follows from a changed answer is touched, so
  * comments and whatever was set by hand stay as they are.
  */
-export function settingsText(
-  answers: Answers,
-  earlier?: { text: string; answers: Answers },
-): string {
-  const wanted = toVariables(answers);
-  const before = earlier ? toVariables(earlier.answers) : {};
-  // A folder's own settings go with it, so that a later folder in its slot does not inherit them.
-  const freedSlots = (earlier?.answers.folders ?? [])
-    .filter(
-      ({ slot, root }) => !answers.folders.some((now) => now.slot === slot && now.root === root),
-    )
-    .map(({ slot }) => slotPrefix(slot));
-  const isChanged = (name: string): boolean =>
-    before[name] !== wanted[name] || freedSlots.some((prefix) => name.startsWith(prefix));
-
+export function settingsText(answers: Answers, earlier?: Earlier): string {
+  const isChanged = changedBy(answers, earlier);
   const lines = (earlier?.text ?? HEADING).trimEnd().split(/\r?\n/);
   const kept = lines.filter((line) => !isChanged(nameIn(line)));
-  const added = Object.entries(wanted)
+  const added = Object.entries(toVariables(answers))
     .filter(([name]) => isChanged(name))
     .map(([name, value]) => `${name}=${quote(name, value)}`);
   if (earlier && kept.length === lines.length && added.length === 0) return earlier.text;

@@ -21,7 +21,7 @@ export const needsIngress = ({ binary, write, connect }: Answers): boolean =>
 
 /** The settings that these answers stand for. */
 export function toVariables(answers: Answers): Variables {
-  const { write, agents, connect, httpKey } = answers;
+  const { write, agents, approvals, connect, httpKey } = answers;
   const entries = Object.entries({
     ...Object.fromEntries(answers.folders.flatMap((folder) => slotEntries(folder, write))),
     SERVERFS_ALLOW_HIDDEN: answers.hidden,
@@ -35,8 +35,9 @@ export function toVariables(answers: Answers): Variables {
       SERVERFS_AGENT_BRIDGE_ENABLED: true,
       SERVERFS_AGENT_MODE: write ? 'workspace-write' : 'review',
       SERVERFS_AGENT_RUNTIMES: agents.join(','),
-      SERVERFS_AGENT_APPROVALS: answers.approvals,
     }),
+    // `owner` outlasts the agents, so that it still holds when they come back.
+    SERVERFS_AGENT_APPROVALS: (agents.length > 0 || approvals === 'owner') && approvals,
     SERVERFS_NOTIFY_URL: answers.notifyUrl,
     ...(needsIngress(answers) && {
       SERVERFS_FILE_INGRESS_ENABLED: true,

@@ -1,6 +1,13 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { appendFileSync, readdirSync, readFileSync, statSync, symlinkSync } from 'node:fs';
+import {
+  appendFileSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  statSync,
+  symlinkSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
@@ -201,10 +208,67 @@ test('a later run changes nothing unasked, and keeps what was edited by hand', a
   });
 });
 
+test('a folder that was moved keeps its slot and its settings', async () => {
+  const { init, envFile, settings, HOME } = newUser();
+  await init('~/my app', '~/docs', '--write', '--connect', 'local');
+  appendFileSync(envFile, 'WORKDIR_02_READ_ONLY=true\nWORKDIR_02_EXTRA_DENY_GLOBS=diary\n');
+  const edited = settings();
+  renameSync(join(HOME, 'docs'), join(HOME, 'moved'));
+
+  const { stdout } = await init('docs=~/moved', '~/my app', '--force');
+  expect(stdout).toContain(`:\n- serve docs (${HOME}/moved), read-only\n\n`);
+  expect(settings()).toEqual({ ...edited, WORKDIR_02_PATH: join(HOME, 'moved') });
+
+  const split = await init('docs=~/bin', 'old=~/moved', '--force');
+  expect(split.stdout).toContain(`- serve docs (${HOME}/bin), writable`);
+  expect(settings()).toMatchObject({ WORKDIR_02_ALIAS: 'old', WORKDIR_02_READ_ONLY: 'true' });
+});
+
+test('it names the folders and the edits that would go, before it asks', async () => {
+  const { init, envFile, HOME } = newUser();
+  await init('~/my app', '~/docs', '--connect', 'local');
+  appendFileSync(envFile, 'WORKDIR_02_EXTRA_DENY_GLOBS=diary\nSERVERFS_GIT=false\n');
+  const { code, stdout } = await init('~/my app', '--write', '--git');
+  expect(code).toBe(2);
+  expect(stdout.trim().split('\n- ')).toEqual([
+    'The new settings:',
+    `stop serving docs (${HOME}/docs)`,
+    `serve my-app (${HOME}/my app), writable`,
+    'remove your setting WORKDIR_02_EXTRA_DENY_GLOBS',
+    'replace your setting SERVERFS_GIT',
+  ]);
+});
+
+test('approval by the owner stays until the user changes it', async () => {
+  const { init, settings } = newUser();
+  const approverAfter = async (...args: string[]) => {
+    expect((await init(...args, '--force')).code).toBe(0);
+    return settings().SERVERFS_AGENT_APPROVALS;
+  };
+  expect(await approverAfter('~/docs', '--connect', 'local', '--approvals', 'owner')).toBe('owner');
+  for (const agents of ['codex', 'none', 'codex']) {
+    expect(await approverAfter('--agents', agents)).toBe('owner');
+  }
+  expect(await approverAfter('--approvals', 'chat')).toBe('chat');
+});
+
+test('a flag that does not go with the earlier connection is refused', async () => {
+  const { init } = newUser();
+  await init('~/docs', '--connect', 'local');
+  expect(await init('--public-url', 'https://files.example.com', '--force')).toMatchObject({
+    code: 2,
+    lines: [expect.stringContaining('--public-url needs --connect public')],
+  });
+});
+
 test.each([
   [[], 'at least one folder'],
   [['~/docs'], '--tunnel-id'],
   [['~/docs', '--command', 'test=make'], '--write'],
+  [['~/docs', '--connect', 'local', '--port', '9000'], '--port needs --connect tunnel or public'],
+  [['~/docs', '--password-file', 'key'], '--password-file needs --connect public'],
+  [['~/docs', '--connect', 'public', '--tunnel-id', 't'], '--tunnel-id needs --connect tunnel'],
+  [['~/docs', '--connect', 'local', '--tunnel-key-file', 'key'], '--tunnel-key-file needs'],
 ])('with no terminal, %j is refused and nothing is written', async (args, cause) => {
   const { init, HOME } = newUser();
   expect(await init(...args)).toMatchObject({ code: 2, lines: [expect.stringContaining(cause)] });
