@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { defaultStateDir } from '../settings/private-paths.js';
 
 const pathOf = (stateDir: string): string => join(stateDir, 'owner.key');
 
@@ -25,6 +26,11 @@ export function readOwnerKey(stateDir: string): string | undefined {
   }
 }
 
-/** What a chat is told about an approval that only the owner can give. */
-export const askTheOwner = (taskId: string, requestId: string): string =>
-  `Only the owner can approve. Ask the person to run \`serverfs tasks show ${taskId}\` on the server, and then \`serverfs tasks approve ${taskId} --request ${requestId}\`. You can still deny the request, or cancel the task.`;
+/** What a chat is told about an approval that only the owner can give. It shows no host path. */
+export function askTheOwner(stateDir: string, taskId: string, requestId: string): string {
+  const flags =
+    stateDir === defaultStateDir(process.env)
+      ? ''
+      : " The state folder is not the default one, so they must add the server's `--env-file`, `--config` or `--state-dir` to both.";
+  return `Only the owner can approve. Ask the person to run \`serverfs tasks show ${taskId}\` on the server, and then \`serverfs tasks approve ${taskId} --request ${requestId}\`.${flags} You can still deny the request, or cancel the task.`;
+}

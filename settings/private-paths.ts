@@ -56,6 +56,11 @@ function readStateDir({ stateDir }: Flags, sources: Sources): string {
   const given = findSetting(PATHS.stateDir, sources);
   if (given) return possibleFolder(given.name, resolvePath(given.value, env));
   if (json) return possibleFolder(PATHS.stateDir.json.key, resolvePath(CONFIG_STATE_DIR, env));
+  return defaultStateDir(env);
+}
+
+/** Where a command looks if no flag or setting names the state folder. */
+export function defaultStateDir(env: Environment): string {
   // The XDG specification says to ignore a relative path.
   const { XDG_STATE_HOME: xdg = '' } = env;
   return join(isAbsolute(xdg) ? xdg : resolvePath('~/.local/state', env), 'serverfs');

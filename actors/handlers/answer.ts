@@ -13,7 +13,10 @@ export const respondToApproval: Handler<'task.approval.respond'> = async (root, 
   const receipt = answer(root, params, (request) => {
     const resolution = resolveApproval(request, decision, granted_permission_ids);
     if (decision.startsWith('approve') && !mayApprove(root, params.owner_key)) {
-      throw new ServerFsError('OWNER_APPROVAL_REQUIRED', askTheOwner(task_id, request_id));
+      throw new ServerFsError(
+        'OWNER_APPROVAL_REQUIRED',
+        askTheOwner(root.settings.stateDir, task_id, request_id),
+      );
     }
     return decision === 'deny' && reason?.trim() ? { ...resolution, reason } : resolution;
   });

@@ -20,7 +20,9 @@ export const getTask: Handler<'task.get'> = async (root, { task_id, wait_seconds
     return { ...view, ...(await viewOutput(root.results, task)) };
   const request = view.pending_request;
   const needsOwner = root.ownerKey !== undefined && request?.kind === 'approval';
-  return needsOwner ? { ...view, next_step: askTheOwner(task_id, request.request_id) } : view;
+  return needsOwner
+    ? { ...view, next_step: askTheOwner(root.settings.stateDir, task_id, request.request_id) }
+    : view;
 };
 
 export const readEvents: Handler<'task.events'> = async (root, params, signal) => {

@@ -5,7 +5,9 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
 import { createNotices } from '../../bridge/notices.js';
+import { askTheOwner } from '../../bridge/owner-key.js';
 import { connectBridge } from '../../bridge/socket/client.js';
+import { hostedPaths } from '../../settings/private-paths.js';
 import { memoryLog } from '../support/memory-log.js';
 import { step } from '../support/model-endpoint.js';
 import { runServerFs } from '../support/start-server.js';
@@ -48,6 +50,8 @@ test('the owner is told, and only the owner can approve; an address that hangs h
   const { task_id, pending_request_id: request_id } = task;
   const line = `serverfs tasks approve ${task_id} --request ${request_id}`;
   expect(task.next_step).toContain(line);
+  expect(task.next_step).toContain('--state-dir');
+  expect(task.next_step).not.toContain(site.stateDir);
   const answer = { task_id, request_id, decision: 'approve_once' } as const;
   expect(await site.fail('respond_agent_approval', answer)).toMatchObject({
     code: 'OWNER_APPROVAL_REQUIRED',
@@ -82,6 +86,11 @@ test('the owner is told, and only the owner can approve; an address that hangs h
     },
   });
   expect(JSON.stringify(posts)).not.toMatch(/touch|Private|MODEL-SCRIPT/);
+});
+
+test('with the default state folder, the owner is asked to add no flag', () => {
+  const { stateDir } = hostedPaths({}, process.env);
+  expect(askTheOwner(stateDir, 'agt_1', 'req_1')).not.toContain('--state-dir');
 });
 
 test.each([
