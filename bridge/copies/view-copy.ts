@@ -14,10 +14,15 @@ export function viewCopy(services: CopyServices, task: TaskRow): Partial<TaskVie
   const copy = services.store.copies.get(task.copy_id);
   const isolation = isolationOf(services, task.copy_id, task.task_id);
   const isOpen = task.completed_at !== null && !isolation.applied && !isolation.discarded;
+  const notApplied = (): string => {
+    const keptMs = services.settings.limits.retention_seconds * 1000;
+    const until = new Date(Date.parse(task.completed_at ?? '') + keptMs).toISOString();
+    return `${NOT_APPLIED} After ${until} it may be deleted, applied or not.`;
+  };
   return {
     ...isolation,
     ...(copy.lacks !== null && task.task_id === copy.copy_id && { copy_lacks: copy.lacks }),
-    ...(isOpen && { next_step: task.profile === 'review' ? STILL_ON_DISK : NOT_APPLIED }),
+    ...(isOpen && { next_step: task.profile === 'review' ? STILL_ON_DISK : notApplied() }),
     ...(isolation.partly_applied && { next_step: PARTLY_APPLIED }),
   };
 }

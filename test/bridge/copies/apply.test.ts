@@ -18,7 +18,7 @@ test('apply merges with the workdir as it is then, stages nothing, and can be un
   expect(view).toMatchObject({
     isolated: true,
     applied: false,
-    next_step: expect.stringContaining('apply_agent_task'),
+    next_step: expect.stringMatching(/apply_agent_task.* After \d{4}-.* may be deleted/),
   });
   await expect(undo(id)).rejects.toMatchObject(refusal('AGENT_TASK_NOT_APPLIED'));
   shell(app, 'sed -i s/seven/SEVEN/ a.txt; echo mine > mine');
