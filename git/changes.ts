@@ -1,5 +1,6 @@
 import { records } from './process.js';
 import { emptyObject, type Session } from './session.js';
+import { SUBMODULE_MODE } from './status.js';
 
 /** One file of a diff. Names are as git prints them, and differ only in a rename. */
 export interface Change {
@@ -37,7 +38,7 @@ export async function readTracked(session: Session): Promise<Tracked> {
     const [mode, blob = ''] = record.split(' ', 2);
     const name = record.slice(record.indexOf('\t') + 1);
     if (!session.shows(name)) filteredBlobs.add(blob);
-    else if (mode === '160000') submodules.push(session.pathOf(name));
+    else if (mode === SUBMODULE_MODE) submodules.push(session.pathOf(name));
     else shownBlobs.push(blob);
   }
   for (const blob of shownBlobs) filteredBlobs.delete(blob);

@@ -5,7 +5,8 @@ import type { Folder } from '../settings/settings.js';
 import { type Change, parseChanges } from './changes.js';
 import { explain, refusal } from './errors.js';
 import { notePassedOver } from './passed-over.js';
-import { toBytes, toText } from './process.js';
+import { describeUnstagedRepositories, isPending, isTakenFromDisk } from './pending.js';
+import { records, toBytes, toText } from './process.js';
 import { selectFiles } from './select-files.js';
 import { emptyObject, type Session, someOf, withSession } from './session.js';
 import { changeName, readStatus, type StatusEntry } from './status.js';
@@ -25,7 +26,7 @@ interface Committed {
   readonly skipped_hooks?: string[];
 }
 
-/** Commits the named paths as they are in the work tree. The caller holds the writer lease. */
+/** Commits the named paths as the diff of the work tree shows them. The caller holds the writer lease. */
 export const commit = (
   folder: Folder,
   request: CommitRequest,
@@ -36,7 +37,6 @@ export const commit = (
   );
 
 const MAX_LISTED = 200;
-const STAGE = ['update-index', '--add', '--remove', '-z', '--stdin'];
 
 async function commitIn(session: Session, { paths, message }: CommitRequest): Promise<Committed> {
   const { git, notes } = session;
@@ -48,19 +48,18 @@ async function commitIn(session: Session, { paths, message }: CommitRequest): Pr
   const author = toText(await git.run(['var', 'GIT_AUTHOR_IDENT'])).replace(/>[^>]*$/, '>');
   const selected = await selectFiles(session, entries, paths);
 
-  // The commit is built in our copy of the index, so nothing else that is staged gets into it.
   const base = head.head ?? emptyObject(session, 'tree');
-  await git.run(['read-tree', base]);
-  await git.run(STAGE, { input: deletedFirst(selected, isGone) });
-  const tree = (await git.run(['write-tree', '--missing-ok'])).trim();
+  const tree = await writeTree(session, base, selected);
   const changes = parseChanges(await git.run(['diff-tree', '-r', '--raw', '-z', base, tree]));
   checkChanges(session, changes, selected, paths);
   const parent = head.head ? ['-p', head.head] : [];
   const input = toBytes(`${message}\n`);
   const id = (await git.run(['commit-tree', ...parent, tree], { input })).trim();
-  await publish(session, changes, { id, parent: head.head, message });
+  const changed = new Set(changes.map(({ name }) => name));
+  const committed = selected.filter(({ name }) => changed.has(name));
+  await publish(session, committed, { id, parent: head.head, message });
 
-  noteReplaced(session, changes, selected);
+  noteReplaced(session, committed);
   if (head.branch === null)
     notes.add('HEAD is detached, so this commit is on no branch. Tell the user.');
   if (changes.length > MAX_LISTED) notes.add(`\`files\` has ${MAX_LISTED} of ${changes.length}.`);
@@ -76,6 +75,42 @@ async function commitIn(session: Session, { paths, message }: CommitRequest): Pr
   };
 }
 
+/** The tree of `base` with only `selected` changed, built in our copy of the index. */
+async function writeTree(
+  session: Session,
+  base: string,
+  selected: readonly StatusEntry[],
+): Promise<string> {
+  const { git } = session;
+  // Staging comes first, since the index knows what the disk may not, such as a file's mode.
+  await stage(session, selected);
+  const names = new Set(selected.filter(isPending).map(({ name }) => name));
+  const staged = records(await git.run(['ls-files', '--stage', '-z'])).filter((record) =>
+    names.has(record.slice(record.indexOf('\t') + 1)),
+  );
+  const removed = [...names].map((name) => `0 ${base}\t${name}`);
+  const input = [...removed, ...staged].map((record) => `${record}\0`).join('');
+  await git.run(['read-tree', base]);
+  await git.run(['update-index', '-z', '--index-info'], { input });
+  return (await git.run(['write-tree', '--missing-ok'])).trim();
+}
+
+/** Deletions go first, so that a folder can take the place of a file, or the reverse. */
+async function stage(
+  { git }: Session,
+  entries: readonly StatusEntry[],
+  changesRepository = false,
+): Promise<void> {
+  const files = entries.filter(isTakenFromDisk);
+  const input = [...files.filter(isGone), ...files.filter((file) => !isGone(file))]
+    .map(({ name }) => `${name}\0`)
+    .join('');
+  await git.run(['update-index', '--add', '--remove', '-z', '--stdin'], {
+    input,
+    changesRepository,
+  });
+}
+
 function checkChanges(
   session: Session,
   changes: readonly Change[],
@@ -85,15 +120,17 @@ function checkChanges(
   const gone = new Set(selected.filter(isGone).map(({ name }) => name));
   const absent = changes.find(({ letter, name }) => letter === 'D' && !gone.has(name));
   if (absent) {
-    const detail = `does not have ${session.pathOf(absent.name)} checked out, so a commit would delete it.`;
+    const detail = `would lose ${session.pathOf(absent.name)} in this commit. If it is meant to go, as when a folder takes its place, name it too.`;
     throw refusal(session, 'GIT_FAILED', detail);
   }
   const changed = changes.map(({ name }) => session.pathOf(name));
   const idle = paths.filter((path) => !changed.some((one) => isWithin(one, path)));
+  const unstaged = describeUnstagedRepositories(session, selected);
   const reason = `Unchanged since HEAD, ignored by git, filtered, or another repository: ${someOf(idle.map((path) => path || '.'))}.`;
   if (changes.length === 0)
-    throw refusal(session, 'NOTHING_TO_COMMIT', `has nothing to commit. ${reason}`);
+    throw refusal(session, 'NOTHING_TO_COMMIT', `has nothing to commit. ${unstaged ?? reason}`);
   if (idle.length > 0) session.notes.add(`Some paths are not in the commit. ${reason}`);
+  if (unstaged) session.notes.add(unstaged);
 }
 
 /**
@@ -103,11 +140,10 @@ function checkChanges(
  */
 async function publish(
   session: Session,
-  changes: readonly Change[],
+  committed: readonly StatusEntry[],
   { id, parent, message }: { id: string; parent: string | null; message: string },
 ): Promise<void> {
-  const input = deletedFirst(changes, ({ letter }) => letter === 'D');
-  await session.git.run(STAGE, { input, changesRepository: true });
+  await stage(session, committed, true);
   const reflog = `commit: ${message.split('\n', 1)[0]?.slice(0, 200)}`;
   await session.git
     .run(['update-ref', '-m', reflog, 'HEAD', id, parent ?? ''], { changesRepository: true })
@@ -122,16 +158,9 @@ async function publish(
 }
 
 /** A version that was staged and then edited again is now in neither the index nor the commit. */
-function noteReplaced(
-  session: Session,
-  changes: readonly Change[],
-  selected: readonly StatusEntry[],
-): void {
-  const committed = new Set(changes.map(({ name }) => name));
-  const replaced = selected
-    .filter(
-      ({ name, staged, unstaged }) => committed.has(name) && /[AMT][^.]/.test(staged + unstaged),
-    )
+function noteReplaced(session: Session, committed: readonly StatusEntry[]): void {
+  const replaced = committed
+    .filter((entry) => isTakenFromDisk(entry) && /[AMT]/.test(entry.staged))
     .map(({ name, blob }) => `${session.pathOf(name)} (${blob})`);
   if (replaced.length === 0) return;
   session.notes.add(
@@ -140,12 +169,3 @@ function noteReplaced(
 }
 
 const isGone = ({ staged, unstaged }: StatusEntry): boolean => staged === 'D' || unstaged === 'D';
-
-/** Input for `STAGE`. In this order a folder can take the place of a file, or the reverse. */
-const deletedFirst = <File extends { readonly name: string }>(
-  files: readonly File[],
-  isDeleted: (file: File) => boolean,
-): string =>
-  [...files.filter(isDeleted), ...files.filter((file) => !isDeleted(file))]
-    .map(({ name }) => `${name}\0`)
-    .join('');

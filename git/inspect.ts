@@ -6,6 +6,7 @@ import type { Folder } from '../settings/settings.js';
 import { readTracked, type Tracked } from './changes.js';
 import { compare, PAGE_FILES } from './compare.js';
 import { type Commit, readCommit, readLog } from './log.js';
+import { describeUnstagedRepositories, prepareDiff } from './pending.js';
 import {
   emptyObject,
   findCommit,
@@ -18,7 +19,6 @@ import {
 import {
   changeName,
   type Head,
-  isNestedRepository,
   noteSkippedFilters,
   readStatus,
   type StatusEntry,
@@ -116,8 +116,10 @@ async function diff(session: Session, request: Inspection): Promise<View> {
     session,
     shown.map(({ name }) => name),
   );
-  await includeUntracked(session, shown.filter(isUntracked));
-  const result = await compare(session, tracked, ['--ignore-submodules=all', base], request);
+  const unstaged = describeUnstagedRepositories(session, shown);
+  if (unstaged) session.notes.add(unstaged);
+  await prepareDiff(session, shown);
+  const result = await compare(session, tracked, ['--ignore-submodules=dirty', base], request);
   const unlisted = inScope.filter(isUntracked).length - shown.filter(isUntracked).length;
   return { ...head, ...result, filtered: (result.filtered ?? 0) + unlisted || undefined };
 }
@@ -143,29 +145,19 @@ async function show(session: Session, request: Inspection): Promise<View> {
 
 const isUntracked = ({ kind }: StatusEntry): boolean => kind === 'untracked';
 
-/** Lists new files in our copy of the index. They have no times there, so git reads the real ones. */
-async function includeUntracked(session: Session, entries: readonly StatusEntry[]): Promise<void> {
-  const blob = emptyObject(session, 'blob');
-  const input = entries
-    .filter((entry) => !isNestedRepository(entry))
-    .map(({ name }) => `100644 ${blob}\t${name}\0`)
-    .join('');
-  if (input) await session.git.run(['update-index', '-z', '--index-info'], { input });
-}
-
 function noteOtherRepositories(
   session: Session,
   { submodules }: Tracked,
   entries: readonly StatusEntry[],
   path: string,
 ): void {
-  const others = [
+  const others = new Set([
     ...submodules.filter((submodule) => isWithin(submodule, path)),
-    ...entries.filter(isNestedRepository).map(({ name }) => session.pathOf(name)),
-  ];
-  if (others.length === 0) return;
+    ...entries.filter(({ isRepository }) => isRepository).map(({ name }) => session.pathOf(name)),
+  ]);
+  if (others.size === 0) return;
   session.notes.add(
-    `Submodules and inner repositories were not looked into: ${someOf(others)}. Pass one as \`path\`.`,
+    `Submodules and inner repositories were not looked into: ${someOf([...others])}. Pass one as \`path\`.`,
   );
 }
 

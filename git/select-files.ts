@@ -2,10 +2,11 @@ import { pathError } from '../files/errors.js';
 import { statEntry } from '../files/open.js';
 import { isWithin } from '../files/path.js';
 import { refusal } from './errors.js';
+import { isTakenFromDisk, preferDeletions } from './pending.js';
 import { type Session, someOf } from './session.js';
-import { isNestedRepository, needingFilterProgram, type StatusEntry } from './status.js';
+import { needingFilterProgram, type StatusEntry } from './status.js';
 
-/** The changed files at or below `paths` that may be committed. */
+/** The changes at or below `paths` that pass the filters. Refuses those that cannot be committed. */
 export async function selectFiles(
   session: Session,
   entries: readonly StatusEntry[],
@@ -37,15 +38,15 @@ export async function selectFiles(
   }
   const pathsOf = (some: readonly StatusEntry[]): string =>
     someOf(some.map(({ name }) => session.pathOf(name)));
-  const nested = pathsOf(shown.filter(isNestedRepository));
-  if (nested) notes.add(`Inner repositories were not committed: ${nested}.`);
   const conflicts = pathsOf(shown.filter(({ kind }) => kind === 'conflict'));
   if (conflicts) {
     const detail = `has conflicts that the person at the server must mark as resolved: ${conflicts}.`;
     throw refusal(session, 'GIT_OPERATION_IN_PROGRESS', detail);
   }
-  const files = shown.filter((entry) => !isNestedRepository(entry));
-  const kept = files.filter(({ unstaged }) => unstaged !== 'D').map(({ name }) => name);
+  const files = preferDeletions(session, shown);
+  const kept = files
+    .filter((entry) => isTakenFromDisk(entry) && entry.unstaged !== 'D')
+    .map(({ name }) => name);
   const converted = someOf(await needingFilterProgram(session, kept));
   if (converted) {
     const detail = `needs a filter program such as git-lfs, which is never run, for: ${converted}. Commit the other paths.`;

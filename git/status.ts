@@ -12,6 +12,8 @@ export interface StatusEntry {
   readonly unstaged: string;
   /** The id of the staged content. */
   readonly blob?: string;
+  /** On disk it is a repository of its own: a submodule, or one that git does not track. */
+  readonly isRepository: boolean;
 }
 
 export interface Head {
@@ -55,8 +57,6 @@ export async function readStatus(
   };
 }
 
-export const isNestedRepository = ({ name }: StatusEntry): boolean => name.endsWith('/');
-
 export const changeName = (letter: string): string | undefined => CHANGES[letter];
 
 /** Those of `names` that git would pass through a program such as git-lfs, by their paths. */
@@ -94,8 +94,10 @@ const STATUS = [
   '--branch',
   '--untracked-files=all',
   '--no-renames',
-  '--ignore-submodules=all',
+  '--ignore-submodules=dirty',
 ];
+
+export const SUBMODULE_MODE = '160000';
 
 const UNFINISHED = [
   ['rebase-merge', 'rebase'],
@@ -117,10 +119,15 @@ const CHANGES: Readonly<Record<string, string>> = {
 function parseEntry(line: string): StatusEntry {
   const fields = line.split(' ');
   const nameAfter = (count: number): string => fields.slice(count).join(' ');
-  if (fields[0] === '?')
-    return { name: nameAfter(1), kind: 'untracked', staged: '.', unstaged: '?' };
-  if (fields[0] === 'u')
-    return { name: nameAfter(10), kind: 'conflict', staged: '.', unstaged: 'U' };
+  if (fields[0] === '?') {
+    const isRepository = line.endsWith('/');
+    return { name: nameAfter(1), kind: 'untracked', staged: '.', unstaged: '?', isRepository };
+  }
+  if (fields[0] === 'u') {
+    const isRepository = fields[6] === SUBMODULE_MODE;
+    return { name: nameAfter(10), kind: 'conflict', staged: '.', unstaged: 'U', isRepository };
+  }
   const [staged = '.', unstaged = '.'] = fields[1] ?? '';
-  return { name: nameAfter(8), kind: 'tracked', staged, unstaged, blob: fields[7] };
+  const isRepository = fields[5] === SUBMODULE_MODE;
+  return { name: nameAfter(8), kind: 'tracked', staged, unstaged, blob: fields[7], isRepository };
 }

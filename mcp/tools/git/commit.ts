@@ -12,7 +12,7 @@ export const commitChangesTool = (settings: ServerSettings): Tool =>
     name: 'commit_changes',
     title: 'Commit changes',
     description:
-      "Commits exactly the named paths as they are on disk, as the user's git identity. Anything else that is staged stays staged. It runs no hook and does not push.",
+      "Commits exactly the named paths as the diff shows them, as the user's git identity. Anything else that is staged stays staged. It runs no hook and does not push.",
     hints: field.CREATES,
     input: z.object({
       workdir: field.workdir,

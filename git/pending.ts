@@ -1,0 +1,64 @@
+/**
+ * Which version of a changed path is the next to be committed. The diff of the work tree and the
+ * commit both go by this file, so that a commit holds what the diff showed.
+ */
+import { emptyObject, type Session, someOf } from './session.js';
+import type { StatusEntry } from './status.js';
+
+/** Otherwise the staged version counts, whatever is on disk. */
+export const isTakenFromDisk = ({ unstaged, isRepository }: StatusEntry): boolean =>
+  unstaged !== '.' && !isRepository;
+
+export const isPending = (entry: StatusEntry): boolean =>
+  entry.staged !== '.' || isTakenFromDisk(entry);
+
+/** Git lists a file twice after `git rm --cached`, unless it is ignored. The deletion counts. */
+export function preferDeletions(session: Session, entries: readonly StatusEntry[]): StatusEntry[] {
+  const deleted = new Set(entries.filter(({ staged }) => staged === 'D').map(({ name }) => name));
+  const isLeft = ({ kind, name }: StatusEntry): boolean =>
+    kind === 'untracked' && deleted.has(name);
+  const left = someOf(entries.filter(isLeft).map(({ name }) => session.pathOf(name)));
+  if (left) {
+    session.notes.add(
+      `These count as deleted, since that is staged, but are still on disk and not ignored, so the commit after the deletion can add them again: ${left}.`,
+    );
+  }
+  return entries.filter((entry) => !isLeft(entry));
+}
+
+/** Prepares our copy of the index, so that `git diff` shows the versions that would be committed. */
+export async function prepareDiff(
+  session: Session,
+  entries: readonly StatusEntry[],
+): Promise<void> {
+  const { git } = session;
+  const blob = emptyObject(session, 'blob');
+  // New files get no times in the index, so git reads the real ones. Mode 0 takes an entry out.
+  const input = preferDeletions(session, entries)
+    .filter((entry) => (entry.isRepository ? isOnlyIntended(entry) : entry.kind === 'untracked'))
+    .map(({ name, isRepository }) => `${isRepository ? 0 : 100644} ${blob}\t${name}\0`)
+    .join('');
+  if (input) await git.run(['update-index', '-z', '--index-info'], { input });
+  const asStaged = entries
+    .filter((entry) => entry.kind === 'tracked' && entry.isRepository && !isOnlyIntended(entry))
+    .map(({ name }) => `${name}\0`)
+    .join('');
+  if (asStaged) {
+    await git.run(['update-index', '--assume-unchanged', '-z', '--stdin'], { input: asStaged });
+  }
+}
+
+/** After `git add --intent-to-add`, the index has the name but no content. */
+const isOnlyIntended = ({ unstaged }: StatusEntry): boolean => unstaged === 'A';
+
+/** A sentence on the repositories among `entries` whose state on disk is passed over, if any. */
+export function describeUnstagedRepositories(
+  session: Session,
+  entries: readonly StatusEntry[],
+): string | undefined {
+  const paths = entries
+    .filter(({ isRepository, unstaged }) => isRepository && unstaged !== '.')
+    .map(({ name }) => session.pathOf(name));
+  if (paths.length === 0) return undefined;
+  return `A submodule or inner repository counts only as it is staged, and the person at the server has not staged what these have checked out: ${someOf(paths)}.`;
+}
