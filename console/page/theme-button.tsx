@@ -5,7 +5,8 @@ const system = matchMedia('(prefers-color-scheme: dark)');
 
 /** The theme is the system's until the button is pressed. The browser then keeps the choice. */
 export function ThemeButton(): VNode {
-  const [isSystemDark, setSystemDark] = useState(system.matches);
+  // Not read at each render: Chromium sends no event for a change that has been read already.
+  const [isSystemDark, setSystemDark] = useState(() => system.matches);
   const [choice, setChoice] = useState(() => localStorage.getItem('theme'));
   const isDark = choice === null ? isSystemDark : choice === 'dark';
 

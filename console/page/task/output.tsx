@@ -5,6 +5,8 @@ import { useReading } from '../bridge/use-reading.js';
 import { Failure, Hint, Quote, Section } from '../parts.js';
 import { type ResultText, readResult } from './read-result.js';
 
+const SHOWN_LINES = 30;
+
 /** What a command has printed: its end, or on request all of it. */
 export function Output({ task }: { task: TaskView }): VNode {
   const [isOpen, setOpen] = useState(false);
@@ -14,7 +16,8 @@ export function Output({ task }: { task: TaskView }): VNode {
     [isOpen, isRunning],
     isRunning ? 'always' : 'never',
   );
-  const text = value?.text ?? task.output ?? '';
+  const end = (task.output ?? '').split('\n').slice(-SHOWN_LINES).join('\n');
+  const text = value?.text ?? end;
 
   // New text would take the place of the old, and of a selection in it.
   const element = useRef<HTMLDivElement>(null);
@@ -25,7 +28,7 @@ export function Output({ task }: { task: TaskView }): VNode {
 
   return (
     <Section title="Output" class="said">
-      {task.output_truncated && (
+      {(task.output_truncated || end !== task.output) && (
         <>
           <p class="hint" role="status">
             {value ? 'This is all of it.' : 'This is only its end.'}
