@@ -12,8 +12,8 @@ test('what a task writes beside the workdir is named by diff and apply, and stop
     { app: { root: join(root, 'mono/pkgs/app') } },
     root,
   );
-  const { id } = await work('mkdir ../shared; mv util.js ../shared/; echo 1 > ../../lock');
-  const names = '"../shared", "../../lock"';
+  const { id } = await work('mkdir ../common; mv util.js ../common/; echo 1 > ../../lock');
+  const names = '"../common", "../../lock"';
   for (const reply of [await diff(id), await apply(id)]) {
     expect(reply).toMatchObject({ complete: false, not_covered: [expect.stringContaining(names)] });
   }
