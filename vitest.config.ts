@@ -12,6 +12,8 @@ export default defineConfig(({ mode }) => ({
     maxWorkers: Math.min(availableParallelism() + (mode === 'agents' ? 0 : 1), 8),
     // Tests wait for events. These limits only stop one that hangs.
     testTimeout: mode === 'agents' ? 300_000 : 90_000,
+    // OpenCode has hung once on an overloaded machine, for no cause that we could find.
+    retry: mode === 'agents' ? 1 : 0,
     hookTimeout: 90_000,
     expect: { requireAssertions: true },
   },
