@@ -1,5 +1,4 @@
 import { join } from 'node:path';
-import { originKey } from '../bridge/copies/applies.js';
 import { measureCopy } from '../bridge/copies/disk-use.js';
 import { makeCopy } from '../bridge/copies/make-copy.js';
 import { removeCopy } from '../bridge/copies/remove-copy.js';
@@ -46,10 +45,6 @@ export function bindCopyPorts(
   async function setUp(signal: AbortSignal): Promise<void> {
     const [file, ...args] = workspace.workdir.setUpCommand ?? [];
     if (file !== undefined) {
-      await snapshots.capture(workspace, originKey(id), 'before', signal, {
-        taskPath: row.relative_cwd,
-      });
-      signal.throwIfAborted();
       scope = createProcessScope(lease?.forGuard(row, timestamp()));
       const cwd = join(workspace.root, copy?.scope ?? '');
       await runSetUp(
@@ -57,12 +52,11 @@ export function bindCopyPorts(
         scope.spawn,
       );
       await measureCopy(services, id, signal);
+      await snapshots.capture(workspace, id, 'before', signal, { taskPath: row.relative_cwd });
     }
-    // Without this snapshot the task's work could never be applied, so it is no optional step here.
-    const coverage = await snapshots.capture(workspace, id, 'before', signal, {
-      taskPath: row.relative_cwd,
-    });
     signal.throwIfAborted();
+    // Without its first snapshot the task's work could never be applied, so here that is a must.
+    const coverage = snapshots.viewOf(id);
     if (!coverage || coverage.coverage === 'unavailable') {
       throw new ServerFsError(
         'COPY_FAILED',

@@ -2,7 +2,7 @@ import { constants, openSync, readdirSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { descriptorPath, O_PATH } from './descriptors.js';
 import { type DirectoryEntry, readEntries } from './directory-entries.js';
-import { Handle } from './handle.js';
+import { Handle, ReadableHandle } from './handle.js';
 import { type SystemPath, spellPath, toSystemPath } from './names.js';
 import { openBeneath } from './open-beneath.js';
 import { type Status, statusAt } from './statx.js';
@@ -34,6 +34,11 @@ export class DirectoryHandle extends Handle {
   /** As `openBeneath`, for a directory that this user may list. */
   openReadableBeneath(path: string): DirectoryHandle {
     return new DirectoryHandle(openBeneath(this.fd, path, 'listing'));
+  }
+
+  /** As `openBeneath`, for what a listing has just shown as a regular file. Check that it still is. */
+  openListedFile(name: string): ReadableHandle {
+    return new ReadableHandle(openBeneath(this.fd, name, 'reading'));
   }
 
   override openForReading(): DirectoryHandle {

@@ -54,17 +54,7 @@ export class Handle {
   }
 
   /** Check first that it is a regular file. */
-  readAll(likelySize?: number): Buffer {
-    if (likelySize !== undefined) {
-      // One read, which shows by the byte that it does not get that the file ends there.
-      const bytes = Buffer.allocUnsafe(likelySize + 1);
-      const fd = openSync(descriptorPath(this.fd), 'r');
-      try {
-        if (readSync(fd, bytes) === likelySize) return bytes.subarray(0, likelySize);
-      } finally {
-        closeSync(fd);
-      }
-    }
+  readAll(_likelySize?: number): Buffer {
     return readFileSync(descriptorPath(this.fd));
   }
 
@@ -76,6 +66,16 @@ export class Handle {
 
   close(): void {
     closeSync(this.fd);
+  }
+}
+
+/** A handle that was opened for reading at once, and so need not be opened again. */
+export class ReadableHandle extends Handle {
+  override readAll(likelySize = 0): Buffer {
+    // One read, which shows by the byte that it does not get that the file ends there.
+    const bytes = Buffer.allocUnsafe(likelySize + 1);
+    const hasThatSize = readSync(this.fd, bytes, 0, bytes.length, 0) === likelySize;
+    return hasThatSize ? bytes.subarray(0, likelySize) : super.readAll();
   }
 }
 

@@ -7,7 +7,7 @@ import { toCString, toSystemPath } from './names.js';
 /**
  * A descriptor for `path` below the directory `dirFd`. No symbolic link is followed: for a
  * `reference` a final one is opened itself, and any other fails with `ELOOP`. A `listing` opens only
- * a directory, for reading.
+ * a directory, for reading. `reading` opens anything, without waiting for a FIFO.
  */
 export function openBeneath(dirFd: number, path: string, use: Use = 'reference'): number {
   if (hasOpenat2) {
@@ -36,6 +36,7 @@ const RESOLVE_BENEATH = 8n;
 const FLAGS = {
   reference: O_PATH | O_CLOEXEC | constants.O_NOFOLLOW,
   listing: constants.O_DIRECTORY | O_CLOEXEC | constants.O_NOFOLLOW,
+  reading: constants.O_NONBLOCK | constants.O_NOCTTY | O_CLOEXEC | constants.O_NOFOLLOW,
 };
 type Use = keyof typeof FLAGS;
 
@@ -43,6 +44,7 @@ const RESOLVE = RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS | RESOLVE_NO_MAGICLINKS;
 const OPEN_HOW = {
   reference: BigUint64Array.of(BigInt(FLAGS.reference), 0n, RESOLVE),
   listing: BigUint64Array.of(BigInt(FLAGS.listing), 0n, RESOLVE),
+  reading: BigUint64Array.of(BigInt(FLAGS.reading), 0n, RESOLVE),
 };
 
 let hasOpenat2 = true;

@@ -28,7 +28,7 @@ export const copy: Row = async (stage) => {
     )();
   }
 
-  const rounds = { warmUps: 0, rounds: 3 };
+  const rounds = { warmUps: 0, rounds: 7 };
   const firsts = await alternate(rounds, first, worktree);
   const laters = await alternate(rounds, () => timeCopy(server), worktree);
   return [

@@ -4,11 +4,13 @@ import {
   mkdirSync,
   realpathSync,
   rmdirSync,
+  statSync,
   symlinkSync,
   writeFileSync,
 } from 'node:fs';
 import { copyFile } from 'node:fs/promises';
 import { isAbsolute, join, relative, resolve } from 'node:path';
+import { forEachEntry } from '../../files/entries.js';
 import { IgnoreRules } from '../../files/ignore/rules.js';
 import { Pacer } from '../../files/pacer.js';
 import { isWithin, joinPath } from '../../files/path.js';
@@ -18,13 +20,13 @@ import type { Handle, ModeAndSize } from '../../linux/handle.js';
 import type { Folder } from '../../settings/settings.js';
 import { namesIn, readContent, unlessUnreadable } from '../snapshots/read-workdir.js';
 import type { Store } from '../snapshots/store.js';
-import { type Covered, kindOf, permissionsOf, type Tree } from '../snapshots/tree.js';
+import { kindOf, permissionsOf } from '../snapshots/tree.js';
 import { isReserved, mayCopy, type PathTest } from '../snapshots/visibility.js';
 import type { IncludeList } from './include-list.js';
 
 export interface CopyOrder {
   readonly from: Folder;
-  /** An empty folder that stands for the root of `from`. */
+  /** An empty folder that stands for the root of `from`, made with every permission. */
   readonly to: string;
   readonly scope: string;
   readonly taskPath: string;
@@ -45,12 +47,12 @@ interface Place {
 }
 
 /**
- * Copies what git does not ignore. It notes each file as a snapshot would, so that the copy's first
- * snapshot need not read any again.
+ * Copies what git does not ignore. It puts each file in the snapshot store too, so that the copy's
+ * first snapshot need not read any again.
  */
 export class FileCopier {
-  /** By hash. */
-  readonly trees = new Map<string, Tree>();
+  /** The hash of each path whose content is in the store. */
+  readonly stored = new Map<string, string>();
   /** The ignored or unreadable paths that were not copied. */
   readonly lacking: string[] = [];
   /** The folders that have a `.git`. */
@@ -60,15 +62,17 @@ export class FileCopier {
   readonly #order: CopyOrder;
   readonly #pacer: Pacer;
   readonly #mayStore: PathTest;
+  /** The permissions that the umask leaves to a new file. */
+  readonly #granted: number;
 
   constructor(order: CopyOrder) {
     this.#order = order;
     this.#pacer = new Pacer(order.signal);
     this.#mayStore = mayCopy(order.from);
+    this.#granted = statSync(order.to).mode & 0o777;
   }
 
-  /** Gives the hash of the root's tree. */
-  run(): Promise<string> {
+  run(): Promise<void> {
     const { from, to } = this.#order;
     const rules = IgnoreRules.at(from.root, { evenWithoutRepository: true }).admitted();
     const handles = { from: DirectoryHandle.open(from.root), to: DirectoryHandle.open(to) };
@@ -76,25 +80,27 @@ export class FileCopier {
   }
 
   /** Closes both handles. */
-  async #folder(place: Place, names?: readonly string[]): Promise<string> {
+  async #folder(place: Place, names?: readonly string[]): Promise<void> {
     try {
-      const entries: Covered[] = [];
+      const files = new Set<string>();
+      await forEachEntry(
+        place.from,
+        this.#pacer,
+        ({ name, type }) => void (type === 'file' && files.add(name)),
+      );
       for (const name of names ?? namesIn(place.from)) {
         if (this.#pacer.due) await this.#pacer.rest();
-        const found = this.#entry(place, name);
-        const entry = found instanceof Promise ? await found : found;
-        if (entry) entries.push(entry);
+        const copying = this.#entry(place, name, files.has(name));
+        if (copying) await copying;
       }
-      const hash = this.#order.store.objects.putJson({ entries });
-      this.trees.set(hash, { entries });
-      return hash;
     } finally {
       place.from.close();
       place.to.close();
     }
   }
 
-  #entry(place: Place, name: string): Covered | undefined | Promise<Covered | undefined> {
+  /** Only a folder or a large file costs a promise. */
+  #entry(place: Place, name: string, isFile: boolean): Promise<void> | undefined {
     const { from, scope } = this.#order;
     const path = joinPath(place.path, name);
     // Above the copied folder, only the way to it and the ignore rules that reach it are wanted.
@@ -103,7 +109,9 @@ export class FileCopier {
     const isStored = this.#mayStore(path);
     if (!isStored && isReserved(from, path)) return undefined;
 
-    const entry = unlessUnreadable(() => place.from.openBeneath(name));
+    const entry = unlessUnreadable(() =>
+      isFile ? place.from.openListedFile(name) : place.from.openBeneath(name),
+    );
     try {
       return this.#openEntry(place, name, entry, isStored);
     } finally {
@@ -117,7 +125,7 @@ export class FileCopier {
     name: string,
     entry: Handle | undefined,
     isStored: boolean,
-  ): Covered | undefined | Promise<Covered | undefined> {
+  ): Promise<void> | undefined {
     const status = entry?.modeAndSize();
     const kind = status && kindOf(status);
     const role = kind && this.#roleOf(place, name, kind === 'directory');
@@ -149,7 +157,7 @@ export class FileCopier {
     name: string,
     status: ModeAndSize,
     kind: Place['kind'],
-  ): Promise<Covered | undefined> {
+  ): Promise<void> {
     const path = joinPath(parent.path, name);
     const from = unlessUnreadable(() => parent.from.openReadableSubdirectory(name));
     if (!from) return void this.lacking.push(path);
@@ -165,19 +173,17 @@ export class FileCopier {
       from.close();
       throw error;
     }
-    const hash = await this.#folder(place, names);
-    if (kind === 'searched' && removeIfEmpty(parent.to, name)) return undefined;
+    await this.#folder(place, names);
+    if (kind === 'searched' && removeIfEmpty(parent.to, name)) return;
     chmodSync(parent.to.pathOf(name), permissionsOf(status));
-    if (kind !== 'plain' || !this.#mayStore(path)) return undefined;
-    return { name, status: parent.to.statusOf(name), settled: false, kind: 'directory', hash };
   }
 
   #file(
     { from, to, path }: Place,
     name: string,
     { entry, kind, status }: { entry: Handle; kind: 'file' | 'link'; status: ModeAndSize },
-    isNoted: boolean,
-  ): Covered | undefined | Promise<undefined> {
+    isStored: boolean,
+  ): Promise<void> | undefined {
     const { store, spend } = this.#order;
     const { maxFileBytes } = store.limits;
     const lack = (): undefined => void this.lacking.push(joinPath(path, name));
@@ -194,13 +200,9 @@ export class FileCopier {
     const [target, mode] = [to.pathOf(name), permissionsOf(status)];
     if (kind === 'link') symlinkSync(bytes, target);
     else writeFileSync(target, bytes, { flag: 'wx', mode });
-    let copied = to.statusOf(name);
-    if (copied.mode !== status.mode) {
-      chmodSync(target, mode);
-      copied = to.statusOf(name);
-    }
-    if (!isNoted) return undefined;
-    return { name, status: copied, settled: true, kind, hash: store.objects.putInBatch(bytes) };
+    if (kind === 'file' && mode & ~this.#granted) chmodSync(target, mode);
+    if (isStored) this.stored.set(joinPath(path, name), store.objects.putInBatch(bytes));
+    return undefined;
   }
 }
 

@@ -4,11 +4,12 @@ import type { FilterRules } from '../../contract/filters.js';
 import { copyDir } from '../../leases/copy-workspace.js';
 import { isInside } from '../../leases/is-inside.js';
 import type { Workspace } from '../../leases/workspace.js';
-import { readFileClock } from '../../linux/file-clock.js';
 import type { NewCopy } from '../../persistence/copies.js';
 import { nameSome } from '../snapshots/reply.js';
+import { captureBefore } from '../snapshots/task-snapshots.js';
 import { mayShow } from '../snapshots/visibility.js';
 import { addWarning } from '../tasks/warnings.js';
+import { originKey } from './applies.js';
 import { FileCopier } from './copy-files.js';
 import { copyRepository, skipAllBut } from './copy-repository.js';
 import { assertRoom } from './disk-use.js';
@@ -29,12 +30,31 @@ export interface CopyRequest {
 const CHECK_EVERY_BYTES = 2 ** 24;
 const BLOCK_BYTES = 4096;
 
-/** Fills a new copy with the workdir's files as they are now, and gives it its own repositories. */
-export async function makeCopy(
+/**
+ * Fills a new copy with the workdir's files as they are now, gives it its own repositories, and
+ * takes a snapshot. With no set-up command to follow, that is the first snapshot of its task.
+ */
+export function makeCopy(
+  services: CopyServices,
+  request: CopyRequest,
+  signal: AbortSignal,
+): Promise<void> {
+  const { store } = services.snapshots;
+  const { copy, workspace, taskPath } = request;
+  return store.use(async () => {
+    store.prepare();
+    const stored = await fillCopy(services, request, signal);
+    const key = workspace.workdir.setUpCommand ? originKey(copy.copy_id) : copy.copy_id;
+    await captureBefore(store, workspace, key, signal, { taskPath, stored });
+  });
+}
+
+/** Gives the hashes of the files that it has put in the snapshot store. */
+async function fillCopy(
   services: CopyServices,
   { copy, workspace, taskPath, filters }: CopyRequest,
   signal: AbortSignal,
-): Promise<void> {
+): Promise<ReadonlyMap<string, string>> {
   const { store, snapshots, settings } = services;
   const { copy_id: id, scope } = copy;
   const { workdir, root } = workspace;
@@ -45,29 +65,21 @@ export async function makeCopy(
     store.copies.update(id, { sizeBytes: stored });
   }
 
-  mkdirSync(root, { recursive: true, mode: 0o700 });
-  const copier = await snapshots.store.use(async () => {
-    snapshots.store.prepare();
-    const files = new FileCopier({
-      from: workdir,
-      to: root,
-      scope,
-      taskPath,
-      signal,
-      included: readIncludeList(join(workdir.root, scope)),
-      store: snapshots.store,
-      spend(bytes) {
-        unstored += Math.ceil(bytes / BLOCK_BYTES) * BLOCK_BYTES;
-        if (unstored >= CHECK_EVERY_BYTES) storeSize();
-      },
-    });
-    const tree = await files.run();
-    snapshots.store.objects.endBatch();
-    // Once the clock has moved on, any write to a file is sure to change its status.
-    const startedAt = await readFileClock(copyDir(settings.stateDir, id));
-    snapshots.store.adoptBaseline(workspace, { snapshot: { tree, startedAt }, trees: files.trees });
-    return files;
+  mkdirSync(root, { recursive: true });
+  const copier = new FileCopier({
+    from: workdir,
+    to: root,
+    scope,
+    taskPath,
+    signal,
+    included: readIncludeList(join(workdir.root, scope)),
+    store: snapshots.store,
+    spend(bytes) {
+      unstored += Math.ceil(bytes / BLOCK_BYTES) * BLOCK_BYTES;
+      if (unstored >= CHECK_EVERY_BYTES) storeSize();
+    },
   });
+  await copier.run();
   storeSize();
 
   const lacking = copier.lacking;
@@ -86,6 +98,7 @@ export async function makeCopy(
     const message = `The copy has a Python environment (${nameSome(copier.pythonEnvironments, isShown)}), whose scripts and editable installs still lead to the original. Tests run through it may test the original's code. A set-up command that makes a new one avoids this.`;
     addWarning(store, id, { code: 'copied_environment', message });
   }
+  return copier.stored;
 }
 
 /** For a workdir that is only `part` of a repository. */

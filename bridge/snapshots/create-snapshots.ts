@@ -44,7 +44,7 @@ export function createSnapshots(options: SnapshotsOptions): Snapshots {
       await store
         .use(() =>
           moment === 'before'
-            ? captureBefore(store, folder, taskId, signal, taskPath)
+            ? captureBefore(store, folder, taskId, signal, { taskPath })
             : captureAfter(store, folder, taskId, signal, recovery),
         )
         .catch(warnOf('snapshot_not_recorded'));

@@ -21,7 +21,7 @@ export function readContent(
     }
     const status = handle.modeAndSize();
     const isReadable = kindOf(status) === 'file' && status.size <= maxBytes;
-    return isReadable ? handle.readAll(status.size) : undefined;
+    return isReadable ? handle.readAll() : undefined;
   } finally {
     handle.close();
   }

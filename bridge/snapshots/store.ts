@@ -4,7 +4,7 @@ import type { Log } from '../../contract/log.js';
 import { ensurePrivateDir } from '../../linux/private-dir.js';
 
 import { type Baseline, Baselines } from './baselines.js';
-import { takeSnapshot } from './capture/take-snapshot.js';
+import { type SnapshotOptions, takeSnapshot } from './capture/take-snapshot.js';
 import type { SnapshotPair } from './compare.js';
 import { ABORTED, causeOf, DamagedStore, SnapshotRefused, storeFailure } from './failures.js';
 import type { SnapshotLimits } from './limits.js';
@@ -18,6 +18,10 @@ import type { Tree } from './tree.js';
 
 /** A format that a later version could misread gets a new folder. New fields do not. */
 const FORMAT = 'v1';
+
+export interface TakeOptions extends Partial<Pick<SnapshotOptions, 'taskPath' | 'stored'>> {
+  readonly first?: Snapshot;
+}
 
 /** The snapshots in one state folder, which one process owns. It touches no disk until used. */
 export class Store {
@@ -48,7 +52,7 @@ export class Store {
   async take(
     folder: TaskFolder,
     signal: AbortSignal,
-    { first, taskPath }: { first?: Snapshot; taskPath?: string } = {},
+    { first, taskPath, stored }: TakeOptions = {},
   ): Promise<SnapshotAttempt> {
     const { objects, limits } = this;
     const baselines = this.#baselines;
@@ -56,7 +60,9 @@ export class Store {
       if (folder.isAtRoot?.() === false)
         throw new SnapshotRefused('the workdir was moved or replaced');
       this.prepare();
-      const baseline = first ? baselines.from(folder.root, first) : baselines.get(folder);
+      // A folder that has just been made has no earlier snapshot to look for.
+      const latest = (): Baseline | undefined => (stored ? undefined : baselines.get(folder));
+      const baseline = first ? baselines.from(folder.root, first) : latest();
       const epoch = baselines.epochOf(folder);
       const isSecond = first !== undefined;
       const taken = await takeSnapshot(folder, {
@@ -66,6 +72,7 @@ export class Store {
         baseline,
         isSecond,
         taskPath,
+        stored,
         signal,
       });
       baselines.set(folder.root, taken);
@@ -83,12 +90,6 @@ export class Store {
     for (const dir of [dirname(this.objects.dir), this.objects.dir, this.records.dir]) {
       ensurePrivateDir(dir, 'STATE_UNUSABLE');
     }
-  }
-
-  /** Lets the next snapshot of `folder` skip the files that its maker has put in the store. */
-  adoptBaseline(folder: TaskFolder, { snapshot, trees }: Baseline): void {
-    const epoch = this.#baselines.epochOf(folder);
-    this.#baselines.set(folder.root, { snapshot: { ...snapshot, epoch }, trees });
   }
 
   /** Frees the memory that speeds up the next snapshot of a folder. */

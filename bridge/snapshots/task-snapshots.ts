@@ -5,16 +5,16 @@ import type { SnapshotPair } from './compare.js';
 import { coverageAtEnd, coverageAtStart, noCoverage } from './coverage.js';
 import { causeOf, unavailable } from './failures.js';
 import { isSnapshot, type Snapshot, type TaskRecord } from './records.js';
-import type { Store } from './store.js';
+import type { Store, TakeOptions } from './store.js';
 
 export async function captureBefore(
   store: Store,
   folder: Folder,
   taskId: string,
   signal: AbortSignal,
-  taskPath: string | undefined,
+  hints: TakeOptions,
 ): Promise<void> {
-  const before = await store.take(folder, signal, { taskPath });
+  const before = await store.take(folder, signal, hints);
   const coverage = coverageAtStart(before, store.limits);
   store.records.set(taskId, { root: folder.root, before, coverage });
 }

@@ -29,6 +29,8 @@ export interface SnapshotOptions {
   /** Whether the baseline is the first snapshot of a task, with which this one is to be compared. */
   readonly isSecond: boolean;
   readonly taskPath: string | undefined;
+  /** For a folder that the caller has just written: the hashes that it has put in the store, by path. */
+  readonly stored?: ReadonlyMap<string, string> | undefined;
   readonly signal: AbortSignal;
 }
 
@@ -133,8 +135,10 @@ class Saver {
   }
 
   #saveFile(parent: Draft, entry: Unsaved): TreeEntry {
-    const { objects, limits } = this.#options;
+    const { objects, limits, stored } = this.#options;
     const path = joinPath(parent.path, entry.name);
+    const hash = stored?.get(path);
+    if (hash) return { ...entry, hash };
     const bytes = unlessUnreadable(() =>
       readContent(this.#root, path, entry.kind, limits.maxFileBytes),
     );

@@ -11,7 +11,7 @@ test('the copy is the folder as it is now, with its history, and leaves the work
   const { app, begin, isFree } = openCopies({ 'a.txt': 'a\n', 'b.txt': 'b\n', 'gone.txt': 'x\n' });
   commitAll(app);
   shell(app, 'echo staged >> a.txt; git add a.txt; echo more >> b.txt; rm gone.txt');
-  shell(app, 'echo new > new.sh; chmod 750 new.sh; ln -s a.txt link; mkdir empty');
+  shell(app, 'echo new > new.sh; chmod 777 new.sh; chmod 640 b.txt; ln -s a.txt link; mkdir empty');
   const { cwd } = await begin();
 
   expect(isFree('app')).toBe(true);
