@@ -32,6 +32,8 @@ export class Objects {
   readonly packs: Packs;
   readonly #batch = new Map<string, Buffer>();
   #batchBytes = 0;
+  /** Holds the batch's contents. Using it again for each batch keeps the memory from growing. */
+  #room: Buffer | undefined;
 
   constructor(dir: string) {
     this.dir = dir;
@@ -50,9 +52,11 @@ export class Objects {
     if (bytes.length > MAX_PACKED_BYTES) return this.put(bytes);
     const hash = hashOf(bytes);
     if (this.#batch.has(hash) || this.packs.pathOf(hash)) return hash;
-    if (this.#batchBytes >= PACK_BYTES) this.endBatch();
-    this.#batch.set(hash, bytes);
-    this.#batchBytes += bytes.length;
+    if (this.#batchBytes + bytes.length > PACK_BYTES) this.endBatch();
+    this.#room ??= Buffer.allocUnsafe(PACK_BYTES);
+    const start = this.#batchBytes;
+    this.#batchBytes += bytes.copy(this.#room, start);
+    this.#batch.set(hash, this.#room.subarray(start, this.#batchBytes));
     return hash;
   }
 

@@ -10,6 +10,7 @@ import {
   readSync,
   rmSync,
   writeFileSync,
+  writevSync,
 } from 'node:fs';
 import { join } from 'node:path';
 import { systemCodeOf } from '../../contract/errors.js';
@@ -55,7 +56,7 @@ export class Packs {
     // Where two packs have a content, the newer one counts, since the older may be damaged.
     const path = join(this.dir, `${Date.now()}-${randomUUID()}`);
     mkdirSync(this.dir, { recursive: true, mode: 0o700 });
-    writeFileSync(path, Buffer.concat([head, ...contents.values()]), { mode: 0o600 });
+    writeAll(path, [head, ...contents.values()]);
     let offset = head.length;
     for (const [hash, { length }] of contents) {
       places.set(hash, { path, offset, length });
@@ -121,6 +122,18 @@ function readPlaces(path: string): [string, Place][] {
     return offset === size ? places : [];
   };
   return withOpen(path, read) ?? [];
+}
+
+function writeAll(path: string, parts: readonly Buffer[]): void {
+  const fd = openSync(path, 'wx', 0o600);
+  try {
+    const written = writevSync(fd, parts);
+    const length = parts.reduce((sum, part) => sum + part.length, 0);
+    // A full disk cuts the first write short, and only the next one fails.
+    if (written < length) writeFileSync(fd, Buffer.concat(parts).subarray(written));
+  } finally {
+    closeSync(fd);
+  }
 }
 
 function withOpen<T>(path: string, read: (fd: number) => T): T | undefined {
