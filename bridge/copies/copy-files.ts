@@ -83,11 +83,9 @@ export class FileCopier {
   async #folder(place: Place, names?: readonly string[]): Promise<void> {
     try {
       const files = new Set<string>();
-      await forEachEntry(
-        place.from,
-        this.#pacer,
-        ({ name, type }) => void (type === 'file' && files.add(name)),
-      );
+      await forEachEntry(place.from, this.#pacer, ({ name, type }) => {
+        if (type === 'file') files.add(name);
+      });
       for (const name of names ?? namesIn(place.from)) {
         if (this.#pacer.due) await this.#pacer.rest();
         const copying = this.#entry(place, name, files.has(name));

@@ -27,6 +27,7 @@ async function isInViewport(page: Page, selector: string) {
 
 const smallestLabel = (page: Page) =>
   page.evaluate<number>(`Math.min(...[...document.querySelectorAll('.chart text')]
+    .filter((text) => getComputedStyle(text).display !== 'none')
     .map((text) => parseFloat(getComputedStyle(text).fontSize) * text.getScreenCTM().d))`);
 
 test.each([390, 768, 1024, 1280])(
@@ -64,6 +65,7 @@ test.each([390, 768, 1024, 1280])(
     await button(page, 'Whole chart').click();
     await page.locator('.minimap').waitFor({ state: 'detached' });
     await expect.poll(() => isInViewport(page, '.chart')).toBe(true);
+    if (width === 1280) expect(await smallestLabel(page)).toBeGreaterThanOrEqual(10);
     await expectUsable(page, 'whole-chart');
   },
 );

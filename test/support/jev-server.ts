@@ -90,8 +90,6 @@ export async function startJevServer(behaviour = choosing()) {
   return jev;
 }
 
-export type JevServer = Awaited<ReturnType<typeof startJevServer>>;
-
 interface Answer {
   type: string;
   noul?: unknown;

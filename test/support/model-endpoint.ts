@@ -27,8 +27,6 @@ export interface ModelRequest {
   readonly body: string;
 }
 
-export type ModelEndpoint = Awaited<ReturnType<typeof startModelEndpoint>>;
-
 const DIALECTS: Record<string, Dialect> = { '/v1/responses': responses, '/v1/messages': messages };
 
 /** A model on loopback that replies as the `script()` in its prompt says. */

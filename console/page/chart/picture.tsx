@@ -4,6 +4,7 @@ import type { Box, Drawing, DrawnEdge, DrawnState, Line } from '../../charts/dra
 import { contains } from '../../charts/nesting.js';
 import type { PathMarks } from './path-marks.js';
 import { headOf, routeOf } from './route.js';
+import { READABLE } from './use-viewport.js';
 
 interface Props {
   readonly drawing: Drawing;
@@ -11,11 +12,12 @@ interface Props {
   readonly scale: number;
 }
 
-/** A chart as SVG, with a path marked on it. */
+/** A chart as SVG, with a path marked on it. If it is too small to read, it shows only large names. */
 export function Picture({ drawing, marks, scale }: Props): VNode {
   const { name, width, height, states, edges } = drawing;
   const picture = useRef<SVGSVGElement>(null);
-  useLayoutEffect(() => narrowWideLines(picture.current), [drawing]);
+  const isOutline = scale < READABLE;
+  useLayoutEffect(() => narrowWideLines(picture.current), [drawing, isOutline]);
 
   const last = marks.states.at(-1);
   const markOfState = ({ id }: DrawnState): string => {
@@ -35,7 +37,8 @@ export function Picture({ drawing, marks, scale }: Props): VNode {
   return (
     <svg
       ref={picture}
-      class={last === undefined ? 'chart' : 'chart has-marks'}
+      key={isOutline}
+      class={`chart ${last === undefined ? '' : 'has-marks'} ${isOutline ? 'outline' : ''}`}
       viewBox={`0 0 ${width} ${height}`}
       width={width * scale}
       height={height * scale}

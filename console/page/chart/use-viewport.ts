@@ -16,7 +16,7 @@ export interface Viewport {
 }
 
 /** At this scale the smallest labels are 10 px high. */
-const READABLE = 0.91;
+export const READABLE = 0.91;
 /** Where there is room, a chart is drawn this much larger than it was laid out. */
 const ROOMY = 1.2;
 const LARGEST = 3;
