@@ -1,4 +1,5 @@
 import { messageOf } from '../contract/errors.js';
+import { removeLocksExcept } from '../leases/copy-workspace.js';
 import type { Root } from './root.js';
 
 type Discard = (copyId: string) => Promise<unknown>;
@@ -14,6 +15,8 @@ export function createCopyTidier(
   root: Root,
   discard: Discard,
 ): (expired: readonly string[]) => void {
+  const onDisk = root.store.copies.onDisk().map(({ copy_id }) => copy_id);
+  removeLocksExcept(root.settings.stateDir, onDisk);
   const triedAt = new Map<string, number>();
 
   async function remove(id: string): Promise<void> {

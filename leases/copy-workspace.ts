@@ -1,5 +1,13 @@
-import { closeSync, constants, openSync, readFileSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
+import {
+  closeSync,
+  constants,
+  existsSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+} from 'node:fs';
+import { basename, join } from 'node:path';
 import { ServerFsError } from '../contract/errors.js';
 import { tryLock } from '../linux/flock.js';
 import { ensurePrivateDir } from '../linux/private-dir.js';
@@ -74,6 +82,15 @@ export function isCopyMarked(stateDir: string, id: string): boolean {
 export function removeCopyLock(stateDir: string, id: string): void {
   const marker = markerOf(stateDir, id);
   for (const path of [marker, `${marker}.tmp`, lockOf(stateDir, id)]) rmSync(path, { force: true });
+}
+
+/** A lock is made just before its copy is stored, so a Bridge that is killed can leave one alone. */
+export function removeLocksExcept(stateDir: string, ids: readonly string[]): void {
+  const names = existsSync(copiesDir(stateDir)) ? readdirSync(copiesDir(stateDir)) : [];
+  for (const name of names.filter((each) => each.endsWith('.lock'))) {
+    const id = basename(name, '.lock');
+    if (!ids.includes(id)) removeCopyLock(stateDir, id);
+  }
 }
 
 const lockOf = (stateDir: string, id: string): string => `${copyDir(stateDir, id)}.lock`;

@@ -1,4 +1,5 @@
 import { expect, test, vi } from 'vitest';
+import { leaseCopy } from '../../../leases/copy-workspace.js';
 import { commitAll, describeTree, openCopies, refusal } from './fixture.js';
 
 test('discard frees the copy, and its work can still be read, and applied by force', async () => {
@@ -95,4 +96,13 @@ test('a removal that was cut short is finished by the next Bridge', async () => 
   const next = openCopies({}, {}, root);
   await vi.waitUntil(() => next.store.copies.get(id).state === 'gone', { timeout: 30_000 });
   expect(onDisk()).toEqual([]);
+});
+
+test('the next Bridge removes the lock of a copy that was never stored, and no other', async () => {
+  const { root, work, settings, bridge, onDisk } = openCopies({ a: '' });
+  const { id } = await work('true');
+  leaseCopy(settings.stateDir, 'agt_unstored').release();
+  await bridge.stop();
+  openCopies({}, {}, root);
+  expect(onDisk()).toEqual([id, `${id}.lock`]);
 });
