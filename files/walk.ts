@@ -13,7 +13,7 @@ export interface Walker {
   /** Whether to enter a directory, or to `collect` anything else. */
   select(path: string, entry: DirectoryEntry): boolean;
   /** Called in path order. */
-  collect(path: string, directory: string): Next | Promise<Next>;
+  collect(path: string, directory: string, name: string): Next | Promise<Next>;
   onUnreadable?(directory: string): void;
 }
 
@@ -52,7 +52,8 @@ export async function walk(
       let ahead = entries && handle.nextEntries();
       walker.enter?.(directory, ahead ? undefined : (entries ?? []));
       for (; entries && !report.capped; entries = ahead, ahead &&= handle.nextEntries()) {
-        for (const entry of entries) {
+        // In an async function, `for … of` would make an object for each entry.
+        for (let at = 0, entry = entries[0]; entry; entry = entries[++at]) {
           report.capped = ++seen > walker.maxEntries || names.length >= MAX_NAMES_PER_DIRECTORY;
           if (report.capped) break;
           if (seen % 8 === 0 && pacer.due) await pacer.rest();
@@ -64,7 +65,7 @@ export async function walk(
     } finally {
       handle.close();
     }
-    const isSimple = names.length <= SMALL_DIRECTORY && !/[\uD800-\uDFFF]/.test(names.join());
+    const isSimple = names.length <= SMALL_DIRECTORY && !names.some(hasSurrogate);
     return isSimple ? names.sort() : sortInSteps(names, pacer);
   }
 
@@ -83,15 +84,14 @@ export async function walk(
 
   async function descend(directory: string, names: string[]): Promise<Next> {
     const prefix = directory && `${directory}/`;
-    let count = 0;
-    for (const name of names) {
+    for (let at = 0, name = names[0]; name; name = names[++at]) {
       const isDirectory = name.endsWith('/');
-      if ((isDirectory || ++count % 64 === 0) && pacer.due) await pacer.rest();
+      if ((isDirectory || at % 64 === 63) && pacer.due) await pacer.rest();
       if (isDirectory && report.capped) continue;
       const path = prefix + (isDirectory ? name.slice(0, -1) : name);
       const next = isDirectory
         ? descend(path, await selectBelow(path))
-        : walker.collect(path, directory);
+        : walker.collect(path, directory, name);
       if (next && (await next)) return 'stop';
     }
     return undefined;
@@ -107,6 +107,10 @@ export async function walk(
     root.close();
   }
 }
+
+/** `sort` would put such a name out of the order of its bytes. */
+const hasSurrogate = (name: string): boolean => SURROGATE.test(name);
+const SURROGATE = /[\uD800-\uDFFF]/;
 
 function openForListing(folder: Folder, path: string): DirectoryHandle {
   const { handle } = openDirectory(folder, path);

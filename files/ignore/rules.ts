@@ -116,18 +116,21 @@ export class IgnoreRules {
   }
 
   #below(name: ByteString): State {
-    const { path, pathInRepository, levels, overrides } = this.#state;
+    const { options, path, repository, pathInRepository, levels, overrides, lacksFile } =
+      this.#state;
     const descend = <L extends Level>(level: L): L => ({
       ...level,
       parent: `${level.parent}${name}/`,
     });
     return {
-      ...this.#state,
+      options,
       path: `${path}${name}/`,
+      repository,
       pathInRepository: `${pathInRepository}${name}/`,
       levels: levels.map(descend),
       overrides: overrides.map(descend),
       isExcluded: verdictOf(overrides, name, true) !== false && this.#excludes(name, true),
+      lacksFile,
     };
   }
 
@@ -162,7 +165,7 @@ export class IgnoreRules {
       const overrides = [{ ...level, rank }, ...state.overrides].sort((a, b) => a.rank - b.rank);
       state = { ...state, overrides };
     }
-    return new IgnoreRules({ ...state, lacksFile });
+    return new IgnoreRules(lacksFile ? { ...state, lacksFile } : state);
   }
 }
 

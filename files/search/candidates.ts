@@ -1,15 +1,12 @@
 import { accessSync, constants } from 'node:fs';
-import type { DirectoryHandle } from '../../linux/directory-handle.js';
-import { hasEscapes, spellPath } from '../../linux/names.js';
+import { hasEscapes } from '../../linux/names.js';
 import { Pacer } from '../pacer.js';
-import { parentOf } from '../path.js';
-import { doubtOptions, matchingOptions, type Query } from './query.js';
-import { ripgrep } from './ripgrep.js';
-
-type Request = Query & { readonly maxFileBytes: number };
+import { joinPath, parentOf } from '../path.js';
+import { type FirstPass, MANY_FILES, nameFiles } from './first-pass.js';
 
 /** What is known of a directory. Its files may be spread over batches, so this outlives a batch. */
 interface Directory {
+  readonly path: string;
   /** `undefined` if only some of its files are wanted. */
   fileCount: number | undefined;
   isSearchedWhole: boolean;
@@ -19,23 +16,26 @@ interface Directory {
   named: Set<string> | undefined;
 }
 
-/** The work of one ripgrep. */
-interface Run {
-  /** Whole directories where that can be, and otherwise single files. */
+/** Files of one directory that follow each other in the walk. */
+interface Stretch {
+  readonly directory: Directory;
+  /** With a NUL between them. As strings, thousands would make the garbage collector's heap grow. */
+  readonly names: Buffer;
+}
+
+/** A run while its targets are gathered. */
+interface NextRun {
   readonly targets: string[];
+  /** Of the targets' text. */
   length: number;
-  /** How many files the targets hold. */
   fileCount: number;
 }
 
-const newRun = (): Run => ({ targets: [], length: 0, fileCount: 0 });
+const newRun = (): NextRun => ({ targets: [], length: 0, fileCount: 0 });
 
 /** Far below what Linux allows for one command. */
 const MAX_RUN_LENGTH = 200_000;
 const MAX_BATCH_FILES = 32_768;
-/** Once a batch has this many files, ripgrep starts on them while the walk goes on. */
-const EARLY_RUN_FILES = 4096;
-const AFTER_PATH = Buffer.from('\u{0}1\n');
 
 /**
  * Narrows batches of files to those that may match, or that ripgrep could not judge. ripgrep opens
@@ -43,23 +43,21 @@ const AFTER_PATH = Buffer.from('\u{0}1\n');
  * therefore be opened inside the folder and searched again.
  */
 export class Candidates {
-  readonly #root: DirectoryHandle;
-  readonly #request: Request;
-  readonly #stop: AbortSignal;
+  readonly #pass: FirstPass;
   readonly #directories = new Map<string, Directory>();
-  #batch: { readonly path: string; readonly directory: Directory }[] = [];
+  #batch: Stretch[] = [];
+  #batchFiles = 0;
+  #stretch: { readonly directory: Directory; readonly names: string[] } | undefined;
   #run = newRun();
+  /** Once a batch has many files, ripgrep starts on them while the walk goes on. */
   #earlyRun: Promise<void> | undefined;
 
-  /** All paths are relative to `root`. */
-  constructor(root: DirectoryHandle, request: Request, stop: AbortSignal) {
-    this.#root = root;
-    this.#request = request;
-    this.#stop = stop;
+  constructor(pass: FirstPass) {
+    this.#pass = pass;
   }
 
   get isBatchFull(): boolean {
-    return this.#batch.length >= MAX_BATCH_FILES || this.#run.length >= MAX_RUN_LENGTH;
+    return this.#batchFiles >= MAX_BATCH_FILES || this.#run.length >= MAX_RUN_LENGTH;
   }
 
   /** Call this for every regular file in a directory, before the first of them is added. */
@@ -69,46 +67,71 @@ export class Candidates {
     directory.fileCount = isWanted && fileCount !== undefined ? fileCount + 1 : undefined;
   }
 
-  add(path: string, parent: string): void {
+  add(parent: string, name: string): void {
     const directory = this.#directory(parent);
-    this.#batch.push({ path, directory });
+    if (this.#stretch?.directory !== directory) this.#endStretch();
+    this.#stretch ??= { directory, names: [] };
+    this.#stretch.names.push(name);
+    this.#batchFiles += 1;
     if (directory.isSearchedWhole) return;
     // An argument cannot hold a name that is not UTF-8.
     if (directory.fileCount !== undefined && !hasEscapes(parent)) {
       directory.isSearchedWhole = true;
       this.#addTarget(parent, directory.fileCount);
-    } else if (hasEscapes(path) || !this.#isSearchable(path)) this.#name(path);
+      return;
+    }
+    const path = joinPath(parent, name);
+    if (hasEscapes(path) || !this.#isSearchable(path)) this.#name(path);
     else this.#addTarget(path, 1);
   }
 
   /** The candidates among the files added since the last call, in the same order. */
   async takeBatch(): Promise<string[]> {
+    this.#endStretch();
     const batch = this.#batch;
     this.#batch = [];
+    this.#batchFiles = 0;
     await this.#searchTargets();
     await this.#earlyRun;
     this.#earlyRun = undefined;
 
     const pacer = new Pacer();
     const candidates: string[] = [];
-    for (const { path, directory } of batch) {
-      const isDoubtful = directory.isDoubtful && !this.#stop.aborted;
-      if (isDoubtful && pacer.due) await pacer.rest();
-      const isNamed = directory.named?.delete(path);
-      if (isNamed || (isDoubtful && !this.#isSearchable(path))) candidates.push(path);
+    for (const { directory, names } of batch) {
+      if (!directory.named && !directory.isDoubtful) continue;
+      for (const name of String(names).split('\0')) {
+        const path = joinPath(directory.path, name);
+        const isDoubtful = directory.isDoubtful && !this.#pass.stop.aborted;
+        if (isDoubtful && pacer.due) await pacer.rest();
+        const isNamed = directory.named?.delete(path);
+        if (isNamed || (isDoubtful && !this.#isSearchable(path))) candidates.push(path);
+      }
     }
     return candidates;
   }
 
-  /** Resolves once no ripgrep is running. Wait for this before closing `root`. */
+  /** Resolves once no ripgrep is running. Wait for this before closing the root. */
   async settled(): Promise<void> {
     await this.#earlyRun?.catch(() => {});
+  }
+
+  #endStretch(): void {
+    if (!this.#stretch) return;
+    const { directory, names } = this.#stretch;
+    this.#batch.push({ directory, names: Buffer.from(names.join('\0')) });
+    this.#stretch = undefined;
   }
 
   #directory(path: string): Directory {
     let directory = this.#directories.get(path);
     if (!directory) {
-      directory = { fileCount: 0, isSearchedWhole: false, isDoubtful: false, named: undefined };
+      directory = {
+        path,
+        fileCount: 0,
+        isSearchedWhole: false,
+        isDoubtful: false,
+        named: undefined,
+      };
       this.#directories.set(path, directory);
     }
     return directory;
@@ -124,57 +147,33 @@ export class Candidates {
     this.#run.targets.push(path);
     this.#run.length += path.length;
     this.#run.fileCount += fileCount;
-    if (this.#earlyRun || this.#run.fileCount < EARLY_RUN_FILES) return;
+    if (this.#earlyRun || this.#run.fileCount < MANY_FILES) return;
     this.#earlyRun = this.#searchTargets();
     // Its failure is for `takeBatch` to throw.
     void this.settled();
   }
 
   async #searchTargets(): Promise<void> {
-    const { targets, fileCount } = this.#run;
+    const run = this.#run;
     this.#run = newRun();
-    if ((await this.#search(targets)) === fileCount) return;
-    for (const target of targets) {
+    const { named, readAll } = await nameFiles(this.#pass, run);
+    const pacer = new Pacer();
+    for (const path of named) {
+      if (pacer.due) await pacer.rest();
+      this.#name(path);
+    }
+    if (readAll) return;
+    for (const target of run.targets) {
       const directory = this.#directories.get(target);
       if (directory) directory.isDoubtful = true;
     }
   }
 
-  /** Gives the number of files that ripgrep read. */
-  async #search(targets: readonly string[]): Promise<number> {
-    const options = [
-      ...doubtOptions(this.#request),
-      ...matchingOptions(this.#request),
-      '--no-ignore',
-      '--hidden',
-      '--max-depth=1',
-      `--max-filesize=${this.#request.maxFileBytes}`,
-      '--with-filename',
-      '--stats',
-      // ripgrep flushes at a line feed. `--count` prints one, and `--files-with-matches` does not.
-      '--count',
-      '--max-count=1',
-    ];
-    // With nothing to search, ripgrep still says whether the query is valid.
-    const paths = targets.length > 0 ? targets.map((path) => `./${path}`) : ['/dev/null'];
-    const input = { directory: this.#root, paths };
-    const pacer = new Pacer();
-    let rest = Buffer.alloc(0);
-    for await (const chunk of ripgrep({ options, input, stop: this.#stop })) {
-      if (pacer.due) await pacer.rest();
-      rest = Buffer.concat([rest, chunk]);
-      for (let end = rest.indexOf(AFTER_PATH); end !== -1; end = rest.indexOf(AFTER_PATH)) {
-        this.#name(spellPath(rest.subarray('./'.length, end)));
-        rest = rest.subarray(end + AFTER_PATH.length);
-      }
-    }
-    return Number(/^(\d+) files searched$/m.exec(rest.toString())?.[1]);
-  }
-
   #isSearchable(path: string): boolean {
+    const { root, request } = this.#pass;
     try {
-      accessSync(this.#root.pathOf(path), constants.R_OK);
-      return this.#root.statusOf(path).size <= this.#request.maxFileBytes;
+      accessSync(root.pathOf(path), constants.R_OK);
+      return root.statusOf(path).size <= request.maxFileBytes;
     } catch {
       // Opening the candidate will show the cause.
       return false;

@@ -34,7 +34,7 @@ export class FileGlob {
   /** `parent` is the way from the searched folder. It is `''` or ends with a slash. */
   matches(parent: string, name: string): boolean {
     const isPlain = !NOT_ASCII.test(name);
-    if (isPlain && !this.#choices.some(({ end }) => name.endsWith(end))) return false;
+    if (isPlain && !this.#hasEndOf(name)) return false;
     const path = parent + name;
     if (isPlain && !NOT_ASCII.test(parent)) return this.#matches(path, name);
     return (
@@ -52,6 +52,11 @@ export class FileGlob {
           !isAnchored || start.startsWith(folder) || folder.startsWith(start),
       )
     );
+  }
+
+  #hasEndOf(name: string): boolean {
+    for (const { end } of this.#choices) if (name.endsWith(end)) return true;
+    return false;
   }
 
   #matches(path: string, name: string): boolean {

@@ -95,12 +95,12 @@ function searchFile(search: Search, path: string, scan: AbortSignal): Promise<En
 
 async function searchTree(search: Search, directory: string, scan: AbortSignal): Promise<Ending> {
   const { folder, request, page, passedOver, stop } = search;
-  const globs = compileGlob(request.glob);
+  const { include, exclude } = compileGlob(request.glob);
   await withOpened(openDirectory, folder, directory, async ({ handle }) =>
     handle.assertAccess(constants.R_OK | constants.X_OK),
   );
   return withOpened(openDirectory, folder, '', async ({ handle }) => {
-    const candidates = new Candidates(handle, request, scan);
+    const candidates = new Candidates({ folder, root: handle, request, stop: scan });
     let hadFiles = false;
     let timedOut = false;
 
@@ -112,17 +112,19 @@ async function searchTree(search: Search, directory: string, scan: AbortSignal):
       return page.hasMore || timedOut ? 'stop' : undefined;
     }
 
+    // No spread here: V8 would give each search's object a new shape, and compile the walk again.
     const selection: Selection = {
-      ...globs,
+      include,
+      exclude,
       folder,
       directory,
       passedOver,
       skipIgnored: request.includeIgnored ? 'never' : 'unless_included',
       maxEntries: Number.POSITIVE_INFINITY,
       onFile: (parent, isSelected) => candidates.count(parent, isSelected),
-      collect(path, parent) {
+      collect(path, parent, name) {
         hadFiles ||= isVisible(folder, path);
-        candidates.add(path, parent);
+        candidates.add(parent, name);
         return candidates.isBatchFull ? searchBatch() : undefined;
       },
     };

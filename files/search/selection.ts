@@ -99,9 +99,9 @@ class Selector implements Walker {
     return isSelected;
   }
 
-  collect(path: string, directory: string): Next | Promise<Next> {
+  collect(path: string, directory: string, name: string): Next | Promise<Next> {
     const isLink = this.#otherLinks.size > 0 && this.#otherLinks.delete(path);
-    return isLink ? this.#countUnlessToFile(path) : this.#selection.collect(path, directory);
+    return isLink ? this.#countUnlessToFile(path) : this.#selection.collect(path, directory, name);
   }
 
   onUnreadable(directory: string): void {

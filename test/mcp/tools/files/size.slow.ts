@@ -102,7 +102,7 @@ test('a flood of edits is refused before it is validated, unless the owner allow
 });
 
 test('a search of many folders counts a large file, whichever ripgrep was given its folder', async () => {
-  const large = 'x'.repeat(101);
+  const large = 'hit\n'.repeat(26);
   const files = { '0/large': large, '0/hit': 'hit', '9/large': large, '9/hit': 'hit', '5/a': '' };
   const w = await serveWorkdir(files, { limits: { searchMaxFileBytes: 100 } });
   for (let n = 0; n < 4100; n += 1) linkSync(w.at('5/a'), w.at(`5/${n}`));
