@@ -9,10 +9,12 @@ export function parseInput<Schema extends z.ZodType>(
   input: unknown,
   codes: Readonly<Record<string, ErrorCode>> = {},
 ): z.output<Schema> {
-  const parsed = schema.safeParse(input, { error: describeMissing });
+  const parsed = schema.safeParse(input);
   if (parsed.success) return parsed.data;
 
-  const { path = [], message = 'Invalid input', code } = parsed.error.issues[0] ?? {};
+  // Only now with our own wording, since zod is slower with any option.
+  const { error } = schema.safeParse(input, { error: describeMissing });
+  const { path = [], message = 'Invalid input', code } = error?.issues[0] ?? {};
   const ownCode =
     code === 'invalid_type' || message === MISSING ? undefined : codes[String(path[0])];
   const detail = path.length > 0 ? `${path.join('.')}: ${message}` : message;

@@ -75,9 +75,7 @@ function coerce(sent: unknown, declared: unknown, prefix: string, call: Call): u
   if (!isObject(declared)) return sent;
   const { anyOf = [declared as JsonSchema] } = declared as JsonSchema;
   const ofType = (type: string): JsonSchema | undefined =>
-    anyOf.find(
-      (option) => option.type === undefined || [option.type].flat().some((name) => name === type),
-    );
+    anyOf.find((option) => allows(option, type));
 
   const value = typeof sent === 'string' && !ofType('string') ? parseIfJson(sent) : sent;
   if (Array.isArray(value)) {
@@ -89,6 +87,9 @@ function coerce(sent: unknown, declared: unknown, prefix: string, call: Call): u
   const object = isObject(value) && ofType('object');
   return object ? coerceObject(value, object, prefix, call) : value;
 }
+
+const allows = ({ type: declared }: JsonSchema, type: string): boolean =>
+  Array.isArray(declared) ? declared.some((name) => name === type) : (declared ?? type) === type;
 
 /** Validation looks at every item before it counts them, which for a million takes seconds. */
 const MAX_ITEMS = 10_000;

@@ -95,7 +95,9 @@ async function pageAt(
   }
 
   const span = await spanFrom(text, offset ?? text.size, limits);
-  if (offset !== undefined) index.remember(advance({ line, column, offset }, span.bytes, newline));
+  if (offset !== undefined && offset + span.bytes.length < text.size) {
+    index.remember(advance({ line, column, offset }, span.bytes, newline));
+  }
   return { span, line, nextColumn: span.isPiece ? column + span.bytes.length : null };
 }
 
