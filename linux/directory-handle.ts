@@ -1,10 +1,10 @@
-import { constants, openSync, readdirSync } from 'node:fs';
+import { closeSync, constants, openSync, readdirSync, writeFileSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { descriptorPath, O_PATH } from './descriptors.js';
 import { type DirectoryEntry, readEntries } from './directory-entries.js';
 import { Handle, ReadableHandle } from './handle.js';
 import { type SystemPath, spellPath, toSystemPath } from './names.js';
-import { openBeneath } from './open-beneath.js';
+import { createIn, openBeneath } from './open-beneath.js';
 import { type Status, statusAt } from './statx.js';
 
 const { O_DIRECTORY, O_NOFOLLOW } = constants;
@@ -41,6 +41,16 @@ export class DirectoryHandle extends Handle {
     return new ReadableHandle(openBeneath(this.fd, name, 'reading'));
   }
 
+  /** Fails if anything has that name, even a link. The umask applies to `mode`. */
+  createFile(name: string, bytes: Buffer, mode: number): void {
+    const fd = createIn(this.fd, name, mode);
+    try {
+      writeFileSync(fd, bytes);
+    } finally {
+      closeSync(fd);
+    }
+  }
+
   override openForReading(): DirectoryHandle {
     return new DirectoryHandle(openSync(this.path, O_DIRECTORY));
   }
@@ -53,11 +63,6 @@ export class DirectoryHandle extends Handle {
   /** Needs no permission on the subdirectory. */
   openSubdirectory(name: string): DirectoryHandle {
     return DirectoryHandle.open(this.pathOf(name));
-  }
-
-  /** Fails if this user may not list the subdirectory. */
-  openReadableSubdirectory(name: string): DirectoryHandle {
-    return new DirectoryHandle(openSync(this.pathOf(name), O_DIRECTORY | O_NOFOLLOW));
   }
 
   /**

@@ -54,7 +54,7 @@ export class Handle {
   }
 
   /** Check first that it is a regular file. */
-  readAll(_likelySize?: number): Buffer {
+  readAll(): Buffer {
     return readFileSync(descriptorPath(this.fd));
   }
 
@@ -71,11 +71,12 @@ export class Handle {
 
 /** A handle that was opened for reading at once, and so need not be opened again. */
 export class ReadableHandle extends Handle {
-  override readAll(likelySize = 0): Buffer {
+  /** As `readAll`, and quicker if the file still has `likelySize`. */
+  readAbout(likelySize: number): Buffer {
     // One read, which shows by the byte that it does not get that the file ends there.
     const bytes = Buffer.allocUnsafe(likelySize + 1);
     const hasThatSize = readSync(this.fd, bytes, 0, bytes.length, 0) === likelySize;
-    return hasThatSize ? bytes.subarray(0, likelySize) : super.readAll();
+    return hasThatSize ? bytes.subarray(0, likelySize) : this.readAll();
   }
 }
 

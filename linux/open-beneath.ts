@@ -24,8 +24,12 @@ export function openBeneath(dirFd: number, path: string, use: Use = 'reference')
   return walkBeneath(dirFd, path, use);
 }
 
+/** A new file in the directory `dirFd`, open for writing. Node would have to go through `/proc`. */
+export const createIn = (dirFd: number, name: string, mode: number): number =>
+  openat(dirFd, toCString(toSystemPath(name)), CREATING, mode);
+
 const syscall = systemCall('long syscall(long number, long dirfd, str path, void *how, size_t n)');
-const openat = systemCall('int openat(int dirfd, str path, int flags)');
+const openat = systemCall('int openat(int dirfd, str path, int flags, unsigned int mode)');
 
 const SYS_OPENAT2 = 437;
 const O_CLOEXEC = 0o2000000;
@@ -39,6 +43,7 @@ const FLAGS = {
   reading: constants.O_NONBLOCK | constants.O_NOCTTY | O_CLOEXEC | constants.O_NOFOLLOW,
 };
 type Use = keyof typeof FLAGS;
+const CREATING = constants.O_WRONLY | constants.O_CREAT | constants.O_EXCL | O_CLOEXEC;
 
 const RESOLVE = RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS | RESOLVE_NO_MAGICLINKS;
 const OPEN_HOW = {
@@ -59,7 +64,7 @@ function walkBeneath(dirFd: number, path: string, use: Use): number {
     try {
       if (fstatSync(parent).isSymbolicLink()) throw systemError('ELOOP');
       const flags = FLAGS[index === names.length - 1 ? use : 'reference'];
-      fd = openat(parent, toCString(toSystemPath(name)), flags);
+      fd = openat(parent, toCString(toSystemPath(name)), flags, 0);
     } finally {
       if (parent !== dirFd) closeSync(parent);
     }

@@ -6,7 +6,6 @@ import {
   rmdirSync,
   statSync,
   symlinkSync,
-  writeFileSync,
 } from 'node:fs';
 import { copyFile } from 'node:fs/promises';
 import { isAbsolute, join, relative, resolve } from 'node:path';
@@ -16,9 +15,9 @@ import { Pacer } from '../../files/pacer.js';
 import { isWithin, joinPath } from '../../files/path.js';
 import { isInside } from '../../leases/is-inside.js';
 import { DirectoryHandle } from '../../linux/directory-handle.js';
-import type { Handle, ModeAndSize } from '../../linux/handle.js';
+import { type Handle, type ModeAndSize, ReadableHandle } from '../../linux/handle.js';
 import type { Folder } from '../../settings/settings.js';
-import { namesIn, readContent, unlessUnreadable } from '../snapshots/read-workdir.js';
+import { readContent, unlessUnreadable } from '../snapshots/read-workdir.js';
 import type { Store } from '../snapshots/store.js';
 import { kindOf, permissionsOf } from '../snapshots/tree.js';
 import { isReserved, mayCopy, type PathTest } from '../snapshots/visibility.js';
@@ -44,6 +43,13 @@ interface Place {
   readonly rules: IgnoreRules;
   /** `included` is an ignored folder that is copied whole, and `searched` one that is not. */
   readonly kind: 'plain' | 'included' | 'searched';
+}
+
+interface Listing {
+  /** Sorted. */
+  readonly names: string[];
+  /** The names of regular files. */
+  readonly files: Set<string>;
 }
 
 /**
@@ -72,27 +78,40 @@ export class FileCopier {
     this.#granted = statSync(order.to).mode & 0o777;
   }
 
-  run(): Promise<void> {
-    const { from, to } = this.#order;
-    const rules = IgnoreRules.at(from.root, { evenWithoutRepository: true }).admitted();
-    const handles = { from: DirectoryHandle.open(from.root), to: DirectoryHandle.open(to) };
-    return this.#folder({ ...handles, path: '', rules, kind: 'plain' });
+  async run(): Promise<void> {
+    const { from: folder, to: root } = this.#order;
+    const rules = IgnoreRules.at(folder.root, { evenWithoutRepository: true }).admitted();
+    const from = DirectoryHandle.open(folder.root);
+    try {
+      const listing = await this.#list(from);
+      await this.#fill(
+        { from, to: DirectoryHandle.open(root), path: '', rules, kind: 'plain' },
+        listing,
+      );
+    } finally {
+      from.close();
+    }
   }
 
-  /** Closes both handles. */
-  async #folder(place: Place, names?: readonly string[]): Promise<void> {
+  async #list(folder: DirectoryHandle): Promise<Listing> {
+    const listing: Listing = { names: [], files: new Set() };
+    await forEachEntry(folder, this.#pacer, ({ name, type }) => {
+      listing.names.push(name);
+      if (type === 'file') listing.files.add(name);
+    });
+    listing.names.sort();
+    return listing;
+  }
+
+  /** Closes `place.to`. */
+  async #fill(place: Place, { names, files }: Listing): Promise<void> {
     try {
-      const files = new Set<string>();
-      await forEachEntry(place.from, this.#pacer, ({ name, type }) => {
-        if (type === 'file') files.add(name);
-      });
-      for (const name of names ?? namesIn(place.from)) {
+      for (const name of names) {
         if (this.#pacer.due) await this.#pacer.rest();
         const copying = this.#entry(place, name, files.has(name));
         if (copying) await copying;
       }
     } finally {
-      place.from.close();
       place.to.close();
     }
   }
@@ -157,21 +176,18 @@ export class FileCopier {
     kind: Place['kind'],
   ): Promise<void> {
     const path = joinPath(parent.path, name);
-    const from = unlessUnreadable(() => parent.from.openReadableSubdirectory(name));
+    const from = unlessUnreadable(() => parent.from.openReadableBeneath(name));
     if (!from) return void this.lacking.push(path);
-    let place: Place;
-    let names: string[];
     try {
-      names = namesIn(from);
-      const inner = parent.rules.enter(name, names);
+      const listing = await this.#list(from);
+      const inner = parent.rules.enter(name, listing.names);
       const rules = isWithin(this.#order.taskPath, path) ? inner.admitted() : inner;
       mkdirSync(parent.to.pathOf(name), 0o700);
-      place = { from, to: parent.to.openReadableSubdirectory(name), path, rules, kind };
-    } catch (error) {
+      const to = parent.to.openReadableBeneath(name);
+      await this.#fill({ from, to, path, rules, kind }, listing);
+    } finally {
       from.close();
-      throw error;
     }
-    await this.#folder(place, names);
     if (kind === 'searched' && removeIfEmpty(parent.to, name)) return;
     chmodSync(parent.to.pathOf(name), permissionsOf(status));
   }
@@ -190,15 +206,17 @@ export class FileCopier {
       return copyLarge(from, to, name).then((isCopied) => (isCopied ? undefined : lack()));
 
     const read = unlessUnreadable(() =>
-      kind === 'file' ? entry.readAll(status.size) : readContent(from, name, kind, Infinity),
+      entry instanceof ReadableHandle
+        ? entry.readAbout(status.size)
+        : readContent(from, name, kind, Infinity),
     );
     if (!read) return lack();
     const bytes = kind === 'link' ? keepInside(this.#order.from.root, path, read) : read;
     if (name === 'pyvenv.cfg') this.pythonEnvironments.push(path);
-    const [target, mode] = [to.pathOf(name), permissionsOf(status)];
-    if (kind === 'link') symlinkSync(bytes, target);
-    else writeFileSync(target, bytes, { flag: 'wx', mode });
-    if (kind === 'file' && mode & ~this.#granted) chmodSync(target, mode);
+    const mode = permissionsOf(status);
+    if (kind === 'link') symlinkSync(bytes, to.pathOf(name));
+    else to.createFile(name, bytes, mode);
+    if (kind === 'file' && mode & ~this.#granted) chmodSync(to.pathOf(name), mode);
     if (isStored) this.stored.set(joinPath(path, name), store.objects.putInBatch(bytes));
     return undefined;
   }

@@ -58,11 +58,11 @@ async function fillCopy(
   const { store, snapshots, settings } = services;
   const { copy_id: id, scope } = copy;
   const { workdir, root } = workspace;
-  let [stored, unstored] = [0, 0];
+  let [counted, uncounted] = [0, 0];
   function storeSize(): void {
-    assertRoom(services, unstored);
-    [stored, unstored] = [stored + unstored, 0];
-    store.copies.update(id, { sizeBytes: stored });
+    assertRoom(services, uncounted);
+    [counted, uncounted] = [counted + uncounted, 0];
+    store.copies.update(id, { sizeBytes: counted });
   }
 
   mkdirSync(root, { recursive: true });
@@ -75,8 +75,8 @@ async function fillCopy(
     included: readIncludeList(join(workdir.root, scope)),
     store: snapshots.store,
     spend(bytes) {
-      unstored += Math.ceil(bytes / BLOCK_BYTES) * BLOCK_BYTES;
-      if (unstored >= CHECK_EVERY_BYTES) storeSize();
+      uncounted += Math.ceil(bytes / BLOCK_BYTES) * BLOCK_BYTES;
+      if (uncounted >= CHECK_EVERY_BYTES) storeSize();
     },
   });
   await copier.run();

@@ -38,7 +38,7 @@ export async function listInside(
   let room = reason === 'filtered' ? limits.maxDeniedEntries : limits.maxIgnoredEntries;
 
   async function list(above: DirectoryHandle, name: string, path: string): Promise<void> {
-    const handle = unlessUnreadable(() => above.openReadableSubdirectory(name));
+    const handle = unlessUnreadable(() => above.openReadableBeneath(name));
     if (!handle) return;
     try {
       const names = namesIn(handle);
@@ -69,7 +69,7 @@ const MAX_REPOSITORIES = 200;
 
 /** Whether the directory `name` is the top of a repository, or one lies up to `depth` levels in it. */
 export function holdsRepository(parent: DirectoryHandle, name: string, depth: number): boolean {
-  const handle = unlessUnreadable(() => parent.openReadableSubdirectory(name));
+  const handle = unlessUnreadable(() => parent.openReadableBeneath(name));
   if (!handle) return false;
   try {
     if (unlessUnreadable(() => handle.statusOf('.git'))) return true;

@@ -137,8 +137,9 @@ export class Scan {
     if (!wasCovered || !this.#isTrusted) {
       const path = joinPath(place.path, name);
       if (REPOSITORY.test(name)) return 'repository';
-      if (isReserved(this.#options.folder, path)) return 'reserved';
-      if (!this.#mayCopy(path)) return 'filtered';
+      if (!this.#mayCopy(path)) {
+        return isReserved(this.#options.folder, path) ? 'reserved' : 'filtered';
+      }
       if (Buffer.byteLength(path) > MAX_PATH_BYTES) return 'deep';
     }
     if (this.#isBound && wasCovered) return undefined;
@@ -167,7 +168,7 @@ export class Scan {
     const { limits, isLate } = this.#options;
     const mayDrop = !this.#isBound || old?.kind !== 'directory';
     if (mayDrop && isLate()) return omit({ name, status }, 'limit', old);
-    const handle = unlessUnreadable(() => parent.handle.openReadableSubdirectory(name));
+    const handle = unlessUnreadable(() => parent.handle.openReadableBeneath(name));
     if (!handle) return omit({ name, status }, 'unreadable', old);
     try {
       const known = this.#known(old?.kind === 'directory' ? old.hash : undefined);
