@@ -59,8 +59,8 @@ function startRoot(opened: Omit<Services, 'notify'>): Root {
   const history = createStateHistory(waits.notify);
   const services = { ...opened, notify: waits.notify };
   const { settings, store, log } = services;
-  purgeOldTasks(services);
-  const tidy = (): void => tidyCopies(purgeOldTasks(services));
+  // Before recovery is planned, so that it gets no task that is about to go.
+  const expiredCopies = purgeOldTasks(services);
   const supervisor = startSupervisor(
     {
       maxTasks: settings.limits.max_active_tasks,
@@ -71,7 +71,7 @@ function startRoot(opened: Omit<Services, 'notify'>): Root {
         childGone(id) {
           history.retire(id);
           waits.notify(id);
-          tidy();
+          tidyCopies(purgeOldTasks(services));
         },
       },
     },
@@ -81,7 +81,7 @@ function startRoot(opened: Omit<Services, 'notify'>): Root {
   const tidyCopies = createCopyTidier(root, (task_id) =>
     route(root, 'task.discard', { task_id, force: true }, undefined),
   );
-  tidy();
+  tidyCopies(expiredCopies);
   return root;
 }
 
