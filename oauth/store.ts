@@ -82,7 +82,17 @@ export function removeDrafts(stateDir: string): void {
 
 const DRAFT = 'draft.';
 
-const namesIn = (folder: string): string[] => (existsSync(folder) ? readdirSync(folder) : []);
+/** Only a missing folder is empty. One that is closed to this user may hold approvals. */
+function namesIn(folder: string): string[] {
+  try {
+    return readdirSync(folder);
+  } catch (error) {
+    const code = systemCodeOf(error);
+    if (code === 'ENOENT') return [];
+    const message = `${folder} cannot be read (${code}). Run this as the user who owns it.`;
+    throw new ServerFsError('STATE_UNUSABLE', message, { cause: error });
+  }
+}
 
 const modifiedAt = (path: string): number =>
   statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;

@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
@@ -8,7 +9,7 @@ import { PASSWORD, registeredClient, sendMcp } from '../oauth/support/oauth-clie
 import { startSite } from '../oauth/support/site.js';
 import { scratch } from '../support/scratch.js';
 import { MAIN } from '../support/server-process.js';
-import { startServerFs } from '../support/start-server.js';
+import { runServerFs, startServerFs } from '../support/start-server.js';
 
 test('clients are listed, and a revoked one is out at its next request', async () => {
   const site = await startSite();
@@ -31,6 +32,22 @@ test('clients are listed, and a revoked one is out at its next request', async (
   expect((await first.refresh(tokens[0].refresh_token)).error).toBe('invalid_grant');
   await site.clients('revoke', '--all');
   expect(await statuses()).toEqual([401, 401, 401]);
+});
+
+test('a user who cannot read the state folder is not told that no client is approved', async () => {
+  const stateDir = scratch({ 'oauth/approval.0.json': '' });
+  // Without its capabilities, root too is held to the mode.
+  const launcher =
+    process.geteuid!() === 0 ? ['setpriv', '--bounding-set=-all', '--inh-caps=-all'] : [];
+  chmodSync(stateDir, 0);
+  const args = ['clients', 'revoke', '--all', '--state-dir', stateDir];
+  const result = await runServerFs(args, { launcher });
+  chmodSync(stateDir, 0o700);
+  expect(result).toMatchObject({
+    code: 1,
+    stdout: '',
+    lines: [expect.stringContaining('cannot be read (EACCES)')],
+  });
 });
 
 test('a piped password may come with a BOM and CRLF, and a short one is refused', async () => {
