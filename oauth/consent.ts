@@ -5,7 +5,7 @@ import { z } from 'zod';
 import type { Scope } from '../contract/oauth.js';
 import { readBody } from '../ingress/read-body.js';
 import { listClients, openApprovals } from './approvals.js';
-import { type ConsentView, consentPage, errorPage, PAGE_HEADERS } from './pages.js';
+import { type ConsentView, closedPage, consentPage, errorPage, PAGE_HEADERS } from './pages.js';
 import { hasPassword, isOwnersPassword } from './password.js';
 import { createRateLimit, type RateLimit } from './rate-limit.js';
 import { keepRegistration } from './registrations.js';
@@ -42,9 +42,7 @@ export function createConsent(
     const send = (status: number, page: string): void =>
       void response.writeHead(status, PAGE_HEADERS).end(page);
     const question = await findQuestion(provider, site, request, response);
-    if (!question) {
-      return send(400, errorPage('This request has expired, or was started in another browser.'));
-    }
+    if (!question) return send(400, closedPage());
     if (request.method !== 'POST') {
       const problem = hasPassword(site.stateDir) ? undefined : NO_PASSWORD;
       return send(200, consentPage({ ...question, ticked: firstTicks(site, question), problem }));

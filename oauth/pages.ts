@@ -84,6 +84,13 @@ export const errorPage = (cause: string): string =>
 <p role="alert">${escapeHtml(cause)}</p>
 <p>Go back to the app, and start to connect again.</p>`);
 
+/** The browser's Back button leads here after Allow too, so it cannot say that nothing was connected. */
+export const closedPage = (): string =>
+  page(`
+<h1>This request is no longer open</h1>
+<p role="alert">It has been answered, has expired, or was started in another browser.</p>
+<p>If the app is not connected, go back to it and start again. To see which apps are allowed, run "serverfs clients" on the server.</p>`);
+
 function checkbox(scope: Scope, isTicked: boolean): string {
   const [title, meaning] = GRANTS[scope];
   const input = `<input type="checkbox" name="scope" value="${scope}"${isTicked ? ' checked' : ''}>`;

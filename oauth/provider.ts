@@ -3,7 +3,7 @@ import type * as Library from 'oidc-provider';
 import { matchesSecret } from '../wire/http-checks.js';
 import { createAdapters } from './adapters.js';
 import { createDocumentFetcher, MAX_DOCUMENT_BYTES } from './fetch-document.js';
-import { errorPage, PAGE_HEADERS } from './pages.js';
+import { closedPage, errorPage, PAGE_HEADERS } from './pages.js';
 import { CONSENT_PATH, OWNER, ROUTES, resourceOf, type Site, spellingsOfResource } from './site.js';
 import { sha256 } from './store.js';
 
@@ -48,9 +48,10 @@ export function createProvider(library: typeof Library, site: Site): Library.Pro
     issueRefreshToken: (_, client) => client.grantTypeAllowed('refresh_token'),
     expiresWithSession: () => false,
     rotateRefreshToken: true,
-    renderError(context, { error, error_description }) {
+    renderError(context, { error, error_description }, cause) {
       context.set(PAGE_HEADERS);
-      context.body = errorPage(error_description ?? error);
+      const isClosed = cause instanceof library.errors.SessionNotFound;
+      context.body = isClosed ? closedPage() : errorPage(error_description ?? error);
     },
   });
   provider.proxy = true;

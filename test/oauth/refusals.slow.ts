@@ -152,3 +152,15 @@ test('no secret is stored, and a token ends with its time, its theft or its addr
     INVALID_GRANT,
   );
 });
+
+test('going back after Allow does not say that nothing was connected', async () => {
+  const site = await startSite();
+  const { browser, page } = await (await registeredClient(site)).ask();
+  await browser.submit(page.url, allowing(['read']));
+  expect(listClients(site.stateDir)).toHaveLength(1);
+  for (const url of [page.url, page.url.replace('/consent/', '/authorize/')]) {
+    const { text } = await browser.visit(url);
+    expect(text).toContain('no longer open');
+    expect(text).not.toContain('Nothing was connected');
+  }
+});
