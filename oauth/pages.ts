@@ -78,11 +78,14 @@ ${view.asked.map((scope) => checkbox(scope, view.ticked.includes(scope))).join('
 </div>
 </form>`);
 
-export const errorPage = (cause: string): string =>
+export const errorPage = (
+  cause: string,
+  advice = 'Go back to the app, and start to connect again.',
+): string =>
   page(`
 <h1>Nothing was connected</h1>
 <p role="alert">${escapeHtml(cause)}</p>
-<p>Go back to the app, and start to connect again.</p>`);
+<p>${escapeHtml(advice)}</p>`);
 
 /** The browser's Back button leads here after Allow too, so it cannot say that nothing was connected. */
 export const closedPage = (): string =>

@@ -50,8 +50,7 @@ export function createProvider(library: typeof Library, site: Site): Library.Pro
     rotateRefreshToken: true,
     renderError(context, { error, error_description }, cause) {
       context.set(PAGE_HEADERS);
-      const isClosed = cause instanceof library.errors.SessionNotFound;
-      context.body = isClosed ? closedPage() : errorPage(error_description ?? error);
+      context.body = pageFor(library, cause) ?? errorPage(error_description ?? error);
     },
   });
   provider.proxy = true;
@@ -59,6 +58,19 @@ export function createProvider(library: typeof Library, site: Site): Library.Pro
     return matchesSecret(sha256(sent), this.clientSecret ?? '');
   };
   return provider;
+}
+
+/** The failures that an owner meets in plain use, and for which the library's words would mislead. */
+function pageFor({ errors }: typeof Library, cause: Error): string | undefined {
+  if (cause instanceof errors.SessionNotFound) return closedPage();
+  if (cause instanceof errors.InvalidClient && cause.error_detail === 'client not found') {
+    // The app keeps its id, so merely connecting again would end here each time.
+    return errorPage(
+      'This server does not know the client id that the app sent.',
+      'Remove this server from the app, and add it again with no client id or secret.',
+    );
+  }
+  return undefined;
 }
 
 const features = ({ errors }: typeof Library, site: Site): Library.Configuration['features'] => ({

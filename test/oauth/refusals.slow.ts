@@ -164,3 +164,8 @@ test('going back after Allow does not say that nothing was connected', async () 
     expect(text).not.toContain('Nothing was connected');
   }
 });
+
+test('the owner of an app whose registration is gone is told to add the server again', async () => {
+  const { page } = await oauthClient(await startSite(), 'forgotten').ask();
+  expect(page).toMatchObject({ status: 400, text: expect.stringContaining('add it again') });
+});
