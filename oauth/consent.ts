@@ -4,7 +4,7 @@ import type { Client, Provider } from 'oidc-provider';
 import { z } from 'zod';
 import type { Scope } from '../contract/oauth.js';
 import { readBody } from '../ingress/read-body.js';
-import { listClients, openApprovals } from './approvals.js';
+import { type ApprovedClient, listClients, openApprovals } from './approvals.js';
 import { type ConsentView, closedPage, consentPage, errorPage, PAGE_HEADERS } from './pages.js';
 import { hasPassword, isOwnersPassword } from './password.js';
 import { createRateLimit, type RateLimit } from './rate-limit.js';
@@ -22,7 +22,7 @@ const NO_PASSWORD =
 const parameters = z.object({ client_id: z.string(), redirect_uri: z.string(), scope: z.string() });
 
 /** What a client has asked for, as oidc-provider checked and kept it. The form cannot change it. */
-interface Question extends Omit<ConsentView, 'ticked' | 'problem'> {
+interface Question extends Omit<ConsentView, 'approvedAs' | 'ticked' | 'problem'> {
   readonly keysUrl: string | undefined;
 }
 
@@ -43,9 +43,11 @@ export function createConsent(
       void response.writeHead(status, PAGE_HEADERS).end(page);
     const question = await findQuestion(provider, site, request, response);
     if (!question) return send(400, closedPage());
+    const known = listClients(site.stateDir).find((each) => each.client_id === question.clientId);
+    const view = { ...question, approvedAs: known?.id };
     if (request.method !== 'POST') {
       const problem = hasPassword(site.stateDir) ? undefined : NO_PASSWORD;
-      return send(200, consentPage({ ...question, ticked: firstTicks(site, question), problem }));
+      return send(200, consentPage({ ...view, ticked: firstTicks(known), problem }));
     }
     if (request.headers.origin !== site.publicUrl) {
       return send(403, errorPage('This form was not sent from the consent page.'));
@@ -64,7 +66,7 @@ export function createConsent(
         ? { status: 400, message: 'Tick at least one thing to allow, or press Deny.' }
         : await checkPassword(site, attempts, form.get('password') ?? '');
     if (problem) {
-      return send(problem.status, consentPage({ ...question, ticked, problem: problem.message }));
+      return send(problem.status, consentPage({ ...view, ticked, problem: problem.message }));
     }
     return provider.interactionFinished(request, response, {
       login: { accountId: OWNER, remember: false },
@@ -104,10 +106,10 @@ const nameOf = ({ clientName = '' }: Client): string =>
     .trim() || 'An app with no name';
 
 /** Reading, and what the client has already. Each further power takes a tick of the owner's. */
-function firstTicks({ stateDir }: Site, { clientId }: Question): Scope[] {
-  const known = listClients(stateDir).find(({ client_id }) => client_id === clientId);
-  return ['read', ...(known?.scopes ?? [])];
-}
+const firstTicks = (known: ApprovedClient | undefined): Scope[] => [
+  'read',
+  ...(known?.scopes ?? []),
+];
 
 async function checkPassword(
   { stateDir, log }: Site,

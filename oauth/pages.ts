@@ -51,6 +51,8 @@ export interface ConsentView {
   readonly clientName: string;
   readonly redirectUri: string;
   readonly asked: readonly Scope[];
+  /** Its short id, if the owner has approved it before. */
+  readonly approvedAs: string | undefined;
   readonly ticked: readonly Scope[];
   readonly problem: string | undefined;
 }
@@ -70,6 +72,7 @@ ${view.problem ? `<p role="alert">${escapeHtml(view.problem)}</p>` : ''}
 <fieldset><legend>Allow it</legend>
 ${view.asked.map((scope) => checkbox(scope, view.ticked.includes(scope))).join('\n')}
 </fieldset>
+${view.approvedAs ? earlierLogins(view.approvedAs) : ''}
 <label>Your ServerFS password
 <input type="password" name="password" autocomplete="current-password" required></label>
 <div class="buttons">
@@ -99,6 +102,9 @@ function checkbox(scope: Scope, isTicked: boolean): string {
   const input = `<input type="checkbox" name="scope" value="${scope}"${isTicked ? ' checked' : ''}>`;
   return `<label>${input}<span>${title}<small>${meaning}</small></span></label>`;
 }
+
+const earlierLogins = (id: string): string =>
+  `<p><small>You have allowed this app before. Its earlier logins keep their access, even if you untick a box or press Deny. To end them, run "serverfs clients revoke ${escapeHtml(id)}" on the server.</small></p>`;
 
 /** Any app can claim a scheme of its own with any host after it, so such a host is not shown. */
 function describeRedirect(uri: string): string {

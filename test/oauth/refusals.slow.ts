@@ -169,3 +169,15 @@ test('the owner of an app whose registration is gone is told to add the server a
   const { page } = await oauthClient(await startSite(), 'forgotten').ask();
   expect(page).toMatchObject({ status: 400, text: expect.stringContaining('add it again') });
 });
+
+test('a second consent says that unticking takes nothing away, and names the line that does', async () => {
+  const site = await startSite();
+  const client = await registeredClient(site);
+  expect((await client.ask()).page.text).not.toContain('earlier logins');
+  const { access_token } = await client.logIn(['read', 'write']);
+
+  const { page } = await client.ask();
+  const [, id] = /earlier logins keep.*"serverfs clients revoke (\w+)"/.exec(page.text)!;
+  await site.clients('revoke', id!);
+  expect((await sendMcp(site, access_token)).status).toBe(401);
+});
