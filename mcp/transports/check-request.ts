@@ -53,7 +53,7 @@ export function checkRequest(
     const challenge = access.oauth?.server.challenge(path, bearer !== '');
     return {
       status: 401,
-      message: `${challenge ? 'Log in with OAuth, or send' : 'Send'} the API key as "Authorization: Bearer KEY".`,
+      message: describeLogin(bearer !== '', challenge !== undefined),
       headers: { 'www-authenticate': challenge ?? 'Bearer realm="ServerFS"' },
     };
   }
@@ -62,6 +62,12 @@ export function checkRequest(
     return { status: 413, message: tooLarge(access.maxBytes) };
   }
   return { caller };
+}
+
+function describeLogin(hasBearer: boolean, hasOAuth: boolean): string {
+  const cause = hasOAuth ? 'This token is wrong, expired or revoked.' : 'This key is wrong.';
+  const advice = `${hasOAuth ? 'Log in with OAuth, or send' : 'Send'} the API key as "Authorization: Bearer KEY".`;
+  return hasBearer ? `${cause} ${advice}` : advice;
 }
 
 const bearerOf = ({ authorization = '' }: IncomingHttpHeaders): string =>

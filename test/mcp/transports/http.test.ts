@@ -77,6 +77,11 @@ describe('a server with a key', () => {
     expect((await send(url, { authorization, ...headers })).status).toBe(status);
   });
 
+  test('tells a wrong key from a missing one', async () => {
+    expect((await send(url, { authorization: 'Bearer old' })).body).toContain('This key is wrong.');
+    expect((await send(url)).body).not.toContain('wrong');
+  });
+
   test('keeps no session, and serves no other path', async () => {
     expect((await send(url, { authorization })).headers).not.toHaveProperty('mcp-session-id');
     expect((await send(url, { authorization }, 'GET')).status).toBe(405);
