@@ -66,7 +66,8 @@ export async function listenOnHttp(
       log.error('http_failed', {
         reason: error instanceof ServerFsError ? error.message : undefined,
       });
-      response.destroy();
+      if (response.headersSent) response.destroy();
+      else refuse(response, FAILED, log);
     });
   });
   const port = await bind(server, options);
@@ -95,6 +96,7 @@ const KEEP_ALIVE_MS = 120_000;
 const GRACE_MS = 5000;
 
 const NOT_FOUND: Refusal = { status: 404, message: 'MCP is served at /mcp.' };
+const FAILED: Refusal = { status: 500, message: 'The server failed. See its log.' };
 
 function refuse(response: ServerResponse, { status, message, headers }: Refusal, log: Log): void {
   log.debug('http_refused', { status });

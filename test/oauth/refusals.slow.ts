@@ -181,3 +181,15 @@ test('a second consent says that unticking takes nothing away, and names the lin
   await site.clients('revoke', id!);
   expect((await sendMcp(site, access_token)).status).toBe(401);
 });
+
+test('a token whose record is damaged gets an answer, and the log names the file', async () => {
+  const site = await startSite();
+  const { access_token } = await (await registeredClient(site)).logIn();
+  const approval = site.storedFiles().find((path) => path.includes('/approval.'))!;
+  writeFileSync(approval, '');
+  expect(await sendMcp(site, access_token)).toMatchObject({
+    status: 500,
+    error: { message: 'The server failed. See its log.' },
+  });
+  expect((await site.server.waitForLog('http_failed')).reason).toContain(approval);
+});
