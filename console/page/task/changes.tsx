@@ -7,6 +7,7 @@ import { ask } from '../bridge/server.js';
 import { useReading } from '../bridge/use-reading.js';
 import { count } from '../format.js';
 import { Badge, Failure, Hint, Line, Section } from '../parts.js';
+import { type DiffLine, diffLines } from './diff-lines.js';
 
 /** A task's diff. That of a live task costs the Bridge a walk of the folder, so it waits to be asked. */
 export function Changes({ task, isLive }: { task: TaskView; isLive: boolean }): VNode {
@@ -34,7 +35,7 @@ function Diff({ id }: { id: string }): VNode {
     [offset],
     'never',
   );
-  const lines = useMemo(() => value?.diff.split(/(?<=\n)/).map(diffLine), [value]);
+  const lines = useMemo(() => diffLines(value?.diff ?? '').map(diffLine), [value]);
   const next = value?.next_offset ?? null;
   return (
     <>
@@ -88,16 +89,7 @@ function Summary({ diff }: { diff: TaskDiff }): VNode {
   );
 }
 
-const LINE_KINDS = [
-  ['file', /^(diff |--- |\+\+\+ )/],
-  ['hunk', /^@@/],
-  ['added', /^\+/],
-  ['deleted', /^-/],
-] as const;
-
 /** A carriage return is escaped too, or a change of line endings would look like none. */
-const diffLine = (line: string): VNode => (
-  <span class={LINE_KINDS.find(([, start]) => start.test(line))?.[0]}>
-    {line.split('\n').map(harmlessText).join('\n')}
-  </span>
+const diffLine = ({ text, kind }: DiffLine): VNode => (
+  <span class={kind}>{text.split('\n').map(harmlessText).join('\n')}</span>
 );
