@@ -225,7 +225,7 @@ describe.each(WIDTHS)('at %i px', (width) => {
     await expectUsable(page, 'command');
 
     await button(page, 'Show the whole output').click();
-    await output.getByText('This is all of it.').waitFor();
+    await output.getByText(/all that was kept.*the middle is left out/).waitFor();
     expect((await output.locator('pre').innerText()).trim().split('\n')).toHaveLength(4002);
   });
 });

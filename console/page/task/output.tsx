@@ -6,6 +6,7 @@ import { Failure, Hint, Quote, Section } from '../parts.js';
 import { type ResultText, readResult } from './read-result.js';
 
 const SHOWN_LINES = 30;
+const ALL_KEPT = 'This is all that was kept. Of more than 8 MiB, the middle is left out.';
 
 /** What a command has printed: its end, or on request all of it. */
 export function Output({ task }: { task: TaskView }): VNode {
@@ -31,7 +32,7 @@ export function Output({ task }: { task: TaskView }): VNode {
       {(task.output_truncated || end !== task.output) && (
         <>
           <p class="hint" role="status">
-            {value ? 'This is all of it.' : 'This is only its end.'}
+            {value ? ALL_KEPT : 'This is only its end.'}
           </p>
           <button type="button" onClick={() => setOpen(!isOpen)}>
             {isOpen ? 'Show only the end' : 'Show the whole output'}
