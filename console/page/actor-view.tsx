@@ -5,7 +5,7 @@ import { childrenOf, useBridge } from './bridge/watch.js';
 import { pathMarksOf } from './chart/path-marks.js';
 import { LastState, Path, standingOf } from './chart/progress.js';
 import { WithChart } from './chart/with-chart.js';
-import { capitalised, localTime, shortId } from './format.js';
+import { actorName, capitalised, localTime, shortId } from './format.js';
 import { Badge, Fields, Hint, Quote, Section } from './parts.js';
 
 /** Any actor but a task. These are stored nowhere, so they are known only while the Bridge runs. */
@@ -19,7 +19,7 @@ export function ActorView({ drawing, id }: { drawing: Drawing; id: string }): VN
     <WithChart
       title={
         <>
-          {capitalised(drawing.name)} <code>{shortId(id)}</code>
+          {capitalised(actor ? actorName(actor) : drawing.name)} <code>{shortId(id)}</code>
         </>
       }
       drawing={drawing}

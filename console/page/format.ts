@@ -1,3 +1,5 @@
+import type { ActorReport } from '../../contract/inspection.js';
+
 /** As `serverfs tasks` shortens it. */
 export const shortId = (id: string): string => id.slice(0, 'agt_'.length + 8);
 
@@ -17,3 +19,7 @@ export const capitalised = (text: string): string => text.charAt(0).toUpperCase(
 /** `waiting_for_approval` and `timedOut` as words. */
 export const inWords = (name: string): string =>
   name.replaceAll('_', ' ').replace(/(?<=[a-z])[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`);
+
+/** The undo machine also runs an apply or a discard, and then its subject starts with that word. */
+export const actorName = ({ machine, subject }: Pick<ActorReport, 'machine' | 'subject'>): string =>
+  (machine === 'undo' && subject?.split(' ')[0]) || machine;

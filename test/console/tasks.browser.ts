@@ -205,6 +205,12 @@ describe.each(WIDTHS)('at %i px', (width) => {
       .getByRole('link', { name: `apply ${task_id}` })
       .waitFor();
     await expectUsable(page, 'overview-of-copies');
+
+    expect(await region(page, 'Actors').innerText()).not.toContain('undo');
+    await region(page, 'Actors')
+      .getByRole('link', { name: /^apply und_/ })
+      .click();
+    await page.getByRole('heading', { name: /^Apply und_/ }).waitFor();
   });
 
   test("a command's output comes as it is printed, keeps a selection, and can be read whole", async () => {

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import type { ActorReport } from '../../../contract/inspection.js';
 import { childrenOf, useBridge } from '../bridge/watch.js';
-import { shortId } from '../format.js';
+import { actorName, shortId } from '../format.js';
 import { Badge, Hint, Line, Section } from '../parts.js';
 import { Link } from './link.js';
 
@@ -41,7 +41,7 @@ function Child({ child }: { child: ActorReport }): VNode {
   return (
     <li>
       <Link href={`#${machine}/${id}`}>
-        {machine} <code>{shortId(id)}</code>
+        {actorName(child)} <code>{shortId(id)}</code>
         <small>
           {outcome ? <Badge status={outcome} /> : <span>{isStopped ? 'stopped' : state}</span>}
           <Line text={runtime ?? subject ?? ''} />
