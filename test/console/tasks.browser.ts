@@ -32,7 +32,7 @@ const withCommand = (script: string) => ({
 describe.each(WIDTHS)('at %i px', (width) => {
   test('a real Codex task is seen to go from running through an approval to succeeded', async () => {
     const codex = await startAgentServer('codex', { env: PATIENT });
-    const { page } = await openConsole(codex.stateDir, width);
+    const { page, visit } = await openConsole(codex.stateDir, width);
     const [first, last] = [codex.endpoint.gate(), codex.endpoint.gate()];
     const { task_id } = await codex.submit(
       [
@@ -89,6 +89,10 @@ describe.each(WIDTHS)('at %i px', (width) => {
       (await codex.events(task_id)).map(({ event_type }) => event_type),
     );
     await expectUsable(page, 'succeeded');
+
+    const next = await codex.run([step.say('Again.')], { continue_from_task_id: task_id });
+    await visit(`#task/${next.task_id}`);
+    await field(page, 'Model').getByText("its session's last one").waitFor();
   });
 
   test('an answer of 330,000 bytes says that it is cut, and comes whole on request', async () => {

@@ -8,6 +8,7 @@ import { CopyBadges } from './copy-badges.js';
 export function Facts({ task, hasRecovery }: { task: TaskView; hasRecovery: boolean }): VNode {
   const { usage, relative_cwd: folder, continue_from_task_id: earlier, completed_at: end } = task;
   const isCommand = task.output !== undefined;
+  const unnamedModel = earlier ? "its session's last one" : "the agent's own default";
   return (
     <>
       <Fields
@@ -16,7 +17,7 @@ export function Facts({ task, hasRecovery }: { task: TaskView; hasRecovery: bool
           ['Exit code', task.exit_code?.toString()],
           ['Id', <code>{task.task_id}</code>],
           ['Runtime', task.runtime],
-          ['Model', !isCommand && (task.requested_model ?? "the agent's own default")],
+          ['Model', !isCommand && (task.requested_model ?? unnamedModel)],
           ['Effort', task.requested_effort],
           ['Workdir', `${task.workdir_alias}${folder && `/${folder}`} (${task.profile})`],
           ['Private copy', task.isolated && <CopyBadges task={task} />],
