@@ -1,7 +1,8 @@
-import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { cp, mkdir, writeFile } from 'node:fs/promises';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { readIfPresent } from '../snapshots/objects.js';
+import { findGitFolders } from './git-folders.js';
 import { noteStart } from './git-work.js';
 import { runGit } from './run-git.js';
 
@@ -67,24 +68,4 @@ export async function skipAllBut(
   const { stdout: input } = await runGit(list, { signal });
   const skip = ['-C', repository, 'update-index', '-z', '--skip-worktree', '--stdin'];
   await runGit(skip, { signal, input });
-}
-
-/** In a linked work tree or a submodule, `.git` is a file that names the real folder. */
-function findGitFolders(top: string): { own: string; shared: string } | undefined {
-  const named = (folder: string, file: string): string =>
-    resolve(
-      folder,
-      readFileSync(join(folder, file), 'utf8')
-        .replace(/^gitdir: /, '')
-        .trim(),
-    );
-  try {
-    const own = realpathSync(
-      statSync(join(top, '.git')).isFile() ? named(top, '.git') : join(top, '.git'),
-    );
-    const shared = existsSync(join(own, 'commondir')) ? named(own, 'commondir') : own;
-    return existsSync(join(own, 'HEAD')) ? { own, shared } : undefined;
-  } catch {
-    return undefined;
-  }
 }

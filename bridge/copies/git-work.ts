@@ -2,10 +2,11 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { readIfPresent } from '../snapshots/objects.js';
+import { findGitFolders } from './git-folders.js';
 import { runGit } from './run-git.js';
 
 const startFile = (repository: string, fact: 'commits' | 'branch'): string =>
-  join(repository, '.git', `serverfs-start-${fact}`);
+  join(findGitFolders(repository)?.shared ?? join(repository, '.git'), `serverfs-start-${fact}`);
 
 /** Notes the branch that a new copy's repository is on, and the commits that it has. */
 export async function noteStart(repository: string, signal: AbortSignal): Promise<void> {
@@ -19,6 +20,7 @@ export async function noteStart(repository: string, signal: AbortSignal): Promis
 
 /** Whether a stash or another branch has new commits, whose content its files may lack. */
 export async function hasWorkOnlyInGit(repository: string, signal: AbortSignal): Promise<boolean> {
+  if (!findGitFolders(repository)) return false;
   const input = readIfPresent(startFile(repository, 'commits')) ?? Buffer.alloc(0);
   const list = [
     'rev-list',
@@ -43,7 +45,7 @@ export async function describeBranchSwitch(
   copy: string,
   signal: AbortSignal,
 ): Promise<string | undefined> {
-  const then = readIfPresent(startFile(copy, 'branch'))?.toString();
+  const then = findGitFolders(copy) && readIfPresent(startFile(copy, 'branch'))?.toString();
   if (!then) return undefined;
   const now = await branchOf(original, signal);
   if (now === then) return undefined;

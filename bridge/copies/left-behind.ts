@@ -46,8 +46,7 @@ export async function hasWorkInBranches(
     .map(({ path }) => join(workspace.root, path.replace(/(?:^|\/)\.git(?:\/.*)?$/s, '')));
   const top = topsOf(workspace, copy).folder;
   for (const repository of new Set([top, ...changed])) {
-    if (existsSync(join(repository, '.git')) && (await hasWorkOnlyInGit(repository, signal)))
-      return true;
+    if (await hasWorkOnlyInGit(repository, signal)) return true;
   }
   return false;
 }

@@ -109,3 +109,17 @@ test.for([
   shell(app, line!);
   expect(shell((await begin()).cwd, 'git status')).toBe(shell(app, 'git status'));
 });
+
+test.for([
+  'git -c protocol.file.allow=always submodule add -q "$PWD" inner',
+  'git worktree add -q inner',
+  'mkdir inner; touch inner/a; echo nonsense > inner/.git',
+])('work that has a .git file, as after `%s`, can be applied and discarded', async (line) => {
+  const { app, work, apply, discard, has } = openCopies({ a: '' });
+  commitAll(app);
+  shell(app, 'git checkout -qb side; git commit -q --allow-empty -m Side; git checkout -q main');
+  const { id } = await work(line);
+  expect((await apply(id)).not_covered).toEqual([expect.stringContaining('No commit')]);
+  expect([has('inner/a'), has('inner/.git')]).toEqual([true, false]);
+  expect(await discard(id)).toMatchObject({ discarded: true });
+});
