@@ -9,6 +9,9 @@ import { runGit } from './run-git.js';
 /** What all work trees of a repository share, less its objects. */
 const SHARED = ['config', 'refs', 'packed-refs', 'reftable', 'shallow', 'info', 'hooks'];
 
+/** The keys and scripts of git-crypt and transcrypt, without which even `git status` fails. */
+const OF_FILTERS = ['git-crypt', 'crypt'];
+
 /** What belongs to one work tree, with any merge or rebase that is under way there. */
 const OWN =
   /^(?:[A-Z_]*HEAD|MERGE_\w+|index|sharedindex\..*|config\.worktree|info|rebase-\w+|sequencer)$/;
@@ -31,8 +34,8 @@ export async function copyRepository(
   await writeFile(join(target, 'objects/info/alternates'), `${join(shared, 'objects')}\n`);
   const ofWorkTree = readdirSync(own).filter((name) => OWN.test(name));
   for (const [folder, names] of [
-    [shared, SHARED],
-    [own, ofWorkTree],
+    [shared, [...SHARED, ...OF_FILTERS]],
+    [own, [...ofWorkTree, ...(own === shared ? [] : OF_FILTERS)]],
   ] as const) {
     for (const name of names.filter((each) => existsSync(join(folder, each)))) {
       signal.throwIfAborted();

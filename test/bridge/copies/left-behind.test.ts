@@ -102,6 +102,10 @@ test.for([
     'a merge',
     'git checkout -qb side; echo 1 > a; git commit -qam 1; git checkout -q main; echo 2 > a; git commit -qam 2; ! git merge side',
   ],
+  [
+    'a filter whose key is in .git',
+    'mkdir .git/git-crypt; touch .git/git-crypt/key; git config filter.crypt.clean "cat .git/git-crypt/key -"; git config filter.crypt.required true; echo "* filter=crypt" > .gitattributes',
+  ],
   ['a sparse checkout', 'git sparse-checkout set kept'],
 ])('git sees %s in the copy as in the original', async ([, line]) => {
   const { app, begin } = openCopies({ a: '', 'kept/b': '', 'left/c': '' });
