@@ -1,9 +1,12 @@
 import { join } from 'node:path';
 import { measureCopy } from '../bridge/copies/disk-use.js';
+import { hasLostHistory } from '../bridge/copies/git-work.js';
 import { makeCopy } from '../bridge/copies/make-copy.js';
+import { topsOf } from '../bridge/copies/plan-copy.js';
 import { removeCopy } from '../bridge/copies/remove-copy.js';
 import { runSetUp } from '../bridge/copies/set-up-copy.js';
 import type { Journal } from '../bridge/tasks/journal.js';
+import { addWarning } from '../bridge/tasks/warnings.js';
 import { messageOf, ServerFsError, systemCodeOf } from '../contract/errors.js';
 import { TASK_VARIABLE } from '../leases/suspects.js';
 import { createProcessScope, type ProcessScope } from '../linux/guard/process-scope.js';
@@ -15,9 +18,17 @@ import type { AcceptedTask } from './task-job.js';
 export interface CopyBinding extends CopyPorts {
   /** Ends the set-up command's processes. Resolves with whether they are proven gone. */
   readonly endSetUp: () => Promise<boolean>;
+  /** Before a later task in a copy: warns if git no longer works there. */
+  readonly checkHistory: (signal: AbortSignal) => Promise<void>;
   /** After any task in a copy: notes its size, and frees the memory that described it. */
   readonly tidyCopy: (signal: AbortSignal) => Promise<void>;
 }
+
+const HISTORY_LOST = {
+  code: 'copy_history_lost',
+  message:
+    'Git may fail in the private copy, which reads its history from the original repository. That has been moved, replaced or pruned since. The files are whole, and apply_agent_task does not need the history. If this job needs git, put the repository back or submit a new task.',
+};
 
 /** Binds those of the task machine's ports that work on a private copy. */
 export function bindCopyPorts(
@@ -80,6 +91,11 @@ export function bindCopyPorts(
       await removeCopy(services, id);
     },
     endSetUp: async () => scope?.end() ?? true,
+    async checkHistory(signal) {
+      if (!copy || copy.copy_id === id) return;
+      const repository = join(topsOf(workspace, copy).folder, copy.scope);
+      if (await hasLostHistory(repository, signal)) addWarning(store, id, HISTORY_LOST);
+    },
     async tidyCopy(signal) {
       if (!copy) return;
       snapshots.store.dropBaseline(workspace.root);

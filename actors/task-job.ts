@@ -59,7 +59,7 @@ export function createTaskJob(services: Services, task: AcceptedTask): Job<TaskI
     journal,
     activity,
   });
-  const { endSetUp, tidyCopy, ...copyPorts } = bindCopyPorts(services, task, journal);
+  const { endSetUp, checkHistory, tidyCopy, ...copyPorts } = bindCopyPorts(services, task, journal);
   const endProcesses = async (): Promise<boolean> =>
     (await Promise.all([endSetUp(), scope.end()])).every(Boolean);
   const adviseApproval = services.advisor.createApprovalAdvisor(task.advised);
@@ -79,7 +79,7 @@ export function createTaskJob(services: Services, task: AcceptedTask): Job<TaskI
       if (!lease || !settings.features.has('snapshots')) return;
       const taskPath = row.relative_cwd;
       journal.undoCovers(await snapshots.capture(workspace, id, moment, signal, { taskPath }));
-      if (moment === 'after') await tidyCopy(signal);
+      await (moment === 'before' ? checkHistory(signal) : tidyCopy(signal));
     },
     launchProvider: provider.launch,
     steerProvider: provider.steer,

@@ -39,6 +39,14 @@ export async function hasWorkOnlyInGit(repository: string, signal: AbortSignal):
   return exitCode !== 0 || stdout.length > 0;
 }
 
+/** Whether commits that the copy borrows from the original repository can no longer be read. */
+export async function hasLostHistory(repository: string, signal: AbortSignal): Promise<boolean> {
+  const input = findGitFolders(repository) && readIfPresent(startFile(repository, 'commits'));
+  if (!input) return false;
+  const list = [`--git-dir=${repository}/.git`, 'rev-list', '-n1', '--stdin', '--all'];
+  return Boolean((await runGit(list, { signal, input })).exitCode);
+}
+
 /** A sentence, if the original is no longer on the branch that it was copied from. */
 export async function describeBranchSwitch(
   original: string,

@@ -1,0 +1,24 @@
+// A copy outlives the folder and the repository that it was made from.
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { commitAll, openCopies, refusal, shell } from './fixture.js';
+
+test.for([
+  'mv .git ../moved',
+  'rm -rf .git; git init -q',
+  'git checkout -q main; git branch -qD side; git reflog expire --expire=now --all; git gc -q --prune=now',
+])('after `%s` a continuation warns of the lost history, and the work is whole', async (line) => {
+  const { app, work, apply, discard, read } = openCopies({ 'repo/a': '' });
+  const repo = join(app, 'repo');
+  commitAll(repo);
+  shell(repo, 'git checkout -qb side; git commit -q --allow-empty -m Side');
+  const { id } = await work('echo b > b', { path: 'repo' });
+  const goOn = async () => (await work('true', { continue_from_task_id: id, path: 'repo' })).view;
+  expect((await goOn()).warnings).toBeUndefined();
+
+  shell(repo, line);
+  expect((await goOn()).warnings).toMatchObject([{ code: 'copy_history_lost' }]);
+  expect(await apply(id)).toMatchObject({ complete: true });
+  expect(read('repo/b')).toBe('b\n');
+  expect(await discard(id)).toMatchObject({ discarded: true });
+});
