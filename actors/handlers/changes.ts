@@ -1,4 +1,4 @@
-import { copyOfTask, workspaceOfTask } from '../../bridge/copies/find-copy.js';
+import { copyOfTask, whereWorkIs, workspaceOfTask } from '../../bridge/copies/find-copy.js';
 import { planUnapply } from '../../bridge/copies/plan-unapply.js';
 import { withCopyNotes } from '../../bridge/copies/view-copy.js';
 import type { TaskDiff } from '../../contract/changes.js';
@@ -53,7 +53,7 @@ export const undoTask: Handler<'task.undo'> = async (root, params, signal) => {
 /** The workdir that a task was submitted to, for an undo or an apply to write in. */
 export function writableOriginal(root: Root, task: TaskRow): Workspace {
   const workspace = findWorkspace(root.settings, task);
-  if (!workspace) throw movedAway(task);
+  if (!workspace) throw movedAway(root, task);
   if (!workspace.workdir.readOnly) return workspace;
   throw new ServerFsError(
     'WORKDIR_READ_ONLY',
@@ -73,12 +73,15 @@ async function findChangedWorkspace(
     throw unavailable('the Bridge keeps snapshots only with --extras (SERVERFS_EXTRA_TOOLS)');
   if (isTerminal(task.status)) await waitForCleanup(root, id, signal);
   const workspace = workspaceOfTask(root, task);
-  if (!workspace) throw movedAway(task);
+  if (!workspace) throw movedAway(root, task);
   return workspace;
 }
 
-const movedAway = ({ workdir_alias: alias }: TaskRow): ServerFsError =>
-  unavailable(`${alias} no longer names the folder that the task ran in`);
+const movedAway = (root: Root, task: TaskRow): ServerFsError =>
+  unavailable(
+    `${task.workdir_alias} no longer names the folder that the task ran in`,
+    whereWorkIs(root, task),
+  );
 
-const unavailable = (cause: string): ServerFsError =>
-  new ServerFsError('SNAPSHOT_UNAVAILABLE', `${cause}.`);
+const unavailable = (cause: string, more = ''): ServerFsError =>
+  new ServerFsError('SNAPSHOT_UNAVAILABLE', `${cause}.${more}`);

@@ -35,5 +35,11 @@ export function copyToEnter(services: CopyServices, earlier: TaskRow): CopyRow {
     : discarded('Submit a new task.');
 }
 
+/** For a task whose work no tool can reach, since its workdir names another folder now. */
+export function whereWorkIs({ store }: CopyServices, { copy_id: id }: TaskRow): string {
+  if (id === null || store.copies.get(id).state !== 'ready') return '';
+  return ` Its files are still in the private copy: the user can take them from copies/${id} in the server's state folder.`;
+}
+
 export const discarded = (nextStep: string): ServerFsError =>
   new ServerFsError('COPY_DISCARDED', `that task's private copy has been removed. ${nextStep}`);

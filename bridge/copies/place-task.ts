@@ -68,7 +68,7 @@ export function resolveInCopyOf(
   ) {
     throw new ServerFsError(
       'INVALID_REQUEST',
-      `workdir: that task's private copy is not of the folder that ${workdir.alias} names now.`,
+      `workdir: that task's private copy is not of the folder that ${workdir.alias} names now. Submit a new task.`,
     );
   }
   if (!isWithin(path, copy.scope)) {

@@ -1,5 +1,5 @@
 import type { TaskDiscard } from '../../contract/copies.js';
-import { ServerFsError } from '../../contract/errors.js';
+import { messageOf, ServerFsError } from '../../contract/errors.js';
 import type { MethodParams } from '../../contract/methods.js';
 import type { Workspace } from '../../leases/workspace.js';
 import type { CopyRow } from '../../persistence/copies.js';
@@ -45,9 +45,12 @@ export async function planDiscard(
 
   const losses = await store
     .read(task_id, () => storeWork(store, request, signal))
-    .catch(() => undefined);
+    .catch((error: unknown) => {
+      signal.throwIfAborted();
+      if (force) return undefined;
+      throw refusal(`its work could not be stored first (${messageOf(error).replace(/\.$/, '')})`);
+    });
   signal.throwIfAborted();
-  if (!force && !losses) throw refusal('its work could not be stored first');
   if (!force && losses?.work.length) throw refusal(`only it has ${losses.work.join('; ')}`);
 
   const taskCount = services.store.copies.tasksIn(id).length;
@@ -71,7 +74,12 @@ async function storeWork(
   { copy, workspace, params }: DiscardRequest,
   signal: AbortSignal,
 ): Promise<Losses> {
-  if (!workspace) throw new Error('the workdir is no longer served');
+  if (!workspace) {
+    throw new ServerFsError(
+      'SNAPSHOT_UNAVAILABLE',
+      'the folder that was copied is no longer served',
+    );
+  }
   const work = await readWork(store, copy, workspace, signal);
   const { changes, uncovered } = await store.changesOf(work);
   await store.objects.flush([

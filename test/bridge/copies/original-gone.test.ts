@@ -22,3 +22,15 @@ test.for([
   expect(read('repo/b')).toBe('b\n');
   expect(await discard(id)).toMatchObject({ discarded: true });
 });
+
+test('if another folder has taken the place of the workdir, the replies say where the work is', async () => {
+  const { root, work, diff, apply, discard } = openCopies({ a: '' });
+  const { id } = await work('echo b > b');
+  shell(root, 'mv app old; mkdir app');
+  for (const call of [diff, apply]) {
+    await expect(call(id)).rejects.toMatchObject(refusal('SNAPSHOT_UNAVAILABLE', `copies/${id}`));
+  }
+  await expect(discard(id)).rejects.toMatchObject(
+    refusal('DISCARD_WOULD_LOSE_WORK', 'no longer served'),
+  );
+});
