@@ -1,5 +1,6 @@
 import { assertTaskAllowed, findWorkdir } from '../../../contract/policy.js';
 import type { Profile, RuntimeName } from '../../../contract/runtimes.js';
+import { checkPath } from '../../../files/check-path.js';
 import { resolveDirectory } from '../../../files/resolve-directory.js';
 import type { AgentWorkdir } from '../../../settings/settings.js';
 
@@ -18,8 +19,11 @@ export const defaultProfile = (workdirs: readonly AgentWorkdir[], alias: string)
 export function checkTask<Task extends TaskPlace>(
   workdirs: readonly AgentWorkdir[],
   task: Task,
+  { isInCopy = false } = {},
 ): Task {
   const workdir = findWorkdir(workdirs, task.workdir);
   assertTaskAllowed(workdir, task.runtime, task.profile);
-  return { ...task, path: resolveDirectory(workdir, task.path) };
+  // A private copy may have folders that the workdir lacks.
+  const resolve = isInCopy ? checkPath : resolveDirectory;
+  return { ...task, path: resolve(workdir, task.path) };
 }

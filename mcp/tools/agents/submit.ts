@@ -66,12 +66,13 @@ export const submitAgentTask: AgentTool = (context) => {
 
 /** Fills in what the caller left out, and checks the task against this server's own policy. */
 async function toRequest(
-  { bridge, workdirs }: AgentContext,
+  { bridge, workdirs, toolGroups }: AgentContext,
   { brief: _, accept_edits, ...args }: Args,
   signal: AbortSignal,
 ): Promise<MethodInput<'task.submit'>> {
   const { filters, alias } = findWorkdir(workdirs, args.workdir);
-  const task_id = args.path === undefined || !args.profile ? args.continue_from_task_id : null;
+  const needsEarlier = args.path === undefined || !args.profile || toolGroups.has('copies');
+  const task_id = needsEarlier ? args.continue_from_task_id : null;
   const found = task_id ? await bridge.call('task.get', { task_id }, signal) : undefined;
   // The Bridge refuses to continue a task of another workdir, whose folder means nothing here.
   const earlier = found?.workdir_alias === alias ? found : undefined;
@@ -79,7 +80,7 @@ async function toRequest(
   const profile =
     args.profile ?? (earlier?.profile === 'review' ? 'review' : defaultProfile(workdirs, alias));
   return {
-    ...checkTask(workdirs, { ...args, path, profile }),
+    ...checkTask(workdirs, { ...args, path, profile }, { isInCopy: earlier?.isolated }),
     ...(accept_edits && { accept_edits, filters }),
     ...(args.isolated && { filters }),
   };
