@@ -5,6 +5,7 @@ import { taskChanges } from './changes.js';
 export const isolation = z.object({
   isolated: z.boolean().optional(),
   applied: z.boolean().optional().describe("The isolated task's work is in the workdir."),
+  nothing_to_apply: z.boolean().optional().describe('It made no change that an apply would bring.'),
   partly_applied: z.boolean().optional().describe('An apply, or its undo, was cut short.'),
   discarded: z.boolean().optional().describe('Its private copy has been removed.'),
 });

@@ -51,6 +51,13 @@ export function applyOfTask(
   return appliesOf(services, copy).find(({ taskCount }) => position < taskCount);
 }
 
+/** Whether some task of the copy may have changed it, and has not been applied. */
+export function hasWorkWaiting(services: CopyServices, copy: CopyRow): boolean {
+  const last = appliesOf(services, copy).findLast(({ state }) => state === 'applied');
+  const later = services.store.copies.tasksIn(copy.copy_id).slice(last?.taskCount ?? 0);
+  return !later.every((id) => services.snapshots.isUnchanged(id));
+}
+
 export function isolationOf(
   services: CopyServices,
   copyId: string | null,
@@ -62,6 +69,7 @@ export function isolationOf(
   return {
     isolated: true,
     applied: state === 'applied',
+    ...(services.snapshots.isUnchanged(taskId) && { nothing_to_apply: true }),
     ...(state === 'partial' && { partly_applied: true }),
     discarded: isDiscarded(copy),
   };

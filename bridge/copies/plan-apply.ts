@@ -10,7 +10,7 @@ import { assertFeasible } from '../snapshots/move/prepare-move.js';
 import type { Planned } from '../snapshots/snapshots.js';
 import { pairOf, recordOf } from '../snapshots/task-snapshots.js';
 import { mayShow } from '../snapshots/visibility.js';
-import { type Apply, appliesOf, applyKeys } from './applies.js';
+import { type Apply, appliesOf, applyKeys, hasWorkWaiting } from './applies.js';
 import { changesToApply } from './changes-to-apply.js';
 import { conflictError, describeApply } from './describe-apply.js';
 import { mergeChanges } from './merge/merge-changes.js';
@@ -88,7 +88,9 @@ async function planMerge(
   };
   const merged = { steps, gaps, keptFolders: plan.kept, isShown, limits, ...history };
   const reply = await describeApply(request, merged, signal);
-  if (steps.length === 0 && last?.taskCount === taskCount) return { reply, write: async () => {} };
+  // An empty apply would have to be undone before the last one could be.
+  if (steps.length === 0 && last && !hasWorkWaiting(services, copy))
+    return { reply, write: async () => {} };
 
   const { key, sourceKey } = applyKeys(copy.copy_id, inForce.length);
   const counts = inForce.map((apply) => apply.taskCount);

@@ -3,13 +3,12 @@ import { messageOf, ServerFsError } from '../../contract/errors.js';
 import type { MethodParams } from '../../contract/methods.js';
 import type { Workspace } from '../../leases/workspace.js';
 import type { CopyRow } from '../../persistence/copies.js';
-import { isSurelyBuilt } from '../snapshots/build-output.js';
-import type { Uncovered } from '../snapshots/compare.js';
+import { isBuildOutput } from '../snapshots/build-output.js';
 import { nameSome } from '../snapshots/reply.js';
 import type { Planned } from '../snapshots/snapshots.js';
 import type { Store } from '../snapshots/store.js';
 import { mayShow } from '../snapshots/visibility.js';
-import { appliesOf, lastKey } from './applies.js';
+import { hasWorkWaiting, lastKey } from './applies.js';
 import { hasWorkInBranches, nameStrays } from './left-behind.js';
 import { keepWork, readWork } from './read-work.js';
 import { removeCopy } from './remove-copy.js';
@@ -54,14 +53,11 @@ export async function planDiscard(
   if (!force && losses?.work.length) throw refusal(`only it has ${losses.work.join('; ')}`);
 
   const taskCount = services.store.copies.tasksIn(id).length;
-  const isApplied = appliesOf(services, copy).some(
-    (apply) => apply.state === 'applied' && apply.taskCount === taskCount,
-  );
   const lost = losses ? [...losses.work, ...losses.others] : ['all that was not applied'];
   const note = [
     taskCount > 1 && `All ${taskCount} tasks that ran in the copy have lost it.`,
     lost.length > 0 && `Gone for good: ${lost.join('; ')}.`,
-    losses && !isApplied && STILL_STORED,
+    losses && hasWorkWaiting(services, copy) && STILL_STORED,
   ].filter(Boolean);
   return { reply: { ...reply, ...(note.length > 0 && { note: note.join(' ') }) }, write: remove };
 }
@@ -97,11 +93,9 @@ async function storeWork(
   const gained = uncovered.filter(
     ({ after, reason }) => after && !['repository', 'special'].includes(reason),
   );
-  const isBuilt = ({ path, reason }: Uncovered): boolean =>
-    reason === 'ignored' && isSurelyBuilt(path);
-  const built = gained.filter(isBuilt);
+  const built = gained.filter(isBuildOutput);
   const unstored = [
-    ...gained.filter((item) => !isBuilt(item)),
+    ...gained.filter((item) => !isBuildOutput(item)),
     ...changes.filter(({ after }) => after && !after.hash),
   ];
   const strays = nameStrays(workspace, copy, isShown);

@@ -4,7 +4,7 @@ import type { TaskView } from '../../contract/tasks.js';
 import type { Workspace } from '../../leases/workspace.js';
 import type { TaskRow } from '../../persistence/task-row.js';
 import { mayShow } from '../snapshots/visibility.js';
-import { isolationOf } from './applies.js';
+import { hasWorkWaiting, isolationOf } from './applies.js';
 import { describeStrays, nameStrays } from './left-behind.js';
 import type { CopyServices } from './services.js';
 
@@ -14,7 +14,11 @@ export function viewCopy(services: CopyServices, task: TaskRow): Partial<TaskVie
   const copy = services.store.copies.get(task.copy_id);
   const isolation = isolationOf(services, task.copy_id, task.task_id);
   const isOpen = task.completed_at !== null && !isolation.applied && !isolation.discarded;
-  const notApplied = (): string => {
+  const nextStep = (): string => {
+    if (task.profile === 'review') return STILL_ON_DISK;
+    if (isolation.nothing_to_apply) {
+      return hasWorkWaiting(services, copy) ? OTHERS_NOT_APPLIED : STILL_ON_DISK;
+    }
     const keptMs = services.settings.limits.retention_seconds * 1000;
     const until = new Date(Date.parse(task.completed_at ?? '') + keptMs).toISOString();
     return `${NOT_APPLIED} After ${until} it may be deleted, applied or not.`;
@@ -22,7 +26,7 @@ export function viewCopy(services: CopyServices, task: TaskRow): Partial<TaskVie
   return {
     ...isolation,
     ...(copy.lacks !== null && task.task_id === copy.copy_id && { copy_lacks: copy.lacks }),
-    ...(isOpen && { next_step: task.profile === 'review' ? STILL_ON_DISK : notApplied() }),
+    ...(isOpen && { next_step: nextStep() }),
     ...(isolation.partly_applied && { next_step: PARTLY_APPLIED }),
   };
 }
@@ -50,6 +54,8 @@ const OTHER_TASKS =
   'Other tasks or commands ran in the same copy, and an apply brings their changes too. Its dry_run lists all the files.';
 const NOT_APPLIED =
   'This ran in a private copy. What it changed there reaches the workdir only with apply_agent_task, and discard_agent_task drops it.';
+const OTHERS_NOT_APPLIED =
+  'This ran in a private copy, where the work of another task reaches the workdir only with apply_agent_task.';
 const STILL_ON_DISK =
   'This ran in a private copy. Once that is no longer needed, call discard_agent_task.';
 const PARTLY_APPLIED =

@@ -13,8 +13,9 @@ const BUILD_OUTPUT = matching(
   `${TOOL_ENDINGS}|a|so|map`,
 );
 
-/** As `looksBuilt`, less the names under which people also keep their own work. */
-export const isSurelyBuilt = (path: string): boolean => SURELY_BUILT.test(path);
+/** Ignored, and named as for `looksBuilt`, less the names under which people also keep their own work. */
+export const isBuildOutput = ({ path, reason }: { path: string; reason: string }): boolean =>
+  reason === 'ignored' && SURELY_BUILT.test(path);
 
 /** Whether an ignored path is, by its name, what a tool wrote and can write again. */
 export const looksBuilt = (path: string): boolean => BUILD_OUTPUT.test(path);

@@ -60,6 +60,8 @@ export function createSnapshots(options: SnapshotsOptions): Snapshots {
       return { ...coverage, state: isFinished ? state : `partly_${state}` };
     },
 
+    isUnchanged: (taskId) => find(taskId)?.isUnchanged ?? false,
+
     diff: (folder, { task_id, path = '', offset, filters }, atWork) =>
       store.read(task_id, async () => {
         const scope = checkPath(folder, path);

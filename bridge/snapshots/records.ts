@@ -41,6 +41,8 @@ const taskRecord = z.object({
   /** What the pages of a diff that began while the task was at work are cut from. */
   interim: snapshot.optional(),
   coverage: undoCoverage.optional(),
+  /** The two snapshots differ in nothing but plain build output. */
+  isUnchanged: z.boolean().optional(),
   lastMove: lastMove.optional(),
 });
 export type TaskRecord = z.infer<typeof taskRecord>;

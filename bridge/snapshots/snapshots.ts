@@ -44,6 +44,8 @@ export interface Snapshots {
   ): Promise<UndoCoverage | undefined>;
   /** Nothing for a task that has no snapshots, or not yet. */
   viewOf(taskId: string): UndoView | undefined;
+  /** Whether a task has ended, and is known to have changed nothing but plain build output. */
+  isUnchanged(taskId: string): boolean;
   /** `workdir` is the folder that the task ran in. If it is still at work, `atWork` is given. */
   diff(
     workdir: Folder,

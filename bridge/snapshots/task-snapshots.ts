@@ -1,11 +1,12 @@
 // Takes the snapshots of a task, and finds them again.
-import type { UndoCoverage } from '../../contract/changes.js';
 import type { Folder } from '../../settings/settings.js';
+import { isBuildOutput } from './build-output.js';
 import type { SnapshotPair } from './compare.js';
 import { coverageAtEnd, coverageAtStart, noCoverage } from './coverage.js';
 import { causeOf, unavailable } from './failures.js';
 import { isSnapshot, type Snapshot, type TaskRecord } from './records.js';
 import type { Store, TakeOptions } from './store.js';
+import type { TaskChanges } from './task-changes.js';
 
 export async function captureBefore(
   store: Store,
@@ -35,15 +36,19 @@ export async function captureAfter(
   const ago = recovery?.agentGoneMsAgo;
   const agentGoneAt = isSnapshot(after) && ago !== undefined ? after.startedAt - ago : undefined;
   const ending = { after, recovered: recovery !== undefined, agentGoneAt };
-  const coverage: UndoCoverage = isSnapshot(after)
-    ? await store
-        .changesOf({ ...ending, before: record.before, after })
-        .then(coverageAtEnd, (error: unknown) => noCoverage(causeOf(error)))
-    : noCoverage(afterFailed(after.failure));
+  const findings = isSnapshot(after)
+    ? await store.changesOf({ ...ending, before: record.before, after }).then(
+        (found) => ({ coverage: coverageAtEnd(found), isUnchanged: isUnchanged(found) }),
+        (error: unknown) => ({ coverage: noCoverage(causeOf(error)) }),
+      )
+    : { coverage: noCoverage(afterFailed(after.failure)) };
   // A diff may have noted its own snapshot meanwhile.
   const { interim } = store.records.get(taskId) ?? record;
-  store.records.set(taskId, { ...record, ...ending, interim, coverage });
+  store.records.set(taskId, { ...record, ...ending, interim, ...findings });
 }
+
+const isUnchanged = ({ changes, uncovered, unseen }: TaskChanges): boolean =>
+  changes.length === 0 && unseen === 0 && uncovered.every(isBuildOutput);
 
 /** The task's record, or an error that says why it has no first snapshot. */
 export function recordOf(store: Store, taskId: string): TaskRecord & { before: Snapshot } {

@@ -45,10 +45,11 @@ export function describeTask(task: TaskView): string {
   ]);
 }
 
-function describeCopy({ applied, partly_applied, discarded }: Isolation): string {
+function describeCopy({ applied, nothing_to_apply, partly_applied, discarded }: Isolation): string {
   if (partly_applied) return 'partly applied';
   if (applied) return discarded ? 'applied, copy removed' : 'applied';
-  return discarded ? 'discarded' : 'not applied';
+  if (discarded) return 'discarded';
+  return nothing_to_apply ? 'nothing to apply' : 'not applied';
 }
 
 /** Everything that a request holds, since a person decides on it: unknown fields are shown too. */

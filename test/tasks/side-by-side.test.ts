@@ -97,8 +97,10 @@ test('the terminal shows, applies, undoes and discards, and shows the disk use',
 });
 
 test('a continuation runs in a folder that only its copy has', async () => {
-  const { run } = await startAgentServer('small', { env: EXTRAS, user: UNRESTRICTED });
+  const { run, stateDir } = await startAgentServer('small', { env: EXTRAS, user: UNRESTRICTED });
   const { task_id } = await run([step.shell('mkdir new')], { isolated: true });
   const next = { continue_from_task_id: task_id, path: 'new', profile: 'workspace-write' };
   expect((await run([step.shell('pwd')], next)).final_response).toContain('<workdir>/new');
+  const { stdout } = await runServerFs(['tasks', 'list', '--state-dir', stateDir]);
+  expect(stdout).toMatch(/\(nothing to apply\).*\n.*\(not applied\)/);
 });

@@ -195,3 +195,27 @@ test.for(['apply', 'undo'] as const)(
     expect(describeTree(app)).toBe(then === 'apply' ? describeTree(cwd) : before);
   },
 );
+
+test('a task that changed nothing, or only build output, is not shown as work that waits', async () => {
+  const { work, bridge, settle, apply, undo, discard, read } = openCopies({
+    '.gitignore': 'dist\n',
+    a: '',
+  });
+  const idle = await work('mkdir dist; touch dist/main.js a');
+  expect(idle.view).toMatchObject({ nothing_to_apply: true });
+  expect(idle.view.next_step).not.toContain('apply_agent_task');
+
+  const next = { continue_from_task_id: idle.id };
+  const busy = await work('echo a > a', next);
+  expect((await settle(idle.id)).next_step).toContain('the work of another task');
+  const { tasks } = await bridge.call('task.list', {});
+  expect(tasks.map((task) => task.nothing_to_apply)).toEqual([undefined, true]);
+
+  await apply(busy.id);
+  await apply((await work('true', next)).id);
+  await undo(busy.id);
+  expect(read('a')).toBe('');
+  await apply(busy.id);
+  await work('true', next);
+  expect((await discard(busy.id)).note).not.toContain('force: true');
+});
