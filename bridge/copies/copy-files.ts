@@ -1,19 +1,10 @@
-import {
-  chmodSync,
-  constants,
-  mkdirSync,
-  realpathSync,
-  rmdirSync,
-  statSync,
-  symlinkSync,
-} from 'node:fs';
+import { chmodSync, constants, mkdirSync, rmdirSync, statSync, symlinkSync } from 'node:fs';
 import { copyFile } from 'node:fs/promises';
-import { isAbsolute, join, relative, resolve } from 'node:path';
+import { join } from 'node:path';
 import { forEachEntry } from '../../files/entries.js';
 import { IgnoreRules } from '../../files/ignore/rules.js';
 import { Pacer } from '../../files/pacer.js';
 import { isWithin, joinPath } from '../../files/path.js';
-import { isInside } from '../../leases/is-inside.js';
 import { DirectoryHandle } from '../../linux/directory-handle.js';
 import { type Handle, type ModeAndSize, ReadableHandle } from '../../linux/handle.js';
 import type { Folder } from '../../settings/settings.js';
@@ -22,6 +13,7 @@ import type { Store } from '../snapshots/store.js';
 import { kindOf, permissionsOf } from '../snapshots/tree.js';
 import { isReserved, mayCopy, type PathTest } from '../snapshots/visibility.js';
 import type { IncludeList } from './include-list.js';
+import { keepInside, leadsBeyond } from './links.js';
 
 export interface CopyOrder {
   readonly from: Folder;
@@ -65,6 +57,8 @@ export class FileCopier {
   readonly repositories: string[] = [];
   /** These name the original's files by their full paths. */
   readonly pythonEnvironments: string[] = [];
+  /** These lead to something that is not copied. */
+  readonly brokenLinks: string[] = [];
   readonly #order: CopyOrder;
   readonly #pacer: Pacer;
   readonly #mayStore: PathTest;
@@ -211,7 +205,7 @@ export class FileCopier {
         : readContent(from, name, kind, Infinity),
     );
     if (!read) return lack();
-    const bytes = kind === 'link' ? keepInside(this.#order.from.root, path, read) : read;
+    const bytes = kind === 'link' ? this.#linkTarget(path, name, read) : read;
     if (name === 'pyvenv.cfg') this.pythonEnvironments.push(path);
     const mode = permissionsOf(status);
     if (kind === 'link') symlinkSync(bytes, to.pathOf(name));
@@ -219,6 +213,14 @@ export class FileCopier {
     if (kind === 'file' && mode & ~this.#granted) chmodSync(to.pathOf(name), mode);
     if (isStored) this.stored.set(joinPath(path, name), store.objects.putInBatch(bytes));
     return undefined;
+  }
+
+  #linkTarget(folder: string, name: string, original: Buffer): Buffer {
+    const { from, scope } = this.#order;
+    const target = keepInside(from.root, folder, original);
+    if (leadsBeyond(join(from.root, scope), join(from.root, folder), target))
+      this.brokenLinks.push(joinPath(folder, name));
+    return target;
   }
 }
 
@@ -240,16 +242,6 @@ async function copyLarge(
   } finally {
     source.close();
   }
-}
-
-/** Through a link with a full path into the workdir, a task would write there and not in its copy. */
-function keepInside(root: string, folder: string, target: Buffer): Buffer {
-  const path = target.toString();
-  if (!isAbsolute(path)) return target;
-  const inside = [path, unlessUnreadable(() => realpathSync(path)) ?? path].find((each) =>
-    isInside(resolve(each), root),
-  );
-  return inside ? Buffer.from(relative(join(root, folder), inside) || '.') : target;
 }
 
 function removeIfEmpty(parent: DirectoryHandle, name: string): boolean {

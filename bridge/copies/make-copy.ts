@@ -98,6 +98,10 @@ async function fillCopy(
     const message = `The copy has a Python environment (${nameSome(copier.pythonEnvironments, isShown)}), whose scripts and editable installs still lead to the original. Tests run through it may test the original's code. A set-up command that makes a new one avoids this.`;
     addWarning(store, id, { code: 'copied_environment', message });
   }
+  if (copier.brokenLinks.length > 0) {
+    const message = `These links lead outside the folder that was copied, so they are broken in the copy: ${nameSome(copier.brokenLinks, isShown)}. Leave out isolated if the task needs them.`;
+    addWarning(store, id, { code: 'broken_links', message });
+  }
   return copier.stored;
 }
 

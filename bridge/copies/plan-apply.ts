@@ -13,6 +13,7 @@ import { mayShow } from '../snapshots/visibility.js';
 import { type Apply, appliesOf, applyKeys, hasWorkWaiting } from './applies.js';
 import { changesToApply } from './changes-to-apply.js';
 import { conflictError, describeApply } from './describe-apply.js';
+import { leadIntoWorkdir } from './links.js';
 import { mergeChanges } from './merge/merge-changes.js';
 import { keepWork, readWork } from './read-work.js';
 import { recordApply } from './record-apply.js';
@@ -71,7 +72,9 @@ async function planMerge(
     original,
     filters,
   );
-  const { steps, conflicts } = await mergeChanges(site, changes, signal);
+  const roots = { copy: workspace.root, workdir: original.root };
+  const wanted = leadIntoWorkdir(objects, changes, roots);
+  const { steps, conflicts } = await mergeChanges(site, wanted, signal);
   if (conflicts.length > 0) throw conflictError(conflicts, isShown);
   const plan = await planMove(site, steps, signal);
   const occupied = plan.conflicts.map((path) => ({

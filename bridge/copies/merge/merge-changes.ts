@@ -6,6 +6,7 @@ import { type Site, type Step, withDirectories } from '../../snapshots/move/site
 import { MAX_BUFFER_BYTES } from '../../snapshots/objects.js';
 import { unlessUnreadable } from '../../snapshots/read-workdir.js';
 import { hasSameMode, permissionsOf, type Side } from '../../snapshots/tree.js';
+import { keepInside } from '../links.js';
 import { mergeText } from './merge-text.js';
 
 export interface Conflict {
@@ -39,7 +40,7 @@ export async function mergeChanges(
     const verdict =
       ours === null
         ? { cause: 'the workdir has something there that is too large or cannot be read' }
-        : await decide(site, step.from, ours, step.to, signal);
+        : await decide(site, baseOf(site, step, ours), ours, step.to, signal);
     if ('cause' in verdict) conflicts.push({ path, ...verdict });
     else steps.push({ path, from: ours ?? undefined, to: verdict.to });
   }
@@ -61,6 +62,13 @@ async function keepFound(
     unlessUnreadable(() => contentOf(directories.open(parentOf(path)), nameOf(path), found)),
   );
   return content ? { kind, status, hash: await site.objects.putContent(content) } : null;
+}
+
+/** The copy got some links in another form, so the workdir's is not changed by being different. */
+function baseOf({ folder, objects }: Site, { path, from }: Step, ours?: Side): Side | undefined {
+  if (from?.kind !== 'link' || ours?.kind !== 'link' || !from.hash || !ours.hash) return from;
+  const asCopied = keepInside(folder.root, parentOf(path), objects.get(ours.hash));
+  return asCopied.equals(objects.get(from.hash)) ? ours : from;
 }
 
 async function decide(
