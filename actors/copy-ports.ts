@@ -1,7 +1,8 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { measureCopy } from '../bridge/copies/disk-use.js';
 import { hasLostHistory } from '../bridge/copies/git-work.js';
-import { makeCopy } from '../bridge/copies/make-copy.js';
+import { makeCopy, noteLacks } from '../bridge/copies/make-copy.js';
 import { topsOf } from '../bridge/copies/plan-copy.js';
 import { removeCopy } from '../bridge/copies/remove-copy.js';
 import { runSetUp } from '../bridge/copies/set-up-copy.js';
@@ -40,7 +41,13 @@ export function bindCopyPorts(
   const { row, workspace, lease, mask, submission, copy } = task;
   const id = row.task_id;
   let scope: ProcessScope | undefined;
-  let copying: Promise<void> | undefined;
+  let copying: Promise<string[]> | undefined;
+  const request = copy && {
+    copy,
+    workspace,
+    taskPath: row.relative_cwd,
+    filters: submission.filters,
+  };
 
   function throwWorded(error: unknown): never {
     if (error instanceof ServerFsError)
@@ -62,6 +69,10 @@ export function bindCopyPorts(
         { file, args, cwd, env: { ...settings.agentEnv, ...task.env, [TASK_VARIABLE]: id } },
         scope.spawn,
       );
+      const stillLacking = (await copying)?.filter(
+        (path) => !existsSync(join(workspace.root, path)),
+      );
+      if (request && stillLacking) noteLacks(services, request, stillLacking);
       await measureCopy(services, id, signal);
       await snapshots.capture(workspace, id, 'before', signal, { taskPath: row.relative_cwd });
     }
@@ -80,8 +91,7 @@ export function bindCopyPorts(
 
   return {
     async makeCopy(signal) {
-      if (!copy) return;
-      const request = { copy, workspace, taskPath: row.relative_cwd, filters: submission.filters };
+      if (!request) return;
       copying = makeCopy(services, request, signal);
       await copying.catch(throwWorded);
     },

@@ -116,7 +116,8 @@ export class FileCopier {
     const path = joinPath(place.path, name);
     // Above the copied folder, only the way to it and the ignore rules that reach it are wanted.
     if (!isWithin(path, scope) && !isWithin(scope, path) && name !== '.gitignore') return undefined;
-    if (name === '.git') return void this.repositories.push(place.path);
+    if (name === '.git' && place.kind !== 'searched')
+      return void this.repositories.push(place.path);
     const isStored = this.#mayStore(path);
     if (!isStored && isReserved(from, path)) return undefined;
 
@@ -140,8 +141,7 @@ export class FileCopier {
     const status = entry?.modeAndSize();
     const kind = status && kindOf(status);
     const role = kind && this.#roleOf(place, name, kind === 'directory');
-    if (role !== 'plain' && role !== 'included' && place.kind !== 'searched')
-      this.lacking.push(joinPath(place.path, name));
+    if (!role || role === 'ignored') this.lacking.push(joinPath(place.path, name));
     if (!entry || !status || !kind || kind === 'special' || role === 'ignored' || !role)
       return undefined;
     if (kind === 'directory') return this.#subfolder(place, name, status, role);
@@ -158,6 +158,7 @@ export class FileCopier {
     if (kind === 'included') return kind;
     if (isWithin(taskPath, path) || !isWithin(path, scope)) return 'plain';
     if (kind === 'plain' && !rules.ignores(name, isDirectory)) return kind;
+    if (name === '.git') return 'ignored';
     const inScope = scope === '' ? path : path.slice(scope.length + 1);
     if (included.has(inScope, isDirectory)) return 'included';
     return isDirectory && included.mayHaveInside(inScope) ? 'searched' : 'ignored';
@@ -172,6 +173,7 @@ export class FileCopier {
     const path = joinPath(parent.path, name);
     const from = unlessUnreadable(() => parent.from.openReadableBeneath(name));
     if (!from) return void this.lacking.push(path);
+    const lackingBefore = this.lacking.length;
     try {
       const listing = await this.#list(from);
       const inner = parent.rules.enter(name, listing.names);
@@ -182,7 +184,8 @@ export class FileCopier {
     } finally {
       from.close();
     }
-    if (kind === 'searched' && removeIfEmpty(parent.to, name)) return;
+    if (kind === 'searched' && removeIfEmpty(parent.to, name))
+      return void this.lacking.splice(lackingBefore, Infinity, path);
     chmodSync(parent.to.pathOf(name), permissionsOf(status));
   }
 

@@ -33,28 +33,42 @@ const BLOCK_BYTES = 4096;
 /**
  * Fills a new copy with the workdir's files as they are now, gives it its own repositories, and
  * takes a snapshot. With no set-up command to follow, that is the first snapshot of its task.
+ * Gives the paths that it left out.
  */
 export function makeCopy(
   services: CopyServices,
   request: CopyRequest,
   signal: AbortSignal,
-): Promise<void> {
+): Promise<string[]> {
   const { store } = services.snapshots;
   const { copy, workspace, taskPath } = request;
   return store.use(async () => {
     store.prepare();
-    const stored = await fillCopy(services, request, signal);
+    const { stored, lacking } = await fillCopy(services, request, signal);
     const key = workspace.workdir.setUpCommand ? originKey(copy.copy_id) : copy.copy_id;
     await captureBefore(store, workspace, key, signal, { taskPath, stored });
+    return lacking;
   });
 }
 
-/** Gives the hashes of the files that it has put in the snapshot store. */
+/** Stores the names of what a copy lacks, for its task's view. Those nearest the top come first. */
+export function noteLacks(
+  { store }: CopyServices,
+  { copy, workspace, filters }: CopyRequest,
+  paths: readonly string[],
+): void {
+  const atDepth: string[][] = [];
+  for (const path of paths) (atDepth[path.split('/').length] ??= []).push(path);
+  const lacks = nameSome(atDepth.flat(), mayShow(workspace.workdir, filters));
+  store.copies.update(copy.copy_id, { lacks });
+}
+
 async function fillCopy(
   services: CopyServices,
-  { copy, workspace, taskPath, filters }: CopyRequest,
+  request: CopyRequest,
   signal: AbortSignal,
-): Promise<ReadonlyMap<string, string>> {
+): Promise<FileCopier> {
+  const { copy, workspace, taskPath, filters } = request;
   const { store, snapshots, settings } = services;
   const { copy_id: id, scope } = copy;
   const { workdir, root } = workspace;
@@ -93,7 +107,7 @@ async function fillCopy(
     await copyOuterRepository(top, ownTop, relative(top, workdir.root), signal);
   }
   const isShown = mayShow(workdir, filters);
-  if (lacking.length > 0) store.copies.update(id, { lacks: nameSome(lacking, isShown) });
+  if (lacking.length > 0) noteLacks(services, request, lacking);
   if (copier.pythonEnvironments.length > 0) {
     const message = `The copy has a Python environment (${nameSome(copier.pythonEnvironments, isShown)}), whose scripts and editable installs still lead to the original. Tests run through it may test the original's code. A set-up command that makes a new one avoids this.`;
     addWarning(store, id, { code: 'copied_environment', message });
@@ -102,7 +116,7 @@ async function fillCopy(
     const message = `These links lead outside the folder that was copied, so they are broken in the copy: ${nameSome(copier.brokenLinks, isShown)}. Leave out isolated if the task needs them.`;
     addWarning(store, id, { code: 'broken_links', message });
   }
-  return copier.stored;
+  return copier;
 }
 
 /** For a workdir that is only `part` of a repository. */

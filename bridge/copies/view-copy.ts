@@ -25,7 +25,7 @@ export function viewCopy(services: CopyServices, task: TaskRow): Partial<TaskVie
   };
   return {
     ...isolation,
-    ...(copy.lacks !== null && task.task_id === copy.copy_id && { copy_lacks: copy.lacks }),
+    ...(copy.lacks && task.task_id === copy.copy_id && { copy_lacks: copy.lacks }),
     ...(isOpen && { next_step: nextStep() }),
     ...(isolation.partly_applied && { next_step: PARTLY_APPLIED }),
   };

@@ -106,9 +106,27 @@ test.for([
       './.worktreeinclude',
       './data/seed.sql',
     ]);
-    expect(view.copy_lacks).toBe('"data", "node_modules"');
+    expect(view.copy_lacks).toBe('"node_modules", "data/huge.bin"');
   },
 );
+
+test('the view does not name a folder that was included whole, or that the set-up made', async () => {
+  const setUpCommand = ['mkdir', 'node_modules'];
+  const files = { ...IGNORING, '.worktreeinclude': '.env\ndata/*' };
+  const { work } = openCopies(files, { app: { setUpCommand } });
+  expect((await work('true')).view).not.toHaveProperty('copy_lacks');
+});
+
+test('a repository in an ignored folder stays out, though the folder is searched', async () => {
+  const { app, work } = openCopies({
+    '.gitignore': 'data',
+    '.worktreeinclude': '.*',
+    'data/a': '',
+  });
+  commitAll(join(app, 'data'));
+  const { cwd, view } = await work('true');
+  expect([existsSync(join(cwd, 'data')), view.copy_lacks]).toEqual([false, '"data"']);
+});
 
 test('a filtered file that the copy lacks is counted, and never named', async () => {
   const { work } = openCopies(IGNORING);
