@@ -74,7 +74,7 @@ async function fillCopy(
   const { workdir, root } = workspace;
   let [counted, uncounted] = [0, 0];
   function storeSize(): void {
-    assertRoom(services, uncounted);
+    assertRoom(services, id, counted + uncounted);
     [counted, uncounted] = [counted + uncounted, 0];
     store.copies.update(id, { sizeBytes: counted });
   }

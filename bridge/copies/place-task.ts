@@ -45,7 +45,7 @@ export function placeTask(
     );
   }
   if (earlier) return resolveInCopyOf(services, earlier, workdir, submission);
-  assertRoom(services, 1);
+  assertRoom(services, id, 1);
   const original = resolveTaskIn(settings, workdir, submission);
   const path = relative(workdir.root, original.cwd);
   return inCopy(settings.stateDir, original, planCopy(id, workdir, path), path);

@@ -198,6 +198,7 @@ test('at the limit a new copy is refused, and no other is removed to make room',
   writeFiles(app, { large: Buffer.alloc(2 ** 20) });
   expect(await settle((await submit()).task_id)).toMatchObject({
     error_code: 'COPY_LIMIT_REACHED',
+    error_message: expect.stringContaining('this one alone takes more'),
   });
   expect(onDisk().filter((name) => !name.endsWith('.lock'))).toEqual([kept.id]);
 
