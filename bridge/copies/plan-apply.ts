@@ -18,6 +18,7 @@ import { mergeChanges } from './merge/merge-changes.js';
 import { keepWork, readWork } from './read-work.js';
 import { recordApply } from './record-apply.js';
 import type { CopyServices } from './services.js';
+import { withUnlistedChanges } from './unlisted-changes.js';
 
 export interface ApplyRequest {
   readonly copy: CopyRow;
@@ -66,7 +67,7 @@ async function planMerge(
   const work = await readWork(store, copy, workspace, signal);
   const last = inForce.at(-1);
   const base = last ? pairOf(recordOf(store, last.sourceKey)).after : work.before;
-  const { changes, gaps } = await changesToApply(
+  const { changes, gaps: known } = await changesToApply(
     store,
     { copyId: copy.copy_id, pair: work, base },
     original,
@@ -89,6 +90,7 @@ async function planMerge(
     newTasks: taskCount - (last?.taskCount ?? 0),
     wasAppliedBefore: last !== undefined,
   };
+  const gaps = await withUnlistedChanges(objects, workspace.root, work, known, signal);
   const merged = { steps, gaps, keptFolders: plan.kept, isShown, limits, ...history };
   const reply = await describeApply(request, merged, signal);
   // An empty apply would have to be undone before the last one could be.

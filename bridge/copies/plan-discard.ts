@@ -13,6 +13,7 @@ import { hasWorkInBranches, nameStrays } from './left-behind.js';
 import { keepWork, readWork } from './read-work.js';
 import { removeCopy } from './remove-copy.js';
 import type { CopyServices } from './services.js';
+import { withUnlistedChanges } from './unlisted-changes.js';
 
 export interface DiscardRequest {
   readonly copy: CopyRow;
@@ -77,7 +78,8 @@ async function storeWork(
     );
   }
   const work = await readWork(store, copy, workspace, signal);
-  const { changes, uncovered } = await store.changesOf(work);
+  const { changes, uncovered: known } = await store.changesOf(work);
+  const uncovered = await withUnlistedChanges(store.objects, workspace.root, work, known, signal);
   await store.objects.flush([
     ...changes.flatMap(({ after }) => after?.hash ?? []),
     work.after.tree,

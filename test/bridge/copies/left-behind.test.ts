@@ -55,6 +55,22 @@ test('an ignored file under a name that people use too stops a discard, and buil
   expect((await discard(build.id)).note).toContain('"dist", taken for build output');
 });
 
+test('a change deep in a large ignored folder is named by apply, and stops a discard', async () => {
+  const { app, work, apply, discard } = openCopies({
+    '.gitignore': 'data',
+    '.worktreeinclude': 'data',
+  });
+  shell(app, 'mkdir -p data/raw; cd data/raw; seq 2001 | xargs touch');
+  const untouched = await work('mkdir data/raw/__pycache__; touch data/raw/__pycache__/a');
+  expect(await discard(untouched.id)).toMatchObject({ discarded: true });
+  const { id } = await work('echo result > data/raw/7');
+  expect(await apply(id)).toMatchObject({
+    complete: false,
+    not_covered: [expect.stringContaining('"data"')],
+  });
+  await expect(discard(id)).rejects.toMatchObject(refusal('DISCARD_WOULD_LOSE_WORK', '"data"'));
+});
+
 test('a link with a full path into the workdir leads into the copy', async () => {
   const { app, work, apply, read } = openCopies({ 'real/c': 'old\n', 'sub/x': '' });
   shell(app, 'ln -s "$PWD/real" sub/current');
