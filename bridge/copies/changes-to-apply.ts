@@ -22,7 +22,7 @@ export async function changesToApply(
   { copyId, pair, base }: Work,
   original: Folder,
   filters: FilterRules = original.filters,
-): Promise<{ changes: Change[]; gaps: Uncovered[] }> {
+): Promise<{ changes: Change[]; gaps: Uncovered[]; withSetUp: string[] }> {
   const comparing = (before: Snapshot, after: Snapshot): ReturnType<typeof compare> =>
     compare((hash) => store.objects.getTree(hash), { before, after });
   const whole = await comparing(pair.before, pair.after);
@@ -37,7 +37,11 @@ export async function changesToApply(
 
   const origin = store.records.get(originKey(copyId))?.before;
   const bySetUp = isSnapshot(origin) ? (await comparing(origin, pair.before)).changes : [];
-  return { changes: fromBeforeSetUp(allowed, bySetUp), gaps: [...whole.uncovered, ...refused] };
+  const wanted = fromBeforeSetUp(allowed, bySetUp);
+  const withSetUp = wanted
+    .filter((change, at) => change !== allowed[at] && change.after?.kind === 'file')
+    .map(({ path }) => path);
+  return { changes: wanted, gaps: [...whole.uncovered, ...refused], withSetUp };
 }
 
 /** The workdir never had what the set-up wrote, so a task's change to that goes on top of it. */

@@ -9,7 +9,7 @@ import { describeChanges, nameSome } from '../snapshots/reply.js';
 import type { PathTest } from '../snapshots/visibility.js';
 import { abridge } from '../tasks/text.js';
 import { isDiscarded } from './applies.js';
-import { describeBranchSwitch } from './git-work.js';
+import { describeBranchSwitch, isMergeUnderWay } from './git-work.js';
 import { describeStrays, hasWorkInBranches, nameStrays } from './left-behind.js';
 import type { Conflict } from './merge/merge-changes.js';
 import type { ApplyRequest } from './plan-apply.js';
@@ -20,6 +20,10 @@ interface Merged {
   readonly gaps: readonly Uncovered[];
   /** Folders that the task deleted, and that hold other files in the workdir. */
   readonly keptFolders: readonly string[];
+  /** Files that the set-up command wrote, and a task then changed. */
+  readonly withSetUp: readonly string[];
+  /** Files that have the copy's own path in them. */
+  readonly namingCopy: readonly string[];
   readonly newTasks: number;
   readonly wasAppliedBefore: boolean;
   readonly isShown: PathTest;
@@ -28,9 +32,11 @@ interface Merged {
 
 export async function describeApply(
   { copy, workspace, params: { task_id, dry_run } }: ApplyRequest,
-  { steps, gaps, keptFolders, newTasks, wasAppliedBefore, isShown, limits }: Merged,
+  merged: Merged,
   signal: AbortSignal,
 ): Promise<TaskApply> {
+  const { steps, gaps, keptFolders, withSetUp, namingCopy } = merged;
+  const { newTasks, wasAppliedBefore, isShown, limits } = merged;
   const summary = describeChanges({
     changes: steps.map(({ path, from, to }) => ({ path, before: from, after: to })),
     gaps: [
@@ -53,6 +59,11 @@ export async function describeApply(
     wasAppliedBefore && APPLIED_BEFORE,
     newTasks > 1 && `This covers ${newTasks} tasks that ran in the copy.`,
     await describeBranchSwitch(join(of, copy.scope), join(folder, copy.scope), signal),
+    isMergeUnderWay(join(of, copy.scope)) && UNDER_WAY,
+    withSetUp.length > 0 &&
+      `What the set-up command wrote in ${nameSome(withSetUp, isShown)} comes too, though no diff shows it.`,
+    namingCopy.length > 0 &&
+      `The private copy's own path, which goes with the copy, is written in ${nameSome(namingCopy, isShown)}. Change it there.`,
     summary.hidden_files && 'The hidden files are applied like the others.',
     gaps.length + alsoLeft.length > 0 &&
       `What is left out ${isDiscarded(copy) ? 'went with' : 'exists only in'} the copy.`,
@@ -72,6 +83,8 @@ const NO_COMMITS =
   'No commit or branch made in the copy is applied. Its files arrive as they are, as uncommitted changes.';
 const OTHER_BRANCHES =
   'The copy has work in a stash or on a branch that is not checked out. To get it, continue the task and ask for it to be put into the files.';
+const UNDER_WAY =
+  'The workdir is in the middle of a merge or a rebase, which only the user can finish.';
 const APPLIED_BEFORE =
   'What an earlier apply brought is not brought again, even if it has since left the workdir. For that, undo that apply first.';
 

@@ -1,5 +1,5 @@
 // What a copy's repository has gained since it was made, which no snapshot covers.
-import { writeFileSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { readIfPresent } from '../snapshots/objects.js';
 import { findGitFolders } from './git-folders.js';
@@ -59,6 +59,12 @@ export async function describeBranchSwitch(
   if (now === then) return undefined;
   const name = now ? `is on ${JSON.stringify(now)}` : 'is on no branch';
   return `The copy was made from the branch ${JSON.stringify(then)}, but the workdir, which gets the work, ${name} now.`;
+}
+
+export function isMergeUnderWay(repository: string): boolean {
+  const own = findGitFolders(repository)?.own;
+  const signs = ['MERGE_HEAD', 'rebase-merge', 'rebase-apply'];
+  return own !== undefined && signs.some((name) => existsSync(join(own, name)));
 }
 
 async function branchOf(repository: string, signal: AbortSignal): Promise<string> {

@@ -13,6 +13,7 @@ import { mayShow } from '../snapshots/visibility.js';
 import { type Apply, appliesOf, applyKeys, hasWorkWaiting } from './applies.js';
 import { changesToApply } from './changes-to-apply.js';
 import { conflictError, describeApply } from './describe-apply.js';
+import { filesNaming } from './files-naming.js';
 import { leadIntoWorkdir } from './links.js';
 import { mergeChanges } from './merge/merge-changes.js';
 import { keepWork, readWork } from './read-work.js';
@@ -67,12 +68,11 @@ async function planMerge(
   const work = await readWork(store, copy, workspace, signal);
   const last = inForce.at(-1);
   const base = last ? pairOf(recordOf(store, last.sourceKey)).after : work.before;
-  const { changes, gaps: known } = await changesToApply(
-    store,
-    { copyId: copy.copy_id, pair: work, base },
-    original,
-    filters,
-  );
+  const {
+    changes,
+    gaps: known,
+    withSetUp,
+  } = await changesToApply(store, { copyId: copy.copy_id, pair: work, base }, original, filters);
   const roots = { copy: workspace.root, workdir: original.root };
   const wanted = leadIntoWorkdir(objects, changes, roots);
   const { steps, conflicts } = await mergeChanges(site, wanted, signal);
@@ -91,7 +91,17 @@ async function planMerge(
     wasAppliedBefore: last !== undefined,
   };
   const gaps = await withUnlistedChanges(objects, workspace.root, work, known, signal);
-  const merged = { steps, gaps, keptFolders: plan.kept, isShown, limits, ...history };
+  const namingCopy = await filesNaming(objects, steps, workspace.root, signal);
+  const merged = {
+    steps,
+    gaps,
+    keptFolders: plan.kept,
+    withSetUp,
+    namingCopy,
+    isShown,
+    limits,
+    ...history,
+  };
   const reply = await describeApply(request, merged, signal);
   // An empty apply would have to be undone before the last one could be.
   if (steps.length === 0 && last && !hasWorkWaiting(services, copy))

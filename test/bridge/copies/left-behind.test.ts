@@ -109,7 +109,8 @@ test('apply says that the branch has changed, and refuses a folder that has move
 test("a task's change to what the set-up wrote arrives with it", async () => {
   const setUpCommand = ['sh', '-c', 'mkdir gen; echo 1 > gen/lock; sed -i s/one/ONE/ a'];
   const { work, apply, read } = openCopies({ a: LINES }, { app: { setUpCommand } });
-  await apply((await work('echo 2 >> gen/lock; sed -i s/two/TWO/ a')).id);
+  const { note } = await apply((await work('echo 2 >> gen/lock; sed -i s/two/TWO/ a; touch b')).id);
+  expect(note).toContain('set-up command wrote in "a", "gen/lock" comes too');
   expect([read('gen/lock'), read('a')]).toEqual(['1\n2\n', LINES.replace('one\ntwo', 'ONE\nTWO')]);
 });
 
@@ -142,4 +143,19 @@ test.for([
   expect((await apply(id)).not_covered).toEqual([expect.stringContaining('No commit')]);
   expect([has('inner/a'), has('inner/.git')]).toEqual([true, false]);
   expect(await discard(id)).toMatchObject({ discarded: true });
+});
+
+test("apply names the files that have the copy's own path in them", async () => {
+  const { work, apply } = openCopies({ a: '' });
+  const { id } = await work('echo "cd $PWD" > run.sh; echo a > a');
+  expect((await apply(id)).note).toContain('is written in "run.sh".');
+});
+
+test('apply says that a merge which the task finished in its copy is still under way', async () => {
+  const { app, work, apply } = openCopies({ a: '' });
+  commitAll(app);
+  shell(app, 'git checkout -qb side; echo 1 > a; git commit -qam 1; git checkout -q main');
+  shell(app, 'echo 2 > a; git commit -qam 2; ! git merge side');
+  const { id } = await work('echo 3 > a; git commit -qam Merged');
+  expect((await apply(id)).note).toContain('in the middle of a merge');
 });
