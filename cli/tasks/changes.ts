@@ -3,6 +3,7 @@ import { inMib } from '../../bridge/snapshots/limits.js';
 import type { Bridge } from '../../contract/bridge.js';
 import type { TaskChanges } from '../../contract/changes.js';
 import type { CopiesUse } from '../../contract/copies.js';
+import { ServerFsError } from '../../contract/errors.js';
 import { harmlessLine, harmlessText } from '../../wire/harmless.js';
 import type { Output } from '../terminal/output.js';
 
@@ -30,8 +31,18 @@ export async function applyTask(
   { dryRun, force }: ChangeFlags,
   output: Output,
 ): Promise<void> {
-  const reply = await bridge.call('task.apply', { task_id, dry_run: dryRun, force });
+  const reply = await bridge
+    .call('task.apply', { task_id, dry_run: dryRun, force })
+    .catch(showConflict);
   output.print(reply, describeChanges(dryRun ? 'Would be applied' : 'Applied', reply));
+}
+
+/** An error is printed on one line, where the lines of a conflict could not be read. */
+function showConflict(error: unknown): never {
+  if (!(error instanceof ServerFsError) || error.code !== 'APPLY_CONFLICT') throw error;
+  const [first = '', ...details] = error.message.split('\n');
+  if (details.length > 0) process.stderr.write(`${harmlessText(details.join('\n'))}\n`);
+  throw new ServerFsError(error.code, first);
 }
 
 export async function undoTask(

@@ -89,6 +89,12 @@ test('the terminal shows, applies, undoes and discards, and shows the disk use',
   expect(read()).toBe('a\nb\x1B[2J\n');
   expect(await serverfs('tasks', 'undo', id)).toContain('Undone:\n  modified a.txt\n');
   expect(read()).toBe('a\n');
+  writeFiles(workdir, { 'a.txt': 'a\r\n' });
+  const refused = await runServerFs(['tasks', 'apply', id, '--state-dir', stateDir]);
+  expect(refused.lines.join('\n')).toContain(
+    '(CRLF or LF) differ.\n<<<<<<< workdir\na\n=======\na\nb\\u001b[2J\n>>>>>>> task\n',
+  );
+  expect(refused.lines.join('\n')).toMatch(/^serverfs: APPLY_CONFLICT: nothing was changed/m);
   expect(await serverfs('tasks', 'discard', id)).toContain('The copy is gone');
   expect([existsSync(join(workdir, 'a.txt')), readdirSync(join(stateDir, 'copies'))]).toEqual([
     true,

@@ -40,7 +40,11 @@ export async function mergeText(
       cause: 'both changed it, and merging needs git, which could not be run on the server',
     };
   }
-  return { cause: 'both changed the same lines', lines: conflictsIn(output.toString()) };
+  const endings = new Set(
+    texts.filter((text) => text.includes('\n')).map((text) => text.includes('\r\n')),
+  );
+  const cause = `both changed the same lines${endings.size > 1 ? ', and the line endings (CRLF or LF) differ' : ''}`;
+  return { cause, lines: conflictsIn(output.toString()) };
 }
 
 function conflictsIn(text: string): string {
