@@ -53,10 +53,19 @@ export function applyOfTask(
 
 /** Whether some task of the copy may have changed it, and has not been applied. */
 export function hasWorkWaiting(services: CopyServices, copy: CopyRow): boolean {
-  const last = appliesOf(services, copy).findLast(({ state }) => state === 'applied');
+  const last = lastInForce(services, copy);
   const later = services.store.copies.tasksIn(copy.copy_id).slice(last?.taskCount ?? 0);
   return !later.every((id) => services.snapshots.isUnchanged(id));
 }
+
+/** Whether the copy had more than the last apply that is in force could bring. */
+export function hasLeftovers(services: CopyServices, copy: CopyRow): boolean {
+  const last = lastInForce(services, copy);
+  return last !== undefined && services.snapshots.leftSomeOut(last.key);
+}
+
+const lastInForce = (services: CopyServices, copy: CopyRow): Apply | undefined =>
+  appliesOf(services, copy).findLast(({ state }) => state === 'applied');
 
 export function isolationOf(
   services: CopyServices,

@@ -1,3 +1,4 @@
+import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import ignore from 'ignore';
 import { ServerFsError } from '../../contract/errors.js';
@@ -14,7 +15,11 @@ export interface IncludeList {
 
 /** Reads `.worktreeinclude`, which has the format of a `.gitignore`. */
 export function readIncludeList(folder: string): IncludeList {
-  const text = new TextDecoder().decode(readIfPresent(join(folder, '.worktreeinclude')));
+  const file = join(folder, '.worktreeinclude');
+  if (statSync(file, { throwIfNoEntry: false })?.isFile() === false) {
+    throw new ServerFsError('COPY_FAILED', '.worktreeinclude must be a file that lists paths.');
+  }
+  const text = new TextDecoder().decode(readIfPresent(file));
   if (text.includes('\0')) {
     throw new ServerFsError(
       'COPY_FAILED',

@@ -68,13 +68,14 @@ async function planMerge(
   const work = await readWork(store, copy, workspace, signal);
   const last = inForce.at(-1);
   const base = last ? pairOf(recordOf(store, last.sourceKey)).after : work.before;
-  const {
-    changes,
-    gaps: known,
-    withSetUp,
-  } = await changesToApply(store, { copyId: copy.copy_id, pair: work, base }, original, filters);
+  const found = await changesToApply(
+    store,
+    { copyId: copy.copy_id, pair: work, base },
+    original,
+    filters,
+  );
   const roots = { copy: workspace.root, workdir: original.root };
-  const wanted = leadIntoWorkdir(objects, changes, roots);
+  const wanted = leadIntoWorkdir(objects, found.changes, roots);
   const { steps, conflicts } = await mergeChanges(site, wanted, signal);
   if (conflicts.length > 0) throw conflictError(conflicts, isShown);
   const plan = await planMove(site, steps, signal);
@@ -86,21 +87,16 @@ async function planMerge(
   await assertFeasible(site, plan, signal);
 
   const taskCount = services.store.copies.tasksIn(copy.copy_id).length;
-  const history = {
-    newTasks: taskCount - (last?.taskCount ?? 0),
-    wasAppliedBefore: last !== undefined,
-  };
-  const gaps = await withUnlistedChanges(objects, workspace.root, work, known, signal);
-  const namingCopy = await filesNaming(objects, steps, workspace.root, signal);
   const merged = {
     steps,
-    gaps,
+    gaps: await withUnlistedChanges(objects, workspace.root, work, found.gaps, signal),
     keptFolders: plan.kept,
-    withSetUp,
-    namingCopy,
+    withSetUp: found.withSetUp,
+    namingCopy: await filesNaming(objects, steps, workspace.root, signal),
+    newTasks: taskCount - (last?.taskCount ?? 0),
+    wasAppliedBefore: last !== undefined,
     isShown,
     limits,
-    ...history,
   };
   const reply = await describeApply(request, merged, signal);
   // An empty apply would have to be undone before the last one could be.
@@ -118,7 +114,7 @@ async function planMerge(
         // The applies that were undone go first, since this one takes over their records.
         if (copy.applies_json.length > counts.length) list(counts);
         await keepWork(store, sourceKey, workspace.root, work);
-        await recordApply(store, key, site, steps);
+        await recordApply(store, key, site, { steps, leftSomeOut: !reply.complete });
         list([...counts, taskCount]);
         await (await planRedo(services, request, key, stop)).write(stop);
       }),

@@ -111,7 +111,7 @@ async function storeWork(
     ],
     others: [
       ...(built.length > 0 ? [`${name(built)}, taken for build output`] : []),
-      ...(hasCommits ? ['the commits that were made in the copy'] : []),
+      ...(hasCommits ? ['any commits, branches or staged changes that were made in the copy'] : []),
     ],
   };
 }

@@ -16,7 +16,7 @@ export async function recordApply(
   store: Store,
   key: string,
   { folder, objects }: Site,
-  steps: readonly Step[],
+  { steps, leftSomeOut }: { readonly steps: readonly Step[]; readonly leftSomeOut: boolean },
 ): Promise<void> {
   const written: string[] = [];
   const before = snapshotOf(objects, steps, 'from', written);
@@ -29,6 +29,7 @@ export async function recordApply(
     before,
     after,
     coverage: { coverage: 'whole' },
+    leftSomeOut,
     lastMove: { direction: 'undo', journal, isFinished: true },
   });
 }

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { Pacer } from '../../files/pacer.js';
@@ -23,7 +24,9 @@ export async function withUnlistedChanges(
 
   async function hasNewer(path: string): Promise<boolean> {
     const args = [join(root, path), '!', '-type', 'd', '-newerct', since, '-print0'];
-    const { stdout } = await execa('find', args, { reject: false, cancelSignal: signal });
+    const { stdout, failed } = await execa('find', args, { reject: false, cancelSignal: signal });
+    // What could not be searched may hold work.
+    if (failed) return existsSync(join(root, path));
     return stdout.split('\0').some((file) => {
       const inside = file.slice(root.length);
       return inside !== '' && !isBuildOutput({ path: inside, reason: 'ignored' });

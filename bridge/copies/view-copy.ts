@@ -1,10 +1,12 @@
 import type { TaskDiff } from '../../contract/changes.js';
+import type { Isolation } from '../../contract/copies.js';
 import type { FilterRules } from '../../contract/filters.js';
 import type { TaskView } from '../../contract/tasks.js';
 import type { Workspace } from '../../leases/workspace.js';
+import type { CopyRow } from '../../persistence/copies.js';
 import type { TaskRow } from '../../persistence/task-row.js';
 import { mayShow } from '../snapshots/visibility.js';
-import { hasWorkWaiting, isolationOf } from './applies.js';
+import { hasLeftovers, hasWorkWaiting, isolationOf } from './applies.js';
 import { describeStrays, nameStrays } from './left-behind.js';
 import type { CopyServices } from './services.js';
 
@@ -13,22 +15,32 @@ export function viewCopy(services: CopyServices, task: TaskRow): Partial<TaskVie
   if (task.copy_id === null) return {};
   const copy = services.store.copies.get(task.copy_id);
   const isolation = isolationOf(services, task.copy_id, task.task_id);
-  const isOpen = task.completed_at !== null && !isolation.applied && !isolation.discarded;
-  const nextStep = (): string => {
-    if (task.profile === 'review') return STILL_ON_DISK;
-    if (isolation.nothing_to_apply) {
-      return hasWorkWaiting(services, copy) ? OTHERS_NOT_APPLIED : STILL_ON_DISK;
-    }
-    const keptMs = services.settings.limits.retention_seconds * 1000;
-    const until = new Date(Date.parse(task.completed_at ?? '') + keptMs).toISOString();
-    return `${NOT_APPLIED} After ${until} it may be deleted, applied or not.`;
-  };
+  const next_step = nextStep(services, task, copy, isolation);
   return {
     ...isolation,
     ...(copy.lacks && task.task_id === copy.copy_id && { copy_lacks: copy.lacks }),
-    ...(isOpen && { next_step: nextStep() }),
-    ...(isolation.partly_applied && { next_step: PARTLY_APPLIED }),
+    ...(next_step && { next_step }),
   };
+}
+
+function nextStep(
+  services: CopyServices,
+  { completed_at, profile }: TaskRow,
+  copy: CopyRow,
+  { applied, partly_applied, nothing_to_apply, discarded }: Isolation,
+): string | undefined {
+  if (partly_applied) return PARTLY_APPLIED;
+  if (completed_at === null || discarded) return undefined;
+  const keptMs = services.settings.limits.retention_seconds * 1000;
+  const until = new Date(Date.parse(completed_at) + keptMs).toISOString();
+  if (applied) {
+    return hasLeftovers(services, copy)
+      ? `${LEFTOVERS} After ${until} it may be deleted.`
+      : undefined;
+  }
+  if (profile === 'review') return STILL_ON_DISK;
+  if (nothing_to_apply) return hasWorkWaiting(services, copy) ? OTHERS_NOT_APPLIED : STILL_ON_DISK;
+  return `${NOT_APPLIED} After ${until} it may be deleted, applied or not.`;
 }
 
 /** Adds to an isolated task's diff what an apply would do otherwise than the diff suggests. */
@@ -56,6 +68,8 @@ const NOT_APPLIED =
   'This ran in a private copy. What it changed there reaches the workdir only with apply_agent_task, and discard_agent_task drops it.';
 const OTHERS_NOT_APPLIED =
   'This ran in a private copy, where the work of another task reaches the workdir only with apply_agent_task.';
+const LEFTOVERS =
+  'The apply left something out, which only the private copy has. apply_agent_task with dry_run names it.';
 const STILL_ON_DISK =
   'This ran in a private copy. Once that is no longer needed, call discard_agent_task.';
 const PARTLY_APPLIED =

@@ -62,6 +62,8 @@ export function createSnapshots(options: SnapshotsOptions): Snapshots {
 
     isUnchanged: (taskId) => find(taskId)?.isUnchanged ?? false,
 
+    leftSomeOut: (key) => find(key)?.leftSomeOut ?? false,
+
     diff: (folder, { task_id, path = '', offset, filters }, atWork) =>
       store.read(task_id, async () => {
         const scope = checkPath(folder, path);

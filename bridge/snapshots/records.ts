@@ -43,6 +43,8 @@ const taskRecord = z.object({
   coverage: undoCoverage.optional(),
   /** The two snapshots differ in nothing but plain build output. */
   isUnchanged: z.boolean().optional(),
+  /** Of an apply: the copy had more than it could bring. */
+  leftSomeOut: z.boolean().optional(),
   lastMove: lastMove.optional(),
 });
 export type TaskRecord = z.infer<typeof taskRecord>;

@@ -46,6 +46,8 @@ export interface Snapshots {
   viewOf(taskId: string): UndoView | undefined;
   /** Whether a task has ended, and is known to have changed nothing but plain build output. */
   isUnchanged(taskId: string): boolean;
+  /** Whether the apply with this record could not bring all that its copy had. */
+  leftSomeOut(key: string): boolean;
   /** `workdir` is the folder that the task ran in. If it is still at work, `atWork` is given. */
   diff(
     workdir: Folder,

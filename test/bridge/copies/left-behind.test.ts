@@ -71,6 +71,21 @@ test('a change deep in a large ignored folder is named by apply, and stops a dis
   await expect(discard(id)).rejects.toMatchObject(refusal('DISCARD_WOULD_LOSE_WORK', '"data"'));
 });
 
+test('a task whose apply left something out says so for as long as the copy has it', async () => {
+  const { bridge, work, apply, discard } = openCopies({ '.gitignore': '*.local', notes: 'mine' });
+  const nextStep = async (task_id) => (await bridge.call('task.get', { task_id })).next_step;
+  const whole = await work('touch new');
+  await apply(whole.id);
+  expect(await nextStep(whole.id)).toBeUndefined();
+
+  const { id } = await work('mv notes notes.local');
+  await apply(id);
+  expect(await nextStep(id)).toMatch(/left something out.*may be deleted/);
+  expect((await apply(id, { dry_run: true })).not_covered.join()).toContain('notes.local');
+  await discard(id, { force: true });
+  expect(await nextStep(id)).toBeUndefined();
+});
+
 test('a link with a full path into the workdir leads into the copy', async () => {
   const { app, work, apply, read } = openCopies({ 'real/c': 'old\n', 'sub/x': '' });
   shell(app, 'ln -s "$PWD/real" sub/current');

@@ -110,6 +110,20 @@ test.for([
   },
 );
 
+test.for([
+  ['a folder', { '.worktreeinclude/a': '' }, 'must be a file'],
+  ['in UTF-16', { '.worktreeinclude': Buffer.from('\uFEFF.env', 'utf16le') }, 'UTF-16'],
+] as const)(
+  'a .worktreeinclude that is %s fails the task with that cause',
+  async ([, files, cause]) => {
+    const { submit, settle } = openCopies(files);
+    expect(await settle((await submit()).task_id)).toMatchObject({
+      error_code: 'COPY_FAILED',
+      error_message: expect.stringContaining(cause),
+    });
+  },
+);
+
 test('the view does not name a folder that was included whole, or that the set-up made', async () => {
   const setUpCommand = ['mkdir', 'node_modules'];
   const files = { ...IGNORING, '.worktreeinclude': '.env\ndata/*' };
