@@ -1,6 +1,9 @@
+import { existsSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { expect, vi } from 'vitest';
 import * as servicesModule from '../../../actors/services.js';
+import { tryLeaseCopy } from '../../../leases/copy-workspace.js';
 import * as processScope from '../../../linux/guard/process-scope.js';
 import { DEADLINES } from '../../../machines/deadlines.js';
 import { generatePaths, type Model, type Path } from '../../../machines/paths/generate-paths.js';
@@ -42,13 +45,16 @@ export async function forEachPath(paths: Path[], walk: (path: Path) => Promise<v
 export function openPausedBridge(root: string, options: PuppetOptions = {}) {
   const steps = createSteps();
   const sweeps: Promise<boolean>[] = [];
+  let ending: Promise<boolean>;
   vi.spyOn(processScope, 'createProcessScope').mockImplementation((...args) => {
     const scope = createProcessScope(...args);
     return {
       ...scope,
       end() {
         sweeps.push(scope.end());
-        return steps.begin('endProcesses');
+        // A task with a set-up command ends two scopes in one step.
+        if (!steps.isOpen('endProcesses')) ending = steps.begin('endProcesses');
+        return ending;
       },
     };
   });
@@ -64,6 +70,11 @@ export function openPausedBridge(root: string, options: PuppetOptions = {}) {
     ...opened,
     services: openServices.mock.results[0]!.value as servicesModule.Services,
     steps,
+    isCopyFree(id: string) {
+      const lease = tryLeaseCopy(opened.settings.stateDir, id);
+      lease?.release();
+      return lease !== undefined;
+    },
     /** Resolves once the guards that were told to end their processes have done so. */
     swept: () => Promise.all(sweeps),
     /** For a call that may not return before a later event of the path. */
@@ -110,6 +121,17 @@ export function pauseSnapshots(
     return steps.begin(nameOf(moment), signal);
   });
   return moments;
+}
+
+/** Gives a ready copy a file that no other place has, and a check that it is still there. */
+export function leaveWorkIn(cwd: string, copyId: string) {
+  const file = join(cwd, 'work');
+  writeFileSync(file, 'not applied');
+  return ({ store }: Pick<PausedBridge, 'store'>) =>
+    expect(
+      [store.copies.get(copyId).state, existsSync(file)],
+      'a copy that was ready keeps its work',
+    ).toEqual(['ready', true]);
 }
 
 const ENDING_EVENTS = ['task.completed', 'task.failed', 'task.cancelled', 'task.interrupted'];

@@ -1,6 +1,8 @@
-import { renameSync } from 'node:fs';
+import { existsSync, renameSync } from 'node:fs';
 import { setImmediate } from 'node:timers/promises';
 import { expect, test, vi } from 'vitest';
+import * as diskUse from '../../../bridge/copies/disk-use.js';
+import { copyDir, leaseCopy } from '../../../leases/copy-workspace.js';
 import { acquireLease } from '../../../leases/lease.js';
 import { lockPath } from '../../../leases/lock-file.js';
 import type { Path } from '../../../machines/paths/generate-paths.js';
@@ -13,6 +15,7 @@ import {
   distinctPaths,
   expectEnded,
   forEachPath,
+  leaveWorkIn,
   openPausedBridge,
   type PausedBridge,
   pauseSnapshots,
@@ -99,16 +102,75 @@ test("on every path an earlier Bridge's task waits for its guard, and gives up t
   });
 });
 
+test.for(['ready', 'preparing'] as const)(
+  "on every path an earlier Bridge's copy stays while its guard does, and then only if it was ready (%s)",
+  async (copyState) => {
+    // The lock of a copy is made if it is missing, so waiting for it does not fail.
+    const possible = paths.filter((path) =>
+      path.every(({ event }) => event.type !== 'xstate.error.actor.endProcesses'),
+    );
+    await forEachPath(possible, async (path) => {
+      const root = scratch();
+      const { id, cwd, guardsLease } = await leaveTaskBehind(root, copyState);
+      const expectWorkKept = leaveWorkIn(cwd, id);
+      const paused = openPausedBridge(root);
+      const { store, settings } = paused;
+      const snapshots = pauseSnapshots(paused, () => 'snapshot');
+      vi.spyOn(diskUse, 'measureCopy').mockResolvedValue();
+      const isStored = failRecordsOf(path, paused);
+      let isGuardGone = false;
+
+      for (const { event, state } of path) {
+        const { name } = parseEvent(event);
+        if (name === 'endProcesses') {
+          isGuardGone = true;
+          guardsLease.release();
+          await waitUntil(() => snapshots.length);
+        } else if (name !== 'record' && (isGuardGone || !name.startsWith('snapshot'))) {
+          await paused.play(event);
+        }
+
+        if (copyState === 'ready') expectWorkKept(paused);
+        if (!isGuardGone) {
+          expect(store.copies.get(id).state, 'no copy is removed under a guard').toBe(copyState);
+          expect(snapshots, 'a snapshot needs the lease').toEqual([]);
+        } else if (state === 'snapshotting' || copyState === 'ready') {
+          expect(paused.isCopyFree(id), 'the lease is held only for the snapshot').toBe(
+            state !== 'snapshotting',
+          );
+        }
+      }
+
+      expectRecovered(paused, id, isStored && 'interrupted BRIDGE_RESTARTED');
+      // A Bridge that is stopping starts no removal, and leaves it to the next.
+      const isStopping = path.some(({ event }) => event.type === 'shutdown');
+      const isRemoved = store.copies.get(id).state !== copyState;
+      if (copyState === 'preparing' && isGuardGone && !isStopping)
+        expect(isRemoved, 'a copy that was never ready goes').toBe(true);
+      if (isRemoved) {
+        await waitUntil(() => store.copies.get(id).state === 'gone');
+        expect(existsSync(copyDir(settings.stateDir, id)), 'its folder goes too').toBe(false);
+      }
+      guardsLease.release();
+      await paused.stopAndCheck();
+    });
+  },
+);
+
 /** Leaves what a killed Bridge does: a running task in the database, and a guard with its lease. */
-async function leaveTaskBehind(root: string) {
-  const { bridge, store, settings, nth } = openPuppetBridge(root);
-  const { task_id: id } = await bridge.call('task.submit', submission());
-  (await nth(0)).host.started({ sessionId: 'session' });
+async function leaveTaskBehind(root: string, copyState?: 'ready' | 'preparing') {
+  const isolated = copyState !== undefined;
+  const { bridge, store, settings, nth } = openPuppetBridge(root, { extras: isolated });
+  const { task_id: id } = await bridge.call('task.submit', submission({ isolated }));
+  const { host, task } = await nth(0);
+  host.started({ sessionId: 'session' });
+  if (copyState) store.copies.update(id, { state: copyState });
   vi.spyOn(store, 'commitToDisk').mockImplementation(() => {});
   vi.spyOn(store.tasks, 'setSettled').mockImplementation(() => {});
   await bridge.stop();
-  const { lockDir, workdirs } = settings;
-  return { id, guardsLease: acquireLease(lockDir, workdirs[0]!), lockFile: lockPath(lockDir, 1) };
+  const { stateDir, lockDir, workdirs } = settings;
+  const guardsLease = isolated ? leaseCopy(stateDir, id) : acquireLease(lockDir, workdirs[0]!);
+  return { id, cwd: task.cwd, guardsLease, lockFile: lockPath(lockDir, 1) };
 }
 
 /** Makes the database refuse the ending as often as `path` says. Gives whether it is stored at last. */

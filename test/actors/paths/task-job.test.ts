@@ -1,8 +1,9 @@
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
+import { setImmediate } from 'node:timers/promises';
 import { expect, test, vi } from 'vitest';
 import * as copyPorts from '../../../actors/copy-ports.js';
-import { copyDir, tryLeaseCopy } from '../../../leases/copy-workspace.js';
+import { copyDir } from '../../../leases/copy-workspace.js';
 import { markerPath } from '../../../leases/marker.js';
 import type { Path } from '../../../machines/paths/generate-paths.js';
 import { MODELS } from '../../../machines/paths/models.js';
@@ -16,12 +17,13 @@ import {
 import { timeUntil } from '../../machines/replay.js';
 import { isRunning } from '../../support/processes.js';
 import { submission } from '../../support/puppet-bridge.js';
-import { APPROVAL, createPuppetRuntime } from '../../support/puppet-runtime.js';
+import { APPROVAL, createPuppetRuntime, type Puppet } from '../../support/puppet-runtime.js';
 import { scratch } from '../../support/scratch.js';
 import {
   distinctPaths,
   expectEnded,
   forEachPath,
+  leaveWorkIn,
   openPausedBridge,
   type PausedBridge,
   pauseSnapshots,
@@ -36,26 +38,34 @@ test('on every path the real task stores what it should, and holds its lease to 
   await forEachPath(paths, (path) => walk(root, path));
 });
 
+const isLaunched = (path: Path) => path.some(({ state }) => state.endsWith('launching'));
+const oneForEachEnding = ENDINGS.filter((ending) => !ending.includes('COPY')).map(
+  (ending) => paths.filter(isLaunched).find((path) => expectedStatuses(path).at(-1) === ending)!,
+);
+
 test('at every ending a real process is ended, and its marker is removed', async () => {
   const root = scratch();
-  const launched = paths.filter((path) => path.some(({ state }) => state.endsWith('launching')));
-  const oneEach = ENDINGS.filter((ending) => !ending.includes('COPY')).map(
-    (ending) => launched.find((path) => expectedStatuses(path).at(-1) === ending)!,
-  );
-  await forEachPath(oneEach, (path) => walk(root, path, { withProcess: true }));
+  await forEachPath(oneForEachEnding, (path) => walk(root, path, { withProcess: true }));
 });
 
-async function walk(root: string, path: Path, { withProcess = false } = {}) {
-  const task = await submitTask(root, path);
-  const { paused, id, puppets, requests, snapshots } = task;
+test("at every ending a task in an earlier task's copy leaves the work that is there", async () => {
+  const root = scratch();
+  const neverLaunched = paths.filter((path) => !isIsolated(path) && !isLaunched(path));
+  await forEachPath([...oneForEachEnding, ...neverLaunched], (path) =>
+    walk(root, path, { inEarlierCopy: true }),
+  );
+});
+
+async function walk(root: string, path: Path, { withProcess = false, inEarlierCopy = false } = {}) {
+  const task = await submitTask(root, path, inEarlierCopy);
+  const { paused, id, earlier, puppets, requests, snapshots } = task;
   const { store, settings } = paused;
+  const copyId = isIsolated(path) ? id : earlier?.id;
   const hasMarker = () => existsSync(markerPath(settings.lockDir, 1));
   const isFree = () => {
-    if (!isIsolated(path)) return paused.isFree('app');
+    if (!copyId) return paused.isFree('app');
     expect(paused.isFree('app'), 'an isolated task leaves the workdir free').toBe(true);
-    const lease = tryLeaseCopy(settings.stateDir, id);
-    lease?.release();
-    return lease !== undefined;
+    return paused.isCopyFree(copyId);
   };
   const statuses = expectedStatuses(path);
   let pid: number | undefined;
@@ -67,6 +77,7 @@ async function walk(root: string, path: Path, { withProcess = false } = {}) {
     if (state === 'cleanup.closing' && !puppets[0]) continue;
     await Promise.allSettled(task.copyWork);
 
+    earlier?.expectWorkKept(paused);
     const row = store.tasks.get(id);
     // A copy's lock is removed with it.
     if (state !== 'cleanup.removing')
@@ -121,7 +132,7 @@ async function walk(root: string, path: Path, { withProcess = false } = {}) {
 }
 
 /** A task on the real Bridge, and the means to make its caller and its agent do what `path` says. */
-async function submitTask(root: string, path: Path) {
+async function submitTask(root: string, path: Path, inEarlierCopy: boolean) {
   // The graph knows no time, so the deadline is put just where the path meets it.
   const timeoutMs = (timeUntil(path, 'deadline', DELAYS) ?? 3_600_000) + DELAYS.deadline;
   const { runtime, puppets } = createPuppetRuntime();
@@ -146,7 +157,12 @@ async function submitTask(root: string, path: Path) {
     moment === 'before' ? 'snapshotBefore' : 'snapshotAfter',
   );
   const copyWork = pauseCopyPorts(paused);
-  const { task_id } = await bridge.call('task.submit', submission({ isolated: isIsolated(path) }));
+  const earlier = inEarlierCopy ? await finishInCopy(paused, puppets, copyWork) : undefined;
+  snapshots.length = 0;
+  const { task_id } = await bridge.call(
+    'task.submit',
+    submission(earlier ? { continue_from_task_id: earlier.id } : { isolated: isIsolated(path) }),
+  );
 
   const requests = new Map();
   const messages: string[] = [];
@@ -199,7 +215,25 @@ async function submitTask(root: string, path: Path) {
   };
 
   const send = (event) => moves[event.type](event);
-  return { paused, id: task_id, puppets, requests, messages, snapshots, copyWork, send };
+  return { paused, id: task_id, earlier, puppets, requests, messages, snapshots, copyWork, send };
+}
+
+/** Runs an isolated task that leaves work in its copy, and takes its puppet off the list. */
+async function finishInCopy(paused: PausedBridge, puppets: Puppet[], copyWork: Promise<void>[]) {
+  const finishSteps = async (...names: string[]) => {
+    for (const name of names)
+      await paused.play({ type: `xstate.done.actor.${name}`, output: true });
+  };
+  const { task_id: id } = await paused.bridge.call('task.submit', submission({ isolated: true }));
+  await Promise.all(copyWork);
+  await finishSteps('makeCopy', 'setUpCopy');
+  const puppet = puppets.pop()!;
+  const expectWorkKept = leaveWorkIn(puppet.task.cwd, id);
+  puppet.host.started({ sessionId: 'session' });
+  puppet.finish('Done.');
+  await setImmediate();
+  await finishSteps('closeProvider', 'endProcesses', 'snapshotAfter');
+  return { id, expectWorkKept };
 }
 
 const { bindCopyPorts } = copyPorts;
