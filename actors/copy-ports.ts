@@ -19,10 +19,12 @@ import type { AcceptedTask } from './task-job.js';
 export interface CopyBinding extends CopyPorts {
   /** Ends the set-up command's processes. Resolves with whether they are proven gone. */
   readonly endSetUp: () => Promise<boolean>;
+  /** For a crashed actor, which aborts none of its steps. Resolves once the copier has ended. */
+  readonly stopPreparing: () => Promise<unknown>;
   /** Before a later task in a copy: warns if git no longer works there. */
   readonly checkHistory: (signal: AbortSignal) => Promise<void>;
   /** After any task in a copy: notes its size, and frees the memory that described it. */
-  readonly tidyCopy: (signal: AbortSignal) => Promise<void>;
+  readonly measureAfterTask: (signal: AbortSignal) => Promise<void>;
 }
 
 const HISTORY_LOST = {
@@ -40,6 +42,8 @@ export function bindCopyPorts(
   const { settings, store, snapshots } = services;
   const { row, workspace, lease, mask, submission, copy } = task;
   const id = row.task_id;
+  const crashed = new AbortController();
+  const orCrash = (signal: AbortSignal): AbortSignal => AbortSignal.any([signal, crashed.signal]);
   let scope: ProcessScope | undefined;
   let copying: Promise<string[]> | undefined;
   const request = copy && {
@@ -92,21 +96,25 @@ export function bindCopyPorts(
   return {
     async makeCopy(signal) {
       if (!request) return;
-      copying = makeCopy(services, request, signal);
+      copying = makeCopy(services, request, orCrash(signal));
       await copying.catch(throwWorded);
     },
-    setUpCopy: (signal) => setUp(signal).catch(throwWorded),
+    setUpCopy: (signal) => setUp(orCrash(signal)).catch(throwWorded),
     async removeCopy() {
       await Promise.allSettled([copying]);
       await removeCopy(services, id);
     },
     endSetUp: async () => scope?.end() ?? true,
+    stopPreparing() {
+      crashed.abort();
+      return Promise.allSettled([copying]);
+    },
     async checkHistory(signal) {
       if (!copy || copy.copy_id === id) return;
       const repository = join(topsOf(workspace, copy).folder, copy.scope);
       if (await hasLostHistory(repository, signal)) addWarning(store, id, HISTORY_LOST);
     },
-    async tidyCopy(signal) {
+    async measureAfterTask(signal) {
       if (!copy) return;
       snapshots.store.dropBaseline(workspace.root);
       await measureCopy(services, copy.copy_id, signal);

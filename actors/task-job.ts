@@ -59,7 +59,11 @@ export function createTaskJob(services: Services, task: AcceptedTask): Job<TaskI
     journal,
     activity,
   });
-  const { endSetUp, checkHistory, tidyCopy, ...copyPorts } = bindCopyPorts(services, task, journal);
+  const { endSetUp, stopPreparing, checkHistory, measureAfterTask, ...copyPorts } = bindCopyPorts(
+    services,
+    task,
+    journal,
+  );
   const endProcesses = async (): Promise<boolean> =>
     (await Promise.all([endSetUp(), scope.end()])).every(Boolean);
   const adviseApproval = services.advisor.createApprovalAdvisor(task.advised);
@@ -79,7 +83,7 @@ export function createTaskJob(services: Services, task: AcceptedTask): Job<TaskI
       if (!lease || !settings.features.has('snapshots')) return;
       const taskPath = row.relative_cwd;
       journal.undoCovers(await snapshots.capture(workspace, id, moment, signal, { taskPath }));
-      await (moment === 'before' ? checkHistory(signal) : tidyCopy(signal));
+      await (moment === 'before' ? checkHistory(signal) : measureAfterTask(signal));
     },
     launchProvider: provider.launch,
     steerProvider: provider.steer,
@@ -129,7 +133,7 @@ export function createTaskJob(services: Services, task: AcceptedTask): Job<TaskI
         activity.endEvents();
         // Not awaited: it only frees the adapter's own timers and streams.
         provider.close().catch(() => {});
-        return endProcesses();
+        return Promise.all([endProcesses(), stopPreparing()]);
       },
       snapshot: (signal) => ports.snapshot('after', signal),
       releaseLease: () => ports.releaseLease(),

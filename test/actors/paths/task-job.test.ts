@@ -251,7 +251,8 @@ function pauseCopyPorts({ steps, store }: PausedBridge) {
         await steps.begin('setUpCopy', signal);
         store.copies.update(task.row.task_id, { state: 'ready' });
       },
-      tidyCopy: async () => {},
+      stopPreparing: async () => {},
+      measureAfterTask: async () => {},
     };
   });
   return work;
