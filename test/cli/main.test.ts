@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { expect, onTestFinished, test } from 'vitest';
+import { RUNTIME_NAMES } from '../../runtimes/registry.js';
 import { scratch } from '../support/scratch.js';
 import { runServerFs } from '../support/start-server.js';
 
@@ -31,9 +32,9 @@ test.each([
   ],
   [['.', '--wirte'], {}, "unknown option '--wirte' (Did you mean --write?)"],
   [
-    ['.', '--agents', 'acme'],
+    ['.', '--agents', 'unknown'],
     {},
-    '--agents must be one of codex, claude, qoder, gemini, opencode, qwen, copilot, not "acme". To add an ACP agent of that name, set SERVERFS_ACP_ACME_COMMAND.',
+    `--agents must be one of ${RUNTIME_NAMES.join(', ')}, not "unknown". To add an ACP agent of that name, set SERVERFS_ACP_UNKNOWN_COMMAND.`,
   ],
   [
     ['.'],

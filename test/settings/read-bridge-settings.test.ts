@@ -1,6 +1,8 @@
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { DEFAULT_TASK_LIMITS } from '../../contract/limits.js';
+import { readSettings } from '../../settings/read-setting.js';
+import { BRIDGE } from '../../settings/table/bridge.js';
 import { scratch } from '../support/scratch.js';
 import { bridgeSettings, refusal } from './read.js';
 
@@ -39,6 +41,7 @@ HTTPS_PROXY=http://proxy
     const HOME = scratch({ '.env': ENV_FILE, 'app/f': '' });
     const { bridge, notices } = bridgeSettings({ envFile: '~/.env' }, { HOME });
     expect(bridge).toEqual({
+      ...readSettings(BRIDGE, { env: {} }),
       stateDir: `${HOME}/state`,
       socketPath: `${HOME}/socket/bridge.sock`,
       lockDir: `${HOME}/locks`,

@@ -166,7 +166,7 @@ test.each([
   ['SERVERFS_FILE_INGRESS_URL', 'https://sidecar:8081'],
   ['SERVERFS_FILE_INGRESS_URL', 'http://sidecar:8081/ingress'],
   ['SERVERFS_AGENT_MODE', 'write'],
-  ['SERVERFS_AGENT_RUNTIMES', 'acme'],
+  ['SERVERFS_AGENT_RUNTIMES', 'unknown'],
   ['WORKDIR_02_READ_ONLY', 'ro'],
   ['WORKDIR_02_MAX_READ_LINES', 'many'],
 ])('%s=%s stops start-up and is named', (name, value) => {
