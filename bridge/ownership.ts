@@ -53,7 +53,7 @@ export function readOwner(stateDir: string): Owner | undefined {
   }
 }
 
-/** Servers can share a Bridge only if they mean the same folders, guarded by the same locks. */
+/** Servers can share a Bridge only if they serve the same folders, with the same locks. */
 export function assertSameWorkdirs(found: Owner, settings: BridgeSettings): void {
   const theirs = describeLockedFolders(found.workdirs);
   const hasSameFolders = theirs === describeLockedFolders(settings.workdirs);

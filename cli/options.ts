@@ -25,6 +25,6 @@ export const withStateOptions = (command: Command): Command =>
 export const withEnvFileOption = (command: Command): Command =>
   command.option('--env-file <file>', 'read variables from this file too');
 
-/** The three ways to say which Bridge is meant. */
+/** Adds `--env-file`, `--state-dir` and `--config`, any of which can say where the Bridge is. */
 export const withBridgeOptions = (command: Command): Command =>
   withStateOptions(command).option('--config <file>', "read the Bridge's settings from JSON");

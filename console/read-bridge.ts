@@ -17,7 +17,7 @@ const READS = [
 ] as const;
 export type Read = (typeof READS)[number];
 
-/** An inspection is answered from memory, so a Bridge that is this late with one is not well. */
+/** An inspection is answered from memory, so a Bridge that takes this long counts as stuck. */
 const INSPECTION_LIMIT_MS = 4000;
 
 const SILENT =
@@ -46,8 +46,9 @@ export async function readBridge(
 }
 
 /**
- * The client's own words for this are meant for a model. Its error has a cause only if it could not
- * connect, and `EAGAIN` means that the Bridge is there but accepts no connections.
+ * Whether the Bridge is there but silent. The socket client's message for that is meant for a
+ * model, so the page gets `SILENT` instead. The error has a cause only if the client could not
+ * connect, and `EAGAIN` means that the Bridge accepts no connections.
  */
 const wasUnanswered = (error: unknown): boolean =>
   error instanceof ServerFsError &&

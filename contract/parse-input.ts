@@ -12,7 +12,7 @@ export function parseInput<Schema extends z.ZodType>(
   const parsed = schema.safeParse(input);
   if (parsed.success) return parsed.data;
 
-  // Only now with our own wording, since zod is slower with any option.
+  // Parsed again to get our own wording. Passing that option the first time would slow every call.
   const { error } = schema.safeParse(input, { error: describeMissing });
   const { path = [], message = 'Invalid input', code } = error?.issues[0] ?? {};
   const ownCode =

@@ -19,7 +19,7 @@ export interface PathDescription extends Description {
   readonly revision: string;
   /** Where a symbolic link leads, if reads follow it. */
   readonly real_path?: string;
-  /** Why they do not. */
+  /** Why reads do not follow the link. */
   readonly not_followed?: string;
 }
 

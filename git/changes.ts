@@ -26,7 +26,7 @@ export function parseChanges(output: string): Change[] {
 export interface Tracked {
   /** Content that only filtered files hold now. It stays filtered under any earlier name. */
   readonly filteredBlobs: ReadonlySet<string>;
-  /** The paths of those that pass the filters. */
+  /** The paths of the submodules that pass the filters. */
   readonly submodules: readonly string[];
 }
 

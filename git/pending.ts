@@ -5,7 +5,7 @@
 import { emptyObject, type Session, someOf } from './session.js';
 import type { StatusEntry } from './status.js';
 
-/** Otherwise the staged version counts, whatever is on disk. */
+/** Whether the version on disk is the one to commit. If not, the staged version is. */
 export const isTakenFromDisk = ({ unstaged, isRepository }: StatusEntry): boolean =>
   unstaged !== '.' && !isRepository;
 

@@ -4,7 +4,8 @@ import { dirname, join } from 'node:path';
 
 /**
  * A private folder for git's config, which the caller removes. Whoever can write in it can run a
- * program. File tools refuse its name, and agents' sandboxes leave /tmp open, so that comes second.
+ * program. File tools refuse its name. Agents' sandboxes may write in /tmp, so that is used only if
+ * `parent` cannot be.
  */
 export async function makeTempFolder(parent = '/dev/shm'): Promise<string> {
   const folder = await mkdtemp(join(parent, PREFIX)).catch(() => mkdtemp(join(tmpdir(), PREFIX)));

@@ -17,7 +17,10 @@ export type LockState =
 export const markedTaskIds = (lockDir: string): Set<string> =>
   new Set(readMarkers(lockDir).map((marker) => marker.task_id));
 
-/** Under the aliases that their markers give, which the settings may have changed or dropped. */
+/**
+ * The workdirs that have a marker, each under the alias in its marker. The settings may have
+ * changed or dropped that alias since.
+ */
 export const markedWorkdirs = (lockDir: string): LockName[] =>
   readMarkers(lockDir).map(({ slot, workdir_alias }) => ({ slot, alias: workdir_alias }));
 
@@ -53,8 +56,9 @@ function isWritable(path: string): boolean {
 }
 
 /**
- * Frees a blocked workdir if `confirm` agrees. That gets the marker, unless it cannot be read. The
- * lock is held throughout, so no task starts meanwhile. Throws `WORKDIR_BUSY` if a guard has it.
+ * Frees a blocked workdir if `confirm` agrees. `confirm` is given the marker, if it can be read.
+ * The lock is held throughout, so no task starts meanwhile. Throws `WORKDIR_BUSY` if a guard has
+ * it.
  */
 export async function unblock(
   lockDir: string,

@@ -84,7 +84,7 @@ export function removeCopyLock(stateDir: string, id: string): void {
   for (const path of [marker, `${marker}.tmp`, lockOf(stateDir, id)]) rmSync(path, { force: true });
 }
 
-/** A lock is made just before its copy is stored, so a Bridge that is killed can leave one alone. */
+/** A lock is made just before its copy is stored, so a killed Bridge can leave one with no copy. */
 export function removeLocksExcept(stateDir: string, ids: readonly string[]): void {
   const names = existsSync(copiesDir(stateDir)) ? readdirSync(copiesDir(stateDir)) : [];
   for (const name of names.filter((each) => each.endsWith('.lock'))) {

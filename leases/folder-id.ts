@@ -23,13 +23,14 @@ export function readFolderId(root: string): string | null {
 }
 
 /**
- * A folder of a container's image is copied at the first write in it, and is born anew. A `chown`
- * that changes nothing causes that copy now, so that the id stays the same afterwards.
+ * A folder of a container's image is copied at the first write in it, which gives it a new time of
+ * birth. A `chown` that changes nothing causes that copy now, so that the id stays the same
+ * afterwards.
  */
 export function settleFolderId(root: string): void {
   try {
     if (statfsSync(root).type === OVERLAYFS) chownSync(root, -1, -1);
   } catch {
-    // Then nothing can be written there either.
+    // If this fails, nothing can be written there either, so the id will not change.
   }
 }

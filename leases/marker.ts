@@ -59,7 +59,7 @@ export const hasMarker = (lockDir: string, slot: number): boolean =>
 /** `undefined` if there is no marker, or if it cannot be read. */
 export function readMarker(lockDir: string, slot: number): Marker | undefined {
   try {
-    // Most slots have none, and an error for each would cost more than all the rest.
+    // Most slots have no marker, and checking first is much faster than catching an error.
     if (!hasMarker(lockDir, slot)) return undefined;
     return { ...marker.parse(JSON.parse(readFileSync(markerPath(lockDir, slot), 'utf8'))), slot };
   } catch {

@@ -42,7 +42,7 @@ export async function recoverLease(
   return {
     isMarked: () => existsSync(markerPath(lockDir, slot)),
     async agentGoneMsAgo() {
-      // Only spans of time pass between the server's clock and the lock folder's.
+      // The lock folder may have another clock than the server, so only durations are compared.
       const taskAgeMs = Date.now() - Date.parse(task.created_at);
       const now = await readFileClock(lockDir).catch(() => undefined);
       const goneAt = now && markerRemovedAt(lockDir, slot, now - taskAgeMs);

@@ -9,7 +9,7 @@ const prctl = systemCall('int prctl(int option, void *value, ulong b, ulong c, u
 const SYS_OPENAT2 = 437;
 const PR_GET_CHILD_SUBREAPER = 37;
 
-/** Handles work only where it is. */
+/** File and directory handles need `/proc`. */
 export const isProcMounted = (): boolean => existsSync(DESCRIPTOR_FOLDER);
 
 /** A kernel that has the call rejects these empty arguments with `EINVAL`, and opens nothing. */
@@ -19,7 +19,7 @@ export const supportsOpenat2 = (): boolean =>
 export const supportsSubreaper = (): boolean =>
   failureOf(() => prctl(PR_GET_CHILD_SUBREAPER, new Int32Array(1), 0, 0, 0)) === undefined;
 
-/** Throws what is not the kernel's answer, such as a failure to load koffi. */
+/** The kernel's error code, if the call fails. Other errors, such as koffi's, are thrown. */
 function failureOf(call: () => number): string | undefined {
   try {
     call();

@@ -73,7 +73,8 @@ export class Handle {
 export class ReadableHandle extends Handle {
   /** As `readAll`, and quicker if the file still has `likelySize`. */
   readAbout(likelySize: number): Buffer {
-    // One read, which shows by the byte that it does not get that the file ends there.
+    // Asks for one byte more. If that byte does not come, the file ends there and one read is
+    // enough.
     const bytes = Buffer.allocUnsafe(likelySize + 1);
     const hasThatSize = readSync(this.fd, bytes, 0, bytes.length, 0) === likelySize;
     return hasThatSize ? bytes.subarray(0, likelySize) : this.readAll();

@@ -20,7 +20,8 @@ export async function callTool(
   let args: Record<string, unknown> | undefined;
   try {
     args = parseInput(tool.input, coerceArguments(sent, tool, ignored));
-    // A change has a short reply, and cancelling a task must work however busy the server is.
+    // Only reads wait for reply memory. Other tools have short replies, and cancelling a task must
+    // work however busy the server is.
     const room = tool.hints.readOnly ? await reserve?.(tool.maxReplyBytes) : undefined;
     if (room) signal.throwIfAborted();
     const reply = await tool.run(args, signal);

@@ -31,7 +31,7 @@ export class IgnoredArguments {
 const MAX_LISTED = 10;
 const MAX_NAME_LENGTH = 64;
 
-/** What other tools call things that ours have under a name with no likeness. */
+/** Names that other servers use for our arguments, and that no likeness of spelling would find. */
 const OTHER_NAMES: Readonly<Record<string, readonly string[]>> = {
   content: ['text', 'data', 'body'],
   destination: ['to', 'target', 'new_path'],

@@ -105,7 +105,7 @@ const nameOf = ({ clientName = '' }: Client): string =>
     .replace(/[\p{C}\p{Zl}\p{Zp}]/gu, '')
     .trim() || 'An app with no name';
 
-/** Reading, and what the client has already. Each further power takes a tick of the owner's. */
+/** The boxes that start ticked: reading, and the scopes that the client has already. */
 const firstTicks = (known: ApprovedClient | undefined): Scope[] => [
   'read',
   ...(known?.scopes ?? []),

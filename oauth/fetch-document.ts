@@ -9,8 +9,8 @@ const TIMEOUT_MS = 5000;
 const FETCHES_PER_MINUTE = 30;
 
 /**
- * Fetches a client's metadata document or public keys. Anybody can name the address, so it goes
- * through the guard for attachments: HTTPS on port 443, public addresses only, and no redirect.
+ * Fetches a client's metadata document or public keys. Anybody can name the address, so it gets the
+ * same checks as an attachment: HTTPS on port 443, public addresses only, and no redirect.
  */
 export function createDocumentFetcher({
   stateDir,

@@ -116,7 +116,9 @@ function alwaysAsk({ interactionPolicy }: typeof Library): Library.interactionPo
   ];
 }
 
-/** Drops what clients commonly send and oidc-provider would refuse, or hold them to. */
+/**
+ * Drops fields that clients commonly send, and that oidc-provider would refuse or later enforce.
+ */
 function tidyMetadata(
   _context: unknown,
   _key: string,

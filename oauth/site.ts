@@ -2,7 +2,7 @@ import type { Log } from '../contract/log.js';
 import type { Scope } from '../contract/oauth.js';
 import type { Network } from '../ingress/network.js';
 
-/** What the authorization server is told about the ServerFS that it guards. */
+/** What the authorization server is told about the ServerFS that it belongs to. */
 export interface Site {
   /** The origin that clients and the owner's browser use. It is the issuer too. */
   readonly publicUrl: string;

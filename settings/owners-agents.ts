@@ -17,7 +17,7 @@ export const LAUNCH_LINES = {
   text: 'Starts [another ACP agent](acp.md#any-other-agent), which becomes the runtime `name`',
 } satisfies Setting;
 
-/** Tasks of named commands are stored under the first, and older configs may list the second. */
+/** `command` is the runtime of a named command's task, and older configs may list `fake`. */
 const RESERVED_NAMES = ['command', 'fake'];
 
 export function readOwnersAgents(sources: Sources): RuntimeDefinition[] {

@@ -43,7 +43,7 @@ export function standalonePaths(flags: Flags, env: Environment, json?: BridgeCon
 /** For a server whose Bridge runs apart from it. */
 export function remotePaths(flags: Flags, env: Environment): PrivatePaths {
   const paths = hostedPaths(flags, env);
-  // A server on the host is given the paths of its folders. One in a container is not.
+  // A server on the host is told its workdirs' paths. One in a container uses the mounted slots.
   const isOnHost =
     !!flags.dirs?.length || Object.keys(env).some((name) => /^WORKDIR_\d+_PATH$/.test(name));
   return { ...paths, ...firstSet([onServer({ env }), onHost(env)], isOnHost ? paths : RUN_PATHS) };

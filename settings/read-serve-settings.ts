@@ -19,7 +19,7 @@ export interface ServeSettings {
   readonly server: ServerSettings;
   /** Absent: stdio. */
   readonly http: HttpSettings | undefined;
-  /** With `--agents`, or with a command and no Bridge apart. */
+  /** Set with `--agents`, or if there is a named command and no remote Bridge to run it. */
   readonly hostedBridge: BridgeSettings | undefined;
   /** With `SERVERFS_AGENT_BRIDGE_ENABLED` and without `--agents`. */
   readonly remoteBridge: { readonly socketPath: string; readonly timeoutMs: number } | undefined;

@@ -50,7 +50,7 @@ export async function serveBridge(
   server.on('error', (error) => log.error('socket_accept_failed', { error: messageOf(error) }));
   return {
     async close() {
-      // Once the socket is closed, another file could get its inode number.
+      // Unlink before closing: once the socket is closed, another file could get its inode number.
       if (server.listening) unlink();
       const closed = new Promise((resolve) => server.close(resolve));
       for (const connection of connections.values()) connection?.finish();

@@ -25,7 +25,7 @@ export async function listenAt(
     if (gid !== undefined) chownSync(passing, -1, gid);
     chmodSync(passing, gid === undefined ? 0o600 : 0o660);
     const own = lstatSync(passing);
-    // A name that no client could dial is refused now.
+    // `withAddress` refuses a name that is too long for any client to connect to.
     await withAddress(path, async () => linkSync(passing, path));
     return () => void unlinkIfSame(path, own);
   } catch (error) {

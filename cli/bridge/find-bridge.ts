@@ -15,11 +15,11 @@ export interface BridgeLocation {
   readonly stateDir: string;
   readonly socketPath: string;
   readonly lockDir: string;
-  /** Those of the Bridge that runs there or last did, else those of `--config`, else none. */
+  /** Taken from the Bridge that runs there or last did, else from `--config`. May be empty. */
   readonly workdirs: Owner['workdirs'];
 }
 
-/** Where the Bridge that these flags and the environment mean is, whether it runs or not. */
+/** Works out the Bridge's paths from the flags and the environment. It need not be running. */
 export function findBridge(flags: Flags): BridgeLocation {
   const configured = configuredLocation(flags);
   const owner = readOwner(configured.stateDir);

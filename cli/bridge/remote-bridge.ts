@@ -12,7 +12,7 @@ export function connectRemoteBridge(
   const bridge = connectBridge(address);
   return {
     async call(method, params, signal) {
-      // Each time, as the Bridge may have restarted with other settings.
+      // Checked for every task, since the Bridge may have restarted with other settings.
       if (['task.submit', 'command.run'].includes(method))
         await assertSameLocks(bridge, workdirs, signal);
       return bridge.call(method, params, signal);

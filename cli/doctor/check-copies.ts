@@ -4,7 +4,7 @@ import { copiesDir } from '../../leases/copy-workspace.js';
 import { type Finding, ok, warn } from './finding.js';
 import type { Agents } from './read-setup.js';
 
-/** Nothing, unless there have been private copies. It needs no running Bridge. */
+/** Reports the disk use of private copies, if there have been any. It needs no running Bridge. */
 export async function checkCopies(agents: Agents): Promise<Finding[]> {
   const { stateDir } = agents.kind === 'remote' ? agents : agents.settings;
   const size = await sizeOnDisk(copiesDir(stateDir));

@@ -29,7 +29,10 @@ export async function checkRunning(
   }
 }
 
-/** Says what the owner of the state folder lacks. Throws if it cannot be shared at all. */
+/**
+ * Says what `settings` ask for that the running Bridge lacks. Throws if this server cannot share
+ * that Bridge at all.
+ */
 function compareWithOwner(settings: BridgeSettings): string | undefined {
   const owner = readOwner(settings.stateDir);
   if (!owner) return undefined;

@@ -29,7 +29,7 @@ export interface RemoteAgents {
   readonly kind: 'remote';
   readonly socketPath: string;
   readonly lockDir: string;
-  /** The server's own, which the Bridge may or may not share. */
+  /** The server's state folder. The Bridge may have another. */
   readonly stateDir: string;
   readonly offersUndo: boolean;
 }

@@ -19,7 +19,7 @@ export const POWER_NAMES = Object.keys(POWERS) as Power[];
 /** All that `serverfs init` asks. An empty text means that there is none. */
 export interface Answers extends Readonly<Record<Power, boolean>> {
   readonly folders: readonly Slot[];
-  /** Each line by its name. */
+  /** The command lines that the chat may run, by name. */
   readonly commands: Readonly<Record<string, string>>;
   readonly agents: readonly string[];
   readonly approvals: 'chat' | 'owner';
@@ -29,6 +29,6 @@ export interface Answers extends Readonly<Record<Power, boolean>> {
   readonly publicUrl: string;
   readonly tunnelId: string;
   readonly tunnelKey: string;
-  /** Not asked. It keeps other users of the machine out of the server's port. */
+  /** Generated, not asked for. It keeps other users of the machine out of the server's port. */
   readonly httpKey: string;
 }

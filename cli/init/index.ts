@@ -56,7 +56,8 @@ export async function runInit(flags: InitFlags): Promise<boolean> {
   }
 
   console.log();
-  // With --agents the doctor foresees the Bridge's start, where it would report that none runs yet.
+  // With --agents the doctor checks that a Bridge could start. Without it, the doctor would report
+  // that none is running.
   const agents = answers.agents.join(',') || undefined;
   const http = answers.connect === 'local' ? undefined : String(answers.port);
   const isHealthy = await runDoctor({ envFile, agents, http }, false);

@@ -3,7 +3,10 @@ import type { Slot } from '../../settings/slots.js';
 
 type Match = (old: Slot, now: Slot) => boolean;
 
-/** The surest first. The path counts before the alias, since a deny rule guards a folder's files. */
+/**
+ * Ways to recognise an earlier folder, the most certain first. The path counts before the alias,
+ * since a slot's deny rules are about the files in its folder.
+ */
 const MATCHES: readonly Match[] = [
   (old, now) => old.root === now.root && old.alias === now.alias,
   (old, now) => old.root === now.root,

@@ -36,7 +36,7 @@ export function toVariables(answers: Answers): Variables {
       SERVERFS_AGENT_MODE: write ? 'workspace-write' : 'review',
       SERVERFS_AGENT_RUNTIMES: agents.join(','),
     }),
-    // `owner` outlasts the agents, so that it still holds when they come back.
+    // `owner` is kept even with no agents, so that it still holds if some are added later.
     SERVERFS_AGENT_APPROVALS: (agents.length > 0 || approvals === 'owner') && approvals,
     SERVERFS_NOTIFY_URL: answers.notifyUrl,
     ...(needsIngress(answers) && {

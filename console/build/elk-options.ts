@@ -20,7 +20,7 @@ export function optionsFor(state: State, isRow: boolean): LayoutOptions {
   };
 }
 
-/** The straightest edges would push wide boxes far apart, so states that hold such boxes do without. */
+/** `NETWORK_SIMPLEX` gives the straightest edges, but would push wide boxes far apart. */
 function placementIn({ id, children }: State): string {
   const wideBoxes = children.filter((child) => child.children.length > 0).length;
   if (id === '' && wideBoxes > 0) return 'SIMPLE';

@@ -47,7 +47,7 @@ export class Repository {
     );
   }
 
-  /** The index is read at the first question, which only a path that a pattern names raises. */
+  /** Reads the index at the first call. Only a path that matches an ignore pattern needs one. */
   tracks(path: ByteString, isDirectory: boolean): boolean {
     this.#tracked ??= new TrackedPaths(this.#directories.gitDir, this.#config.hashBytes);
     return this.#tracked.has(path, isDirectory);

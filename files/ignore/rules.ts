@@ -16,7 +16,7 @@ export interface IgnoreOptions {
   readonly env?: Environment;
 }
 
-/** The patterns of one file, and the way from their folder to the current one. */
+/** The patterns of one file, and the relative path from that file's folder to the current one. */
 interface Level {
   readonly patterns: Patterns;
   readonly parent: ByteString;

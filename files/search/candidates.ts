@@ -23,10 +23,10 @@ interface Stretch {
   readonly names: Buffer;
 }
 
-/** A run while its targets are gathered. */
+/** The next run of ripgrep, while its targets are still being gathered. */
 interface NextRun {
   readonly targets: string[];
-  /** Of the targets' text. */
+  /** The total length of `targets`. */
   length: number;
   fileCount: number;
 }
@@ -149,7 +149,7 @@ export class Candidates {
     this.#run.fileCount += fileCount;
     if (this.#earlyRun || this.#run.fileCount < MANY_FILES) return;
     this.#earlyRun = this.#searchTargets();
-    // Its failure is for `takeBatch` to throw.
+    // If it fails, `takeBatch` throws the error later.
     void this.settled();
   }
 

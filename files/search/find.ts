@@ -51,7 +51,7 @@ export async function findFiles(
     signal.throwIfAborted();
     return { ...report, timedOut: stop.aborted };
   };
-  // A limit on entries ends a walk of everything. A limit on time ends the other.
+  // With ignored files, the walk is limited by its number of entries. Without, by its time.
   const ending = await (includeIgnored
     ? select(signal)
     : queueSearch(request.timeoutMs, signal, ({ scan }) => select(scan)));

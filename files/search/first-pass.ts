@@ -37,9 +37,10 @@ const AFTER_PATH = Buffer.from('\u{0}1\n');
 const foldersWithLargeFiles = new WeakSet<Folder>();
 
 /**
- * Has ripgrep name the files that may match. Asking the size of each takes a fifth of its time, so
- * a run over many files is watched instead. If ripgrep is caught in a file over the limit, which
- * could use up the time and the memory, it starts again and asks.
+ * Has ripgrep name the files that may match. `--max-filesize` takes a fifth of its time, so a run
+ * over many files goes without it, and the sizes of its open files are watched instead. A file over
+ * the limit could use up the time and the memory, so if ripgrep opens one it is started again with
+ * that option.
  */
 export async function nameFiles(pass: FirstPass, run: Run): Promise<Findings> {
   const { folder, request, stop } = pass;

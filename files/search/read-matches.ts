@@ -117,7 +117,7 @@ export async function readMatches(reading: Reading, files: Run): Promise<void> {
     input: { files: files.map(({ file }) => file.handle) },
     stop,
   });
-  // These are from before the read, so an edit that is based on older text is refused.
+  // The revisions are from before the read, so an edit that is based on older text is refused.
   const sources = files.map(({ file, text }) => ({
     path: text.path,
     revision: revisionOf(file.stats),

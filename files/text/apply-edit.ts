@@ -14,7 +14,7 @@ export interface Places {
   list(): Iterable<Occurrence>;
 }
 
-/** 1 is also what `expected_count` is when left out, so `replace_all` outranks that count alone. */
+/** `expected_count` defaults to 1, so `replace_all` overrides a count of 1, but no other. */
 export const takesAnyCount = (edit: Edit): boolean =>
   edit.replace_all === true && edit.expected_count === 1;
 

@@ -26,7 +26,7 @@ export async function asTextFile(
   named: Encoding,
 ): Promise<TextFile> {
   const fileSize = Number(file.stats.size);
-  // One read serves all of a small file. Of a large one, the page is probably elsewhere.
+  // A small file is read whole. A large one is only sniffed, as the page is probably further on.
   const headSize = fileSize <= SMALL_READ_BYTES ? fileSize : SNIFF_BYTES;
   const head = await readBytes(folder, path, file, Buffer.allocUnsafe(headSize));
   if (/^(?:fffe0000|0000feff)/.test(head.toString('hex', 0, 4))) {

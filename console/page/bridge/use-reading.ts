@@ -4,7 +4,7 @@ import { Unreachable } from './server.js';
 import { useBridge } from './watch.js';
 
 export interface Reading<Value> {
-  /** The last that came. It outlasts a failure. */
+  /** The last value that was read. It is kept when a later read fails. */
   readonly value?: Value;
   readonly error?: string;
   /** False if `value` may still be that of earlier inputs. */
@@ -21,8 +21,9 @@ interface Attempt<Value> extends Omit<Reading<Value>, 'isCurrent'> {
 }
 
 /**
- * Keeps something from the Bridge up to date. `read` gets its last value, to go on from. News never
- * cuts a reading short, since a slow one would then never end: the next begins after it.
+ * Keeps a value from the Bridge up to date. `read` is given the last value, to continue from. A
+ * change in the Bridge never aborts a read, or a slow one might never end. The next read begins
+ * after it.
  */
 export function useReading<Value>(
   read: (signal: AbortSignal, last: Value | undefined) => Promise<Value>,

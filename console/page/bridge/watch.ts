@@ -5,7 +5,7 @@ import type { ActorReport, Inspection } from '../../../contract/inspection.js';
 import { ask } from './server.js';
 
 export interface BridgeState {
-  /** The last that came. */
+  /** The last one that the Bridge sent. */
   readonly inspection?: Inspection;
   /** Why the Bridge cannot be read now. */
   readonly trouble?: string;
@@ -44,7 +44,7 @@ export function useBridgeWatch(): BridgeState {
 
 /** Short, since a Bridge that has frozen is found out only when a wait overruns. */
 const WAIT_SECONDS = 1;
-/** Longer than the console gives the Bridge, so this passes only if the console itself is silent. */
+/** Longer than the console waits for the Bridge, so it runs out only if the console is silent. */
 const CONSOLE_LIMIT_MS = 10_000;
 /** A busy Bridge is read a few times a second, however often its actors move. */
 const REST_MS = 200;

@@ -6,7 +6,7 @@ export interface PathMarks {
   /** Oldest first. The last is the current one. */
   readonly states: readonly string[];
   readonly taken: readonly string[];
-  /** Edges of which one was taken, where nothing tells which. */
+  /** One of these edges was taken, but the path does not show which. */
   readonly possible: readonly string[];
 }
 

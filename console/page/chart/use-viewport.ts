@@ -21,7 +21,7 @@ export const READABLE = 0.91;
 const ROOMY = 1.2;
 const LARGEST = 3;
 
-/** It starts as whole as it can be while it is readable, and keeps `focus` in the middle. */
+/** At first it shows as much of the chart as stays readable. It keeps `focus` in the middle. */
 export function useViewport({ width, height }: Drawing, focus: Box): Viewport {
   const ref = useRef<HTMLDivElement>(null);
   const [whole, setWhole] = useState(READABLE);

@@ -5,7 +5,7 @@ import { localTime } from '../format.js';
 import { Excerpt, Fields, fieldsOf, Line, Quote, Section } from '../parts.js';
 
 export function Timeline({ events }: { events: readonly TaskEvent[] }): VNode {
-  // There may be ten thousand, and the page renders each second.
+  // Memoised, since there may be ten thousand events and the page renders each second.
   const entries = useMemo(
     () => events.map((event) => <Entry key={event.event_id} event={event} />),
     [events],

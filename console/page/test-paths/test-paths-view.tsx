@@ -91,7 +91,7 @@ function useArrowKeys(move: (by: number) => void): void {
     function onKey(event: KeyboardEvent): void {
       const by = MOVES[event.key];
       const isModified = event.altKey || event.ctrlKey || event.metaKey || event.shiftKey;
-      // These have a use of their own for the keys.
+      // These controls need the arrow keys themselves.
       const isTaken = document.activeElement?.matches('[type=search], select, .viewport');
       if (by === undefined || isModified || isTaken) return;
       event.preventDefault();

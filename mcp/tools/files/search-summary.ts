@@ -34,7 +34,7 @@ const NEXT_STEPS: Readonly<Record<Reason, string>> = {
   version_control: 'Give the folder as `path`.',
 };
 
-/** Nobody expects these among the matches, so they are mentioned only to explain having none. */
+/** Nobody expects these among the matches, so they are mentioned only when nothing matched. */
 const ONLY_IF_EMPTY: readonly Reason[] = ['directory', 'version_control'];
 const SKIPPED: readonly Reason[] = ['unreadable', 'other_encoding'];
 
