@@ -9,10 +9,10 @@ import { toCString, toSystemPath } from './names.js';
  * `reference` a final one is opened itself, and any other fails with `ELOOP`. A `listing` opens only
  * a directory, for reading. `reading` opens anything, without waiting for a FIFO.
  */
-export function openBeneath(dirFd: number, path: string, use: Use = 'reference'): number {
+export function openBeneath(dirFd: number, path: string, purpose: Purpose = 'reference'): number {
   if (hasOpenat2) {
     try {
-      const how = OPEN_HOW[use];
+      const how = OPEN_HOW[purpose];
       return syscall(SYS_OPENAT2, dirFd, toCString(toSystemPath(path)), how, how.byteLength);
     } catch (error) {
       // Kernels before 5.6 lack the call, and older container profiles forbid it.
@@ -21,7 +21,7 @@ export function openBeneath(dirFd: number, path: string, use: Use = 'reference')
       hasOpenat2 = false;
     }
   }
-  return walkBeneath(dirFd, path, use);
+  return walkBeneath(dirFd, path, purpose);
 }
 
 /** A new file in the directory `dirFd`, open for writing. Node would have to go through `/proc`. */
@@ -42,7 +42,7 @@ const FLAGS = {
   listing: constants.O_DIRECTORY | O_CLOEXEC | constants.O_NOFOLLOW,
   reading: constants.O_NONBLOCK | constants.O_NOCTTY | O_CLOEXEC | constants.O_NOFOLLOW,
 };
-type Use = keyof typeof FLAGS;
+type Purpose = keyof typeof FLAGS;
 const CREATING = constants.O_WRONLY | constants.O_CREAT | constants.O_EXCL | O_CLOEXEC;
 
 const RESOLVE = RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS | RESOLVE_NO_MAGICLINKS;
@@ -54,7 +54,7 @@ const OPEN_HOW = {
 
 let hasOpenat2 = true;
 
-function walkBeneath(dirFd: number, path: string, use: Use): number {
+function walkBeneath(dirFd: number, path: string, purpose: Purpose): number {
   const names = path.split('/');
   if (names[0] === '' || names.includes('..')) throw systemError('EXDEV');
 
@@ -63,7 +63,7 @@ function walkBeneath(dirFd: number, path: string, use: Use): number {
     const parent = fd;
     try {
       if (fstatSync(parent).isSymbolicLink()) throw systemError('ELOOP');
-      const flags = FLAGS[index === names.length - 1 ? use : 'reference'];
+      const flags = FLAGS[index === names.length - 1 ? purpose : 'reference'];
       fd = openat(parent, toCString(toSystemPath(name)), flags, 0);
     } finally {
       if (parent !== dirFd) closeSync(parent);

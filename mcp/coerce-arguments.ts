@@ -18,7 +18,7 @@ export function coerceArguments(
     ignored,
     itemsLeft: Math.max(items, MAX_ITEMS),
     tooManyItems: code,
-    isHarmless: tool.hints.readOnly,
+    isReadOnly: tool.hints.readOnly,
   };
   return coerceObject(args, inputSchemaOf(tool), '', call);
 }
@@ -29,7 +29,7 @@ interface Call {
   itemsLeft: number;
   readonly tooManyItems: ErrorCode;
   /** The tool changes nothing. */
-  readonly isHarmless: boolean;
+  readonly isReadOnly: boolean;
 }
 
 function coerceObject(sent: object, schema: JsonSchema, prefix: string, call: Call): unknown {
@@ -56,7 +56,7 @@ function coerceObject(sent: object, schema: JsonSchema, prefix: string, call: Ca
       throw new ServerFsError('INVALID_REQUEST', detail);
     }
     if (!isAbsent) call.ignored.add(prefix, name, known);
-    if (!call.isHarmless && asksForNoChange(name, value)) {
+    if (!call.isReadOnly && asksForNoChange(name, value)) {
       const detail = `${prefix}${name.slice(0, 64)}: is no argument of this tool in that place, and without it the call would make real changes. Nothing was done.`;
       throw new ServerFsError('INVALID_REQUEST', detail);
     }

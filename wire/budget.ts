@@ -20,14 +20,14 @@ interface Waiter {
 }
 
 const MAX_WAITING = 4096;
-/** Patience is counted in ticks, so that a long spell of the server's own work counts as only one. */
+/** A stall is timed in ticks, so that a long spell of the server's own work counts as only one. */
 const TICK_MS = 100;
 
 /**
  * Bounds the memory that requests hold together. One that is larger than `limit` runs alone. Once
- * nothing has been given back for `patienceMs`, whoever does not fit is refused at once.
+ * nothing has been given back for `stallLimitMs`, whoever does not fit is refused at once.
  */
-export function createBudget(limit: number, refusal: string, patienceMs = 3000): Budget {
+export function createBudget(limit: number, refusal: string, stallLimitMs = 3000): Budget {
   const waiting: Waiter[] = [];
   let held = 0;
   let isStuck = false;
@@ -47,7 +47,7 @@ export function createBudget(limit: number, refusal: string, patienceMs = 3000):
     let waitedMs = 0;
     timer = setInterval(() => {
       waitedMs += TICK_MS;
-      if (waitedMs >= patienceMs) giveUp();
+      if (waitedMs >= stallLimitMs) giveUp();
     }, TICK_MS);
   }
 

@@ -19,21 +19,21 @@ export async function listenAt(
   await vacateSocketPath(path, gid);
   // Node unlinks the name that it bound, whoever has it by then. So it binds a temporary name, and
   // the socket appears under the real one with its mode already set.
-  const passing = join(dirname(path), `.${randomBytes(6).toString('hex')}.sock`);
+  const tempPath = join(dirname(path), `.${randomBytes(6).toString('hex')}.sock`);
   try {
-    await withAddress(passing, (address) => once(server.listen(address), 'listening'));
-    if (gid !== undefined) chownSync(passing, -1, gid);
-    chmodSync(passing, gid === undefined ? 0o600 : 0o660);
-    const own = lstatSync(passing);
+    await withAddress(tempPath, (address) => once(server.listen(address), 'listening'));
+    if (gid !== undefined) chownSync(tempPath, -1, gid);
+    chmodSync(tempPath, gid === undefined ? 0o600 : 0o660);
+    const own = lstatSync(tempPath);
     // `withAddress` refuses a name that is too long for any client to connect to.
-    await withAddress(path, async () => linkSync(passing, path));
+    await withAddress(path, async () => linkSync(tempPath, path));
     return () => void unlinkIfSame(path, own);
   } catch (error) {
     server.close();
     if (systemCodeOf(error) === 'EEXIST') throw inUse(path, 'another process has just taken it');
     throw unsafe(`cannot listen on ${path}: ${messageOf(error)}.`);
   } finally {
-    rmSync(passing, { force: true });
+    rmSync(tempPath, { force: true });
   }
 }
 

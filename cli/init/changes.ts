@@ -7,14 +7,14 @@ import { isSameFolder } from './keep-slots.js';
 import { slotPrefix, toVariables } from './variables.js';
 
 /** The settings file as this run found it. */
-export interface Earlier {
+export interface EarlierSetup {
   readonly text: string;
   readonly env: Environment;
   readonly answers: Answers;
 }
 
 /** Tells which variables these answers rewrite or remove. Every other line stays as it is. */
-export function changedBy(answers: Answers, earlier?: Earlier): (name: string) => boolean {
+export function changedBy(answers: Answers, earlier?: EarlierSetup): (name: string) => boolean {
   const wanted = toVariables(answers);
   const before = earlier ? toVariables(earlier.answers) : {};
   // A folder's own settings go with it, so that a later folder in its slot does not inherit them.
@@ -24,7 +24,7 @@ export function changedBy(answers: Answers, earlier?: Earlier): (name: string) =
 }
 
 /** What these answers do to the folders and to settings made by hand, whose values may be secret. */
-export function describeChanges(answers: Answers, earlier: Earlier): string[] {
+export function describeChanges(answers: Answers, earlier: EarlierSetup): string[] {
   const { env } = earlier;
   const isChanged = changedBy(answers, earlier);
   const wanted = toVariables(answers);
@@ -49,7 +49,7 @@ export function describeChanges(answers: Answers, earlier: Earlier): string[] {
   ];
 }
 
-const droppedFolders = ({ folders }: Answers, earlier?: Earlier): Slot[] =>
+const droppedFolders = ({ folders }: Answers, earlier?: EarlierSetup): Slot[] =>
   (earlier?.answers.folders ?? []).filter((old) => !folders.some((now) => isSameFolder(old, now)));
 
 const accessTo = ({ slot }: Slot, env: Environment): string =>

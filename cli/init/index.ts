@@ -9,7 +9,7 @@ import { readSettingsFile } from '../../settings/settings-file.js';
 import { readNewPassword } from '../clients/read-password.js';
 import { runDoctor } from '../doctor/index.js';
 import type { Answers } from './answers.js';
-import { describeChanges, type Earlier } from './changes.js';
+import { describeChanges, type EarlierSetup } from './changes.js';
 import { nextSteps } from './next-steps.js';
 import { askAll, type InitFlags } from './questions.js';
 import { settingsText } from './settings-text.js';
@@ -62,13 +62,13 @@ export async function runInit(flags: InitFlags): Promise<boolean> {
   const http = answers.connect === 'local' ? undefined : String(answers.port);
   const isHealthy = await runDoctor({ envFile, agents, http }, false);
   const staleUnits = UNIT_NAMES.filter((name) => !(name in units) && existsSync(unitPath(name)));
-  const outline = { envFile, units: Object.keys(units), staleUnits };
-  const steps = nextSteps(answers, { ...outline, hasPassword: hasPassword(stateDir) });
+  const written = { envFile, units: Object.keys(units), staleUnits };
+  const steps = nextSteps(answers, { ...written, hasPassword: hasPassword(stateDir) });
   console.log(`\n${isHealthy ? 'What is left' : 'Mend the faults above. Then'}:\n${steps}`);
   return isHealthy;
 }
 
-function readEarlier(envFile: string, serverUnit: string): Earlier | undefined {
+function readEarlier(envFile: string, serverUnit: string): EarlierSetup | undefined {
   const text = readIfThere(envFile);
   if (text === undefined) return undefined;
   const port = /--http (\d+)/.exec(readIfThere(serverUnit) ?? '')?.[1];

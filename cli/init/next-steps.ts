@@ -2,7 +2,7 @@ import quote from 'shell-quote/quote.js';
 import { serverfsCommand, serviceVariables } from '../systemd-unit.js';
 import type { Answers } from './answers.js';
 
-interface Outline {
+interface SetupResult {
   readonly envFile: string;
   readonly units: readonly string[];
   /** Units of an earlier run that these answers no longer need. */
@@ -11,8 +11,8 @@ interface Outline {
 }
 
 /** What is left to do, as a numbered list. */
-export function nextSteps(answers: Answers, outline: Outline): string {
-  const { envFile, units, staleUnits, hasPassword } = outline;
+export function nextSteps(answers: Answers, result: SetupResult): string {
+  const { envFile, units, staleUnits, hasPassword } = result;
   const { connect, publicUrl, port } = answers;
   const names = units.join(' ');
   const steps = [

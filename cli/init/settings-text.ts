@@ -1,6 +1,6 @@
 import { SettingsError } from '../../settings/settings-error.js';
 import type { Answers } from './answers.js';
-import { changedBy, type Earlier } from './changes.js';
+import { changedBy, type EarlierSetup } from './changes.js';
 import { toVariables } from './variables.js';
 
 const HEADING =
@@ -10,7 +10,7 @@ const HEADING =
  * The settings file with these answers. Only what follows from a changed answer is touched, so
  * comments and whatever was set by hand stay as they are.
  */
-export function settingsText(answers: Answers, earlier?: Earlier): string {
+export function settingsText(answers: Answers, earlier?: EarlierSetup): string {
   const isChanged = changedBy(answers, earlier);
   const lines = (earlier?.text ?? HEADING).trimEnd().split(/\r?\n/);
   const kept = lines.filter((line) => !isChanged(nameIn(line)));

@@ -14,7 +14,7 @@ import {
   useChromium,
   WIDTHS,
 } from './chromium.js';
-import { PATIENT } from './fixtures.js';
+import { LONG_TIMEOUTS } from './fixtures.js';
 
 const { openConsole, openWithBridge } = useChromium();
 
@@ -27,7 +27,7 @@ const pathOf = (page: Page) => region(page, 'Path').getByRole('listitem').allInn
 
 describe.each(WIDTHS)('at %i px', (width) => {
   test("a real Codex's discovery and probe, the supervisor and the takeover show their paths", async () => {
-    const codex = await startAgentServer('codex', { env: PATIENT });
+    const codex = await startAgentServer('codex', { env: LONG_TIMEOUTS });
     const { page } = await openConsole(codex.stateDir, width);
     await codex.call('list_agent_models', { runtime: 'codex' });
     await codex.call('list_agent_runtimes', {});

@@ -8,7 +8,7 @@ import type { PuppetOptions } from '../support/puppet-bridge.js';
 import type { ServerProcess } from '../support/server-process.js';
 
 /** Beside a browser, the default limits could pass before Codex has started. */
-export const PATIENT = {
+export const LONG_TIMEOUTS = {
   SERVERFS_CODEX_PROBE_TIMEOUT_SECONDS: '60',
   SERVERFS_CODEX_REQUEST_TIMEOUT_SECONDS: '60',
 };

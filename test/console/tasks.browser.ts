@@ -16,7 +16,7 @@ import {
   useChromium,
   WIDTHS,
 } from './chromium.js';
-import { PATIENT } from './fixtures.js';
+import { LONG_TIMEOUTS } from './fixtures.js';
 
 const { openConsole, openWithBridge } = useChromium();
 
@@ -31,7 +31,7 @@ const withCommand = (script: string) => ({
 
 describe.each(WIDTHS)('at %i px', (width) => {
   test('a real Codex task is seen to go from running through an approval to succeeded', async () => {
-    const codex = await startAgentServer('codex', { env: PATIENT });
+    const codex = await startAgentServer('codex', { env: LONG_TIMEOUTS });
     const { page, visit } = await openConsole(codex.stateDir, width);
     const [first, last] = [codex.endpoint.gate(), codex.endpoint.gate()];
     const { task_id } = await codex.submit(

@@ -42,7 +42,7 @@ test('once nothing moves, the queue is refused and so is each newcomer, until ro
   expect(events).toEqual(['got 8', 'RESOURCE_EXHAUSTED 3', 'RESOURCE_EXHAUSTED 4', 'got 5']);
 });
 
-test("time that the server spends on its own work does not use up a request's patience", async () => {
+test('time that the server spends on its own work does not count as a stall', async () => {
   vi.useRealTimers();
   const { take, events } = setUp();
   const first = (await take(8))!;

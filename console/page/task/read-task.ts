@@ -1,7 +1,7 @@
 import type { TaskEvent, TaskView } from '../../../contract/tasks.js';
 import { ask } from '../bridge/server.js';
 
-export interface Story {
+export interface LoadedTask {
   readonly task: TaskView;
   readonly path: readonly string[];
   readonly events: readonly TaskEvent[];
@@ -14,7 +14,7 @@ export async function readTask(
   task_id: string,
   known: readonly TaskEvent[],
   signal: AbortSignal,
-): Promise<Story> {
+): Promise<LoadedTask> {
   const { children } = await ask('bridge.inspect', {}, signal);
   const { path } = await ask('task.path', { task_id }, signal);
   const task = await ask('task.get', { task_id }, signal);

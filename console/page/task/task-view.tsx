@@ -12,7 +12,7 @@ import { Failure, Hint, Line } from '../parts.js';
 import { Changes } from './changes.js';
 import { Facts } from './facts.js';
 import { Output } from './output.js';
-import { readTask, type Story } from './read-task.js';
+import { type LoadedTask, readTask } from './read-task.js';
 import { Request } from './request.js';
 import { Result } from './result.js';
 import { Timeline } from './timeline.js';
@@ -52,7 +52,7 @@ function OneTask({ drawing, summary }: { drawing: Drawing; summary: TaskSummary 
   const actors = childrenOf(inspection).filter((child) => child.id === id);
   const hasActor = actors.some(({ machine }) => machine === 'task');
   const hasRecovery = actors.some(({ machine }) => machine === 'recovery');
-  const { value, error } = useReading<Story>(
+  const { value, error } = useReading<LoadedTask>(
     (signal, last) => readTask(id, last?.events ?? [], signal),
     [id],
     hasActor ? 'always' : 'onChange',

@@ -11,7 +11,7 @@ export interface Target {
   readonly path: string;
 }
 
-interface Needs {
+interface RequiredAccess {
   readonly write?: boolean;
   readonly binary?: boolean;
 }
@@ -20,7 +20,7 @@ interface Needs {
 export async function checkTarget(
   settings: ServerSettings,
   args: { readonly workdir: string; readonly path: string },
-  needs: Needs = {},
+  needs: RequiredAccess = {},
 ): Promise<Target> {
   const { files, workdir } = await checkWorkdir(settings, args.workdir, needs);
   const path = files.checkPath(workdir, args.path);
@@ -32,7 +32,7 @@ export async function checkTarget(
 export async function checkWorkdir(
   settings: ServerSettings,
   alias: string,
-  needs: Needs,
+  needs: RequiredAccess,
 ): Promise<Omit<Target, 'path'>> {
   const workdir = findWorkdir(settings.workdirs, alias);
   if (needs.write) assertWritable(workdir);
