@@ -19,7 +19,7 @@ export function reservedPaths({ alias, root }: Slot, paths: PrivatePaths): strin
     [stateDir, 'state', '--state-dir'],
     [lockDir, 'lock', 'SERVERFS_AGENT_LOCK_HOST_DIR or lock_dir'],
   ] as const) {
-    if (isWithin(realLocation(folder), root)) {
+    if (isWithin(root, realLocation(folder))) {
       throw new SettingsError(
         `the workdir ${alias} lies in the ${name} folder ${folder}. Choose another with ${remedy}.`,
       );
@@ -27,13 +27,13 @@ export function reservedPaths({ alias, root }: Slot, paths: PrivatePaths): strin
   }
   const inside = [stateDir, lockDir, dirname(socketPath), socketPath, ...settingsFiles]
     .map((path) => realLocation(path))
-    .filter((path) => path !== root && isWithin(root, path));
+    .filter((path) => path !== root && isWithin(path, root));
   return [...new Set(inside)]
-    .filter((path) => !inside.some((other) => other !== path && isWithin(other, path)))
+    .filter((path) => !inside.some((other) => other !== path && isWithin(path, other)))
     .map((path) => relative(root, path));
 }
 
-const isWithin = (folder: string, path: string): boolean =>
+const isWithin = (path: string, folder: string): boolean =>
   relative(folder, path).split('/')[0] !== '..';
 
 /** The kernel's own limit on links in one path. */

@@ -1,9 +1,7 @@
 import { dirname, resolve } from 'node:path';
+import type { Environment } from '../../contract/environment.js';
 import { type ByteString, readIfPresent, textOf, toByteString } from './bytes.js';
 import { compileWildcards } from './wildcards.js';
-
-/** The variables that tell git where the user's own files are. */
-export type Environment = Readonly<Record<string, string | undefined>>;
 
 /** The settings that bear on what is ignored. */
 export interface GitConfig {

@@ -1,11 +1,7 @@
 import { resolve } from 'node:path';
+import type { Environment } from '../../contract/environment.js';
 import { type ByteString, readIfPresent, statusAt, textOf } from './bytes.js';
-import {
-  type Environment,
-  type GitConfig,
-  type GitDirectories,
-  readGitConfig,
-} from './git-config.js';
+import { type GitConfig, type GitDirectories, readGitConfig } from './git-config.js';
 import { Patterns } from './patterns.js';
 import { TrackedPaths } from './tracked-paths.js';
 

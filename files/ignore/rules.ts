@@ -1,7 +1,7 @@
 import { realpathSync } from 'node:fs';
+import type { Environment } from '../../contract/environment.js';
 import { toSystemPath } from '../../linux/names.js';
 import { type ByteString, type Name, toByteString, unlessUnreadable } from './bytes.js';
-import type { Environment } from './git-config.js';
 import { Patterns } from './patterns.js';
 import { Repository } from './repository.js';
 
@@ -13,6 +13,7 @@ export interface IgnoreOptions {
   readonly evenWithoutRepository?: boolean;
   /** More files in the same format, such as `.ignore`. They overrule git, and the first wins. */
   readonly overridingFiles?: readonly string[];
+  /** The variables that tell git where the user's own files are. */
   readonly env?: Environment;
 }
 
