@@ -1,7 +1,8 @@
 import { readdirSync, readFileSync } from 'node:fs';
-import { dirname, join, relative } from 'node:path';
+import { basename, dirname, join, relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
+import { MODELS } from '../machines/paths/models.js';
 
 const ROOT = fileURLToPath(new URL('..', import.meta.url));
 
@@ -66,6 +67,14 @@ test('the machines import nothing that could do I/O', () => {
   const allowed = ['machines', 'contract', 'xstate', 'xstate/graph'];
   const fromMachines = imports.filter(({ folder }) => folder === 'machines');
   expect(fromMachines.filter(({ target }) => !allowed.includes(target))).toEqual([]);
+});
+
+test('every machine has a model, from which its chart and its test paths come', () => {
+  const machines = LAYERS.flat()
+    .flatMap(sourcesIn)
+    .filter((file) => readFileSync(join(ROOT, file), 'utf8').includes('createMachine('))
+    .map((file) => basename(file, '-machine.ts'));
+  expect(machines.sort()).toEqual(Object.keys(MODELS).sort());
 });
 
 test('only linux/ knows how an open file is reached by path', () => {
