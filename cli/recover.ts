@@ -47,7 +47,7 @@ function describeSuspects(suspects: readonly Suspect[]): string {
     isAgents ? 'started by the agent' : 'in the workdir',
     command.join(' ').slice(0, 100),
   ]);
-  return `These may still write there. End the agent's first, with kill.\n\n${table([['PID', 'WHY', 'COMMAND'], ...rows])}`;
+  return `These may still write there. First use kill to end those that belong to the agent.\n\n${table([['PID', 'WHY', 'COMMAND'], ...rows])}`;
 }
 
 /** If stdin ends without an answer, the answer is no. */

@@ -27,7 +27,7 @@ export async function selectFiles(
         'PATH_NOT_FOUND',
         folder,
         path,
-        'does not exist, and is no deleted file. Nothing was committed.',
+        'does not exist, and is not a tracked file that was deleted. Nothing was committed.',
       );
     }
   }

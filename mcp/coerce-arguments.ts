@@ -57,7 +57,7 @@ function coerceObject(sent: object, schema: JsonSchema, prefix: string, call: Ca
     }
     if (!isAbsent) call.ignored.add(prefix, name, known);
     if (!call.isReadOnly && asksForNoChange(name, value)) {
-      const detail = `${prefix}${name.slice(0, 64)}: is no argument of this tool in that place, and without it the call would make real changes. Nothing was done.`;
+      const detail = `${prefix}${name.slice(0, 64)}: is not an argument that this tool takes there, and if it were ignored the call would make real changes. Nothing was done.`;
       throw new ServerFsError('INVALID_REQUEST', detail);
     }
   }

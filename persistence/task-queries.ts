@@ -58,7 +58,7 @@ export function createTaskQueries(sql: Sql): TaskQueries {
       if (task) return task;
       throw new ServerFsError(
         'AGENT_TASK_NOT_FOUND',
-        'no task has that id. Check it, or the task has passed its retention time.',
+        'no task has that id. It may be mistyped, or the task may have passed its retention time.',
       );
     },
     findByKey: (key) =>

@@ -42,7 +42,7 @@ function fromConfig(
     flags.agents !== undefined
   ) {
     throw new SettingsError(
-      '--config names the workdirs, so it goes without DIR, --write, --hidden, --command and --agents.',
+      '--config names the workdirs, so it cannot be used with DIR, --write, --hidden, --command or --agents.',
     );
   }
   const json = readBridgeConfig(resolvePath(file, env));

@@ -51,7 +51,7 @@ function assertNoHostPath({ alias, root }: Slot, globs: readonly string[]): void
   const full = globs.find((glob) => glob.startsWith(`${root}/`));
   if (full === undefined) return;
   throw new SettingsError(
-    `EXTRA_DENY_GLOBS takes paths from the root of ${alias}: write ${full.slice(root.length)} for ${full}.`,
+    `EXTRA_DENY_GLOBS takes paths from the root of ${alias}: write ${full.slice(root.length)} instead of ${full}.`,
   );
 }
 

@@ -42,5 +42,5 @@ export function readReply<M extends MethodName>(
 const malformed = (fault: string): ServerFsError =>
   new ServerFsError(
     'AGENT_BRIDGE_PROTOCOL_ERROR',
-    `the Bridge's reply ${fault}. Check that the server and the Bridge are of one release.`,
+    `the Bridge's reply ${fault}. Check that the server and the Bridge are the same release.`,
   );

@@ -23,7 +23,7 @@ export function addTasksCommand(program: Command): void {
   const addForOne = (action: TaskAction, description: string): Command =>
     add(action, description).argument('<id>', "a task's id, or its first characters");
   const addForRequest = (action: TaskAction, description: string): Command =>
-    addForOne(action, description).option('--request <id>', 'only if this request is the one');
+    addForOne(action, description).option('--request <id>', 'only if this is the waiting request');
 
   add('list', 'list tasks, newest first')
     .option('--workdir <alias>', 'only those in this workdir')
@@ -50,7 +50,7 @@ export function addTasksCommand(program: Command): void {
   );
   addForOne('undo', "take back a task's changes, or its apply")
     .option('--dry-run', DRY_RUN)
-    .option('--force', 'also files that may hold the only copy of something')
+    .option('--force', 'also undo files that may hold the only copy of something')
     .option('--redo', 'put back what an undo took away');
 }
 

@@ -59,7 +59,7 @@ export async function askAll(
   }
   if (answers.agents.length > 0 || flags.notifyUrl !== undefined) {
     answers.notifyUrl = await answer(flags.notifyUrl, {
-      text: `An ntfy address to tell when a task needs you or ends, or \`${NONE}\`:`,
+      text: `An ntfy address to notify when a task needs you or ends, or \`${NONE}\`:`,
       ...optional('--notify-url', httpUrl, earlier.notifyUrl),
     });
   }

@@ -55,7 +55,7 @@ export async function* checkTasks(
     yield check('An account error on the default model causes no fallback', () =>
       unnamed && isRefused(unnamed) && first?.status === 'succeeded'
         ? { status: 'passed', evidence: [`The task failed, though ${model} was usable.`] }
-        : notDone('This shows only on an account that is refused its default model alone.'),
+        : notDone('This needs an account that may use other models, but not its default one.'),
     );
   }
 

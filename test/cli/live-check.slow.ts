@@ -37,7 +37,7 @@ test('Qoder: the report names the lines that could not be done, and why', async 
   expect(stdout).toContain('qfmodel is listed as free');
   expect(stdout).toContain(`passed    ${FIRST}\n`);
   expect(stdout).toContain(`not done  ${CONTINUATION}\n`);
-  expect(stdout).toContain(`not done  ${NO_FALLBACK}\n            This shows only on an account`);
+  expect(stdout).toContain(`not done  ${NO_FALLBACK}\n            This needs an account`);
   expect(stdout).toMatch(/\n\d+ passed, 0 failed, \d not done\.\n$/);
   expect(modelsAsked()).toEqual(['qfmodel', 'qfmodel', expect.not.stringMatching('qfmodel')]);
 });

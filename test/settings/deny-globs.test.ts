@@ -30,7 +30,9 @@ test.each([
 test("a glob that begins with the workdir's own path is refused, with the right one", () => {
   const root = scratch();
   const env = { SERVERFS_EXTRA_DENY_GLOBS: `${root}/secrets` };
-  expect(refusal(() => serveSettings({ dirs: [root] }, env))).toContain('write /secrets for');
+  expect(refusal(() => serveSettings({ dirs: [root] }, env))).toContain(
+    'write /secrets instead of',
+  );
 });
 
 test('ordinary deny lists pass, with a comment after them', () => {

@@ -35,7 +35,9 @@ export function TaskView({ drawing, typedId, matches: { value, error } }: Props)
         </h1>
         <Failure error={error} />
         {value && !first && (
-          <Hint>No task has that id. Check it, or the task has passed its retention time.</Hint>
+          <Hint>
+            No task has that id. It may be mistyped, or the task may have passed its retention time.
+          </Hint>
         )}
         {second && <Hint>The ids of several tasks start so. Choose one, or type more of it.</Hint>}
         {value?.map((task) => (
