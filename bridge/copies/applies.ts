@@ -7,7 +7,7 @@ import type { CopyServices } from './services.js';
 export interface Apply {
   /** The record of what it changed in the workdir, which undo and redo work on. */
   readonly key: string;
-  /** The record of what the copy held by then. */
+  /** The record of what the copy held by then, without what was left out. */
   readonly sourceKey: string;
   /** It brought the work of this many of the copy's first tasks. */
   readonly taskCount: number;
@@ -41,14 +41,11 @@ export const appliesOf = ({ snapshots }: CopyServices, copy: CopyRow): Apply[] =
     return { ...keys, taskCount, state: state.startsWith('partly') ? 'partial' : settled };
   });
 
-/** The apply that first brought this task's work, if there has been one. */
-export function applyOfTask(
-  services: CopyServices,
-  copy: CopyRow,
-  taskId: string,
-): Apply | undefined {
+/** The apply that first brought this task's work, and those that followed with no task between. */
+export function appliesOfTask(services: CopyServices, copy: CopyRow, taskId: string): Apply[] {
   const position = services.store.copies.tasksIn(copy.copy_id).indexOf(taskId);
-  return appliesOf(services, copy).find(({ taskCount }) => position < taskCount);
+  const since = appliesOf(services, copy).filter(({ taskCount }) => position < taskCount);
+  return since.filter(({ taskCount }) => taskCount === since[0]?.taskCount);
 }
 
 /** Whether some task of the copy may have changed it, and has not been applied. */
@@ -74,7 +71,8 @@ export function isolationOf(
 ): Isolation {
   if (copyId === null) return {};
   const copy = services.store.copies.get(copyId);
-  const state = applyOfTask(services, copy, taskId)?.state;
+  const states = appliesOfTask(services, copy, taskId).map(({ state }) => state);
+  const state = states.includes('partial') ? 'partial' : states[0];
   return {
     isolated: true,
     applied: state === 'applied',

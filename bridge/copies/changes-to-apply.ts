@@ -32,7 +32,8 @@ export async function changesToApply(
     if (!mayWrite.every((isAllowed) => isAllowed(path))) return [{ path, reason: 'filtered' }];
     return after && !after.hash ? [{ path, reason: 'oversize' }] : [];
   });
-  const tops = new Set(refused.map(({ path }) => path));
+  const gaps = [...whole.uncovered, ...refused];
+  const tops = new Set(gaps.map(({ path }) => path));
   const allowed = changes.filter(({ path }) => !isAmong(tops, path));
 
   const origin = store.records.get(originKey(copyId))?.before;
@@ -41,7 +42,7 @@ export async function changesToApply(
   const withSetUp = wanted
     .filter((change, at) => change !== allowed[at] && change.after?.kind === 'file')
     .map(({ path }) => path);
-  return { changes: wanted, gaps: [...whole.uncovered, ...refused], withSetUp };
+  return { changes: wanted, gaps, withSetUp };
 }
 
 /** The workdir never had what the set-up wrote, so a task's change to that goes on top of it. */

@@ -11,6 +11,7 @@ import type { Planned } from '../snapshots/snapshots.js';
 import { pairOf, recordOf } from '../snapshots/task-snapshots.js';
 import { mayShow } from '../snapshots/visibility.js';
 import { type Apply, appliesOf, applyKeys, hasWorkWaiting } from './applies.js';
+import { asApplied } from './as-applied.js';
 import { changesToApply } from './changes-to-apply.js';
 import { conflictError, describeApply } from './describe-apply.js';
 import { filesNaming } from './files-naming.js';
@@ -113,7 +114,9 @@ async function planMerge(
       store.read(task_id, async () => {
         // The applies that were undone go first, since this one takes over their records.
         if (copy.applies_json.length > counts.length) list(counts);
-        await keepWork(store, sourceKey, workspace.root, work);
+        const leftOut = found.gaps.map(({ path }) => path);
+        const after = await asApplied(objects, { base, now: work.after }, leftOut);
+        await keepWork(store, sourceKey, workspace.root, { ...work, after });
         await recordApply(store, key, site, { steps, leftSomeOut: !reply.complete });
         list([...counts, taskCount]);
         await (await planRedo(services, request, key, stop)).write(stop);

@@ -5,7 +5,7 @@ import type { Workspace } from '../../leases/workspace.js';
 import type { CopyRow } from '../../persistence/copies.js';
 import { OTHERS_NOTE } from '../snapshots/move-task.js';
 import type { Planned } from '../snapshots/snapshots.js';
-import { type Apply, appliesOf, applyOfTask } from './applies.js';
+import { type Apply, appliesOf, appliesOfTask } from './applies.js';
 import type { CopyServices } from './services.js';
 
 interface UnapplyRequest {
@@ -21,7 +21,10 @@ export async function planUnapply(
   signal: AbortSignal,
 ): Promise<Planned<TaskUndo>> {
   const { task_id, redo } = params;
-  const apply = applyOfTask(services, copy, task_id);
+  const own = appliesOfTask(services, copy, task_id);
+  const goal = redo ? 'applied' : 'undone';
+  const inOrder = redo ? own : own.toReversed();
+  const apply = inOrder.find(({ state }) => state !== goal) ?? inOrder.at(-1);
   if (!apply) {
     throw new ServerFsError(
       'AGENT_TASK_NOT_APPLIED',
@@ -50,8 +53,14 @@ export async function planUnapply(
   const brought = tasks.slice(applies[index - 1]?.taskCount ?? 0, apply.taskCount).length;
   const note = [
     brought > 1 && `This covers all ${brought} tasks whose work was applied together.`,
+    apply !== inOrder.at(-1) &&
+      `This task was applied more than once. Call again to ${redo ? 'redo the next apply' : 'undo the apply before'}.`,
+    redo && !planned.reply.complete && MERGE_INSTEAD,
     planned.reply.note?.replace(OTHERS_NOTE, ''),
   ].filter(Boolean);
   const reply = { ...planned.reply, task_id, ...(note.length > 0 && { note: note.join(' ') }) };
   return { ...planned, reply };
 }
+
+const MERGE_INSTEAD =
+  'What is left alone counts as applied all the same. To merge it, undo this and then call apply_agent_task.';
