@@ -60,7 +60,14 @@ export async function planDiscard(
     lost.length > 0 && `Gone for good: ${lost.join('; ')}.`,
     losses && hasWorkWaiting(services, copy) && STILL_STORED,
   ].filter(Boolean);
-  return { reply: { ...reply, ...(note.length > 0 && { note: note.join(' ') }) }, write: remove };
+  return {
+    reply: { ...reply, ...(note.length > 0 && { note: note.join(' ') }) },
+    write() {
+      // What an earlier, refused discard stored is out of date: to apply it would revert later work.
+      if (!losses) store.records.delete(lastKey(id));
+      return remove();
+    },
+  };
 }
 
 const STILL_STORED =

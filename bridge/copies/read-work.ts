@@ -17,7 +17,14 @@ export async function readWork(
   workspace: Workspace,
   signal: AbortSignal,
 ): Promise<SnapshotPair> {
-  if (isDiscarded(copy)) return pairOf(recordOf(store, lastKey(copy.copy_id)));
+  if (isDiscarded(copy)) {
+    const key = lastKey(copy.copy_id);
+    if (store.records.get(key)) return pairOf(recordOf(store, key));
+    throw new ServerFsError(
+      'SNAPSHOT_UNAVAILABLE',
+      'the private copy was removed with nothing stored that could be applied. If the task changed anything, get_agent_task_diff may still show it.',
+    );
+  }
   const { before } = recordOf(store, copy.copy_id);
   const after = await store.take(workspace, signal, { first: before });
   store.dropBaseline(workspace.root);

@@ -1,6 +1,6 @@
 import { expect, test, vi } from 'vitest';
 import { leaseCopy } from '../../../leases/copy-workspace.js';
-import { commitAll, describeTree, openCopies, refusal } from './fixture.js';
+import { commitAll, describeTree, openCopies, refusal, shell } from './fixture.js';
 
 test('discard frees the copy, and its work can still be read, and applied by force', async () => {
   const { app, work, discard, diff, apply, submit, read, onDisk, bridge } = openCopies({
@@ -105,4 +105,21 @@ test('the next Bridge removes the lock of a copy that was never stored, and no o
   await bridge.stop();
   openCopies({}, {}, root);
   expect(onDisk()).toEqual([id, `${id}.lock`]);
+});
+
+test('after a discard that could store nothing, a forced apply does not go back to older work', async () => {
+  const { root, app, work, apply, discard, has } = openCopies({ '.gitignore': '*.log\n' });
+  commitAll(app);
+  const { id } = await work({ 'notes.log': 'notes' });
+  await expect(discard(id)).rejects.toMatchObject(refusal('DISCARD_WOULD_LOSE_WORK'));
+  await work({ later: 'later' }, { continue_from_task_id: id });
+  await apply(id);
+
+  shell(root, 'mv app away; mkdir app');
+  expect((await discard(id, { force: true })).note).toContain('all that was not applied');
+  shell(root, 'rmdir app; mv away app');
+  await expect(apply(id, { force: true })).rejects.toMatchObject(
+    refusal('SNAPSHOT_UNAVAILABLE', 'nothing stored'),
+  );
+  expect(has('later')).toBe(true);
 });
