@@ -25,11 +25,13 @@ export function viewCopy(services: CopyServices, task: TaskRow): Partial<TaskVie
 
 function nextStep(
   services: CopyServices,
-  { completed_at, profile }: TaskRow,
+  { completed_at, profile, status }: TaskRow,
   copy: CopyRow,
   { applied, partly_applied, nothing_to_apply, discarded }: Isolation,
 ): string | undefined {
   if (partly_applied) return PARTLY_APPLIED;
+  // Its error_message says to continue it.
+  if (discarded && status === 'interrupted') return NO_CONTINUING;
   if (completed_at === null || discarded) return undefined;
   const keptMs = services.settings.limits.retention_seconds * 1000;
   const until = new Date(Date.parse(completed_at) + keptMs).toISOString();
@@ -72,5 +74,7 @@ const LEFTOVERS =
   'The apply left something out, which only the private copy has. apply_agent_task with dry_run names it.';
 const STILL_ON_DISK =
   'This ran in a private copy. Once that is no longer needed, call discard_agent_task.';
+const NO_CONTINUING =
+  'Its private copy has been removed, so it cannot be continued. Submit a new task.';
 const PARTLY_APPLIED =
   'Only part of this work is in the workdir, since an apply or its undo was cut short. Call apply_agent_task or undo_agent_task to finish.';

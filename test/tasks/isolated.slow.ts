@@ -104,6 +104,7 @@ test('a copy whose Bridge was killed during the set-up is removed after a restar
   await vi.waitUntil(() => readdirSync(join(server.stateDir, 'copies')).length === 0, {
     timeout: 60_000,
   });
+  expect((await settle(task_id)).next_step).toContain('cannot be continued');
 });
 
 test('a task says which MCP servers Claude Code has only for the original folder', async () => {
