@@ -18,7 +18,8 @@ export async function withUnlistedChanges(
   known: readonly Uncovered[],
   signal: AbortSignal,
 ): Promise<Uncovered[]> {
-  const since = `@${((Math.ceil(before.startedAt) + 1) / 1000).toFixed(3)}`;
+  // A later write may have the very time of the snapshot, so this is two microseconds before.
+  const since = `@${((before.startedAt - 0.002) / 1000).toFixed(6)}`;
   const found = [...known];
   const pacer = new Pacer(signal);
 
