@@ -8,6 +8,7 @@ import { copyWorkspace, isCopyMarked, leaseCopy } from '../../leases/copy-worksp
 import type { CopyRow } from '../../persistence/copies.js';
 import type { TaskRow } from '../../persistence/task-row.js';
 import { type Handler, type Root, waitForCleanup } from '../root.js';
+import { spareCopy } from '../tidy-copies.js';
 import { runAsUndo } from '../undo-job.js';
 import { writableOriginal } from './changes.js';
 
@@ -18,6 +19,7 @@ export const applyTask: Handler<'task.apply'> = async (root, params, signal) => 
   if (isDiscarded(found) && !params.force) {
     throw discarded('If it had any work, force: true applies what was stored of it.');
   }
+  spareCopy(found.copy_id);
   const original = writableOriginal(root, task);
   const workspace = copyWorkspace(original, stateDir, found);
   return runAsUndo(root.supervisor, {

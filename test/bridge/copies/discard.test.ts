@@ -123,3 +123,18 @@ test('after a discard that could store nothing, a forced apply does not go back 
   );
   expect(has('later')).toBe(true);
 });
+
+test('a dry run does not cost an overdue copy its work, and the apply can be undone', async () => {
+  const { work, apply, undo, has, store, settings } = openCopies({ a: '' });
+  const [wanted, other] = [await work({ b: 'b' }), await work('true')];
+  vi.setSystemTime(Date.now() + (settings.limits.retention_seconds + 1) * 1000);
+  try {
+    await apply(wanted.id, { dry_run: true });
+    await vi.waitUntil(() => !store.tasks.find(other.id), { timeout: 30_000 });
+    await apply(wanted.id);
+    expect(has('b')).toBe(true);
+    expect(await undo(wanted.id)).toMatchObject({ undone: true });
+  } finally {
+    vi.useRealTimers();
+  }
+});
