@@ -19,6 +19,7 @@ export function coerceArguments(
     itemsLeft: Math.max(items, MAX_ITEMS),
     tooManyItems: code,
     isReadOnly: tool.hints.readOnly,
+    needExtras: tool.needExtras ?? [],
   };
   return coerceObject(args, inputSchemaOf(tool), '', call);
 }
@@ -30,6 +31,7 @@ interface Call {
   readonly tooManyItems: ErrorCode;
   /** The tool changes nothing. */
   readonly isReadOnly: boolean;
+  readonly needExtras: readonly string[];
 }
 
 function coerceObject(sent: object, schema: JsonSchema, prefix: string, call: Call): unknown {
@@ -56,17 +58,26 @@ function coerceObject(sent: object, schema: JsonSchema, prefix: string, call: Ca
       throw new ServerFsError('INVALID_REQUEST', detail);
     }
     if (!isAbsent) call.ignored.add(prefix, name, known);
-    if (!call.isReadOnly && asksForNoChange(name, value)) {
-      const detail = `${prefix}${name.slice(0, 64)}: is not an argument that this tool takes there, and if it were ignored the call would make real changes. Nothing was done.`;
-      throw new ServerFsError('INVALID_REQUEST', detail);
-    }
+    if (!call.isReadOnly) assertIgnorable(prefix, name, value, call);
   }
   return Object.fromEntries(kept);
 }
 
-const asksForNoChange = (name: string, value: unknown): boolean =>
-  ['dryrun', 'preview', 'readonly'].includes(lettersOf(name)) &&
-  (typeof value === 'string' ? parseIfJson(value) : value) === true;
+function assertIgnorable(prefix: string, name: string, sent: unknown, call: Call): void {
+  const value = typeof sent === 'string' ? parseIfJson(sent) : sent;
+  const refusal = (fault: string): Error =>
+    new ServerFsError(
+      'INVALID_REQUEST',
+      `${prefix}${name.slice(0, 64)}: ${fault}, and if it were ignored the call would make real changes. Nothing was done.`,
+    );
+  if (value && call.needExtras.includes(name))
+    throw refusal('needs a server that runs with --extras');
+  if (value === true && ASK_FOR_NO_CHANGE.includes(lettersOf(name))) {
+    throw refusal('is not an argument that this tool takes there');
+  }
+}
+
+const ASK_FOR_NO_CHANGE = ['dryrun', 'preview', 'readonly', 'isolated', 'isolate'];
 
 const lettersOf = (name: string): string => name.replace(/[_-]/g, '').toLowerCase();
 

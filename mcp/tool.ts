@@ -36,6 +36,8 @@ export interface Tool<
   /** An OAuth token needs any one of these. Left out, the tool takes its group's scope. */
   readonly scopes?: readonly Scope[];
   readonly input: Input;
+  /** Arguments that keep work out of the workdir. Where `input` lacks one, it is refused, not ignored. */
+  readonly needExtras?: readonly string[];
   readonly output: Output;
   readonly meta?: Readonly<Record<string, unknown>>;
   /** For a tool whose reply can be far larger than a page. It waits until there is that much room. */

@@ -1,3 +1,4 @@
+import { readdirSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { z } from 'zod';
 import { connectBridge } from '../../bridge/socket/client.js';
@@ -89,6 +90,26 @@ test.for(['v1', 'v2', 'v2-2026'] as const)(
     expect(upload.code).toBe('FILE_INGRESS_DISABLED');
   },
 );
+
+test('a call that asks for a private copy is refused where it would run in the workdir', async () => {
+  const root = scratch();
+  const args = ['--write', '--agents', 'codex', '--command', 'mark=touch ran'];
+  const { call, fail } = await startServer([`w=${root}`, '--state-dir', scratch(), ...args]);
+  const task = { workdir: 'w', runtime: 'codex', prompt: 'Go' };
+  const command = { workdir: 'w', name: 'mark' };
+  for (const [tool, sent, cause] of [
+    ['submit_agent_task', { ...task, isolated: true }, '--extras'],
+    ['submit_agent_task', { ...task, isolate: 'true' }, 'not an argument'],
+    ['run_command', { ...command, task_id: 'agt_1' }, '--extras'],
+    ['run_command', { ...command, isolated: true }, 'not an argument'],
+  ] as const) {
+    expect((await fail(tool, sent)).text).toMatch(new RegExp(`${cause}.*Nothing was done`));
+  }
+  expect(readdirSync(root)).toEqual([]);
+  expect(await call('run_command', { ...command, isolated: false })).toMatchObject({
+    exit_code: 0,
+  });
+});
 
 test('a call that asks for no change, in a way that its tool lacks, changes nothing', async () => {
   const root = scratch({ a: 'one' });

@@ -42,6 +42,7 @@ export const runCommand: AgentTool = ({ bridge, workdirs, toolGroups }) =>
     scopes: ['commands'],
     // `task_id` is optional, so the smaller schema gives values of the same type.
     input: toolGroups.has('copies') ? input : (input.omit({ task_id: true }) as typeof input),
+    needExtras: ['task_id'],
     output: reply,
     async run(args, signal) {
       const workdir = findWorkdir(workdirs, args.workdir);

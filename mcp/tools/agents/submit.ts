@@ -41,6 +41,7 @@ export const submitAgentTask: AgentTool = (context) => {
     hints: RUNS_AGENT,
     // Every argument of the extras is optional, so the smaller schema gives values of the same type.
     input: toolGroups.has('taskHistory') ? input : (input.omit(EXTRAS) as typeof input),
+    needExtras: ['isolated'],
     output: result.extend({ task: shownTask.optional() }),
     async run(args, signal) {
       const request = await toRequest(context, args, signal);
