@@ -81,7 +81,7 @@ export function bindCopyPorts(
       await snapshots.capture(workspace, id, 'before', signal, { taskPath: row.relative_cwd });
     }
     signal.throwIfAborted();
-    // Without its first snapshot the task's work could never be applied, so here that is a must.
+    // A failed first snapshot fails the task here, since its work could never be applied.
     const coverage = snapshots.viewOf(id);
     if (!coverage || coverage.coverage === 'unavailable') {
       throw new ServerFsError(

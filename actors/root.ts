@@ -9,6 +9,8 @@ export interface Root extends Services {
   readonly supervisor: Supervisor;
   readonly waits: Waits;
   readonly history: StateHistory;
+  /** The copies that retention leaves alone, each until that `performance.now()`. */
+  readonly sparedCopies: Map<string, number>;
 }
 
 export type Handler<M extends MethodName> = (

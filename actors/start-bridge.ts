@@ -77,7 +77,7 @@ function startRoot(opened: Omit<Services, 'notify'>): Root {
     },
     { inspect: history.inspect },
   );
-  const root = { ...services, supervisor, waits, history };
+  const root = { ...services, supervisor, waits, history, sparedCopies: new Map<string, number>() };
   const tidyCopies = createCopyTidier(root, (task_id) =>
     route(root, 'task.discard', { task_id, force: true }, undefined),
   );

@@ -8,14 +8,13 @@ type Discard = (copyId: string) => Promise<unknown>;
 const RETRY_AFTER_MS = 600_000;
 
 const SPARED_MS = 3_600_000;
-const sparedUntil = new Map<string, number>();
 
 /**
  * Keeps a copy from retention for a while. An idle Bridge still has copies that are overdue, and
  * the end of a dry run or a conflict would otherwise remove the work that is about to be applied.
  */
-export const spareCopy = (id: string): void =>
-  void sparedUntil.set(id, performance.now() + SPARED_MS);
+export const spareCopy = (root: Root, id: string): void =>
+  void root.sparedCopies.set(id, performance.now() + SPARED_MS);
 
 /**
  * Gives a function that removes the copies which are no longer anybody's: those whose making or
@@ -40,8 +39,9 @@ export function createCopyTidier(
     const unfinished = root.store.copies
       .onDisk()
       .filter(({ copy_id, state }) => state !== 'ready' && !root.supervisor.isLive(copy_id));
-    for (const [id, until] of sparedUntil) if (until < performance.now()) sparedUntil.delete(id);
-    const due = expired.filter((id) => !sparedUntil.has(id));
+    const spared = root.sparedCopies;
+    for (const [id, until] of spared) if (until < performance.now()) spared.delete(id);
+    const due = expired.filter((id) => !spared.has(id));
     for (const id of [...unfinished.map(({ copy_id }) => copy_id), ...due]) {
       remove(id).catch((error: unknown) =>
         root.log.warn('copy_not_removed', { task_id: id, cause: messageOf(error) }),

@@ -19,7 +19,7 @@ export const applyTask: Handler<'task.apply'> = async (root, params, signal) => 
   if (isDiscarded(found) && !params.force) {
     throw discarded('If it had any work, force: true applies what was stored of it.');
   }
-  spareCopy(found.copy_id);
+  spareCopy(root, found.copy_id);
   const original = writableOriginal(root, task);
   const workspace = copyWorkspace(original, stateDir, found);
   return runAsUndo(root.supervisor, {

@@ -24,7 +24,7 @@ export const submitTask: Handler<'task.submit'> = async (root, params, signal) =
   const receipt = replay(root, submission) ?? (await accept(root, submission));
   if (params.wait_seconds === 0) return receipt;
 
-  // The probe and Jev have had their share of the caller's time.
+  // The time spent on the probe and on Jev counts towards `wait_seconds`.
   const wait_seconds = params.wait_seconds - (performance.now() - calledAt) / 1000;
   const task = await getTask(root, { task_id: receipt.task_id, wait_seconds }, signal);
   return { ...receipt, status: task.status, task };

@@ -56,7 +56,7 @@ export function hasWorkWaiting(services: CopyServices, copy: CopyRow): boolean {
 }
 
 /** Whether the copy had more than the last apply that is in force could bring. */
-export function hasLeftovers(services: CopyServices, copy: CopyRow): boolean {
+export function applyLeftSomeOut(services: CopyServices, copy: CopyRow): boolean {
   const last = lastInForce(services, copy);
   return last !== undefined && services.snapshots.leftSomeOut(last.key);
 }

@@ -63,7 +63,7 @@ export async function describeApply(
     withSetUp.length > 0 &&
       `What the set-up command wrote in ${nameSome(withSetUp, isShown)} comes too, though no diff shows it.`,
     namingCopy.length > 0 &&
-      `The private copy's own path, which goes with the copy, is written in ${nameSome(namingCopy, isShown)}. Change it there.`,
+      `The private copy's path, which will stop existing, is written in ${nameSome(namingCopy, isShown)}. Change it there.`,
     summary.hidden_files && 'The hidden files are applied like the others.',
     gaps.length + alsoLeft.length > 0 &&
       `What is left out ${isDiscarded(copy) ? 'went with' : 'exists only in'} the copy.`,

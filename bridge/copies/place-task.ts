@@ -15,7 +15,7 @@ import { copyToEnter } from './find-copy.js';
 import { planCopy } from './plan-copy.js';
 import type { CopyServices } from './services.js';
 
-interface Placing {
+interface PlaceRequest {
   readonly id: string;
   readonly workdir: AgentWorkdir;
   readonly submission: Submission;
@@ -25,7 +25,7 @@ interface Placing {
 
 export function placeTask(
   services: CopyServices,
-  { id, workdir, submission, earlier }: Placing,
+  { id, workdir, submission, earlier }: PlaceRequest,
 ): ResolvedTask {
   const { settings } = services;
   const wasIsolated = Boolean(earlier?.copy_id);

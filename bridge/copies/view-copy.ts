@@ -6,7 +6,7 @@ import type { Workspace } from '../../leases/workspace.js';
 import type { CopyRow } from '../../persistence/copies.js';
 import type { TaskRow } from '../../persistence/task-row.js';
 import { mayShow } from '../snapshots/visibility.js';
-import { hasLeftovers, hasWorkWaiting, isolationOf } from './applies.js';
+import { applyLeftSomeOut, hasWorkWaiting, isolationOf } from './applies.js';
 import { describeStrays, nameStrays } from './left-behind.js';
 import type { CopyServices } from './services.js';
 
@@ -36,8 +36,8 @@ function nextStep(
   const keptMs = services.settings.limits.retention_seconds * 1000;
   const until = new Date(Date.parse(completed_at) + keptMs).toISOString();
   if (applied) {
-    return hasLeftovers(services, copy)
-      ? `${LEFTOVERS} After ${until} it may be deleted.`
+    return applyLeftSomeOut(services, copy)
+      ? `${SOME_LEFT_OUT} After ${until} it may be deleted.`
       : undefined;
   }
   if (profile === 'review') return STILL_ON_DISK;
@@ -70,7 +70,7 @@ const NOT_APPLIED =
   'This ran in a private copy. What it changed there reaches the workdir only with apply_agent_task, and discard_agent_task drops it.';
 const OTHERS_NOT_APPLIED =
   'This ran in a private copy, where the work of another task reaches the workdir only with apply_agent_task.';
-const LEFTOVERS =
+const SOME_LEFT_OUT =
   'The apply left something out, which only the private copy has. apply_agent_task with dry_run names it.';
 const STILL_ON_DISK =
   'This ran in a private copy. Once that is no longer needed, call discard_agent_task.';

@@ -91,6 +91,6 @@ function conflictError(paths: readonly string[], { task, isShown }: MoveRequest)
     'UNDO_CONFLICT',
     task
       ? `nothing was undone, because these hold files that undo may not remove, or changed after the task ended: ${names}. If a later task changed them, undo that one first. Otherwise read get_agent_task_diff and take back what you need with the file tools.`
-      : `nothing was redone, because these changed after the undo: ${names}. If a later task changed them, undo that one first.`,
+      : `nothing was redone, because these changed after the undo: ${names}. If a later task changed them, undo that one first. Otherwise save those edits elsewhere, take them out of the files, and try again.`,
   );
 }

@@ -1,6 +1,7 @@
 import type { TaskDiff } from '../../contract/changes.js';
 import { ServerFsError } from '../../contract/errors.js';
 import { Pacer } from '../../files/pacer.js';
+import { isInsideCharacter } from '../tasks/text.js';
 import type { Objects } from './objects.js';
 import { patchOf, type ShownChange } from './patch.js';
 
@@ -47,6 +48,3 @@ export class DiffPages {
     return { diff: rest.toString('utf8', 0, end), offset, next_offset };
   }
 }
-
-const isInsideCharacter = (bytes: Buffer, index: number): boolean =>
-  ((bytes[index] ?? 0) & 0xc0) === 0x80;

@@ -89,8 +89,8 @@ async function write(
 
     progress = `The ${direction} stopped part way. Once that is mended, run it again to restore the rest.`;
     const abandoned = last?.isFinished === false ? last.plan.doing.map(tempPathOf) : [];
-    const leftovers = [...plan.leftovers, ...abandoned];
-    await writeMove(site, { ...plan, leftovers }, { contents, signal });
+    const abandonedTemps = [...plan.abandonedTemps, ...abandoned];
+    await writeMove(site, { ...plan, abandonedTemps }, { contents, signal });
     await note(journal, true);
   } catch (error) {
     const isWorded = error instanceof ServerFsError;

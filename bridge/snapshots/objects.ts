@@ -126,7 +126,7 @@ export class Objects {
     rmSync(this.#pathOf(name), { force: true });
   }
 
-  /** A kill leaves `path` old or new, never part written. Being synchronous, one draft will do. */
+  /** A kill leaves `path` old or new, never part written. Calls cannot overlap, so they share one draft. */
   writeWhole(path: string, content: string): void {
     const draft = this.#pathOf('draft');
     writeFileSync(draft, content, PRIVATE);

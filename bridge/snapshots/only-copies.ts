@@ -63,7 +63,7 @@ function addMovedIn(spared: Set<string>, comparison: Comparison, startedAt: numb
 
 /** Text that was converted or cut down may be this much shorter than what it was made from. */
 const SHRINKING = 4;
-/** So much new text may be an extract of anything, and so large a file shares its size with no other. */
+/** From this size on, new text may be an extract of any lost file, and sizes rarely match by chance. */
 const MUCH_BYTES = 16_384;
 
 /** Gives a function that finds a loss which the new content of a file may hold. */

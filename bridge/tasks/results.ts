@@ -7,7 +7,7 @@ import type { TaskLimits } from '../../contract/limits.js';
 import type { TaskResult } from '../../contract/outcome.js';
 import { ensurePrivateDir } from '../../linux/private-dir.js';
 import type { TaskRow } from '../../persistence/task-row.js';
-import { cutToBytes, jsonBytes, sha256 } from './text.js';
+import { cutToBytes, isInsideCharacter, jsonBytes, sha256 } from './text.js';
 
 export interface Chunk {
   readonly text: string;
@@ -128,9 +128,6 @@ async function readWindow(path: string, offset: number, length: number): Promise
     await file.close();
   }
 }
-
-const isInsideCharacter = (bytes: Buffer, at: number): boolean =>
-  ((bytes[at] ?? 0) & 0xc0) === 0x80;
 
 function toChunk({ bytes, totalBytes }: Window, offset: number, maxBytes: number): Chunk {
   if (offset > totalBytes || isInsideCharacter(bytes, 0)) {

@@ -69,13 +69,13 @@ export async function takeSnapshot(folder: Folder, options: SnapshotOptions): Pr
       unsaved: Math.min(room, limits.maxTotalBytes),
     });
 
-    const saver = new Saver(options, root, pacer, isTrusted);
-    await saver.saveFiles(draft, isLate);
+    const writer = new SnapshotWriter(options, root, pacer, isTrusted);
+    await writer.saveFiles(draft, isLate);
     objects.endBatch();
-    const tree = await saver.saveTree(draft);
+    const tree = await writer.saveTree(draft);
     const rootMode = permissionsOf({ mode: Number(stats.mode) });
     const snapshot = { tree, startedAt, epoch, rootMode, ...countGaps(draft) };
-    return { snapshot, trees: saver.trees };
+    return { snapshot, trees: writer.trees };
   } finally {
     root.close();
   }
@@ -87,7 +87,7 @@ export const noRoom = ({ minFreeBytes }: SnapshotLimits): SnapshotRefused =>
 /** Files within this of each other in size are copied in the order of their paths. */
 const SIZE_STEP = 65_536;
 
-class Saver {
+class SnapshotWriter {
   readonly trees = new Map<string, Tree>();
   readonly #options: SnapshotOptions;
   readonly #root: DirectoryHandle;

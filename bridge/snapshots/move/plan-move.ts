@@ -22,7 +22,7 @@ export interface MovePlan {
   /** Directories that refuse their owner's writes. */
   readonly unlocks: readonly ModeChange[];
   /** Temporary files of dead writers, in directories that are to go. */
-  readonly leftovers: readonly string[];
+  readonly abandonedTemps: readonly string[];
   /** Content comes before its directory. */
   readonly removals: readonly Removal[];
   /** A directory comes before its content. A file may take the place of a file. */
@@ -45,7 +45,7 @@ export async function planMove(
   signal?: AbortSignal,
 ): Promise<MovePlan> {
   const inspected = await inspect(site, steps, signal);
-  const { removals, occupied, leftovers } = await planRemovals(site, inspected);
+  const { removals, occupied, abandonedTemps } = await planRemovals(site, inspected);
   const creations = inspected.filter(needsCreating);
   const lost = inspected.filter((step) => isContainer(step) && !step.found);
   const lostPaths = new Set(lost.map(({ path }) => path));
@@ -58,7 +58,7 @@ export async function planMove(
   const kept = occupied.map(({ path }) => path).reverse();
   const written = new Set([...removals, ...creations].map(({ path }) => parentOf(path)));
   return {
-    leftovers,
+    abandonedTemps,
     removals,
     creations,
     kept,
@@ -99,7 +99,7 @@ function hasModeOf({ permissions }: Found, { status }: Side): boolean {
 function planRemovals(
   site: Site,
   steps: readonly InspectedStep[],
-): Promise<{ removals: Removal[]; occupied: Removal[]; leftovers: string[] }> {
+): Promise<{ removals: Removal[]; occupied: Removal[]; abandonedTemps: string[] }> {
   return withDirectories(site, async (directories) => {
     const namesAt = (path: string): string[] => {
       try {
@@ -110,18 +110,18 @@ function planRemovals(
     };
     const removals = new Map<string, Removal>();
     const occupied: Removal[] = [];
-    const leftovers: string[] = [];
+    const abandonedTemps: string[] = [];
     for (const step of steps.filter(needsRemoving).reverse()) {
       const { path, found } = step;
       const names = isDirectory(found) ? namesAt(path) : [];
-      leftovers.push(...names.filter(isTempName).map((name) => joinPath(path, name)));
+      abandonedTemps.push(...names.filter(isTempName).map((name) => joinPath(path, name)));
       const isEmptied = names.every(
         (name) => isTempName(name) || removals.has(joinPath(path, name)),
       );
       if (isEmptied) removals.set(path, step);
       else occupied.push(step);
     }
-    return { removals: [...removals.values()], occupied, leftovers };
+    return { removals: [...removals.values()], occupied, abandonedTemps };
   });
 }
 

@@ -86,7 +86,7 @@ export function keepWhatGoes(
   });
 }
 
-/** A kill or a full disk can leave an object short, so that it is there is not enough. */
+/** Checks the content too, since a kill or a full disk can leave an object short. */
 export async function isWhole(objects: Objects, hash: string, size: number): Promise<boolean> {
   try {
     const content = objects.getContent(hash, size);

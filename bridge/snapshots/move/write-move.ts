@@ -39,11 +39,11 @@ class Writer {
     this.#pacer = new Pacer(options.signal);
   }
 
-  async write({ unlocks, leftovers, removals, creations, modes }: MovePlan): Promise<void> {
+  async write({ unlocks, abandonedTemps, removals, creations, modes }: MovePlan): Promise<void> {
     const files = creations.filter(({ to }) => to.kind === 'file');
     const others = creations.filter(({ to }) => to.kind !== 'file');
     await this.#each(unlocks, setMode);
-    this.#discard(leftovers);
+    this.#discard(abandonedTemps);
     await this.#each(removals, (parent, step) => remove(this.#site, parent, step));
     await this.#each(others, (parent, step) => {
       const { kind, hash } = step.to;
