@@ -25,7 +25,7 @@ export interface ProviderLink {
 
 interface Options {
   readonly id: string;
-  readonly runtime: Pick<Runtime, 'startSession'>;
+  readonly runtime: Pick<Runtime, 'name' | 'startSession'>;
   readonly task: SessionTask;
   /** Whether the submission has approved this in advance. */
   readonly isAccepted: (approval: Approval) => boolean;
@@ -49,7 +49,11 @@ export function linkProvider(
 
   // The machine ignores a second start, and must not miss the first.
   const reportStarted = (): void => report?.({ type: 'provider.started' });
-  const reportActive = (): void => report?.({ type: 'provider.active' });
+  const hasIdleLimit = settings.runtimes[runtime.name]?.idleTimeoutMs !== undefined;
+  // This only restarts the idle limit, and a transition is a third of what an event costs.
+  function reportActive(): void {
+    if (hasIdleLimit) report?.({ type: 'provider.active' });
+  }
   const toFault = (error: unknown): Fault => ({
     code: error instanceof ServerFsError ? error.code : 'AGENT_PROVIDER_ERROR',
     message: abridge(mask.prose(messageOf(error)), ERROR_MESSAGE_BYTES),

@@ -24,10 +24,10 @@ test('a task can change or delete a link that has a full path in the workdir', a
 });
 
 test('links that work in the workdir and not in the copy bring a warning', async () => {
-  const { app, work } = openCopies({ 'shared/a': '', 'web/b': '' });
+  const { app, work } = openCopies({ 'common/a': '', 'web/b': '' });
   shell(
     join(app, 'web'),
-    'ln -s ../shared near; ln -s "$PWD/../shared" full; ln -s b inside; ln -s /usr system; ln -s ../none dead',
+    'ln -s ../common near; ln -s "$PWD/../common" full; ln -s b inside; ln -s /usr system; ln -s ../none dead',
   );
   expect((await work('true', { path: 'web' })).view.warnings).toEqual([
     { code: 'broken_links', message: expect.stringContaining(': "web/full", "web/near".') },
