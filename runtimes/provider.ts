@@ -1,6 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import { ServerFsError } from '../contract/errors.js';
 import type { Exit } from '../linux/guard/guarded-process.js';
+import { describeStartError } from './start-error.js';
 
 /** What a message needs in order to name a provider and tell its user what to do. */
 export interface Provider {
@@ -72,7 +73,7 @@ export const closedError = (provider: Provider): ServerFsError =>
 
 export function exitError(provider: Provider, exit: Exit): ServerFsError {
   if (exit.startError !== undefined) {
-    const message = `${provider.title} could not be started (${exit.startError}). Run \`serverfs doctor\` on the server, and check its disk.`;
+    const message = `${provider.title} ${describeStartError(exit.startError)}`;
     return new ServerFsError('AGENT_RUNTIME_UNAVAILABLE', message);
   }
   const said = stripVTControlCharacters(exit.stderr).trim().slice(-QUOTED_STDERR_LENGTH);

@@ -4,6 +4,7 @@ import type { Words } from '../../contract/settings/command-line.js';
 import type { Exit } from '../../linux/guard/guarded-process.js';
 import { describeExit } from '../../runtimes/provider.js';
 import type { Session, SessionHost } from '../../runtimes/runtime.js';
+import { CHECK_PROGRAM, describeStartError } from '../../runtimes/start-error.js';
 import type { Results } from '../tasks/results.js';
 import { copyOutput } from './copy-output.js';
 
@@ -63,5 +64,5 @@ const failureOf = (name: string, exit: Exit): ServerFsError =>
     'COMMAND_FAILED',
     exit.startError === undefined
       ? `${name} ${describeExit(exit)}.`
-      : `${name} could not be started (${exit.startError}). Ask the owner to check that its program is installed, and is on the Bridge's PATH.`,
+      : `${name} ${describeStartError(exit.startError, CHECK_PROGRAM)}`,
   );

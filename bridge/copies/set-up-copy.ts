@@ -1,6 +1,7 @@
 import { ServerFsError } from '../../contract/errors.js';
 import type { Command, Spawn } from '../../linux/guard/guarded-process.js';
 import { describeExit } from '../../runtimes/provider.js';
+import { CHECK_PROGRAM, describeStartError } from '../../runtimes/start-error.js';
 import { copyOutput } from '../commands/copy-output.js';
 
 const QUOTED_CHARACTERS = 3000;
@@ -17,12 +18,17 @@ export async function runSetUp(command: Command, spawn: Spawn): Promise<void> {
   });
   const [exit] = await Promise.all([program.exited, copied]);
   if (exit.code === 0) return;
-  const fault = exit.startError ? `could not be started (${exit.startError})` : describeExit(exit);
+  if (exit.startError) {
+    throw new ServerFsError(
+      'COPY_SETUP_FAILED',
+      `The agent was not started, because the owner's set-up command ${describeStartError(exit.startError, CHECK_PROGRAM)}`,
+    );
+  }
   // A host path that is cut in two would not be masked.
   const end =
     said.length > QUOTED_CHARACTERS ? said.slice(-QUOTED_CHARACTERS).replace(/^\S*/, '…') : said;
   throw new ServerFsError(
     'COPY_SETUP_FAILED',
-    `The owner's set-up command ${fault}, so the agent was not started.${end && ` Its output:\n${end}`}`,
+    `The owner's set-up command ${describeExit(exit)}, so the agent was not started.${end && ` Its output:\n${end}`}`,
   );
 }

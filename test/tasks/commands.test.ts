@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { isRunning } from '../support/processes.js';
@@ -21,11 +21,12 @@ async function start() {
     '--command',
     `${name}=${line}`,
   ]);
-  const args = [`app=${workdir}`, '--write', '--extras', '--state-dir', scratch(), ...named];
+  const stateDir = scratch();
+  const args = [`app=${workdir}`, '--write', '--extras', '--state-dir', stateDir, ...named];
   const server = await startServer(args, { env: { SERVERFS_JEV_API_KEY: 'secret' } });
   const run = (name: string, more = {}) =>
     server.call('run_command', { workdir: 'app', name, ...more });
-  return { ...server, workdir, run };
+  return { ...server, workdir, stateDir, run };
 }
 
 test('one call runs the tests and shows the failure, with no agent', async () => {
@@ -50,9 +51,19 @@ test('one call runs the tests and shows the failure, with no agent', async () =>
   expect(await run('absent')).toMatchObject({
     status: 'failed',
     exit_code: null,
-    error_message: expect.stringContaining('could not be started (ENOENT)'),
+    error_message: expect.stringMatching(/could not be started \(ENOENT\).*is installed/),
   });
   expect((await run('env')).output).not.toContain('secret');
+});
+
+test('a command that a full disk keeps from starting does not blame its program', async () => {
+  const { run, stateDir } = await start();
+  symlinkSync('/dev/full', join(stateDir, 'locks/active/01.tmp'));
+  expect(await run('env')).toMatchObject({
+    error_code: 'COMMAND_FAILED',
+    error_message:
+      'env could not be started (ENOSPC). A disk on the server is full. Ask the owner to free some space, then try again.',
+  });
 });
 
 test('arguments are words, and only a line that ends in dots takes any', async () => {

@@ -11,7 +11,7 @@ test.each(['codex', 'claude'] as const)(
     symlinkSync('/dev/full', join(stateDir, 'locks/active/01.tmp'));
     expect(await run([step.say('never')])).toMatchObject({
       status: 'failed',
-      error_message: expect.stringMatching(/could not be started \(ENOSPC\)/),
+      error_message: expect.stringMatching(/could not be started \(ENOSPC\)\. A disk .* is full/),
     });
     await call('create_text_file', { workdir: 'app', path: 'after.txt', content: '' });
   },

@@ -67,7 +67,10 @@ const EXCUSES: Record<Fault, string[]> = {
 
 export function assertExcused({ scenario }: Trial, view: Record<string, string>) {
   const ending = `${view.status} ${view.error_code}`;
-  assert(EXCUSES[scenario.fault].includes(ending), `${ending}: ${view.error_message}`);
+  const hadNoRoomToStart =
+    scenario.fault === 'fill state' && /\(ENOSPC\)\. A disk .* is full/.test(view.error_message!);
+  const isExcused = hadNoRoomToStart || EXCUSES[scenario.fault].includes(ending);
+  assert(isExcused, `${ending}: ${view.error_message}`);
   assert.doesNotMatch(view.error_message!, /not installed/);
   return ending;
 }
