@@ -32,11 +32,13 @@ export const startBridge = (
 ): RunningBridge => runBridge({ ...openServices(settings, log), runtimes, takeoverPath });
 
 export function runBridge(services: Omit<Services, 'notify'>): RunningBridge {
-  const root = startRoot(services);
+  const stopping = new AbortController();
+  const root = startRoot(services, stopping.signal);
   const calls = new Set<Promise<unknown>>();
   let stopped: Promise<void> | undefined;
 
   async function stop(): Promise<void> {
+    stopping.abort();
     root.spareGuard.close();
     await root.supervisor.stop();
     root.waits.close();
@@ -54,7 +56,7 @@ export function runBridge(services: Omit<Services, 'notify'>): RunningBridge {
   };
 }
 
-function startRoot(opened: Omit<Services, 'notify'>): Root {
+function startRoot(opened: Omit<Services, 'notify'>, stopping: AbortSignal): Root {
   const waits = createWaits();
   const history = createStateHistory(waits.notify);
   const services = { ...opened, notify: waits.notify };
@@ -78,8 +80,10 @@ function startRoot(opened: Omit<Services, 'notify'>): Root {
     { inspect: history.inspect },
   );
   const root = { ...services, supervisor, waits, history, sparedCopies: new Map<string, number>() };
-  const tidyCopies = createCopyTidier(root, (task_id) =>
-    route(root, 'task.discard', { task_id, force: true }, undefined),
+  const tidyCopies = createCopyTidier(
+    root,
+    (task_id) => route(root, 'task.discard', { task_id, force: true }, undefined),
+    stopping,
   );
   tidyCopies(expiredCopies);
   return root;

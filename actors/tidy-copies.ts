@@ -1,11 +1,14 @@
+import { setMaxListeners } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../contract/errors.js';
 import { removeLocksExcept } from '../leases/copy-workspace.js';
 import type { Root } from './root.js';
 
 type Discard = (copyId: string) => Promise<unknown>;
 
-/** A removal that failed is tried again after this long. */
-const RETRY_AFTER_MS = 600_000;
+/** The wait after a failed removal doubles from the first of these to the second. */
+const FIRST_WAIT_MS = 1000;
+const LONGEST_WAIT_MS = 600_000;
 
 const SPARED_MS = 3_600_000;
 
@@ -23,29 +26,41 @@ export const spareCopy = (root: Root, id: string): void =>
 export function createCopyTidier(
   root: Root,
   discard: Discard,
+  stopping: AbortSignal,
 ): (expired: readonly string[]) => void {
   const onDisk = root.store.copies.onDisk().map(({ copy_id }) => copy_id);
   removeLocksExcept(root.settings.stateDir, onDisk);
-  const triedAt = new Map<string, number>();
+  const inHand = new Set<string>();
+  setMaxListeners(0, stopping);
 
-  async function remove(id: string): Promise<void> {
-    if (performance.now() - (triedAt.get(id) ?? -Infinity) < RETRY_AFTER_MS) return;
-    triedAt.set(id, performance.now());
-    await discard(id);
-    triedAt.delete(id);
+  const findUnfinished = (): string[] =>
+    root.store.copies
+      .onDisk()
+      .filter(({ copy_id, state }) => state !== 'ready' && !root.supervisor.isLive(copy_id))
+      .map(({ copy_id }) => copy_id);
+
+  /** Rejects if the Bridge stops first. The next one takes over. */
+  async function remove(id: string, waitMs: number): Promise<void> {
+    try {
+      await discard(id);
+    } catch (error) {
+      root.log.warn('copy_not_removed', { task_id: id, cause: messageOf(error) });
+      // Each try at a whole copy reads all of it, so those are kept rare.
+      const pauseMs = findUnfinished().includes(id) ? waitMs : LONGEST_WAIT_MS;
+      await sleep(pauseMs, undefined, { signal: stopping });
+      // A copy that is still whole may have new work by now, so retention must name it again.
+      if (findUnfinished().includes(id)) await remove(id, Math.min(2 * waitMs, LONGEST_WAIT_MS));
+    }
   }
 
   return (expired) => {
-    const unfinished = root.store.copies
-      .onDisk()
-      .filter(({ copy_id, state }) => state !== 'ready' && !root.supervisor.isLive(copy_id));
     const spared = root.sparedCopies;
     for (const [id, until] of spared) if (until < performance.now()) spared.delete(id);
     const due = expired.filter((id) => !spared.has(id));
-    for (const id of [...unfinished.map(({ copy_id }) => copy_id), ...due]) {
-      remove(id).catch((error: unknown) =>
-        root.log.warn('copy_not_removed', { task_id: id, cause: messageOf(error) }),
-      );
+    for (const id of [...findUnfinished(), ...due]) {
+      if (inHand.has(id)) continue;
+      inHand.add(id);
+      void Promise.allSettled([remove(id, FIRST_WAIT_MS)]).then(() => inHand.delete(id));
     }
   };
 }

@@ -4,15 +4,18 @@ import { execa } from 'execa';
 import { copyDir, removeCopyLock } from '../../leases/copy-workspace.js';
 import type { CopyServices } from './services.js';
 
-/** The caller holds the copy's lease. If this is cut short, the next Bridge finishes it. */
+/** The caller holds the copy's lease. If this is cut short, the copy tidier finishes it. */
 export async function removeCopy(
   { settings, store, snapshots }: CopyServices,
   id: string,
 ): Promise<void> {
   const folder = copyDir(settings.stateDir, id);
   const remove = (): Promise<void> => rm(folder, { recursive: true, force: true, maxRetries: 2 });
-  snapshots.store.dropBaseline(join(folder, store.copies.get(id).root_path));
-  store.commitToDisk(() => store.copies.update(id, { state: 'removing' }));
+  const { root_path, state } = store.copies.get(id);
+  snapshots.store.dropBaseline(join(folder, root_path));
+  // A second try writes nothing first, so that it can free a disk that is full.
+  if (state !== 'removing')
+    store.commitToDisk(() => store.copies.update(id, { state: 'removing' }));
   await remove().catch(async () => {
     // Some tools, such as Go, make folders that even their owner may not change.
     await execa('chmod', ['-R', 'u+rwX', folder], { reject: false });

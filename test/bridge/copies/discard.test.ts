@@ -98,6 +98,39 @@ test('a removal that was cut short is finished by the next Bridge', async () => 
   expect(onDisk()).toEqual([]);
 });
 
+test('a removal that a full disk stopped is finished by an idle Bridge, once there is room', async () => {
+  const { work, discard, onDisk, store } = openCopies({ a: '' });
+  const { copies } = store;
+  const { id } = await work('true');
+  const { update } = copies;
+  // The discard and the Bridge's own first try both fail.
+  let failuresLeft = 2;
+  vi.spyOn(copies, 'update').mockImplementation((_, change) => {
+    const isFull = copies.get(id).state === 'removing' && failuresLeft-- > 0;
+    if (isFull) throw new Error('database or disk is full');
+    update(id, change);
+  });
+
+  await expect(discard(id)).rejects.toMatchObject(refusal('BRIDGE_PROTOCOL_ERROR', 'full disk'));
+  await vi.waitUntil(() => copies.get(id).state === 'gone', { timeout: 30_000 });
+  expect(onDisk()).toEqual([]);
+});
+
+test('a removal that was cut short frees the disk even if nothing can be stored', async () => {
+  const { work, discard, onDisk, store } = openCopies({ a: '' });
+  const { copies } = store;
+  const { id } = await work('true');
+  copies.update(id, { state: 'removing' });
+  const { update } = copies;
+  vi.spyOn(copies, 'update').mockImplementation((_, change) => {
+    if (onDisk().includes(id)) throw new Error('database or disk is full');
+    update(id, change);
+  });
+
+  await discard(id);
+  expect([copies.get(id).state, onDisk()]).toEqual(['gone', []]);
+});
+
 test('the next Bridge removes the lock of a copy that was never stored, and no other', async () => {
   const { root, work, settings, bridge, onDisk } = openCopies({ a: '' });
   const { id } = await work('true');
