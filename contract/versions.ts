@@ -1,3 +1,3 @@
-export const VERSION = '0.9.0';
+export const VERSION = '0.10.0';
 
 export const PROTOCOL_VERSION = 1;

@@ -48,7 +48,7 @@ describe.each(ROUTES)('%s', (route) => {
     );
     expect(view.manifest).toEqual({
       schema_version: 2,
-      bridge_version: '0.9.0',
+      bridge_version: '0.10.0',
       protocol_version: 1,
       runtime: { name: 'codex', version: '1.2.3', in_flight_recovery: 'session-resume' },
       workspace: { alias: 'app', slot: 1, relative_cwd: '', profile: 'workspace-write' },
