@@ -1,9 +1,10 @@
 import { randomBytes } from 'node:crypto';
-import { chmodSync, existsSync, linkSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { systemCodeOf } from '../contract/errors.js';
 import { apiKey } from '../contract/settings/values.js';
 import { ensurePrivateDir } from '../linux/private-dir.js';
+import { writeWholeSync } from '../linux/write-whole.js';
 import { SettingsError } from '../settings/settings-error.js';
 
 /** The bearer key kept in the state folder, which the first start makes. */
@@ -21,15 +22,11 @@ export function readOrCreateKey(stateDir: string): { key: string; file: string }
   return { key, file };
 }
 
-/** The key file appears whole, by a hard link, so two servers that start at once get the same key. */
+/** Of two servers that start at once, the second reads the first one's key. */
 function createKey(file: string): void {
-  const draft = `${file}.${process.pid}`;
-  writeFileSync(draft, `${randomBytes(32).toString('base64url')}\n`, { mode: 0o600 });
   try {
-    linkSync(draft, file);
+    writeWholeSync(file, `${randomBytes(32).toString('base64url')}\n`, { isNew: true });
   } catch (error) {
     if (systemCodeOf(error) !== 'EEXIST') throw error;
-  } finally {
-    rmSync(draft);
   }
 }

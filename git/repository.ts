@@ -1,10 +1,11 @@
-import { readdir } from 'node:fs/promises';
+import { constants } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
-import { pathError, readError } from '../files/errors.js';
+import { pathError } from '../files/errors.js';
 import { isVisible } from '../files/filters.js';
 import { openFile, statEntry } from '../files/open.js';
 import { joinPath, parentOf } from '../files/path.js';
 import { assertProgramCanTake } from '../files/resolve-directory.js';
+import { statusOf, type Walker, walkFolder } from '../files/walk.js';
 import { spellPath } from '../linux/names.js';
 import type { Folder } from '../settings/settings.js';
 import type { GitFolders } from './safe-git.js';
@@ -34,7 +35,7 @@ export async function findRepository(folder: Folder, path: string): Promise<Repo
   const owner = commonDir.replace(/(^|\/)\.git(\/modules)?(?=\/|$)/g, '').replace(/^\//, '');
   if (!isVisible(folder, owner)) throw notConfined(folder, root, ELSEWHERE);
   for (const directory of new Set([gitDir, commonDir])) {
-    if (await hasLinks(folder, directory, DATA_FOLDERS)) {
+    if (await hasLinks(folder, directory)) {
       throw notConfined(folder, root, 'has a symbolic link or special file in its git folder');
     }
   }
@@ -104,22 +105,25 @@ function follow(folder: Folder, root: string, file: string): string {
   }
 }
 
-/** Git follows links in its own folder. `only` names the subdirectories that it is given. */
-async function hasLinks(folder: Folder, path: string, only?: readonly string[]): Promise<boolean> {
-  const entries = await readdir(join(folder.root, path), { withFileTypes: true }).catch(
-    (error: unknown) => {
-      throw readError(error, folder, path);
-    },
-  );
-  const found = await Promise.all(
-    entries.map(async (entry) => {
+/** Git follows links in its own folder. Of the folders in `start`, it is given only `DATA_FOLDERS`. */
+async function hasLinks(folder: Folder, start: string): Promise<boolean> {
+  let isFound = false;
+  const walker: Walker = {
+    select(entry, directory) {
+      const isOnTop = directory.path === start;
       // Hooks are often linked, and a file system monitor keeps a socket here. Neither is opened.
-      if (entry.isFile() || entry.isSocket() || (only && entry.name === 'hooks')) return false;
-      if (!entry.isDirectory()) return true;
-      return (!only || only.includes(entry.name)) && hasLinks(folder, joinPath(path, entry.name));
-    }),
-  );
-  return found.includes(true);
+      if (entry.type === 'file' || (isOnTop && entry.name === 'hooks')) return false;
+      if (entry.type === 'directory') return !isOnTop || DATA_FOLDERS.includes(entry.name);
+      const status = statusOf(entry, directory);
+      isFound ||= status !== undefined && (status.mode & constants.S_IFMT) !== constants.S_IFSOCK;
+      return false;
+    },
+    onUnreadable(path) {
+      throw pathError('ACCESS_DENIED', folder, path, "cannot be listed by the server's user.");
+    },
+  };
+  await walkFolder(folder, walker, { start });
+  return isFound;
 }
 
 const notConfined = (folder: Folder, root: string, reason: string): Error =>

@@ -15,7 +15,7 @@ export interface DirectoryEntry {
  * three times as long as this.
  */
 export function readEntries(directory: number): DirectoryEntry[] | undefined {
-  const length = getdents64(directory, records, records.length);
+  const length = readRecords(directory);
   if (length === 0) return undefined;
 
   // One string for all the names costs far less than one conversion for each.
@@ -32,6 +32,16 @@ export function readEntries(directory: number): DirectoryEntry[] | undefined {
     if (type !== undefined) entries.push({ name, type: typeName(type) });
   }
   return entries;
+}
+
+/** A directory that was deleted while open has no more entries. */
+function readRecords(directory: number): number {
+  try {
+    return getdents64(directory, records, records.length);
+  } catch (error) {
+    if (systemCodeOf(error) === 'ENOENT') return 0;
+    throw error;
+  }
 }
 
 const getdents64 = numberedCall('long getdents64(int fd, void *records, size_t size)', {

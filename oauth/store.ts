@@ -1,20 +1,10 @@
-import { createHash, randomUUID } from 'node:crypto';
-import {
-  closeSync,
-  existsSync,
-  fsyncSync,
-  openSync,
-  readdirSync,
-  readFileSync,
-  renameSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from 'node:fs';
+import { createHash } from 'node:crypto';
+import { existsSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { z } from 'zod';
 import { messageOf, ServerFsError, systemCodeOf } from '../contract/errors.js';
 import { ensurePrivateDir } from '../linux/private-dir.js';
+import { flushFolder, removeAbandonedDrafts, writeWholeSync } from '../linux/write-whole.js';
 
 /** Records of one kind. An id may be a secret, so only its hash is ever written. */
 export interface Records<Value> {
@@ -42,7 +32,8 @@ export function openRecords<Value>(
 
   function removeFiles(paths: readonly string[]): void {
     for (const path of paths) rmSync(path, { force: true });
-    if (paths.length > 0 && existsSync(folder)) flush(folder);
+    // Without the flush, a power cut could bring a removed file back.
+    if (paths.length > 0 && existsSync(folder)) flushFolder(folder);
   }
 
   const list = (): { path: string; value: Value }[] =>
@@ -58,7 +49,7 @@ export function openRecords<Value>(
     put(id, value) {
       // Also refuses another user, such as root, whose files the server could not read.
       for (const path of [stateDir, folder]) ensurePrivateDir(path, 'STATE_UNUSABLE');
-      writeWhole(folder, pathOf(id), JSON.stringify(value));
+      save(folder, pathOf(id), JSON.stringify(value));
     },
     remove: (id) => removeFiles([pathOf(id)]),
     all: () => list().map(({ value }) => value),
@@ -71,16 +62,8 @@ export function openRecords<Value>(
   };
 }
 
-/** Removes the drafts of writers that were killed. A draft younger than a minute may be in use. */
-export function removeDrafts(stateDir: string): void {
-  const folder = join(stateDir, 'oauth');
-  for (const name of namesIn(folder).filter((each) => each.startsWith(DRAFT))) {
-    const path = join(folder, name);
-    if (modifiedAt(path) < Date.now() - 60_000) rmSync(path, { force: true });
-  }
-}
-
-const DRAFT = 'draft.';
+export const removeDrafts = (stateDir: string): void =>
+  removeAbandonedDrafts(join(stateDir, 'oauth'));
 
 /** Only a missing folder is empty. One that is closed to this user may hold approvals. */
 function namesIn(folder: string): string[] {
@@ -108,25 +91,11 @@ function read<Value>(path: string, schema: z.ZodType<Value>): Value | undefined 
   }
 }
 
-function writeWhole(folder: string, path: string, text: string): void {
-  const draft = join(folder, `${DRAFT}${randomUUID()}`);
+function save(folder: string, path: string, text: string): void {
   try {
-    writeFileSync(draft, text, { mode: 0o600, flush: true });
-    renameSync(draft, path);
-    flush(folder);
+    writeWholeSync(path, text, { flush: 'name' });
   } catch (error) {
-    rmSync(draft, { force: true });
     const cause = systemCodeOf(error) === 'ENOSPC' ? 'the disk is full' : messageOf(error);
     throw new ServerFsError('STATE_UNUSABLE', `nothing could be saved in ${folder}: ${cause}.`);
-  }
-}
-
-/** Without this, a power cut could bring a removed file back. */
-function flush(folder: string): void {
-  const descriptor = openSync(folder, 'r');
-  try {
-    fsyncSync(descriptor);
-  } finally {
-    closeSync(descriptor);
   }
 }

@@ -1,11 +1,12 @@
 import { constants, rmSync } from 'node:fs';
-import { appendFile, open, rename, writeFile } from 'node:fs/promises';
+import { appendFile, open } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { COMMAND_RUNTIME } from '../../contract/commands.js';
 import { ServerFsError, systemCodeOf } from '../../contract/errors.js';
 import type { TaskLimits } from '../../contract/limits.js';
 import type { TaskResult } from '../../contract/outcome.js';
 import { ensurePrivateDir } from '../../linux/private-dir.js';
+import { removeAbandonedDrafts, writeWhole } from '../../linux/write-whole.js';
 import type { TaskRow } from '../../persistence/task-row.js';
 import { cutToBytes, isInsideCharacter, jsonBytes, sha256 } from './text.js';
 
@@ -33,12 +34,10 @@ const MAX_INLINE_JSON_BYTES = 768 * 1024;
 export function createResults(stateDir: string, limits: TaskLimits): Results {
   const folder = join(stateDir, 'results');
   const pathOf = (taskId: string): string => join(folder, `${basename(taskId)}.txt`);
-  const draftOf = (taskId: string): string => `${pathOf(taskId)}.tmp`;
 
   async function spool(taskId: string, bytes: Buffer): Promise<void> {
     ensurePrivateDir(folder, 'AGENT_RESULT_STORAGE_ERROR');
-    await writeFile(draftOf(taskId), bytes, { mode: 0o600, flag: 'wx', flush: true });
-    await rename(draftOf(taskId), pathOf(taskId));
+    await writeWhole(pathOf(taskId), bytes);
   }
 
   /** A command that has printed nothing has no file. */
@@ -103,8 +102,8 @@ export function createResults(stateDir: string, limits: TaskLimits): Results {
     },
 
     remove(taskIds) {
-      for (const path of taskIds.flatMap((id) => [pathOf(id), draftOf(id)]))
-        rmSync(path, { force: true });
+      for (const id of taskIds) rmSync(pathOf(id), { force: true });
+      if (taskIds.length > 0) removeAbandonedDrafts(folder);
     },
   };
 }

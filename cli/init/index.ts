@@ -1,5 +1,6 @@
-import { existsSync, mkdirSync, realpathSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, realpathSync } from 'node:fs';
 import { dirname, isAbsolute, join } from 'node:path';
+import { writeWholeSync } from '../../linux/write-whole.js';
 import { hasPassword, setPassword } from '../../oauth/password.js';
 import { readEnvironment } from '../../settings/environment.js';
 import { resolvePath } from '../../settings/paths.js';
@@ -95,14 +96,7 @@ async function writeAll(
   for (const { path, text } of changed) {
     mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
     // A file that is a link into a repository of dotfiles stays one.
-    const target = existsSync(path) ? realpathSync(path) : path;
-    const draft = `${target}.${process.pid}.tmp`;
-    try {
-      writeFileSync(draft, text, { mode: 0o600, flag: 'wx', flush: true });
-      renameSync(draft, target);
-    } finally {
-      rmSync(draft, { force: true });
-    }
+    writeWholeSync(existsSync(path) ? realpathSync(path) : path, text);
     console.log(`Wrote ${path}`);
   }
   if (changed.length === 0) console.log('The files already say this.');

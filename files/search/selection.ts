@@ -1,12 +1,11 @@
 import { ServerFsError } from '../../contract/errors.js';
-import type { DirectoryEntry } from '../../linux/directory-entries.js';
 import type { Folder } from '../../settings/settings.js';
 import { isVisible } from '../filters.js';
 import { IgnoreRules } from '../ignore/rules.js';
 import { LinkResolver } from '../links.js';
 import { statEntry } from '../open.js';
 import { nameOf, parentOf } from '../path.js';
-import { type Next, type Walker, walk } from '../walk.js';
+import { type Directory, type Entry, type Next, type Walker, walkFolder } from '../walk.js';
 import type { FileGlob } from './file-glob.js';
 import type { PassedOver } from './passed-over.js';
 
@@ -20,7 +19,7 @@ export interface Selection {
   readonly maxEntries: number;
   readonly passedOver: PassedOver;
   /** Is given the regular files in path order. It must apply the filters before it shows one. */
-  readonly collect: Walker['collect'];
+  readonly collect: (path: string, directory: string, name: string) => Next | Promise<Next>;
   /** Is told of all of a directory's regular files before any of them is collected. */
   readonly onFile?: (directory: string, isSelected: boolean) => void;
 }
@@ -46,7 +45,8 @@ export async function selectFiles(
   stop: AbortSignal,
 ): Promise<SelectionReport> {
   const selector = new Selector(selection);
-  const { capped } = await walk(selection.folder, selection.directory, selector, stop).catch(
+  const options = { start: selection.directory, signal: stop };
+  const { capped } = await walkFolder(selection.folder, selector, options).catch(
     (error: unknown) => {
       if (error !== stop.reason) throw error;
       return { capped: false };
@@ -55,14 +55,10 @@ export async function selectFiles(
   return { capped, skippedIgnoreFile: selector.skippedIgnoreFile };
 }
 
-class Selector implements Walker {
+class Selector implements Walker<IgnoreRules | undefined> {
   readonly maxEntries: number;
   skippedIgnoreFile = false;
   readonly #selection: Selection;
-  /** For each directory that is still to be entered, the rules of its parent. */
-  readonly #parentRules = new Map<string, IgnoreRules>();
-  /** Links whose own names do not match. They matter only if they lead to a directory. */
-  readonly #otherLinks = new Set<string>();
   #resolvedLinks = 0;
   #rules: IgnoreRules | undefined;
   #directory = '';
@@ -74,41 +70,42 @@ class Selector implements Walker {
     this.maxEntries = selection.maxEntries;
   }
 
-  enter(directory: string, entries: readonly DirectoryEntry[] | undefined): void {
+  enter(
+    { path: directory, names }: { path: string; names: string[] | undefined },
+    parentRules: IgnoreRules | undefined,
+  ): IgnoreRules | undefined {
     const { folder, directory: start, skipIgnored } = this.#selection;
     this.#directory = directory;
     this.#parent = `${directory}/`.slice(start.length).replace(/^\//, '');
-    if (skipIgnored === 'never') return;
+    if (skipIgnored === 'never') return undefined;
 
-    const names = entries?.map(({ name }) => name);
-    const inherited = this.#parentRules.get(directory)?.enter(nameOf(directory), names);
-    this.#parentRules.delete(directory);
-    this.#rules = inherited ?? ignoreRulesIn(folder, directory);
+    this.#rules = parentRules?.enter(nameOf(directory), names) ?? ignoreRulesIn(folder, directory);
     this.skippedIgnoreFile ||= this.#rules.lacksFile;
-    if (!this.#rules.isExcluded) return;
+    if (!this.#rules.isExcluded) return this.#rules;
     const above = parentOf(this.#parent.slice(0, -1));
     if (this.#isBroughtBack(above && `${above}/`, nameOf(directory))) {
       this.#rules = this.#rules.admitted();
     }
+    return this.#rules;
   }
 
-  select(path: string, entry: DirectoryEntry): boolean {
-    if (entry.type === 'directory') return this.#selectsDirectory(path, entry.name);
-    const isSelected = this.#selectsOther(path, entry);
+  select(entry: Entry): boolean {
+    if (entry.type === 'directory') return this.#selectsDirectory(entry);
+    const isSelected = this.#selectsOther(entry);
     if (entry.type === 'file') this.#selection.onFile?.(this.#directory, isSelected);
     return isSelected;
   }
 
-  collect(path: string, directory: string, name: string): Next | Promise<Next> {
-    const isLink = this.#otherLinks.size > 0 && this.#otherLinks.delete(path);
-    return isLink ? this.#countUnlessToFile(path) : this.#selection.collect(path, directory, name);
+  visit({ path, name, type }: Entry, directory: Directory<unknown>): Next | Promise<Next> {
+    if (type === 'link') return this.#countUnlessToFile(path);
+    return type === 'file' ? this.#selection.collect(path, directory.path, name) : undefined;
   }
 
   onUnreadable(directory: string): void {
     this.#selection.passedOver.add('unreadable', directory);
   }
 
-  #selectsDirectory(path: string, name: string): boolean {
+  #selectsDirectory({ path, name }: Entry): boolean {
     const { folder, include, exclude, passedOver } = this.#selection;
     if (!isVisible(folder, path) || exclude?.matches(this.#parent, name)) return false;
     if (include?.mayMatchIn(`${this.#parent}${name}/`) === false) return false;
@@ -118,22 +115,20 @@ class Selector implements Walker {
     }
     if (this.#passesOverIgnored(path, name, true)) return false;
     if (include?.matches(this.#parent, name)) passedOver.add('directory', path);
-    if (this.#rules) this.#parentRules.set(path, this.#rules);
     return true;
   }
 
-  #selectsOther(path: string, entry: DirectoryEntry): boolean {
+  #selectsOther(entry: Entry): boolean {
     const { folder, include, exclude, passedOver } = this.#selection;
-    const { name } = entry;
+    const { path, name } = entry;
     const matches = include?.matches(this.#parent, name) ?? true;
     const mayHoldMatches = entry.type === 'link' && include?.mayMatchIn(`${this.#parent}${name}/`);
     if (!(matches || mayHoldMatches) || exclude?.matches(this.#parent, name)) return false;
     if (this.#passesOverIgnored(path, name, false)) return false;
     if (entry.type === 'file') return true;
-    if (!matches && isVisible(folder, path) && this.#resolvedLinks++ < MAX_RESOLVED_LINKS) {
-      this.#otherLinks.add(path);
+    // A link whose own name does not match matters only if it leads to a directory.
+    if (!matches && isVisible(folder, path) && this.#resolvedLinks++ < MAX_RESOLVED_LINKS)
       return true;
-    }
     passedOver.add(entry.type === 'link' ? 'link' : 'special', path);
     return false;
   }

@@ -1,14 +1,13 @@
-import { constants, renameSync } from 'node:fs';
+import { constants } from 'node:fs';
 import { unlink } from 'node:fs/promises';
 import type { Log } from '../../contract/log.js';
-import { renameWithoutReplacing } from '../../linux/rename.js';
 import type { Folder } from '../../settings/settings.js';
 import { pathError } from '../errors.js';
 import { type Opened, reopenForReading, withStats } from '../open.js';
 import { assertRevision, revisionOf } from '../revision.js';
 import { changeEntry, isTaken, statOf, type Target } from './change-entry.js';
 import { copyMetadata } from './metadata.js';
-import { type Content, writeThroughTemp } from './temp-file.js';
+import { type Content, writeInto } from './temp-file.js';
 
 /** Makes a new file, whole or not at all, and gives its revision. The umask applies to `mode`. */
 export function createFile(
@@ -23,8 +22,7 @@ export function createFile(
       const detail = 'already exists. Choose another name, or change what is there.';
       throw pathError('PATH_ALREADY_EXISTS', folder, target.path, detail);
     }
-    const publish = (temp: string): void => renameWithoutReplacing(temp, target.systemPath);
-    return revisionOf(await writeThroughTemp(target.parent, content, { mode, publish }));
+    return revisionOf(await writeInto(target.parent, target.name, content, { mode, isNew: true }));
   });
 }
 
@@ -105,18 +103,19 @@ async function withOriginal<T>(target: Target, use: (original: Opened) => Promis
 async function swap(target: Target, original: Opened, content: NewContent): Promise<string> {
   const { folder, path } = target;
   const { bytes, beforePublish } = content;
-  const stats = await writeThroughTemp(target.parent, bytes, {
-    mode: 0o600,
-    finish: (file) =>
-      copyMetadata(original, file).catch(() => {
+  const stats = await writeInto(target.parent, target.name, bytes, {
+    prepare(fd) {
+      try {
+        copyMetadata(original, fd);
+      } catch {
         const detail =
           "was not changed: the server's user cannot keep its owner, mode or attributes.";
         throw pathError('METADATA_PRESERVATION_FAILED', folder, path, detail);
-      }),
-    beforePublish,
-    publish(temp) {
+      }
+    },
+    async beforeRename() {
+      await beforePublish?.();
       assertRevision(folder, path, statOf(target), revisionOf(original.stats));
-      renameSync(temp, target.systemPath);
     },
   });
   return revisionOf(stats);

@@ -1,5 +1,4 @@
 import type { Log } from '../../contract/log.js';
-import type { DirectoryEntry } from '../../linux/directory-entries.js';
 import { renameWithoutReplacing } from '../../linux/rename.js';
 import type { Folder } from '../../settings/settings.js';
 import { pathError } from '../errors.js';
@@ -7,7 +6,7 @@ import { isVisible } from '../filters.js';
 import { assertFile } from '../open.js';
 import { isWithin } from '../path.js';
 import { revisionOf } from '../revision.js';
-import { walk } from '../walk.js';
+import { type Entry, walkFolder } from '../walk.js';
 import { changeEntry, changeEntryAtOnce, statOf } from './change-entry.js';
 import { oneAtATime } from './one-at-a-time.js';
 
@@ -62,14 +61,14 @@ async function assertTreeMayMove(folder: Folder, move: Move, signal: AbortSignal
       from,
       `cannot move as a whole: ${why}. Move its files one by one.`,
     );
-  const select = (path: string, entry: DirectoryEntry): boolean => {
+  const select = ({ path, type }: Entry): boolean => {
     const visible = isVisible(folder, path);
     if (visible !== isVisible(folder, to + path.slice(from.length))) {
       throw refusal('the deny list treats the two places differently');
     }
-    return visible && entry.type === 'directory';
+    return visible && type === 'directory';
   };
-  const report = await walk(folder, from, { maxEntries, select, collect: () => undefined }, signal);
+  const report = await walkFolder(folder, { maxEntries, select }, { start: from, signal });
   if (report.capped || report.skipped > 0) {
     throw refusal('not all of it can be checked against the deny list');
   }
