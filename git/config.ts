@@ -16,7 +16,14 @@ export const valueOf = (config: Config, wanted: string): string | undefined =>
   config.findLast(([key]) => key === wanted)?.[1];
 
 /** What git runs with: of the real settings, only those that are plain data. */
-export function safeConfig(user: Config, repository: Config): Config {
+export const safeConfig = (user: Config, repository: Config): Config => [
+  ...portableConfig(user),
+  ...repository.filter(([key]) => PLAIN_DATA.test(key) || FORMAT.test(key)),
+  ...FIXED,
+];
+
+/** The user's settings that name no program, with full paths for the files that they name. */
+export function portableConfig(user: Config): Config {
   const userFolder = toBytes(
     join(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'git'),
   );
@@ -25,8 +32,6 @@ export function safeConfig(user: Config, repository: Config): Config {
     ['core.attributesfile', `${userFolder}/attributes`],
     ...user.filter(([key]) => NAMES_A_FILE.test(key)).map(([key, path]) => entry(key, path)),
     ...user.filter(([key]) => PLAIN_DATA.test(key)),
-    ...repository.filter(([key]) => PLAIN_DATA.test(key) || FORMAT.test(key)),
-    ...FIXED,
   ];
 }
 
@@ -65,6 +70,7 @@ const FIXED: Config = [
   ['core.quotepath', 'false'],
   ['core.splitindex', 'false'],
   ['core.fsync', 'all'],
+  ['maintenance.auto', 'false'],
   // Otherwise git makes up an identity from the host's name.
   ['user.useconfigonly', 'true'],
 ];

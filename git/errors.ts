@@ -1,13 +1,24 @@
 import { type ErrorCode, messageOf } from '../contract/errors.js';
 import { pathError } from '../files/errors.js';
+import { NotConfined } from './confinement.js';
 import { GitExit } from './process.js';
 import type { Repository } from './repository.js';
 
-export const refusal = ({ folder, root }: Repository, code: ErrorCode, detail: string): Error =>
+type Place = Pick<Repository, 'folder' | 'root'>;
+
+export const refusal = ({ folder, root }: Place, code: ErrorCode, detail: string): Error =>
   pathError(code, folder, root, detail);
+
+export const notConfined = (place: Place, reason: string): Error =>
+  refusal(
+    place,
+    'REPOSITORY_NOT_CONFINED',
+    `${reason}, so git could read what this workdir does not show. The person at the server must run git there.`,
+  );
 
 /** Rewords a failure of git or of the system, whose own words may hold host paths and filtered names. */
 export function explain(error: unknown, repository: Repository): unknown {
+  if (error instanceof NotConfined) return notConfined(repository, error.message);
   const isGits = error instanceof GitExit;
   if (!isGits && !(error instanceof Error && 'syscall' in error)) return error;
   const words = isGits ? error.stderr : messageOf(error);

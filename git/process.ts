@@ -1,17 +1,21 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { accessSync, constants } from 'node:fs';
+import { accessSync, constants, realpathSync } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
+import { pipeline } from 'node:stream/promises';
 import type { Environment } from '../contract/environment.js';
-import { ServerFsError } from '../contract/errors.js';
+import { ServerFsError, systemCodeOf } from '../contract/errors.js';
+import { isInside } from '../leases/is-inside.js';
 
 export interface GitProcess {
   readonly program: string;
   readonly cwd: string;
   readonly env: Environment;
-  /** An open file. A pipe would end early if this process died, and git would act on half of it. */
-  readonly stdin?: number;
+  /** An open file, or what to write to a pipe. */
+  readonly stdin?: number | Iterable<Uint8Array> | AsyncIterable<Uint8Array>;
   readonly signal?: AbortSignal;
+  /** The time limit, which is 30 seconds unless given. */
+  readonly seconds?: number;
   readonly onWarnings?: (stderr: string) => void;
 }
 
@@ -19,6 +23,8 @@ export interface GitProcess {
 export class GitExit extends Error {
   readonly exitCode: number | null;
   readonly stderr: string;
+  /** What `collect` had read, as a byte string. A merge with conflicts still has a result. */
+  stdout = '';
 
   constructor(exitCode: number | null, stderr: string) {
     super(`git ended with status ${exitCode}`);
@@ -28,12 +34,14 @@ export class GitExit extends Error {
 }
 
 /** The first `git` on the server's PATH, but never one that lies in `workTree`. */
-export function findGit(workTree: string): string {
+export function findGit(workTree?: string): string {
+  const isPlanted = (path: string): boolean =>
+    workTree !== undefined && [path, realpathSync(path)].some((one) => isInside(one, workTree));
   const program = (process.env.PATH ?? '/usr/bin:/bin')
     .split(':')
     .filter((directory) => isAbsolute(directory))
     .map((directory) => join(directory, 'git'))
-    .find((path) => !path.startsWith(`${workTree}/`) && isExecutable(path));
+    .find((path) => isExecutable(path) && !isPlanted(path));
   if (program) return program;
   throw new ServerFsError(
     'GIT_UNAVAILABLE',
@@ -55,11 +63,12 @@ export function isExecutable(path: string): boolean {
  * need be UTF-8. The process is gone by the time that the iteration ends.
  */
 export async function* streamGit(args: readonly string[], git: GitProcess): AsyncGenerator<string> {
-  git.signal?.throwIfAborted();
+  const { stdin, signal, seconds = TIMEOUT_SECONDS } = git;
+  signal?.throwIfAborted();
   const child = spawn(git.program, args, {
     cwd: git.cwd,
-    env: { ...git.env, ...ALWAYS },
-    stdio: [git.stdin ?? 'ignore', 'pipe', 'pipe'],
+    env: { ...DEFAULTS, ...git.env },
+    stdio: [typeof stdin === 'object' ? 'pipe' : (stdin ?? 'ignore'), 'pipe', 'pipe'],
     // A signal to the server's process group must not stop git while it holds a lock.
     detached: true,
   });
@@ -67,22 +76,33 @@ export async function* streamGit(args: readonly string[], git: GitProcess): Asyn
   const closed = once(child, 'close');
   // On SIGTERM git removes its lock files.
   const stop = (): void => void child.kill('SIGTERM');
-  const deadline = AbortSignal.timeout(TIMEOUT_SECONDS * 1000);
-  for (const signal of [deadline, git.signal]) signal?.addEventListener('abort', stop);
+  const deadline = AbortSignal.timeout(seconds * 1000);
+  for (const each of [deadline, signal]) each?.addEventListener('abort', stop);
   let stderr = '';
   child.stderr?.on('data', (chunk: Buffer) => {
     stderr = (stderr + chunk.toString()).slice(-MAX_STDERR_LENGTH);
   });
+  let inputError: unknown;
+  if (typeof stdin === 'object' && child.stdin) {
+    pipeline(stdin, child.stdin).catch((error: unknown) => {
+      // If git stopped reading, its own status says why.
+      if (CLOSED_PIPE.includes(systemCodeOf(error) ?? '')) return;
+      inputError = error;
+      stop();
+    });
+  }
   try {
+    signal?.throwIfAborted();
     yield* (child.stdout?.setEncoding('latin1') ?? []) as AsyncIterable<string>;
     await closed;
+    if (inputError) throw inputError;
     if (child.exitCode === 0) return git.onWarnings?.(stderr);
-    git.signal?.throwIfAborted();
+    signal?.throwIfAborted();
     throw deadline.aborted
-      ? tooLarge(`took more than ${TIMEOUT_SECONDS} seconds`)
+      ? tooLarge(`took more than ${seconds} seconds`)
       : new GitExit(child.exitCode, stderr);
   } finally {
-    for (const signal of [deadline, git.signal]) signal?.removeEventListener('abort', stop);
+    for (const each of [deadline, signal]) each?.removeEventListener('abort', stop);
     stop();
     await closed;
   }
@@ -90,9 +110,15 @@ export async function* streamGit(args: readonly string[], git: GitProcess): Asyn
 
 export async function collect(output: AsyncIterable<string>): Promise<string> {
   let all = '';
-  for await (const chunk of output) {
-    all += chunk;
-    if (all.length > MAX_OUTPUT_MIB * 2 ** 20) throw tooLarge(`printed over ${MAX_OUTPUT_MIB} MiB`);
+  try {
+    for await (const chunk of output) {
+      all += chunk;
+      if (all.length > MAX_OUTPUT_MIB * 2 ** 20)
+        throw tooLarge(`printed over ${MAX_OUTPUT_MIB} MiB`);
+    }
+  } catch (error) {
+    if (error instanceof GitExit) error.stdout = all;
+    throw error;
   }
   return all;
 }
@@ -107,12 +133,14 @@ export const toBytes = (text: string): string => Buffer.from(text).toString('lat
 const TIMEOUT_SECONDS = 30;
 const MAX_OUTPUT_MIB = 128;
 const MAX_STDERR_LENGTH = 8192;
+const CLOSED_PIPE = ['EPIPE', 'ECONNRESET', 'ERR_STREAM_PREMATURE_CLOSE'];
 
-const ALWAYS = {
+const DEFAULTS = {
   // With nowhere to look, git cannot even start a second git, as it would in a submodule.
   PATH: '/dev/null',
   GIT_EXEC_PATH: '/dev/null',
   GIT_LITERAL_PATHSPECS: '1',
+  GIT_NO_LAZY_FETCH: '1',
   GIT_NO_REPLACE_OBJECTS: '1',
   GIT_OPTIONAL_LOCKS: '0',
   LC_ALL: 'C',

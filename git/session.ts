@@ -20,10 +20,10 @@ export async function withSession<T extends object>(
   signal: AbortSignal,
   use: (session: Session) => Promise<T>,
 ): Promise<T & { repository: string; notes?: string[] }> {
-  const repository = await findRepository(folder, path);
+  const repository = findRepository(folder, path);
   const notes = new Set<string>();
   try {
-    const result = await withSafeGit(repository.folders, signal, (git) => {
+    const result = await withSafeGit(repository.folders, { signal }, (git) => {
       const unread = unreadSettings(git.config.repository).join(', ');
       if (unread)
         notes.add(`The repository's config names other files (${unread}), which were not read.`);

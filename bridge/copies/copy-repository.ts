@@ -1,10 +1,12 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { cp, mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { toByteString } from '../../files/ignore/bytes.js';
+import { gitFoldersAt } from '../../files/ignore/git-folders.js';
+import { records } from '../../git/process.js';
+import { runGit } from '../../git/safe-git.js';
 import { readIfPresent } from '../snapshots/objects.js';
-import { findGitFolders } from './git-folders.js';
-import { noteStart } from './git-work.js';
-import { runGit } from './run-git.js';
+import { noteStart, tryGit } from './git-work.js';
 
 /** What all work trees of a repository share, less its objects. */
 const SHARED = ['config', 'refs', 'packed-refs', 'reftable', 'shallow', 'info', 'hooks'];
@@ -26,9 +28,9 @@ export async function copyRepository(
   to: string,
   signal: AbortSignal,
 ): Promise<boolean> {
-  const found = findGitFolders(from);
+  const found = gitFoldersAt(from);
   if (!found) return false;
-  const { own, shared } = found;
+  const { gitDir: own, commonDir: shared } = found;
   const target = join(to, '.git');
   await mkdir(join(target, 'objects/info'), { recursive: true });
   await writeFile(join(target, 'objects/info/alternates'), `${join(shared, 'objects')}\n`);
@@ -54,7 +56,7 @@ export async function copyRepository(
   for (const config of ['config', 'config.worktree'].map((name) => join(target, name))) {
     if (!/worktree\s*=|bare\s*=\s*true/i.test(readIfPresent(config)?.toString() ?? '')) continue;
     for (const key of ['core.worktree', 'core.bare']) {
-      await runGit(['config', '--file', config, '--unset-all', key], { signal });
+      await runGit(['config', '--file', config, '--unset-all', key], { signal }).catch(() => '');
     }
   }
   await noteStart(to, signal);
@@ -67,8 +69,9 @@ export async function skipAllBut(
   part: string,
   signal: AbortSignal,
 ): Promise<void> {
-  const list = ['-C', repository, 'ls-files', '-z', '--', `:(exclude,literal)${part}`];
-  const { stdout: input } = await runGit(list, { signal });
-  const skip = ['-C', repository, 'update-index', '-z', '--skip-worktree', '--stdin'];
-  await runGit(skip, { signal, input });
+  const names = records((await tryGit(repository, ['ls-files', '-z'], signal)) ?? '');
+  const outside = names.filter((name) => !name.startsWith(`${toByteString(part)}/`));
+  const input = outside.map((name) => `${name}\0`).join('');
+  const skip = ['update-index', '-z', '--skip-worktree', '--stdin'];
+  await tryGit(repository, skip, signal, { input, changesRepository: true });
 }

@@ -1,6 +1,7 @@
 import { dirname, resolve } from 'node:path';
 import type { Environment } from '../../contract/environment.js';
 import { type ByteString, readIfPresent, textOf, toByteString } from './bytes.js';
+import type { GitFolders } from './git-folders.js';
 import { compileWildcards } from './wildcards.js';
 
 /** The settings that bear on what is ignored. */
@@ -10,19 +11,13 @@ export interface GitConfig {
   readonly hashBytes: number;
 }
 
-export interface GitDirectories {
-  readonly workTree: ByteString;
-  /** Holds the index and `HEAD`. */
-  readonly gitDir: ByteString;
-  /** Holds what linked worktrees share. Elsewhere it is `gitDir`. */
-  readonly commonDir: ByteString;
-}
-
 const MAX_INCLUDED_FILES = 64;
 
 /** Reads the system's, the user's and the repository's config files, as git-config(1) describes. */
-export function readGitConfig(directories: GitDirectories, env: Environment): GitConfig {
-  const { workTree, gitDir, commonDir } = directories;
+export function readGitConfig(folders: GitFolders, env: Environment): GitConfig {
+  const workTree = toByteString(folders.workTree);
+  const gitDir = toByteString(folders.gitDir);
+  const commonDir = toByteString(folders.commonDir);
   const variable = (name: string): ByteString | undefined =>
     env[name] ? toByteString(env[name]) : undefined;
   const home = variable('HOME') ?? '/nonexistent';
@@ -76,7 +71,7 @@ const STATEMENT =
 
 const ESCAPES: Readonly<Record<string, string>> = { n: '\n', t: '\t', b: '\b', '\n': '' };
 
-function* settingsIn(text: ByteString): Generator<[key: string, value: ByteString]> {
+export function* settingsIn(text: ByteString): Generator<[key: string, value: ByteString]> {
   let prefix = '';
   for (const statement of text.replaceAll('\r\n', '\n').matchAll(STATEMENT)) {
     const [, section, subsection, name, typed = 'true'] = statement;

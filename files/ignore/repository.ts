@@ -1,35 +1,33 @@
-import { resolve } from 'node:path';
 import type { Environment } from '../../contract/environment.js';
-import { type ByteString, readIfPresent, statusAt, textOf } from './bytes.js';
-import { type GitConfig, type GitDirectories, readGitConfig } from './git-config.js';
+import { spellPath } from '../../linux/names.js';
+import { type ByteString, statusAt, toBuffer, toByteString } from './bytes.js';
+import { type GitConfig, readGitConfig } from './git-config.js';
+import { followDotGit, type GitFolders, hasHead } from './git-folders.js';
 import { Patterns } from './patterns.js';
 import { TrackedPaths } from './tracked-paths.js';
 
 /** What a repository knows about ignoring, apart from its `.gitignore` files. */
 export class Repository {
-  readonly #directories: GitDirectories;
+  readonly #folders: GitFolders;
   readonly #config: GitConfig;
   #tracked: TrackedPaths | undefined;
 
-  /** The repository whose `.git` is in `workTree`. It is a file in a submodule or linked worktree. */
-  static at(workTree: ByteString, env: Environment): Repository | undefined {
-    const dotGit = resolve(workTree, '.git');
-    const status = statusAt(dotGit);
-    if (!status) return undefined;
-    const [, pointer] = status.isFile() ? (/^gitdir: (.+)/.exec(firstLine(dotGit)) ?? []) : [];
-    const gitDir = pointer ? resolve(workTree, pointer) : dotGit;
-    const commonDir = resolve(gitDir, firstLine(`${gitDir}/commondir`));
-    return new Repository({ workTree, gitDir, commonDir }, env);
+  /** The repository whose `.git` is in `top`. Its `.gitignore` files count even if that leads nowhere. */
+  static at(top: ByteString, env: Environment): Repository | undefined {
+    if (!statusAt(`${top}/.git`)) return undefined;
+    const workTree = spellPath(toBuffer(top));
+    const gitDir = `${workTree}/.git`;
+    return new Repository(followDotGit(workTree) ?? { workTree, gitDir, commonDir: gitDir }, env);
   }
 
-  private constructor(directories: GitDirectories, env: Environment) {
-    this.#directories = directories;
-    this.#config = readGitConfig(directories, env);
+  constructor(folders: GitFolders, env: Environment) {
+    this.#folders = folders;
+    this.#config = readGitConfig(folders, env);
   }
 
-  /** False for a stray `.git`, which git takes for an ordinary entry. */
+  /** False for a `.git` that git takes for an ordinary entry. */
   get isValid(): boolean {
-    return statusAt(`${this.#directories.gitDir}/HEAD`) !== undefined;
+    return hasHead(this.#folders);
   }
 
   get ignoreCase(): boolean {
@@ -38,17 +36,15 @@ export class Repository {
 
   /** The repository's own excludes, then the user's. The first that has a verdict decides. */
   readExcludes(): (Patterns | 'too_large')[] {
-    return [`${this.#directories.commonDir}/info/exclude`, this.#config.excludesFile].flatMap(
+    const own = toByteString(`${this.#folders.commonDir}/info/exclude`);
+    return [own, this.#config.excludesFile].flatMap(
       (path) => Patterns.read(path, this.#config) ?? [],
     );
   }
 
   /** Reads the index at the first call. Only a path that matches an ignore pattern needs one. */
   tracks(path: ByteString, isDirectory: boolean): boolean {
-    this.#tracked ??= new TrackedPaths(this.#directories.gitDir, this.#config.hashBytes);
+    this.#tracked ??= new TrackedPaths(toByteString(this.#folders.gitDir), this.#config.hashBytes);
     return this.#tracked.has(path, isDirectory);
   }
 }
-
-const firstLine = (path: ByteString): ByteString =>
-  textOf(readIfPresent(path)).split(/[\r\n\0]/, 1)[0] ?? '';

@@ -46,7 +46,7 @@ function firstFrom({ bytes, starts }: PathList, path: ByteString): ByteString {
   return pathAt(starts[low]);
 }
 
-const MAX_INDEX_BYTES = 2 ** 29;
+export const MAX_INDEX_BYTES = 2 ** 29;
 const HEADER_BYTES = 12;
 const STATUS_BYTES = 40;
 const HAS_MORE_FLAGS = 0x4000;

@@ -1,5 +1,7 @@
+import { toBuffer } from '../../../files/ignore/bytes.js';
+import { GitExit } from '../../../git/process.js';
+import { runGit } from '../../../git/safe-git.js';
 import type { Objects } from '../../snapshots/objects.js';
-import { runGit } from '../run-git.js';
 
 export interface Versions {
   readonly workdir: Buffer;
@@ -30,12 +32,17 @@ export async function mergeText(
 
   const paths = texts.map((text) => `${objects.dir}/${objects.put(text)}`);
   const labels = ['workdir', 'base', 'task'].flatMap((label) => ['-L', label]);
-  const { exitCode, stdout } = await runGit(['merge-file', '-p', ...labels, ...paths], { signal });
+  const { exitCode, stdout } = await runGit(['merge-file', '-p', ...labels, ...paths], {
+    signal,
+  }).then(
+    (merged) => ({ exitCode: 0, stdout: merged }),
+    (error: unknown) => (error instanceof GitExit ? error : { exitCode: null, stdout: '' }),
+  );
   signal?.throwIfAborted();
-  const output = Buffer.from(stdout);
+  const output = toBuffer(stdout);
   if (exitCode === 0) return { merged: coding ? coding.fromUtf8(output) : output };
   // The status is the number of conflicts, up to 127.
-  if (exitCode === undefined || exitCode > 127) {
+  if (exitCode === null || exitCode > 127) {
     return {
       cause: 'both changed it, and merging needs git, which could not be run on the server',
     };

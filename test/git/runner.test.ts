@@ -1,0 +1,126 @@
+import { execFileSync } from 'node:child_process';
+import { appendFileSync, readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { gitFoldersAt } from '../../files/ignore/git-folders.js';
+import { NotConfined } from '../../git/confinement.js';
+import { initRepository, runGit, withSafeGit } from '../../git/safe-git.js';
+import { readStaged } from '../../git/staged.js';
+import { readUserConfig } from '../../git/user-config.js';
+import { IDENTITY } from '../support/git.js';
+import { scratch, writeFiles } from '../support/scratch.js';
+import { createRepository, createWitness, serveRepository } from './fixture.js';
+
+function replaceWithFifo(path: string) {
+  rmSync(path, { force: true });
+  execFileSync('mkfifo', [path]);
+}
+
+test('a merge follows renames and attributes, but starts no driver, filter or hook', async () => {
+  const { program, hasRun } = createWitness();
+  const lines = '1\n2\n3\n4\n5\n6\n';
+  const attributes = 'log merge=union\nnew merge=x filter=x';
+  const { root, git, commitAll } = createRepository({
+    '.gitattributes': attributes,
+    old: lines,
+    log: '',
+  });
+  git('checkout', '-b', 'other');
+  commitAll('Theirs', { old: `${lines}7\n`, log: 'theirs\n' });
+  git('checkout', 'main');
+  git('mv', 'old', 'new');
+  commitAll('Ours', { new: `0\n${lines}`, log: 'ours\n' });
+  appendFileSync(
+    join(root, '.git/config'),
+    `[merge "x"]\ndriver = ${program}\n[filter "x"]\nsmudge = ${program}\nclean = ${program}
+    [hook "x"]\nevent = post-index-change\ncommand = ${program}\n[core]\nfsmonitor = ${program}`,
+  );
+  await withSafeGit(gitFoldersAt(root)!, { startsGit: true }, (safe) =>
+    safe.run(['-c', 'user.name=a', '-c', 'user.email=a@b', 'merge', 'other'], {
+      changesRepository: true,
+    }),
+  );
+  expect(readFileSync(join(root, 'new'), 'utf8')).toBe(`0\n${lines}7\n`);
+  expect(readFileSync(join(root, 'log'), 'utf8')).toBe('ours\ntheirs\n');
+  expect(hasRun()).toBe(false);
+});
+
+test('git outside a repository does not enter one that it is pointed at', async () => {
+  const { root } = createRepository({ a: '1' });
+  await expect(runGit(['-C', root, 'status'])).rejects.toMatchObject({ exitCode: 128 });
+});
+
+test('input may be a stream, and a stream that fails is the error', async () => {
+  const folders = await initRepository(scratch());
+  async function* chunks(error?: Error) {
+    yield Buffer.from([0xff, 0]);
+    if (error) throw error;
+  }
+  await withSafeGit(folders, {}, async (git) => {
+    const id = await git.run(['hash-object', '-w', '--stdin'], { input: chunks() });
+    expect(await git.run(['cat-file', 'blob', id.trim()])).toBe('\xff\0');
+    const input = chunks(new Error('Broken'));
+    await expect(git.run(['hash-object', '--stdin'], { input })).rejects.toThrow('Broken');
+    expect(await git.run(['version'], { input: Buffer.alloc(2 ** 22) })).toContain('git version');
+  });
+});
+
+test('git that waits at a FIFO is stopped by the time limit, or by the caller', async () => {
+  const fifo = join(scratch(), 'fifo');
+  replaceWithFifo(fifo);
+  const args = ['config', '--list', '--file', fifo];
+  await expect(runGit(args, { seconds: 0.1 })).rejects.toThrow('took more than 0.1 seconds');
+  const caller = new AbortController();
+  const running = runGit(args, { signal: caller.signal });
+  caller.abort(new Error('Given up'));
+  await expect(running).rejects.toThrow('Given up');
+});
+
+test.each(['index', 'config'])('a FIFO in place of the %s is refused at once', async (name) => {
+  const { root } = createRepository({ a: '1' });
+  replaceWithFifo(join(root, '.git', name));
+  for (const lenders of [[], 'any'] as const) {
+    const status = withSafeGit(gitFoldersAt(root)!, { lenders }, (git) => git.run(['status']));
+    await expect(status).rejects.toThrow(NotConfined);
+  }
+});
+
+test('objects are borrowed only from the lenders that the caller names', async () => {
+  const lender = join(createRepository({ a: 'lent' }).root, '.git/objects');
+  const { root, git } = createRepository();
+  writeFiles(root, { '.git/objects/info/alternates': `${lender}\n`, a: 'lent' });
+  git('add', 'a');
+  const read = (lenders: string[]) => readStaged(gitFoldersAt(root)!, ['a'], { lenders });
+  await expect(read([])).rejects.toThrow(NotConfined);
+  expect(String((await read([lender])).get('a'))).toBe('lent');
+  writeFiles(lender, { 'info/alternates': scratch() });
+  await expect(read([lender])).rejects.toThrow(NotConfined);
+});
+
+test('staged content is read for tracked files only', async () => {
+  const files = { lost: 'lost', '.env': 'A=1\n', 'é/new\nline': '', z: 'z' };
+  const { root, git, write } = createRepository(files);
+  write({ '.env': 'A=secret\n', untracked: 'secret' });
+  const blob = git('rev-parse', ':lost').trim();
+  rmSync(join(root, '.git/objects', blob.slice(0, 2), blob.slice(2)));
+  const staged = await readStaged(gitFoldersAt(root)!, [...Object.keys(files), 'untracked', 'é']);
+  expect([...staged].map(([name, content]) => [name, String(content)])).toEqual(
+    Object.entries(files).slice(1),
+  );
+});
+
+test("the user's config follows includeIf, and its portable form has no program or secret", async () => {
+  const w = await serveRepository({ a: '1' });
+  writeFiles(w.home, {
+    '.gitconfig': `${IDENTITY}[includeIf "gitdir:${w.root}/"]\npath = work
+      [core]\nexcludesFile = ~/ignored\npager = secret\n[remote "x"]\nurl = https://secret@x.test`,
+    work: '[user]\nemail = work@example.com',
+  });
+  const { portable, files } = await readUserConfig(gitFoldersAt(w.root));
+  const get = ['config', '--file', '-', 'user.email'];
+  expect(await runGit(get, { input: portable })).toBe('work@example.com\n');
+  expect(String(portable)).not.toContain('secret');
+  expect(files).toEqual([`${w.home}/ignored`, `${w.home}/.config/git/attributes`]);
+  const outside = await readUserConfig(undefined);
+  expect(await runGit(get, { input: outside.portable })).toBe('tester@example.com\n');
+});
