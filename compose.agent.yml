@@ -1,7 +1,7 @@
 # Adds the agent tools: `docker compose -f compose.yml -f compose.agent.yml up -d --build`.
 #
 # The Bridge runs on the host, where the agents and their logins are. The container gets only its
-# socket and the writer locks. Start the Bridge first: it makes both folders.
+# socket. Start the Bridge first: it makes the socket's folder.
 #
 # Edit slot 01 alone, then run `npx tsx scripts/compose-slots.ts` to write slots 02 to 16 from it.
 
@@ -13,15 +13,9 @@ services:
         target: /run/serverfs-agent-bridge
         read_only: true
         bind: { create_host_path: false }
-      - type: bind
-        source: ${SERVERFS_AGENT_LOCK_HOST_DIR:?set it in .env to a folder for the writer locks}
-        target: /run/serverfs-agent-locks
-        read_only: true
-        bind: { create_host_path: false }
     environment:
       - SERVERFS_AGENT_BRIDGE_ENABLED=${SERVERFS_AGENT_BRIDGE_ENABLED:-true}
       - SERVERFS_AGENT_BRIDGE_SOCKET=/run/serverfs-agent-bridge/bridge.sock
-      - SERVERFS_AGENT_LOCK_DIR=/run/serverfs-agent-locks
       - SERVERFS_AGENT_BRIDGE_TIMEOUT_SECONDS
       - SERVERFS_AGENT_MODE
       - SERVERFS_AGENT_RUNTIMES

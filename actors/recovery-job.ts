@@ -2,7 +2,10 @@ import { measureCopy } from '../bridge/copies/disk-use.js';
 import { workspaceOfTask } from '../bridge/copies/find-copy.js';
 import { createJournal, type NewEvent } from '../bridge/tasks/journal.js';
 import type { Fault } from '../contract/outcome.js';
-import { type RecoveredLease, recoverCopyLease, recoverLease } from '../leases/recovered-lease.js';
+import { markedTaskIds } from '../leases/blocked.js';
+import { copyFolder } from '../leases/copy-workspace.js';
+import type { LeasedFolder } from '../leases/folder-lock.js';
+import { type Lease, recoverLease } from '../leases/lease.js';
 import type { Recoverable } from '../machines/supervisor/types.js';
 import { FAULTS } from '../machines/task/faults.js';
 import type { TaskRow } from '../persistence/task-row.js';
@@ -14,7 +17,7 @@ export function createRecoveryJob(services: Services, task: TaskRow): Recoverabl
   const journal = createJournal(services, task.task_id);
   const { copy_id: copyId } = task;
   const workspace = workspaceOfTask(services, task);
-  let lease: RecoveredLease | undefined;
+  let lease: Pick<Lease, 'release'> | undefined;
   /** `null` is "no proof either way". */
   let isProviderActive: boolean | null = null;
 
@@ -24,20 +27,17 @@ export function createRecoveryJob(services: Services, task: TaskRow): Recoverabl
       // The old guard is already at work. It lets go of the lock when the tree is gone.
       async endProcesses(signal) {
         if (task.profile === 'review' && copyId === null) return;
+        const folder = leasedFolder(settings.stateDir, task) ?? workspace;
+        if (!folder) return;
         isProviderActive = true;
-        lease = await (copyId === null
-          ? recoverLease(settings.lockDir, task, signal)
-          : recoverCopyLease(settings.stateDir, copyId, signal));
-        isProviderActive = lease.isMarked() ? null : false;
+        lease = await recoverLease(folder, task.task_id, signal);
+        isProviderActive = markedTaskIds(settings.stateDir).has(task.task_id) ? null : false;
       },
       async snapshot(signal) {
         if (!lease || !workspace || !settings.features.has('snapshots')) return;
-        const details = { agentGoneMsAgo: await lease.agentGoneMsAgo() };
         // Nobody else writes in a private copy, so there a late snapshot is as true as any.
         const moment = copyId === null ? 'recovered' : 'after';
-        journal.undoCovers(
-          await snapshots.capture(workspace, task.task_id, moment, signal, details),
-        );
+        journal.undoCovers(await snapshots.capture(workspace, task.task_id, moment, signal));
         if (copyId !== null) await measureCopy(services, copyId, signal);
       },
       releaseLease: () => lease?.release(),
@@ -50,6 +50,14 @@ export function createRecoveryJob(services: Services, task: TaskRow): Recoverabl
       },
     },
   };
+}
+
+/** This works even if the settings no longer have the folder. The Python ServerFS stored no root. */
+function leasedFolder(stateDir: string, task: TaskRow): LeasedFolder | undefined {
+  if (task.copy_id !== null) return copyFolder(stateDir, task.copy_id);
+  return task.workdir_root === null
+    ? undefined
+    : { alias: task.workdir_alias, root: task.workdir_root };
 }
 
 function recoveryEvents(task: TaskRow, isActive: boolean | null, fault: Fault): NewEvent[] {

@@ -7,7 +7,7 @@ import type { Snapshots } from '../bridge/snapshots/snapshots.js';
 import type { JournalServices } from '../bridge/tasks/journal.js';
 import { createResults, type Results } from '../bridge/tasks/results.js';
 import type { Log } from '../contract/log.js';
-import { prepareLocks } from '../leases/prepare-locks.js';
+import { prepareMarkers } from '../leases/marker.js';
 import { createSpareGuard, type SpareGuard } from '../linux/guard/spare-guard.js';
 import { ensurePrivateDir } from '../linux/private-dir.js';
 import { openStore } from '../persistence/store.js';
@@ -28,14 +28,14 @@ export interface Services extends JournalServices {
   readonly spareGuard: SpareGuard;
 }
 
-/** Prepares the state and lock folders. Throws if they or the database cannot be used. */
+/** Prepares the state folder. Throws if it or the database cannot be used. */
 export function openServices(
   settings: BridgeSettings,
   log: Log,
 ): Omit<Services, 'notify' | 'runtimes'> {
-  const { stateDir, lockDir } = settings;
+  const { stateDir } = settings;
   ensurePrivateDir(stateDir, 'STATE_UNUSABLE');
-  prepareLocks(lockDir, settings.allowedPeerGid);
+  prepareMarkers(stateDir);
   const definitions = Object.values(settings.runtimes).map(({ definition }) => definition);
   removeOwnerKey(stateDir);
   return {

@@ -1,7 +1,6 @@
 import type { SubmissionAdvice } from '../bridge/advisor/advisor.js';
 import { createJournal } from '../bridge/tasks/journal.js';
 import { ServerFsError } from '../contract/errors.js';
-import { removeCopyLock } from '../leases/copy-workspace.js';
 import type { Root } from './root.js';
 import { type AcceptedTask, createTaskJob } from './task-job.js';
 
@@ -37,7 +36,6 @@ export function startTask(
     supervisor.start('task', job);
   } catch (error) {
     lease?.release();
-    if (copy?.copy_id === id) removeCopyLock(settings.stateDir, id);
     throw error;
   }
 }

@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../contract/errors.js';
-import { removeLocksExcept } from '../leases/copy-workspace.js';
+import { removeEmptyCopyDirs } from '../leases/copy-workspace.js';
 import type { Root } from './root.js';
 
 type Discard = (copyId: string) => Promise<unknown>;
@@ -28,8 +28,10 @@ export function createCopyTidier(
   discard: Discard,
   stopping: AbortSignal,
 ): (expired: readonly string[]) => void {
-  const onDisk = root.store.copies.onDisk().map(({ copy_id }) => copy_id);
-  removeLocksExcept(root.settings.stateDir, onDisk);
+  removeEmptyCopyDirs(
+    root.settings.stateDir,
+    root.store.copies.onDisk().map(({ copy_id }) => copy_id),
+  );
   const inHand = new Set<string>();
   setMaxListeners(0, stopping);
 

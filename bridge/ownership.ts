@@ -3,7 +3,6 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { messageOf, ServerFsError } from '../contract/errors.js';
 import { agentMode, runtimeName } from '../contract/runtimes.js';
-import { describeLockedFolders, lockedFolder } from '../leases/peers.js';
 import { tryLock } from '../linux/flock.js';
 import { ensurePrivateDir } from '../linux/private-dir.js';
 import type { BridgeSettings } from '../settings/settings.js';
@@ -12,11 +11,17 @@ import { SettingsError } from '../settings/settings-error.js';
 const owner = z.object({
   pid: z.int(),
   socketPath: z.string(),
-  lockDir: z.string(),
-  /** Whether it keeps snapshots. Other releases read this record, so the name cannot change. */
+  /** Whether it keeps snapshots. */
   extras: z.boolean(),
   workdirs: z
-    .array(lockedFolder.extend({ agentMode, agentRuntimes: z.array(runtimeName).readonly() }))
+    .array(
+      z.object({
+        alias: z.string(),
+        root: z.string(),
+        agentMode,
+        agentRuntimes: z.array(runtimeName).readonly(),
+      }),
+    )
     .readonly(),
 });
 
@@ -53,18 +58,20 @@ export function readOwner(stateDir: string): Owner | undefined {
   }
 }
 
-/** Servers can share a Bridge only if they serve the same folders, with the same locks. */
+/** Servers can share a Bridge only if they serve the same folders. */
 export function assertSameWorkdirs(found: Owner, settings: BridgeSettings): void {
-  const theirs = describeLockedFolders(found.workdirs);
-  const hasSameFolders = theirs === describeLockedFolders(settings.workdirs);
-  if (hasSameFolders && found.lockDir === settings.lockDir) return;
-  const difference = hasSameFolders
-    ? `another lock folder (${found.lockDir})`
-    : `other workdirs (${theirs})`;
+  const theirs = describeFolders(found.workdirs);
+  if (theirs === describeFolders(settings.workdirs)) return;
   throw new SettingsError(
-    `the Bridge in process ${found.pid} owns ${settings.stateDir} with ${difference}. Use the same here, or give this server a folder of its own with --state-dir.`,
+    `the Bridge in process ${found.pid} owns ${settings.stateDir} with other workdirs (${theirs}). Use the same here, or give this server a folder of its own with --state-dir.`,
   );
 }
+
+const describeFolders = (workdirs: Owner['workdirs']): string =>
+  workdirs
+    .map(({ alias, root }) => `${alias}=${root}`)
+    .sort()
+    .join(', ');
 
 /** The workdirs in which the owner will refuse tasks that `settings` allow, by alias. */
 export const stricterWorkdirs = (found: Owner, settings: BridgeSettings): string[] =>

@@ -11,9 +11,9 @@ export interface RecoverFlags extends Flags {
 }
 
 export async function recover(alias: string, flags: RecoverFlags): Promise<void> {
-  const { stateDir, lockDir, workdirs } = findBridge(flags);
-  const marked = markedWorkdirs(lockDir).map((workdir) => ({ ...workdir, root: undefined }));
-  const known = [...workdirs, ...marked];
+  const { stateDir, workdirs } = findBridge(flags);
+  // A marker's folder comes first, since the settings may have dropped or changed its alias.
+  const known = [...markedWorkdirs(stateDir), ...workdirs];
   if (known.length === 0) {
     throw new Error(
       `no Bridge has used ${stateDir}. Name the server's with --state-dir, --env-file or --config.`,
@@ -21,8 +21,8 @@ export async function recover(alias: string, flags: RecoverFlags): Promise<void>
   }
   const workdir = findWorkdir(known, alias);
 
-  const result = await unblock(lockDir, workdir, async (marker) => {
-    const suspects = findSuspects(marker?.task_id, workdir.root);
+  const result = await unblock(stateDir, workdir, async (marker) => {
+    const suspects = findSuspects(marker.task_id, marker.folder.root);
     console.log(`${describeMarker(alias, marker)}\n\n${describeSuspects(suspects)}\n`);
     const needsAsking = !flags.yes || suspects.some(({ isAgents }) => isAgents);
     return !needsAsking || confirm(`Free ${alias} for writing? [y/N] `);
@@ -31,14 +31,12 @@ export async function recover(alias: string, flags: RecoverFlags): Promise<void>
   console.log(result === 'freed' ? `${alias} is free.` : `${alias} is not blocked.`);
 }
 
-const describeMarker = (alias: string, marker: Marker | undefined): string =>
-  marker
-    ? `${alias} is blocked: nothing proved that this task's agent stopped.\n\n${fields([
-        ['Task', marker.task_id],
-        ['Runtime', marker.runtime],
-        ['Started', marker.created_at],
-      ])}`
-    : `${alias} is blocked by a recovery marker that cannot be read.`;
+const describeMarker = (alias: string, marker: Marker): string =>
+  `${alias} is blocked: nothing proved that this task's agent stopped.\n\n${fields([
+    ['Task', marker.task_id],
+    ['Runtime', marker.runtime],
+    ['Started', marker.created_at],
+  ])}`;
 
 function describeSuspects(suspects: readonly Suspect[]): string {
   if (suspects.length === 0) return "No process was found with the task's id, or in the workdir.";

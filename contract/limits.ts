@@ -27,5 +27,5 @@ export const MAX_CATALOG_MODELS = 64;
 
 export const WORKDIR_SLOTS = 16;
 
-/** As variables, mounts and lock files spell a slot. */
+/** As variables and mounts spell a slot. */
 export const slotName = (slot: number): string => String(slot).padStart(2, '0');

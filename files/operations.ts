@@ -1,6 +1,6 @@
 // The tools import this at their first call, which keeps the whole folder out of start-up.
 
-export { withSharedLease } from '../leases/shared-lease.js';
+export { withSharedLease } from '../leases/lease.js';
 export { checkAll } from './check-all.js';
 export { checkPath } from './check-path.js';
 export { describePath } from './describe.js';

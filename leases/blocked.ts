@@ -1,90 +1,90 @@
-// A workdir is blocked when its marker is there and its lock is free: the guard was killed, so
-// nothing proves that the agent has stopped. Only a person or a reboot frees it.
-import { accessSync, constants, lstatSync, statfsSync } from 'node:fs';
-import { setTimeout } from 'node:timers/promises';
+// A folder is blocked when it has a marker and no lease: see `marker.ts`.
+import { watch } from 'node:fs';
 import { messageOf } from '../contract/errors.js';
-import { type Lock, type LockName, lockPath, NFS_NEEDS_WRITING, tryLockFile } from './lock-file.js';
-import { clearMarker, hasMarker, type Marker, readMarker, readMarkers } from './marker.js';
-import { busy } from './refusals.js';
+import type { Log } from '../contract/log.js';
+import { type FolderLock, findWriter, type LeasedFolder, lockFolder } from './folder-lock.js';
+import { busy, markersOver } from './lease.js';
+import { type Marker, markerDir, readMarkers, removeMarker } from './marker.js';
+import { type LeaseSettings, withInnerWorkdirs } from './workspace.js';
 
-export type { LockName, Marker };
+export type { Marker };
 
-export type LockState =
-  | { readonly state: 'not created' | 'not blocked' | 'held by a task' | 'blocked' }
-  | { readonly state: 'unusable'; readonly path: string; readonly cause: string };
+/** The tasks whose agents may be running outside the sandbox. */
+export const markedTaskIds = (stateDir: string): Set<string> =>
+  new Set(readMarkers(stateDir).map(({ task_id }) => task_id));
 
-/** The tasks whose agents may be running, according to the markers. */
-export const markedTaskIds = (lockDir: string): Set<string> =>
-  new Set(readMarkers(lockDir).map((marker) => marker.task_id));
+/** The workdirs that have a marker. The settings may have changed or dropped the alias since. */
+export const markedWorkdirs = (stateDir: string): LeasedFolder[] =>
+  readMarkers(stateDir).flatMap(({ folder }) => (folder.isCopy ? [] : folder));
 
-/**
- * The workdirs that have a marker, each under the alias in its marker. The settings may have
- * changed or dropped that alias since.
- */
-export const markedWorkdirs = (lockDir: string): LockName[] =>
-  readMarkers(lockDir).map(({ slot, workdir_alias }) => ({ slot, alias: workdir_alias }));
-
-/** Finds out whether a workdir is blocked, without getting in the way of a writer. */
-export function inspectLock(lockDir: string, workdir: LockName, mustExist: boolean): LockState {
-  const path = lockPath(lockDir, workdir.slot);
-  try {
-    const stats = lstatSync(path, { throwIfNoEntry: mustExist });
-    if (!stats) return { state: 'not created' };
-    if (!stats.isFile()) throw new Error('it is not a regular file');
-    accessSync(path, constants.R_OK);
-    if (statfsSync(path).type === NFS && !isWritable(path)) throw new Error(NFS_NEEDS_WRITING);
-    // Trying the lock could make a writer fail, so it is tried only if a marker stops them anyway.
-    if (!hasMarker(lockDir, workdir.slot)) return { state: 'not blocked' };
-    const lock = tryLockFile(lockDir, workdir);
-    if (!lock) return { state: 'held by a task' };
-    lock.release();
-    return { state: hasMarker(lockDir, workdir.slot) ? 'blocked' : 'not blocked' };
-  } catch (error) {
-    return { state: 'unusable', path, cause: messageOf(error) };
-  }
+/** Takes no lock, so it never gets in the way of a writer. */
+export function inspectLease(
+  stateDir: string,
+  folder: LeasedFolder,
+): 'free' | 'held' | 'blocked' | 'not lockable' {
+  const { isHeld, rival } = findWriter(folder);
+  if (!isHeld) return 'not lockable';
+  if (rival?.kind === 'sole') return 'held';
+  return rival?.kind === 'marker' || markersOver(stateDir, folder).length > 0 ? 'blocked' : 'free';
 }
 
-const NFS = 0x6969;
-
-function isWritable(path: string): boolean {
-  try {
-    accessSync(path, constants.W_OK);
-    return true;
-  } catch {
-    return false;
-  }
-}
-
-/**
- * Frees a blocked workdir if `confirm` agrees. `confirm` is given the marker, if it can be read.
- * The lock is held throughout, so no task starts meanwhile. Throws `WORKDIR_BUSY` if a guard has
- * it.
- */
+/** Removes each marker that blocks `folder`, if `confirm` agrees. Refuses while a guard lives. */
 export async function unblock(
-  lockDir: string,
-  workdir: LockName,
-  confirm: (marker: Marker | undefined) => Promise<boolean>,
+  stateDir: string,
+  folder: LeasedFolder,
+  confirm: (marker: Marker) => Promise<boolean>,
 ): Promise<'not blocked' | 'declined' | 'freed'> {
-  const lock = await takeLock(lockDir, workdir);
-  try {
-    if (!hasMarker(lockDir, workdir.slot)) return 'not blocked';
-    if (!(await confirm(readMarker(lockDir, workdir.slot)))) return 'declined';
-    clearMarker(lockDir, workdir.slot);
-    return 'freed';
-  } finally {
-    lock.release();
+  const markers = markersOver(stateDir, folder);
+  const abandoned = markers.filter((marker) => !hasGuard(marker));
+  if (markers[0] && abandoned.length === 0) throw busy(folder.alias, markers[0].task_id);
+  for (const marker of abandoned) {
+    if (!(await confirm(marker))) return 'declined';
+    removeMarker(stateDir, marker.task_id);
   }
+  return abandoned.length > 0 ? 'freed' : 'not blocked';
 }
 
-const LOCK_TRIES = 10;
-const RETRY_MS = 30;
+function hasGuard({ folder, task_id }: Marker): boolean {
+  const { rival } = findWriter(folder);
+  return rival?.kind === 'sole' && rival.taskId === task_id;
+}
 
-/** A writer that is being refused holds the lock for a moment, and must not pass for the guard. */
-async function takeLock(lockDir: string, workdir: LockName): Promise<Lock> {
-  for (let tries = 0; tries < LOCK_TRIES; tries++) {
-    const lock = tryLockFile(lockDir, workdir);
-    if (lock) return lock;
-    await setTimeout(RETRY_MS);
+/**
+ * Servers with other state folders cannot read this Bridge's markers. So the Bridge keeps a lock on
+ * the folder of each marker, until the returned function is called.
+ */
+export function publishMarkers({ stateDir, workdirs }: LeaseSettings, log: Log): () => void {
+  let locks: FolderLock[] = [];
+  const replaceLocks = (next: FolderLock[]): void => {
+    for (const lock of locks) lock.release();
+    locks = next;
+  };
+  const warn = (error: unknown): void =>
+    log.warn('markers_not_published', { cause: messageOf(error) });
+
+  function refresh(): void {
+    const next: FolderLock[] = [];
+    try {
+      for (const { folder, task_id: taskId } of readMarkers(stateDir)) {
+        if (folder.isCopy) continue;
+        next.push(lockFolder(withInnerWorkdirs(folder, workdirs), { kind: 'marker', taskId }));
+      }
+    } catch (error) {
+      warn(error);
+    }
+    replaceLocks(next);
   }
-  throw busy(workdir.alias, readMarker(lockDir, workdir.slot)?.task_id);
+
+  try {
+    const watcher = watch(markerDir(stateDir), { persistent: false }, refresh).on('error', warn);
+    refresh();
+    return () => {
+      watcher.close();
+      replaceLocks([]);
+    };
+  } catch (error) {
+    // Without a watch, a lock would outlast its marker.
+    warn(error);
+    return () => {};
+  }
 }

@@ -20,37 +20,53 @@ export interface Writer {
   readonly taskId?: string | undefined;
 }
 
+export interface LeasedFolder {
+  /** What messages call the folder. */
+  readonly alias: string;
+  readonly root: string;
+  /** A private copy locks nothing above it, since the state folder may lie in a workdir. */
+  readonly isCopy?: boolean | undefined;
+  /** Folders in `root` that are locked too, for a container that mounts only one of them. */
+  readonly inner?: readonly string[];
+}
+
 export interface FolderLock {
   readonly fds: readonly number[];
+  /** False if the folder is gone, this user may not list it, or its file system has no locks. */
+  readonly isHeld: boolean;
   /** Another writer in this folder, above it or below it. Writing is safe only if there is none. */
   readonly rival: Writer | undefined;
   /** Safe to call twice. */
   release(): void;
 }
 
-/**
- * Never waits. `inner` are folders inside `root` that get a lock of their own, since a container
- * that has only one of them mounted cannot see the locks above it.
- */
+/** Who writes in a folder, without getting in the way of anybody. */
+export function findWriter(folder: LeasedFolder): Pick<FolderLock, 'isHeld' | 'rival'> {
+  const look = lockFolder(folder, undefined);
+  look.release();
+  return look;
+}
+
+/** Never waits. With no `writer`, it takes locks that nobody looks for. */
 export function lockFolder(
-  root: string,
-  writer: Writer,
-  inner: readonly string[] = [],
+  { root, isCopy, inner = [] }: LeasedFolder,
+  writer: Writer | undefined,
 ): FolderLock {
   const held: { fd: number; place: Place }[] = [];
   const release = (): void => {
     for (const { fd } of held.splice(0)) closeSync(fd);
   };
   const take = (folder: string, place: Place): void => {
-    const fd = openLocked(folder, rangeOf(writer, place));
+    const fd = openLocked(folder, writer ? rangeOf(writer, place) : ONLOOKER);
     if (fd !== undefined) held.push({ fd, place });
   };
   try {
     take(root, 'here');
-    for (const folder of foldersAbove(root)) take(folder, 'below');
+    const isHeld = held.length > 0;
+    for (const folder of isCopy ? [] : foldersAbove(root)) take(folder, 'below');
     const rival = findRival(held, writer);
     for (const folder of inner) take(folder, 'here');
-    return { fds: held.map(({ fd }) => fd), rival, release };
+    return { fds: held.map(({ fd }) => fd), isHeld, rival, release };
   } catch (error) {
     release();
     throw error;
@@ -64,7 +80,6 @@ type Place = (typeof PLACES)[number];
 const foldersAbove = (path: string): string[] =>
   path === dirname(path) ? [] : [dirname(path), ...foldersAbove(dirname(path))];
 
-/** The folder is gone, this user may not list it, or its file system has no locks. */
 const NOT_LOCKABLE = ['ENOENT', 'ENOTDIR', 'EACCES', 'EPERM', 'EINVAL', 'ENOLCK', 'ENOTSUP'];
 
 function openLocked(folder: string, range: Range): number | undefined {
@@ -82,10 +97,11 @@ function openLocked(folder: string, range: Range): number | undefined {
 
 function findRival(
   held: readonly { fd: number; place: Place }[],
-  writer: Writer,
+  writer: Writer | undefined,
 ): Writer | undefined {
-  for (const kind of KINDS) {
-    if (kind === 'files' && writer.kind === 'files') continue;
+  // A marker comes last, because some callers go ahead despite one.
+  for (const kind of ['sole', 'files', 'marker'] as const) {
+    if (kind === 'files' && writer?.kind === 'files') continue;
     for (const { fd, place: ours } of held) {
       // Two writers that are both below a folder may be in different parts of it.
       for (const place of ours === 'here' ? PLACES : (['here'] as const)) {
@@ -104,6 +120,8 @@ function findRival(
 // its length is the second half plus one. An id of zeros means that the writer is no task.
 const REGION = 2 ** 50;
 const HALF_DIGITS = 12;
+/** Lies before the first region. */
+const ONLOOKER: Range = { start: 0, length: 1 };
 
 const regionOf = (kind: Writer['kind'], place: Place): number =>
   (1 + KINDS.indexOf(kind) * PLACES.length + PLACES.indexOf(place)) * REGION;

@@ -1,14 +1,15 @@
 import { ServerFsError } from '../contract/errors.js';
-import type { LeaseToHold } from '../linux/guard/start-guard.js';
 import type { AgentWorkdir, BridgeSettings, Folder } from '../settings/settings.js';
 import { readFolderId, settleFolderId } from './folder-id.js';
+import type { LeasedFolder } from './folder-lock.js';
 import { isInside } from './is-inside.js';
-import { acquireLease } from './lease.js';
-import { formatMarker, type MarkedTask, markerPath } from './marker.js';
+import { acquireLease, type Lease } from './lease.js';
+
+export type { Lease };
 
 /**
  * The folder that a task runs in. Its `root` is what the agent, the snapshots and undo work on, and
- * need not be its workdir's: callers know nothing of slots, lock files or how it was found.
+ * need not be its workdir's: callers know nothing of slots, locks or how it was found.
  */
 export interface Workspace extends Folder {
   /** The workdir that the task was submitted to, whose policy applies. */
@@ -33,15 +34,7 @@ export interface WorkspaceIdentity {
   readonly folder_id: string | null;
 }
 
-/** The right to write in a workspace. Nothing else writes there until it is released. */
-export interface Lease {
-  /** What the task's guard needs to keep the lease until the agent is gone, if the Bridge dies. */
-  forGuard(task: MarkedTask, now: string): LeaseToHold;
-  /** Safe to call twice. */
-  release(): void;
-}
-
-export type LeaseSettings = Pick<BridgeSettings, 'lockDir' | 'allowedPeerGid' | 'workdirs'>;
+export type LeaseSettings = Pick<BridgeSettings, 'stateDir' | 'workdirs'>;
 
 /** The workspace of a task that runs in the workdir itself. */
 export function workspaceOf(settings: LeaseSettings, workdir: AgentWorkdir): Workspace {
@@ -58,7 +51,8 @@ export function workspaceOf(settings: LeaseSettings, workdir: AgentWorkdir): Wor
     identity: { workdir_alias: alias, workdir_slot: slot, workdir_root: root, folder_id: folderId },
     isAtRoot,
     acquireLease(taskId) {
-      if (isAtRoot()) return leaseWorkdir(settings, workdir, taskId);
+      const folder = withInnerWorkdirs(workdir, settings.workdirs);
+      if (isAtRoot()) return acquireLease(settings.stateDir, folder, { kind: 'sole', taskId });
       throw new ServerFsError(
         'WORKDIR_PATH_NOT_FOUND',
         `${alias} no longer names the folder that it did when this call began. Look at it again.`,
@@ -96,18 +90,11 @@ const hasSamePath = (task: WorkspaceIdentity, slot: number, root: string): boole
 const hasSameFolderId = (task: WorkspaceIdentity, now: WorkspaceIdentity): boolean =>
   task.folder_id === null || task.folder_id === now.folder_id;
 
-function leaseWorkdir(settings: LeaseSettings, workdir: AgentWorkdir, taskId?: string): Lease {
-  const { lockDir, workdirs, allowedPeerGid: gid } = settings;
-  const { slot, root } = workdir;
-  const overlapping = workdirs.filter(
-    (other) => other.slot !== slot && (isInside(root, other.root) || isInside(other.root, root)),
-  );
-  const lock = acquireLease(lockDir, workdir, { kind: 'sole', taskId }, overlapping);
-  return {
-    forGuard: (task, now) => ({
-      fds: lock.fds,
-      marker: { path: markerPath(lockDir, slot), content: formatMarker(workdir, task, now), gid },
-    }),
-    release: () => lock.release(),
-  };
-}
+export const withInnerWorkdirs = (
+  { alias, root }: LeasedFolder,
+  workdirs: readonly AgentWorkdir[],
+): LeasedFolder => ({
+  alias,
+  root,
+  inner: workdirs.map((each) => each.root).filter((each) => each !== root && isInside(each, root)),
+});

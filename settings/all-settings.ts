@@ -1,6 +1,6 @@
 import type { Setting, SettingTable } from '../contract/settings/setting.js';
 import { RUNTIME_SETTINGS } from './runtime-settings.js';
-import { BRIDGE, JEV, PATHS, RETIRED, TASK_LIMITS } from './table/bridge.js';
+import { BRIDGE, JEV, PATHS, TASK_LIMITS } from './table/bridge.js';
 import { COMMANDS, SET_UP } from './table/commands.js';
 import { FOR_OTHERS } from './table/others.js';
 import { FILE_INGRESS, FILE_LIMITS, HTTP, LOG, REMOTE_BRIDGE, SWITCHES } from './table/server.js';
@@ -15,7 +15,7 @@ export const SETTING_SECTIONS = {
   slots: rowsOf(SLOT),
   workdirs: rowsOf(FILTERS, WORKDIR, AGENT_POLICY, COMMANDS),
   server: rowsOf(LOG, SWITCHES, FILE_LIMITS, HTTP, FILE_INGRESS, REMOTE_BRIDGE),
-  bridge: rowsOf(BRIDGE, TASK_LIMITS, SET_UP, JEV, RETIRED),
+  bridge: rowsOf(BRIDGE, TASK_LIMITS, SET_UP, JEV),
   runtimes: RUNTIME_SETTINGS,
   paths: rowsOf(PATHS),
   sidecar: rowsOf(SIDECAR_HOSTS, SIDECAR, SIDECAR_FALLBACKS),

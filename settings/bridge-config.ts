@@ -33,6 +33,9 @@ function configSchema(rows: readonly Setting[]): z.ZodType {
   return z.strictObject({
     ...shapeOf(rows.filter(isGlobal).flatMap(({ json }) => json ?? [])),
     workdirs: z.array(workdir).optional(),
+    // The Python ServerFS's file has these two, which mean nothing here.
+    lock_dir: z.string().optional(),
+    enable_fake_runtime: z.boolean().optional(),
   });
 }
 

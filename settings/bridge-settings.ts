@@ -2,18 +2,18 @@ import { DEFAULT_TASK_LIMITS } from '../contract/limits.js';
 import { environmentForAgents } from './environment.js';
 import { readSwitches, resolveBridgeFeatures } from './features.js';
 import type { Flags } from './flags.js';
-import { readSetting, readSettings, type Sources } from './read-setting.js';
+import { readSettings, type Sources } from './read-setting.js';
 import type { PrivatePaths } from './reserved-paths.js';
 import { enabledRuntimes, readRuntimes, runtimeNotices } from './runtime-settings.js';
 import type { AgentWorkdir, BridgeSettings } from './settings.js';
-import { BRIDGE, JEV, RETIRED, TASK_LIMITS } from './table/bridge.js';
+import { BRIDGE, JEV, TASK_LIMITS } from './table/bridge.js';
 import { unknownVariableNotices } from './variables.js';
 
 /** Flags win over variables, and variables over the JSON config, if there is one. */
 export function bridgeSettings(
   flags: Flags,
   sources: Sources,
-  { stateDir, socketPath, lockDir }: PrivatePaths,
+  { stateDir, socketPath }: PrivatePaths,
   workdirs: readonly AgentWorkdir[],
 ): BridgeSettings {
   const { apiKey, baseUrl } = readSettings(JEV, sources);
@@ -24,7 +24,6 @@ export function bridgeSettings(
     ...readSettings(BRIDGE, sources),
     stateDir,
     socketPath,
-    lockDir,
     workdirs,
     limits: { ...DEFAULT_TASK_LIMITS, ...readSettings(TASK_LIMITS, sources) },
     features: resolveBridgeFeatures(readSwitches(flags, sources)),
@@ -34,11 +33,8 @@ export function bridgeSettings(
   };
 }
 
-/** Unknown variables, and settings of the Python ServerFS that no longer do anything. */
+/** Sentences about settings that have no effect. */
 export const bridgeNotices = (sources: Sources): string[] => [
   ...unknownVariableNotices(sources.env),
   ...runtimeNotices(sources),
-  ...(readSetting(RETIRED.fakeRuntime, sources)
-    ? ['enable_fake_runtime has no effect: there is no fake runtime.']
-    : []),
 ];

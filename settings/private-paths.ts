@@ -9,35 +9,29 @@ import type { PrivatePaths } from './reserved-paths.js';
 import { SettingsError } from './settings-error.js';
 import { PATHS } from './table/bridge.js';
 
-/** Where Compose mounts the Bridge's socket and locks, and where a JSON config has them by default. */
-const RUN_PATHS = {
-  socketPath: '/run/serverfs-agent-bridge/bridge.sock',
-  lockDir: '/run/serverfs-agent-locks',
-};
+/** Where Compose mounts the Bridge's socket, and where a JSON config has it by default. */
+const RUN_SOCKET = '/run/serverfs-agent-bridge/bridge.sock';
 
 /** Where a JSON config has the state folder by default. */
 const CONFIG_STATE_DIR = '~/.local/state/serverfs-agent-bridge';
 
-/** A hosted Bridge keeps its socket and locks in the state folder, where a second server looks. */
+/** A hosted Bridge keeps its socket in the state folder, where a second server looks. */
 export function hostedPaths(flags: Flags, env: Environment, json?: BridgeConfig): PrivatePaths {
   const stateDir = readStateDir(flags, { env, json });
   return {
     stateDir,
     socketPath: join(stateDir, SOCKET_NAME),
-    lockDir: join(stateDir, 'locks'),
     settingsFiles: [flags.envFile, flags.config].flatMap((file) =>
       file === undefined ? [] : resolvePath(file, env),
     ),
   };
 }
 
-/** For a Bridge that runs alone. A `.env` shared with Compose has its paths in the HOST variables. */
+/** For a Bridge that runs alone. A `.env` shared with Compose has its socket in the HOST variable. */
 export function standalonePaths(flags: Flags, env: Environment, json?: BridgeConfig): PrivatePaths {
   const paths = hostedPaths(flags, env, json);
-  return {
-    ...paths,
-    ...firstSet([onHost(env), onServer({ env, json })], json ? RUN_PATHS : paths),
-  };
+  const given = socketOnHost(env) ?? readPath(PATHS.socketPath, { env, json });
+  return { ...paths, socketPath: given ?? (json ? RUN_SOCKET : paths.socketPath) };
 }
 
 /** For a server whose Bridge runs apart from it. */
@@ -46,7 +40,8 @@ export function remotePaths(flags: Flags, env: Environment): PrivatePaths {
   // A server on the host is told its workdirs' paths. One in a container uses the mounted slots.
   const isOnHost =
     !!flags.dirs?.length || Object.keys(env).some((name) => /^WORKDIR_\d+_PATH$/.test(name));
-  return { ...paths, ...firstSet([onServer({ env }), onHost(env)], isOnHost ? paths : RUN_PATHS) };
+  const given = readPath(PATHS.socketPath, { env }) ?? socketOnHost(env);
+  return { ...paths, socketPath: given ?? (isOnHost ? paths.socketPath : RUN_SOCKET) };
 }
 
 function readStateDir({ stateDir }: Flags, sources: Sources): string {
@@ -68,31 +63,12 @@ export function defaultStateDir(env: Environment): string {
 
 const SOCKET_NAME = 'bridge.sock';
 
-/** The paths on which a server and its Bridge must agree. */
-type SharedPaths = typeof RUN_PATHS;
-
-function onHost(env: Environment): Partial<SharedPaths> {
+function socketOnHost(env: Environment): string | undefined {
   const socketDir = readPath(PATHS.hostSocketDir, { env });
-  return {
-    socketPath: socketDir && join(socketDir, SOCKET_NAME),
-    lockDir: readPath(PATHS.hostLockDir, { env }),
-  };
+  return socketDir && join(socketDir, SOCKET_NAME);
 }
-
-const onServer = (sources: Sources): Partial<SharedPaths> => ({
-  socketPath: readPath(PATHS.socketPath, sources),
-  lockDir: readPath(PATHS.lockDir, sources),
-});
 
 function readPath(row: Setting<string>, sources: Sources): string | undefined {
   const path = readSetting(row, sources);
   return path && resolvePath(path, sources.env);
 }
-
-const firstSet = (
-  [first, second]: [Partial<SharedPaths>, Partial<SharedPaths>],
-  last: SharedPaths,
-): SharedPaths => ({
-  socketPath: first.socketPath ?? second.socketPath ?? last.socketPath,
-  lockDir: first.lockDir ?? second.lockDir ?? last.lockDir,
-});

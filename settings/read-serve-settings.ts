@@ -58,7 +58,7 @@ export function readServeSettings(flags: Flags, own: Environment = process.env):
     limits: readSettings(FILE_LIMITS, { env }),
     toolGroups: resolveToolGroups(readSwitches(flags, { env }), workdirs),
     fileIngress: readFileIngress(env),
-    lockDir: hosted || remote ? paths.lockDir : undefined,
+    stateDir: paths.stateDir,
   };
   const timeoutMs = readSetting(REMOTE_BRIDGE.timeoutMs, { env });
   return {
@@ -69,7 +69,7 @@ export function readServeSettings(flags: Flags, own: Environment = process.env):
     stateDir: paths.stateDir,
     logLevel: readLogLevel(env),
     notices: hosted ? bridgeNotices({ env }) : unknownVariableNotices(env),
-    summary: startupFields(server, flags, env),
+    summary: { ...startupFields(server, flags, env), agent_bridge_enabled: hosted || remote },
   };
 }
 

@@ -3,10 +3,9 @@ import { basename, dirname, join, relative, resolve } from 'node:path';
 import { SettingsError } from './settings-error.js';
 import type { Slot } from './slots.js';
 
-/** ServerFS's own files, which hold keys, other workdirs' results and the locks. All absolute. */
+/** ServerFS's own files, which hold keys and other workdirs' results. All absolute. */
 export interface PrivatePaths {
   readonly stateDir: string;
-  readonly lockDir: string;
   readonly socketPath: string;
   /** The `--env-file` and the `--config`. */
   readonly settingsFiles: readonly string[];
@@ -14,18 +13,13 @@ export interface PrivatePaths {
 
 /** Those of `paths` that lie in the workdir, or will once they are made, relative to its root. */
 export function reservedPaths({ alias, root }: Slot, paths: PrivatePaths): string[] {
-  const { stateDir, lockDir, socketPath, settingsFiles } = paths;
-  for (const [folder, name, remedy] of [
-    [stateDir, 'state', '--state-dir'],
-    [lockDir, 'lock', 'SERVERFS_AGENT_LOCK_HOST_DIR or lock_dir'],
-  ] as const) {
-    if (isWithin(root, realLocation(folder))) {
-      throw new SettingsError(
-        `the workdir ${alias} lies in the ${name} folder ${folder}. Choose another with ${remedy}.`,
-      );
-    }
+  const { stateDir, socketPath, settingsFiles } = paths;
+  if (isWithin(root, realLocation(stateDir))) {
+    throw new SettingsError(
+      `the workdir ${alias} lies in the state folder ${stateDir}. Choose another with --state-dir.`,
+    );
   }
-  const inside = [stateDir, lockDir, dirname(socketPath), socketPath, ...settingsFiles]
+  const inside = [stateDir, dirname(socketPath), socketPath, ...settingsFiles]
     .map((path) => realLocation(path))
     .filter((path) => path !== root && isWithin(path, root));
   return [...new Set(inside)]

@@ -48,8 +48,8 @@ export interface ServerSettings {
   readonly toolGroups: ReadonlySet<ToolGroup>;
   /** Where the sidecar listens. Absent when file ingress is off. */
   readonly fileIngress: { readonly url: string; readonly timeoutMs: number } | undefined;
-  /** The folder of the writer leases. Absent when there is no Bridge to share workdirs with. */
-  readonly lockDir: string | undefined;
+  /** It may not exist yet. */
+  readonly stateDir: string;
 }
 
 export interface JevSettings {
@@ -60,7 +60,6 @@ export interface JevSettings {
 export interface BridgeSettings extends ValuesOf<typeof BRIDGE> {
   readonly stateDir: string;
   readonly socketPath: string;
-  readonly lockDir: string;
   readonly workdirs: readonly AgentWorkdir[];
   readonly limits: TaskLimits;
   readonly features: ReadonlySet<BridgeFeature>;

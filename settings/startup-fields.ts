@@ -22,7 +22,6 @@ export function startupFields(server: ServerSettings, flags: Flags, env: Environ
     global_allow_hidden: global.filters.allow_hidden,
     global_default_deny_enabled: global.filters.default_deny,
     global_extra_deny_rule_count: global.filters.extra_deny_globs.length,
-    agent_bridge_enabled: server.lockDir !== undefined,
     file_ingress_enabled: server.fileIngress !== undefined,
   };
 }

@@ -56,13 +56,6 @@ test('the front doors know the Bridge only as an interface', () => {
   expect(fromFrontDoors.filter(({ target }) => hidden.includes(target))).toEqual([]);
 });
 
-test('only leases/ knows how lock files and markers are stored', () => {
-  const users = crossings.filter(({ specifier }) =>
-    /\/leases\/(lock-file|marker|lease)\.js$/.test(specifier),
-  );
-  expect(users).toEqual([]);
-});
-
 test('the machines import nothing that could do I/O', () => {
   const allowed = ['machines', 'contract', 'xstate', 'xstate/graph'];
   const fromMachines = imports.filter(({ folder }) => folder === 'machines');

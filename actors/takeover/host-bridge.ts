@@ -7,7 +7,7 @@ import { vacateSocketPath } from '../../bridge/socket/socket-file.js';
 import { createStateCheck } from '../../bridge/state-check.js';
 import type { Bridge, RunningBridge } from '../../contract/bridge.js';
 import type { Log } from '../../contract/log.js';
-import { publishMarkers } from '../../leases/publish-markers.js';
+import { publishMarkers } from '../../leases/blocked.js';
 import { startsWork } from '../../machines/supervisor/routes.js';
 import { databasePath } from '../../persistence/open-database.js';
 import { loadRuntimes } from '../../runtimes/load-runtimes.js';

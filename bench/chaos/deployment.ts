@@ -32,7 +32,6 @@ export function createDeployment({ topology, transport, runtime }: Layout, place
   const connecting = {
     SERVERFS_AGENT_BRIDGE_ENABLED: 'true',
     SERVERFS_AGENT_BRIDGE_SOCKET: `${places.stateDir}/bridge.sock`,
-    SERVERFS_AGENT_LOCK_DIR: `${places.stateDir}/locks`,
     WORKDIR_01_ALIAS: 'app',
     WORKDIR_01_PATH: places.workdir,
     WORKDIR_01_READ_ONLY: 'false',

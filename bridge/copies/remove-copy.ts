@@ -1,7 +1,7 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { copyDir, removeCopyLock } from '../../leases/copy-workspace.js';
+import { copyDir } from '../../leases/copy-workspace.js';
 import type { CopyServices } from './services.js';
 
 /** The caller holds the copy's lease. If this is cut short, the copy tidier finishes it. */
@@ -21,6 +21,5 @@ export async function removeCopy(
     await execa('chmod', ['-R', 'u+rwX', folder], { reject: false });
     await remove();
   });
-  removeCopyLock(settings.stateDir, id);
   store.copies.update(id, { state: 'gone', sizeBytes: 0 });
 }

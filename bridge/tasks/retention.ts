@@ -25,7 +25,7 @@ export function purgeOldTasks({ settings, log, store, results, snapshots }: Stor
     const ended = store.tasks.endedBefore(timestamp(-settings.limits.retention_seconds * 1000));
     if (ended.length === 0) return [];
     // `serverfs recover` needs the task that blocks a workdir.
-    const blocking = markedTaskIds(settings.lockDir);
+    const blocking = markedTaskIds(settings.stateDir);
     const due = new Set(ended.map(({ task_id }) => task_id).filter((id) => !blocking.has(id)));
     const copies = ended
       .filter(({ task_id, copy_id }) => task_id === copy_id)

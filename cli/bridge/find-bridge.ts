@@ -14,7 +14,6 @@ const TIMEOUT_MS = 30_000;
 export interface BridgeLocation {
   readonly stateDir: string;
   readonly socketPath: string;
-  readonly lockDir: string;
   /** Taken from the Bridge that runs there or last did, else from `--config`. May be empty. */
   readonly workdirs: Owner['workdirs'];
 }
@@ -26,8 +25,8 @@ export function findBridge(flags: Flags): BridgeLocation {
   // The owner's record is used, unless the settings point at the socket of some other Bridge.
   const isElsewhere =
     owner?.socketPath !== configured.socketPath && existsSync(configured.socketPath);
-  const { socketPath, lockDir, workdirs } = owner && !isElsewhere ? owner : configured;
-  return { stateDir: configured.stateDir, socketPath, lockDir, workdirs };
+  const { socketPath, workdirs } = owner && !isElsewhere ? owner : configured;
+  return { stateDir: configured.stateDir, socketPath, workdirs };
 }
 
 /** A client for the person at the server, who is told how to start a Bridge if there is none. */

@@ -4,7 +4,7 @@ import type { ServeSettings } from '../../settings/read-serve-settings.js';
 
 /** The Bridge that `serve` works with, if any. */
 export async function openBridge(
-  { hostedBridge, remoteBridge, server }: ServeSettings,
+  { hostedBridge, remoteBridge }: ServeSettings,
   log: Log,
 ): Promise<RunningBridge | undefined> {
   if (hostedBridge) {
@@ -12,6 +12,7 @@ export async function openBridge(
     return shareBridge(hostedBridge, log);
   }
   if (!remoteBridge) return undefined;
-  const { connectRemoteBridge } = await import('./remote-bridge.js');
-  return connectRemoteBridge(remoteBridge, server.workdirs);
+  const { connectBridge } = await import('../../bridge/socket/client.js');
+  // That Bridge runs apart from this server, which never stops it.
+  return { ...connectBridge(remoteBridge), stop: async () => {} };
 }

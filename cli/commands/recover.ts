@@ -3,8 +3,9 @@ import { withBridgeOptions } from '../options.js';
 import type { RecoverFlags } from '../recover.js';
 
 const HELP = `
-A workdir stays blocked only if an agent's guard was killed, so that nothing can prove that the
-agent has stopped. This shows what is known, and asks before it frees the workdir.
+A workdir stays blocked only if the guard of a program outside the sandbox was killed, so that
+nothing proves that the program has stopped. This shows what is known, and asks before it frees
+the workdir.
 
 Examples:
   serverfs recover app

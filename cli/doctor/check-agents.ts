@@ -22,17 +22,16 @@ export async function checkAgents(
   agents: Agents,
   workdirs: readonly AgentWorkdir[],
 ): Promise<Finding[]> {
-  const { lockDir } = agents.kind === 'remote' ? agents : agents.settings;
+  const { stateDir } = agents.kind === 'remote' ? agents : agents.settings;
   const socketPath = socketOf(agents);
-  const locks = (isRequired: boolean): Finding[] =>
-    workdirs
-      .filter(({ readOnly }) => !readOnly)
-      .map((each) => checkLock(lockDir, each, isRequired));
+  const locks = workdirs
+    .filter(({ readOnly }) => !readOnly)
+    .map((each) => checkLock(stateDir, each));
   try {
     const bridge = connectBridge({ socketPath, timeoutMs: TIMEOUT_MS });
     const { runtimes } = await bridge.call('runtime.list', {});
-    const running = await checkRunning(bridge, agents, workdirs, socketPath);
-    return [running, ...locks(true), ...checkRuntimes(runtimes, workdirs)];
+    const running = checkRunning(agents, socketPath);
+    return [running, ...locks, ...checkRuntimes(runtimes, workdirs)];
   } catch (error) {
     const cause = wasNeverSent(error) ? systemCodeOf(error.cause) : undefined;
     if (!cause || cause === 'EACCES') {
@@ -55,8 +54,7 @@ export async function checkAgents(
     checkOwnFolder('state folder', settings.stateDir),
     checkDatabase(settings.stateDir),
     checkSocketPath(settings.socketPath),
-    checkOwnFolder('lock folder', settings.lockDir),
-    ...locks(false),
+    ...locks,
     ...checkRuntimes(await probeRuntimes(settings), workdirs),
   ];
 }

@@ -1,29 +1,25 @@
-import { inspectLock, type LockName } from '../../leases/blocked.js';
+import { inspectLease } from '../../leases/blocked.js';
+import type { Folder } from '../../settings/settings.js';
 import { type Finding, fail, ok } from './finding.js';
 
-const HEALTHY = {
-  'not created': 'made at the first start',
-  'not blocked': 'not blocked',
-  'held by a task': 'held by a running task',
-};
-
-/** Whether a writer could have the workdir. With no Bridge running, the lock may not exist yet. */
-export function checkLock(lockDir: string, workdir: LockName, isRequired: boolean): Finding {
-  const check = `lock ${workdir.alias}`;
-  const lock = inspectLock(lockDir, workdir, isRequired);
-  if (lock.state === 'unusable') {
+/** Whether a task could have the workdir's lease. */
+export function checkLock(stateDir: string, workdir: Folder): Finding {
+  const { alias, root } = workdir;
+  const check = `lock ${alias}`;
+  const state = inspectLease(stateDir, workdir);
+  if (state === 'not lockable') {
     return fail(
       check,
-      `${lock.path} cannot be used: ${lock.cause}.`,
-      'Give the server and the Bridge the same user and the same lock folder, on a local disk, and start the Bridge, which makes the file.',
+      `${root} cannot be locked, so no task can write there.`,
+      'Let this user list the folder, and keep it on a file system that has locks.',
     );
   }
-  if (lock.state === 'blocked') {
+  if (state === 'blocked') {
     return fail(
       check,
-      `${workdir.alias} is blocked: nothing proves that its last agent has stopped.`,
-      `Run \`serverfs recover ${workdir.alias}\`.`,
+      `${alias} is blocked: nothing proves that its last agent has stopped.`,
+      `Run \`serverfs recover ${alias}\`.`,
     );
   }
-  return ok(check, HEALTHY[lock.state]);
+  return ok(check, state === 'held' ? 'held by a running task' : 'not blocked');
 }

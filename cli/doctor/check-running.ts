@@ -4,24 +4,16 @@ import {
   readOwner,
   stricterWorkdirs,
 } from '../../bridge/ownership.js';
-import type { Bridge } from '../../contract/bridge.js';
 import { messageOf } from '../../contract/errors.js';
-import { assertSameLocks } from '../../leases/peers.js';
-import type { AgentWorkdir, BridgeSettings } from '../../settings/settings.js';
+import type { BridgeSettings } from '../../settings/settings.js';
 import { type Finding, failWith, ok, warn } from './finding.js';
 import type { Agents } from './read-setup.js';
 
 const RESTART = 'Restart it with these settings.';
 
 /** Whether the Bridge that answers at `socketPath` will do what these settings ask. */
-export async function checkRunning(
-  bridge: Bridge,
-  agents: Agents,
-  workdirs: readonly AgentWorkdir[],
-  socketPath: string,
-): Promise<Finding> {
+export function checkRunning(agents: Agents, socketPath: string): Finding {
   try {
-    if (agents.kind === 'remote') await assertSameLocks(bridge, workdirs);
     const lack = agents.kind === 'remote' ? undefined : compareWithOwner(agents.settings);
     return lack ? warn('bridge', lack, RESTART) : ok('bridge', `answers at ${socketPath}`);
   } catch (error) {

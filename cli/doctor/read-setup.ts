@@ -28,7 +28,6 @@ export type Agents =
 export interface RemoteAgents {
   readonly kind: 'remote';
   readonly socketPath: string;
-  readonly lockDir: string;
   /** The server's state folder. The Bridge may have another. */
   readonly stateDir: string;
   readonly offersUndo: boolean;
@@ -59,8 +58,8 @@ export function readSetup(flags: Flags): Setup {
   const setup = { workdirs: server.workdirs, notices, container };
   if (isForCompose) return { ...setup, agents: standalone };
   if (hostedBridge) return { ...setup, agents: { kind: 'hosted', settings: hostedBridge } };
-  if (!remoteBridge || !server.lockDir) return { ...setup, agents: undefined };
-  const paths = { socketPath: remoteBridge.socketPath, lockDir: server.lockDir, stateDir };
+  if (!remoteBridge) return { ...setup, agents: undefined };
+  const paths = { socketPath: remoteBridge.socketPath, stateDir };
   const offersUndo = server.toolGroups.has('taskHistory');
   return { ...setup, agents: { kind: 'remote', ...paths, offersUndo } };
 }

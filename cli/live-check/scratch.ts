@@ -29,7 +29,6 @@ export function scratchSettings(
     ...settings,
     stateDir: join(root, 'state'),
     socketPath: join(root, 'state/bridge.sock'),
-    lockDir: join(root, 'locks'),
     allowedPeerUid: undefined,
     allowedPeerGid: undefined,
     features: new Set(),

@@ -113,29 +113,9 @@ export const PATHS = {
     json: { key: 'socket_path', schema: jsonPath },
     text: "The Bridge's socket",
   },
-  lockDir: {
-    name: 'AGENT_LOCK_DIR',
-    schema: text,
-    json: { key: 'lock_dir', schema: jsonPath },
-    text: "The Bridge's lock folder",
-  },
   hostSocketDir: {
     name: 'AGENT_BRIDGE_HOST_SOCKET_DIR',
     schema: text,
     text: 'The folder on the host that holds `bridge.sock`, which Compose mounts',
-  },
-  hostLockDir: {
-    name: 'AGENT_LOCK_HOST_DIR',
-    schema: text,
-    text: 'The lock folder on the host, which Compose mounts',
-  },
-} satisfies SettingTable;
-
-/** Settings of the Python ServerFS, which an old file may still have. */
-export const RETIRED = {
-  fakeRuntime: {
-    schema: boolean,
-    json: { key: 'enable_fake_runtime', schema: jsonBoolean },
-    text: 'Accepted with a notice, and does nothing',
   },
 } satisfies SettingTable;

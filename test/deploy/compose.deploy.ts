@@ -11,8 +11,7 @@ import {
 } from './support/compose.js';
 
 const SLOTS = Array.from({ length: 16 }, (_, index) => `${index + 1}`.padStart(2, '0'));
-const AGENT_FOLDERS =
-  'SERVERFS_AGENT_BRIDGE_HOST_SOCKET_DIR=/host/socket\nSERVERFS_AGENT_LOCK_HOST_DIR=/host/locks\n';
+const AGENT_FOLDERS = 'SERVERFS_AGENT_BRIDGE_HOST_SOCKET_DIR=/host/socket\n';
 
 const asDotEnv = (variables: object) =>
   Object.entries(variables)
@@ -118,18 +117,16 @@ describe('compose.agent.yml', () => {
     expect(agentNames(await renderCompose(TUNNEL + AGENT_FOLDERS + policy, WITH_AGENTS))).toEqual([
       'SERVERFS_AGENT_BRIDGE_ENABLED',
       'SERVERFS_AGENT_BRIDGE_SOCKET',
-      'SERVERFS_AGENT_LOCK_DIR',
       'SERVERFS_AGENT_MODE',
       'WORKDIR_16_AGENT_RUNTIMES',
     ]);
   });
 
-  test('it adds the socket and the locks to the sixteen mounts, read-only', async () => {
+  test('it adds the socket to the sixteen mounts, read-only', async () => {
     const { server } = await renderCompose(TUNNEL + AGENT_FOLDERS, WITH_AGENTS);
     const mount = { type: 'bind', read_only: true, bind: { create_host_path: false } };
     expect(server.volumes.slice(16)).toEqual([
       { ...mount, source: '/host/socket', target: '/run/serverfs-agent-bridge' },
-      { ...mount, source: '/host/locks', target: '/run/serverfs-agent-locks' },
     ]);
   });
 

@@ -39,7 +39,7 @@ test('.env.example, once uncommented, suits the server and the Bridge without Do
 
   expect(server.workdirs).toMatchObject([{ alias: 'projects', binaryTransfer: true }]);
   expect(bridge.workdirs).toMatchObject([{ alias: 'projects', agentRuntimes: ['codex'] }]);
-  expect([remoteBridge?.socketPath, server.lockDir]).toEqual([bridge.socketPath, bridge.lockDir]);
+  expect(remoteBridge?.socketPath).toBe(bridge.socketPath);
 });
 
 // An npm that does not know `allowScripts` runs the script if the lock file says that there is one.

@@ -120,8 +120,7 @@ test('with the profile and the overlay, the server reaches the sidecar and a Bri
       SERVERFS_BINARY_TRANSFER_ENABLED=true
       SERVERFS_FILE_INGRESS_ENABLED=true
       SERVERFS_FILE_INGRESS_ALLOW_OPENAI_BLOB_HOSTS=true
-      SERVERFS_AGENT_BRIDGE_HOST_SOCKET_DIR=${host}/socket
-      SERVERFS_AGENT_LOCK_HOST_DIR=${host}/locks`,
+      SERVERFS_AGENT_BRIDGE_HOST_SOCKET_DIR=${host}/socket`,
     [...WITH_AGENTS, ...WITH_INGRESS],
   );
   await startInstalledBridge(join(project.folder, '.env'));

@@ -22,7 +22,6 @@ test('with server, Bridge and sidecar on one .env, an attachment lands in a work
       SERVERFS_FILE_INGRESS_ALLOWED_HOSTS=files.test
       SERVERFS_AGENT_BRIDGE_ENABLED=true
       SERVERFS_AGENT_BRIDGE_HOST_SOCKET_DIR=./socket
-      SERVERFS_AGENT_LOCK_HOST_DIR=./locks
       SERVERFS_LOG_LEVEL=DEBUG`,
   });
   const envFile = join(root, '.env');

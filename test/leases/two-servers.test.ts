@@ -1,44 +1,44 @@
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { publishMarkers } from '../../leases/blocked.js';
 import { lockFolder } from '../../leases/folder-lock.js';
-import { acquireLease } from '../../leases/lease.js';
-import { markerPath } from '../../leases/marker.js';
-import { prepareLocks } from '../../leases/prepare-locks.js';
-import { publishMarkers } from '../../leases/publish-markers.js';
-import { withSharedLease } from '../../leases/shared-lease.js';
+import { acquireLease, withSharedLease } from '../../leases/lease.js';
+import { prepareMarkers } from '../../leases/marker.js';
 import { workspaceOf } from '../../leases/workspace.js';
 import { createProcessScope } from '../../linux/guard/process-scope.js';
 import type { AgentWorkdir } from '../../settings/settings.js';
+import { bridgeSite } from '../support/bridge-site.js';
 import { memoryLog } from '../support/memory-log.js';
 import { scratch } from '../support/scratch.js';
+import { startServer } from '../support/start-server.js';
 
-const TASK = { task_id: 'agt_00f1e2d3c4b5ffffffffffff', runtime: 'codex', correlation_id: null };
+const TASK = { task_id: 'agt_00f1e2d3c4b5ffffffffffff', runtime: 'codex' };
 const FOLDERS = ['src', 'src/a', 'src/a/deep', 'src/ab'];
 
 const createTree = () => scratch(Object.fromEntries(FOLDERS.map((path) => [`${path}/file`, ''])));
 
-/** The leases of a server with a lock folder of its own. */
+/** The leases of a server with a state folder of its own. */
 function createServer(...roots: string[]) {
-  const lockDir = scratch();
-  prepareLocks(lockDir, undefined);
+  const stateDir = scratch();
+  prepareMarkers(stateDir);
   const workdirs = roots.map(
     (root, index) => ({ slot: index + 1, alias: `w${index + 1}`, root }) as AgentWorkdir,
   );
-  const settings = { lockDir, workdirs, allowedPeerGid: undefined };
+  const settings = { stateDir, workdirs };
   function lease() {
     const taken = workspaceOf(settings, workdirs[0]!).acquireLease(TASK.task_id);
     onTestFinished(() => taken.release());
     return taken;
   }
-  return { settings, lockDir, workdirs, lease };
+  return { settings, stateDir, workdirs, lease };
 }
 
 /** A file tool's write on a server that has no Bridge. */
 const write = (root: string, work = async () => {}) =>
-  withSharedLease(undefined, { slot: 1, alias: 'files', root }, work).then(
+  withSharedLease('/nonexistent', { alias: 'files', root }, work).then(
     () => 'written',
     (error) => `${error.code}: ${error.message}`,
   );
@@ -53,7 +53,7 @@ test.for([
   for (const folder of FOLDERS) {
     const submit = () => createServer(join(tree, folder)).lease().release();
     const isBusy = (busy as readonly string[]).includes(folder);
-    if (isBusy) expect(submit).toThrow(`task ${TASK.task_id} of another ServerFS server`);
+    if (isBusy) expect(submit).toThrow(`task ${TASK.task_id} is changing`);
     else submit();
     expect(await write(join(tree, folder))).toMatch(
       isBusy ? /^WORKDIR_BUSY: task agt_/ : 'written',
@@ -72,14 +72,23 @@ test("file tools of two servers write side by side, and keep a third's task out"
   expect(outcome).toBe('written');
 });
 
-test('a refusal names a task of the same Bridge as one that the chat can wait for', () => {
-  const tree = createTree();
-  const { lockDir, workdirs, lease } = createServer(join(tree, 'src/a'), join(tree, 'src'));
-  lease();
-  for (const workdir of workdirs) {
-    expect(() => acquireLease(lockDir, workdir, { kind: 'files' })).toThrow(
-      `task ${TASK.task_id} is changing ${workdir.alias}. Wait for it with get_agent_task`,
-    );
+test('two servers that share a Bridge both write, and neither does while it runs a task', async () => {
+  const { workdir, args, env, endpoint, submit } = await bridgeSite();
+  const servers = [await startServer(args, { env }), await startServer(args, { env })];
+  const file = (path: string) => ({ workdir: 'app', path, content: '' });
+  await Promise.all(
+    servers.flatMap((server, at) =>
+      Array.from({ length: 50 }, (_, n) => server.call('create_text_file', file(`new-${at}-${n}`))),
+    ),
+  );
+  expect(readdirSync(workdir).filter((name) => name.startsWith('new-'))).toHaveLength(100);
+
+  const gate = endpoint.gate();
+  await submit(gate.step);
+  await gate.reached;
+  for (const server of servers) {
+    const { text } = await server.fail('create_text_file', file('late'));
+    expect(text).toMatch(/WORKDIR_BUSY: task agt_\w+ is changing app/);
   }
 });
 
@@ -112,10 +121,10 @@ test("another program's flock on the folder neither waits for a task nor stops o
 });
 
 test('any task id survives the trip through a lock', () => {
-  const root = scratch();
+  const folder = { alias: 'app', root: scratch() };
   for (const digits of ['0'.repeat(23) + '1', 'f'.repeat(24), '1' + '0'.repeat(23)]) {
-    const held = lockFolder(root, { kind: 'sole', taskId: `agt_${digits}` });
-    const next = lockFolder(root, { kind: 'files' });
+    const held = lockFolder(folder, { kind: 'sole', taskId: `agt_${digits}` });
+    const next = lockFolder(folder, { kind: 'files' });
     expect(next.rival).toEqual({ kind: 'sole', taskId: `agt_${digits}` });
     for (const lock of [held, next]) lock.release();
   }
@@ -123,7 +132,7 @@ test('any task id survives the trip through a lock', () => {
 
 test('the guard keeps every lock of the lease once the Bridge has none', async () => {
   const tree = createTree();
-  const { lockDir, workdirs, lease } = createServer(join(tree, 'src/a'), join(tree, 'src'));
+  const { stateDir, workdirs, lease } = createServer(join(tree, 'src/a'), join(tree, 'src'));
   const held = lease();
   const scope = createProcessScope(held.forGuard(TASK, ''));
   onTestFinished(async () => {
@@ -134,23 +143,8 @@ test('the guard keeps every lock of the lease once the Bridge has none', async (
   held.release();
 
   expect(await write(join(tree, 'src'))).toMatch(`WORKDIR_BUSY: task ${TASK.task_id}`);
-  // An older release knows only the lock file.
-  const outerLock = ['--nonblock', join(lockDir, '02.lock'), 'true'];
-  expect(spawnSync('flock', outerLock).status).toBe(1);
   await scope.end();
-  acquireLease(lockDir, workdirs[1]!).release();
-});
-
-test("an older release's lock file and marker stop a writer, and name the task", async () => {
-  const { lockDir, workdirs, lease } = createServer(scratch());
-  const held = lease();
-  const { marker } = held.forGuard(TASK, '');
-  held.release();
-  const older = spawn('flock', [join(lockDir, '01.lock'), 'sh', '-c', 'echo; cat']);
-  onTestFinished(() => void older.stdin.end());
-  await once(older.stdout, 'data');
-  writeFileSync(marker.path, marker.content);
-  expect(() => acquireLease(lockDir, workdirs[0]!)).toThrow(`task ${TASK.task_id} is changing`);
+  acquireLease(stateDir, workdirs[1]!).release();
 });
 
 describe("a killed guard's marker", () => {
@@ -161,7 +155,7 @@ describe("a killed guard's marker", () => {
     const { marker } = held.forGuard(TASK, '');
     writeFileSync(marker.path, marker.content);
     held.release();
-    return { tree, ...server };
+    return { tree, marker, ...server };
   }
 
   test('stops a task in an overlapping workdir', () => {
@@ -170,13 +164,15 @@ describe("a killed guard's marker", () => {
   });
 
   test('stops file tools, here and on other servers, until it is cleared', async () => {
-    const { tree, settings, lockDir, workdirs } = block();
+    const { tree, marker, settings, stateDir, workdirs } = block();
     onTestFinished(publishMarkers(settings, memoryLog()));
-    expect(() => acquireLease(lockDir, workdirs[1]!, { kind: 'files' })).toThrow('recover w1');
-    expect(await write(join(tree, 'src/a/deep'))).toMatch(/^WORKDIR_RECOVERY_REQUIRED.*another/);
+    expect(() => acquireLease(stateDir, workdirs[1]!, { kind: 'files' })).toThrow('recover w1');
+    expect(await write(join(tree, 'src/a/deep'))).toMatch(
+      /^WORKDIR_RECOVERY_REQUIRED.*agent's Bridge/,
+    );
     expect(await write(join(tree, 'src/ab'))).toBe('written');
 
-    rmSync(markerPath(lockDir, 1));
+    rmSync(marker.path);
     await vi.waitFor(async () => expect(await write(join(tree, 'src/a'))).toBe('written'));
   });
 });

@@ -1,9 +1,9 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { markerPath } from '../../leases/marker.js';
 import { workspaceOf } from '../../leases/workspace.js';
 import { failure, startBridgeFor } from '../actors/bridge-fixture.js';
+import { leaveMarker } from '../support/leave-marker.js';
 
 test('undo needs the lease, and gives it back', async () => {
   const { bridge, settings, run, get, isFree } = await startBridgeFor('in process', {
@@ -28,6 +28,6 @@ test('undo needs the lease, and gives it back', async () => {
   ]);
   expect([existsSync(created), isFree('app')]).toEqual([false, true]);
 
-  writeFileSync(markerPath(settings.lockDir, 1), '');
+  leaveMarker(settings.stateDir, workspace);
   await expect(undo()).rejects.toMatchObject(failure('WORKDIR_RECOVERY_REQUIRED'));
 });

@@ -1,24 +1,23 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { inspectLock, markedTaskIds, markedWorkdirs, unblock } from '../../leases/blocked.js';
-import { tryLockFile } from '../../leases/lock-file.js';
-import { markerPath } from '../../leases/marker.js';
-import { prepareLocks } from '../../leases/prepare-locks.js';
-import { recoverLease } from '../../leases/recovered-lease.js';
+import { inspectLease, markedTaskIds, markedWorkdirs, unblock } from '../../leases/blocked.js';
+import { copyDir, copyWorkspace, leaseCopy } from '../../leases/copy-workspace.js';
+import { recoverLease } from '../../leases/lease.js';
+import { prepareMarkers } from '../../leases/marker.js';
 import { findWorkspace, workspaceOf } from '../../leases/workspace.js';
-import { readBootId } from '../../linux/processes.js';
 import type { AgentWorkdir } from '../../settings/settings.js';
 import { scratch } from '../support/scratch.js';
 
-const TASK = { task_id: 'agt_1', runtime: 'codex', correlation_id: null };
+const TASK = { task_id: `agt_${'1'.repeat(24)}`, runtime: 'codex' };
 const NOW = '2026-01-02T03:04:05.000000Z';
 const ROOTS = { src: 'src', a: 'src/a', b: 'src/b', ab: 'src/ab', same: 'src/a' };
 
 function setUp() {
-  const lockDir = scratch();
   const tree = scratch({ 'src/a/file': '', 'src/b/file': '', 'src/ab/file': '' });
-  prepareLocks(lockDir, undefined);
+  const stateDir = join(tree, 'src/state');
+  prepareMarkers(stateDir);
   const workdirs = Object.entries(ROOTS).map(
     ([alias, root], index): AgentWorkdir => ({
       slot: index + 1,
@@ -31,12 +30,12 @@ function setUp() {
       reservedPaths: [],
     }),
   );
-  const settings = { lockDir, workdirs, allowedPeerGid: undefined };
+  const settings = { stateDir, workdirs };
   const workspace = (alias: string) =>
     workspaceOf(settings, workdirs.find((workdir) => workdir.alias === alias)!);
 
   function lease(alias: string) {
-    const taken = workspace(alias).acquireLease();
+    const taken = workspace(alias).acquireLease(TASK.task_id);
     onTestFinished(() => taken.release());
     return taken;
   }
@@ -47,6 +46,7 @@ function setUp() {
     const { marker } = taken.forGuard(TASK, NOW);
     writeFileSync(marker.path, marker.content);
     taken.release();
+    return marker.path;
   }
 
   const refused = () =>
@@ -59,7 +59,7 @@ function setUp() {
       }
     });
 
-  return { lockDir, settings, workspace, lease, block, refused };
+  return { stateDir, settings, workspace, lease, block, refused };
 }
 
 test.for([
@@ -88,90 +88,89 @@ test('a stored task finds its workspace only while the alias names the same fold
   expect(rootOf({ workdir_root: null, workdir_slot: 9 })).toBeUndefined();
 });
 
-test('a marker has the name and the content that older releases read', () => {
-  const { lockDir, lease } = setUp();
-  expect(lease('a').forGuard(TASK, NOW).marker).toEqual({
-    path: `${lockDir}/active/02`,
-    content: `{"boot_id":"${readBootId()}","correlation_id":null,"created_at":"${NOW}","native_session_id":null,"native_turn_id":null,"runtime":"codex","schema_version":1,"slot":2,"task_id":"agt_1","updated_at":"${NOW}","workdir_alias":"a"}\n`,
-  });
+test('a private copy has a lease of its own, even if the state folder lies in a workdir', () => {
+  const { stateDir, workspace, lease, refused } = setUp();
+  const copy = copyWorkspace(workspace('src'), stateDir, { copy_id: 'agt_2', root_path: '' });
+  const held = copy.acquireLease(TASK.task_id);
+  expect(refused()).toEqual([]);
+  expect(() => leaseCopy(stateDir, 'agt_2')).toThrow(`task ${TASK.task_id} is changing`);
+
+  const { marker } = held.forGuard(TASK, NOW);
+  writeFileSync(marker.path, marker.content);
+  writeFileSync(join(copy.root, 'work'), '');
+  held.release();
+  expect(refused()).toEqual([]);
+  expect(() => copy.acquireLease()).toThrow('may still be running in the private copy');
+
+  lease('src');
+  const discard = leaseCopy(stateDir, 'agt_2');
+  rmSync(copy.root, { recursive: true });
+  discard.release();
+  expect([copyDir(stateDir, 'agt_2'), marker.path].filter(existsSync)).toEqual([]);
 });
 
 describe('a blocked workdir', () => {
   test('is freed only when the person agrees, and no task starts while they decide', async () => {
-    const { lockDir, workspace, lease, block } = setUp();
+    const { stateDir, workspace, lease, block, refused } = setUp();
     const { workdir } = workspace('a');
     block('a');
-    expect([...markedTaskIds(lockDir)]).toEqual(['agt_1']);
-    expect(markedWorkdirs(lockDir)).toEqual([{ slot: 2, alias: 'a' }]);
+    expect(refused()).toEqual(['src', 'a', 'same']);
+    expect([...markedTaskIds(stateDir)]).toEqual([TASK.task_id]);
+    expect(markedWorkdirs(stateDir)).toEqual([{ alias: 'a', root: workdir.root }]);
 
-    expect(await unblock(lockDir, workdir, async () => false)).toBe('declined');
-    expect(inspectLock(lockDir, workdir, true)).toEqual({ state: 'blocked' });
+    expect(await unblock(stateDir, workdir, async () => false)).toBe('declined');
+    expect(inspectLease(stateDir, workdir)).toBe('blocked');
 
-    const result = await unblock(lockDir, workdir, async (marker) => {
-      expect(() => lease('a')).toThrow(/agt_1 is changing/);
-      return marker?.task_id === 'agt_1';
+    const result = await unblock(stateDir, workdir, async (marker) => {
+      expect(() => lease('a')).toThrow('serverfs recover a');
+      return marker.task_id === TASK.task_id;
     });
-    expect(result).toBe('freed');
-    expect(await unblock(lockDir, workdir, async () => true)).toBe('not blocked');
+    expect([result, inspectLease(stateDir, workdir)]).toEqual(['freed', 'free']);
+    expect(await unblock(stateDir, workdir, async () => true)).toBe('not blocked');
   });
 
-  test('is freed although a refused writer has the lock at that moment', async () => {
-    const { lockDir, workspace, block } = setUp();
-    const { workdir } = workspace('a');
-    block('a');
-    const writers = tryLockFile(lockDir, workdir)!;
-    const result = unblock(lockDir, workdir, async () => true);
-    writers.release();
-    expect(await result).toBe('freed');
+  test('is not one whose guard lives', async () => {
+    const { stateDir, workspace, lease } = setUp();
+    const { marker } = lease('a').forGuard(TASK, NOW);
+    writeFileSync(marker.path, marker.content);
+    expect(inspectLease(stateDir, workspace('a'))).toBe('held');
+    await expect(unblock(stateDir, workspace('a'), async () => true)).rejects.toThrow('changing');
   });
 
-  test('is blocked by a marker that cannot be read, too', () => {
-    const { lockDir, lease } = setUp();
-    mkdirSync(markerPath(lockDir, 2));
-    expect(() => lease('a')).toThrow(/serverfs recover a/);
+  test.for([
+    ['a reboot', (text: string) => JSON.stringify({ ...JSON.parse(text), boot_id: 'earlier' })],
+    ['a power cut that empties the marker', () => ''],
+  ] as const)('is freed by %s', ([, change]) => {
+    const { stateDir, block, refused } = setUp();
+    const marker = block('a');
+    writeFileSync(marker, change(readFileSync(marker, 'utf8')));
+    expect(refused()).toEqual([]);
+    prepareMarkers(stateDir);
+    expect(existsSync(marker)).toBe(false);
   });
 });
 
 describe('recovering the lease of an earlier task', () => {
   const NEVER = new AbortController().signal;
-  /** Later than the lock files, however coarse the file system's clock is. */
-  const created_at = new Date(Date.now() + 3_600_000).toISOString();
 
-  test('waits for the guard, and then keeps writers out', async () => {
-    const { lockDir, workspace, lease } = setUp();
+  test('waits for a guard that wrote no marker, and then keeps writers out', async () => {
+    const { workspace, lease } = setUp();
     const guard = lease('a');
-    const recovering = recoverLease(
-      lockDir,
-      { ...workspace('a').identity, ...TASK, created_at },
-      NEVER,
-    );
+    const recovering = recoverLease(workspace('a'), TASK.task_id, NEVER);
+    expect(await Promise.race([recovering, setImmediate('waiting')])).toBe('waiting');
     guard.release();
     const recovered = await recovering;
-    expect([recovered.isMarked(), await recovered.agentGoneMsAgo()]).toEqual([
-      false,
-      expect.any(Number),
-    ]);
-    expect(() => lease('a')).toThrow(/another writer/);
+    expect(() => lease('a')).toThrow('is changing');
     recovered.release();
     expect(() => lease('a')).not.toThrow();
   });
 
   test('stops waiting when it is aborted', async () => {
-    const { lockDir, workspace, lease } = setUp();
+    const { workspace, lease } = setUp();
     lease('a');
     const stop = new AbortController();
-    const task = { ...workspace('a').identity, ...TASK, created_at };
-    const recovering = recoverLease(lockDir, task, stop.signal);
+    const recovering = recoverLease(workspace('a'), TASK.task_id, stop.signal);
     stop.abort();
     await expect(recovering).rejects.toMatchObject({ name: 'AbortError' });
-  });
-
-  test('does not say when the agent stopped if its guard was killed', async () => {
-    const { lockDir, workspace, block } = setUp();
-    block('a');
-    const task = { ...workspace('a').identity, ...TASK, created_at };
-    const recovered = await recoverLease(lockDir, task, NEVER);
-    onTestFinished(() => recovered.release());
-    expect([recovered.isMarked(), await recovered.agentGoneMsAgo()]).toEqual([true, undefined]);
   });
 });

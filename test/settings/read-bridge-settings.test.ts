@@ -17,7 +17,6 @@ WORKDIR_03_AGENT_MODE=workspace-write
 WORKDIR_03_AGENT_RUNTIMES=codex,claude
 SERVERFS_AGENT_BRIDGE_SOCKET=/run/serverfs-agent-bridge/bridge.sock
 SERVERFS_AGENT_BRIDGE_HOST_SOCKET_DIR=~/socket
-SERVERFS_AGENT_LOCK_HOST_DIR=~/locks
 SERVERFS_AGENT_BRIDGE_STATE_DIR=~/state
 SERVERFS_AGENT_PEER_UID=1000
 SERVERFS_AGENT_PEER_GID=0
@@ -44,7 +43,6 @@ HTTPS_PROXY=http://proxy
       ...readSettings(BRIDGE, { env: {} }),
       stateDir: `${HOME}/state`,
       socketPath: `${HOME}/socket/bridge.sock`,
-      lockDir: `${HOME}/locks`,
       approvals: 'chat',
       maxCopiesBytes: 10 * 2 ** 30,
       allowedPeerUid: 1000,
@@ -128,7 +126,6 @@ describe('from a JSON config', () => {
     const { bridge, HOME } = read({ workdirs: [app] });
     expect(bridge).toMatchObject({
       socketPath: '/run/serverfs-agent-bridge/bridge.sock',
-      lockDir: '/run/serverfs-agent-locks',
       stateDir: `${HOME}/.local/state/serverfs-agent-bridge`,
       limits: DEFAULT_TASK_LIMITS,
       features: new Set(),
@@ -174,7 +171,6 @@ describe('from a JSON config', () => {
     });
     expect(bridge).toMatchObject({
       socketPath: '/nonexistent/s/b.sock',
-      lockDir: '/nonexistent/l',
       stateDir: `${HOME}/state`,
       allowedPeerUid: 7,
       allowedPeerGid: undefined,
@@ -199,10 +195,7 @@ describe('from a JSON config', () => {
       },
       qoder: { bin: 'qodercli', probeTimeoutMs: 2000, definition: definitionOf('qoder') },
     });
-    expect(notices.map((notice) => notice.split(' ')[0])).toEqual([
-      'codex.autostart',
-      'enable_fake_runtime',
-    ]);
+    expect(notices.map((notice) => notice.split(' ')[0])).toEqual(['codex.autostart']);
   });
 
   test('flags and variables win over the file', () => {

@@ -17,6 +17,7 @@ test('by default a folder is read-only, filtered and served on stdio without age
   const root = scratch();
   expect(serveSettings({ dirs: [`docs=${root}`] })).toEqual({
     server: {
+      stateDir: `${HOME}/.local/state/serverfs`,
       workdirs: [
         {
           slot: 1,
@@ -136,6 +137,7 @@ test('each limit and switch has its variable', () => {
   );
   expect(settings).toMatchObject({ logLevel: 'WARNING', stateDir: '/nonexistent/xdg/serverfs' });
   expect(settings.server).toEqual({
+    stateDir: '/nonexistent/xdg/serverfs',
     workdirs: [],
     limits: {
       defaultListLimit: 1,
@@ -189,10 +191,8 @@ describe('agents', () => {
         remote,
       );
       expect(settings.remoteBridge).toBeUndefined();
-      expect(settings.server.lockDir).toBe('/nonexistent/s/locks');
       expect(settings.hostedBridge).toMatchObject({
         socketPath: '/nonexistent/s/bridge.sock',
-        lockDir: '/nonexistent/s/locks',
         workdirs: [{ agentMode, agentRuntimes: ['codex', 'qoder'] }],
       });
       expect(Object.keys(settings.hostedBridge!.runtimes)).toEqual(['codex', 'qoder']);
@@ -212,23 +212,13 @@ describe('agents', () => {
   });
 
   test('a Bridge apart is looked for where it is mounted, where it is told, or in the state folder', () => {
-    const placeOf = (env) => {
-      const { remoteBridge, server } = serveSettings({}, { ...remote, ...env });
-      return [remoteBridge?.socketPath, server.lockDir];
-    };
-    const onHost = {
-      SERVERFS_AGENT_BRIDGE_HOST_SOCKET_DIR: '~/s',
-      SERVERFS_AGENT_LOCK_HOST_DIR: '~/l',
-    };
-    const own = { SERVERFS_AGENT_BRIDGE_SOCKET: '~/own.sock', SERVERFS_AGENT_LOCK_DIR: '~/own' };
-    const state = `${HOME}/.local/state/serverfs`;
-    expect(placeOf({})).toEqual([
-      '/run/serverfs-agent-bridge/bridge.sock',
-      '/run/serverfs-agent-locks',
-    ]);
-    expect(placeOf(twoSlots())).toEqual([`${state}/bridge.sock`, `${state}/locks`]);
-    expect(placeOf(onHost)).toEqual([`${HOME}/s/bridge.sock`, `${HOME}/l`]);
-    expect(placeOf({ ...onHost, ...own })).toEqual([`${HOME}/own.sock`, `${HOME}/own`]);
+    const placeOf = (env) => serveSettings({}, { ...remote, ...env }).remoteBridge?.socketPath;
+    const onHost = { SERVERFS_AGENT_BRIDGE_HOST_SOCKET_DIR: '~/s' };
+    const own = { SERVERFS_AGENT_BRIDGE_SOCKET: '~/own.sock' };
+    expect(placeOf({})).toBe('/run/serverfs-agent-bridge/bridge.sock');
+    expect(placeOf(twoSlots())).toBe(`${HOME}/.local/state/serverfs/bridge.sock`);
+    expect(placeOf(onHost)).toBe(`${HOME}/s/bridge.sock`);
+    expect(placeOf({ ...onHost, ...own })).toBe(`${HOME}/own.sock`);
   });
 
   test.each([

@@ -29,19 +29,17 @@ test.each([
   expect(reservedIn(root, { stateDir })).toEqual([reserved]);
 });
 
-test("a Bridge's socket and locks are reserved, and so is the file of settings", () => {
+test("a Bridge's socket is reserved, and so is the file of settings", () => {
   const env = {
     SERVERFS_AGENT_BRIDGE_ENABLED: 'true',
     SERVERFS_AGENT_BRIDGE_SOCKET: '~/work/run/bridge.sock',
-    SERVERFS_AGENT_LOCK_DIR: '~/work/locks',
   };
   expect(reservedIn(home(), { envFile: '~/work/settings.txt' }, env)).toEqual([
-    'locks',
     'run',
     'settings.txt',
   ]);
   expect(reservedIn(home(), {}, { ...env, SERVERFS_AGENT_BRIDGE_SOCKET: '~/work/b.sock' })).toEqual(
-    ['locks', 'b.sock'],
+    ['b.sock'],
   );
 });
 

@@ -41,7 +41,6 @@ export function openPuppetBridge(root: string, options: PuppetOptions = {}) {
   const settings: BridgeSettings = {
     stateDir: join(root, 'state'),
     socketPath: join(root, 'state/bridge.sock'),
-    lockDir: join(root, 'state/locks'),
     ...readSettings(BRIDGE, { env: {} }),
     workdirs,
     limits: { ...DEFAULT_TASK_LIMITS, ...options.limits },
@@ -60,7 +59,7 @@ export function openPuppetBridge(root: string, options: PuppetOptions = {}) {
   function isFree(alias: string) {
     try {
       acquireLease(
-        settings.lockDir,
+        settings.stateDir,
         workdirs.find((workdir) => workdir.alias === alias)!,
       ).release();
       return true;

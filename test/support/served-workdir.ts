@@ -42,7 +42,7 @@ export async function serveWorkdir(
     limits: { ...LIMITS, ...limits },
     toolGroups: resolveToolGroups({ extras: true, git: false }, overrides?.workdirs ?? [workdir]),
     fileIngress: undefined,
-    lockDir: undefined,
+    stateDir: scratch(),
     ...overrides,
   };
   const log = memoryLog();

@@ -56,16 +56,6 @@ test('one call runs the tests and shows the failure, with no agent', async () =>
   expect((await run('env')).output).not.toContain('secret');
 });
 
-test('a command that a full disk keeps from starting does not blame its program', async () => {
-  const { run, stateDir } = await start();
-  symlinkSync('/dev/full', join(stateDir, 'locks/active/01.tmp'));
-  expect(await run('env')).toMatchObject({
-    error_code: 'COMMAND_FAILED',
-    error_message:
-      'env could not be started (ENOSPC). A disk on the server is full. Ask the owner to free some space, then try again.',
-  });
-});
-
 test('arguments are words, and only a line that ends in dots takes any', async () => {
   const { run, fail, workdir } = await start();
   const args = ['a b', '$(touch x)', '; touch x', '*', '', '"'];

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { step } from '../support/model-endpoint.js';
@@ -19,7 +19,7 @@ test.each(['claude', 'qoder'] as const)(
   },
 );
 
-test.each(['recover', 'an emptied lock folder'])(
+test.each(['recover', 'a deleted marker'])(
   'if the Bridge died with it, then after %s the diff warns that later edits count',
   async (how) => {
     const env = { SERVERFS_EXTRA_TOOLS: 'true' };
@@ -30,7 +30,7 @@ test.each(['recover', 'an emptied lock folder'])(
     writeFiles(server.workdir, { 'mine.txt': 'my own work' });
     if (how === 'recover')
       await runServerFs(['recover', 'app', '--yes', '--state-dir', server.stateDir]);
-    else rmSync(join(server.stateDir, 'locks'), { recursive: true });
+    else rmSync(join(server.stateDir, 'markers'), { recursive: true });
 
     const restarted = await server.start();
     const { files, not_covered } = await restarted.call('get_agent_task_diff', { task_id });
@@ -48,7 +48,8 @@ test('a restart keeps the workdir blocked, and a reboot frees it', async () => {
   });
   await restarted.close();
 
-  const marker = join(server.stateDir, 'locks/active/01');
+  const markers = join(server.stateDir, 'markers');
+  const marker = join(markers, readdirSync(markers)[0]!);
   writeFileSync(
     marker,
     JSON.stringify({ ...JSON.parse(readFileSync(marker, 'utf8')), boot_id: 'an earlier boot' }),

@@ -164,7 +164,7 @@ async function discardCopy(site: Site, task_id: string) {
 
 const rootOfCopy = ({ stateDir }: Site, taskId: string) => join(copyDir(stateDir, taskId), 'app');
 
-/** Nor a lock or a marker, such as those of a submission that was never stored. */
+/** Nor the empty folder of a submission that was never stored. */
 async function untilNoCopy({ stateDir }: Site) {
   const strays = () => readdirSync(copiesDir(stateDir));
   await until(() => strays().length === 0, REMOVAL_LIMIT_MS).catch(() =>

@@ -11,7 +11,7 @@ import type { Site } from '../site.js';
 /** If a killed guard has blocked the workdir, checks that this is said, and does as the owner would. */
 export async function recoverWorkdir(site: Site, view: Record<string, string>) {
   const { stateDir, workdir, deployment } = site;
-  if (!markedTaskIds(join(stateDir, 'locks')).has(view.task_id!)) return;
+  if (!markedTaskIds(stateDir).has(view.task_id!)) return;
   assert.match(String(view.error_message), /serverfs recover/, 'the task does not say what to do');
   const file = { workdir: 'app', path: 'blocked', content: '' };
   const { code } = await deployment.server.fail('create_text_file', file);

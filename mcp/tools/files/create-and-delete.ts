@@ -16,7 +16,7 @@ export const deleteFileTool = (settings: ServerSettings, log: Log): Tool =>
     async run(args) {
       const { files, workdir, path: asked } = await checkTarget(settings, args, { write: true });
       const path = await files.locate(workdir, asked);
-      const { size, revision } = await files.withSharedLease(settings.lockDir, workdir, () =>
+      const { size, revision } = await files.withSharedLease(settings.stateDir, workdir, () =>
         files.deleteFile(workdir, path, args.expected_revision, log),
       );
       const facts = { deleted: true, bytes_deleted: size, revision_deleted: revision };
@@ -39,7 +39,7 @@ export const createDirectoryTool = (settings: ServerSettings, log: Log): Tool =>
     async run(args) {
       const { files, workdir, path: asked } = await checkTarget(settings, args, { write: true });
       const path = await files.locateNew(workdir, asked);
-      const revision = await files.withSharedLease(settings.lockDir, workdir, async () => {
+      const revision = await files.withSharedLease(settings.stateDir, workdir, async () => {
         if (args.parents) await files.createParents(workdir, path, log);
         return files.createDirectory(workdir, path, log);
       });
@@ -60,7 +60,7 @@ export const deleteDirectoryTool = (settings: ServerSettings, log: Log): Tool =>
     async run(args) {
       const { files, workdir, path: asked } = await checkTarget(settings, args, { write: true });
       const path = await files.locate(workdir, asked);
-      const revision = await files.withSharedLease(settings.lockDir, workdir, () =>
+      const revision = await files.withSharedLease(settings.stateDir, workdir, () =>
         files.deleteDirectory(workdir, path, args.expected_revision, log),
       );
       return {

@@ -31,7 +31,7 @@ export const editTextFileTool = (settings: ServerSettings, log: Log): Tool =>
       const request = await toRequest(settings, target, args);
       const edited = await (args.dry_run
         ? files.previewEdit(workdir, request)
-        : files.withSharedLease(settings.lockDir, workdir, () =>
+        : files.withSharedLease(settings.stateDir, workdir, () =>
             files.editFile(workdir, request, log),
           ));
       return { result: { workdir: workdir.alias, edited: !args.dry_run, ...toResult(edited) } };
@@ -75,7 +75,7 @@ export const editTextFilesTool = (settings: ServerSettings, log: Log): Tool =>
       });
       const edited = await (args.dry_run
         ? files.previewEdits(workdir, requests, signal)
-        : files.withSharedLease(settings.lockDir, workdir, () =>
+        : files.withSharedLease(settings.stateDir, workdir, () =>
             files.editFiles(workdir, requests, log, signal),
           ));
       return {

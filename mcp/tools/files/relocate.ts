@@ -21,7 +21,7 @@ export const movePathTool = (settings: ServerSettings, log: Log): Tool =>
       // The new name is taken as typed, so that a rename can fix a name that has invisible characters.
       const to = joinPath(await files.locateNew(workdir, parentOf(wanted)), nameOf(wanted));
       const move = { from, to, maxEntries: settings.limits.maxWalkEntries };
-      const revision = await files.withSharedLease(settings.lockDir, workdir, () =>
+      const revision = await files.withSharedLease(settings.stateDir, workdir, () =>
         files.movePath(workdir, move, log, signal),
       );
       return {
@@ -47,7 +47,7 @@ export const copyFileTool = (settings: ServerSettings, log: Log): Tool =>
       const { files, workdir, path } = await checkTarget(settings, args);
       const from = await files.locateThroughLinks(workdir, path);
       const to = await files.locateNew(workdir, wanted);
-      const { size, revision } = await files.withSharedLease(settings.lockDir, workdir, () =>
+      const { size, revision } = await files.withSharedLease(settings.stateDir, workdir, () =>
         files.copyFile(workdir, { from, to }, log, signal),
       );
       const facts = { destination: to, copied: true, bytes_written: size, revision };

@@ -35,7 +35,7 @@ export const uploadBinaryFileTool = (settings: ServerSettings, log: Log): Tool =
       const before = revisionToReplace(args);
       const bytes = await obtainBytes(args, settings, workdir.maxBinaryTransferBytes, signal);
       const path = await (before === null ? files.locateNew : files.locate)(workdir, asked);
-      const revision = await files.withSharedLease(settings.lockDir, workdir, async () =>
+      const revision = await files.withSharedLease(settings.stateDir, workdir, async () =>
         before === null
           ? files.createFile(workdir, path, bytes, log)
           : (await files.replaceFile(workdir, path, before, log, () => ({ bytes }))).revision,

@@ -32,7 +32,7 @@ export const createTextFileTool = (settings: ServerSettings, log: Log): Tool =>
       const { files, workdir } = target;
       const path = await files.locateNew(workdir, target.path);
       const bytes = Buffer.from(args.content);
-      const revision = await files.withSharedLease(settings.lockDir, workdir, async () => {
+      const revision = await files.withSharedLease(settings.stateDir, workdir, async () => {
         if (args.parents) await files.createParents(workdir, path, log);
         return files.createFile(workdir, path, bytes, log);
       });

@@ -47,7 +47,7 @@ export const commitChangesTool = (settings: ServerSettings): Tool =>
       const paths = args.paths.map((typed) => files.checkPath(workdir, typed));
       const message = args.message.replaceAll('\r\n', '\n');
       const { commit } = await import('../../../git/commit.js');
-      const made = await files.withSharedLease(settings.lockDir, workdir, () =>
+      const made = await files.withSharedLease(settings.stateDir, workdir, () =>
         commit(workdir, { path, paths, message }, signal),
       );
       return { result: { workdir: workdir.alias, ...made } };

@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { expect, vi } from 'vitest';
 import * as servicesModule from '../../../actors/services.js';
-import { tryLeaseCopy } from '../../../leases/copy-workspace.js';
+import { copyFolder } from '../../../leases/copy-workspace.js';
+import { findWriter } from '../../../leases/folder-lock.js';
 import * as processScope from '../../../linux/guard/process-scope.js';
 import { DEADLINES } from '../../../machines/deadlines.js';
 import { generatePaths, type Model, type Path } from '../../../machines/paths/generate-paths.js';
@@ -70,11 +71,7 @@ export function openPausedBridge(root: string, options: PuppetOptions = {}) {
     ...opened,
     services: openServices.mock.results[0]!.value as servicesModule.Services,
     steps,
-    isCopyFree(id: string) {
-      const lease = tryLeaseCopy(opened.settings.stateDir, id);
-      lease?.release();
-      return lease !== undefined;
-    },
+    isCopyFree: (id: string) => !findWriter(copyFolder(opened.settings.stateDir, id)).rival,
     /** Resolves once the guards that were told to end their processes have done so. */
     swept: () => Promise.all(sweeps),
     /** For a call that may not return before a later event of the path. */

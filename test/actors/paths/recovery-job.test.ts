@@ -1,10 +1,10 @@
-import { existsSync, renameSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { setImmediate } from 'node:timers/promises';
 import { expect, test, vi } from 'vitest';
 import * as diskUse from '../../../bridge/copies/disk-use.js';
 import { copyDir, leaseCopy } from '../../../leases/copy-workspace.js';
+import * as folderLock from '../../../leases/folder-lock.js';
 import { acquireLease } from '../../../leases/lease.js';
-import { lockPath } from '../../../leases/lock-file.js';
 import type { Path } from '../../../machines/paths/generate-paths.js';
 import { MODELS } from '../../../machines/paths/models.js';
 import { describeStatus } from '../../machines/expected-endings.js';
@@ -60,7 +60,7 @@ test('on every path a task whose actor crashed keeps its lease until its snapsho
 test("on every path an earlier Bridge's task waits for its guard, and gives up the lease it took", async () => {
   await forEachPath(paths, async (path) => {
     const root = scratch();
-    const { id, guardsLease, lockFile } = await leaveTaskBehind(root);
+    const { id, guardsLease } = await leaveTaskBehind(root);
     const paused = openPausedBridge(root);
     const snapshots = pauseSnapshots(paused, () => 'snapshot');
     const isStored = failRecordsOf(path, paused);
@@ -71,10 +71,12 @@ test("on every path an earlier Bridge's task waits for its guard, and gives up t
       if (name === 'endProcesses') {
         isGuardGone = kind === 'done';
         if (isGuardGone) guardsLease.release();
-        else renameSync(lockFile, `${lockFile}.away`);
+        else
+          vi.spyOn(folderLock, 'lockFolder').mockImplementationOnce(() => {
+            throw new Error('EMFILE');
+          });
         const { finish } = paused.store.tasks;
         await waitUntil(() => snapshots.length + vi.mocked(finish).mock.calls.length);
-        if (!isGuardGone) renameSync(`${lockFile}.away`, lockFile);
       } else if (name !== 'record' && (isGuardGone || !name.startsWith('snapshot'))) {
         await paused.play(event);
       }
@@ -105,7 +107,7 @@ test("on every path an earlier Bridge's task waits for its guard, and gives up t
 test.for(['ready', 'preparing'] as const)(
   "on every path an earlier Bridge's copy stays while its guard does, and then only if it was ready (%s)",
   async (copyState) => {
-    // The lock of a copy is made if it is missing, so waiting for it does not fail.
+    // The test above has the paths on which the wait fails.
     const possible = paths.filter((path) =>
       path.every(({ event }) => event.type !== 'xstate.error.actor.endProcesses'),
     );
@@ -168,9 +170,9 @@ async function leaveTaskBehind(root: string, copyState?: 'ready' | 'preparing') 
   vi.spyOn(store, 'commitToDisk').mockImplementation(() => {});
   vi.spyOn(store.tasks, 'setSettled').mockImplementation(() => {});
   await bridge.stop();
-  const { stateDir, lockDir, workdirs } = settings;
-  const guardsLease = isolated ? leaseCopy(stateDir, id) : acquireLease(lockDir, workdirs[0]!);
-  return { id, cwd: task.cwd, guardsLease, lockFile: lockPath(lockDir, 1) };
+  const { stateDir, workdirs } = settings;
+  const guardsLease = isolated ? leaseCopy(stateDir, id) : acquireLease(stateDir, workdirs[0]!);
+  return { id, cwd: task.cwd, guardsLease };
 }
 
 /** Makes the database refuse the ending as often as `path` says. Gives whether it is stored at last. */

@@ -3,8 +3,8 @@ import { existsSync } from 'node:fs';
 import { setImmediate } from 'node:timers/promises';
 import { expect, test, vi } from 'vitest';
 import * as copyPorts from '../../../actors/copy-ports.js';
+import { markedTaskIds } from '../../../leases/blocked.js';
 import { copyDir } from '../../../leases/copy-workspace.js';
-import { markerPath } from '../../../leases/marker.js';
 import type { Path } from '../../../machines/paths/generate-paths.js';
 import { MODELS } from '../../../machines/paths/models.js';
 import {
@@ -61,7 +61,7 @@ async function walk(root: string, path: Path, { withProcess = false, inEarlierCo
   const { paused, id, earlier, puppets, requests, snapshots } = task;
   const { store, settings } = paused;
   const copyId = isIsolated(path) ? id : earlier?.id;
-  const hasMarker = () => existsSync(markerPath(settings.lockDir, 1));
+  const hasMarker = () => markedTaskIds(settings.stateDir).size > 0;
   const isFree = () => {
     if (!copyId) return paused.isFree('app');
     expect(paused.isFree('app'), 'an isolated task leaves the workdir free').toBe(true);

@@ -46,7 +46,7 @@ test.for([false, true])(
       const { paused, task_id } = await finishTask(root);
       const { steps, settings } = paused;
       const otherWriter = has(path, 'error', 'takeLease')
-        ? acquireLease(settings.lockDir, settings.workdirs[0]!)
+        ? acquireLease(settings.stateDir, settings.workdirs[0]!)
         : undefined;
       let reply: unknown;
       const keep = (value: unknown) => (reply = value);

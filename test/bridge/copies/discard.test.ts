@@ -1,4 +1,4 @@
-import { expect, test, vi } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { leaseCopy } from '../../../leases/copy-workspace.js';
 import { commitAll, describeTree, openCopies, refusal, shell } from './fixture.js';
 
@@ -73,10 +73,7 @@ test('retention frees a copy with its tasks, once the last of them is due', asyn
     const second = await work('true', { continue_from_task_id: first.id });
     later(1);
     await work('true', { isolated: false });
-    expect([store.tasks.find(first.id)?.task_id, onDisk()]).toEqual([
-      first.id,
-      [first.id, `${first.id}.lock`],
-    ]);
+    expect([store.tasks.find(first.id)?.task_id, onDisk()]).toEqual([first.id, [first.id]]);
     await bridge.stop();
 
     later(retention_seconds / 3600 + 2);
@@ -134,10 +131,10 @@ test('a removal that was cut short frees the disk even if nothing can be stored'
 test('the next Bridge removes the lock of a copy that was never stored, and no other', async () => {
   const { root, work, settings, bridge, onDisk } = openCopies({ a: '' });
   const { id } = await work('true');
-  leaseCopy(settings.stateDir, 'agt_unstored').release();
+  onTestFinished(leaseCopy(settings.stateDir, 'agt_unstored').release);
   await bridge.stop();
   openCopies({}, {}, root);
-  expect(onDisk()).toEqual([id, `${id}.lock`]);
+  expect(onDisk()).toEqual([id]);
 });
 
 test('after a discard that could store nothing, a forced apply does not go back to older work', async () => {

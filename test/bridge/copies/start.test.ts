@@ -214,7 +214,7 @@ test('at the limit a new copy is refused, and no other is removed to make room',
     error_code: 'COPY_LIMIT_REACHED',
     error_message: expect.stringContaining('this one alone takes more'),
   });
-  expect(onDisk().filter((name) => !name.endsWith('.lock'))).toEqual([kept.id]);
+  expect(onDisk()).toEqual([kept.id]);
 
   await work('head -c 2000000 /dev/zero > grown', { continue_from_task_id: kept.id });
   await expect(submit()).rejects.toMatchObject(refusal('COPY_LIMIT_REACHED', 'discard_agent_task'));

@@ -113,19 +113,14 @@ test('a task that failed can be undone', async () => {
   expect(tree()).toEqual(original);
 });
 
-test("a task that died with the Bridge can be undone after a restart, sparing the user's later work", async () => {
-  const { endpoint, serve, tree, original, workdir, stateDir } = await dirtyRepository();
+test('a task that died with the Bridge can be undone after a restart', async () => {
+  const { endpoint, serve, tree, original } = await dirtyRepository();
   const killed = await serve('--extras');
   const gate = endpoint.gate();
   const task = await submit(killed, 'codex', [WORK, gate.step], 0);
   await gate.reached;
   killed.child.kill('SIGKILL');
   await killed.exited;
-  const markers = join(stateDir, 'locks/active');
-  await until(
-    () => readdirSync(markers).length === 0 && statSync(markers).mtimeMs + 100 < Date.now(),
-  );
-  writeFiles(workdir, { 'later/notes.txt': 'later' });
 
   const server = await serve('--extras');
   expect(await server.call('get_agent_task', { ...task, wait_seconds: 45 })).toMatchObject({
@@ -134,10 +129,7 @@ test("a task that died with the Bridge can be undone after a restart, sparing th
   const diff = await server.call('get_agent_task_diff', task);
   expect(listed(diff)).toEqual(WORK_LISTED);
   expect(diff.not_covered[0]).toContain('The Bridge died');
-  expect(diff.not_covered.at(-1)).toContain('after the agent had gone: "later"');
   await server.call('undo_agent_task', task);
-  expect(readFileSync(join(workdir, 'later/notes.txt'), 'utf8')).toBe('later');
-  rmSync(join(workdir, 'later'), { recursive: true });
   expect(tree()).toEqual(original);
 });
 
@@ -148,7 +140,6 @@ test("over the socket, replies obey the MCP server's stricter filters", async ()
     env: {
       SERVERFS_AGENT_BRIDGE_ENABLED: 'true',
       SERVERFS_AGENT_BRIDGE_SOCKET: join(stateDir, 'bridge.sock'),
-      SERVERFS_AGENT_LOCK_DIR: join(stateDir, 'locks'),
       SERVERFS_AGENT_MODE: 'workspace-write',
       SERVERFS_AGENT_RUNTIMES: 'codex',
     },

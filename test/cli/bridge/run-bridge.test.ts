@@ -39,15 +39,8 @@ test("a Bridge runs a task from the Python ServerFS's JSON config, with its grou
   expect(await bridge.waitForLog('setting_ignored')).toMatchObject({
     notice: expect.stringContaining('autostart'),
   });
-  const paths = [
-    stateDir,
-    join(stateDir, 'bridge.lock'),
-    socketDir,
-    socketPath,
-    lockDir,
-    join(lockDir, '03.lock'),
-  ];
-  expect(paths.map(modeOf)).toEqual([0o700, 0o600, 0o750, 0o660, 0o750, 0o640]);
+  const paths = [stateDir, join(stateDir, 'bridge.lock'), socketDir, socketPath];
+  expect(paths.map(modeOf)).toEqual([0o700, 0o600, 0o750, 0o660]);
 
   const client = connectBridge({ socketPath, timeoutMs: 60_000 });
   const { task } = await client.call('task.submit', {

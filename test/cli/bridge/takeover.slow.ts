@@ -93,29 +93,6 @@ test('a server with other workdirs is refused, and one that asks for more is war
   );
 });
 
-test('a server that only connects submits nothing while a workdir is in another slot', async () => {
-  const { root, workdir, stateDir, args, env, client, run, startBridge } = await bridgeSite();
-  await startBridge([join(root, 'other'), ...args]);
-  const own = [workdir, '--write', '--state-dir', stateDir];
-  const apart = {
-    ...env,
-    SERVERFS_AGENT_BRIDGE_ENABLED: 'true',
-    SERVERFS_AGENT_MODE: 'workspace-write',
-    SERVERFS_AGENT_RUNTIMES: 'codex',
-  };
-  const server = await startServer(own, { env: apart });
-  const { text } = await server.fail('submit_agent_task', codexTask());
-  expect(text).toMatch(/AGENT_LOCK_UNAVAILABLE: app is in slot 1 on the server and in slot 2/);
-  expect((await client.call('task.list', {})).tasks).toEqual([]);
-  expect(await runServerFs(['doctor', ...own], { env: apart })).toMatchObject({
-    code: 1,
-    stdout: expect.stringMatching(/FAIL +bridge +app is in slot 1/),
-  });
-  expect((await run('tasks', 'list', '--workdir', 'ap', '--state-dir', stateDir)).lines).toEqual([
-    expect.stringContaining('Known aliases: other, app.'),
-  ]);
-});
-
 test('a server that cannot take over keeps its files served, and tries again at the next call', async () => {
   const { args, env, stateDir, startBridge } = await bridgeSite();
   const owner = await startBridge();

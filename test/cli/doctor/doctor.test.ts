@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { SNAPSHOT_LIMITS } from '../../../bridge/snapshots/limits.js';
 import { bridgeSite } from '../../support/bridge-site.js';
+import { leaveMarker } from '../../support/leave-marker.js';
 import { writeFiles } from '../../support/scratch.js';
 import { runServerFs } from '../../support/start-server.js';
 
@@ -77,13 +78,12 @@ test('a running Bridge is asked, a busy workdir is no fault, and a stopped one i
 });
 
 test('one run names every fault, each with its remedy', async () => {
-  const { args, env, stateDir } = await bridgeSite();
+  const { args, env, stateDir, workdir } = await bridgeSite();
   writeFiles(stateDir, {
     'state.sqlite3': 'not a database, and long enough to be read as one',
     'bridge.sock': '',
-    'locks/01.lock': '',
-    'locks/active/01': '{}',
   });
+  leaveMarker(stateDir, { alias: 'app', root: workdir });
   expect(await doctor(args, { ...env, SERVERFS_CODEX_BIN: '/missing' })).toMatchObject({
     ok: false,
     sqlite: failed(join(stateDir, 'state.sqlite3'), 'backup'),
@@ -122,7 +122,6 @@ test("a Compose .env is checked for the container's user, and its server needs t
     'SERVERFS_AGENT_MODE=workspace-write',
     'SERVERFS_AGENT_RUNTIMES=codex',
     'SERVERFS_AGENT_BRIDGE_HOST_SOCKET_DIR=socket',
-    'SERVERFS_AGENT_LOCK_HOST_DIR=locks',
     `SERVERFS_UID=${process.geteuid!() + 1}`,
   ];
   writeFileSync(envFile, variables.join('\n'));
@@ -163,7 +162,6 @@ test('undo is checked for a Bridge that runs apart, or the doctor says why not',
     doctor([workdir, '--write', '--extras', '--state-dir', folder], {
       SERVERFS_AGENT_BRIDGE_ENABLED: 'true',
       SERVERFS_AGENT_BRIDGE_SOCKET: socketPath,
-      SERVERFS_AGENT_LOCK_DIR: join(stateDir, 'locks'),
       SERVERFS_AGENT_MODE: 'workspace-write',
       SERVERFS_AGENT_RUNTIMES: 'codex',
     });

@@ -1,14 +1,12 @@
 import { once } from 'node:events';
-import { existsSync, mkdirSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, readFileSync, statSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
 import { acquireLease } from '../../../leases/lease.js';
-import { markerDir, markerPath } from '../../../leases/marker.js';
+import { prepareMarkers } from '../../../leases/marker.js';
 import { createProcessScope, type ProcessScope } from '../../../linux/guard/process-scope.js';
 import { isRunning, untilGone } from '../../support/processes.js';
 import { scratch } from '../../support/scratch.js';
-
-const WORKDIR = { slot: 1, alias: 'work', root: '/no/such/folder' };
 
 function run(scope: ProcessScope, script: string) {
   onTestFinished(async () => {
@@ -24,11 +22,12 @@ async function readPids({ stdout }) {
 }
 
 function leasedScope() {
-  const lockDir = scratch({ '01.lock': '' });
-  mkdirSync(markerDir(lockDir));
-  const lease = acquireLease(lockDir, WORKDIR);
-  const marker = { path: markerPath(lockDir, 1), content: '{}\n', gid: undefined };
-  return { lockDir, lease, marker, scope: createProcessScope({ fds: lease.fds, marker }) };
+  const [stateDir, root] = [scratch(), scratch()];
+  prepareMarkers(stateDir);
+  const takeLease = () => acquireLease(stateDir, { alias: 'work', root });
+  const lease = takeLease();
+  const toHold = lease.forGuard({ task_id: 'agt_1', runtime: 'codex' }, '');
+  return { takeLease, lease, marker: toHold.marker, scope: createProcessScope(toHold) };
 }
 
 test('the program gets its input and only its own environment, and its exit is reported', async () => {
@@ -71,26 +70,26 @@ test('a tree that ignores SIGTERM is killed', async () => {
 });
 
 test('the guard keeps the lease and the marker until the tree is gone, and the program has neither', async () => {
-  const { scope, lease, lockDir, marker } = leasedScope();
+  const { scope, lease, takeLease, marker } = leasedScope();
   const [shell] = await readPids(run(scope, 'echo $$; read _'));
   lease.release();
-  expect(() => acquireLease(lockDir, WORKDIR)).toThrow(/is changing work/);
-  expect(readFileSync(marker.path, 'utf8')).toBe('{}\n');
+  expect(() => takeLease()).toThrow(/is changing work/);
+  expect(readFileSync(marker.path, 'utf8')).toBe(marker.content);
   expect(statSync(marker.path).mode & 0o777).toBe(0o600);
   expect([3, 4].filter((fd) => existsSync(`/proc/${shell}/fd/${fd}`))).toEqual([]);
 
   await scope.end();
-  acquireLease(lockDir, WORKDIR).release();
+  takeLease().release();
 });
 
 test('a killed guard gives no proof, and its marker keeps the workdir blocked', async () => {
-  const { scope, lease, lockDir } = leasedScope();
+  const { scope, lease, takeLease } = leasedScope();
   const [guard, shell] = await readPids(run(scope, 'echo $PPID $$; read _'));
   process.kill(guard!, 'SIGKILL');
   expect(await scope.end()).toBe(false);
   await untilGone([shell!]);
   lease.release();
-  expect(() => acquireLease(lockDir, WORKDIR)).toThrow(/serverfs recover work/);
+  expect(() => takeLease()).toThrow(/serverfs recover work/);
 });
 
 test('a scope that has ended starts nothing', async () => {

@@ -1,8 +1,7 @@
 import { mkdirSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
 import { acquireLease } from '../../../../leases/lease.js';
-import { lockPath } from '../../../../leases/lock-file.js';
-import { markerDir, markerPath } from '../../../../leases/marker.js';
+import { leaveMarker } from '../../../support/leave-marker.js';
 import { scratch } from '../../../support/scratch.js';
 import { serveWorkdir } from '../../../support/served-workdir.js';
 
@@ -94,14 +93,13 @@ test('a filtered entry keeps its directory from being deleted, unnamed', async (
 });
 
 async function serveWithBridge() {
-  const lockDir = scratch({ '01.lock': '' });
-  const w = await serveWorkdir({ a: 'x', 'd/b': '' }, { server: { lockDir } });
-  return { w, lockDir, workdir: w.settings.workdirs[0]! };
+  const w = await serveWorkdir({ a: 'x', 'd/b': '' });
+  return { w, stateDir: w.settings.stateDir, workdir: w.settings.workdirs[0]! };
 }
 
 test('while another holds the writer lease every change is refused, and reads go on', async () => {
-  const { w, lockDir, workdir } = await serveWithBridge();
-  const lease = acquireLease(lockDir, workdir);
+  const { w, stateDir, workdir } = await serveWithBridge();
+  const lease = acquireLease(stateDir, workdir);
   onTestFinished(() => lease.release());
   const edit = await w.editing('a', 'x', 'y');
   const changes = {
@@ -122,7 +120,7 @@ test('while another holds the writer lease every change is refused, and reads go
 });
 
 test('overlapping writes share the lease, and free it whether they fail or not', async () => {
-  const { w, lockDir, workdir } = await serveWithBridge();
+  const { w, stateDir, workdir } = await serveWithBridge();
   const paths = ['1', '2', '3', '4', 'a'];
   const results = await Promise.all(
     paths.map((path) => w.raw('create_text_file', { path, content: '' })),
@@ -134,17 +132,13 @@ test('overlapping writes share the lease, and free it whether they fail or not',
     false,
     true,
   ]);
-  expect(() => acquireLease(lockDir, workdir).release()).not.toThrow();
+  expect(() => acquireLease(stateDir, workdir).release()).not.toThrow();
 });
 
-test('a recovery marker or a missing lock file stops changes', async () => {
-  const { w, lockDir } = await serveWithBridge();
-  mkdirSync(markerDir(lockDir));
-  writeFileSync(markerPath(lockDir, 1), '');
+test('a marker stops changes', async () => {
+  const { w, stateDir, workdir } = await serveWithBridge();
+  leaveMarker(stateDir, workdir);
   expect(await w.code('create_directory', { path: 'new' })).toBe('WORKDIR_RECOVERY_REQUIRED');
-
-  const unready = await serveWorkdir({}, { server: { lockDir: lockPath(lockDir, 2) } });
-  expect(await unready.code('create_directory', { path: 'new' })).toBe('AGENT_LOCK_UNAVAILABLE');
 });
 
 test('the audit holds paths and counts, and never text, queries or patterns', async () => {
