@@ -2,7 +2,7 @@ import { type InspectionEvent, isMachineSnapshot, type StateValue } from 'xstate
 import { redactText } from '../bridge/advisor/redact.js';
 import { abridge } from '../bridge/tasks/text.js';
 import { messageOf } from '../contract/errors.js';
-import { type ActorReport, type Inspection, isChildReport } from '../contract/inspection.js';
+import type { ActorReport, Inspection } from '../contract/inspection.js';
 import { stateName } from '../machines/state-name.js';
 import { timestamp } from '../persistence/sql.js';
 
@@ -96,17 +96,11 @@ export function createStateHistory(notify: (topic: string) => void): StateHistor
     follow,
     retire,
     report() {
-      const all = [
+      const children = [
         ...Array.from(live.values(), ({ report }) => report),
         ...retired.values(),
       ].flat();
-      return structuredClone({
-        version,
-        pid: process.pid,
-        path: rootPath,
-        children: all.filter(isChildReport),
-        other_children: all.filter((report) => !isChildReport(report)),
-      });
+      return structuredClone({ version, pid: process.pid, path: rootPath, children });
     },
   };
 }

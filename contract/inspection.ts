@@ -3,7 +3,6 @@ import { z } from 'zod';
 /** The states that an actor has been in, oldest first, as dotted paths such as `cleanup.killing`. */
 export const statePath = z.array(z.string());
 
-/** An older Bridge sends none of the optional fields. */
 const actorReport = z.looseObject({
   /** A recovery has the id of the actor that it cleans up after. */
   id: z.string(),
@@ -20,26 +19,14 @@ const actorReport = z.looseObject({
 });
 export type ActorReport = z.infer<typeof actorReport>;
 
-/** Released clients refuse a reply that has any other machine among its `children`. */
-const childReport = actorReport.extend({
-  machine: z.enum(['task', 'discovery']),
-  runtime: z.string(),
-});
-export type ChildReport = z.infer<typeof childReport>;
-
-export const isChildReport = (report: ActorReport): report is ChildReport =>
-  childReport.safeParse(report).success;
-
 export const inspection = z.looseObject({
   /** Rises whenever any actor changes state. */
   version: z.number(),
   pid: z.number(),
   /** The supervisor's own states. */
   path: statePath,
-  /** Every live task and discovery, and the last few discoveries, which are stored nowhere else. */
-  children: z.array(childReport),
-  /** The same for undo, probe and recovery actors. */
-  other_children: z.array(actorReport).optional(),
+  /** Every live actor, and the last few of each kind but tasks, which are stored. */
+  children: z.array(actorReport),
   /** How the server that hosts the Bridge came to do so. `serverfs bridge` has no such actor. */
   takeover_path: statePath.optional(),
 });

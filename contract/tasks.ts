@@ -33,7 +33,6 @@ export type TaskWarning = z.infer<typeof taskWarning>;
 
 const text = z.string().nullable();
 
-/** Fields that a Python Bridge does not send are optional. */
 export const taskView = z.looseObject({
   task_id: z.string(),
   runtime: z.string(),

@@ -54,8 +54,6 @@ export interface EnabledRuntime extends RuntimeSettings {
 export interface RuntimeSetting extends Setting {
   /** The value must name a folder that exists, and the runtime is given its real path. */
   readonly isFolder?: boolean;
-  /** Set if it is accepted but has no effect. A user who turns it on is told this reason. */
-  readonly ignoredBecause?: string;
 }
 
 export type RuntimeSettingTable = Readonly<Record<string, RuntimeSetting>>;

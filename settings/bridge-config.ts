@@ -24,6 +24,12 @@ export function readBridgeConfig(
   throw new SettingsError(`--config ${file}${where}: ${message}`);
 }
 
+/** The Python ServerFS's installer writes these, and nothing here reads them. */
+const UNUSED_KEYS = ['lock_dir', 'enable_fake_runtime', 'codex.autostart'].map((key) => ({
+  key,
+  schema: z.unknown(),
+}));
+
 function configSchema(rows: readonly Setting[]): z.ZodType {
   const isGlobal = ({ scope = 'global' }: Setting): boolean => scope === 'global';
   const workdir = z.strictObject({
@@ -31,11 +37,8 @@ function configSchema(rows: readonly Setting[]): z.ZodType {
     ...shapeOf(rows.filter((row) => !isGlobal(row)).flatMap(({ json }) => json ?? [])),
   });
   return z.strictObject({
-    ...shapeOf(rows.filter(isGlobal).flatMap(({ json }) => json ?? [])),
+    ...shapeOf([...rows.filter(isGlobal).flatMap(({ json }) => json ?? []), ...UNUSED_KEYS]),
     workdirs: z.array(workdir).optional(),
-    // The Python ServerFS's file has these two, which mean nothing here.
-    lock_dir: z.string().optional(),
-    enable_fake_runtime: z.boolean().optional(),
   });
 }
 

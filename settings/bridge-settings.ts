@@ -4,10 +4,9 @@ import { readSwitches, resolveBridgeFeatures } from './features.js';
 import type { Flags } from './flags.js';
 import { readSettings, type Sources } from './read-setting.js';
 import type { PrivatePaths } from './reserved-paths.js';
-import { enabledRuntimes, readRuntimes, runtimeNotices } from './runtime-settings.js';
+import { enabledRuntimes, readRuntimes } from './runtime-settings.js';
 import type { AgentWorkdir, BridgeSettings } from './settings.js';
 import { BRIDGE, JEV, TASK_LIMITS } from './table/bridge.js';
-import { unknownVariableNotices } from './variables.js';
 
 /** Flags win over variables, and variables over the JSON config, if there is one. */
 export function bridgeSettings(
@@ -32,9 +31,3 @@ export function bridgeSettings(
     agentEnv: environmentForAgents(sources.env),
   };
 }
-
-/** Sentences about settings that have no effect. */
-export const bridgeNotices = (sources: Sources): string[] => [
-  ...unknownVariableNotices(sources.env),
-  ...runtimeNotices(sources),
-];

@@ -1,6 +1,6 @@
 import type { Environment } from '../contract/environment.js';
 import { readBridgeConfig } from './bridge-config.js';
-import { bridgeNotices, bridgeSettings } from './bridge-settings.js';
+import { bridgeSettings } from './bridge-settings.js';
 import { configWorkdirs } from './config-workdirs.js';
 import { readEnvironment } from './environment.js';
 import type { Flags } from './flags.js';
@@ -9,6 +9,7 @@ import { resolvePath } from './paths.js';
 import { standalonePaths } from './private-paths.js';
 import type { BridgeSettings } from './settings.js';
 import { SettingsError } from './settings-error.js';
+import { unknownVariableNotices } from './variables.js';
 import { readWorkdirs } from './workdirs.js';
 
 export interface StandaloneBridge {
@@ -26,7 +27,7 @@ export function readBridgeSettings(flags: Flags, own: Environment = process.env)
 
   const paths = standalonePaths(flags, env);
   const bridge = bridgeSettings(flags, { env }, paths, readWorkdirs(flags, env, paths));
-  return { bridge, logLevel, notices: bridgeNotices({ env }) };
+  return { bridge, logLevel, notices: unknownVariableNotices(env) };
 }
 
 function fromConfig(
@@ -49,6 +50,6 @@ function fromConfig(
   const paths = standalonePaths(flags, env, json);
   return {
     bridge: bridgeSettings(flags, { env, json }, paths, configWorkdirs(json, env, paths)),
-    notices: bridgeNotices({ env, json }),
+    notices: unknownVariableNotices(env),
   };
 }

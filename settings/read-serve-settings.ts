@@ -1,6 +1,6 @@
 import type { Environment } from '../contract/environment.js';
 import type { LogFields } from '../contract/log.js';
-import { bridgeNotices, bridgeSettings } from './bridge-settings.js';
+import { bridgeSettings } from './bridge-settings.js';
 import { readEnvironment } from './environment.js';
 import { readSwitches, resolveToolGroups } from './features.js';
 import type { Flags } from './flags.js';
@@ -68,7 +68,7 @@ export function readServeSettings(flags: Flags, own: Environment = process.env):
     remoteBridge: remote ? { socketPath: paths.socketPath, timeoutMs } : undefined,
     stateDir: paths.stateDir,
     logLevel: readLogLevel(env),
-    notices: hosted ? bridgeNotices({ env }) : unknownVariableNotices(env),
+    notices: unknownVariableNotices(env),
     summary: { ...startupFields(server, flags, env), agent_bridge_enabled: hosted || remote },
   };
 }

@@ -8,13 +8,7 @@ import type { EnabledRuntime, RuntimeDefinition, RuntimeSetting } from '../runti
 import { RUNTIME_NAMES, RUNTIMES } from '../runtimes/registry.js';
 import { assertKnownRuntimes, LAUNCH_LINES, readOwnersAgents } from './owners-agents.js';
 import { existingFolder, resolvePath } from './paths.js';
-import {
-  findSetting,
-  givenValues,
-  readSetting,
-  readSettings,
-  type Sources,
-} from './read-setting.js';
+import { findSetting, readSetting, readSettings, type Sources } from './read-setting.js';
 
 const enabledRow = ({ name }: RuntimeDefinition) =>
   ({
@@ -99,17 +93,6 @@ export function readRuntimes(
   ];
   return Object.fromEntries(enabled.map((each) => [each.definition.name, each]));
 }
-
-/** One sentence for each setting that the user turned on and that has no effect. */
-export const runtimeNotices = (sources: Sources): string[] =>
-  RUNTIMES.flatMap(ownRows)
-    .filter(({ ignoredBecause }) => ignoredBecause)
-    .flatMap((row) =>
-      givenValues(row, sources)
-        .filter(({ value }) => value)
-        .map(({ name }) => `${name} has no effect: ${row.ignoredBecause}.`)
-        .reverse(),
-    );
 
 function readRuntime(definition: RuntimeDefinition, sources: Sources): EnabledRuntime {
   const { bin, ...timeouts } = readSettings(commonRows(definition), sources);

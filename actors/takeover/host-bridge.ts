@@ -27,7 +27,7 @@ export async function hostBridge(
 
   let started: RunningBridge | undefined;
   try {
-    // A Python Bridge does not lock the folder. Check its socket before recovery ends its tasks.
+    // Before recovery changes anything, since a Bridge that cannot have its socket gives up.
     await vacateSocketPath(settings.socketPath, settings.allowedPeerGid);
     const bridge = startBridge(settings, runtimes, log, takeoverPath);
     started = bridge;

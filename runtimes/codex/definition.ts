@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { jsonBoolean, jsonPath, jsonSecondsAsMs } from '../../contract/settings/json-values.js';
+import { jsonPath, jsonSecondsAsMs } from '../../contract/settings/json-values.js';
 import type { ValuesOf } from '../../contract/settings/setting.js';
-import { boolean, count, secondsAsMs, text } from '../../contract/settings/values.js';
+import { count, secondsAsMs, text } from '../../contract/settings/values.js';
 import type { RuntimeDefinition, RuntimeSettings, RuntimeSettingTable } from '../definition.js';
 import type { Provider } from '../provider.js';
 
@@ -34,13 +34,6 @@ const SETTINGS = {
     json: { key: 'codex.max_message_bytes', schema: z.int().min(1024) },
     default: 134_217_728,
     text: 'The largest message that Codex may send',
-  },
-  autostart: {
-    name: 'CODEX_AUTOSTART',
-    schema: boolean,
-    json: { key: 'codex.autostart', schema: jsonBoolean },
-    ignoredBecause: 'each task starts its own Codex process',
-    text: 'Accepted with a notice, and does nothing',
   },
 } satisfies RuntimeSettingTable;
 

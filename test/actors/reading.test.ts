@@ -204,15 +204,14 @@ describe.each(ROUTES)('%s', (route) => {
     expect(await titles(' ')).toHaveLength(3);
   });
 
-  test('inspection keeps the last undos apart from the children that a released client knows', async () => {
+  test('inspection keeps the last undos among the children', async () => {
     const { complete, bridge } = await startBridgeFor(route, { extras: true });
     const { task_id } = await complete('ok');
     for (let count = 0; count < 11; count += 1)
       await bridge.call('task.undo', { task_id, dry_run: true });
-    const { children, other_children } = await bridge.call('bridge.inspect', {});
+    const { children } = await bridge.call('bridge.inspect', {});
 
-    expect(children).toEqual([]);
-    expect(other_children).toMatchObject(
+    expect(children.filter(({ machine }) => machine === 'undo')).toMatchObject(
       Array(10).fill({
         machine: 'undo',
         live: false,

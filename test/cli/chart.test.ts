@@ -10,21 +10,11 @@ test('it prints the chart that the docs show, whatever the letter case of the na
   expect(docs).toContain(`\`\`\`mermaid\n${stdout}\`\`\``);
 });
 
-test.each(['task', 'discovery', 'supervisor', 'salvage'])(
-  'the name %s, which the first release took, still prints a chart',
-  async (name) => {
-    expect(await runServerFs(['chart', name])).toMatchObject({
-      code: 0,
-      stdout: expect.stringMatching(/^stateDiagram-v2\n/),
-    });
-  },
-);
-
-test('the former name salvage prints the recovery chart', async () => {
-  const [former, current] = await Promise.all(
-    ['Salvage', 'recovery'].map((name) => runServerFs(['chart', name])),
-  );
-  expect(former).toMatchObject({ code: 0, stdout: current!.stdout });
+test.each(['task', 'discovery', 'supervisor'])('the name %s prints a chart', async (name) => {
+  expect(await runServerFs(['chart', name])).toMatchObject({
+    code: 0,
+    stdout: expect.stringMatching(/^stateDiagram-v2\n/),
+  });
 });
 
 test('an unknown name gets the list of names', async () => {

@@ -70,7 +70,6 @@ HTTPS_PROXY=http://proxy
           probeTimeoutMs: 20_000,
           requestTimeoutMs: 2500,
           maxMessageBytes: 134_217_728,
-          autostart: true,
           definition: definitionOf('codex'),
         },
         claude: {
@@ -190,12 +189,11 @@ describe('from a JSON config', () => {
         idleTimeoutMs: 500,
         requestTimeoutMs: 1000,
         maxMessageBytes: 2048,
-        autostart: true,
         definition: definitionOf('codex'),
       },
       qoder: { bin: 'qodercli', probeTimeoutMs: 2000, definition: definitionOf('qoder') },
     });
-    expect(notices.map((notice) => notice.split(' ')[0])).toEqual(['codex.autostart']);
+    expect(notices).toEqual([]);
   });
 
   test('flags and variables win over the file', () => {

@@ -21,10 +21,8 @@ export const BridgeContext = createContext(UNKNOWN);
 
 export const useBridge = (): BridgeState => useContext(BridgeContext);
 
-export const childrenOf = (inspection: Inspection | undefined): ActorReport[] => [
-  ...(inspection?.children ?? []),
-  ...(inspection?.other_children ?? []),
-];
+export const childrenOf = (inspection: Inspection | undefined): ActorReport[] =>
+  inspection?.children ?? [];
 
 /** Watches the Bridge for as long as the tab is in view. */
 export function useBridgeWatch(): BridgeState {

@@ -11,18 +11,13 @@ export interface AgentContext {
 
 export type AgentTool = (context: AgentContext) => Tool;
 
-/** Calls the Bridge without the empty parameters, since an older Bridge refuses keys it does not know. */
 export async function callBridge<M extends MethodName>(
   bridge: Bridge,
   method: M,
   params: MethodInput<M>,
   signal: AbortSignal,
 ): Promise<ToolReply<MethodResult<M>>> {
-  const meaningful = Object.entries(params).filter(
-    ([name, value]) => value != null && !(name === 'wait_seconds' && value === 0),
-  );
-  const sent = Object.fromEntries(meaningful) as MethodInput<M>;
-  return { result: await bridge.call(method, sent, signal) };
+  return { result: await bridge.call(method, params, signal) };
 }
 
 /** The hints of a tool that drives an agent, which can do whatever its user can. */

@@ -27,9 +27,9 @@ test('a task keeps out a server with no Bridge, and one started after its state 
     name: 'create_text_file',
     arguments: { workdir: workdirs[0].alias, path: 'app/new.txt', content: '' },
   });
-  expect(created.content[0].text).toContain(`WORKDIR_BUSY: task ${id} of another`);
+  expect(created.content[0].text).toContain(`WORKDIR_BUSY: task ${id} is changing`);
 
   rmSync(site.stateDir, { recursive: true });
   await site.startBridge();
-  await expect(site.submit()).rejects.toThrow(`task ${id} of another`);
+  await expect(site.submit()).rejects.toThrow(`task ${id} is changing`);
 });

@@ -106,7 +106,7 @@ test.each([
   expect(site.calls).toEqual([]);
 });
 
-test('model is omitted when absent, as are every null and a wait of 0', async () => {
+test('a null counts as an argument that was left out', async () => {
   const nulls = {
     model: null,
     correlation_id: null,
@@ -115,10 +115,10 @@ test('model is omitted when absent, as are every null and a wait of 0', async ()
   };
   const receipt = await site.server.call('submit_agent_task', { ...task, ...nulls });
   expect(receipt).not.toHaveProperty('task');
-  expect(site.sent('task.submit')).toEqual([{ ...task, path: '', profile: 'workspace-write' }]);
+  expect(site.sent('task.submit')).toEqual([
+    { ...task, path: '', profile: 'workspace-write', wait_seconds: 0 },
+  ]);
 
-  await site.server.call('get_agent_task', { task_id: receipt.task_id });
-  expect(site.sent('task.get')).toEqual([{ task_id: receipt.task_id }]);
   const ended = await site.server.call('get_agent_task', {
     task_id: receipt.task_id,
     wait_seconds: '45',

@@ -57,7 +57,7 @@ test("a task is answered, approved, read, diffed under the server's filters, and
     answers: [{ ...answers[0], text: null }],
   });
   expect(site.sent('task.question.answer')).toEqual([
-    { task_id, request_id: asking.pending_request_id, answers },
+    { task_id, request_id: asking.pending_request_id, answers, wait_seconds: 0 },
   ]);
 
   const approval = {
@@ -66,7 +66,7 @@ test("a task is answered, approved, read, diffed under the server's filters, and
     decision: 'approve_once',
   };
   await call('respond_agent_approval', { ...approval, granted_permission_ids: null });
-  expect(site.sent('task.approval.respond')).toEqual([approval]);
+  expect(site.sent('task.approval.respond')).toMatchObject([approval]);
   expect((await wait(task_id)).status).toBe('succeeded');
   expect(await call('read_agent_task_result', { task_id })).toMatchObject({
     text: 'Finished',
