@@ -39,6 +39,7 @@ export const runCommand: Handler<'command.run'> = (root, params, signal) => {
     words: [...words, ...args],
     env: settings.agentEnv,
     mask: (text) => resolved.mask.prose(text),
+    hidden: () => [resolved.workspace.root],
     maxOutputBytes: settings.limits.max_spooled_result_bytes,
     results,
     onExit: (exitCode) =>

@@ -14,6 +14,8 @@ export interface CommandRun {
   readonly words: Words;
   readonly env: Environment;
   readonly mask: (text: string) => string;
+  /** The texts that `mask` hides. */
+  readonly hidden: () => readonly string[];
   readonly maxOutputBytes: number;
   readonly results: Results;
   readonly onExit: (code: number) => void;
@@ -30,10 +32,11 @@ export function startCommand(run: CommandRun, cwd: string, host: SessionHost): S
 
   const copied = copyOutput(program.stdout, {
     mask,
+    hidden: run.hidden,
     maxBytes: run.maxOutputBytes,
-    append(text) {
+    append(text, unsettled) {
       host.heartbeat();
-      return results.appendOutput(taskId, text);
+      return results.appendOutput(taskId, text, unsettled);
     },
   });
   let isClosed = false;

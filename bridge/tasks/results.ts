@@ -21,19 +21,25 @@ export interface Chunk {
 export interface Results {
   keep(taskId: string, answer: string): Promise<TaskResult>;
   read(task: TaskRow, offset: number, maxBytes: number): Promise<Chunk>;
-  /** A command's output goes to the file as it comes. `read` gives it, however the task ends. */
-  appendOutput(taskId: string, text: string): Promise<void>;
-  /** The last whole lines that fit, or else the end of the last line. */
+  /**
+   * A command's output goes to the file as it comes. `read` gives it, however the task ends.
+   * `unsettled` may still be redrawn, so only `readOutputEnd` gives that, until the next call.
+   */
+  appendOutput(taskId: string, text: string, unsettled: string): Promise<void>;
+  /** The end of the output. It starts with a whole line, unless that would leave out much. */
   readOutputEnd(taskId: string, maxBytes: number): Promise<Pick<Chunk, 'text' | 'offset_bytes'>>;
   remove(taskIds: readonly string[]): void;
 }
 
 /** JSON takes six bytes for a control character, and the task view must still fit in a frame. */
 const MAX_INLINE_JSON_BYTES = 768 * 1024;
+const LONGEST_DROPPED_BYTES = 1024;
 
 export function createResults(stateDir: string, limits: TaskLimits): Results {
   const folder = join(stateDir, 'results');
   const pathOf = (taskId: string): string => join(folder, `${basename(taskId)}.txt`);
+  /** Each text comes with the file's size at its time, so that a reader never sees a line twice. */
+  const unsettledOutput = new Map<string, { text: string; fileBytes: number }>();
 
   async function spool(taskId: string, bytes: Buffer): Promise<void> {
     ensurePrivateDir(folder, 'AGENT_RESULT_STORAGE_ERROR');
@@ -48,17 +54,27 @@ export function createResults(stateDir: string, limits: TaskLimits): Results {
         : throwStorageError(error),
     );
 
+  const outputBytes = async (taskId: string): Promise<number> =>
+    (await readOutput(taskId, 0, 0)).totalBytes;
+
   return {
-    async appendOutput(taskId, text) {
-      if (text === '') return;
-      ensurePrivateDir(folder, 'AGENT_RESULT_STORAGE_ERROR');
-      await appendFile(pathOf(taskId), text, { mode: 0o600 }).catch(throwStorageError);
+    async appendOutput(taskId, text, unsettled) {
+      if (text !== '') {
+        ensurePrivateDir(folder, 'AGENT_RESULT_STORAGE_ERROR');
+        await appendFile(pathOf(taskId), text, { mode: 0o600 }).catch(throwStorageError);
+      }
+      if (unsettled === '') unsettledOutput.delete(taskId);
+      else unsettledOutput.set(taskId, { text: unsettled, fileBytes: await outputBytes(taskId) });
     },
 
     async readOutputEnd(taskId, maxBytes) {
-      const from = Math.max(0, (await readOutput(taskId, 0, 0)).totalBytes - maxBytes);
-      const { bytes } = await readOutput(taskId, from, maxBytes);
-      let skipped = from === 0 ? 0 : bytes.subarray(0, -1).indexOf('\n') + 1;
+      const { text = '', fileBytes = await outputBytes(taskId) } =
+        unsettledOutput.get(taskId) ?? {};
+      const length = Math.min(fileBytes, maxBytes);
+      const settled = await readOutput(taskId, fileBytes - length, length);
+      const bytes = Buffer.concat([settled.bytes, Buffer.from(text)]).subarray(-maxBytes);
+      const from = fileBytes + Buffer.byteLength(text) - bytes.length;
+      let skipped = from === 0 ? 0 : bytes.subarray(0, LONGEST_DROPPED_BYTES).indexOf('\n') + 1;
       while (isInsideCharacter(bytes, skipped)) skipped += 1;
       return { text: bytes.toString('utf8', skipped), offset_bytes: from + skipped };
     },
@@ -102,7 +118,10 @@ export function createResults(stateDir: string, limits: TaskLimits): Results {
     },
 
     remove(taskIds) {
-      for (const id of taskIds) rmSync(pathOf(id), { force: true });
+      for (const id of taskIds) {
+        rmSync(pathOf(id), { force: true });
+        unsettledOutput.delete(id);
+      }
       if (taskIds.length > 0) removeAbandonedDrafts(folder);
     },
   };

@@ -13,6 +13,8 @@ const COMMANDS = {
   count: 'seq ...',
   absent: 'no-such-program',
   env: 'env',
+  print: 'printf ...',
+  hang: `sh -c 'printf "ok a\\nb 1%%\\rtest b ... "; sleep 600'`,
 };
 
 async function start() {
@@ -100,6 +102,25 @@ test('a running command holds the lease and shows its output, and a cancel ends 
     exit_code: null,
     output,
   });
+});
+
+test('the unfinished line of a hanging command is shown, and kept when it is cancelled', async () => {
+  const { run, call } = await start();
+  const { task_id } = await run('hang', { wait_seconds: 0 });
+  let output = '';
+  while (!output) ({ output } = await call('get_agent_task', { task_id, wait_seconds: 0.05 }));
+  expect(output).toBe('ok a\ntest b ... ');
+  await call('cancel_agent_task', { task_id });
+  expect((await call('read_agent_task_result', { task_id })).text).toBe(output);
+});
+
+test('neither redraws nor a long line push the news out of the output', async () => {
+  const { run } = await start();
+  const print = async (text: string) =>
+    (await run('print', { args: ['%s', ...text.match(/.{1,1000}/gs)!] })).output;
+  const bar = `\r${'='.repeat(30)}`.repeat(400);
+  expect(await print(`FAIL a\n${bar}\r\x1b[K1 failed\n`)).toBe('FAIL a\n1 failed\n');
+  expect(await print(`${'x'.repeat(9000)}\n\n`)).toBe(`${'x'.repeat(8190)}\n\n`);
 });
 
 test('a long output gives its end, and the rest in pages; past the limit its middle is left out', async () => {
