@@ -1,10 +1,9 @@
 import { z } from 'zod';
 import { DEFAULT_TASK_LIMITS } from '../../contract/limits.js';
-import { jsonBoolean, jsonCount, jsonId, jsonPath } from '../../contract/settings/json-values.js';
+import { jsonCount, jsonId, jsonPath } from '../../contract/settings/json-values.js';
 import type { SettingTable } from '../../contract/settings/setting.js';
 import {
   apiKey,
-  boolean,
   count,
   httpUrl,
   MAX_TIMER_SECONDS,

@@ -35,7 +35,7 @@ test("a Bridge runs a task from the Python ServerFS's JSON config, with its grou
     ],
   };
   writeFileSync(config, JSON.stringify(settings));
-  const bridge = await startBridge(['--config', config]);
+  await startBridge(['--config', config]);
   const paths = [stateDir, join(stateDir, 'bridge.lock'), socketDir, socketPath];
   expect(paths.map(modeOf)).toEqual([0o700, 0o600, 0o750, 0o660]);
 

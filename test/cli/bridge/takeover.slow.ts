@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { bridgeSite, codexTask } from '../../support/bridge-site.js';
 import { step } from '../../support/model-endpoint.js';
-import { runServerFs, startServer } from '../../support/start-server.js';
+import { startServer } from '../../support/start-server.js';
 
 test('two servers share one Bridge, and the second takes over when the first is killed', async () => {
   const { args, env, endpoint, client } = await bridgeSite();

@@ -1,8 +1,7 @@
-import { mkdirSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import { statSync, symlinkSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
 import { acquireLease } from '../../../../leases/lease.js';
 import { leaveMarker } from '../../../support/leave-marker.js';
-import { scratch } from '../../../support/scratch.js';
 import { serveWorkdir } from '../../../support/served-workdir.js';
 
 test('a new file holds the text byte for byte, with the usual mode', async () => {
