@@ -12,10 +12,12 @@ import { openBridge } from './bridge/open-bridge.js';
 import { reportMissingAgents } from './bridge/report-missing-agents.js';
 import { createLog } from './log.js';
 import { stopSignal } from './stop-signal.js';
+import { keepWorkdirsOffPath } from './trusted-path.js';
 
 /** Serves until stdin ends or a signal comes. */
 export async function serve(flags: Flags): Promise<void> {
   const settings = readOrReport(flags);
+  keepWorkdirsOffPath(settings.server.workdirs);
   const log = createLog(settings.logLevel);
   const signalled = stopSignal();
   for (const notice of settings.notices) log.warn('setting_ignored', { notice });

@@ -4,11 +4,13 @@ import { ServerFsError } from '../../contract/errors.js';
 import type { Flags } from '../../settings/flags.js';
 import { createLog } from '../log.js';
 import { stopSignal } from '../stop-signal.js';
+import { keepWorkdirsOffPath } from '../trusted-path.js';
 import { readStandalone } from './read-standalone.js';
 
 /** Runs the Bridge on its socket until a signal comes. */
 export async function runBridge(flags: Flags): Promise<void> {
   const { bridge: settings, logLevel, notices } = readStandalone(flags);
+  keepWorkdirsOffPath(settings.workdirs);
   const log = createLog(logLevel);
   const signalled = stopSignal();
 
