@@ -1,3 +1,4 @@
+import { followAliases } from '../bridge/tasks/follow-aliases.js';
 import { purgeOldTasks } from '../bridge/tasks/retention.js';
 import type { RunningBridge } from '../contract/bridge.js';
 import { messageOf, ServerFsError } from '../contract/errors.js';
@@ -61,6 +62,7 @@ function startRoot(opened: Omit<Services, 'notify'>, stopping: AbortSignal): Roo
   const history = createStateHistory(waits.notify);
   const services = { ...opened, notify: waits.notify };
   const { settings, store, log } = services;
+  followAliases(store, settings.workdirs);
   // Before recovery is planned, so that it gets no task that is about to go.
   const expiredCopies = purgeOldTasks(services);
   const supervisor = startSupervisor(

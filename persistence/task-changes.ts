@@ -9,6 +9,7 @@ import {
   taskStatus,
 } from '../contract/tasks.js';
 import { type Sql, timestamp } from './sql.js';
+import type { Place } from './task-queries.js';
 import type { NewTask } from './task-row.js';
 
 /** What a running task has shown so far. Absent fields keep their stored value. */
@@ -30,6 +31,7 @@ export interface TaskChanges {
   setSession(id: string, sessionId: string, turnId: string | undefined): void;
   setProgress(id: string, progress: Progress): void;
   setSettled(id: string): void;
+  setAlias(place: Place, alias: string): void;
   remove(id: string): void;
 }
 
@@ -63,6 +65,12 @@ export function createTaskChanges(sql: Sql): TaskChanges {
 
   return {
     setStatus,
+    setAlias: ({ workdir_alias, workdir_root, folder_id }, alias) =>
+      sql.run(
+        `UPDATE tasks SET workdir_alias = :alias WHERE workdir_alias = :workdir_alias AND task_id IN (
+           SELECT task_id FROM task_details WHERE workdir_root = :workdir_root AND folder_id IS :folder_id)`,
+        { alias, workdir_alias, workdir_root, folder_id },
+      ),
     insert(task) {
       sql.run(
         `INSERT INTO tasks (task_id, runtime, workdir_alias, workdir_slot, relative_cwd, profile,

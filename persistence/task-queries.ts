@@ -22,6 +22,8 @@ export type ListedTask = TaskSummary &
 
 export type EndedTask = Pick<TaskRow, 'task_id' | 'copy_id'>;
 
+export type Place = z.infer<typeof placeRow>;
+
 export interface TaskQueries {
   /** Throws `AGENT_TASK_NOT_FOUND`. */
   get(id: string): TaskRow;
@@ -31,6 +33,8 @@ export interface TaskQueries {
   hasPendingRequest(id: string): boolean;
   /** Newest first. Rows are read only as far as they are asked for. */
   list(filter: TaskFilter): Iterable<ListedTask>;
+  /** Each folder that some task ran in, as it was named then. */
+  places(): Place[];
   /** Tasks that have not ended, or whose cleanup has not. */
   unsettled(): TaskRow[];
   /** The settled tasks that ended before `time`. */
@@ -44,6 +48,7 @@ const listedRow = taskSummary.extend({
   position: z.number(),
   copy_id: taskRow.shape.copy_id,
 });
+const placeRow = workspaceColumns.extend({ workdir_alias: z.string() });
 const idRow = taskRow.pick({ task_id: true });
 const endedRow = taskRow.pick({ task_id: true, copy_id: true });
 
@@ -78,6 +83,12 @@ export function createTaskQueries(sql: Sql): TaskQueries {
          FROM ${TASKS} WHERE ${conditionsOf(filter)} ORDER BY tasks.rowid DESC`,
         { ...filter },
       ),
+    places: () => [
+      ...sql.iterate(
+        placeRow,
+        `SELECT DISTINCT workdir_alias, workdir_slot, workdir_root, folder_id FROM ${TASKS}`,
+      ),
+    ],
     unsettled: () => [
       ...sql.iterate(
         taskRow,
