@@ -10,9 +10,11 @@ import type { Journal } from '../bridge/tasks/journal.js';
 import { addWarning } from '../bridge/tasks/warnings.js';
 import { messageOf, ServerFsError, systemCodeOf } from '../contract/errors.js';
 import { TASK_VARIABLE } from '../leases/suspects.js';
-import { createProcessScope, type ProcessScope } from '../linux/guard/process-scope.js';
+import { writable } from '../linux/bubblewrap.js';
+import { createProcessScope } from '../linux/guard/process-scope.js';
 import type { CopyPorts } from '../machines/task/types.js';
 import { timestamp } from '../persistence/sql.js';
+import { type ConfinedScope, confineScope } from '../sandbox/confined-scope.js';
 import type { Services } from './services.js';
 import type { AcceptedTask } from './task-job.js';
 
@@ -44,7 +46,7 @@ export function bindCopyPorts(
   const id = row.task_id;
   const crashed = new AbortController();
   const orCrash = (signal: AbortSignal): AbortSignal => AbortSignal.any([signal, crashed.signal]);
-  let scope: ProcessScope | undefined;
+  let scope: ConfinedScope | undefined;
   let copying: Promise<string[]> | undefined;
   const request = copy && {
     copy,
@@ -67,11 +69,22 @@ export function bindCopyPorts(
   async function setUp(signal: AbortSignal): Promise<void> {
     const [file, ...args] = workspace.workdir.setUpCommand ?? [];
     if (file !== undefined) {
-      scope = createProcessScope(lease?.forGuard(row, timestamp()));
+      scope = confineScope(
+        services.sandboxes,
+        createProcessScope(lease?.forGuard(row, timestamp())),
+        {
+          workdir: workspace.workdir,
+          isReadOnly: false,
+          mounts: copy && [writable(topsOf(workspace, copy).folder)],
+          filters: submission.filters,
+          program: { words: [file, ...args] },
+          warn: (code, message) => addWarning(store, id, { code, message }),
+        },
+      );
       const cwd = join(workspace.root, copy?.scope ?? '');
       await runSetUp(
         { file, args, cwd, env: { ...settings.agentEnv, ...task.env, [TASK_VARIABLE]: id } },
-        scope.spawn,
+        await scope.open(),
       );
       const stillLacking = (await copying)?.filter(
         (path) => !existsSync(join(workspace.root, path)),

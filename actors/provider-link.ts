@@ -1,3 +1,4 @@
+import type { CommandHost } from '../bridge/commands/command-session.js';
 import type { Activity } from '../bridge/tasks/activity.js';
 import type { Journal } from '../bridge/tasks/journal.js';
 import type { Mask } from '../bridge/tasks/mask.js';
@@ -8,9 +9,10 @@ import { messageOf, ServerFsError } from '../contract/errors.js';
 import type { Fault } from '../contract/outcome.js';
 import type { Approval } from '../contract/requests.js';
 import { TASK_VARIABLE } from '../leases/suspects.js';
-import type { Spawn } from '../linux/guard/guarded-process.js';
+import type { Command } from '../linux/guard/guarded-process.js';
 import type { ProviderEvent } from '../machines/task/types.js';
-import type { Runtime, Session, SessionTask } from '../runtimes/runtime.js';
+import type { Session, SessionTask } from '../runtimes/runtime.js';
+import type { ConfinedScope } from '../sandbox/confined-scope.js';
 import type { Services } from './services.js';
 
 /** Joins a runtime's session to a task machine: what the one reports, the other gets as events. */
@@ -23,13 +25,19 @@ export interface ProviderLink {
   readonly detach: () => void;
 }
 
+/** An agent's runtime, or a named command. */
+export interface LinkedRuntime {
+  readonly name: string;
+  startSession(task: SessionTask, host: CommandHost): Session;
+}
+
 interface Options {
   readonly id: string;
-  readonly runtime: Pick<Runtime, 'name' | 'startSession'>;
+  readonly runtime: LinkedRuntime;
   readonly task: SessionTask;
   /** Whether the submission has approved this in advance. */
   readonly isAccepted: (approval: Approval) => boolean;
-  readonly spawn: Spawn;
+  readonly scope: ConfinedScope;
   /** Added to the variables of the provider's process. */
   readonly env: Environment | undefined;
   readonly mask: Mask;
@@ -43,7 +51,7 @@ export function linkProvider(
   { settings, store, results }: Services,
   options: Options,
 ): ProviderLink {
-  const { id, runtime, task, spawn, mask, journal, activity } = options;
+  const { id, runtime, task, scope, mask, journal, activity } = options;
   let report: ((event: ProviderEvent) => void) | undefined;
   let session: Session | undefined;
 
@@ -70,34 +78,58 @@ export function linkProvider(
     onRefused: (kind, reason) => activity.event('interaction.refused', { kind, reason }),
   });
 
+  /** A runtime knows only the folders of the PATH that no task can write. Its work needs them all. */
+  function environmentOf({ env }: Command): Environment {
+    const folders = [settings.agentEnv.PATH, env.PATH].flatMap((path) => path?.split(':') ?? []);
+    const PATH = [...new Set(folders)].join(':') || undefined;
+    return { ...env, PATH, ...options.env, [TASK_VARIABLE]: id };
+  }
+
+  function explain(output: string): void {
+    const advice = scope.sandbox.explain(output);
+    if (advice) activity.warn('outside_sandbox', advice);
+  }
+
   async function run(): Promise<void> {
-    session = runtime.startSession(task, {
-      spawn: (command) =>
-        spawn({ ...command, env: { ...command.env, ...options.env, [TASK_VARIABLE]: id } }),
-      started({ sessionId, turnId }) {
-        if (sessionId) journal.note(() => store.tasks.setSession(id, sessionId, turnId));
-        reportStarted();
+    const spawn = await scope.open();
+    const { sandbox } = scope;
+    if (!report) return;
+    session = runtime.startSession(
+      { ...task, sandbox: sandbox.inside },
+      {
+        complained: explain,
+        spawn: (command) => spawn({ ...command, env: environmentOf(command) }),
+        started({ sessionId, turnId }) {
+          if (sessionId) {
+            journal.note(() => store.tasks.setSession(id, sessionId, turnId));
+            journal.note(() => sandbox.recordSession(sessionId));
+          }
+          reportStarted();
+        },
+        event(type, payload) {
+          activity.event(type, payload);
+          if (typeof payload.output === 'string' && payload.exit_code !== 0)
+            explain(payload.output);
+          reportActive();
+        },
+        warn: (code, message) => activity.warn(code, message),
+        heartbeat() {
+          activity.heartbeat();
+          reportActive();
+        },
+        draft: (text) => activity.draft(text),
+        usage: (totals) => activity.usage(totals),
+        async approve(approval, withdrawn) {
+          if (!report || !options.isAccepted(approval))
+            return requests.approve(approval, withdrawn);
+          const files = approval.file_changes?.map(({ path }) => ({ path }));
+          activity.event('approval.accepted_edit', { files });
+          reportActive();
+          return { decision: 'approve_once', granted_permission_ids: [] };
+        },
+        ask: (questions, withdrawn) => requests.ask(questions, withdrawn),
       },
-      event(type, payload) {
-        activity.event(type, payload);
-        reportActive();
-      },
-      warn: (code, message) => activity.warn(code, message),
-      heartbeat() {
-        activity.heartbeat();
-        reportActive();
-      },
-      draft: (text) => activity.draft(text),
-      usage: (totals) => activity.usage(totals),
-      async approve(approval, withdrawn) {
-        if (!report || !options.isAccepted(approval)) return requests.approve(approval, withdrawn);
-        const files = approval.file_changes?.map(({ path }) => ({ path }));
-        activity.event('approval.accepted_edit', { files });
-        reportActive();
-        return { decision: 'approve_once', granted_permission_ids: [] };
-      },
-      ask: (questions, withdrawn) => requests.ask(questions, withdrawn),
-    });
+    );
     const answer = await session.result;
     if (!report) return;
     reportStarted();
@@ -109,7 +141,10 @@ export function linkProvider(
     requests,
     launch(listener) {
       report = listener;
-      run().catch((error: unknown) => report?.({ type: 'provider.failed', fault: toFault(error) }));
+      run().catch((error: unknown) => {
+        explain(messageOf(error));
+        report?.({ type: 'provider.failed', fault: toFault(scope.sandbox.breach ?? error) });
+      });
     },
     async steer(text) {
       await session?.steer(text).catch((error: unknown) => {

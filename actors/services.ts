@@ -12,6 +12,8 @@ import { createSpareGuard, type SpareGuard } from '../linux/guard/spare-guard.js
 import { ensurePrivateDir } from '../linux/private-dir.js';
 import { openStore } from '../persistence/store.js';
 import type { Runtimes } from '../runtimes/load-runtimes.js';
+import { Sandboxes } from '../sandbox/sandboxes.js';
+import { removeStages } from '../sandbox/stage.js';
 import type { BridgeSettings } from '../settings/settings.js';
 
 /** The real things that the machines' ports are bound to. */
@@ -26,6 +28,7 @@ export interface Services extends JournalServices {
   /** The states so far of this process's takeover actor, if it has one. */
   readonly takeoverPath?: readonly string[];
   readonly spareGuard: SpareGuard;
+  readonly sandboxes: Sandboxes;
 }
 
 /** Prepares the state folder. Throws if it or the database cannot be used. */
@@ -38,6 +41,7 @@ export function openServices(
   prepareMarkers(stateDir);
   const definitions = Object.values(settings.runtimes).map(({ definition }) => definition);
   removeOwnerKey(stateDir);
+  removeStages(stateDir);
   return {
     settings,
     log,
@@ -46,6 +50,7 @@ export function openServices(
     advisor: createAdvisor(settings.jev, log, definitions),
     results: createResults(stateDir, settings.limits),
     snapshots: createSnapshots({ stateDir, log }),
+    sandboxes: new Sandboxes(settings, log),
     spareGuard: createSpareGuard(),
     store: openStore(stateDir),
   };

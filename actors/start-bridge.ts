@@ -42,6 +42,7 @@ export function runBridge(services: Omit<Services, 'notify'>): RunningBridge {
     stopping.abort();
     root.spareGuard.close();
     await root.supervisor.stop();
+    root.sandboxes.close();
     root.waits.close();
     await Promise.allSettled(calls);
     root.store.close();

@@ -2,26 +2,30 @@ import { topsOf } from '../bridge/copies/plan-copy.js';
 import { isAcceptedEdit } from '../bridge/tasks/accept-edits.js';
 import { createActivity } from '../bridge/tasks/activity.js';
 import { createJournal } from '../bridge/tasks/journal.js';
+import { withSecrets } from '../bridge/tasks/mask.js';
 import type { ResolvedTask } from '../bridge/tasks/resolve-task.js';
 import type { Submission } from '../bridge/tasks/submission.js';
 import type { ApprovalAdvice } from '../contract/advice.js';
 import { approval } from '../contract/requests.js';
 import type { Lease } from '../leases/workspace.js';
+import { writable } from '../linux/bubblewrap.js';
 import { createProcessScope } from '../linux/guard/process-scope.js';
 import type { Job } from '../machines/supervisor/types.js';
 import { FAULTS } from '../machines/task/faults.js';
 import type { TaskInput, TaskPorts } from '../machines/task/types.js';
 import { timestamp } from '../persistence/sql.js';
 import type { NewTask } from '../persistence/task-row.js';
-import type { Runtime } from '../runtimes/runtime.js';
+import { confineScope } from '../sandbox/confined-scope.js';
 import { bindCopyPorts } from './copy-ports.js';
-import { linkProvider } from './provider-link.js';
+import { type LinkedRuntime, linkProvider } from './provider-link.js';
 import type { Services } from './services.js';
 
 export interface AcceptedTask extends ResolvedTask {
   readonly row: NewTask;
   readonly submission: Submission;
-  readonly runtime: Pick<Runtime, 'name' | 'startSession'>;
+  readonly runtime: LinkedRuntime;
+  /** For a named command: its line, without the words that the chat added. */
+  readonly command?: { readonly name: string; readonly words: readonly string[] };
   readonly resumeSessionId: string | undefined;
   /** A review has none, unless it is in a private copy. */
   readonly lease: Lease | undefined;
@@ -31,12 +35,25 @@ export interface AcceptedTask extends ResolvedTask {
 export function createTaskJob(services: Services, task: AcceptedTask): Job<TaskInput> {
   const { settings, store, snapshots } = services;
   const { limits } = settings;
-  const { row, submission, runtime, workspace, cwd, mask, resumeSessionId, lease } = task;
+  const { row, submission, runtime, workspace, cwd, resumeSessionId, lease } = task;
   const { prompt, profile, model, effort, acceptEdits, filters } = submission;
   const id = row.task_id;
   const runtimes = Object.values(settings.runtimes).map(({ definition }) => definition);
 
-  const scope = createProcessScope(lease?.forGuard(row, timestamp()), services.spareGuard.take);
+  const enabled = settings.runtimes[runtime.name];
+  const scope = confineScope(
+    services.sandboxes,
+    createProcessScope(lease?.forGuard(row, timestamp()), services.spareGuard.take),
+    {
+      workdir: workspace.workdir,
+      isReadOnly: profile === 'review',
+      mounts: task.copy && [writable(topsOf(workspace, task.copy).folder)],
+      filters,
+      program: enabled ? { runtime: enabled, resumeSessionId } : (task.command ?? { words: [] }),
+      warn: (code, message) => activity.warn(code, message),
+    },
+  );
+  const mask = withSecrets(task.mask, () => scope.sandbox.secrets);
   const journal = createJournal(services, id);
   const activity = createActivity({ id, store, journal, mask, limits });
   const provider = linkProvider(services, {
@@ -53,7 +70,7 @@ export function createTaskJob(services: Services, task: AcceptedTask): Job<TaskI
     },
     isAccepted: (request) =>
       acceptEdits && isAcceptedEdit(request, { folder: workspace, cwd, filters, runtimes }),
-    spawn: scope.spawn,
+    scope,
     env: task.env,
     mask,
     journal,
@@ -125,7 +142,7 @@ export function createTaskJob(services: Services, task: AcceptedTask): Job<TaskI
       needsCopy: row.copy_id === id,
       timeoutMs: limits.task_timeout_seconds * 1000,
       requestTimeoutMs: limits.interaction_timeout_seconds * 1000,
-      idleTimeoutMs: settings.runtimes[runtime.name]?.idleTimeoutMs,
+      idleTimeoutMs: enabled?.idleTimeoutMs,
     },
     recovery: {
       endProcesses() {

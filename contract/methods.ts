@@ -44,6 +44,9 @@ const untilTaskNeedsCaller = waitSeconds.describe(
 /** The caller's own filters, which apply on top of the Bridge's. */
 const filters = filterRules.optional();
 
+/** The caller has told its chat that work is confined, so the Bridge must refuse any that is not. */
+const needsSandbox = z.boolean().optional();
+
 /** The Bridge's RPC methods. Validation, types and the agent tools' schemas all come from here. */
 export const METHODS = {
   'runtime.list': {
@@ -87,6 +90,7 @@ export const METHODS = {
           'Work in a private copy, leaving the workdir free and unchanged until you apply.',
         ),
       filters,
+      needs_sandbox: needsSandbox,
       continue_from_task_id: taskId.nullish().describe("Go on in that finished task's session."),
       correlation_id: correlationId.nullish().describe('A label of yours, echoed back.'),
       idempotency_key: idempotencyKey
@@ -112,6 +116,8 @@ export const METHODS = {
       task_id: taskId
         .optional()
         .describe("Run in this isolated task's copy, by default in its folder."),
+      filters,
+      needs_sandbox: needsSandbox,
       wait_seconds: waitSeconds,
     }),
     result: taskView,

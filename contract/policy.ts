@@ -92,3 +92,16 @@ export function asksForAdvice<Request extends ModelsRequest>(
     'advice needs both workdir and task_prompt. For the list alone, pass only runtime.',
   );
 }
+
+/** What the owner has said of a workdir's sandbox. Paths are absolute. */
+export interface SandboxPolicy {
+  readonly isOn: boolean;
+  readonly read: readonly string[];
+  readonly write: readonly string[];
+  readonly env: readonly string[];
+  readonly exemptCommands: readonly string[];
+}
+
+/** Whether the command of this name, or any other program if there is none, runs in the sandbox. */
+export const isConfined = (sandbox: SandboxPolicy, commandName?: string): boolean =>
+  sandbox.isOn && !sandbox.exemptCommands.some((name) => name === commandName);

@@ -30,13 +30,7 @@ const capabilities = z.object({
 type KnownLate = 'persistent_session' | 'interactive_question' | 'model_override';
 type Declared = z.infer<typeof capabilities>;
 
-export type Capabilities = Readonly<
-  Omit<Declared, KnownLate> &
-    Partial<Pick<Declared, KnownLate>> & {
-      /** Present if the runtime refuses every review. */
-      read_only_review?: false;
-    }
->;
+export type Capabilities = Readonly<Omit<Declared, KnownLate> & Partial<Pick<Declared, KnownLate>>>;
 
 /** Only `name` and `available` are certain: a probe that crashed knows nothing else. */
 export const runtimeEntry = z.looseObject({

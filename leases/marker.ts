@@ -25,7 +25,6 @@ const nameOf = (taskId: string): string => `${taskId}.json`;
 export const markerFile = (stateDir: string, fields: Omit<Marker, 'boot_id'>): MarkerFile => ({
   path: join(markerDir(stateDir), nameOf(fields.task_id)),
   content: `${JSON.stringify(marker.parse({ ...fields, boot_id: readBootId() }))}\n`,
-  gid: undefined,
 });
 
 /** The markers that were written since the machine last started. */

@@ -2,6 +2,8 @@ import { readdirSync, readFileSync, readlinkSync, statSync } from 'node:fs';
 
 export interface ListedProcess {
   readonly pid: number;
+  /** The letter that `ps` shows. */
+  readonly state: string;
   readonly parent: number;
 }
 
@@ -17,6 +19,10 @@ export function listProcesses(): ListedProcess[] {
     .filter((name) => /^\d+$/.test(name))
     .flatMap((name) => unlessGone(() => [readProcess(Number(name))]) ?? []);
 }
+
+/** A zombie can do nothing, and only its parent can remove it. */
+export const isRunning = (pid: number): boolean =>
+  unlessGone(() => readProcess(pid).state !== 'Z') ?? false;
 
 /** `undefined` for a process that has ended or is another user's. */
 export const describeProcess = (pid: number): ProcessDetails | undefined =>
@@ -40,8 +46,8 @@ export const readBootId = (): string =>
 function readProcess(pid: number): ListedProcess {
   const stat = readFileSync(`/proc/${pid}/stat`, 'latin1');
   // The name, in parentheses, may itself hold spaces and parentheses.
-  const [, parent] = stat.slice(stat.lastIndexOf(')') + 2).split(' ', 2);
-  return { pid, parent: Number(parent) };
+  const [state = '', parent] = stat.slice(stat.lastIndexOf(')') + 2).split(' ', 2);
+  return { pid, state, parent: Number(parent) };
 }
 
 const readList = (pid: number, file: string): string[] =>

@@ -1,6 +1,7 @@
 import type { Environment } from '../contract/environment.js';
 import type { Capabilities } from '../contract/runtimes.js';
 import type { Setting } from '../contract/settings/setting.js';
+import type { AgentHome } from './agent-home.js';
 import type { LiveCheck } from './live-check.js';
 import type { Provider } from './provider.js';
 import type { Adapter } from './runtime.js';
@@ -30,6 +31,7 @@ export interface RuntimeDefinition<Settings extends RuntimeSettings = RuntimeSet
   readonly ownFiles?: readonly string[];
   /** Its settings that users keep out of git. A private copy gets them, since they may deny things. */
   readonly localSettings?: readonly string[];
+  readonly home: AgentHome;
   /** Its own settings. Those of `RuntimeSettings` need no row. */
   readonly settings?: RuntimeSettingTable;
   loadAdapter(settings: Settings, env: Environment): Promise<Adapter>;

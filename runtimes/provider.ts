@@ -73,7 +73,7 @@ export const closedError = (provider: Provider): ServerFsError =>
 
 export function exitError(provider: Provider, exit: Exit): ServerFsError {
   if (exit.startError !== undefined) {
-    const message = `${provider.title} ${describeStartError(exit.startError)}`;
+    const message = `${provider.title} ${describeStartError(exit)}`;
     return new ServerFsError('AGENT_RUNTIME_UNAVAILABLE', message);
   }
   const said = stripVTControlCharacters(exit.stderr).trim().slice(-QUOTED_STDERR_LENGTH);

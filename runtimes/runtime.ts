@@ -19,7 +19,7 @@ export interface Adapter {
   /** Never starts a session. Rejects only if `askVersion` does. */
   probe(askVersion: AskVersion): Promise<Probe>;
   /** Throws `AGENT_PROFILE_NOT_ALLOWED` if the runtime cannot enforce the profile here. */
-  assertProfile?(profile: Profile): void;
+  assertProfile?(profile: Profile, isConfined: boolean): void;
   /**
    * Throws `AGENT_EFFORT_NOT_SUPPORTED` for an effort that is known not to reach the model. A
    * runtime without this has no effort. What only the provider can tell, the session checks.
@@ -60,11 +60,24 @@ export interface SessionTask {
   /** For this task only, like the model. */
   readonly effort?: string | undefined;
   readonly resumeSessionId: string | undefined;
+  /** Absent if the sandbox is off. */
+  readonly sandbox?: InSandbox | undefined;
   /**
    * For an isolated task: the top folder of its private copy, and the folder that was copied. A
    * file that is put beside `folder` is no part of the work, and is removed with the copy.
    */
   readonly copy?: { readonly folder: string; readonly of: string } | undefined;
+}
+
+/** What an adapter must know of the sandbox that its provider runs in. */
+export interface InSandbox {
+  /** Whether the provider's own sandbox can start in there. */
+  readonly canNest: boolean;
+  /** What the provider should keep from its commands, where it can. */
+  readonly loginFiles: readonly string[];
+  readonly loginVariables: readonly string[];
+  /** A shell script that unsets those variables. */
+  readonly forgetLogin: string;
 }
 
 /** What a session reports to and asks of its task. Paths in payloads stay as the provider gave them. */

@@ -7,6 +7,7 @@ import { existingFolder, resolvePath } from './paths.js';
 import { readSettings } from './read-setting.js';
 import { type PrivatePaths, reservedPaths } from './reserved-paths.js';
 import { enabledRuntimes } from './runtime-settings.js';
+import { readSandbox } from './sandbox.js';
 import type { AgentWorkdir } from './settings.js';
 import { SettingsError } from './settings-error.js';
 import { assertDistinct } from './slots.js';
@@ -48,6 +49,7 @@ export function configWorkdirs(
       agentMode: runtimes.length === 0 ? ('disabled' as const) : mode,
       agentRuntimes: runtimes,
       commands: readCommands({}, { env, json: entry, slot }, readOnly),
+      sandbox: readSandbox(root, { env, slot }),
       ...readSettings(SET_UP, { env, json: entry, slot }),
       filters: readFilePolicy(env, slot).filters,
       reservedPaths: reservedPaths({ slot, alias, root }, paths),

@@ -2,7 +2,7 @@ import type { NamedCommand } from '../contract/commands.js';
 import type { Environment } from '../contract/environment.js';
 import type { FilterRules } from '../contract/filters.js';
 import type { TaskLimits } from '../contract/limits.js';
-import type { AgentPolicy } from '../contract/policy.js';
+import type { AgentPolicy, SandboxPolicy } from '../contract/policy.js';
 import type { ValuesOf } from '../contract/settings/setting.js';
 import type { EnabledRuntime } from '../runtimes/definition.js';
 import type { BRIDGE } from './table/bridge.js';
@@ -24,6 +24,7 @@ export interface AgentWorkdir extends Folder, AgentPolicy {
   readonly slot: number;
   readonly readOnly: boolean;
   readonly commands: ReadonlyMap<string, NamedCommand>;
+  readonly sandbox: SandboxPolicy;
   readonly setUpCommand?: readonly string[] | undefined;
 }
 
@@ -60,6 +61,9 @@ export interface JevSettings {
 export interface BridgeSettings extends ValuesOf<typeof BRIDGE> {
   readonly stateDir: string;
   readonly socketPath: string;
+  /** The `--env-file` and the `--config`. */
+  readonly settingsFiles: readonly string[];
+  readonly bwrapBin: string | undefined;
   readonly workdirs: readonly AgentWorkdir[];
   readonly limits: TaskLimits;
   readonly features: ReadonlySet<BridgeFeature>;

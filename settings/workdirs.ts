@@ -16,6 +16,7 @@ import {
 } from './read-setting.js';
 import { type PrivatePaths, reservedPaths } from './reserved-paths.js';
 import { runtimeList } from './runtime-settings.js';
+import { readSandbox } from './sandbox.js';
 import type { Workdir } from './settings.js';
 import { SettingsError } from './settings-error.js';
 import { type Slot, slotsFromArguments, slotsFromEnvironment } from './slots.js';
@@ -38,6 +39,7 @@ export function readWorkdirs(flags: Flags, env: Environment, paths: PrivatePaths
       ...filePolicy,
       ...readAgentPolicy(slot, readOnly, flags, sources),
       commands: readCommands(flags, sources, readOnly),
+      sandbox: readSandbox(slot.root, sources),
       ...readSettings(SET_UP, sources),
       description: readSetting(SLOT.description, sources) ?? null,
       readOnly,

@@ -12,6 +12,7 @@ const LAYERS = [
   ['mcp', 'console'],
   ['actors'],
   ['bridge', 'oauth'],
+  ['sandbox'],
   ['git'],
   ['machines', 'persistence', 'files', 'ingress'],
   ['leases'],

@@ -24,9 +24,10 @@ const DETAILS = {
 
 export const listModels: Handler<'runtime.models'> = async (root, params, signal) => {
   const task = taskToAdviseOn(params);
-  const advised = task && resolveTask(root.settings, task).advised;
+  const resolved = task && resolveTask(root.settings, task);
+  const advised = resolved?.advised;
   const runtime = findRuntime(root, params.runtime);
-  if (task) runtime.assertProfile?.(task.profile);
+  if (resolved) runtime.assertProfile?.(task.profile, resolved.workspace.workdir.sandbox.isOn);
 
   const catalog = await readCatalog(root, runtime, signal);
   if (!advised) return catalog;

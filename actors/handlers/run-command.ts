@@ -14,18 +14,20 @@ import type { AcceptedTask } from '../task-job.js';
 import { getTask } from './reading.js';
 
 /** A command is a task like any other, whose runtime is the one program that the owner named. */
-export const runCommand: Handler<'command.run'> = (root, params, signal) => {
+export const runCommand: Handler<'command.run'> = async (root, params, signal) => {
   const { settings, store, results } = root;
   const { name, args, task_id, wait_seconds } = params;
   const earlier = task_id === undefined ? undefined : store.tasks.get(task_id);
   const workdir = findWorkdir(settings.workdirs, params.workdir);
   const { words } = findCommand(workdir, name, args);
+  await root.sandboxes.assertReady(workdir, { ...params, commandName: name });
   const submission = toSubmission({
     runtime: COMMAND_RUNTIME,
     workdir: workdir.alias,
     path: params.path ?? earlier?.relative_cwd ?? '',
     profile: 'workspace-write',
     prompt: [name, ...args].join(' '),
+    filters: params.filters,
   });
   purgeOldTasks(root);
   const resolved = earlier
@@ -51,6 +53,13 @@ export const runCommand: Handler<'command.run'> = (root, params, signal) => {
   };
   const facts = { runtimeVersion: null, inFlightRecovery: 'none', advice: undefined };
   const row = describeNewTask(settings, { id, submission, resolved, ...facts });
-  startTask(root, { ...resolved, row, submission, runtime, resumeSessionId: undefined });
+  startTask(root, {
+    ...resolved,
+    row,
+    submission,
+    runtime,
+    resumeSessionId: undefined,
+    command: { name, words },
+  });
   return getTask(root, { task_id: id, wait_seconds }, signal);
 };

@@ -6,7 +6,7 @@ import { allowedWorkdir, sessionToContinue } from '../../bridge/tasks/resolve-ta
 import { purgeOldTasks } from '../../bridge/tasks/retention.js';
 import { findReplay, type Submission, toSubmission } from '../../bridge/tasks/submission.js';
 import { ServerFsError } from '../../contract/errors.js';
-import type { MethodResult } from '../../contract/methods.js';
+import type { MethodParams, MethodResult } from '../../contract/methods.js';
 import type { TaskRow } from '../../persistence/task-row.js';
 import type { Runtime } from '../../runtimes/runtime.js';
 import { askVersionUnder } from '../probe-job.js';
@@ -21,7 +21,7 @@ export const submitTask: Handler<'task.submit'> = async (root, params, signal) =
   const calledAt = performance.now();
   const submission = toSubmission(params);
   purgeOldTasks(root);
-  const receipt = replay(root, submission) ?? (await accept(root, submission));
+  const receipt = replay(root, submission) ?? (await accept(root, submission, params));
   if (params.wait_seconds === 0) return receipt;
 
   // The time spent on the probe and on Jev counts towards `wait_seconds`.
@@ -35,7 +35,11 @@ function replay({ store, settings }: Root, submission: Submission): Receipt | un
   return task && receiptOf(task, task.status);
 }
 
-async function accept(root: Root, submission: Submission): Promise<Receipt> {
+async function accept(
+  root: Root,
+  submission: Submission,
+  params: MethodParams<'task.submit'>,
+): Promise<Receipt> {
   const id = createId('agt');
   const workdir = allowedWorkdir(root.settings, submission);
   const earlier =
@@ -46,11 +50,14 @@ async function accept(root: Root, submission: Submission): Promise<Receipt> {
   assertMayAcceptEdits(root, submission);
   const resumeSessionId = earlier && sessionToContinue(earlier, submission, workspace);
 
-  const probe = await runtime.probe(askVersionUnder(root));
+  const [probe] = await Promise.all([
+    runtime.probe(askVersionUnder(root)),
+    root.sandboxes.assertReady(workdir, params),
+  ]);
   if (!probe.available && probe.missing)
     throw new ServerFsError('AGENT_RUNTIME_UNAVAILABLE', probe.detail);
   // After the probe, since the answer may depend on the version.
-  runtime.assertProfile?.(submission.profile);
+  runtime.assertProfile?.(submission.profile, workdir.sandbox.isOn);
   assertEffort(runtime, submission);
   const advice = await root.advisor.adviseSubmission(advised, earlier !== undefined);
 

@@ -21,21 +21,29 @@ export interface CommandRun {
   readonly onExit: (code: number) => void;
 }
 
+export interface CommandHost extends SessionHost {
+  /** The end of a failed command's output, which may show what it missed in the sandbox. */
+  complained(output: string): void;
+}
+
+const EXPLAINED_CHARACTERS = 16_384;
+
 /** Runs one program in place of an agent. It has no input, and it never asks anything. */
-export function startCommand(run: CommandRun, cwd: string, host: SessionHost): Session {
+export function startCommand(run: CommandRun, cwd: string, host: CommandHost): Session {
   const { taskId, name, env, mask, results } = run;
   const [file, ...args] = run.words;
-  const program = host.spawn({ file, args, cwd, env, joinsOutput: true });
-  program.stdin.end();
+  const program = host.spawn({ file, args, cwd, env, hasNoInput: true, joinsOutput: true });
   host.started({ sessionId: '' }); // There is no session that a later task could continue.
   host.event('command.started', { name });
 
+  let lastOutput = '';
   const copied = copyOutput(program.stdout, {
     mask,
     hidden: run.hidden,
     maxBytes: run.maxOutputBytes,
     append(text, unsettled) {
       host.heartbeat();
+      lastOutput = (lastOutput + text).slice(-EXPLAINED_CHARACTERS);
       return results.appendOutput(taskId, text, unsettled);
     },
   });
@@ -45,8 +53,9 @@ export function startCommand(run: CommandRun, cwd: string, host: SessionHost): S
     const [exit] = await Promise.all([program.exited, copied]);
     if (exit.code !== null && !isClosed) run.onExit(exit.code);
     host.event('command.completed', { name, exit_code: exit.code });
-    if (exit.code !== 0) throw failureOf(name, exit);
-    return `${name} exited with status 0.`;
+    if (exit.code === 0) return `${name} exited with status 0.`;
+    host.complained(lastOutput);
+    throw failureOf(name, exit);
   }
 
   return {
@@ -67,5 +76,5 @@ const failureOf = (name: string, exit: Exit): ServerFsError =>
     'COMMAND_FAILED',
     exit.startError === undefined
       ? `${name} ${describeExit(exit)}.`
-      : `${name} ${describeStartError(exit.startError, CHECK_PROGRAM)}`,
+      : `${name} ${describeStartError(exit, CHECK_PROGRAM)}`,
   );

@@ -8,8 +8,7 @@ const QUOTED_CHARACTERS = 3000;
 
 /** Runs the owner's set-up command. If that fails, the error has the end of its output. */
 export async function runSetUp(command: Command, spawn: Spawn): Promise<void> {
-  const program = spawn({ ...command, joinsOutput: true });
-  program.stdin.end();
+  const program = spawn({ ...command, hasNoInput: true, joinsOutput: true });
   let said = '';
   const copied = copyOutput(program.stdout, {
     mask: (text) => text,
@@ -21,7 +20,7 @@ export async function runSetUp(command: Command, spawn: Spawn): Promise<void> {
   if (exit.startError) {
     throw new ServerFsError(
       'COPY_SETUP_FAILED',
-      `The agent was not started, because the owner's set-up command ${describeStartError(exit.startError, CHECK_PROGRAM)}`,
+      `The agent was not started, because the owner's set-up command ${describeStartError(exit, CHECK_PROGRAM)}`,
     );
   }
   // A host path that is cut in two would not be masked.

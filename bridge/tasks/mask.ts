@@ -82,6 +82,18 @@ export function createMask(root: string, cwd: string, original?: string): Mask {
   };
 }
 
+/** Also hides the values of logins, which `secrets` gives as they are at that moment. */
+export function withSecrets(mask: Mask, secrets: () => Iterable<string>): Mask {
+  const hide = (text: string): string =>
+    [...secrets()].reduce((rest, secret) => rest.replaceAll(secret, '<login>'), text);
+  return {
+    prose: (text) => mask.prose(hide(text)),
+    readable: (text) => mask.readable(hide(text)),
+    event: (payload) => mapStrings(mask.event(payload), hide),
+    approval: (payload) => mapStrings(mask.approval(payload), hide),
+  };
+}
+
 function maskOfFolder(
   root: string,
   label: string,

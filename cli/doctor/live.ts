@@ -24,11 +24,10 @@ export function runLive({
   }
   const runtime = typed.trim().toLowerCase();
   const { bridge } = readBridgeSettings(flags);
-  if (Object.hasOwn(bridge.runtimes, runtime))
-    return runLiveCheck(bridge, { runtime, model, json });
-
   const sources = { env: readEnvironment(flags.envFile) };
+  const options = { runtime, model, json, ...sources };
+  if (Object.hasOwn(bridge.runtimes, runtime)) return runLiveCheck(bridge, options);
+
   assertKnownRuntimes('--runtime', [runtime], sources);
-  const settings = { ...bridge, runtimes: readRuntimes(sources, [runtime]) };
-  return runLiveCheck(settings, { runtime, model, json });
+  return runLiveCheck({ ...bridge, runtimes: readRuntimes(sources, [runtime]) }, options);
 }

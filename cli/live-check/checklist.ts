@@ -1,10 +1,12 @@
 import { basename } from 'node:path';
 import { startBridge } from '../../actors/start-bridge.js';
 import type { Bridge } from '../../contract/bridge.js';
+import type { Environment } from '../../contract/environment.js';
 import type { Log } from '../../contract/log.js';
 import type { EnabledRuntime } from '../../runtimes/definition.js';
 import { passedIf, type Verdict } from '../../runtimes/live-check.js';
 import { loadRuntime } from '../../runtimes/load-runtimes.js';
+import { readSandbox } from '../../settings/sandbox.js';
 import type { BridgeSettings } from '../../settings/settings.js';
 import { stopSignal } from '../stop-signal.js';
 import { checkCatalog } from './catalog-checks.js';
@@ -16,7 +18,12 @@ import { checkTasks } from './task-checks.js';
 /** Works through the checklist on a Bridge of its own, in the empty folder `root`. */
 export async function* runChecklist(
   settings: BridgeSettings,
-  { enabled, model, root }: { enabled: EnabledRuntime; model: string; root: string },
+  {
+    enabled,
+    model,
+    root,
+    env,
+  }: { enabled: EnabledRuntime; model: string; root: string; env: Environment },
   log: Log,
 ): AsyncGenerator<Finding> {
   const runtime = await loadRuntime(enabled, settings.agentEnv);
@@ -24,7 +31,8 @@ export async function* runChecklist(
   const project = createProject(root);
   const compareSettings = watchSettings(liveCheck.settingsFiles(project));
 
-  const scratch = scratchSettings(settings, enabled, { root, project });
+  const sandbox = readSandbox(project, { env });
+  const scratch = scratchSettings(settings, enabled, { root, project, sandbox });
   const bridge = startBridge(scratch, new Map([[runtime.name, runtime]]), log);
   // A stopped Bridge fails the remaining lines at once, and the tidying up still happens.
   void stopSignal().then(() => bridge.stop());
@@ -39,6 +47,8 @@ export async function* runChecklist(
   }
 
   yield check('The user, project and local settings are unchanged', compareSettings);
+  // A sandbox keeps its sessions in the state folder, which is removed with the rest.
+  if (sandbox.isOn) return;
   yield check("This run's sessions are removed", () =>
     removeSessions(liveCheck.sessions, basename(root)),
   );

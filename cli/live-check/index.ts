@@ -2,6 +2,7 @@ import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { z } from 'zod';
+import type { Environment } from '../../contract/environment.js';
 import { ServerFsError } from '../../contract/errors.js';
 import { modelId } from '../../contract/fields.js';
 import { parseInput } from '../../contract/parse-input.js';
@@ -18,6 +19,8 @@ export interface LiveCheckOptions {
   /** Always the user's choice: a listed model may be expensive. */
   readonly model: string;
   readonly json: boolean;
+  /** For the settings of the sandbox. */
+  readonly env: Environment;
 }
 
 const STATUS_WIDTH = 10;
@@ -25,7 +28,7 @@ const STATUS_WIDTH = 10;
 /** Tries a runtime on the user's real account and prints the evidence. False if any line failed. */
 export async function runLiveCheck(
   settings: BridgeSettings,
-  { runtime, model, json }: LiveCheckOptions,
+  { runtime, model, json, env }: LiveCheckOptions,
 ): Promise<boolean> {
   parseInput(z.object({ model: modelId }), { model });
   const enabled = settings.runtimes[runtime];
@@ -37,7 +40,7 @@ export async function runLiveCheck(
   const root = realpathSync(mkdtempSync(join(tmpdir(), 'serverfs-live-')));
   try {
     if (!json) console.log(`Live check of ${runtime} with the model ${harmlessLine(model)}\n`);
-    const checklist = runChecklist(settings, { enabled, model, root }, createLog('WARNING'));
+    const checklist = runChecklist(settings, { enabled, model, root, env }, createLog('WARNING'));
     for await (const finding of checklist) {
       findings.push(finding);
       if (!json) console.log(describeFinding(finding));

@@ -1,5 +1,6 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import type { SandboxPolicy } from '../../contract/policy.js';
 import type { EnabledRuntime } from '../../runtimes/definition.js';
 import type { BridgeSettings } from '../../settings/settings.js';
 
@@ -21,7 +22,11 @@ export function createProject(root: string): string {
 export function scratchSettings(
   settings: BridgeSettings,
   enabled: EnabledRuntime,
-  { root, project }: { readonly root: string; readonly project: string },
+  {
+    root,
+    project,
+    sandbox,
+  }: { readonly root: string; readonly project: string; readonly sandbox: SandboxPolicy },
 ): BridgeSettings {
   const { name } = enabled.definition;
   const timeout = Math.min(settings.limits.task_timeout_seconds, TASK_TIMEOUT_SECONDS);
@@ -45,6 +50,7 @@ export function scratchSettings(
         filters: { allow_hidden: false, default_deny: true, extra_deny_globs: [] },
         reservedPaths: [],
         commands: new Map(),
+        sandbox: sandbox,
       },
     ],
   };

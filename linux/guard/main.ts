@@ -2,16 +2,21 @@
 // whole process tree has, even if the Bridge dies first.
 // It also holds the descriptors that it was sent, which is how a lease lasts as long as the tree.
 // It runs one program in its life, and may wait a while for the orders that name it.
-import { spawn } from 'node:child_process';
-import { chmodSync, chownSync, renameSync, rmdirSync, rmSync, writeFileSync } from 'node:fs';
+
+import { rmdirSync, rmSync } from 'node:fs';
 import { Socket } from 'node:net';
 import { messageOf, systemCodeOf } from '../../contract/errors.js';
-import { CONTROL_FD, type MarkerFile, type Orders, type Report } from './orders.js';
-import { adoptOrphans, endChildren, onReaped } from './subreaper.js';
+import { keepFilesFromChildren } from '../inherited-files.js';
+import { writeWholeSync } from '../write-whole.js';
+import { isSealed } from './guarded-process.js';
+import { CONTROL_FD, type Orders, type Report, type Started } from './orders.js';
+import { startProgram } from './start-program.js';
+import { adoptOrphans, endChildren, onReaped, trySignal } from './subreaper.js';
 
 const control = new Socket({ fd: CONTROL_FD, allowHalfOpen: true }).setEncoding('utf8');
 let orders: Orders | undefined;
 let report: Report | undefined;
+let leader: number | undefined;
 let isEnding = false;
 
 let received = '';
@@ -24,20 +29,26 @@ for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.on(signal, end);
 
 try {
   adoptOrphans();
+  keepFilesFromChildren();
 } catch (error) {
   endWithStartError(error);
 }
 
 function start(given: Orders): void {
   orders = given;
-  const { file, args, cwd, env, joinsOutput } = given.command;
   try {
-    if (given.marker) writeMarker(given.marker);
-    const program = spawn(file, args, { cwd, env, stdio: [0, 1, joinsOutput ? 1 : 2] });
-    program.on('error', endWithStartError);
+    if (given.marker) writeWholeSync(given.marker.path, given.marker.content, { flush: 'nothing' });
+    const { child, started } = startProgram(given.command);
+    const onExit = (exit: Report): void =>
+      void started.then((start) => 'leader' in start && endWith(exit));
     // Node and the reaper both wait for children, and either may be first to see this one go.
-    program.on('exit', (code, signal) => endWith({ code, signal }));
-    onReaped(program.pid, endWith);
+    child.on('exit', (code, signal) => onExit({ code, signal })).on('error', () => {});
+    onReaped(child.pid, onExit);
+    void started.then((start) => {
+      if ('startError' in start) return endWith({ code: null, signal: null, ...start });
+      leader = start.leader;
+      if (!isEnding) control.write(`${JSON.stringify(start satisfies Started)}\n`);
+    });
   } catch (error) {
     endWithStartError(error);
   }
@@ -55,12 +66,20 @@ function endWith(exit: Report): void {
 function end(): void {
   if (isEnding) return;
   isEnding = true;
-  void endChildren().then(() => {
+  void endTree().then(() => {
     orders?.command.removeIfEmpty?.forEach(removeIfEmpty);
     if (orders?.marker) rmSync(orders.marker.path, { force: true });
     const line = `${JSON.stringify(report ?? { code: null, signal: 'SIGTERM' })}\n`;
     control.write(line, () => process.exit(0));
   });
+}
+
+function endTree(): Promise<void> {
+  if (!orders || !isSealed(orders.command)) return endChildren('ask');
+  if (leader === undefined) return endChildren('kill');
+  // SIGTERM to bubblewrap would kill all at once, so only the program is asked.
+  if (!report) trySignal(-leader, 'SIGTERM');
+  return endChildren('wait');
 }
 
 function removeIfEmpty(folder: string): void {
@@ -69,14 +88,4 @@ function removeIfEmpty(folder: string): void {
   } catch {
     // `rmdir` refuses links and folders with content, so nobody's work can be lost.
   }
-}
-
-function writeMarker({ path, content, gid }: MarkerFile): void {
-  const draft = `${path}.tmp`;
-  writeFileSync(draft, content, { mode: 0o600 });
-  if (gid !== undefined) {
-    chownSync(draft, -1, gid);
-    chmodSync(draft, 0o640);
-  }
-  renameSync(draft, path);
 }

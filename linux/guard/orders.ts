@@ -2,7 +2,7 @@ import type { Command, Exit } from './guarded-process.js';
 
 /**
  * The guard's descriptors 0 to 2 are its program's. On this one it reads its orders, one JSON line,
- * and writes its report. End of input, whether the Bridge chose it or died, ends the tree.
+ * and writes `Started` and its report, a line each. End of input, whether the Bridge chose it or died, ends the tree.
  * The next descriptor is the `DescriptorBox` of its lease, which it only has to keep open.
  */
 export const CONTROL_FD = 3;
@@ -16,8 +16,11 @@ export interface Orders {
 export interface MarkerFile {
   readonly path: string;
   readonly content: string;
-  /** The group that may read it. */
-  readonly gid: number | undefined;
+}
+
+export interface Started {
+  /** The id of the first process of the program's session. */
+  readonly leader: number;
 }
 
 /** Written only once the tree is gone, so receiving it proves that. */

@@ -1,11 +1,12 @@
-import type { ChildProcess } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { PassThrough, type Readable } from 'node:stream';
-import type { Command, Exit, GuardedProcess } from './guarded-process.js';
-import type { MarkerFile, Orders, Report } from './orders.js';
+import { setTimeout } from 'node:timers/promises';
+import { isRunning } from '../processes.js';
+import { type Command, type Exit, type GuardedProcess, isSealed } from './guarded-process.js';
+import type { MarkerFile, Orders, Report, Started } from './orders.js';
 import { spawnGuard } from './spawn-guard.js';
 
-/** The lease and recovery marker that a writing task's guard keeps until the process tree is gone. */
+/** The lease and recovery marker that a writing task's guard keeps until the process tree is gone. A sealed program needs no marker. */
 export interface LeaseToHold {
   readonly fds: readonly number[];
   readonly marker: MarkerFile;
@@ -25,7 +26,13 @@ export interface WaitingGuard {
   readonly gone: Promise<unknown>;
 }
 
+interface Ending {
+  readonly exit: Exit;
+  readonly isTreeGone: boolean;
+}
+
 const KEPT_CHARACTERS = 4096;
+const [GONE_TRIES, RETRY_MS] = [1000, 5];
 
 /** Until it runs a program, the guard does not keep this process from ending. */
 export function startGuard(): WaitingGuard {
@@ -38,27 +45,26 @@ export function startGuard(): WaitingGuard {
   // If the guard is killed, its pipe closes with no `end` event, and a reader would wait for ever.
   const output = stdout.pipe(new PassThrough());
   stdout.once('close', () => output.end());
-  const [reportLine, stderrTail] = [readTail(control), readTail(stderr)];
+  const { leader, report } = readControl(control);
+  const stderrTail = readTail(stderr);
 
-  async function untilEnded(lease?: LeaseToHold): Promise<{ exit: Exit; isTreeGone: boolean }> {
-    const [line, startError] = await Promise.all([reportLine, gone]);
-    if (line.endsWith('\n')) {
-      return {
-        exit: { ...(JSON.parse(line) as Report), stderr: await stderrTail },
-        isTreeGone: true,
-      };
-    }
+  async function untilEnded(command: Command, marker: MarkerFile | undefined): Promise<Ending> {
+    const [reported, startError] = await Promise.all([report, gone]);
+    if (reported) return { exit: { ...reported, stderr: await stderrTail }, isTreeGone: true };
+
     for (const socket of sockets) socket.destroy();
-    killProcessGroup(guard);
+    // Without its guard we can still reach these process groups, but nothing that left them.
+    const pid = await leader;
+    for (const group of [guard.pid, pid]) killProcessGroup(group);
     const exit: Exit = {
       code: guard.exitCode,
       signal: guard.signalCode,
       startError: startError?.message,
       stderr: await stderrTail,
     };
+    if (isSealed(command)) return { exit, isTreeGone: await untilGone(pid) };
     // The marker is written before the program starts and removed once the tree is gone.
-    const neverStarted = lease ? !existsSync(lease.marker.path) : startError !== undefined;
-    return { exit, isTreeGone: neverStarted };
+    return { exit, isTreeGone: marker ? !existsSync(marker.path) : startError !== undefined };
   }
 
   // It has nothing to tidy up, and this signal ends it even if it is stopped or still starting.
@@ -77,11 +83,13 @@ export function startGuard(): WaitingGuard {
     }
     leaseBox.close();
     for (const handle of [guard, ...sockets]) handle.ref();
-    control.write(`${JSON.stringify({ command, marker: lease?.marker } satisfies Orders)}\n`);
-    const ending = untilEnded(lease);
+    const marker = isSealed(command) ? undefined : lease?.marker;
+    control.write(`${JSON.stringify({ command, marker } satisfies Orders)}\n`);
+    const ending = untilEnded(command, marker);
     return {
       stdin,
       stdout: output,
+      leader,
       exited: ending.then(({ exit }) => exit),
       isTreeGone: ending.then(({ isTreeGone }) => isTreeGone),
       terminate: () => void control.end(),
@@ -91,13 +99,43 @@ export function startGuard(): WaitingGuard {
   return { run, dismiss, gone };
 }
 
-/** Without its guard we can still reach the program's process group, but nothing that left it. */
-function killProcessGroup(guard: ChildProcess): void {
+function killProcessGroup(leader: number | undefined): void {
   try {
-    if (guard.pid !== undefined) process.kill(-guard.pid, 'SIGKILL');
+    if (leader !== undefined) process.kill(-leader, 'SIGKILL');
   } catch {
     // The group is already empty.
   }
+}
+
+/** The first process of a sandbox ends only after all the others, and cannot survive SIGKILL. */
+async function untilGone(leader: number | undefined): Promise<boolean> {
+  const isGone = (): boolean => leader === undefined || !isRunning(leader);
+  for (let tries = 0; tries < GONE_TRIES && !isGone(); tries++) await setTimeout(RETRY_MS);
+  return isGone();
+}
+
+/** Both settle when the socket closes, if not before. */
+function readControl(control: Readable): {
+  readonly leader: Promise<number | undefined>;
+  readonly report: Promise<Report | undefined>;
+} {
+  let received = '';
+  const messages = (): (Started | Report)[] =>
+    received
+      .split('\n')
+      .slice(0, -1)
+      .map((line) => JSON.parse(line) as Started | Report);
+  const leader = new Promise<number | undefined>((resolve) => {
+    control.setEncoding('utf8').on('data', (text: string) => {
+      received += text;
+      for (const message of messages()) if ('leader' in message) resolve(message.leader);
+    });
+    control.once('close', () => resolve(undefined));
+  });
+  const report = new Promise<Report | undefined>((resolve) => {
+    control.once('close', () => resolve(messages().find((message) => 'code' in message)));
+  });
+  return { leader, report };
 }
 
 function readTail(stream: Readable): Promise<string> {

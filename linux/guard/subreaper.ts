@@ -32,15 +32,15 @@ export function onReaped(pid: number | undefined, watcher: (exit: Report) => voi
 /**
  * Resolves when the kernel says that we have no child, and so no descendant. Only our own children
  * are signalled, as their ids cannot be reused before we reap them. When one dies, its children
- * become ours.
+ * become ours. With `ask` and `wait` they have a short time to end, and `ask` sends them SIGTERM.
  */
-export async function endChildren(): Promise<void> {
-  const killAt = performance.now() + GRACE_MS;
+export async function endChildren(first: 'ask' | 'wait' | 'kill'): Promise<void> {
+  const killAt = performance.now() + (first === 'kill' ? 0 : GRACE_MS);
   const asked = new Set<number>();
   while (reap()) {
     for (const { pid } of listProcesses().filter(({ parent }) => parent === process.pid)) {
       if (performance.now() >= killAt) trySignal(pid, 'SIGKILL');
-      else if (!asked.has(pid)) trySignal(pid, 'SIGTERM');
+      else if (first === 'ask' && !asked.has(pid)) trySignal(pid, 'SIGTERM');
       asked.add(pid);
     }
     await new Promise<void>((resolve) => {
@@ -71,7 +71,7 @@ function decode(status: number): Report {
   return { code: null, signal: (name ?? null) as NodeJS.Signals | null };
 }
 
-function trySignal(pid: number, signal: NodeJS.Signals): void {
+export function trySignal(pid: number, signal: NodeJS.Signals): void {
   try {
     process.kill(pid, signal);
   } catch {

@@ -41,11 +41,11 @@ export async function createAdapter(
 
   return {
     probe: createProbe(provider, settings, env).probe,
-    assertProfile(profile) {
-      if (profile !== 'review') return;
+    assertProfile(profile, isConfined) {
+      if (profile !== 'review' || isConfined) return;
       throw reviewRefusedError(
         provider,
-        'nothing proves that it cannot write. Use another runtime, or the profile "workspace-write" in a workdir that allows it.',
+        'only the sandbox keeps it from writing, and that is off. Use another runtime, or the profile "workspace-write" in a workdir that allows it.',
       );
     },
     assertEffort() {

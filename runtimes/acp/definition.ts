@@ -1,12 +1,15 @@
 import { basename, join } from 'node:path';
 import type { Words } from '../../contract/settings/command-line.js';
+import type { AgentHome } from '../agent-home.js';
 import type { RuntimeDefinition } from '../definition.js';
 import type { AcpAgent } from './agent.js';
+import { COPILOT_HOME, GEMINI_HOME, homeByName, OPENCODE_HOME, QWEN_HOME } from './homes.js';
 
 /** An agent that ServerFS is tested with. */
 interface KnownAgent extends AcpAgent {
   /** The runtime's name, and its program's. */
   readonly name: string;
+  readonly home: AgentHome;
   readonly ownFiles: readonly string[];
   readonly localSettings: readonly string[];
 }
@@ -14,6 +17,7 @@ interface KnownAgent extends AcpAgent {
 const KNOWN_AGENTS: readonly KnownAgent[] = [
   {
     name: 'gemini',
+    home: GEMINI_HOME,
     provider: {
       title: 'Gemini CLI',
       npmPackage: '@google/gemini-cli',
@@ -39,6 +43,7 @@ const KNOWN_AGENTS: readonly KnownAgent[] = [
   },
   {
     name: 'opencode',
+    home: OPENCODE_HOME,
     provider: {
       title: 'OpenCode',
       npmPackage: 'opencode-ai',
@@ -58,6 +63,7 @@ const KNOWN_AGENTS: readonly KnownAgent[] = [
   },
   {
     name: 'qwen',
+    home: QWEN_HOME,
     provider: {
       title: 'Qwen Code',
       npmPackage: '@qwen-code/qwen-code',
@@ -85,6 +91,7 @@ const KNOWN_AGENTS: readonly KnownAgent[] = [
   },
   {
     name: 'copilot',
+    home: COPILOT_HOME,
     provider: {
       title: 'Copilot CLI',
       npmPackage: '@github/copilot',
@@ -117,10 +124,9 @@ const KNOWN_AGENTS: readonly KnownAgent[] = [
   },
 ];
 
-/** The protocol cannot steer a turn, nor show that an agent is unable to write. */
+/** The protocol cannot steer a turn. */
 const CAPABILITIES = {
   live_steer: false,
-  read_only_review: false,
   interactive_approval: true,
 } as const;
 
@@ -130,7 +136,7 @@ const loadLiveCheck =
     (await import('./live-check.js')).createLiveCheck(agent, env);
 
 const routingHint = (title: string): string =>
-  `The prompt asks for ${title}, or needs one of its own features. It cannot run a review.`;
+  `The prompt asks for ${title}, or needs one of its own features.`;
 
 const defineKnown = (agent: KnownAgent): RuntimeDefinition => ({
   name: agent.name,
@@ -144,6 +150,7 @@ const defineKnown = (agent: KnownAgent): RuntimeDefinition => ({
     model_override: true,
   },
   routingHint: routingHint(agent.provider.title),
+  home: agent.home,
   ownFiles: agent.ownFiles,
   localSettings: agent.localSettings,
   loadAdapter: async (settings, env) =>
@@ -166,6 +173,7 @@ export function defineOwnersAgent(name: string, [program, ...args]: Words): Runt
     command: program,
     capabilities: { ...CAPABILITIES, in_flight_recovery: 'unknown' },
     routingHint: routingHint(name),
+    home: homeByName(name, program),
     // Most agents name the folder of their settings after themselves.
     ownFiles: [`.${name}`, `.${basename(program)}`, 'AGENTS.md'],
     loadAdapter: async (settings, env) =>

@@ -49,14 +49,18 @@ const binding: Binding<typeof ClaudeSdk, ClaudeSdk.Query> = {
   async query(sdk, { prompt, executable, spawn, options }, task) {
     const isWriter = task?.profile === 'workspace-write';
     const effort = task?.effort === undefined ? undefined : toEffortLevel(task.effort);
+    // Claude Code runs this file before each command.
+    const env = {
+      ...options.env,
+      ...(task?.sandbox && { CLAUDE_ENV_FILE: task.sandbox.forgetLogin }),
+    };
+    const deny = (task?.sandbox?.loginFiles ?? []).map((path) => `Read(/${path})`);
     return sdk.query({
       prompt,
       options: {
         ...options,
         // The variable would overrule the option.
-        ...withinTask(
-          effort ? { ...options.env, CLAUDE_CODE_EFFORT_LEVEL: undefined } : options.env,
-        ),
+        ...withinTask(effort ? { ...env, CLAUDE_CODE_EFFORT_LEVEL: undefined } : env),
         effort,
         pathToClaudeCodeExecutable: executable,
         spawnClaudeCodeProcess: spawn,
@@ -64,7 +68,9 @@ const binding: Binding<typeof ClaudeSdk, ClaudeSdk.Query> = {
         settingsDelivery: 'argv',
         // Without the preset the SDK sends next to no system prompt.
         systemPrompt: { type: 'preset', preset: 'claude_code' },
-        ...(isWriter ? { settings: NO_FALLBACK } : await withoutCustomizations(sdk, options.cwd)),
+        ...(isWriter
+          ? { settings: { ...NO_FALLBACK, permissions: { deny } } }
+          : await withoutCustomizations(sdk, options.cwd, deny)),
       },
     });
   },
@@ -78,17 +84,18 @@ const binding: Binding<typeof ClaudeSdk, ClaudeSdk.Query> = {
 async function withoutCustomizations(
   sdk: typeof ClaudeSdk,
   cwd: string,
+  alsoDenied: readonly string[],
 ): Promise<ClaudeSdk.Options> {
   // The project's settings are not loaded, but what they forbid the agent to read stays forbidden.
   const project = await sdk.resolveSettings({ cwd, settingSources: ['project', 'local'] });
-  const { deny, ask } = project.effective.permissions ?? {};
+  const { deny = [], ask } = project.effective.permissions ?? {};
   return {
     extraArgs: { 'safe-mode': null },
     settings: {
       ...NO_FALLBACK,
       disableAllHooks: true,
       autoMemoryEnabled: false,
-      permissions: { deny, ask },
+      permissions: { deny: [...deny, ...alsoDenied], ask },
     },
   };
 }

@@ -1,3 +1,6 @@
+import { join } from 'node:path';
+import { z } from 'zod';
+import type { Environment } from '../../contract/environment.js';
 import type { ValuesOf } from '../../contract/settings/setting.js';
 import { boolean } from '../../contract/settings/values.js';
 import type { RuntimeDefinition, RuntimeSettings, RuntimeSettingTable } from '../definition.js';
@@ -23,6 +26,11 @@ const SETTINGS = {
 
 export type ClaudeSettings = RuntimeSettings & ValuesOf<typeof SETTINGS>;
 
+const folderOf = (home: string, env: Environment): string =>
+  env.CLAUDE_CONFIG_DIR || join(home, '.claude');
+
+const withSandbox = z.object({ sandbox: z.object({ enabled: z.literal(true) }) });
+
 const claude: RuntimeDefinition<ClaudeSettings> = {
   name: 'claude',
   provider: CLAUDE,
@@ -46,6 +54,31 @@ const claude: RuntimeDefinition<ClaudeSettings> = {
     'CLAUDE.local.md',
   ],
   localSettings: ['.claude/settings.local.json', 'CLAUDE.local.md'],
+  home: {
+    folders: (home, env) => [
+      {
+        path: folderOf(home, env),
+        settings: ['settings*.json', 'CLAUDE.md', 'rules', 'agents', 'commands', 'hooks', 'skills'],
+        extensions: ['plugins', 'output-styles', 'local'],
+        copies: { '.claude.json': join(env.CLAUDE_CONFIG_DIR || home, '.claude.json') },
+        logins: ['.credentials.json'],
+        sessions: 'projects',
+      },
+    ],
+    variables: (env) =>
+      new RegExp(
+        [
+          '^(?:ANTHROPIC|CLAUDE|DISABLE|MCP|BASH_(?:DEFAULT|MAX))_|^(?:MAX_\\w+_TOKENS|API_TIMEOUT_MS)$',
+          ...(env.CLAUDE_CODE_USE_BEDROCK ? ['^AWS_'] : []),
+          ...(env.CLAUDE_CODE_USE_VERTEX ? ['^(?:GOOGLE|VERTEX|CLOUD_ML)_'] : []),
+        ].join('|'),
+      ),
+    // With this, `.claude.json` is in the folder too.
+    sandboxVariables: (home, env) => ({ CLAUDE_CONFIG_DIR: folderOf(home, env) }),
+    instructions: ['CLAUDE.md', 'CLAUDE.local.md'],
+    projectSettings: ['.claude', '.mcp.json'],
+    hasOwnSandbox: (settings) => settings.some((each) => withSandbox.safeParse(each).success),
+  },
   settings: SETTINGS,
   loadAdapter: async (settings, env) => (await import('./adapter.js')).createAdapter(settings, env),
   loadLiveCheck: async (_settings, env) => (await import('./live-check.js')).createLiveCheck(env),

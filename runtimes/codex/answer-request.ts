@@ -11,6 +11,7 @@ import {
 } from './approvals.js';
 import { askQuestions } from './ask-questions.js';
 import type { Turn } from './turn.js';
+import { lacksOwnSandbox } from './without-nesting.js';
 
 interface RequestContext {
   readonly task: SessionTask;
@@ -54,7 +55,9 @@ export function answerRequest(
 
   async function approve(approval: Approval): Promise<ApprovalResolution> {
     // Whatever needs approval would take a review out of its sandbox, so nobody is asked.
-    if (task.profile === 'review') return DENIED;
+    // With no sandbox of its own, Codex asks about every command, and ours keeps those from writing.
+    const isPlainCommand = lacksOwnSandbox(task) && approval.category === 'command';
+    if (task.profile === 'review' && !isPlainCommand) return DENIED;
     const resolution = (await host.approve(approval, withdrawn)) ?? DENIED;
     if (resolution.reason) await explain(resolution.reason);
     return resolution;

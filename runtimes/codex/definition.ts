@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { z } from 'zod';
 import { jsonPath, jsonSecondsAsMs } from '../../contract/settings/json-values.js';
 import type { ValuesOf } from '../../contract/settings/setting.js';
@@ -54,6 +55,25 @@ const codex: RuntimeDefinition<CodexSettings> = {
   },
   routingHint: 'General coding, shell commands, or work that may need steering while it runs.',
   ownFiles: ['.codex', '.agents', 'AGENTS.md', 'AGENTS.override.md'],
+  home: {
+    folders: (home, env) => [
+      {
+        path: env.CODEX_HOME || join(home, '.codex'),
+        settings: ['*.toml', 'hooks*', 'rules', 'AGENTS*.md', 'instructions.md', '.env'],
+        extensions: ['skills', 'prompts', 'agents', 'plugins', 'packages'],
+        logins: ['auth.json', '.credentials.json'],
+        sessions: 'sessions',
+      },
+    ],
+    variables: () => /^(?:CODEX|OPENAI|AZURE_OPENAI)_/,
+    chosenVariables: (settings) => {
+      const { home } = settings as CodexSettings;
+      return home ? { CODEX_HOME: home } : {};
+    },
+    reads: (home) => [join(home, '.agents')],
+    projectSettings: ['.codex'],
+    hasOwnSandbox: () => true,
+  },
   settings: SETTINGS,
   loadAdapter: async (settings, env) => (await import('./adapter.js')).createAdapter(settings, env),
   loadLiveCheck: async (settings, env) =>

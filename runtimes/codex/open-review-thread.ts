@@ -7,6 +7,7 @@ import type { AppServer } from './app-server.js';
 import { CODEX } from './definition.js';
 import { withoutMcpServers } from './mcp-servers.js';
 import { modelToContinue, type OpenedThread, openedThread, TASK_CONFIG } from './thread.js';
+import { lacksOwnSandbox } from './without-nesting.js';
 
 /** Each of these acts outside the sandbox, or brings in something that does. */
 const UNSANDBOXED_FEATURES = [
@@ -27,7 +28,6 @@ const UNSANDBOXED_FEATURES = [
 ];
 
 const opened = openedThread.extend({
-  sandbox: z.object({ type: z.string() }),
   approvalPolicy: z.unknown(),
   activePermissionProfile: z.object({ id: z.string() }).nullish(),
 });
@@ -39,10 +39,13 @@ export async function openReviewThread(
 ): Promise<OpenedThread> {
   // Codex merges profiles of the same name, so this one gets a name that no configuration has.
   const permissions = `serverfs-review-${randomUUID()}`;
+  // A command that an `allow` rule matches runs unsandboxed, unless the profile denies some read.
+  // But Codex needs its own sandbox to deny one.
+  const denied = lacksOwnSandbox(task) ? [] : [`/${permissions}`];
   const confinement = {
     permissions,
     approvalPolicy: 'never',
-    config: confiningConfig(permissions, await withoutMcpServers(server, task.cwd)),
+    config: confiningConfig(permissions, denied, await withoutMcpServers(server, task.cwd)),
   };
   const granted = await startOrFork(server, task, confinement);
 
@@ -56,11 +59,17 @@ export async function openReviewThread(
   return granted;
 }
 
-const confiningConfig = (profile: string, mcpServers: object): object => ({
+const confiningConfig = (
+  profile: string,
+  denied: readonly string[],
+  mcpServers: object,
+): object => ({
   ...TASK_CONFIG,
   permissions: {
-    // A command that an `allow` rule matches runs unsandboxed, unless the profile denies some read.
-    [profile]: { extends: ':read-only', filesystem: { [`/${profile}`]: 'deny' } },
+    [profile]: {
+      extends: ':read-only',
+      filesystem: Object.fromEntries(denied.map((path) => [path, 'deny'])),
+    },
   },
   features: {
     ...TASK_CONFIG.features,

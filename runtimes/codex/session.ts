@@ -9,6 +9,7 @@ import { CODEX } from './definition.js';
 import { openReviewThread } from './open-review-thread.js';
 import { openThread } from './open-thread.js';
 import { Turn } from './turn.js';
+import { permissionsWithoutNesting } from './without-nesting.js';
 
 const turnStarted = z.object({ turn: z.object({ id: z.string() }) });
 const anything = z.unknown();
@@ -65,14 +66,20 @@ export class CodexSession implements Session {
     await server.initialize();
     assertRecent(CODEX, server.version);
     const open = task.profile === 'review' ? openReviewThread : openThread;
-    const { thread, model } = await open(server, task);
+    const opened = await open(server, task);
+    const { thread, model } = opened;
     const threadId = thread.id;
     const { effort } = task;
     if (effort !== undefined) await checkEffort(server, host, { effort, model });
     if (this.#closing) throw closedError(CODEX);
 
     this.#isPrompted = true;
-    const params = { threadId, input: asInput(task.prompt), effort };
+    const params = {
+      threadId,
+      input: asInput(task.prompt),
+      effort,
+      ...permissionsWithoutNesting(task, opened),
+    };
     const { turn } = await server.request('turn/start', params, turnStarted);
     host.started({ sessionId: threadId, turnId: turn.id });
     if (task.model !== undefined && model !== task.model) warnModelChanged(host, task.model, model);

@@ -9,7 +9,11 @@ export const TASK_CONFIG = {
   suppress_unstable_features_warning: true,
 };
 
-export const openedThread = z.object({ thread: z.object({ id: z.string() }), model: z.string() });
+export const openedThread = z.object({
+  thread: z.object({ id: z.string() }),
+  model: z.string(),
+  sandbox: z.object({ type: z.string() }),
+});
 export type OpenedThread = z.infer<typeof openedThread>;
 
 const stored = z.object({

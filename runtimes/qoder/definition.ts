@@ -1,3 +1,5 @@
+import { join } from 'node:path';
+import type { Environment } from '../../contract/environment.js';
 import type { RuntimeDefinition } from '../definition.js';
 import type { Provider } from '../provider.js';
 
@@ -9,6 +11,9 @@ export const QODER: Provider = {
   // The release that the SDK was built for.
   oldestVersion: '1.1.49',
 };
+
+export const qoderFolder = (home: string, env: Environment): string =>
+  env.QODER_CONFIG_DIR || join(env.QODER_CLI_HOME || home, env.QODER_CONFIG_DIR_NAME || '.qoder');
 
 const qoder: RuntimeDefinition = {
   name: 'qoder',
@@ -26,6 +31,22 @@ const qoder: RuntimeDefinition = {
   routingHint: 'The prompt asks for Qoder, or needs one of its own features.',
   ownFiles: ['.qoder', '.qoder.json', '.agents', '.mcp.json', 'AGENTS.md', 'AGENTS.local.md'],
   localSettings: ['.qoder/settings.local.json', 'AGENTS.local.md'],
+  home: {
+    folders: (home, env) => [
+      {
+        path: qoderFolder(home, env),
+        settings: ['settings*.json', 'AGENTS.md', 'rules', 'agents', 'commands', 'hooks', 'skills'],
+        extensions: ['plugins', 'bin'],
+        loginFolders: ['.auth'],
+        sessions: 'projects',
+      },
+    ],
+    variables: () => /^QODER_/,
+    reads: (home) => [join(home, '.agents')],
+    instructions: ['AGENTS.md', 'AGENTS.local.md'],
+    projectSettings: ['.qoder', '.mcp.json'],
+    fileVariables: ['QODER_SDK_AUTH_PAYLOAD_FILE'],
+  },
   loadAdapter: async (settings, env) => (await import('./adapter.js')).createAdapter(settings, env),
   loadLiveCheck: async (settings, env) =>
     (await import('./live-check.js')).createLiveCheck(settings, env),

@@ -1,15 +1,13 @@
 import { homedir } from 'node:os';
-import { join } from 'node:path';
 import { execa } from 'execa';
 import type { Environment } from '../../contract/environment.js';
 import { userFiles } from '../agent-sdk/user-files.js';
 import type { RuntimeSettings } from '../definition.js';
 import { LISTING_TIMEOUT_MS, type LiveCheck, notDone, type Verdict } from '../live-check.js';
+import { qoderFolder } from './definition.js';
 
 export function createLiveCheck({ bin }: RuntimeSettings, env: Environment): LiveCheck {
-  const home =
-    env.QODER_CONFIG_DIR ||
-    join(env.QODER_CLI_HOME || env.HOME || homedir(), env.QODER_CONFIG_DIR_NAME || '.qoder');
+  const home = qoderFolder(env.HOME || homedir(), env);
   return {
     ...userFiles(home, '.qoder'),
     mayRefuseDefaultModel: true,

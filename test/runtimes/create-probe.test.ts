@@ -36,7 +36,7 @@ test.each(RUNTIME_NAMES)(
 );
 
 test('only the enabled runtimes exist', async () => {
-  expect((await loadRuntimes({ runtimes: {}, agentEnv: {} })).size).toBe(0);
+  expect((await loadRuntimes({ runtimes: {}, agentEnv: {}, workdirs: [] })).size).toBe(0);
 });
 
 test('a good answer is remembered until the executable is replaced', async () => {

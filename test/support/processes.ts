@@ -1,17 +1,8 @@
-import { readFileSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
 import { GUARD_SCRIPT } from '../../linux/guard/spawn-guard.js';
-import { describeProcess, listProcesses } from '../../linux/processes.js';
+import { describeProcess, isRunning, listProcesses } from '../../linux/processes.js';
 
-/** A zombie can do nothing, and only its parent can remove it. */
-export function isRunning(pid: number) {
-  try {
-    const stat = readFileSync(`/proc/${pid}/stat`, 'latin1');
-    return stat[stat.lastIndexOf(')') + 2] !== 'Z';
-  } catch {
-    return false;
-  }
-}
+export { isRunning };
 
 export function childrenOf(pid: number, all = listProcesses()) {
   return all.filter(({ parent }) => parent === pid).map((child) => child.pid);

@@ -69,7 +69,7 @@ export function createProviders(root: string, endpoint: { url: string }, user: U
     ANTHROPIC_API_KEY: 'scripted',
     CLAUDE_CODE_MAX_RETRIES: '0',
     CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
-    STAND_IN_QODER_MODEL_URL: endpoint.url,
+    QODER_STAND_IN_MODEL_URL: endpoint.url,
     ...acpEnv(endpoint.url),
   };
   const acp = acpVariables(endpoint.url, home);

@@ -35,6 +35,7 @@ export function openPuppetBridge(root: string, options: PuppetOptions = {}) {
       filters: { allow_hidden: false, default_deny: true, extra_deny_globs: [] },
       reservedPaths: [],
       commands: new Map(),
+      sandbox: { isOn: false, read: [], write: [], env: [], exemptCommands: [] },
       ...(alias === 'app' && options.app),
     };
   });
@@ -42,6 +43,8 @@ export function openPuppetBridge(root: string, options: PuppetOptions = {}) {
     stateDir: join(root, 'state'),
     socketPath: join(root, 'state/bridge.sock'),
     ...readSettings(BRIDGE, { env: {} }),
+    settingsFiles: [],
+    bwrapBin: undefined,
     workdirs,
     limits: { ...DEFAULT_TASK_LIMITS, ...options.limits },
     features: resolveBridgeFeatures({ extras: options.extras ?? false }),

@@ -141,7 +141,7 @@ async function askModel(session, usage) {
     : {};
   if (!policy) throw new Error('The model policy failed.');
   const output_config = { effort: policy.parameters?.reasoningEffort };
-  const response = await fetch(`${process.env.STAND_IN_QODER_MODEL_URL}/v1/messages`, {
+  const response = await fetch(`${process.env.QODER_STAND_IN_MODEL_URL}/v1/messages`, {
     method: 'POST',
     body: JSON.stringify({ ...session, model: policy.model ?? session.model, output_config }),
     signal: interruption.signal,

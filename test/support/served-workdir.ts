@@ -101,6 +101,7 @@ export const workdirAt = (root: string, { filters, ...options }: WorkdirOptions 
   agentRuntimes: [],
   reservedPaths: [],
   commands: new Map(),
+  sandbox: { isOn: true, read: [], write: [], env: [], exemptCommands: [] },
   filters: { allow_hidden: false, default_deny: true, extra_deny_globs: [], ...filters },
   ...options,
 });

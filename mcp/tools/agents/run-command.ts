@@ -11,7 +11,7 @@ import { type AgentTool, callBridge, RUNS_AGENT } from './call-bridge.js';
 
 const { params } = METHODS['command.run'];
 
-const input = params.extend({
+const input = params.omit({ filters: true, needs_sandbox: true }).extend({
   wait_seconds: params.shape.wait_seconds.unwrap().default(MAX_WAIT_SECONDS),
 });
 
@@ -50,7 +50,9 @@ export const runCommand: AgentTool = ({ bridge, workdirs, toolGroups }) =>
       // A private copy may have folders that the workdir lacks.
       const resolve = args.task_id === undefined ? resolveDirectory : checkPath;
       const path = args.path && resolve(workdir, args.path);
-      const { result: task } = await callBridge(bridge, 'command.run', { ...args, path }, signal);
+      const policy = { filters: workdir.filters, needs_sandbox: workdir.sandbox.isOn };
+      const request = { ...args, path, ...policy };
+      const { result: task } = await callBridge(bridge, 'command.run', request, signal);
       return { result: reply.parse({ exit_code: null, output: '', ...showTask(task, true) }) };
     },
     audit: ({ workdir, name, path, args }, result) => ({

@@ -11,7 +11,7 @@ const { params, result } = METHODS['task.submit'];
 
 const EXTRAS = { effort: true, accept_edits: true, isolated: true } as const;
 
-const fullInput = params.omit({ filters: true }).extend({
+const fullInput = params.omit({ filters: true, needs_sandbox: true }).extend({
   path: params.shape.path
     .optional()
     .describe("The folder to work in. Omit for the continued task's, or else the workdir's root."),
@@ -68,10 +68,10 @@ export const submitAgentTask: AgentTool = (context) => {
 /** Fills in what the caller left out, and checks the task against this server's own policy. */
 async function toRequest(
   { bridge, workdirs, toolGroups }: AgentContext,
-  { brief: _, accept_edits, ...args }: Args,
+  { brief: _, ...args }: Args,
   signal: AbortSignal,
 ): Promise<MethodInput<'task.submit'>> {
-  const { filters, alias } = findWorkdir(workdirs, args.workdir);
+  const { filters, alias, sandbox } = findWorkdir(workdirs, args.workdir);
   const needsEarlier = args.path === undefined || !args.profile || toolGroups.has('copies');
   const task_id = needsEarlier ? args.continue_from_task_id : null;
   const found = task_id ? await bridge.call('task.get', { task_id }, signal) : undefined;
@@ -82,8 +82,8 @@ async function toRequest(
     args.profile ?? (earlier?.profile === 'review' ? 'review' : defaultProfile(workdirs, alias));
   return {
     ...checkTask(workdirs, { ...args, path, profile }, { isInCopy: earlier?.isolated }),
-    ...(accept_edits && { accept_edits, filters }),
-    ...(args.isolated && { filters }),
+    filters,
+    needs_sandbox: sandbox.isOn,
   };
 }
 

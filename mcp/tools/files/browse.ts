@@ -5,6 +5,8 @@ import { defineTool, READS, type Tool } from '../../tool.js';
 import { checkTarget } from './check-target.js';
 import * as field from './fields.js';
 
+const UNCONFINED = { sandbox: 'off' } as const;
+
 export const listWorkdirsTool = (settings: ServerSettings): Tool =>
   defineTool({
     name: 'list_workdirs',
@@ -22,7 +24,16 @@ export const listWorkdirsTool = (settings: ServerSettings): Tool =>
           binary_transfer: z.boolean(),
           agent_mode: z.enum(['disabled', 'review', 'workspace-write']),
           agent_runtimes: z.array(z.string()),
-          commands: z.array(z.object({ name: z.string(), takes_args: z.boolean() })).optional(),
+          commands: z
+            .array(
+              z.object({
+                name: z.string(),
+                takes_args: z.boolean(),
+                sandbox: z.literal('off').optional(),
+              }),
+            )
+            .optional(),
+          sandbox: z.literal('off').optional().describe('Agents and commands are not confined.'),
           agents_md: z.string().optional().describe("The file with the project's own guidance."),
         }),
       ),
@@ -40,8 +51,10 @@ export const listWorkdirsTool = (settings: ServerSettings): Tool =>
             commands: Array.from(workdir.commands, ([name, { takesArgs }]) => ({
               name,
               takes_args: takesArgs,
+              ...(workdir.sandbox.exemptCommands.includes(name) && UNCONFINED),
             })),
           }),
+          ...(!workdir.sandbox.isOn && UNCONFINED),
           ...findAgentsMd(workdir),
         })),
       },

@@ -1,0 +1,80 @@
+// What an agent's settings say that it needs. They are the user's own, never a project's.
+import { readFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { parseJSONC } from 'confbox/jsonc';
+import { parseTOML } from 'confbox/toml';
+import { parse as splitWords } from 'shell-quote';
+import type { Environment } from '../contract/environment.js';
+import { statusAt } from './lend.js';
+import { SECRET_NAME } from './variables.js';
+
+/** `undefined` for another kind of file, or a broken one, of which the agent itself will complain. */
+export function readSettingsFile(path: string): unknown {
+  const parse = PARSERS.find(([name]) => name.test(basename(path)))?.[1];
+  try {
+    return parse?.(readFileSync(path, 'utf8').replace(/^\uFEFF/, ''));
+  } catch {
+    return undefined;
+  }
+}
+
+const PARSERS: readonly (readonly [RegExp, (text: string) => unknown])[] = [
+  [/\.toml$/, parseTOML],
+  [/\.jsonc?$/, (text) => parseJSONC(text, { allowTrailingComma: true })],
+  [/\.env$/, (text) => process.getBuiltinModule('util').parseEnv(text)],
+];
+
+/** Each string in a value, with the key that it stands under. */
+function stringsIn(value: unknown, key = ''): (readonly [key: string, text: string])[] {
+  if (typeof value === 'string') return [[key, value]];
+  if (typeof value !== 'object' || value === null) return [];
+  return Object.entries(value).flatMap(([name, inner]) =>
+    stringsIn(inner, Array.isArray(value) ? key : name),
+  );
+}
+
+/** The variables that settings name, as `env_key = "NAME"`, `${NAME}` and `{env:NAME}` do. */
+export const variablesNamedIn = (settings: unknown): string[] =>
+  stringsIn(settings).flatMap(([, text]) => text.match(VARIABLE) ?? []);
+
+const VARIABLE = /^[A-Z][A-Z0-9_]+$|(?<=\$\{?|\{env:)[A-Za-z_]\w*/g;
+
+/** The values of keys and tokens. A short value would be found in ordinary text too. */
+export const secretsIn = (settings: unknown): string[] =>
+  stringsIn(settings).flatMap(([key, text]) => {
+    const value = SECRET_NAME.test(key) && /^(?:Bearer )?([^\s/~${]\S{11,})$/.exec(text)?.[1];
+    return value && !/^[A-Z]+(?:_[A-Z0-9]+)+$|^https?:/.test(value) ? [value] : [];
+  });
+
+/** The paths of the MCP servers, hooks and helpers that settings start. */
+export function programsNamedIn(settings: unknown, home: string, env: Environment): string[] {
+  const words = stringsIn(settings)
+    .filter(([key]) => STARTS_PROGRAM.test(key))
+    .flatMap(([key, text]) => (key === 'cwd' ? ['--directory', text] : wordsOf(text, env)))
+    .map((word) => word.replace(/^~(?=\/)/, () => home));
+  // Any other path is what the program works on, as a folder is for a server of files.
+  return words.filter((word, at) => word.startsWith('/') && isProgram(word, words[at - 1]));
+}
+
+const STARTS_PROGRAM = /^(?:command|args|cwd|notify|bash|apiKeyHelper)$/;
+
+function wordsOf(text: string, env: Environment): string[] {
+  if (statusAt(text)) return [text];
+  try {
+    return splitWords(text, env).filter((word) => typeof word === 'string');
+  } catch {
+    return [];
+  }
+}
+
+export function isProgram(path: string, wordBefore = ''): boolean {
+  const status = statusAt(path);
+  if (!status) return false;
+  if (!status.isDirectory()) return SCRIPT.test(path) || (status.mode & 0o111) !== 0;
+  return (
+    /^--(?:directory|project|prefix)$/.test(wordBefore) &&
+    ['package.json', 'pyproject.toml'].some((name) => statusAt(join(path, name)))
+  );
+}
+
+const SCRIPT = /\.(?:[cm]?[jt]s|py|rb|sh|jar|php|pl)$/;

@@ -1,0 +1,46 @@
+import type { Spawn } from '../linux/guard/guarded-process.js';
+import type { ProcessScope } from '../linux/guard/process-scope.js';
+import { NO_SANDBOX, type Sandbox, type SandboxRequest } from './sandbox.js';
+import type { Sandboxes } from './sandboxes.js';
+
+/** A process scope whose one program runs in a sandbox. It owns both, so its owner can always end both. */
+export interface ConfinedScope {
+  /** Makes the sandbox. Rejects once the scope has ended. Call it once. */
+  open(): Promise<Spawn>;
+  /** `NO_SANDBOX` until it is open. */
+  readonly sandbox: Sandbox;
+  /** As `ProcessScope.end`. Safe to call twice. */
+  end(): Promise<boolean>;
+}
+
+export function confineScope(
+  sandboxes: Sandboxes,
+  scope: ProcessScope,
+  request: SandboxRequest,
+): ConfinedScope {
+  const ended = new AbortController();
+  let opening: Promise<Sandbox> | undefined;
+  let ending: Promise<boolean> | undefined;
+  let sandbox = NO_SANDBOX;
+
+  async function end(): Promise<boolean> {
+    ended.abort();
+    const isTreeGone = await scope.end();
+    await opening?.then((opened) => opened.close()).catch(() => {});
+    return isTreeGone;
+  }
+
+  return {
+    async open() {
+      ended.signal.throwIfAborted();
+      opening = sandboxes.open(request, ended.signal);
+      sandbox = await opening;
+      ended.signal.throwIfAborted();
+      return sandbox.confine(scope.spawn);
+    },
+    get sandbox() {
+      return sandbox;
+    },
+    end: () => (ending ??= end()),
+  };
+}

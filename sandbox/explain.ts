@@ -1,0 +1,52 @@
+import { isInside } from '../leases/is-inside.js';
+import type { Mount } from '../linux/bubblewrap.js';
+import { mountAt } from './arrange.js';
+
+/** What a sandbox keeps from its program. */
+export interface Withheld {
+  readonly mounts: readonly Mount[];
+  readonly root: string;
+  readonly isReadOnly: boolean;
+  /** The names of denied files, and of the user's variables that were left out. */
+  readonly files: ReadonlySet<string>;
+  readonly variables: readonly string[];
+}
+
+const MISSING = /no such file|not found|ENOENT|cannot (?:find|open|access)|can't open|not exist/i;
+const REFUSED = /read-only file system|EROFS|resource busy|EBUSY|permission denied|EACCES/i;
+const PATHS = /(?<![\w./:])\/[\w.@+-]+(?:\/[\w.@+-]+)+/g;
+
+/**
+ * Names the setting that lets in what a program has complained of. It goes by the program's words
+ * alone, and never looks at the machine, so it gives nothing away about the files outside.
+ */
+export function explainFailure(output: string, withheld: Withheld): string | undefined {
+  const { mounts, root, isReadOnly, files, variables } = withheld;
+  for (const line of output.split('\n').filter((each) => each.length < 1000)) {
+    const paths = line.match(PATHS) ?? [];
+    const outside = paths.filter((path) => !isInside(path, root));
+    if (REFUSED.test(line)) {
+      if (line.split(/[\s'"`:/,]+/).some((word) => files.has(word))) return DENIED;
+      if (/permission denied|EACCES/i.test(line)) continue;
+      if (outside.length > 0) return outsideOf('SERVERFS_SANDBOX_WRITE');
+      if (!isReadOnly) return GUARDED;
+    }
+    const isHidden = (path: string): boolean =>
+      !path.startsWith('/proc/') && (mountAt(mounts, path)?.type ?? 'empty') === 'empty';
+    if (MISSING.test(line) && outside.some(isHidden)) return outsideOf('SERVERFS_SANDBOX_READ');
+    const variable = line
+      .match(/\b[A-Z][A-Z0-9]*_[A-Z0-9_]+\b/g)
+      ?.find((name) => variables.includes(name));
+    if (variable && /not set|unset|missing|required|undefined|must|KeyError|empty/i.test(line)) {
+      return `The sandbox leaves out the variable ${variable}. The owner can pass it on with SERVERFS_SANDBOX_ENV.`;
+    }
+  }
+  return undefined;
+}
+
+const DENIED =
+  'The sandbox hides denied files, such as .env. The owner can share one with SERVERFS_SANDBOX_READ, as in SERVERFS_SANDBOX_READ=.env.';
+const GUARDED =
+  "The sandbox keeps git's config and hooks, the agents' settings, and denied files with their folders as they are. The owner can open a path with SERVERFS_SANDBOX_WRITE.";
+const outsideOf = (setting: string): string =>
+  `The work may have needed a path outside the sandbox. The owner can let one in with ${setting}.`;

@@ -1,0 +1,96 @@
+// Git runs what its config and hooks name, later and outside any sandbox. So no task may change them.
+import { mkdirSync, readlinkSync, symlinkSync, writeFileSync } from 'node:fs';
+import { dirname, isAbsolute, join, resolve } from 'node:path';
+import { readIfPresent, textOf, toByteString } from '../files/ignore/bytes.js';
+import { settingsIn } from '../files/ignore/git-config.js';
+import { gitFoldersAt, pointsBack } from '../files/ignore/git-folders.js';
+import { removeTree } from '../files/remove-tree.js';
+import { isInside } from '../leases/is-inside.js';
+import { entriesOf, statusAt } from './lend.js';
+
+/** The git folder of a workdir that is a linked work tree or a submodule, which lies outside it. */
+export function gitFolderOutside(root: string): string | undefined {
+  const folders = gitFoldersAt(root);
+  const isOutside = folders && !isInside(folders.commonDir, root);
+  return isOutside && pointsBack(folders) ? folders.commonDir : undefined;
+}
+
+/** Paths as the sandbox has them. */
+export interface GitGuards {
+  /** They stay writable, and cannot be replaced. */
+  readonly folders: string[];
+  readonly readOnly: string[];
+  /** No mount can keep a name free, or a link in place. Each is put back after the task. */
+  readonly restored: { readonly place: string; readonly link: string | undefined }[];
+}
+
+const STEERING = ['config', 'config.worktree', 'hooks', 'commondir', 'gitdir'];
+
+/** `placeOf` gives the machine's own path for one of the sandbox, unless it has a link in it. */
+export function guardGitFolder(
+  at: string,
+  placeOf: (path: string) => string | undefined,
+  guards: GitGuards,
+): void {
+  const place = placeOf(at);
+  if (place === undefined || !statusAt(place)?.isDirectory()) return;
+  if (!statusAt(join(place, 'HEAD'))) return;
+  guards.folders.push(at);
+  if (!statusAt(join(place, 'commondir'))) makeMountPoints(place);
+  for (const name of STEERING) {
+    const status = statusAt(join(place, name));
+    const link = status?.isSymbolicLink() ? readlinkSync(join(place, name)) : undefined;
+    if (status) guards.readOnly.push(resolve(at, link ?? name));
+    if (!status || link) guards.restored.push({ place: join(place, name), link });
+  }
+  guards.readOnly.push(...namedInConfig(at, place));
+  for (const name of ['worktrees', 'modules']) guardAllIn(join(at, name), placeOf, guards);
+}
+
+/** A submodule's name may have slashes in it. */
+function guardAllIn(
+  at: string,
+  placeOf: (path: string) => string | undefined,
+  guards: GitGuards,
+): void {
+  const place = placeOf(at);
+  if (place === undefined || !statusAt(place)?.isDirectory()) return;
+  if (statusAt(join(place, 'HEAD'))) return guardGitFolder(at, placeOf, guards);
+  guards.folders.push(at);
+  for (const { name } of entriesOf(place)) guardAllIn(join(at, name), placeOf, guards);
+}
+
+function makeMountPoints(gitFolder: string): void {
+  try {
+    if (!statusAt(join(gitFolder, 'hooks'))) mkdirSync(join(gitFolder, 'hooks'));
+    if (!statusAt(join(gitFolder, 'config'))) writeFileSync(join(gitFolder, 'config'), '');
+  } catch {
+    // The repository is read-only, so no task can make them either.
+  }
+}
+
+/** A folder of hooks, as husky names one, and included files. */
+function namedInConfig(at: string, place: string): string[] {
+  const config = textOf(readIfPresent(toByteString(join(place, 'config'))));
+  return [...settingsIn(config)].flatMap(([key, path]) => {
+    if (isAbsolute(path)) return [];
+    if (/^include(?:if)?\b.*\.path$/i.test(key)) return [resolve(at, path)];
+    if (key.toLowerCase() !== 'core.hookspath') return [];
+    // Husky's own scripts in `_` run those beside it.
+    return [resolve(dirname(at), path.replace(/\/_\/?$/, ''))];
+  });
+}
+
+/** Gives the places that the task had changed. */
+export async function restoreGuards({ restored }: GitGuards): Promise<string[]> {
+  const changed = restored.filter(({ place, link }) => {
+    const status = statusAt(place);
+    if (link !== undefined) return !status?.isSymbolicLink() || readlinkSync(place) !== link;
+    return status !== undefined;
+  });
+  for (const { place, link } of changed) {
+    await removeTree(place);
+    if (link !== undefined && statusAt(dirname(place))) symlinkSync(link, place);
+  }
+  return changed.map(({ place }) => place);
+}

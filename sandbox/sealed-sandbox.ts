@@ -1,0 +1,266 @@
+import { homedir } from 'node:os';
+import { basename, join, relative } from 'node:path';
+import { messageOf, ServerFsError } from '../contract/errors.js';
+import type { Log } from '../contract/log.js';
+import { findGitFolders } from '../files/ignore/git-folders.js';
+import { readUserConfig } from '../git/user-config.js';
+import { isInside } from '../leases/is-inside.js';
+import { bubblewrapArguments, type Mount, packArguments, writable } from '../linux/bubblewrap.js';
+import type { GuardedProcess, Spawn } from '../linux/guard/guarded-process.js';
+import { seccompFilter } from '../linux/seccomp.js';
+import type { InSandbox } from '../runtimes/runtime.js';
+import type { BridgeSettings } from '../settings/settings.js';
+import { type AgentParts, prepareAgent } from './agent.js';
+import { FORGET_LOGIN, writeCommandScripts } from './agent-commands.js';
+import { secretsIn } from './agent-settings.js';
+import { arrange } from './arrange.js';
+import { explainFailure, type Withheld } from './explain.js';
+import type { Bubblewrap } from './find-bubblewrap.js';
+import { excludeFromGit } from './home.js';
+import { recordSession } from './import-session.js';
+import { type Denial, type Indexes, rulesFor } from './indexes.js';
+import { LateMasks } from './keep-hidden.js';
+import { Lender } from './lend.js';
+import { type Login, syncLogin, watchLogin } from './logins.js';
+import { type Prepared, planSandbox, storeOf } from './plan.js';
+import { gitFolderOutside, restoreGuards } from './repositories.js';
+import type { Sandbox, SandboxRequest } from './sandbox.js';
+import { Stage } from './stage.js';
+import {
+  guardSettings,
+  indexTrees,
+  maskDenied,
+  pinFolders,
+  type Shown,
+  shownOf,
+} from './workdir.js';
+
+interface Shared {
+  readonly settings: BridgeSettings;
+  readonly log: Log;
+  readonly indexes: Indexes;
+  readonly bubblewrap: Bubblewrap;
+  readonly systemSecrets: readonly string[];
+}
+
+/** Keeps one sandbox as it was planned for as long as its program runs. */
+export class SealedSandbox implements Sandbox {
+  readonly secrets = new Set<string>();
+  inside: InSandbox | undefined;
+  breach: Error | undefined;
+
+  readonly #shared: Shared;
+  readonly #request: SandboxRequest;
+  readonly #stage: Stage;
+  readonly #lateMasks: LateMasks;
+  /** What `close` does, the last first. */
+  readonly #cleanups: (() => unknown)[] = [];
+  readonly #deniedNames = new Set<string>();
+  #prepared: Prepared | undefined;
+  #withheld: Withheld | undefined;
+  #program: GuardedProcess | undefined;
+
+  constructor(shared: Shared, request: SandboxRequest) {
+    this.#shared = shared;
+    this.#request = request;
+    this.#stage = new Stage(shared.settings.stateDir);
+    this.#lateMasks = new LateMasks(shared.bubblewrap, () => this.#stop());
+    // Nothing waits for the files to go.
+    this.#cleanups.push(() => void this.#stage.remove().catch(() => {}));
+    this.#cleanups.push(() => this.#lateMasks.close());
+  }
+
+  async prepare(signal: AbortSignal): Promise<void> {
+    const { settings, bubblewrap } = this.#shared;
+    const { workdir, isReadOnly } = this.#request;
+    const roots = settings.workdirs.map(({ root }) => root);
+    const lender = new Lender(settings.agentEnv.HOME || homedir(), roots);
+    const steps = [
+      this.#prepareWorkdir(signal),
+      this.#prepareAgent(lender, signal),
+      // Without git there is no identity to give.
+      readUserConfig(findGitFolders(workdir.root), signal).catch(() => undefined),
+    ] as const;
+    // Each may still add to the cleanups.
+    await Promise.allSettled(steps);
+    const [mounts, agent, gitConfig] = await Promise.all(steps);
+    const mayNest = bubblewrap.canNest && (agent?.hasOwnSandbox ?? false);
+    const stage = this.#stage;
+    this.#prepared = {
+      ...this.#shared,
+      ...mounts,
+      workdir,
+      isReadOnly,
+      lender,
+      stage,
+      agent,
+      gitConfig,
+      mayNest,
+    };
+    this.inside = {
+      canNest: mayNest,
+      loginFiles: agent?.logins.filter((login) => this.#sync(login)).map(({ at }) => at) ?? [],
+      loginVariables: agent?.loginVariables ?? [],
+      forgetLogin: FORGET_LOGIN,
+    };
+    if (agent) writeCommandScripts(stage, this.inside, bubblewrap);
+  }
+
+  confine(spawn: Spawn): Spawn {
+    return (given) => {
+      const prepared = this.#prepared;
+      if (!prepared || this.breach) throw this.breach ?? new Error('the sandbox is not ready');
+      const { program, workdir, isReadOnly } = this.#request;
+      const { bubblewrap, stage, agent, mayNest, settings } = prepared;
+      const command = agent?.adapt(given) ?? given;
+      const words = 'words' in program ? program.words : [given.file, ...given.args];
+      const { mounts, env } = planSandbox(prepared, command, words);
+      excludeFromGit(stage, [...this.#deniedNames]);
+      const variables = Object.keys(settings.agentEnv).filter((name) => !(name in env));
+      this.#withheld = {
+        mounts,
+        root: workdir.root,
+        isReadOnly,
+        files: this.#deniedNames,
+        variables,
+      };
+
+      const args = bubblewrapArguments({ ...bubblewrap, isSealed: true, mounts });
+      const argumentsFile = stage.write('arguments', packArguments(args));
+      const filterFile = stage.write('filter', seccompFilter({ mayNest }));
+      const started = spawn({
+        ...command,
+        env,
+        bubblewrap: { bin: bubblewrap.bin, argumentsFile, filterFile },
+      });
+      this.#program = started;
+      void started.leader.then((pid) => this.#lateMasks.start(pid, mayNest));
+      return started;
+    };
+  }
+
+  explain(output: string): string | undefined {
+    return this.#withheld && explainFailure(output, this.#withheld);
+  }
+
+  recordSession(storedId: string): void {
+    recordSession(this.#agentStore(), storedId);
+  }
+
+  async close(): Promise<void> {
+    for (let cleanup = this.#cleanups.pop(); cleanup; cleanup = this.#cleanups.pop()) {
+      try {
+        await cleanup();
+      } catch (error) {
+        this.#shared.log.warn('sandbox_cleanup_failed', { cause: messageOf(error) });
+      }
+    }
+  }
+
+  async #prepareWorkdir(signal: AbortSignal): Promise<Pick<Prepared, 'inWorkdir' | 'pins'>> {
+    const { workdir, isReadOnly, filters, mounts: copy } = this.#request;
+    const { root, reservedPaths, sandbox } = workdir;
+    const outside = copy ? undefined : gitFolderOutside(root);
+    const given = copy ?? [root, ...(outside ? [outside] : [])].map((path) => writable(path));
+    const mounts = arrange(isReadOnly ? given.map(toReadOnly) : given);
+    const within = (paths: readonly string[]): string[] =>
+      paths.filter((path) => isInside(path, root)).map((path) => relative(root, path));
+    const denial: Denial = {
+      reservedPaths,
+      filters: [workdir.filters, ...(filters ? [filters] : [])],
+      shared: within([...sandbox.read, ...sandbox.write]),
+    };
+
+    const trees = indexTrees(root, mounts, this.#shared.indexes, denial);
+    this.#cleanups.push(...trees.map((tree) => () => tree.release()));
+    for (const { index } of trees) await index.refresh();
+    const list = (paths: (tree: (typeof trees)[number]) => Iterable<string>): Shown[] =>
+      trees.flatMap((tree) => shownOf(tree, paths(tree), mounts));
+    const denied = list(({ index }) => [...index.denied, ...index.unreadable]);
+    const settings = list(({ index }) => index.settings);
+    for (const tree of trees) {
+      const onDenied = (path: string): void =>
+        shownOf(tree, [path], mounts).forEach((entry) => this.#hideLater(entry, denial));
+      this.#cleanups.push(tree.index.listen(onDenied, () => this.#stop()));
+    }
+
+    const masks = await maskDenied(root, denied, this.#stage, signal);
+    for (const { at } of denied) this.#deniedNames.add(basename(at));
+    const gitFolders = mounts.map(({ at }) => at).filter((at) => !isInside(at, root));
+    const lentToRead = within(sandbox.read).map((path) => join(root, path));
+    const guarded = guardSettings(settings, gitFolders, lentToRead, mounts);
+    this.#cleanups.push(async () => {
+      if ((await restoreGuards(guarded.guards)).length > 0) this.#request.warn(...RESTORED);
+    });
+    return {
+      inWorkdir: [...mounts, ...guarded.mounts, ...masks.mounts],
+      pins: pinFolders(masks.secret),
+    };
+  }
+
+  #hideLater(entry: Shown, denial: Denial): void {
+    const name = basename(entry.at);
+    // A name that is denied anywhere stays so when its folder is renamed.
+    this.#lateMasks.hide(entry, !rulesFor(denial, '').isDenied(join('any', name)));
+    if (this.#deniedNames.has(name)) return;
+    this.#deniedNames.add(name);
+    if (this.#program) excludeFromGit(this.#stage, [name]);
+  }
+
+  async #prepareAgent(lender: Lender, signal: AbortSignal): Promise<AgentParts | undefined> {
+    const { program, workdir } = this.#request;
+    if (!('runtime' in program)) return undefined;
+    const [env, store, stage] = [this.#shared.settings.agentEnv, this.#agentStore(), this.#stage];
+    const agent = await prepareAgent({
+      ...program,
+      root: workdir.root,
+      store,
+      env,
+      lender,
+      stage,
+      signal,
+    });
+    for (const secret of agent.secrets) this.secrets.add(secret);
+    for (const login of agent.logins) {
+      const sync = (): unknown => this.#sync(login);
+      this.#cleanups.push(sync, watchLogin(login, sync));
+    }
+    return agent;
+  }
+
+  /** Says whether there is a login. */
+  #sync(login: Login): boolean {
+    try {
+      const content = syncLogin(login);
+      for (const secret of secretsIn(content)) this.secrets.add(secret);
+      return content !== undefined;
+    } catch (error) {
+      this.#shared.log.warn('login_not_synced', { cause: messageOf(error) });
+      return true;
+    }
+  }
+
+  #agentStore(): string {
+    const { program, workdir } = this.#request;
+    const name = 'runtime' in program ? program.runtime.definition.name : '';
+    return join(storeOf(this.#shared.settings.stateDir, workdir.root), 'agents', name);
+  }
+
+  #stop(): void {
+    this.breach ??= new ServerFsError(
+      'SANDBOX_UNAVAILABLE',
+      'a denied file appeared in the workdir and could not be hidden, so the work was stopped. Submit it again.',
+    );
+    this.#program?.terminate();
+  }
+}
+
+const RESTORED = [
+  'git_settings_restored',
+  'The task changed where git looks for its config or hooks. That was taken back.',
+] as const;
+
+function toReadOnly(mount: Mount): Mount {
+  if (mount.type === 'write') return { ...mount, type: 'read' };
+  return mount.type === 'overlay' ? { ...mount, work: undefined } : mount;
+}

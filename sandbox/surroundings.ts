@@ -1,0 +1,80 @@
+// All that a sandbox has besides its workdir and its agent's folders.
+import { dirname, join } from 'node:path';
+import { compileGlobs } from '../files/glob.js';
+import { isInside } from '../leases/is-inside.js';
+import { empty, type Mount } from '../linux/bubblewrap.js';
+import { RUNTIMES } from '../runtimes/registry.js';
+import type { AgentWorkdir, BridgeSettings } from '../settings/settings.js';
+import { isOriginal, mountAt } from './arrange.js';
+import { entriesOf, type Lender } from './lend.js';
+import type { Stage } from './stage.js';
+import { listSockets, SYSTEM } from './system.js';
+import { lendToolchains } from './toolchains.js';
+
+/** The system, the toolchains, and places for temporary files. */
+export function lendBasics(
+  lender: Lender,
+  { agentEnv }: Pick<BridgeSettings, 'agentEnv'>,
+): { readonly own: Mount[]; readonly lent: Mount[] } {
+  return {
+    own: [empty('/tmp'), empty('/var/tmp')],
+    lent: [...SYSTEM.flatMap((path) => lender.named(path)), ...lendToolchains(lender, agentEnv)],
+  };
+}
+
+/** What the owner has let in from outside the workdir. A review writes to none of it. */
+export function lendOwnersPaths(
+  lender: Lender,
+  workdir: AgentWorkdir,
+  isReadOnly: boolean,
+): Mount[] {
+  const { root, sandbox } = workdir;
+  return [
+    ...sandbox.read.flatMap((path) => (isInside(path, root) ? [] : lender.named(path))),
+    ...sandbox.write.flatMap((path) =>
+      isInside(path, root) ? [] : lender.named(path, isReadOnly ? 'read' : 'write'),
+    ),
+  ];
+}
+
+interface Surroundings {
+  readonly settings: BridgeSettings;
+  readonly workdir: AgentWorkdir;
+  readonly lender: Lender;
+  readonly stage: Stage;
+  readonly systemSecrets: readonly string[];
+  /** The paths that the owner let in. */
+  readonly named: readonly Mount[];
+  /** The folders that were lent whole for the sake of a program in them. */
+  readonly projects: readonly Mount[];
+}
+
+const isSecretFile = compileGlobs(['.env', '.env.*', '.npmrc', '.git']);
+
+/** Covers what a wider mount would show: ServerFS's own files, other workdirs, logins and sockets. */
+export function coverPrivate(mounts: readonly Mount[], around: Surroundings): Mount[] {
+  const { settings, workdir, lender, stage, systemSecrets, named, projects } = around;
+  const { stateDir, socketPath, settingsFiles, workdirs, agentEnv } = settings;
+  const realOf = (path: string): string => lender.resolve(path)?.real ?? path;
+  const isShown = (path: string): boolean =>
+    isOriginal(mountAt(mounts, path)) && !named.some(({ at }) => at === path);
+
+  const folders = [
+    ...[stateDir, dirname(socketPath)].map(realOf),
+    ...workdirs.map(({ root }) => root).filter((root) => !isInside(root, workdir.root)),
+    ...RUNTIMES.flatMap(({ home }) => home.folders(lender.home, agentEnv)).map(({ path }) =>
+      realOf(path),
+    ),
+  ].filter((path) => isShown(path) && entriesOf(path).length > 0);
+  const files = [
+    ...settingsFiles.map(realOf),
+    ...systemSecrets,
+    ...listSockets().filter((path) => !named.some(({ at }) => isInside(path, at))),
+    ...projects.flatMap(({ at }) =>
+      entriesOf(at).flatMap(({ name }) => (isSecretFile(name) ? [join(at, name)] : [])),
+    ),
+  ].filter((path) => isShown(path) && !folders.some((folder) => isInside(path, folder)));
+  // What is mounted in such a folder, as the task's own workdir may be, stays.
+  const covered = folders.filter((path) => !mounts.some(({ at }) => at === path));
+  return [...covered.map(empty), ...files.flatMap((path) => stage.hide(path))];
+}

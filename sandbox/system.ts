@@ -1,0 +1,46 @@
+import { accessSync, constants, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { statusOf, walk } from '../files/walk.js';
+
+/** The system, as programs need it. Of /var and /run, which hold data and sockets, nearly nothing. */
+export const SYSTEM = [
+  ...['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/libx32', '/etc', '/opt', '/sys'],
+  ...['/nix/store', '/nix/var/nix/profiles', '/run/current-system', '/gnu/store', '/snap'],
+  ...['/home/linuxbrew/.linuxbrew', '/var/lib/ca-certificates', '/var/lib/dpkg', '/var/lib/texmf'],
+  // Often a link into /run.
+  '/etc/resolv.conf',
+];
+
+const SETTINGS_FOLDERS = ['/etc', '/usr/local/etc'];
+
+/** The system's settings that this user can read and others cannot, as root can /etc/shadow. */
+export async function findSystemSecrets(): Promise<string[]> {
+  const secrets: string[] = [];
+  for (const root of SETTINGS_FOLDERS) {
+    await walk(root, {
+      select(entry, directory) {
+        if (entry.type === 'link') return false;
+        const isPublic = ((statusOf(entry, directory)?.mode ?? 0) & constants.S_IROTH) !== 0;
+        if (!isPublic && isReadable(join(root, entry.path))) secrets.push(join(root, entry.path));
+        return isPublic && entry.type === 'directory';
+      },
+    }).catch(() => {
+      // The system has no such folder.
+    });
+  }
+  return secrets;
+}
+
+function isReadable(path: string): boolean {
+  try {
+    accessSync(path, constants.R_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** The paths of the sockets that are open on this machine. A read-only mount does not close one. */
+export const listSockets = (): string[] => [
+  ...new Set(readFileSync('/proc/net/unix', 'utf8').match(/(?<= \d+ )\/.*$/gm)),
+];

@@ -1,0 +1,182 @@
+import { readFileSync, realpathSync } from 'node:fs';
+import { basename, dirname, join, relative } from 'node:path';
+import { findGitFolders, pointsBack } from '../files/ignore/git-folders.js';
+import { readStaged } from '../git/staged.js';
+import { isInside } from '../leases/is-inside.js';
+import { empty, type Mount, readOnly, writable } from '../linux/bubblewrap.js';
+import { toSystemPath } from '../linux/names.js';
+import { mountAt, placesOf, sourcesOf } from './arrange.js';
+import { foldersAbove, unavailable } from './find-bubblewrap.js';
+import type { Denial, Indexes } from './indexes.js';
+import { statusAt } from './lend.js';
+import { type GitGuards, guardGitFolder } from './repositories.js';
+import type { Stage } from './stage.js';
+import type { TreeIndex } from './tree-index.js';
+
+/** One folder of the machine that the sandbox shows at or below the workdir's path. */
+export interface ShownTree {
+  readonly mount: Mount;
+  readonly source: string;
+  readonly index: TreeIndex;
+  release(): void;
+}
+
+/** An entry of such a folder: its path in the sandbox, and on the machine. */
+export interface Shown {
+  readonly at: string;
+  readonly place: string;
+  readonly mount: Mount;
+}
+
+/** `mounts` are arranged. */
+export const indexTrees = (
+  root: string,
+  mounts: readonly Mount[],
+  indexes: Indexes,
+  denial: Denial,
+): ShownTree[] =>
+  mounts
+    .filter(({ at }) => isInside(at, root) && !SKIPPED.test(relative(root, at)))
+    .flatMap((mount) => sourcesOf(mount).map((source) => ({ mount, source })))
+    .filter(({ source }) => statusAt(source)?.isDirectory())
+    .map((tree) => ({
+      ...tree,
+      ...indexes.take(tree.source, relative(root, tree.mount.at), denial),
+    }));
+
+const SKIPPED = /(?:^|\/)(?:\.git|node_modules)(?:\/|$)/;
+
+/** Those of an index's `paths` that no later mount covers. */
+export const shownOf = (
+  { mount, source }: ShownTree,
+  paths: Iterable<string>,
+  mounts: readonly Mount[],
+): Shown[] =>
+  Array.from(paths, (path) => ({
+    at: join(mount.at, path),
+    place: join(source, path),
+    mount,
+  })).filter(({ at }) => mountAt(mounts, at) === mount || mountAt(mounts, at)?.at === at);
+
+/** Bubblewrap takes 9,000 arguments, and a second for every 500 mounts. */
+const MAX_MASKS = 1500;
+
+export interface Masks {
+  readonly mounts: Mount[];
+  /** What is masked, but for the files that git holds as they are. */
+  readonly secret: Shown[];
+}
+
+/**
+ * Covers each denied entry. A file that git tracks shows its staged content, which git would give
+ * away anyway, so that the work tree does not seem changed.
+ */
+export async function maskDenied(
+  root: string,
+  denied: readonly Shown[],
+  stage: Stage,
+  signal: AbortSignal,
+): Promise<Masks> {
+  if (denied.length > MAX_MASKS) {
+    throw unavailable(
+      `the workdir has ${denied.length} denied files, and at most ${MAX_MASKS} can be hidden one by one`,
+      'deny their folder as a whole in SERVERFS_EXTRA_DENY_GLOBS, or share it in SERVERFS_SANDBOX_WRITE',
+    );
+  }
+  const staged = await stagedContents(root, denied, signal);
+  const masks: Masks = { mounts: [], secret: [] };
+  for (const entry of denied) {
+    const [content, status] = [staged.get(entry.at), statusAt(entry.place)];
+    const isTracked = content !== undefined && status !== undefined && status.isFile();
+    if (isTracked) masks.mounts.push(stage.show(entry.at, content, status.mode & 0o777));
+    else masks.mounts.push(...stage.hide(entry.at, entry.place));
+    if (!isTracked || !hasContent(entry.place, content)) masks.secret.push(entry);
+  }
+  return masks;
+}
+
+const hasContent = (place: string, content: Buffer): boolean =>
+  statusAt(place)?.size === content.length && readFileSync(toSystemPath(place)).equals(content);
+
+/** By the path in the sandbox, from the workdir's own repositories. A copy starts with their index. */
+async function stagedContents(
+  root: string,
+  denied: readonly Shown[],
+  signal: AbortSignal,
+): Promise<Map<string, Buffer>> {
+  const contents = new Map<string, Buffer>();
+  const left = new Set(denied.map(({ at }) => at));
+  for (const at of left) {
+    const folders = findGitFolders(dirname(at));
+    if (!folders || !isInside(folders.workTree, root) || !pointsBack(folders)) continue;
+    const { workTree } = folders;
+    const paths = [...left].filter((each) => findGitFolders(dirname(each))?.workTree === workTree);
+    for (const path of paths) left.delete(path);
+    const names = paths.map((path) => relative(workTree, path));
+    // Where git cannot say, the files stay hidden.
+    const staged = await readStaged(folders, names, { signal }).catch(() => []);
+    for (const [name, content] of staged) contents.set(join(workTree, name), content);
+  }
+  return contents;
+}
+
+const PINS_AT = '/run/serverfs-pins';
+
+/**
+ * Keeps the folders above denied entries from being renamed, which could take a file out of the deny
+ * list. The kernel refuses to rename what has a mount on it anywhere, so those mounts go on a second
+ * view of the tree, which is then covered. On the first, they would stop `git mv` between folders.
+ */
+export function pinFolders(secret: readonly Shown[]): Mount[] {
+  return [...new Set(secret.map(({ mount }) => mount))].flatMap((mount) => {
+    const folders = secret
+      .filter((entry) => entry.mount === mount)
+      .flatMap(({ at }) => foldersAbove(at))
+      .filter((folder) => folder !== mount.at && isInside(folder, mount.at));
+    if (mount.type !== 'write' || folders.length === 0) return [];
+    const deepestFirst = [...new Set(folders)].sort((a, b) => b.length - a.length);
+    return [
+      readOnly(PINS_AT, mount.from),
+      ...deepestFirst.map((folder) => empty(join(PINS_AT, relative(mount.at, folder)))),
+      empty(PINS_AT),
+    ];
+  });
+}
+
+/** Makes git's and the agents' settings read-only. `gitFolders` are those outside the workdir. */
+export function guardSettings(
+  settings: readonly Shown[],
+  gitFolders: readonly string[],
+  alsoReadOnly: readonly string[],
+  mounts: readonly Mount[],
+): { readonly mounts: Mount[]; readonly guards: GitGuards } {
+  /** A task may have made any name a link, and a mount would then show what that leads to. */
+  function placeOf(at: string): string | undefined {
+    if (mountAt(mounts, at)?.type === 'read') return undefined;
+    const place = placesOf(mounts, at).find((each) => statusAt(each));
+    return place !== undefined && hasNoLink(place) ? place : undefined;
+  }
+  const guards: GitGuards = { folders: [], readOnly: [...alsoReadOnly], restored: [] };
+  for (const { at, place } of settings) {
+    const isGitFolder = basename(at) === '.git' && statusAt(place)?.isDirectory();
+    if (isGitFolder) guardGitFolder(at, placeOf, guards);
+    else guards.readOnly.push(at);
+  }
+  for (const at of gitFolders) guardGitFolder(at, placeOf, guards);
+  const bind = (paths: readonly string[], as: typeof readOnly): Mount[] =>
+    paths.flatMap((at) => {
+      const place = placeOf(at);
+      return place === undefined ? [] : [as(at, place)];
+    });
+  // A second mount of an overlay's folder would write to its lower layer.
+  const folders = guards.folders.filter((at) => mountAt(mounts, at)?.type === 'write');
+  return { mounts: [...bind(folders, writable), ...bind(guards.readOnly, readOnly)], guards };
+}
+
+function hasNoLink(place: string): boolean {
+  try {
+    return realpathSync.native(place) === place;
+  } catch {
+    return false;
+  }
+}
