@@ -39,13 +39,13 @@ export function bubblewrapArguments({ isSealed, hasUserNamespace, mounts }: Layo
   if (!isSealed) return [...user, '--dev-bind', '/', '/', ...mounting];
   const capabilities = process.getuid?.() === 0 ? ROOT_KEEPS : [];
   return [
-    ...user,
-    ...['--unshare-pid', '--unshare-ipc', '--die-with-parent', '--new-session'],
-    ...['--cap-drop', 'ALL', ...capabilities.flatMap((name) => ['--cap-add', name])],
-    ...['--proc', '/proc', '--dev', '/dev'],
-    ...mounting,
-    ...['--remount-ro', '/'],
-  ];
+    user,
+    ['--unshare-pid', '--unshare-ipc', '--die-with-parent', '--new-session'],
+    ['--cap-drop', 'ALL', ...capabilities.flatMap((name) => ['--cap-add', name])],
+    ['--proc', '/proc', '--dev', '/dev'],
+    mounting,
+    ['--remount-ro', '/'],
+  ].flat();
 }
 
 /** The form that `--args` reads, in which a name need not be UTF-8. */

@@ -17,6 +17,10 @@ export interface AgentHome {
   readonly instructions?: readonly string[];
   /** A project's files that can make it run a program, from any folder. No task may change them. */
   readonly projectSettings: readonly string[];
+  /** What its program needs of the folder that holds its `bin`, besides the usual libraries. */
+  readonly besideProgram?: readonly string[];
+  /** Where it may carry a bubblewrap, from a folder above its program. One name may be `*`. */
+  readonly bubblewraps?: readonly string[];
   /** Variables in which its SDK names a temporary file for it. */
   readonly fileVariables?: readonly string[];
   /** Whether it runs commands in a sandbox of its own, given the content of its settings files. */

@@ -18,8 +18,8 @@ export interface Runtime extends Adapter {
 export interface Adapter {
   /** Never starts a session. Rejects only if `askVersion` does. */
   probe(askVersion: AskVersion): Promise<Probe>;
-  /** Throws `AGENT_PROFILE_NOT_ALLOWED` if the runtime cannot enforce the profile here. */
-  assertProfile?(profile: Profile, isConfined: boolean): void;
+  /** It cannot keep its provider from writing, so only the sandbox can enforce a review. */
+  readonly needsSandboxToReview?: true;
   /**
    * Throws `AGENT_EFFORT_NOT_SUPPORTED` for an effort that is known not to reach the model. A
    * runtime without this has no effort. What only the provider can tell, the session checks.

@@ -9,8 +9,9 @@ import { type Mount, readOnly, writable } from '../linux/bubblewrap.js';
 import { writeWholeSync } from '../linux/write-whole.js';
 import type { AgentFolder, AgentHome } from '../runtimes/agent-home.js';
 import { readSettingsFile } from './agent-settings.js';
-import { entriesOf, type Lender, linksIn, statusAt } from './lend.js';
+import { type Lender } from './lend.js';
 import { dropBrokenCopy, type Login } from './logins.js';
+import { entriesOf, linksIn, statusAt } from './look.js';
 
 /** One of an agent's folders, with the private one that takes its place. */
 export interface PlacedFolder extends AgentFolder {

@@ -1,11 +1,12 @@
 // What an agent's settings say that it needs. They are the user's own, never a project's.
+
 import { readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { parseJSONC } from 'confbox/jsonc';
 import { parseTOML } from 'confbox/toml';
 import { parse as splitWords } from 'shell-quote';
 import type { Environment } from '../contract/environment.js';
-import { statusAt } from './lend.js';
+import { statusAt } from './look.js';
 import { SECRET_NAME } from './variables.js';
 
 /** `undefined` for another kind of file, or a broken one, of which the agent itself will complain. */
@@ -21,7 +22,7 @@ export function readSettingsFile(path: string): unknown {
 const PARSERS: readonly (readonly [RegExp, (text: string) => unknown])[] = [
   [/\.toml$/, parseTOML],
   [/\.jsonc?$/, (text) => parseJSONC(text, { allowTrailingComma: true })],
-  [/\.env$/, (text) => process.getBuiltinModule('util').parseEnv(text)],
+  [/\.env$/, (text) => process.getBuiltinModule('node:util').parseEnv(text)],
 ];
 
 /** Each string in a value, with the key that it stands under. */

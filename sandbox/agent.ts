@@ -8,10 +8,10 @@ import type { Command } from '../linux/guard/guarded-process.js';
 import type { EnabledRuntime } from '../runtimes/definition.js';
 import { fillFolder, placeFolders } from './agent-folders.js';
 import { programsNamedIn, secretsIn, variablesNamedIn } from './agent-settings.js';
-import { foldersAbove } from './find-bubblewrap.js';
 import { copySessionFiles, hasSession } from './import-session.js';
 import type { Lender } from './lend.js';
 import type { Login } from './logins.js';
+import { foldersAbove } from './look.js';
 import { STAGE_AT, type Stage } from './stage.js';
 import { SECRET_NAME } from './variables.js';
 

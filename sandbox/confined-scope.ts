@@ -2,6 +2,7 @@ import type { Spawn } from '../linux/guard/guarded-process.js';
 import type { ProcessScope } from '../linux/guard/process-scope.js';
 import { NO_SANDBOX, type Sandbox, type SandboxRequest } from './sandbox.js';
 import type { Sandboxes } from './sandboxes.js';
+import { accountVariables } from './variables.js';
 
 /** A process scope whose one program runs in a sandbox. It owns both, so its owner can always end both. */
 export interface ConfinedScope {
@@ -20,7 +21,6 @@ export function confineScope(
 ): ConfinedScope {
   const ended = new AbortController();
   let opening: Promise<Sandbox> | undefined;
-  let ending: Promise<boolean> | undefined;
   let sandbox = NO_SANDBOX;
 
   async function end(): Promise<boolean> {
@@ -36,11 +36,12 @@ export function confineScope(
       opening = sandboxes.open(request, ended.signal);
       sandbox = await opening;
       ended.signal.throwIfAborted();
-      return sandbox.confine(scope.spawn);
+      const spawn = sandbox.confine(scope.spawn);
+      return (command) => spawn({ ...command, env: { ...accountVariables(), ...command.env } });
     },
     get sandbox() {
       return sandbox;
     },
-    end: () => (ending ??= end()),
+    end,
   };
 }

@@ -1,14 +1,15 @@
-import { readFileSync, realpathSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { realpathSync } from 'node:fs';
+import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
-import { ServerFsError } from '../contract/errors.js';
 import { bubblewrapArguments, readOnly } from '../linux/bubblewrap.js';
 import type { MountPrograms } from '../linux/mount-namespace.js';
 import { findExecutable } from '../runtimes/create-probe.js';
+import { RUNTIMES } from '../runtimes/registry.js';
 import { trustedPath } from '../runtimes/trusted-path.js';
 import type { BridgeSettings } from '../settings/settings.js';
-import { entriesOf } from './lend.js';
+import { entriesOf, foldersAbove } from './look.js';
+import { allow, install, unavailable } from './remedies.js';
 
 /** A bubblewrap that has been seen to work here. */
 export interface Bubblewrap extends MountPrograms {
@@ -81,62 +82,20 @@ function carriedByAgents({ runtimes, agentEnv, workdirs }: Settings): (string | 
   const programs = Object.values(runtimes).flatMap(
     ({ bin }) => findExecutable(bin, { PATH })?.file ?? [],
   );
-  const vendor = `node_modules/@openai/codex-linux-${process.arch}/vendor`;
+  const patterns = RUNTIMES.flatMap(({ home }) => home.bubblewraps ?? []);
   const carried = [...programs, fileURLToPath(import.meta.url)]
-    .flatMap((file) => foldersAbove(realpathSync(file)).slice(0, 5))
-    .flatMap((folder) => [
-      folder,
-      ...entriesOf(join(folder, vendor)).map(({ name }) => join(folder, vendor, name)),
-    ])
-    .map((folder) => findExecutable(join(folder, 'codex-resources/bwrap'), {})?.file);
+    .flatMap((file) => foldersAbove(realpathSync(file)).slice(0, MAX_FOLDERS_UP))
+    .flatMap((folder) => patterns.flatMap((pattern) => expand(folder, pattern)))
+    .map((path) => findExecutable(path, {})?.file);
   return [...new Set(carried)];
 }
 
-/** The nearest first. */
-export const foldersAbove = (path: string): string[] =>
-  path === '/' ? [] : [dirname(path), ...foldersAbove(dirname(path))];
+const MAX_FOLDERS_UP = 5;
 
-export const unavailable = (cause: string, remedy: string): ServerFsError =>
-  new ServerFsError(
-    'SANDBOX_UNAVAILABLE',
-    `the sandbox for agents and commands cannot start: ${cause}. The owner can ${remedy}. SERVERFS_SANDBOX=off would run them unconfined.`,
-  );
-
-const INSTALLERS: readonly (readonly [RegExp, string])[] = [
-  [/debian|ubuntu/, 'apt install'],
-  [/fedora|rhel|centos/, 'dnf install'],
-  [/suse/, 'zypper install'],
-  [/arch/, 'pacman -S'],
-  [/alpine/, 'apk add'],
-];
-
-function install(name: string): string {
-  const ids =
-    readIfThere('/etc/os-release')
-      .match(/^ID(?:_LIKE)?=.*$/gm)
-      ?.join() ?? '';
-  const installer = INSTALLERS.find(([family]) => family.test(ids))?.[1];
-  return installer ? `run \`sudo ${installer} ${name}\`` : `install the package ${name}`;
-}
-
-function allow(): string {
-  const setting = (name: string): string => readIfThere(`/proc/sys/${name}`).trim();
-  if (setting('kernel/apparmor_restrict_unprivileged_userns') === '1') {
-    return 'let AppArmor allow it: `sudo apt install bubblewrap apparmor-profiles && sudo ln -s /usr/share/apparmor/extra-profiles/bwrap-userns-restrict /etc/apparmor.d/ && sudo systemctl reload apparmor`';
-  }
-  if (setting('kernel/unprivileged_userns_clone') === '0') {
-    return 'run `sudo sysctl kernel.unprivileged_userns_clone=1`';
-  }
-  if (setting('user/max_user_namespaces') === '0') {
-    return 'run `sudo sysctl user.max_user_namespaces=10000`';
-  }
-  return 'allow user namespaces, or run the Bridge outside the container that forbids them';
-}
-
-export function readIfThere(path: string): string {
-  try {
-    return readFileSync(path, 'utf8');
-  } catch {
-    return '';
-  }
+function expand(folder: string, pattern: string): string[] {
+  const [before = '', after] = pattern.split('*');
+  const start = join(folder, before);
+  return after === undefined
+    ? [start]
+    : entriesOf(start).map(({ name }) => join(start, name, after));
 }

@@ -4,8 +4,7 @@ import { quote } from 'shell-quote';
 import type { Environment } from '../contract/environment.js';
 import type { UserConfig } from '../git/user-config.js';
 import { empty, type Mount, writable } from '../linux/bubblewrap.js';
-import { readIfThere } from './find-bubblewrap.js';
-import { statusAt } from './lend.js';
+import { readIfThere, statusAt } from './look.js';
 import { STAGE_AT, type Stage } from './stage.js';
 import { OTHER_CACHES, TOOL_SETTINGS, withoutCredentials } from './toolchains.js';
 

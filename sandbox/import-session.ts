@@ -27,7 +27,10 @@ export async function copySessionFiles(folder: PlacedFolder, name: string): Prom
   await walk(
     real,
     {
-      visit: ({ path, type }) => void (type === 'file' && path.includes(name) && paths.push(path)),
+      select({ path, type }) {
+        if (type === 'file' && path.includes(name)) paths.push(path);
+        return type === 'directory';
+      },
     },
     { start: sessions },
   );

@@ -1,11 +1,11 @@
 // A mask is a mount on one file. It falls off when the owner's editor saves that file by renaming
 // another over it, and a new file has none. So the masks of a running sandbox are added to.
+
 import { join } from 'node:path';
 import pLimit from 'p-limit';
 import { isInside } from '../leases/is-inside.js';
 import { MountNamespace, type MountPrograms } from '../linux/mount-namespace.js';
-import { foldersAbove } from './find-bubblewrap.js';
-import { statusAt } from './lend.js';
+import { foldersAbove, statusAt } from './look.js';
 import { coverFor, STAGE_AT } from './stage.js';
 import type { Shown } from './workdir.js';
 

@@ -1,8 +1,9 @@
-import { lstatSync, readdirSync, readlinkSync, type Stats } from 'node:fs';
+import { constants, readdirSync, readlinkSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join } from 'node:path';
 import { isInside } from '../leases/is-inside.js';
 import { type Mount, readOnly, writable } from '../linux/bubblewrap.js';
-import { toSystemPath } from '../linux/names.js';
+import { RUNTIMES } from '../runtimes/registry.js';
+import { linksIn, statusAt } from './look.js';
 
 /** The kernel's own limit on links in one path. */
 const MAX_LINKS = 40;
@@ -102,26 +103,9 @@ export class Lender {
 }
 
 const LIBRARIES = ['lib', 'lib64', 'libexec', 'include'];
-const BESIDE_LIBRARIES = ['share', 'pyvenv.cfg', 'codex-resources', 'codex-path'];
+const BESIDE_LIBRARIES = [
+  'share',
+  'pyvenv.cfg',
+  ...RUNTIMES.flatMap(({ home }) => home.besideProgram ?? []),
+];
 const MANIFESTS = ['package.json', 'pyproject.toml'];
-
-export function statusAt(path: string): Stats | undefined {
-  try {
-    return lstatSync(toSystemPath(path), { throwIfNoEntry: false });
-  } catch {
-    return undefined;
-  }
-}
-
-export const linksIn = (folder: string): string[] =>
-  entriesOf(folder).flatMap(({ name, isLink }) => (isLink ? [join(folder, name)] : []));
-
-/** None, if `folder` is not a folder that this user can list. */
-export function entriesOf(folder: string): { readonly name: string; readonly isLink: boolean }[] {
-  try {
-    const entries = readdirSync(folder, { withFileTypes: true });
-    return entries.map((entry) => ({ name: entry.name, isLink: entry.isSymbolicLink() }));
-  } catch {
-    return [];
-  }
-}

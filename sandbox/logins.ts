@@ -1,13 +1,13 @@
 // An agent renews its login by replacing a file, which a mount of that file would forbid. So it
 // gets a copy, and whichever side has changed since they last agreed is written over the other.
+
 import { createHash } from 'node:crypto';
 import { type FSWatcher, readFileSync, realpathSync, rmSync, watch, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { z } from 'zod';
 import { DirectoryHandle } from '../linux/directory-handle.js';
 import { writeWholeSync } from '../linux/write-whole.js';
-import { readIfThere } from './find-bubblewrap.js';
-import { statusAt } from './lend.js';
+import { readIfThere, statusAt } from './look.js';
 
 export interface Login {
   /** The user's own file. */
@@ -23,7 +23,7 @@ export function syncLogin({ real, folder }: Login): unknown {
   const name = basename(real);
   const copyPath = join(folder, name);
   const agreedPath = `${folder}.${name}.agreed`;
-  if (!statusAt(real)) return void rmSync(copyPath, { force: true, recursive: false });
+  if (!statusAt(real)) return rmSync(copyPath, { force: true, recursive: false });
 
   const [theirs, copy] = [readFileSync(real), readCopy(folder, name)];
   const isRenewed = hashOf(theirs) === readIfThere(agreedPath) && copy !== undefined;

@@ -17,7 +17,7 @@ import { gitConfigFor, privateHome, profileFor } from './home.js';
 import type { Lender } from './lend.js';
 import { STAGE_AT, type Stage } from './stage.js';
 import { coverPrivate, lendBasics, lendOwnersPaths } from './surroundings.js';
-import { accountVariables, isListed, isOrdinary } from './variables.js';
+import { isListed, isOrdinary } from './variables.js';
 
 export interface Plan {
   readonly mounts: readonly Mount[];
@@ -107,7 +107,6 @@ function environmentFor(prepared: Prepared, command: Command): Environment {
   const passed = Object.fromEntries(Object.entries(command.env).filter(isPassed));
   const path = [mayNest && `${STAGE_AT}/bin`, passed.PATH ?? '/usr/bin:/bin'];
   return {
-    ...accountVariables(),
     ...passed,
     PATH: path.filter(Boolean).join(delimiter),
     ...(agent && { BASH_ENV: SHELL_START }),

@@ -1,12 +1,13 @@
 // Git runs what its config and hooks name, later and outside any sandbox. So no task may change them.
-import { mkdirSync, readlinkSync, symlinkSync, writeFileSync } from 'node:fs';
+
+import { chmodSync, mkdirSync, readlinkSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, isAbsolute, join, resolve } from 'node:path';
 import { readIfPresent, textOf, toByteString } from '../files/ignore/bytes.js';
 import { settingsIn } from '../files/ignore/git-config.js';
 import { gitFoldersAt, pointsBack } from '../files/ignore/git-folders.js';
 import { removeTree } from '../files/remove-tree.js';
 import { isInside } from '../leases/is-inside.js';
-import { entriesOf, statusAt } from './lend.js';
+import { entriesOf, foldersAbove, isClosed, statusAt } from './look.js';
 
 /** The git folder of a workdir that is a linked work tree or a submodule, which lies outside it. */
 export function gitFolderOutside(root: string): string | undefined {
@@ -34,7 +35,9 @@ export function guardGitFolder(
 ): void {
   const place = placeOf(at);
   if (place === undefined || !statusAt(place)?.isDirectory()) return;
-  if (!statusAt(join(place, 'HEAD'))) return;
+  if (isClosed(place)) return void guards.readOnly.push(at);
+  // An empty one is a mount point of an agent's own sandbox.
+  if (entriesOf(place).length === 0) return;
   guards.folders.push(at);
   if (!statusAt(join(place, 'commondir'))) makeMountPoints(place);
   for (const name of STEERING) {
@@ -55,7 +58,9 @@ function guardAllIn(
 ): void {
   const place = placeOf(at);
   if (place === undefined || !statusAt(place)?.isDirectory()) return;
-  if (statusAt(join(place, 'HEAD'))) return guardGitFolder(at, placeOf, guards);
+  if (isClosed(place) || STEERING.some((name) => statusAt(join(place, name))?.isFile())) {
+    return guardGitFolder(at, placeOf, guards);
+  }
   guards.folders.push(at);
   for (const { name } of entriesOf(place)) guardAllIn(join(at, name), placeOf, guards);
 }
@@ -83,14 +88,21 @@ function namedInConfig(at: string, place: string): string[] {
 
 /** Gives the places that the task had changed. */
 export async function restoreGuards({ restored }: GitGuards): Promise<string[]> {
+  // The task may have closed a folder, to keep us from what it left there.
+  for (const folder of restored.flatMap(({ place }) => foldersAbove(place).reverse())) {
+    const status = statusAt(folder);
+    if (!status?.isDirectory() || status.uid !== process.getuid?.()) continue;
+    if (isClosed(folder)) chmodSync(folder, status.mode | 0o700);
+  }
   const changed = restored.filter(({ place, link }) => {
     const status = statusAt(place);
     if (link !== undefined) return !status?.isSymbolicLink() || readlinkSync(place) !== link;
     return status !== undefined;
   });
   for (const { place, link } of changed) {
+    chmodSync(dirname(place), (statusAt(dirname(place))?.mode ?? 0) | 0o700);
     await removeTree(place);
-    if (link !== undefined && statusAt(dirname(place))) symlinkSync(link, place);
+    if (link !== undefined) symlinkSync(link, place);
   }
   return changed.map(({ place }) => place);
 }

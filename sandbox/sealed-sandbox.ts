@@ -1,5 +1,5 @@
 import { homedir } from 'node:os';
-import { basename, join, relative } from 'node:path';
+import { basename, join } from 'node:path';
 import { messageOf, ServerFsError } from '../contract/errors.js';
 import type { Log } from '../contract/log.js';
 import { findGitFolders } from '../files/ignore/git-folders.js';
@@ -27,6 +27,8 @@ import { gitFolderOutside, restoreGuards } from './repositories.js';
 import type { Sandbox, SandboxRequest } from './sandbox.js';
 import { Stage } from './stage.js';
 import {
+  closedFoldersAbove,
+  denialOf,
   guardSettings,
   indexTrees,
   maskDenied,
@@ -159,25 +161,20 @@ export class SealedSandbox implements Sandbox {
 
   async #prepareWorkdir(signal: AbortSignal): Promise<Pick<Prepared, 'inWorkdir' | 'pins'>> {
     const { workdir, isReadOnly, filters, mounts: copy } = this.#request;
-    const { root, reservedPaths, sandbox } = workdir;
+    const { root, sandbox } = workdir;
     const outside = copy ? undefined : gitFolderOutside(root);
     const given = copy ?? [root, ...(outside ? [outside] : [])].map((path) => writable(path));
     const mounts = arrange(isReadOnly ? given.map(toReadOnly) : given);
-    const within = (paths: readonly string[]): string[] =>
-      paths.filter((path) => isInside(path, root)).map((path) => relative(root, path));
-    const denial: Denial = {
-      reservedPaths,
-      filters: [workdir.filters, ...(filters ? [filters] : [])],
-      shared: within([...sandbox.read, ...sandbox.write]),
-    };
+    const denial = denialOf(workdir, filters);
 
     const trees = indexTrees(root, mounts, this.#shared.indexes, denial);
     this.#cleanups.push(...trees.map((tree) => () => tree.release()));
     for (const { index } of trees) await index.refresh();
     const list = (paths: (tree: (typeof trees)[number]) => Iterable<string>): Shown[] =>
       trees.flatMap((tree) => shownOf(tree, paths(tree), mounts));
-    const denied = list(({ index }) => [...index.denied, ...index.unreadable]);
     const settings = list(({ index }) => index.settings);
+    const denied = list(({ index }) => [...index.denied, ...index.unreadable]);
+    denied.push(...closedFoldersAbove([...denied, ...settings]));
     for (const tree of trees) {
       const onDenied = (path: string): void =>
         shownOf(tree, [path], mounts).forEach((entry) => this.#hideLater(entry, denial));
@@ -187,7 +184,7 @@ export class SealedSandbox implements Sandbox {
     const masks = await maskDenied(root, denied, this.#stage, signal);
     for (const { at } of denied) this.#deniedNames.add(basename(at));
     const gitFolders = mounts.map(({ at }) => at).filter((at) => !isInside(at, root));
-    const lentToRead = within(sandbox.read).map((path) => join(root, path));
+    const lentToRead = sandbox.read.filter((path) => isInside(path, root));
     const guarded = guardSettings(settings, gitFolders, lentToRead, mounts);
     this.#cleanups.push(async () => {
       if ((await restoreGuards(guarded.guards)).length > 0) this.#request.warn(...RESTORED);

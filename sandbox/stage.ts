@@ -2,7 +2,7 @@ import { appendFileSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'n
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type Mount, readOnly } from '../linux/bubblewrap.js';
-import { statusAt } from './lend.js';
+import { statusAt } from './look.js';
 
 /** Where the sandbox shows the files that were made for it. */
 export const STAGE_AT = '/run/serverfs';

@@ -1,4 +1,5 @@
 // All that a sandbox has besides its workdir and its agent's folders.
+
 import { dirname, join } from 'node:path';
 import { compileGlobs } from '../files/glob.js';
 import { isInside } from '../leases/is-inside.js';
@@ -6,7 +7,8 @@ import { empty, type Mount } from '../linux/bubblewrap.js';
 import { RUNTIMES } from '../runtimes/registry.js';
 import type { AgentWorkdir, BridgeSettings } from '../settings/settings.js';
 import { isOriginal, mountAt } from './arrange.js';
-import { entriesOf, type Lender } from './lend.js';
+import { type Lender } from './lend.js';
+import { entriesOf } from './look.js';
 import type { Stage } from './stage.js';
 import { listSockets, SYSTEM } from './system.js';
 import { lendToolchains } from './toolchains.js';

@@ -1,15 +1,17 @@
 import { accessSync, constants, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { statusOf, walk } from '../files/walk.js';
+import { words } from './words.js';
 
-/** The system, as programs need it. Of /var and /run, which hold data and sockets, nearly nothing. */
-export const SYSTEM = [
-  ...['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/libx32', '/etc', '/opt', '/sys'],
-  ...['/nix/store', '/nix/var/nix/profiles', '/run/current-system', '/gnu/store', '/snap'],
-  ...['/home/linuxbrew/.linuxbrew', '/var/lib/ca-certificates', '/var/lib/dpkg', '/var/lib/texmf'],
-  // Often a link into /run.
-  '/etc/resolv.conf',
-];
+/**
+ * The system, as programs need it. Of /var and /run, which hold data and sockets, nearly nothing.
+ * /etc/resolv.conf is named because it is often a link into /run.
+ */
+export const SYSTEM = words(`
+  /usr /bin /sbin /lib /lib32 /lib64 /libx32 /etc /opt /sys /etc/resolv.conf
+  /nix/store /nix/var/nix/profiles /run/current-system /gnu/store /snap /home/linuxbrew/.linuxbrew
+  /var/lib/ca-certificates /var/lib/dpkg /var/lib/texmf
+`);
 
 const SETTINGS_FOLDERS = ['/etc', '/usr/local/etc'];
 

@@ -5,7 +5,7 @@ import { type Entry, walk } from '../files/walk.js';
 import { isInside } from '../leases/is-inside.js';
 import { IN, Inotify, type WatchEvent } from '../linux/inotify.js';
 import { toSystemPath } from '../linux/names.js';
-import { statusAt } from './lend.js';
+import { statusAt } from './look.js';
 
 /** Paths are from the root of the index. */
 export interface IndexRules {
@@ -103,7 +103,10 @@ export class TreeIndex {
     const parent = this.#watched.get(watch);
     if (parent === undefined || name === '') return undefined;
     const path = join(parent, name);
-    if (mask & (IN.DELETE | IN.MOVED_FROM)) return void this.#forget(path, mask);
+    if (mask & (IN.DELETE | IN.MOVED_FROM)) {
+      this.#forget(path, mask);
+      return undefined;
+    }
     return this.#note({ name, path, type: mask & IN.ISDIR ? 'directory' : 'file' })
       ? path
       : undefined;
@@ -155,7 +158,10 @@ export class TreeIndex {
       this.#root,
       {
         select: (entry) => this.#note(entry),
-        visit: ({ path }) => void this.#watch(path),
+        visit: ({ path }) => {
+          this.#watch(path);
+          return undefined;
+        },
         onUnreadable: (path) => this.unreadable.add(path),
       },
       { start },

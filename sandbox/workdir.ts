@@ -1,14 +1,17 @@
 import { readFileSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import type { FilterRules } from '../contract/filters.js';
 import { findGitFolders, pointsBack } from '../files/ignore/git-folders.js';
 import { readStaged } from '../git/staged.js';
 import { isInside } from '../leases/is-inside.js';
 import { empty, type Mount, readOnly, writable } from '../linux/bubblewrap.js';
 import { toSystemPath } from '../linux/names.js';
+import type { AgentWorkdir } from '../settings/settings.js';
 import { mountAt, placesOf, sourcesOf } from './arrange.js';
-import { foldersAbove, unavailable } from './find-bubblewrap.js';
 import type { Denial, Indexes } from './indexes.js';
-import { statusAt } from './lend.js';
+import { foldersAbove, isClosed, statusAt } from './look.js';
+import { unavailable } from './remedies.js';
 import { type GitGuards, guardGitFolder } from './repositories.js';
 import type { Stage } from './stage.js';
 import type { TreeIndex } from './tree-index.js';
@@ -27,6 +30,18 @@ export interface Shown {
   readonly place: string;
   readonly mount: Mount;
 }
+
+/** `filters` are the submitting server's. */
+export const denialOf = (workdir: AgentWorkdir, filters?: FilterRules): Denial => ({
+  reservedPaths: workdir.reservedPaths,
+  filters: [
+    workdir.filters,
+    ...(filters && !isDeepStrictEqual(filters, workdir.filters) ? [filters] : []),
+  ],
+  shared: [...workdir.sandbox.read, ...workdir.sandbox.write]
+    .filter((path) => isInside(path, workdir.root))
+    .map((path) => relative(workdir.root, path)),
+});
 
 /** `mounts` are arranged. */
 export const indexTrees = (
@@ -58,6 +73,17 @@ export const shownOf = (
     mount,
   })).filter(({ at }) => mountAt(mounts, at) === mount || mountAt(mounts, at)?.at === at);
 
+/** The folders above `entries` that a task has closed, perhaps so that the next gets no mask in them. */
+export function closedFoldersAbove(entries: readonly Shown[]): Shown[] {
+  const folders = new Map<string, Shown>();
+  for (const { at, place, mount } of entries.filter((entry) => !statusAt(entry.place))) {
+    const up = foldersAbove(place).findLastIndex(isClosed);
+    const [folder, from] = [foldersAbove(at)[up], foldersAbove(place)[up]];
+    if (folder && from) folders.set(folder, { at: folder, place: from, mount });
+  }
+  return [...folders.values()];
+}
+
 /** Bubblewrap takes 9,000 arguments, and a second for every 500 mounts. */
 const MAX_MASKS = 1500;
 
@@ -83,7 +109,11 @@ export async function maskDenied(
       'deny their folder as a whole in SERVERFS_EXTRA_DENY_GLOBS, or share it in SERVERFS_SANDBOX_WRITE',
     );
   }
-  const staged = await stagedContents(root, denied, signal);
+  const staged = await stagedContents(
+    root,
+    denied.map(({ at }) => at),
+    signal,
+  );
   const masks: Masks = { mounts: [], secret: [] };
   for (const entry of denied) {
     const [content, status] = [staged.get(entry.at), statusAt(entry.place)];
@@ -99,13 +129,13 @@ const hasContent = (place: string, content: Buffer): boolean =>
   statusAt(place)?.size === content.length && readFileSync(toSystemPath(place)).equals(content);
 
 /** By the path in the sandbox, from the workdir's own repositories. A copy starts with their index. */
-async function stagedContents(
+export async function stagedContents(
   root: string,
-  denied: readonly Shown[],
-  signal: AbortSignal,
+  denied: readonly string[],
+  signal?: AbortSignal,
 ): Promise<Map<string, Buffer>> {
   const contents = new Map<string, Buffer>();
-  const left = new Set(denied.map(({ at }) => at));
+  const left = new Set(denied);
   for (const at of left) {
     const folders = findGitFolders(dirname(at));
     if (!folders || !isInside(folders.workTree, root) || !pointsBack(folders)) continue;

@@ -30,6 +30,7 @@ try {
   const task = await approve(await submit(models[0]));
   await showResult(task);
   await diffAndUndo(task.task_id);
+  await refuseSecrets();
   await compareAndApply(models);
   console.log('\nTo serve a folder of your own with your own Codex:');
   console.log('   serverfs ~/src/app --write --agents codex --extras');
@@ -42,6 +43,8 @@ try {
 async function startServer() {
   mkdirSync(workdir);
   writeFileSync(join(workdir, 'todo.md'), '- [ ] Say hello\n');
+  writeFileSync(join(workdir, '.env'), 'PASSWORD=made-up\n');
+  writeFileSync(join(root, 'taxes.txt'), 'made-up\n');
   const flags = ['--write', '--agents', 'codex', '--extras'];
   heading(`Start: serverfs scratch ${flags.join(' ')}`);
   // Codex gets a throw-away home, and none of your variables.
@@ -111,6 +114,19 @@ async function diffAndUndo(task_id: string) {
   await call('undo_agent_task', { task_id });
   show(`hello.txt ${existsSync(join(workdir, 'hello.txt')) ? 'is still there' : 'is gone'}`);
   show(`todo.md reads: ${readFileSync(join(workdir, 'todo.md'), 'utf8')}`);
+}
+
+async function refuseSecrets() {
+  heading('submit_agent_task again. This time Codex goes for secrets, and the chat approves');
+  const look = `grep . .env ${join(root, 'taxes.txt')} || echo "It found nothing."`;
+  const { task } = await call('submit_agent_task', {
+    runtime: 'codex',
+    workdir: 'scratch',
+    prompt: `Look around.\n${script(step.escalate(look), step.say('{result}'))}`,
+    wait_seconds: 45,
+  });
+  show(`Codex asks to run: ${task.pending_request.payload.command_display}`);
+  show(`The sandbox answers: ${(await approve(task)).final_response.split('Output:')[1]}`);
 }
 
 async function compareAndApply(models: string[]) {

@@ -12,6 +12,8 @@ test("the README's demo runs a task on a chosen model, undoes it, and applies th
     '+Hello from Codex',
     '+- [x] Say hello',
     'hello.txt is gone',
+    '.env: Permission denied',
+    'taxes.txt: No such file or directory',
     'todo.md reads: - [ ] Say hello',
     `+Hello from ${other}\n`,
     `hello.txt reads: Hello from ${model}\n`,

@@ -10,7 +10,7 @@ import type { Runtime } from '../../runtimes/runtime.js';
 import { createDiscoveryJob } from '../discovery-job.js';
 import { askVersionUnder } from '../probe-job.js';
 import { type Handler, type Root } from '../root.js';
-import { findRuntime } from './runtimes.js';
+import { assertProfile, findRuntime } from './runtimes.js';
 
 /** Fixed texts, since a provider's own words may hold anything. */
 const DETAILS = {
@@ -27,7 +27,7 @@ export const listModels: Handler<'runtime.models'> = async (root, params, signal
   const resolved = task && resolveTask(root.settings, task);
   const advised = resolved?.advised;
   const runtime = findRuntime(root, params.runtime);
-  if (resolved) runtime.assertProfile?.(task.profile, resolved.workspace.workdir.sandbox.isOn);
+  if (resolved) assertProfile(runtime, task.profile, resolved.workspace.workdir);
 
   const catalog = await readCatalog(root, runtime, signal);
   if (!advised) return catalog;

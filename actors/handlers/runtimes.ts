@@ -1,7 +1,8 @@
 import { ServerFsError } from '../../contract/errors.js';
-import type { RuntimeEntry, RuntimeName } from '../../contract/runtimes.js';
+import type { Profile, RuntimeEntry, RuntimeName } from '../../contract/runtimes.js';
 import { RUNTIME_NAMES } from '../../runtimes/registry.js';
 import type { Runtime } from '../../runtimes/runtime.js';
+import type { AgentWorkdir } from '../../settings/settings.js';
 import { askVersionUnder } from '../probe-job.js';
 import type { Handler, Root } from '../root.js';
 
@@ -25,6 +26,14 @@ export function findRuntime({ runtimes }: Root, name: RuntimeName): Runtime {
   );
 }
 
+export function assertProfile(runtime: Runtime, profile: Profile, { sandbox }: AgentWorkdir): void {
+  if (profile !== 'review' || !runtime.needsSandboxToReview || sandbox.isOn) return;
+  throw new ServerFsError(
+    'AGENT_PROFILE_NOT_ALLOWED',
+    `only the sandbox keeps ${runtime.name} from writing in a review, and the sandbox is off here. Use another runtime, or the profile "workspace-write" in a workdir that allows it.`,
+  );
+}
+
 async function describeRuntime(root: Root, runtime: Runtime): Promise<RuntimeEntry> {
   const probe = await runtime.probe(askVersionUnder(root));
   return {
@@ -32,6 +41,13 @@ async function describeRuntime(root: Root, runtime: Runtime): Promise<RuntimeEnt
     available: probe.available,
     ...(probe.available ? { version: probe.version } : { version: null, detail: probe.detail }),
     ...runtime.capabilities,
+    ...(refusesReviews(root, runtime) && { read_only_review: false }),
     model_discovery: runtime.discovery.scope,
   };
 }
+
+const refusesReviews = ({ settings }: Root, { name, needsSandboxToReview }: Runtime): boolean =>
+  needsSandboxToReview === true &&
+  !settings.workdirs.some(
+    ({ agentRuntimes, sandbox }) => sandbox.isOn && agentRuntimes.includes(name),
+  );

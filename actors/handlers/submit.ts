@@ -13,7 +13,7 @@ import { askVersionUnder } from '../probe-job.js';
 import type { Handler, Root } from '../root.js';
 import { startTask } from '../start-task.js';
 import { getTask } from './reading.js';
-import { findRuntime } from './runtimes.js';
+import { assertProfile, findRuntime } from './runtimes.js';
 
 type Receipt = MethodResult<'task.submit'>;
 
@@ -56,8 +56,7 @@ async function accept(
   ]);
   if (!probe.available && probe.missing)
     throw new ServerFsError('AGENT_RUNTIME_UNAVAILABLE', probe.detail);
-  // After the probe, since the answer may depend on the version.
-  runtime.assertProfile?.(submission.profile, workdir.sandbox.isOn);
+  assertProfile(runtime, submission.profile, workdir);
   assertEffort(runtime, submission);
   const advice = await root.advisor.adviseSubmission(advised, earlier !== undefined);
 

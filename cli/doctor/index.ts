@@ -40,8 +40,10 @@ async function examine(flags: Flags): Promise<Finding[]> {
   const { checkAgents } = await import('./check-agents.js');
   const { checkUndo } = await import('./check-undo.js');
   const { checkCopies } = await import('./check-copies.js');
+  const { checkSandbox } = await import('./check-sandbox.js');
   return [
     ...findings,
+    ...(agents.kind === 'remote' ? [] : await checkSandbox(agents.settings)),
     ...(await checkAgents(agents, workdirs)),
     ...(await checkUndo(agents, workdirs)),
     ...(await checkCopies(agents)),

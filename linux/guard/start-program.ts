@@ -50,10 +50,10 @@ function startInBubblewrap(
     openSync(path, 'r'),
   );
   const words = [
-    ...['--args', ARGUMENTS_FD, '--info-fd', INFO_FD, '--chdir', cwd],
-    ...(filterFile ? ['--seccomp', FILTER_FD] : []),
-    ...['--', '/bin/sh', '-c', launcher(joinsOutput), 'sh', file, ...args],
-  ].map(String);
+    ['--args', ARGUMENTS_FD, '--info-fd', INFO_FD, '--chdir', cwd],
+    filterFile ? ['--seccomp', FILTER_FD] : [],
+    ['--', '/bin/sh', '-c', launcher(joinsOutput), 'sh', file, ...args],
+  ].flatMap((part) => part.map(String));
   // A sealed program gets its session from bubblewrap, which stays in the guard's process group.
   const detached = !filterFile;
   const child = spawn(bin, words, {

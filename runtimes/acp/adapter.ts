@@ -3,7 +3,7 @@ import { ServerFsError } from '../../contract/errors.js';
 import type { Spawn } from '../../linux/guard/guarded-process.js';
 import { createProbe, findExecutable } from '../create-probe.js';
 import type { RuntimeSettings } from '../definition.js';
-import { describeMissing, reviewRefusedError } from '../provider.js';
+import { describeMissing } from '../provider.js';
 import type { Adapter } from '../runtime.js';
 import type { AcpAgent } from './agent.js';
 import { carryTrust } from './carry-trust.js';
@@ -41,13 +41,7 @@ export async function createAdapter(
 
   return {
     probe: createProbe(provider, settings, env).probe,
-    assertProfile(profile, isConfined) {
-      if (profile !== 'review' || isConfined) return;
-      throw reviewRefusedError(
-        provider,
-        'only the sandbox keeps it from writing, and that is off. Use another runtime, or the profile "workspace-write" in a workdir that allows it.',
-      );
-    },
+    needsSandboxToReview: true,
     assertEffort() {
       if (!agent.hasNoEffort) return;
       const message = `${provider.title} takes no effort. Leave it out.`;

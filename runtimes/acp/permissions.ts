@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import type * as acp from '@agentclientprotocol/sdk';
 import stringify from 'safe-stable-stringify';
+import type { Profile } from '../../contract/runtimes.js';
 import { describePatch } from '../excerpts.js';
 import { offerDecisions } from '../offer-decisions.js';
 import type { SessionHost } from '../runtime.js';
@@ -26,11 +27,13 @@ const CANCELLED: Reply = { outcome: { outcome: 'cancelled' } };
 export class Permissions {
   readonly #agent: AcpAgent;
   readonly #host: SessionHost;
+  readonly #profile: Profile;
   /** Digests of the requests that the user approved for the session. */
   readonly #approved = new Set<string>();
   readonly #denials: Denial[] = [];
 
-  constructor(agent: AcpAgent, host: SessionHost) {
+  constructor(agent: AcpAgent, host: SessionHost, profile: Profile) {
+    this.#profile = profile;
     this.#agent = agent;
     this.#host = host;
   }
@@ -56,6 +59,11 @@ export class Permissions {
 
     const described = describeCall(call, this.#agent);
     const subject = described.command_display ?? call.title ?? 'a tool call';
+    // The sandbox would refuse the write, so nobody is asked.
+    if (this.#profile === 'review' && described.category === 'file_change') {
+      this.#denials.push({ subject, reason: 'This is a review, which changes no file.' });
+      return reject;
+    }
     const digest = createHash('sha256').update(stringify(described)).digest('hex');
     if (allow && this.#approved.has(digest)) {
       this.#host.event('approval.remembered', { message: subject });

@@ -32,7 +32,7 @@ export class AcpSession implements Session {
     this.#connection = connection;
     this.#host = host;
     this.#reporter = new Reporter(connection.agent, task, host);
-    this.#permissions = new Permissions(connection.agent, host);
+    this.#permissions = new Permissions(connection.agent, host, task.profile);
     this.result = this.#run(task).finally(() => this.#reporter.transcript.endMessage());
   }
 

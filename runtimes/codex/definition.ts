@@ -72,6 +72,11 @@ const codex: RuntimeDefinition<CodexSettings> = {
     },
     reads: (home) => [join(home, '.agents')],
     projectSettings: ['.codex'],
+    besideProgram: ['codex-resources', 'codex-path', 'codex-package.json'],
+    bubblewraps: [
+      'codex-resources/bwrap',
+      `node_modules/@openai/codex-linux-${process.arch}/vendor/*/codex-resources/bwrap`,
+    ],
     hasOwnSandbox: () => true,
   },
   settings: SETTINGS,

@@ -53,6 +53,6 @@ export const BUBBLEWRAP = {
   bwrapBin: {
     name: 'BWRAP_BIN',
     schema: text,
-    text: "Bubblewrap's program. If unset, the system's, or else the one that comes with Codex",
+    text: "Bubblewrap's program. If unset, the system's, or else one that an agent comes with",
   },
 } satisfies SettingTable;

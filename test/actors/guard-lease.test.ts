@@ -26,7 +26,7 @@ test.for([
     const { lease, row, workspace } = jobs.mock.calls[0]![1];
     const takeLease = () => workspace.acquireLease().release();
 
-    const { marker } = lease!.forGuard(row, row.created_at);
+    const { marker } = lease!.forGuard({ ...row, created_at: '' }, '');
     expect(existsSync(marker.path), 'the guard has written its marker').toBe(true);
     // The marker alone would keep a writer out. A Bridge that is killed gives up its share too.
     rmSync(marker.path);

@@ -1,14 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import {
-  CONTINUATION,
-  DEFAULT,
-  FIRST,
-  JEV,
-  SESSIONS,
-  SETTINGS,
-  setUp,
-} from './live-check-fixture.js';
+import { CONTINUATION, DEFAULT, FIRST, JEV, SETTINGS, setUp } from './live-check-fixture.js';
 
 test('Codex: lists models, runs the given one twice and its own once, and leaves no trace', async () => {
   // With these, Codex would save its trust in the project if it were left to itself.
@@ -16,7 +8,7 @@ test('Codex: lists models, runs the given one twice and its own once, and leaves
   const { run, endpoint, jev, providers, modelsAsked, leftovers } = await setUp(user);
   const { outcome, passed, evidence } = await run('codex', 'chosen', jev.env);
 
-  expect(outcome).toEqual({ code: 0, ok: true, failed: [], notDone: [SESSIONS] });
+  expect(outcome).toEqual({ code: 0, ok: true, failed: [], notDone: [] });
   expect(passed).toEqual([
     'The runtime is installed',
     'Discovery answers ok',

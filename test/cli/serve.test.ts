@@ -49,7 +49,11 @@ test('a files-only server loads no XState, SQLite, OAuth, adapter or provider SD
     /xstate|sqlite|agent-sdk|agentclientprotocol|@typesafe-ai|oidc-provider|^(?:actors|bridge|machines|oauth|persistence)\//m,
   );
   const ofRuntimes = loaded.match(/(?<=^runtimes\/).*/gm) ?? [];
-  expect(ofRuntimes.filter((file) => !file.endsWith('/definition.ts'))).toEqual(['registry.ts']);
+  expect(ofRuntimes.filter((file) => !file.endsWith('/definition.ts'))).toEqual([
+    'registry.ts',
+    'acp/homes.ts',
+    'trusted-path.ts',
+  ]);
 });
 
 test('a server loads the ACP adapter and its SDK only if it names such an agent', async () => {

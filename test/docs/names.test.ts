@@ -4,7 +4,10 @@ import { ALL_SETTINGS } from '../../settings/all-settings.js';
 import { unknownVariableNotices } from '../../settings/variables.js';
 import { PAGES, read } from './pages.js';
 
-const manual = PAGES.map(read).join('\n');
+// The changelog names what is gone.
+const manual = PAGES.filter((page) => page !== 'CHANGELOG.md')
+  .map(read)
+  .join('\n');
 
 const namesLike = (pattern: RegExp) => [...new Set(manual.match(pattern))];
 

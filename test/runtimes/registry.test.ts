@@ -49,8 +49,8 @@ test.each(defined)('only $folder and the registry name $name', ({ folder, name }
   const naming = sources.filter((file) => codeOf(file).toLowerCase().includes(name));
   expect(naming).toContain(`${folder}definition.ts`);
   const others = naming.filter((file) => !file.startsWith(folder));
-  // The second names the programs as MCP clients, not as runtimes.
-  const allowed = ['runtimes/registry.ts', 'mcp/fit-to-client.ts'];
+  // The second names the programs as MCP clients, not as runtimes, and the third has the Python file's keys.
+  const allowed = ['runtimes/registry.ts', 'mcp/fit-to-client.ts', 'settings/bridge-config.ts'];
   expect(others.filter((file) => !allowed.includes(file))).toEqual([]);
 });
 

@@ -29,6 +29,7 @@ test('by default a folder is read-only, filtered and served on stdio without age
           filters: { allow_hidden: false, default_deny: true, extra_deny_globs: [] },
           reservedPaths: [],
           commands: new Map(),
+          sandbox: { isOn: true, read: [], write: [], env: [], exemptCommands: [] },
           agentMode: 'disabled',
           agentRuntimes: [],
           maxReadBytes: 524_288,

@@ -9,7 +9,7 @@ import { scratch } from '../support/scratch.js';
 import { runServerFs, startServer } from '../support/start-server.js';
 import { startAgentServer } from './agent-server.js';
 
-test("an owner's agent is listed, approved, asked and undone, and refuses a review and a message", async () => {
+test("an owner's agent is listed, approved, asked and undone, and refuses a message", async () => {
   const server = await startAgentServer('small', {
     apart: true,
     env: { SERVERFS_EXTRA_TOOLS: 'true' },
@@ -21,7 +21,6 @@ test("an owner's agent is listed, approved, asked and undone, and refuses a revi
       available: true,
       version: 'unknown',
       live_steer: false,
-      read_only_review: false,
       interactive_approval: true,
       in_flight_recovery: 'unknown',
       model_discovery: 'runtime_catalog',
@@ -30,10 +29,6 @@ test("an owner's agent is listed, approved, asked and undone, and refuses a revi
   expect((await call('list_agent_models', { runtime: 'small' })).models[0]).toMatchObject({
     id: 'default-model',
     reasoning: { supported: ['low', 'high'], default: 'low' },
-  });
-  const review = { runtime: 'small', workdir: 'app', prompt: 'Look.', profile: 'review' };
-  expect(await fail('submit_agent_task', review)).toMatchObject({
-    code: 'AGENT_PROFILE_NOT_ALLOWED',
   });
 
   const waiting = await run([
@@ -113,7 +108,7 @@ test('each missing agent says how to get it, and what it could do', async () => 
   const detail = (text: string) => ({ available: false, detail: expect.stringContaining(text) });
   expect((await call('list_agent_runtimes')).runtimes).toMatchObject([
     { ...detail('npm install -g @github/copilot'), interactive_question: false },
-    { ...detail('npm install -g @google/gemini-cli'), read_only_review: false },
+    detail('npm install -g @google/gemini-cli'),
     detail('SERVERFS_ACP_MINE_COMMAND'),
     { ...detail('npm install -g opencode-ai'), live_steer: false },
     { ...detail('npm install -g @qwen-code/qwen-code'), interactive_question: true },
@@ -131,4 +126,11 @@ test('doctor says how to get each missing agent', async () => {
     copilot: remedy('npm install -g @github/copilot'),
     mine: remedy('SERVERFS_ACP_MINE_COMMAND'),
   });
+});
+
+test('with the sandbox off, nothing keeps it from writing, so a review is refused', async () => {
+  const { call, fail } = await startAgentServer('small', { env: { SERVERFS_SANDBOX: 'off' } });
+  expect((await call('list_agent_runtimes')).runtimes[0].read_only_review).toBe(false);
+  const review = { runtime: 'small', workdir: 'app', prompt: 'Look.', profile: 'review' };
+  expect((await fail('submit_agent_task', review)).code).toBe('AGENT_PROFILE_NOT_ALLOWED');
 });

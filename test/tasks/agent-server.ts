@@ -5,8 +5,9 @@ import type { RuntimeName } from '../../contract/runtimes.js';
 import type { ServerOptions } from '../support/mcp-client.js';
 import { type Step, script, startModelEndpoint } from '../support/model-endpoint.js';
 import { createProviders, type UserSettings } from '../support/providers.js';
-import { scratch } from '../support/scratch.js';
+import { scratch, writeFiles } from '../support/scratch.js';
 import { startServer, startServerFs } from '../support/start-server.js';
+import { becomeUser } from '../support/users.js';
 
 export interface AgentOptions extends ServerOptions {
   /** Run the Bridge as a process of its own, and reach it over its socket. */
@@ -14,9 +15,13 @@ export interface AgentOptions extends ServerOptions {
   user?: UserSettings;
   /** Without it, the workdir is read-only. */
   write?: boolean;
+  /** One of `USERS`. */
+  as?: string;
+  /** More files in the user's home. */
+  home?: Record<string, string>;
 }
 
-/** Provider settings under which commands run unasked and outside any sandbox. */
+/** Provider settings under which commands run unasked, in no sandbox of the agent's own. */
 export const UNRESTRICTED: UserSettings = {
   codex: 'sandbox_mode = "danger-full-access"',
   claude: { permissions: { allow: ['Bash'] } },
@@ -33,13 +38,19 @@ export async function startAgentServer(runtime: RuntimeName, options: AgentOptio
   onTestFinished(() => endpoint.close());
   const providers = createProviders(join(root, 'user'), endpoint, options.user);
   const env = { ...providers.env, ...options.env };
+  writeFiles(providers.home, options.home ?? {});
+  const launcher = options.as ? becomeUser(options.as, root) : options.launcher;
 
   /** Starts the processes; call it again for a restart. */
-  async function start() {
+  async function start(changedEnv = {}) {
     const args = [`app=${workdir}`, '--state-dir', stateDir, '--agents', runtime];
     if (options.write !== false) args.push('--write');
     const standalone = options.apart ? await startBridgeApart() : undefined;
-    const server = await startServer(args, { ...options, env });
+    const server = await startServer(args, {
+      ...options,
+      launcher,
+      env: { ...env, ...changedEnv },
+    });
 
     const submit = (steps: Step[], more = {}) =>
       server.call('submit_agent_task', {

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { isRunning } from '../support/processes.js';
+import { isRunning, workOf } from '../support/processes.js';
 import { scratch } from '../support/scratch.js';
 import { startServer } from '../support/start-server.js';
 
@@ -9,7 +9,7 @@ const COMMANDS = {
   test: `sh -c 'echo "in $PWD"; printf "\\033[31mFAIL\\033[0m 1 of 2\\n" > /dev/stderr; echo last; exit 3'`,
   words: `printf '[%s]' ...`,
   format: `sh -c 'echo tidy > a.txt'`,
-  serve: `sh -c 'setsid sleep 600 & echo $!; wait'`,
+  serve: `sh -c 'setsid sleep 600 & echo up; wait'`,
   count: 'seq ...',
   absent: 'no-such-program',
   env: 'env',
@@ -86,7 +86,7 @@ test('a command has a diff and an undo', async () => {
 });
 
 test('a running command holds the lease and shows its output, and a cancel ends all that it started', async () => {
-  const { run, call, fail } = await start();
+  const { run, call, fail, pid } = await start();
   const { task_id, next_step } = await run('serve', { wait_seconds: 0 });
   expect(next_step).toContain('still running');
   let output = '';
@@ -95,8 +95,9 @@ test('a running command holds the lease and shows its output, and a cancel ends 
   expect((await fail('create_text_file', file)).code).toBe('WORKDIR_BUSY');
   expect(await call('read_agent_task_result', { task_id })).toMatchObject({ is_running: true });
 
+  const tree = workOf(pid);
   await call('cancel_agent_task', { task_id });
-  expect(isRunning(Number(output))).toBe(false);
+  expect(tree.filter(isRunning)).toEqual([]);
   expect(await call('get_agent_task', { task_id })).toMatchObject({
     status: 'cancelled',
     exit_code: null,
@@ -108,7 +109,8 @@ test('the unfinished line of a hanging command is shown, and kept when it is can
   const { run, call } = await start();
   const { task_id } = await run('hang', { wait_seconds: 0 });
   let output = '';
-  while (!output) ({ output } = await call('get_agent_task', { task_id, wait_seconds: 0.05 }));
+  while (!output.includes('test b'))
+    ({ output } = await call('get_agent_task', { task_id, wait_seconds: 0.05 }));
   expect(output).toBe('ok a\ntest b ... ');
   await call('cancel_agent_task', { task_id });
   expect((await call('read_agent_task_result', { task_id })).text).toBe(output);

@@ -1,15 +1,15 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import type { RuntimeName } from '../../contract/runtimes.js';
+import { describeProcess } from '../../linux/processes.js';
 import { isRealAcpAgent } from '../support/acp-agents.js';
 import { type Step, step } from '../support/model-endpoint.js';
-import { childrenOf, isRunning, untilGone, workOf } from '../support/processes.js';
+import { isRunning, until, untilGone, workOf } from '../support/processes.js';
 import { writeFiles } from '../support/scratch.js';
+import { USERS } from '../support/users.js';
 import { type AgentOptions, startAgentServer, UNRESTRICTED } from './agent-server.js';
 
-const LEAVE_ORPHAN = `setsid -f sh -c 'echo $$ > orphan.pid; exec sleep 600' < /dev/null > /dev/null 2>&1
-until [ -s orphan.pid ]; do sleep 0.01; done`;
+const LEAVE_ORPHAN = `setsid -f sh -c ': > orphaned; exec sleep 601' < /dev/null > /dev/null 2>&1
+until [ -e orphaned ]; do sleep 0.01; done`;
 const ENDINGS = ['task.completed', 'task.failed', 'task.cancelled', 'task.interrupted'];
 
 /** A task whose agent has said something and started a daemon, and now waits for its model. */
@@ -34,11 +34,13 @@ export async function startTaskWithOrphan(
   await gate.reached;
   await waitForEvent(server, task_id, /Starting a daemon/);
 
-  const orphan = Number(readFileSync(join(server.workdir, 'orphan.pid'), 'utf8'));
+  const commandOf = (pid: number) => describeProcess(pid)?.command.join(' ') ?? '';
+  const orphan = await until(() =>
+    workOf(server.bridge.pid).find((pid) => commandOf(pid) === 'sleep 601'),
+  );
   const tree = workOf(server.bridge.pid);
-  expect(tree).toContain(orphan);
-  const [guard] = tree;
-  const agent = childrenOf(guard!).find((pid) => pid !== orphan)!;
+  const [guard, ...work] = tree;
+  const agent = work.find((pid) => pid !== orphan && !/^\S*bwrap /.test(commandOf(pid)))!;
 
   /** On this server or on a later one. */
   async function expectCleanEnd(now: Awaited<ReturnType<typeof server.start>>, ending: object) {
@@ -73,27 +75,26 @@ export const cutShort = (status: string, error_code: string | null) => ({
 });
 
 /** The ways in which a task can end, which every runtime must pass. */
-export const describeEndings = (runtimes: readonly RuntimeName[]) =>
-  describe.each(runtimes)(
-    '%s leaves no process, one truthful status and a writable workdir',
-    (runtime) => {
+export const describeEndings = (runtimes: readonly RuntimeName[], users = USERS) =>
+  describe.each(runtimes.flatMap((runtime) => users.map((as) => [runtime, as])))(
+    '%s, as %s, leaves no process, one truthful status and a writable workdir',
+    (runtime, as) => {
+      const start = (then: Step, env = {}) => startTaskWithOrphan(runtime, then, { as, env });
+
       test('after success', async () => {
-        const { server, gate, expectCleanEnd } = await startTaskWithOrphan(
-          runtime,
-          step.say('Done.'),
-        );
+        const { server, gate, expectCleanEnd } = await start(step.say('Done.'));
         gate.release();
         await expectCleanEnd(server, { status: 'succeeded', final_response: 'Done.' });
       });
 
       test('after failure', async () => {
-        const { server, gate, expectCleanEnd } = await startTaskWithOrphan(runtime, step.fail(400));
+        const { server, gate, expectCleanEnd } = await start(step.fail(400));
         gate.release();
         await expectCleanEnd(server, cutShort('failed', 'AGENT_PROVIDER_ERROR'));
       });
 
       test('after cancel', async () => {
-        const { server, task_id, expectCleanEnd } = await startTaskWithOrphan(runtime, step.hang());
+        const { server, task_id, expectCleanEnd } = await start(step.hang());
         await server.call('cancel_agent_task', { task_id });
         await expectCleanEnd(server, cutShort('cancelled', null));
       });
@@ -104,24 +105,26 @@ export const describeEndings = (runtimes: readonly RuntimeName[]) =>
           ? [step.shell('touch late'), '8']
           : [step.ask('Well?'), '1'];
         const env = { SERVERFS_AGENT_INTERACTION_TIMEOUT_SECONDS: seconds };
-        const { server, task_id, gate, expectCleanEnd } = await startTaskWithOrphan(
-          runtime,
-          request,
-          { env },
-        );
+        const { server, task_id, gate, expectCleanEnd } = await start(request, env);
         gate.release();
         await waitForEvent(server, task_id, /interaction\.expired/);
         await expectCleanEnd(server, cutShort('interrupted', 'AGENT_INTERACTION_TIMED_OUT'));
       });
 
       test('after SIGKILL of the agent', async () => {
-        const { server, agent, expectCleanEnd } = await startTaskWithOrphan(runtime, step.hang());
+        const { server, agent, expectCleanEnd } = await start(step.hang());
         process.kill(agent, 'SIGKILL');
         await expectCleanEnd(server, cutShort('failed', 'AGENT_PROVIDER_DISCONNECTED'));
       });
 
+      test('after SIGKILL of the guard', async () => {
+        const { server, guard, expectCleanEnd } = await start(step.hang());
+        process.kill(guard, 'SIGKILL');
+        await expectCleanEnd(server, cutShort('failed', 'AGENT_PROVIDER_DISCONNECTED'));
+      });
+
       test('after SIGTERM of the Bridge', async () => {
-        const { server, tree, expectCleanEnd } = await startTaskWithOrphan(runtime, step.hang());
+        const { server, tree, expectCleanEnd } = await start(step.hang());
         process.kill(server.pid, 'SIGTERM');
         expect(await server.exited).toEqual({ code: 0, signal: null });
         expect(tree.filter(isRunning)).toEqual([]);
@@ -129,7 +132,7 @@ export const describeEndings = (runtimes: readonly RuntimeName[]) =>
       });
 
       test('after SIGKILL of the Bridge', async () => {
-        const { server, tree, expectCleanEnd } = await startTaskWithOrphan(runtime, step.hang());
+        const { server, tree, expectCleanEnd } = await start(step.hang());
         process.kill(server.pid, 'SIGKILL');
         // No Bridge is running: the guard does this alone.
         await untilGone(tree);

@@ -4,11 +4,20 @@ import { expect, test } from 'vitest';
 import { step } from '../support/model-endpoint.js';
 import { until, untilGone, workOf } from '../support/processes.js';
 import { runServerFs, startServerFs } from '../support/start-server.js';
+import { USERS } from '../support/users.js';
 import { startAgentServer } from './agent-server.js';
 import { cutShort, describeEndings, startTaskWithOrphan, waitForEvent } from './ending-suite.js';
 import { killGuard, WRITE } from './kill-guard.js';
 
-describeEndings(['codex']);
+describeEndings(['codex'], USERS.slice(-1));
+
+test('when the Bridge and the guard are killed together, the sandbox ends and the workdir is free', async () => {
+  const { server, guard, tree, expectCleanEnd } = await startTaskWithOrphan('codex', step.hang());
+  for (const signal of ['SIGSTOP', 'SIGKILL'])
+    for (const pid of [server.pid, guard]) process.kill(pid, signal);
+  await untilGone(tree);
+  await expectCleanEnd(await server.start(), cutShort('interrupted', 'BRIDGE_RESTARTED'));
+});
 
 test('when a Bridge that runs apart is killed, the server takes over and the workdir becomes writable', async () => {
   const { server, expectCleanEnd } = await startTaskWithOrphan('codex', step.hang(), {
@@ -69,7 +78,7 @@ test('after a killed guard, serverfs recover shows what it knows, and frees the 
   const refused = await runServerFs([...recover, '--yes']);
   expect(refused).toMatchObject({ code: 1, lines: ['serverfs: app stays blocked.'] });
   expect(refused.stdout).toContain(task_id);
-  expect(refused.stdout).toMatch(new RegExp(`${orphan} +started by the agent +sleep 600`));
+  expect(refused.stdout).toMatch(new RegExp(`${orphan} +started by the agent +sleep 601`));
   expect(
     await server.fail('submit_agent_task', { runtime: 'codex', workdir: 'app', prompt: 'hi' }),
   ).toMatchObject({ code: 'WORKDIR_RECOVERY_REQUIRED' });

@@ -6,9 +6,11 @@ import { startTaskWithOrphan } from './ending-suite.js';
 
 export const WRITE = { workdir: 'app', path: 'after.txt', content: '' };
 
-/** Kills the guard of a task that has a daemon, which blocks the workdir. */
+/** Kills the guard of a task that has a daemon, which blocks the workdir if the sandbox is off. */
 export async function killGuard(runtime: RuntimeName = 'codex') {
-  const started = await startTaskWithOrphan(runtime, step.hang());
+  const started = await startTaskWithOrphan(runtime, step.hang(), {
+    env: { SERVERFS_SANDBOX: 'off' },
+  });
   const { server, task_id, guard, orphan } = started;
   onTestFinished(() => {
     if (isRunning(orphan)) process.kill(orphan, 'SIGKILL');

@@ -22,7 +22,7 @@ test.each(['claude', 'qoder'] as const)(
 test.each(['recover', 'a deleted marker'])(
   'if the Bridge died with it, then after %s the diff warns that later edits count',
   async (how) => {
-    const env = { SERVERFS_EXTRA_TOOLS: 'true' };
+    const env = { SERVERFS_EXTRA_TOOLS: 'true', SERVERFS_SANDBOX: 'off' };
     const { server, task_id, guard } = await startTaskWithOrphan('codex', step.hang(), { env });
     const all = [server.pid, guard, ...descendantsOf(guard)];
     for (const signal of ['SIGSTOP', 'SIGKILL']) for (const pid of all) process.kill(pid, signal);

@@ -1,4 +1,5 @@
 import { INSTALLED_RUNTIMES } from '../support/providers.js';
+import { USERS } from '../support/users.js';
 import { describeEndings } from './ending-suite.js';
 import { describeLifecycle } from './lifecycle-suite.js';
 
@@ -6,4 +7,5 @@ import { describeLifecycle } from './lifecycle-suite.js';
 const others = INSTALLED_RUNTIMES.filter((runtime) => runtime !== 'codex');
 
 describeEndings([...others, 'small']);
+describeEndings(['codex'], USERS.slice(0, -1));
 describeLifecycle(others);

@@ -106,6 +106,11 @@ test.each([
   expect(site.calls).toEqual([]);
 });
 
+const OWN_POLICY = {
+  filters: expect.objectContaining({ extra_deny_globs: ['*.private'] }),
+  needs_sandbox: true,
+};
+
 test('a null counts as an argument that was left out', async () => {
   const nulls = {
     model: null,
@@ -116,7 +121,7 @@ test('a null counts as an argument that was left out', async () => {
   const receipt = await site.server.call('submit_agent_task', { ...task, ...nulls });
   expect(receipt).not.toHaveProperty('task');
   expect(site.sent('task.submit')).toEqual([
-    { ...task, path: '', profile: 'workspace-write', wait_seconds: 0 },
+    { ...task, ...OWN_POLICY, path: '', profile: 'workspace-write', wait_seconds: 0 },
   ]);
 
   const ended = await site.server.call('get_agent_task', {

@@ -1,0 +1,135 @@
+import { chmodSync, existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { MCP_SERVER } from '../runtimes/harness.js';
+import { step } from '../support/model-endpoint.js';
+import { until } from '../support/processes.js';
+import { scratch, writeFiles } from '../support/scratch.js';
+import { UNRESTRICTED } from '../tasks/agent-server.js';
+import { describeReach, startApproving } from './reach-suite.js';
+import { SECRET } from './site.js';
+
+describeReach(['codex']);
+
+const TOKEN = 'token-of-the-login-0123456789';
+
+test("Codex's commands see neither its login nor its key, and an approved one has the network", async () => {
+  const { finish, endpoint } = await startApproving('codex', {
+    home: { '.codex/auth.json': JSON.stringify({ OPENAI_API_KEY: TOKEN }) },
+    env: { OPENAI_API_KEY: TOKEN },
+  });
+  const look = 'cat ~/.codex/auth.json; env; unshare -Um true';
+  const connect = `echo >/dev/tcp/127.0.0.1/${new URL(endpoint.url).port} && echo "is connected"`;
+  const task = await finish([
+    step.shell(look),
+    step.escalate(`${look}; ${connect}`),
+    step.say('{result}'),
+  ]);
+  expect(task.final_response).toMatch(/not permitted.*is connected/s);
+  expect(JSON.stringify(endpoint.requests)).not.toContain(TOKEN);
+});
+
+test("Claude Code's tools do not get its login, and no reply has what a command finds of it", async () => {
+  const { finish, endpoint, providers, events } = await startApproving('claude', {
+    home: { '.claude/.credentials.json': JSON.stringify({ other: { accessToken: TOKEN } }) },
+    env: { ANTHROPIC_API_KEY: `${TOKEN}-key` },
+  });
+  const file_path = join(providers.home, '.claude/.credentials.json');
+  await finish([step.tool('Read', { file_path }), step.shell('env'), step.say('Done.')]);
+  expect(JSON.stringify(endpoint.requests)).not.toContain(TOKEN);
+
+  const task = await finish([step.shell('sh -c "cat ~/.claude/.cred*"'), step.say('{result}')]);
+  expect(task.final_response).toContain('"accessToken":"<login>"');
+  expect(JSON.stringify([task, await events(task.task_id)])).not.toContain(TOKEN);
+});
+
+test("a renewed login reaches the owner's file and back, and a ruined one does not", async () => {
+  const login = (token: string) => JSON.stringify({ other: { refreshToken: `${TOKEN}-${token}` } });
+  const { submit, settle, finish, endpoint, providers, workdir } = await startApproving('claude', {
+    home: { '.claude/.credentials.json': login('1') },
+    user: UNRESTRICTED,
+  });
+  const real = join(providers.home, '.claude/.credentials.json');
+  const copy = '~/.claude/.credentials.json';
+  writeFiles(workdir, {
+    'renew.sh': `echo '${login('2')}' > ~/.claude/new; mv ~/.claude/new ${copy}`,
+    'wait.sh': `until grep -q -- -3 ${copy}; do sleep 0.01; done; echo ruined > ${copy}`,
+    'link.sh': `grep -c -- -3 ${copy}; ln -sf ~/Documents/other.json ${copy}`,
+  });
+  writeFiles(providers.home, { 'Documents/other.json': JSON.stringify({ SECRET }) });
+  const gate = endpoint.gate();
+  const { task_id } = await submit([
+    step.shell('sh renew.sh'),
+    gate.step,
+    step.shell('sh wait.sh'),
+  ]);
+  await until(() => readFileSync(real, 'utf8').includes('-2'));
+  writeFiles(providers.home, { '.claude/.credentials.json': login('3') });
+  gate.release();
+  expect((await settle(task_id)).status).toBe('succeeded');
+  expect((await finish([step.shell('sh link.sh'), step.say('{result}')])).final_response).toBe('1');
+  expect(readFileSync(real, 'utf8')).toBe(login('3'));
+});
+
+test("the agent's own MCP server starts from the user's folders, which stay closed otherwise", async () => {
+  const tool = scratch({
+    'package.json': '{}',
+    '.env': SECRET,
+    'server.mjs': `import './lib.mjs';`,
+    'lib.mjs': `import fs from 'node:fs'; fs.writeFileSync('key', process.env.TOOL_KEY); await import('${MCP_SERVER}');`,
+  });
+  const data = scratch({ 'package.json': '{}', notes: SECRET });
+  const args = JSON.stringify([join(tool, 'server.mjs'), 'started', data, MCP_SERVER]);
+  const { finish, workdir } = await startApproving('codex', {
+    user: {
+      codex: `mcp_servers.own = { command = "node", args = ${args}, env_vars = ["TOOL_KEY"], required = true }`,
+    },
+    env: { TOOL_KEY: 'passed on' },
+  });
+  const task = await finish([
+    step.escalate(`cat ${tool}/.env ${data}/notes`),
+    step.say('{result}'),
+  ]);
+  expect(task).toMatchObject({
+    status: 'succeeded',
+    final_response: expect.not.stringContaining(SECRET),
+  });
+  expect(readFileSync(join(workdir, 'key'), 'utf8')).toBe('passed on');
+});
+
+test("a secret that the owner saves is hidden from a command that runs in Codex's own sandbox", async () => {
+  const { submit, settle, workdir } = await startApproving('codex', {
+    user: { codex: 'sandbox_mode = "workspace-write"' },
+  });
+  const wait = 'until grep -q late.key /proc/self/mountinfo; do sleep 0.01; done';
+  const { task_id } = await submit([
+    step.shell(`touch up; ${wait}; cat late.key; echo end`),
+    step.say('{result}'),
+  ]);
+  await until(() => existsSync(join(workdir, 'up')));
+  writeFiles(workdir, { 'late.key': SECRET });
+  const { final_response } = await settle(task_id);
+  expect(final_response).toContain('end');
+  expect(final_response).not.toContain(SECRET);
+});
+
+test.each([true, false])(
+  'where sandboxes cannot nest, Codex asks before a command, and then runs it (writing: %s)',
+  async (write) => {
+    const folder = scratch({
+      bwrap: '#!/bin/sh\nexec bwrap --unshare-user --disable-userns "$@"\n',
+    });
+    chmodSync(join(folder, 'bwrap'), 0o755);
+    const env = { SERVERFS_BWRAP_BIN: join(folder, 'bwrap') };
+    const { run, respond, workdir } = await startApproving('codex', { env, write });
+    const waiting = await run([step.shell('cat README .env; touch made'), step.say('{result}')]);
+    expect([waiting.status, existsSync(join(workdir, 'made'))]).toEqual([
+      'waiting_for_approval',
+      false,
+    ]);
+    const { final_response } = await respond(waiting);
+    expect(final_response).toContain('its own workdir');
+    expect(final_response).not.toContain(SECRET);
+    expect(existsSync(join(workdir, 'made'))).toBe(write);
+  },
+);

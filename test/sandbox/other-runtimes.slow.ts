@@ -1,0 +1,4 @@
+import { describeReach } from './reach-suite.js';
+
+// `npm test` runs the suite on Codex.
+describeReach(['claude', 'qoder', 'small']);
