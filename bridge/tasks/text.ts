@@ -15,10 +15,6 @@ export function cutToBytes(text: string, maxBytes: number): string {
   return text.slice(0, new TextEncoder().encodeInto(text, new Uint8Array(maxBytes)).read);
 }
 
-/** Whether a cut before this byte would split a UTF-8 character. */
-export const isInsideCharacter = (bytes: Buffer, at: number): boolean =>
-  ((bytes[at] ?? 0) & 0xc0) === 0x80;
-
 /** As `cutToBytes`, with a mark where something is missing. */
 export function abridge(text: string, maxBytes: number): string {
   const kept = cutToBytes(text, maxBytes);

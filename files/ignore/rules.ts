@@ -66,6 +66,16 @@ export class IgnoreRules {
     return rules;
   }
 
+  /**
+   * The rules in a folder that its owner chose to serve. A repository above it that ignores it as a
+   * whole, as one for dotfiles may, has no say in it.
+   */
+  static ofServedFolder(directory: string): IgnoreRules {
+    const rules = IgnoreRules.at(directory, { evenWithoutRepository: true });
+    if (!rules.isExcluded) return rules;
+    return IgnoreRules.#read({ ...rules.#state, repository: undefined, levels: [], isExcluded: false });
+  }
+
   private constructor(state: State) {
     this.#state = state;
   }

@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import { type ByteString, readIfPresent } from './bytes.js';
 
 /**
@@ -49,6 +50,7 @@ function firstFrom({ bytes, starts }: PathList, path: ByteString): ByteString {
 export const MAX_INDEX_BYTES = 2 ** 29;
 const HEADER_BYTES = 12;
 const STATUS_BYTES = 40;
+const MODE_AT = 24;
 const HAS_MORE_FLAGS = 0x4000;
 const LONG_NAME = 0xfff;
 
@@ -64,17 +66,42 @@ function readLists(gitDir: ByteString, hashBytes: number): PathList[] {
   return [own, { bytes: shared.bytes, starts: shared.starts.filter((_, at) => !deleted[at]) }];
 }
 
-function readIndex(
-  path: ByteString,
+/** An index without the file statuses and caches that git refreshes. A damaged one is given whole. */
+export function stagedIn(index: Buffer): Buffer {
+  const isSha256 = hash('sha256', index.subarray(0, -32), 'buffer').equals(index.subarray(-32));
+  const staged = Buffer.from(index);
+  try {
+    const parsed = parseIndex(index, isSha256 ? 32 : 20, (at) => {
+      staged.fill(0, at, at + MODE_AT).fill(0, at + MODE_AT + 4, at + STATUS_BYTES);
+    });
+    return parsed && !parsed.link ? staged.subarray(0, parsed.end) : index;
+  } catch (error) {
+    if (error instanceof RangeError) return index;
+    throw error;
+  }
+}
+
+const readIndex = (path: ByteString, hashBytes: number): Index | undefined =>
+  parseIndex(readIfPresent(path, { maxBytes: MAX_INDEX_BYTES }), hashBytes);
+
+interface Index extends PathList {
+  readonly link: Buffer | undefined;
+  /** Where its entries end. */
+  readonly end: number;
+}
+
+function parseIndex(
+  file: Buffer | undefined,
   hashBytes: number,
-): (PathList & { link: Buffer | undefined }) | undefined {
-  const file = readIfPresent(path, { maxBytes: MAX_INDEX_BYTES });
+  onEntry?: (at: number) => void,
+): Index | undefined {
   if (file?.toString('latin1', 0, 4) !== 'DIRC') return undefined;
   const expander = file.readUInt32BE(4) === 4 ? new NameExpander(file) : undefined;
   const starts = new Uint32Array(Math.min(file.readUInt32BE(8), file.length));
 
   let at = HEADER_BYTES;
   for (let entry = 0; entry < starts.length; entry++) {
+    onEntry?.(at);
     const flagsAt = at + STATUS_BYTES + hashBytes;
     const flags = file.readUInt16BE(flagsAt);
     const nameAt = flagsAt + (flags & HAS_MORE_FLAGS ? 4 : 2);
@@ -90,7 +117,7 @@ function readIndex(
     }
   }
   const link = findExtension(file.subarray(at, -hashBytes), 'link');
-  return { bytes: expander?.bytes ?? file, starts, link };
+  return { bytes: expander?.bytes ?? file, starts, link, end: at };
 }
 
 /** Version 4 stores a name as how much to cut from the name before it, and what to append. */

@@ -1,0 +1,154 @@
+import { closeSync, existsSync, openSync, statfsSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
+import type { Log } from '../contract/log.js';
+import { type LockMode, tryLock } from '../linux/flock.js';
+import type { Database } from '../persistence/driver.js';
+import type { HistorySettings } from '../settings/settings.js';
+import { causeOf } from './failures.js';
+import { LIMITS, type Limits } from './limits.js';
+import { finishKilledWrites } from './record-write.js';
+import { Changes } from './store/changes.js';
+import { databaseIn, openDatabase } from './store/database.js';
+import { Objects } from './store/objects.js';
+import { sweep } from './store/sweep.js';
+
+const TIDY_EVERY_MS = 3_600_000;
+const LOCK_RETRY_MS = 5;
+/** The two snapshots of a change must fit in the store together. */
+const SHARE_OF_ONE_SNAPSHOT = 0.4;
+
+/**
+ * The history in one state folder. It touches no disk until it is used. Each user holds a shared
+ * lock on the store, and a sweep takes that lock alone, so processes need know nothing of each other.
+ */
+export class History {
+  readonly settings: HistorySettings;
+  readonly log: Log;
+  readonly limits: Limits;
+  #store: { database: Database; objects: Objects; changes: Changes } | undefined;
+  #timer: NodeJS.Timeout | undefined;
+  #tidying: Promise<void> = Promise.resolve();
+  #isSweepDue = false;
+  #isClosed = false;
+  #lastingBytes = 0;
+  #sweepAtBytes: number;
+
+  constructor(settings: HistorySettings, log: Log, limits: Limits = LIMITS) {
+    this.settings = settings;
+    this.log = log;
+    this.limits = limits;
+    this.#sweepAtBytes = settings.maxBytes;
+  }
+
+  get objects(): Objects {
+    return this.#open().objects;
+  }
+
+  get changes(): Changes {
+    return this.#open().changes;
+  }
+
+  /** False until something is recorded. A reader asks first, so as to create nothing. */
+  get exists(): boolean {
+    return this.#store !== undefined || existsSync(databaseIn(this.settings.dir));
+  }
+
+  /** What the disk can still take. */
+  get freeBytes(): number {
+    const { bavail, bsize } = statfsSync(this.settings.dir);
+    return bavail * bsize - this.limits.minFreeBytes;
+  }
+
+  /** What the size limit leaves for one snapshot. */
+  get snapshotBytes(): number {
+    return (this.settings.maxBytes - this.#lastingBytes) * SHARE_OF_ONE_SNAPSHOT;
+  }
+
+  /** No process sweeps while `work` runs. Its new objects last only if a change leads to them. */
+  async use<T>(work: () => Promise<T>): Promise<T> {
+    if (!this.#timer) await this.#start();
+    let lock = this.#lock('shared');
+    for (; lock === undefined; lock = this.#lock('shared')) await setTimeout(LOCK_RETRY_MS);
+    try {
+      return await work();
+    } finally {
+      closeSync(lock);
+      this.#tidyIfDue();
+    }
+  }
+
+  /** Frees what has expired or does not fit. A store in use is swept after this process next uses it. */
+  tidy(): Promise<void> {
+    if (!this.exists) return Promise.resolve();
+    this.#isSweepDue = true;
+    return this.#whenAlone(async () => {
+      if (!this.#isSweepDue) return;
+      this.#isSweepDue = false;
+      this.#lastingBytes = await sweep(this, this.settings);
+      const { maxBytes } = this.settings;
+      // What may not expire can pass the limit. Then a sweep after each change would free nothing.
+      this.#sweepAtBytes = Math.max(maxBytes, this.objects.totalBytes() + maxBytes / 10);
+    });
+  }
+
+  async close(): Promise<void> {
+    this.#isClosed = true;
+    clearInterval(this.#timer);
+    await this.#tidying;
+    this.#store?.database.close();
+  }
+
+  async #start(): Promise<void> {
+    const { changes } = this.#open();
+    this.#timer = setInterval(() => void this.tidy(), TIDY_EVERY_MS).unref();
+    // A server that runs for minutes at a time would never reach the timer.
+    this.#isSweepDue ||= changes.hasWriteUnusedSince(Date.now() - this.settings.retentionMs);
+    await this.#whenAlone(async () => {});
+  }
+
+  /** Runs `work` if nobody is using the store. Then any write still open has lost its maker. */
+  #whenAlone(work: () => Promise<void>): Promise<void> {
+    const run = async (): Promise<void> => {
+      const lock = this.#isClosed ? undefined : this.#lock('exclusive');
+      if (lock === undefined) return;
+      try {
+        await finishKilledWrites(this);
+        await work();
+      } finally {
+        closeSync(lock);
+      }
+    };
+    this.#tidying = this.#tidying.then(run).catch((error: unknown) => this.#warn(error));
+    return this.#tidying;
+  }
+
+  #tidyIfDue(): void {
+    try {
+      if (this.#isSweepDue || this.objects.totalBytes() > this.#sweepAtBytes) void this.tidy();
+    } catch (error) {
+      this.#warn(error);
+    }
+  }
+
+  #warn(error: unknown): void {
+    this.log.warn('history_not_tidied', { cause: causeOf(error) });
+  }
+
+  #lock(mode: LockMode): number | undefined {
+    const fd = openSync(join(this.settings.dir, 'lock'), 'a+', 0o600);
+    if (tryLock(fd, mode)) return fd;
+    closeSync(fd);
+    return undefined;
+  }
+
+  #open(): { objects: Objects; changes: Changes } {
+    if (this.#store) return this.#store;
+    const { dir } = this.settings;
+    const database = openDatabase(dir);
+    const objects = new Objects(database, join(dir, 'large'), () => changes.dropBaselines());
+    const changes: Changes = new Changes(database, objects);
+    this.#store = { database, objects, changes };
+    return this.#store;
+  }
+}

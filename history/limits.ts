@@ -1,0 +1,21 @@
+const MIB = 2 ** 20;
+
+/** What one snapshot takes. Files that git ignores have budgets of their own, so they crowd nothing out. */
+export const LIMITS = {
+  /** Past these, the largest files are not kept. */
+  maxBytes: 1024 * MIB,
+  maxIgnoredBytes: 256 * MIB,
+  /** Past these, further folders are not looked into. */
+  maxEntries: 250_000,
+  maxIgnoredEntries: 100_000,
+  /** For dependencies, caches and denied folders, which are only checked for changes. */
+  maxSkippedEntries: 500_000,
+  /** A snapshot must not take the room that the task and its database need. */
+  minFreeBytes: 256 * MIB,
+  /** What is not reached by then is left out, so that the rest is ready within the deadline. */
+  maxMs: 45_000,
+};
+
+export type Limits = Readonly<typeof LIMITS>;
+
+export const inMib = (bytes: number): string => `${Number((bytes / MIB).toPrecision(4))} MiB`;

@@ -1,0 +1,81 @@
+import type { ChangeList, ListedChange, ListRequest } from '../contract/changes.js';
+import { checkPath } from '../files/check-path.js';
+import { Pacer } from '../files/pacer.js';
+import { isWithin } from '../files/path.js';
+import { readFolderId } from '../leases/folder-id.js';
+import type { Folder } from '../settings/settings.js';
+import { rethrowWorded } from './failures.js';
+import type { History } from './history.js';
+import { stepsOf } from './record-task.js';
+import type { Change } from './store/changes.js';
+import { listFiles } from './summary.js';
+import { undoStateOf } from './undo/undo.js';
+import { mayShow } from './visibility.js';
+
+const MAX_FILES_BYTES = 600;
+const ROWS_AT_ONCE = 200;
+
+/** The changes of a folder, newest first. The place in the list is a time, so two lists can be merged. */
+export async function listChanges(history: History, folder: Folder, request: ListRequest): Promise<ChangeList> {
+  const scope = checkPath(folder, request.path);
+  const isShown = mayShow(folder, request.filters);
+  const isOfFolder = madeIn(folder);
+  const changes: ListedChange[] = [];
+
+  async function fill(): Promise<void> {
+    const pacer = new Pacer();
+    for (const change of newestFirst(history)) {
+      if (changes.length > request.limit) return;
+      if (pacer.due) await pacer.rest();
+      const made_at = timeOf(change);
+      if (!isOfFolder(change) || !change.after || made_at >= (request.before ?? '~')) continue;
+      const steps = (await stepsOf(history, change)).filter(({ path }) => isWithin(path, scope));
+      if (steps.length === 0 || change.kind === 'copy') continue;
+      changes.push({
+        change_id: change.id,
+        made_at,
+        made_by: change.label ?? change.kind,
+        task_id: change.taskId,
+        of_change: change.parentId,
+        state: change.parentId ? undefined : undoStateOf(history, change.id),
+        kept: change.isPinned || undefined,
+        ...listFiles(steps, isShown, MAX_FILES_BYTES),
+      });
+    }
+  }
+
+  if (history.exists) await history.use(fill).catch(rethrowWorded);
+  return pageOf(changes, request.limit);
+}
+
+/** One page from the pages of two histories, such as a container's and its Bridge's. */
+export function mergeLists(lists: readonly ChangeList[], limit: number): ChangeList {
+  const byId = new Map(lists.flatMap(({ changes }) => changes.map((each) => [each.change_id, each])));
+  const page = pageOf([...byId.values()].sort((a, b) => (a.made_at < b.made_at ? 1 : -1)), limit);
+  const hasMore = lists.some(({ next_before }) => next_before !== null);
+  return hasMore ? { ...page, next_before: page.changes.at(-1)?.made_at ?? null } : page;
+}
+
+const pageOf = (changes: ListedChange[], limit: number): ChangeList => ({
+  next_before: changes.length > limit ? (changes[limit - 1]?.made_at ?? null) : null,
+  changes: changes.slice(0, limit),
+});
+
+/** With microseconds, which tell the changes of one millisecond apart. */
+function timeOf({ madeAt }: Change): string {
+  const micros = String(Math.round(madeAt * 1000) % 1000).padStart(3, '0');
+  return new Date(Math.floor(Math.round(madeAt * 1000) / 1000)).toISOString().replace('Z', `${micros}Z`);
+}
+
+function* newestFirst({ changes }: History): Generator<Change> {
+  for (let page = changes.page(undefined, ROWS_AT_ONCE); page.length > 0; ) {
+    yield* page;
+    page = changes.page(page.at(-1)?.id, ROWS_AT_ONCE);
+  }
+}
+
+/** Whether a change was made at this folder's path, or in this folder before it was moved. */
+export function madeIn({ root }: Pick<Folder, 'root'>): (change: Change) => boolean {
+  const folderId = readFolderId(root);
+  return (change) => change.root === root || (folderId !== null && change.folderId === folderId);
+}

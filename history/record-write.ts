@@ -1,0 +1,101 @@
+// A write of the chat's as a change. Its paths are stored before the write, and again after it.
+import { oneAtATime } from '../files/write/one-at-a-time.js';
+import type { Folder } from '../settings/settings.js';
+import { capture } from './capture/capture.js';
+import { causeOf } from './failures.js';
+import type { History } from './history.js';
+import type { Change } from './store/changes.js';
+import { compare } from './tree.js';
+import { clearDrafts } from './write/write.js';
+
+export interface Write {
+  /** The name of the tool. */
+  readonly label: string;
+  /** All that the write may change. A directory stands for everything in it. */
+  readonly paths: readonly string[];
+  /** Both ends of each rename. A rename destroys nothing, so no content is kept for it. */
+  readonly moved?: readonly string[];
+}
+
+export interface Recorded<Result> {
+  readonly result: Result;
+  /** Null if nothing changed, or nothing could be recorded. */
+  readonly change_id: string | null;
+  readonly note?: string;
+}
+
+/** Runs `work`, even where the history cannot be kept. The caller holds the lease. */
+export function recordWrite<Result>(
+  history: History,
+  folder: Folder,
+  write: Write,
+  work: () => Promise<Result>,
+): Promise<Recorded<Result>> {
+  const keys = [...new Set([...write.paths, ...(write.moved ?? [])])].sort();
+  // Two writes to one path take turns, or each record could hold the other's work.
+  const inTurn = keys.reduceRight(
+    (next, path) => () => oneAtATime(`history ${folder.root}/${path}`, next),
+    () => record(history, folder, write, work),
+  );
+  return inTurn();
+}
+
+async function record<Result>(
+  history: History,
+  folder: Folder,
+  { label, paths, moved = [] }: Write,
+  work: () => Promise<Result>,
+): Promise<Recorded<Result>> {
+  let outcome: Promise<Result> | undefined;
+  try {
+    return await history.use(async () => {
+      const { filters, reservedPaths } = folder;
+      const scope = { only: paths, moved, filters, reservedPaths };
+      const before = await capture(history, folder, scope);
+      const state = { before, scope, isFinished: false };
+      const { changes } = history;
+      const change = changes.onDisk(() => changes.add(folder, { kind: 'write', label }, state));
+      outcome = work();
+      await Promise.allSettled([outcome]);
+      const change_id = await finish(history, folder, change, false);
+      return { result: await outcome, change_id, ...(before.leftOut && { note: TOO_LARGE }) };
+    });
+  } catch (error) {
+    const result = await (outcome ?? work());
+    const cause = causeOf(error);
+    history.log.warn('change_not_recorded', { workdir: folder.alias, cause });
+    return { result, change_id: null, note: `This cannot be undone, as ${cause}.` };
+  }
+}
+
+const TOO_LARGE =
+  'This cannot be undone in full: the old content was too large for the history to keep.';
+
+async function finish(
+  history: History,
+  folder: Folder,
+  change: Change,
+  isLate: boolean,
+): Promise<string | null> {
+  const after = await capture(history, folder, change.scope);
+  if ((await compare(history.objects, change.before?.tree, after.tree)).length === 0) {
+    history.changes.remove([change.id]);
+    return null;
+  }
+  return history.changes.update(change, { after, isLate, scope: undefined, isFinished: true }).id;
+}
+
+/** Completes the records of writes whose server was killed. Nobody else may be using the store. */
+export async function finishKilledWrites(history: History): Promise<void> {
+  for (const change of history.changes.unfinished()) {
+    if (!change.scope) continue;
+    const folder = { ...change, ...change.scope };
+    try {
+      await clearDrafts(folder, change.scope.only);
+      await finish(history, folder, change, true);
+    } catch (error) {
+      // The record stays open, and what it holds stays with it.
+      history.log.warn('change_not_recorded', { workdir: change.alias, cause: causeOf(error) });
+    }
+  }
+}

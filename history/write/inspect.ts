@@ -1,0 +1,93 @@
+import { readError } from '../../files/errors.js';
+import { Pacer } from '../../files/pacer.js';
+import type { DirectoryHandle } from '../../linux/directory-handle.js';
+import type { Folder } from '../../settings/settings.js';
+import { digestOfIndex } from '../capture/keep-files.js';
+import { inParent, readEntry, unlessAbsent, unlessUnreadable } from '../capture/read-entry.js';
+import type { History } from '../history.js';
+import { isGitIndex } from '../repository.js';
+import { hashOfContent, isLinked } from '../store/objects.js';
+import { ancestorsOf, byPath, type Entry, isSameFile, kindOf, type Step } from '../tree.js';
+import type { PathTest } from '../visibility.js';
+
+/** Where a write takes place. */
+export interface Site {
+  readonly history: History;
+  readonly folder: Folder;
+  /** A write also goes where the caller may not look, and its errors must not name such a path. */
+  readonly isShown: PathTest;
+}
+
+export const show = ({ isShown }: Site, path: string): string =>
+  isShown(path) ? path : '(a hidden path)';
+
+export interface WriteStep extends Step {
+  /** `after` is not in the store, but at this path, from which it is renamed. */
+  readonly source?: string;
+  /** Whatever file is there now may go, once it is kept. */
+  readonly overwrites?: boolean;
+}
+
+/** A step with neither side is a directory that the write only passes through. */
+export interface Inspected extends WriteStep {
+  /** What is there now. It has a hash only if it may be what one side of the step is. */
+  readonly found: Entry | undefined;
+}
+
+/** Looks at the path of each step and at the directories above. A directory comes before its content. */
+export async function inspect(
+  site: Site,
+  root: DirectoryHandle,
+  steps: readonly WriteStep[],
+  signal?: AbortSignal,
+): Promise<Inspected[]> {
+  const paths = new Set(steps.map(({ path }) => path));
+  const above = [...ancestorsOf(paths)].filter((path) => !paths.has(path));
+  const pacer = new Pacer(signal);
+  const inspected: Inspected[] = [];
+  for (const step of [...steps, ...above.map((path) => ({ path }))].sort(byPath)) {
+    if (pacer.due) await pacer.rest();
+    try {
+      inspected.push({ ...step, found: await find(root, step) });
+    } catch (error) {
+      throw readError(error, site.folder, show(site, step.path));
+    }
+  }
+  return inspected;
+}
+
+async function find(root: DirectoryHandle, { path, before, after }: Step): Promise<Entry | undefined> {
+  const status = unlessAbsent(() => inParent(root, path, (parent, name) => parent.statusOf(name)));
+  if (!status) return undefined;
+  const found: Entry = { kind: kindOf(status), ...status };
+  if (found.kind === 'directory' || found.kind === 'special') return found;
+  if (isGitIndex(path)) {
+    const index = unlessUnreadable(() => readIndex(root, path));
+    found.digest = index && digestOfIndex(index);
+  }
+  const mayMatch = [before, after].some(
+    (side) => side?.hash && !isLinked(side.hash) && side.size === found.size,
+  );
+  const content = mayMatch ? readEntry(root, path, found.kind) : undefined;
+  return { ...found, hash: content && (await hashOfContent(content)) };
+}
+
+function readIndex(root: DirectoryHandle, path: string): Buffer | undefined {
+  const handle = root.openBeneath(path);
+  try {
+    return handle.stat().isFile() ? handle.readAll() : undefined;
+  } finally {
+    handle.close();
+  }
+}
+
+/** Whether it is what a snapshot saw. Any directory will do for a directory. */
+export function matches(found: Entry | undefined, seen: Entry | undefined): boolean {
+  if (!found || !seen) return !found && !seen;
+  if (found.kind !== seen.kind) return false;
+  if (found.kind === 'directory') return true;
+  if (found.digest && found.digest === seen.digest) return true;
+  if (!seen.hash) return isSameFile(found, seen);
+  if (isLinked(seen.hash)) return found.size === seen.size;
+  return found.hash === seen.hash && (found.kind === 'link' || found.mode === seen.mode);
+}

@@ -1,0 +1,42 @@
+import { z } from 'zod';
+import type { Log } from '../../../contract/log.js';
+import type { History } from '../../../history/history.js';
+import type { Write } from '../../../history/record-write.js';
+import type { ServerSettings } from '../../../settings/settings.js';
+import type { Target } from './check-target.js';
+
+type Operations = typeof import('../../../history/operations.js');
+
+/** The fields that every write adds to its result. */
+export const recorded = {
+  change_id: z.string().nullable().describe('Names this write in the history, for an undo.'),
+  note: z.string().optional(),
+};
+
+/** Runs `work` under the workdir's lease, as one change in the history. */
+export async function writeRecorded<Result>(
+  settings: ServerSettings,
+  log: Log,
+  { files, workdir }: Omit<Target, 'path'>,
+  write: Write,
+  work: () => Promise<Result>,
+): Promise<[Result, { change_id: string | null; note?: string }]> {
+  const { history, recordWrite } = await openHistory(settings, log);
+  const { result, ...change } = await files.withSharedLease(settings.stateDir, workdir, () =>
+    recordWrite(history, workdir, write, work),
+  );
+  return [result, change];
+}
+
+const opened = new WeakMap<ServerSettings, Promise<Operations & { history: History }>>();
+
+export function openHistory(settings: ServerSettings, log: Log): Promise<Operations & { history: History }> {
+  const opening =
+    opened.get(settings) ??
+    import('../../../history/operations.js').then((operations) => ({
+      ...operations,
+      history: new operations.History(settings.history, log),
+    }));
+  opened.set(settings, opening);
+  return opening;
+}
