@@ -2,6 +2,7 @@ import { measureCopy } from '../bridge/copies/disk-use.js';
 import { workspaceOfTask } from '../bridge/copies/find-copy.js';
 import { createJournal, type NewEvent } from '../bridge/tasks/journal.js';
 import type { Fault } from '../contract/outcome.js';
+import { endChange } from '../history/record-task.js';
 import { markedTaskIds } from '../leases/blocked.js';
 import { copyFolder } from '../leases/copy-workspace.js';
 import type { LeasedFolder } from '../leases/folder-lock.js';
@@ -13,7 +14,7 @@ import type { Services } from './services.js';
 
 /** Binds the recovery machine's ports to a task that an earlier Bridge left unsettled. */
 export function createRecoveryJob(services: Services, task: TaskRow): Recoverable {
-  const { settings, snapshots } = services;
+  const { settings, history, snapshots } = services;
   const journal = createJournal(services, task.task_id);
   const { copy_id: copyId } = task;
   const workspace = workspaceOfTask(services, task);
@@ -34,11 +35,15 @@ export function createRecoveryJob(services: Services, task: TaskRow): Recoverabl
         isProviderActive = markedTaskIds(settings.stateDir).has(task.task_id) ? null : false;
       },
       async snapshot(signal) {
-        if (!lease || !workspace || !settings.features.has('snapshots')) return;
+        if (!lease || !workspace) return;
+        if (copyId === null) {
+          return journal.undoCovers(
+            await endChange(history, workspace, task.task_id, { signal, isLate: true }),
+          );
+        }
         // Nobody else writes in a private copy, so there a late snapshot is as true as any.
-        const moment = copyId === null ? 'recovered' : 'after';
-        journal.undoCovers(await snapshots.capture(workspace, task.task_id, moment, signal));
-        if (copyId !== null) await measureCopy(services, copyId, signal);
+        journal.undoCovers(await snapshots.capture(workspace, task.task_id, 'after', signal));
+        await measureCopy(services, copyId, signal);
       },
       releaseLease: () => lease?.release(),
       record() {

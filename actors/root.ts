@@ -8,7 +8,7 @@ import type { Waits } from './waits.js';
 export interface Root extends Services {
   readonly supervisor: Supervisor;
   readonly waits: Waits;
-  readonly history: StateHistory;
+  readonly states: StateHistory;
   /** The copies that retention leaves alone, each until that `performance.now()`. */
   readonly sparedCopies: Map<string, number>;
 }

@@ -7,6 +7,7 @@ import type { Snapshots } from '../bridge/snapshots/snapshots.js';
 import type { JournalServices } from '../bridge/tasks/journal.js';
 import { createResults, type Results } from '../bridge/tasks/results.js';
 import type { Log } from '../contract/log.js';
+import { History } from '../history/history.js';
 import { prepareMarkers } from '../leases/marker.js';
 import { createSpareGuard, type SpareGuard } from '../linux/guard/spare-guard.js';
 import { ensurePrivateDir } from '../linux/private-dir.js';
@@ -24,6 +25,7 @@ export interface Services extends JournalServices {
   /** Set if only the owner may approve. */
   readonly ownerKey: string | undefined;
   readonly results: Results;
+  readonly history: History;
   readonly snapshots: Snapshots;
   /** The states so far of this process's takeover actor, if it has one. */
   readonly takeoverPath?: readonly string[];
@@ -49,6 +51,7 @@ export function openServices(
     sendNotice: createNotices(settings.notifyUrl, log),
     advisor: createAdvisor(settings.jev, log, definitions),
     results: createResults(stateDir, settings.limits),
+    history: new History(settings.history, log),
     snapshots: createSnapshots({ stateDir, log }),
     sandboxes: new Sandboxes(settings, log),
     spareGuard: createSpareGuard(),

@@ -1,5 +1,5 @@
 import { followAliases } from '../bridge/tasks/follow-aliases.js';
-import { purgeOldTasks } from '../bridge/tasks/retention.js';
+import { purgeIntervalOf, purgeOldTasks } from '../bridge/tasks/retention.js';
 import type { RunningBridge } from '../contract/bridge.js';
 import { messageOf, ServerFsError } from '../contract/errors.js';
 import type { Log } from '../contract/log.js';
@@ -45,6 +45,7 @@ export function runBridge(services: Omit<Services, 'notify'>): RunningBridge {
     root.sandboxes.close();
     root.waits.close();
     await Promise.allSettled(calls);
+    await root.history.close();
     root.store.close();
   }
 
@@ -60,7 +61,7 @@ export function runBridge(services: Omit<Services, 'notify'>): RunningBridge {
 
 function startRoot(opened: Omit<Services, 'notify'>, stopping: AbortSignal): Root {
   const waits = createWaits();
-  const history = createStateHistory(waits.notify);
+  const states = createStateHistory(waits.notify);
   const services = { ...opened, notify: waits.notify };
   const { settings, store, log } = services;
   followAliases(store, settings.workdirs);
@@ -74,21 +75,26 @@ function startRoot(opened: Omit<Services, 'notify'>, stopping: AbortSignal): Roo
       ports: {
         childCrashed: (id, error) => log.error('actor_crashed', { id, cause: messageOf(error) }),
         childGone(id) {
-          history.retire(id);
+          states.retire(id);
           waits.notify(id);
           tidyCopies(purgeOldTasks(services));
         },
       },
     },
-    { inspect: history.inspect },
+    { inspect: states.inspect },
   );
-  const root = { ...services, supervisor, waits, history, sparedCopies: new Map<string, number>() };
+  const root = { ...services, supervisor, waits, states, sparedCopies: new Map<string, number>() };
   const tidyCopies = createCopyTidier(
     root,
     (task_id) => route(root, 'task.discard', { task_id, force: true }, undefined),
     stopping,
   );
   tidyCopies(expiredCopies);
+  const purging = setInterval(
+    () => tidyCopies(purgeOldTasks(services)),
+    purgeIntervalOf(settings),
+  ).unref();
+  stopping.addEventListener('abort', () => clearInterval(purging));
   return root;
 }
 

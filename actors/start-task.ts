@@ -30,7 +30,7 @@ export function startTask(
       store.events.append(id, 'task.routing_advice', advice.routing_advice);
     });
     const journal = createJournal(root, id);
-    history.follow({ id, machine: 'task', runtime: task.runtime.name }, (statePath) =>
+    states.follow({ id, machine: 'task', runtime: task.runtime.name }, (statePath) =>
       journal.note(() => store.tasks.setProgress(id, { statePath })),
     );
     supervisor.start('task', job);

@@ -7,6 +7,7 @@ import type { ResolvedTask } from '../bridge/tasks/resolve-task.js';
 import type { Submission } from '../bridge/tasks/submission.js';
 import type { ApprovalAdvice } from '../contract/advice.js';
 import { approval } from '../contract/requests.js';
+import { beginChange, endChange } from '../history/record-task.js';
 import type { Lease } from '../leases/workspace.js';
 import { writable } from '../linux/bubblewrap.js';
 import { createProcessScope } from '../linux/guard/process-scope.js';
@@ -33,7 +34,7 @@ export interface AcceptedTask extends ResolvedTask {
 
 /** Binds the task machine's ports to one real task. Nothing happens until the machine says so. */
 export function createTaskJob(services: Services, task: AcceptedTask): Job<TaskInput> {
-  const { settings, store, snapshots } = services;
+  const { settings, store, history, snapshots } = services;
   const { limits } = settings;
   const { row, submission, runtime, workspace, cwd, resumeSessionId, lease } = task;
   const { prompt, profile, model, effort, acceptEdits, filters } = submission;
@@ -97,7 +98,14 @@ export function createTaskJob(services: Services, task: AcceptedTask): Job<TaskI
     recordSettled: () => journal.settled(),
 
     async snapshot(moment, signal) {
-      if (!lease || !settings.features.has('snapshots')) return;
+      if (!lease) return;
+      if (!task.copy) {
+        const recording =
+          moment === 'before'
+            ? beginChange(history, workspace, { kind: 'task', id, taskId: id }, { signal })
+            : endChange(history, workspace, id, { signal });
+        return journal.undoCovers(await recording);
+      }
       const taskPath = row.relative_cwd;
       journal.undoCovers(await snapshots.capture(workspace, id, moment, signal, { taskPath }));
       await (moment === 'before' ? checkHistory(signal) : measureAfterTask(signal));

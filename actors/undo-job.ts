@@ -1,6 +1,6 @@
-import type { Planned } from '../bridge/snapshots/snapshots.js';
 import { createId } from '../bridge/tasks/ids.js';
 import { ServerFsError } from '../contract/errors.js';
+import type { Planned } from '../history/write/write.js';
 import type { Lease } from '../leases/workspace.js';
 import type { Job } from '../machines/supervisor/types.js';
 import type { UndoInput, UndoPorts, UndoResult } from '../machines/undo-machine.js';

@@ -64,8 +64,16 @@ export const undoRequest = z.strictObject({
   dry_run: z.boolean().default(false).describe('Check and list, but change nothing.'),
   force: z.boolean().optional().describe('Only where a reply has said what it would do.'),
   redo: z.boolean().optional().describe('Put back what undo took away.'),
-  paths: z.array(z.string().max(4096)).min(1).max(1000).optional().describe('Only these files and folders.'),
-  include_ignored: z.boolean().optional().describe('Also take back edits and new files that git ignores.'),
+  paths: z
+    .array(z.string().max(4096))
+    .min(1)
+    .max(1000)
+    .optional()
+    .describe('Only these files and folders.'),
+  include_ignored: z
+    .boolean()
+    .optional()
+    .describe('Also take back edits and new files that git ignores.'),
   filters: filterRules.optional(),
 });
 export type UndoRequest = z.infer<typeof undoRequest>;

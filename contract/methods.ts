@@ -1,6 +1,14 @@
 import { z } from 'zod';
 import { modelAdvice, preflight, routingAdvice } from './advice.js';
-import { taskDiff, taskUndo } from './changes.js';
+import {
+  changeList,
+  changeUndo,
+  diffRequest,
+  listRequest,
+  taskDiff,
+  taskUndo,
+  undoRequest,
+} from './changes.js';
 import { commandArgs } from './commands.js';
 import { copiesUse, taskApply, taskDiscard } from './copies.js';
 import type { ErrorCode } from './errors.js';
@@ -222,27 +230,21 @@ export const METHODS = {
     codes: { limit: 'INVALID_LIMIT' },
   },
   'task.diff': {
-    params: z.strictObject({
-      task_id: taskId,
-      path: z.string().optional().describe('Only this file or folder, relative to the workdir.'),
-      offset: z.int().min(0).default(0),
-      filters,
-    }),
+    params: z.strictObject({ task_id: taskId, ...diffRequest.shape }),
     result: taskDiff,
   },
   'task.undo': {
-    params: z.strictObject({
-      task_id: taskId,
-      dry_run: z.boolean().default(false).describe('Check and list, but change nothing.'),
-      // No defaults, since an older Bridge refuses an argument that it does not know.
-      force: z
-        .boolean()
-        .optional()
-        .describe('Also undo files that may hold the only copy of something.'),
-      redo: z.boolean().optional().describe('Put back what undo took away.'),
-      filters,
-    }),
+    params: z.strictObject({ task_id: taskId, ...undoRequest.shape }),
     result: taskUndo,
+  },
+  'change.list': { params: listRequest, result: changeList },
+  'change.undo': {
+    params: undoRequest.omit({ filters: true }).extend({
+      change_id: z.string(),
+      /** The workdirs in which the caller may write, each with the caller's own filters. */
+      within: z.array(z.strictObject({ alias: z.string(), filters: filterRules })),
+    }),
+    result: changeUndo,
   },
   'task.apply': {
     params: z.strictObject({

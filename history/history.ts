@@ -67,6 +67,12 @@ export class History {
 
   /** No process sweeps while `work` runs. Its new objects last only if a change leads to them. */
   async use<T>(work: () => Promise<T>): Promise<T> {
+    if (this.#store && !existsSync(databaseIn(this.settings.dir))) {
+      // The owner has deleted the history to make room, so a new one is begun.
+      this.#store.database.close();
+      this.#store = undefined;
+    }
+    this.#open();
     if (!this.#timer) await this.#start();
     let lock = this.#lock('shared');
     for (; lock === undefined; lock = this.#lock('shared')) await setTimeout(LOCK_RETRY_MS);
@@ -100,10 +106,9 @@ export class History {
   }
 
   async #start(): Promise<void> {
-    const { changes } = this.#open();
     this.#timer = setInterval(() => void this.tidy(), TIDY_EVERY_MS).unref();
     // A server that runs for minutes at a time would never reach the timer.
-    this.#isSweepDue ||= changes.hasWriteUnusedSince(Date.now() - this.settings.retentionMs);
+    this.#isSweepDue ||= this.changes.hasWriteUnusedSince(Date.now() - this.settings.retentionMs);
     await this.#whenAlone(async () => {});
   }
 

@@ -16,7 +16,11 @@ const MAX_FILES_BYTES = 600;
 const ROWS_AT_ONCE = 200;
 
 /** The changes of a folder, newest first. The place in the list is a time, so two lists can be merged. */
-export async function listChanges(history: History, folder: Folder, request: ListRequest): Promise<ChangeList> {
+export async function listChanges(
+  history: History,
+  folder: Folder,
+  request: ListRequest,
+): Promise<ChangeList> {
   const scope = checkPath(folder, request.path);
   const isShown = mayShow(folder, request.filters);
   const isOfFolder = madeIn(folder);
@@ -50,8 +54,13 @@ export async function listChanges(history: History, folder: Folder, request: Lis
 
 /** One page from the pages of two histories, such as a container's and its Bridge's. */
 export function mergeLists(lists: readonly ChangeList[], limit: number): ChangeList {
-  const byId = new Map(lists.flatMap(({ changes }) => changes.map((each) => [each.change_id, each])));
-  const page = pageOf([...byId.values()].sort((a, b) => (a.made_at < b.made_at ? 1 : -1)), limit);
+  const byId = new Map(
+    lists.flatMap(({ changes }) => changes.map((each) => [each.change_id, each])),
+  );
+  const page = pageOf(
+    [...byId.values()].sort((a, b) => (a.made_at < b.made_at ? 1 : -1)),
+    limit,
+  );
   const hasMore = lists.some(({ next_before }) => next_before !== null);
   return hasMore ? { ...page, next_before: page.changes.at(-1)?.made_at ?? null } : page;
 }
@@ -64,7 +73,9 @@ const pageOf = (changes: ListedChange[], limit: number): ChangeList => ({
 /** With microseconds, which tell the changes of one millisecond apart. */
 function timeOf({ madeAt }: Change): string {
   const micros = String(Math.round(madeAt * 1000) % 1000).padStart(3, '0');
-  return new Date(Math.floor(Math.round(madeAt * 1000) / 1000)).toISOString().replace('Z', `${micros}Z`);
+  return new Date(Math.floor(Math.round(madeAt * 1000) / 1000))
+    .toISOString()
+    .replace('Z', `${micros}Z`);
 }
 
 function* newestFirst({ changes }: History): Generator<Change> {

@@ -42,9 +42,22 @@ export function endChange(
     // A Bridge that died just after its own snapshot has left a truer one than we could take.
     if (!change?.before || change.after) return undefined;
     const since = change.before;
-    const { snapshot: after, failure } = await take(history, folder, { ...options, since }, 'after');
-    const coverage = after ? await coverageAtEnd(history, { ...change, after }) : noCoverage(failure);
-    history.changes.update(change, { after, failure, coverage, isLate: options.isLate, isFinished: true });
+    const { snapshot: after, failure } = await take(
+      history,
+      folder,
+      { ...options, since },
+      'after',
+    );
+    const coverage = after
+      ? await coverageAtEnd(history, { ...change, after })
+      : noCoverage(failure);
+    history.changes.update(change, {
+      after,
+      failure,
+      coverage,
+      isLate: options.isLate,
+      isFinished: true,
+    });
     return coverage.reason === change.coverage?.reason ? undefined : coverage;
   });
 }
@@ -73,7 +86,8 @@ async function take(
   moment: 'before' | 'after',
 ): Promise<{ snapshot?: Snapshot; failure?: string }> {
   try {
-    if (folder.isAtRoot?.() === false) throw new HistoryFailure('the workdir was moved or replaced');
+    if (folder.isAtRoot?.() === false)
+      throw new HistoryFailure('the workdir was moved or replaced');
     // The second snapshot can do without copies: undo keeps what it overwrites when the time comes.
     if (moment === 'before' && history.freeBytes < 0) throw noRoom(history.limits.minFreeBytes);
     return { snapshot: await capture(history, folder, options) };

@@ -20,7 +20,11 @@ export function joinNotes(notes: readonly unknown[]): { note?: string } {
 }
 
 /** A repository's own data is not listed: see `repositoryNote`. */
-export function listFiles(steps: readonly Step[], isShown: PathTest, maxBytes = MAX_LIST_BYTES): ChangeFiles {
+export function listFiles(
+  steps: readonly Step[],
+  isShown: PathTest,
+  maxBytes = MAX_LIST_BYTES,
+): ChangeFiles {
   const outside = steps.filter(({ path }) => !isInRepository(path));
   const all = describeAll(outside.filter(({ path }) => isShown(path)));
   const hidden = describeAll(outside.filter(({ path }) => !isShown(path))).length;
@@ -29,7 +33,11 @@ export function listFiles(steps: readonly Step[], isShown: PathTest, maxBytes = 
     bytes += Buffer.byteLength(JSON.stringify(file));
     return bytes <= maxBytes;
   });
-  return { files, files_truncated: files.length < all.length, ...(hidden > 0 && { hidden_files: hidden }) };
+  return {
+    files,
+    files_truncated: files.length < all.length,
+    ...(hidden > 0 && { hidden_files: hidden }),
+  };
 }
 
 function describeAll(steps: readonly Step[]): ChangedFile[] {
@@ -44,7 +52,9 @@ function describe({ path, before, after }: Step, hasStepsInside: boolean): Chang
     return [{ path: nameOf(after), change: 'modified' }];
   }
   const listed = (entry: Entry | undefined, change: ChangedFile['change']): ChangedFile[] =>
-    !entry || (entry.kind === 'directory' && hasStepsInside) ? [] : [{ path: nameOf(entry), change }];
+    !entry || (entry.kind === 'directory' && hasStepsInside)
+      ? []
+      : [{ path: nameOf(entry), change }];
   return [...listed(before, 'deleted'), ...listed(after, 'added')];
 }
 
@@ -52,7 +62,11 @@ export function nameSome(paths: readonly string[], isShown: PathTest): string {
   const shown = paths.filter(isShown);
   const named = shown.slice(0, MAX_NAMED_PATHS).map((path) => JSON.stringify(clip(path || '.')));
   const [more, hidden] = [shown.length - named.length, paths.length - shown.length];
-  return [named.join(', '), more > 0 && `${more} more`, hidden > 0 && counted(hidden, 'hidden path')]
+  return [
+    named.join(', '),
+    more > 0 && `${more} more`,
+    hidden > 0 && counted(hidden, 'hidden path'),
+  ]
     .filter(Boolean)
     .join(' and ');
 }
@@ -64,7 +78,11 @@ const clip = (path: string): string =>
 const nameRepositories = (paths: readonly string[], isShown: PathTest): string =>
   nameSome([...new Set(paths.map((path) => parentOf(repositoryOf(path) ?? path)))], isShown);
 
-export function repositoryNote(steps: readonly Step[], isShown: PathTest, fate: string): string | undefined {
+export function repositoryNote(
+  steps: readonly Step[],
+  isShown: PathTest,
+  fate: string,
+): string | undefined {
   const paths = steps.map(({ path }) => path).filter(isInRepository);
   if (paths.length === 0) return undefined;
   return `The repository's own data (branches, commits and what is staged) ${fate}, in ${nameRepositories(paths, isShown)}.`;
@@ -72,7 +90,9 @@ export function repositoryNote(steps: readonly Step[], isShown: PathTest, fate: 
 
 export const lateNote = ({ isLate }: Change): string[] =>
   isLate
-    ? ['The server died during this change, so its end was recorded at the next start. Edits that anyone made in between count as part of it.']
+    ? [
+        'The server died during this change, so its end was recorded at the next start. Edits that anyone made in between count as part of it.',
+      ]
     : [];
 
 const SENTENCES: Record<Left['reason'], (names: string) => string> = {
@@ -84,7 +104,8 @@ const SENTENCES: Record<Left['reason'], (names: string) => string> = {
   unreadable: (names) => `Changed but not kept, as unreadable: ${names}.`,
   special: (names) => `Changed but not kept, as a FIFO, socket or device: ${names}.`,
   moved: (names) => `Moved, and not found again: ${names}.`,
-  unseen: (names) => `Too large or unreadable, so changes inside are neither known nor undone: ${names}.`,
+  unseen: (names) =>
+    `Too large or unreadable, so changes inside are neither known nor undone: ${names}.`,
   afterLoss: (names) =>
     `New files that stay, as the task deleted something that the history does not hold: ${names}. To remove them, pass force: true.`,
   repository: (names) =>

@@ -30,7 +30,9 @@ export function findWithheld(
   isShown: PathTest,
   takenAt: number,
 ): Set<string> {
-  const hidden = new Set(steps.flatMap(({ path, before }) => (isShown(path) ? [] : marksOf(before))));
+  const hidden = new Set(
+    steps.flatMap(({ path, before }) => (isShown(path) ? [] : marksOf(before))),
+  );
   const renamed = steps.filter(({ after }) => marksOf(after).some((mark) => hidden.has(mark)));
   return new Set([...renamed, ...findMovedIn(steps, takenAt)].map(({ path }) => path));
 }

@@ -11,7 +11,7 @@ export async function createToolTable(
   bridge: Bridge | undefined,
   log: Log,
 ): Promise<ScopedTool[]> {
-  const fileTools = createFileTools(settings, log).map(withFileScope);
+  const fileTools = createFileTools(settings, log, bridge).map(withFileScope);
   if (settings.toolGroups.has('git')) {
     const { createGitTools } = await import('./tools/git/index.js');
     fileTools.push(...createGitTools(settings).map(withFileScope));

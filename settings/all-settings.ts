@@ -4,7 +4,7 @@ import { BRIDGE, JEV, PATHS, TASK_LIMITS } from './table/bridge.js';
 import { COMMANDS, SET_UP } from './table/commands.js';
 import { FOR_OTHERS } from './table/others.js';
 import { BUBBLEWRAP, SANDBOX } from './table/sandbox.js';
-import { FILE_INGRESS, FILE_LIMITS, HTTP, LOG, REMOTE_BRIDGE, SWITCHES } from './table/server.js';
+import { FILE_INGRESS, FILE_LIMITS, HISTORY, HTTP, LOG, REMOTE_BRIDGE, SWITCHES } from './table/server.js';
 import { SIDECAR, SIDECAR_FALLBACKS, SIDECAR_HOSTS } from './table/sidecar.js';
 import { AGENT_POLICY, FILTERS, SLOT, WORKDIR } from './table/workdirs.js';
 
@@ -16,7 +16,7 @@ export const SETTING_SECTIONS = {
   slots: rowsOf(SLOT),
   workdirs: rowsOf(FILTERS, WORKDIR, AGENT_POLICY, COMMANDS),
   sandbox: rowsOf(SANDBOX, BUBBLEWRAP),
-  server: rowsOf(LOG, SWITCHES, FILE_LIMITS, HTTP, FILE_INGRESS, REMOTE_BRIDGE),
+  server: rowsOf(LOG, SWITCHES, FILE_LIMITS, HISTORY, HTTP, FILE_INGRESS, REMOTE_BRIDGE),
   bridge: rowsOf(BRIDGE, TASK_LIMITS, SET_UP, JEV),
   runtimes: RUNTIME_SETTINGS,
   paths: rowsOf(PATHS),

@@ -3,6 +3,7 @@ import { environmentForAgents } from './environment.js';
 import { readSwitches, resolveBridgeFeatures } from './features.js';
 import type { Flags } from './flags.js';
 import { resolvePath } from './paths.js';
+import { readHistorySettings } from './history.js';
 import { readSettings, type Sources } from './read-setting.js';
 import type { PrivatePaths } from './reserved-paths.js';
 import { enabledRuntimes, readRuntimes } from './runtime-settings.js';
@@ -30,6 +31,7 @@ export function bridgeSettings(
     bwrapBin: bwrapBin?.includes('/') ? resolvePath(bwrapBin, sources.env) : bwrapBin,
     workdirs,
     limits: { ...DEFAULT_TASK_LIMITS, ...readSettings(TASK_LIMITS, sources) },
+    history: readHistorySettings(stateDir, sources),
     features: resolveBridgeFeatures(readSwitches(flags, sources)),
     runtimes: readRuntimes(sources, runtimes),
     jev: apiKey ? { apiKey, baseUrl } : undefined,

@@ -4,6 +4,7 @@ import { bridgeSettings } from './bridge-settings.js';
 import { readEnvironment } from './environment.js';
 import { readSwitches, resolveToolGroups } from './features.js';
 import type { Flags } from './flags.js';
+import { readHistorySettings } from './history.js';
 import { type HttpSettings, readHttpSettings } from './http.js';
 import { type LogLevel, readLogLevel } from './log-level.js';
 import { hostedPaths, remotePaths } from './private-paths.js';
@@ -57,6 +58,7 @@ export function readServeSettings(flags: Flags, own: Environment = process.env):
     workdirs,
     limits: readSettings(FILE_LIMITS, { env }),
     toolGroups: resolveToolGroups(readSwitches(flags, { env }), workdirs),
+    history: readHistorySettings(paths.stateDir, { env }),
     fileIngress: readFileIngress(env),
     stateDir: paths.stateDir,
   };

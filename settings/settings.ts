@@ -42,7 +42,14 @@ export type ToolGroup =
 /** What a Bridge keeps only on request: snapshots for diff and undo, and a title from each prompt. */
 export type BridgeFeature = 'snapshots' | 'titles';
 
+export interface HistorySettings {
+  readonly dir: string;
+  readonly maxBytes: number;
+  readonly retentionMs: number;
+}
+
 export interface ServerSettings {
+  readonly history: HistorySettings;
   /** In slot order. */
   readonly workdirs: readonly Workdir[];
   readonly limits: FileLimits;
@@ -66,6 +73,7 @@ export interface BridgeSettings extends ValuesOf<typeof BRIDGE> {
   readonly bwrapBin: string | undefined;
   readonly workdirs: readonly AgentWorkdir[];
   readonly limits: TaskLimits;
+  readonly history: HistorySettings;
   readonly features: ReadonlySet<BridgeFeature>;
   /** The enabled ones, by name. */
   readonly runtimes: Readonly<Record<string, EnabledRuntime>>;

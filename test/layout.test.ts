@@ -13,6 +13,7 @@ const LAYERS = [
   ['actors'],
   ['bridge', 'oauth'],
   ['sandbox'],
+  ['history'],
   ['git'],
   ['machines', 'persistence', 'files', 'ingress'],
   ['leases'],

@@ -1,87 +1,152 @@
 import { copyOfTask, whereWorkIs, workspaceOfTask } from '../../bridge/copies/find-copy.js';
 import { planUnapply } from '../../bridge/copies/plan-unapply.js';
 import { withCopyNotes } from '../../bridge/copies/view-copy.js';
-import type { TaskDiff } from '../../contract/changes.js';
-import { ServerFsError } from '../../contract/errors.js';
+import type { ChangeUndo, UndoRequest } from '../../contract/changes.js';
+import { messageOf, ServerFsError } from '../../contract/errors.js';
+import { findWorkdir } from '../../contract/policy.js';
 import { isTerminal } from '../../contract/tasks.js';
-import { findWorkspace, type Workspace } from '../../leases/workspace.js';
+import { diffChange } from '../../history/diff/diff.js';
+import { rethrowWorded } from '../../history/failures.js';
+import { listChanges } from '../../history/list.js';
+import { workdirOfChange } from '../../history/undo/find-workdir.js';
+import { findChange, planUndo, undoViewOf } from '../../history/undo/undo.js';
+import { type Workspace, workspaceOf } from '../../leases/workspace.js';
 import { DEADLINES } from '../../machines/deadlines.js';
 import type { TaskRow } from '../../persistence/task-row.js';
+import type { AgentWorkdir } from '../../settings/settings.js';
 import { type Handler, type Root, waitForCleanup } from '../root.js';
 import { runAsUndo } from '../undo-job.js';
 
 export const diffTask: Handler<'task.diff'> = async (root, params, signal) => {
-  const { task_id: id } = params;
-  const workspace = await findChangedWorkspace(root, id, signal);
-  const task = root.store.tasks.get(id);
-  const withNotes = (diff: TaskDiff): TaskDiff =>
-    withCopyNotes(root, task, workspace, params.filters, diff);
-  if (!root.supervisor.isLive(id)) return withNotes(await root.snapshots.diff(workspace, params));
-  if (!root.snapshots.viewOf(id)) {
+  const { task_id } = params;
+  const task = await findWritingTask(root, task_id, signal);
+  // A diff is read from the history, so a workdir that was restored from a backup will do.
+  const workspace =
+    workspaceOfTask(root, task) ?? (task.copy_id === null && originalOf(root, task, true));
+  if (!workspace) throw movedAway(root, task);
+  const isLive = root.supervisor.isLive(task_id);
+  if (isLive && !(undoViewOf(root.history, task_id) ?? root.snapshots.viewOf(task_id))) {
     throw new ServerFsError(
       'AGENT_TASK_NOT_FINISHED',
       'the task is still starting, and has changed nothing yet. Wait for it with get_agent_task.',
     );
   }
   const limit = AbortSignal.timeout(DEADLINES.snapshotLimit);
-  const atWork = { signal: signal ? AbortSignal.any([signal, limit]) : limit };
-  return withNotes(await root.snapshots.diff(workspace, params, atWork));
+  const atWork = isLive ? { signal: signal ? AbortSignal.any([signal, limit]) : limit } : undefined;
+  if (task.copy_id !== null) {
+    const diff = await root.snapshots.diff(workspace, params, atWork);
+    return withCopyNotes(root, task, workspace, params.filters, diff);
+  }
+  return { task_id, ...(await diffChange(root.history, workspace, task_id, params, atWork)) };
 };
 
 export const undoTask: Handler<'task.undo'> = async (root, params, signal) => {
-  const task = root.store.tasks.get(params.task_id);
-  await findChangedWorkspace(root, task.task_id, signal);
-  if (root.supervisor.isLive(task.task_id)) {
-    throw new ServerFsError(
-      'AGENT_TASK_NOT_FINISHED',
-      'the task has not ended. Wait for it with get_agent_task, or cancel it.',
-    );
-  }
-  const workspace = writableOriginal(root, task);
+  const { task_id } = params;
+  const task = await findWritingTask(root, task_id, signal);
+  assertEnded(root, task_id);
+  const workspace = writableOriginal(root, task, params.force);
+  if (task.copy_id === null)
+    return { task_id, ...(await runUndo(root, workspace, task_id, params)) };
   return runAsUndo(root.supervisor, {
     name: 'undo',
-    taskId: task.task_id,
+    taskId: task_id,
     isDryRun: params.dry_run,
     leases: [() => workspace.acquireLease()],
     plan: (stop) =>
-      task.copy_id === null
-        ? root.snapshots.planUndo(workspace, params, stop)
-        : planUnapply(root, { copy: copyOfTask(root, task), original: workspace, params }, stop),
+      planUnapply(root, { copy: copyOfTask(root, task), original: workspace, params }, stop),
   });
 };
 
-/** The workdir that a task was submitted to, for an undo or an apply to write in. */
-export function writableOriginal(root: Root, task: TaskRow): Workspace {
-  const workspace = findWorkspace(root.settings, task);
-  if (!workspace) throw movedAway(root, task);
-  if (!workspace.workdir.readOnly) return workspace;
-  throw new ServerFsError(
-    'WORKDIR_READ_ONLY',
-    `${workspace.alias} is read-only now, so nothing can be written there.`,
+export const listChangesIn: Handler<'change.list'> = ({ history, settings }, params) =>
+  listChanges(history, findWorkdir(settings.workdirs, params.workdir), params);
+
+export const undoChange: Handler<'change.undo'> = async (
+  root,
+  { change_id, within, ...request },
+  signal,
+) => {
+  const change = findChange(root.history, change_id);
+  if (change.kind === 'task') {
+    await findWritingTask(root, change.id, signal);
+    assertEnded(root, change.id);
+  }
+  const allowed = root.settings.workdirs.filter(({ alias }) =>
+    within.some((each) => each.alias === alias),
   );
+  const workdir = workdirOfChange(allowed, change, request.force);
+  const { filters } = findWorkdir(within, workdir.alias);
+  return runUndo(root, workspaceOf(root.settings, assertWritable(workdir)), change_id, {
+    ...request,
+    filters,
+  });
+};
+
+function runUndo(
+  root: Root,
+  workspace: Workspace,
+  id: string,
+  request: UndoRequest,
+): Promise<ChangeUndo> {
+  const work = {
+    name: 'undo',
+    taskId: id,
+    isDryRun: request.dry_run,
+    leases: [() => workspace.acquireLease()],
+    plan: (stop: AbortSignal) => planUndo(root.history, workspace, id, request, stop),
+  } as const;
+  return root.history.use(() => runAsUndo(root.supervisor, work)).catch(rethrowWorded);
 }
 
-async function findChangedWorkspace(
-  root: Root,
-  id: string,
-  signal?: AbortSignal,
-): Promise<Workspace> {
-  const task = root.store.tasks.get(id);
-  if (task.profile === 'review')
-    throw unavailable('a review changes nothing, so it has no snapshots');
-  if (!root.settings.features.has('snapshots'))
-    throw unavailable('the Bridge keeps snapshots only with --extras (SERVERFS_EXTRA_TOOLS)');
-  if (isTerminal(task.status)) await waitForCleanup(root, id, signal);
-  const workspace = workspaceOfTask(root, task);
-  if (!workspace) throw movedAway(root, task);
+/** The workdir that a task was submitted to, for an undo or an apply to write in. */
+export function writableOriginal(root: Root, task: TaskRow, force?: boolean): Workspace {
+  const workspace = originalOf(root, task, force);
+  assertWritable(workspace.workdir);
   return workspace;
 }
 
-const movedAway = (root: Root, task: TaskRow): ServerFsError =>
-  unavailable(
-    `${task.workdir_alias} no longer names the folder that the task ran in`,
-    whereWorkIs(root, task),
-  );
+function originalOf(root: Root, task: TaskRow, force: boolean | undefined): Workspace {
+  const place = {
+    alias: task.workdir_alias,
+    root: task.workdir_root ?? '',
+    folderId: task.folder_id,
+  };
+  try {
+    return workspaceOf(root.settings, workdirOfChange(root.settings.workdirs, place, force));
+  } catch (error) {
+    throw new ServerFsError('SNAPSHOT_UNAVAILABLE', messageOf(error) + whereWorkIs(root, task));
+  }
+}
 
-const unavailable = (cause: string, more = ''): ServerFsError =>
-  new ServerFsError('SNAPSHOT_UNAVAILABLE', `${cause}.${more}`);
+function assertWritable(workdir: AgentWorkdir): AgentWorkdir {
+  if (!workdir.readOnly) return workdir;
+  throw new ServerFsError(
+    'WORKDIR_READ_ONLY',
+    `${workdir.alias} is read-only now, so nothing can be written there.`,
+  );
+}
+
+async function findWritingTask(root: Root, id: string, signal?: AbortSignal): Promise<TaskRow> {
+  const task = root.store.tasks.get(id);
+  if (task.profile === 'review') {
+    throw new ServerFsError(
+      'SNAPSHOT_UNAVAILABLE',
+      'a review changes nothing, so it has no snapshots.',
+    );
+  }
+  if (isTerminal(task.status)) await waitForCleanup(root, id, signal);
+  return task;
+}
+
+function assertEnded(root: Root, id: string): void {
+  if (!root.supervisor.isLive(id)) return;
+  throw new ServerFsError(
+    'AGENT_TASK_NOT_FINISHED',
+    'the task has not ended. Wait for it with get_agent_task, or cancel it.',
+  );
+}
+
+const movedAway = (root: Root, task: TaskRow): ServerFsError =>
+  new ServerFsError(
+    'SNAPSHOT_UNAVAILABLE',
+    `${task.workdir_alias} no longer names the folder that the task ran in.${whereWorkIs(root, task)}`,
+  );

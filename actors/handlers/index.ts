@@ -1,7 +1,7 @@
 import type { MethodName } from '../../contract/methods.js';
 import type { Handler } from '../root.js';
 import { answerQuestion, cancelTask, respondToApproval } from './answer.js';
-import { diffTask, undoTask } from './changes.js';
+import { diffTask, listChangesIn, undoChange, undoTask } from './changes.js';
 import { applyTask, discardTask } from './copies.js';
 import { listTasks } from './list-tasks.js';
 import { listModels } from './models.js';
@@ -33,6 +33,8 @@ export const HANDLERS: { readonly [M in MethodName]: Handler<M> } = {
   'task.list': listTasks,
   'task.diff': diffTask,
   'task.undo': undoTask,
+  'change.list': listChangesIn,
+  'change.undo': undoChange,
   'task.apply': applyTask,
   'task.discard': discardTask,
   'task.path': readTaskPath,

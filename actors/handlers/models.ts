@@ -91,7 +91,7 @@ async function discover(
       resolve(result);
     });
     const cancel = (): void => root.supervisor.command(job.id, { type: 'cancel' });
-    const forget = history.follow({ id: job.id, machine: 'discovery', runtime });
+    const forget = states.follow({ id: job.id, machine: 'discovery', runtime });
     let isStarted = false;
     try {
       isStarted = supervisor.start('discovery', job);

@@ -3,6 +3,7 @@ import { viewCopy } from '../../bridge/copies/view-copy.js';
 import { askTheOwner } from '../../bridge/owner-key.js';
 import { viewEvents, viewTask } from '../../bridge/tasks/view.js';
 import { COMMAND_RUNTIME } from '../../contract/commands.js';
+import { undoViewOf } from '../../history/undo/undo.js';
 import type { Handler } from '../root.js';
 import { HISTORY_TOPIC } from '../state-history.js';
 
@@ -14,7 +15,8 @@ export const getTask: Handler<'task.get'> = async (root, { task_id, wait_seconds
     !root.supervisor.isLive(task_id) || store.tasks.hasPendingRequest(task_id);
   await waits.until(task_id, needsCaller, wait_seconds, signal);
   const task = store.tasks.get(task_id);
-  const undo = root.snapshots.viewOf(task_id);
+  const undo =
+    task.copy_id === null ? undoViewOf(root.history, task_id) : root.snapshots.viewOf(task_id);
   const view = { ...viewTask(store, task), ...(undo && { undo }), ...viewCopy(root, task) };
   if (task.runtime === COMMAND_RUNTIME)
     return { ...view, ...(await viewOutput(root.results, task)) };
@@ -53,11 +55,11 @@ export const listWorkdirs: Handler<'bridge.workdirs'> = ({ settings }) => ({
 });
 
 export const inspectBridge: Handler<'bridge.inspect'> = async (
-  { history, waits, takeoverPath },
+  { states, waits, takeoverPath },
   params,
   signal,
 ) => {
-  const hasChanged = (): boolean => history.report().version !== params.after_version;
+  const hasChanged = (): boolean => states.report().version !== params.after_version;
   await waits.until(HISTORY_TOPIC, hasChanged, params.wait_seconds, signal);
-  return { ...history.report(), ...(takeoverPath && { takeover_path: [...takeoverPath] }) };
+  return { ...states.report(), ...(takeoverPath && { takeover_path: [...takeoverPath] }) };
 };

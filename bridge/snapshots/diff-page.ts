@@ -1,7 +1,7 @@
 import type { TaskDiff } from '../../contract/changes.js';
 import { ServerFsError } from '../../contract/errors.js';
 import { Pacer } from '../../files/pacer.js';
-import { isInsideCharacter } from '../tasks/text.js';
+import { isInsideCharacter } from '../../wire/utf8.js';
 import type { Objects } from './objects.js';
 import { patchOf, type ShownChange } from './patch.js';
 

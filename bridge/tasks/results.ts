@@ -8,7 +8,8 @@ import type { TaskResult } from '../../contract/outcome.js';
 import { ensurePrivateDir } from '../../linux/private-dir.js';
 import { removeAbandonedDrafts, writeWhole } from '../../linux/write-whole.js';
 import type { TaskRow } from '../../persistence/task-row.js';
-import { cutToBytes, isInsideCharacter, jsonBytes, sha256 } from './text.js';
+import { isInsideCharacter } from '../../wire/utf8.js';
+import { cutToBytes, jsonBytes, sha256 } from './text.js';
 
 export interface Chunk {
   readonly text: string;

@@ -30,7 +30,6 @@ export interface RemoteAgents {
   readonly socketPath: string;
   /** The server's state folder. The Bridge may have another. */
   readonly stateDir: string;
-  readonly offersUndo: boolean;
 }
 
 /** Reads the settings as `serve` or `bridge` would, whichever of them the flags are for. */
@@ -60,8 +59,7 @@ export function readSetup(flags: Flags): Setup {
   if (hostedBridge) return { ...setup, agents: { kind: 'hosted', settings: hostedBridge } };
   if (!remoteBridge) return { ...setup, agents: undefined };
   const paths = { socketPath: remoteBridge.socketPath, stateDir };
-  const offersUndo = server.toolGroups.has('taskHistory');
-  return { ...setup, agents: { kind: 'remote', ...paths, offersUndo } };
+  return { ...setup, agents: { kind: 'remote', ...paths } };
 }
 
 function readContainerAccount(env: Environment): Account | undefined {

@@ -36,6 +36,7 @@ export function scratchSettings(
     socketPath: join(root, 'state/bridge.sock'),
     allowedPeerUid: undefined,
     allowedPeerGid: undefined,
+    history: { ...settings.history, dir: join(root, 'state/history') },
     features: new Set(),
     limits: { ...settings.limits, task_timeout_seconds: timeout },
     runtimes: { [name]: enabled },

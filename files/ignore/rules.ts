@@ -73,7 +73,12 @@ export class IgnoreRules {
   static ofServedFolder(directory: string): IgnoreRules {
     const rules = IgnoreRules.at(directory, { evenWithoutRepository: true });
     if (!rules.isExcluded) return rules;
-    return IgnoreRules.#read({ ...rules.#state, repository: undefined, levels: [], isExcluded: false });
+    return IgnoreRules.#read({
+      ...rules.#state,
+      repository: undefined,
+      levels: [],
+      isExcluded: false,
+    });
   }
 
   private constructor(state: State) {

@@ -41,10 +41,20 @@ export async function capture(
   const { handle: root, stats } = openDirectory(folder, '');
   try {
     // Where nothing can be written, the folder's last change is the latest time that is known.
-    const takenAt = only ? 0 : await readFileClock(root.path).catch(() => inMilliseconds(stats.ctimeNs));
+    const takenAt = only
+      ? 0
+      : await readFileClock(root.path).catch(() => inMilliseconds(stats.ctimeNs));
     const since = only ? undefined : (options.since ?? changes.baselineOf(folder.root));
     const isSecond = options.since !== undefined;
-    const scan = new Scan({ folder, trees: objects, limits, since, isSecond, keepsDenied: keepsAll, isLate, signal });
+    const scan = new Scan({
+      folder,
+      limits,
+      since: since && { ...since, trees: objects },
+      isSecond,
+      keepsDenied: keepsAll,
+      isLate,
+      signal,
+    });
     const draft = await (only ? scanPaths(scan, root, only, moved) : scan.run());
 
     const files = candidatesIn(draft);
@@ -78,7 +88,8 @@ async function scanPaths(
   const drafts = new Map([['', top]]);
   for (const path of [...new Set([...named, ...ancestorsOf(named)])].sort()) {
     const draft = isAmong(named, parentOf(path)) ? undefined : drafts.get(parentOf(path));
-    const status = draft && unlessAbsent(() => inParent(root, path, (parent, name) => parent.statusOf(name)));
+    const status =
+      draft && unlessAbsent(() => inParent(root, path, (parent, name) => parent.statusOf(name)));
     if (!draft || !status) continue;
     const entry: Entry = { kind: kindOf(status), ...status };
     draft.entries.set(nameOf(path), entry);

@@ -34,7 +34,11 @@ function skip({ draft, name, entry }: Candidate, skipped: Entry['skipped']): voi
 const MIN_LINKED_BYTES = 65_536;
 
 /** Keeps git's large objects by hard links, which take no time and no room. */
-export function linkGitObjects(objects: Objects, root: DirectoryHandle, files: readonly Candidate[]): void {
+export function linkGitObjects(
+  objects: Objects,
+  root: DirectoryHandle,
+  files: readonly Candidate[],
+): void {
   for (const file of files) {
     const { entry } = file;
     if (entry.hash || entry.size < MIN_LINKED_BYTES || !isGitObject(pathOf(file))) continue;

@@ -9,7 +9,11 @@ import { type Entry, kindOf } from '../tree.js';
  * A file's bytes or a link's target, at `path` below an open directory. No link is followed. Gives
  * nothing if the entry is closed to us, or is no longer of that kind.
  */
-export function readEntry(root: DirectoryHandle, path: string, kind: Entry['kind']): Content | undefined {
+export function readEntry(
+  root: DirectoryHandle,
+  path: string,
+  kind: Entry['kind'],
+): Content | undefined {
   return unlessUnreadable(() => {
     if (kind === 'link') {
       return inParent(root, path, (parent, name) => readlinkSync(parent.pathOf(name), 'buffer'));
@@ -60,4 +64,11 @@ const unlessCode =
 export const unlessAbsent = unlessCode('ENOENT', 'ENOTDIR', 'ELOOP');
 
 /** Nothing where one entry is closed to us or has just been swapped. Other failures are thrown. */
-export const unlessUnreadable = unlessCode('ENOENT', 'ENOTDIR', 'ELOOP', 'EACCES', 'EPERM', 'EINVAL');
+export const unlessUnreadable = unlessCode(
+  'ENOENT',
+  'ENOTDIR',
+  'ELOOP',
+  'EACCES',
+  'EPERM',
+  'EINVAL',
+);

@@ -1,15 +1,29 @@
 import { lstatSync } from 'node:fs';
-import { HistoryFailure } from '../failures.js';
 import { refusalOf } from '../../files/filters.js';
 import { IgnoreRules } from '../../files/ignore/rules.js';
 import { joinPath, nameOf, parentOf } from '../../files/path.js';
-import { type Directory, type Entry as Listed, type Next, statusOf, walk } from '../../files/walk.js';
+import {
+  type Directory,
+  type Entry as Listed,
+  type Next,
+  statusOf,
+  walk,
+} from '../../files/walk.js';
 import type { DirectoryHandle } from '../../linux/directory-handle.js';
 import type { Folder } from '../../settings/settings.js';
+import { HistoryFailure } from '../failures.js';
 import type { Limits } from '../limits.js';
 import { isInRepository } from '../repository.js';
 import { hashOf } from '../store/objects.js';
-import { type Entry, isDirectory, isSameStatus, kindOf, type Tree, type Trees } from '../tree.js';
+import {
+  type Entry,
+  isDirectory,
+  isSameStatus,
+  kindOf,
+  type Snapshot,
+  type Tree,
+  type Trees,
+} from '../tree.js';
 import { unlessUnreadable } from './read-entry.js';
 
 /** A directory as a scan found it. A new entry has neither `hash` nor `skipped` yet. */
@@ -23,15 +37,14 @@ export interface Draft {
 
 export interface ScanOptions {
   readonly folder: Folder;
-  readonly trees: Trees;
   readonly limits: Limits;
   /** An earlier snapshot, whose entries are used again where their status is the same. */
-  readonly since: { readonly tree: string; readonly takenAt: number } | undefined;
+  readonly since?: (Snapshot & { readonly trees: Trees }) | undefined;
   /** The result is to be compared with `since`, so it looks into the same directories. */
-  readonly isSecond: boolean;
-  readonly keepsDenied: boolean;
+  readonly isSecond?: boolean;
+  readonly keepsDenied?: boolean;
   readonly isLate: () => boolean;
-  readonly signal: AbortSignal | undefined;
+  readonly signal?: AbortSignal | undefined;
 }
 
 interface Place extends Draft {
@@ -63,7 +76,8 @@ export class Scan {
     const rules = start === '' ? IgnoreRules.ofServedFolder(folder.root) : undefined;
     const top = this.#place(start, 'maxEntries', rules, since?.tree);
     const walker = {
-      enter: (directory: Entered, parent?: Place) => (parent ? this.#enter(directory, parent) : top),
+      enter: (directory: Entered, parent?: Place) =>
+        parent ? this.#enter(directory, parent) : top,
       select: (_: Listed, { state }: Directory<Place>) => this.#hasRoomIn(state),
       visit: (listed: Listed, directory: Directory<Place>) => this.#visit(listed, directory),
       leave: ({ state }: Directory<Place>, parent?: Place) => parent && this.#leave(state, parent),
@@ -84,8 +98,18 @@ export class Scan {
   }
 
   #place(path: string, budget: Place['budget'], rules?: IgnoreRules, hash?: string): Place {
-    const known = hash ? { hash, tree: this.#options.trees.getTree(hash) } : undefined;
-    return { path, entries: new Map(), subdirectories: new Map(), known, rules, budget, isCut: false, counted: 0 };
+    const { since } = this.#options;
+    const known = hash && since ? { hash, tree: since.trees.getTree(hash) } : undefined;
+    return {
+      path,
+      entries: new Map(),
+      subdirectories: new Map(),
+      known,
+      rules,
+      budget,
+      isCut: false,
+      counted: 0,
+    };
   }
 
   #enter({ path, names }: Entered, parent: Place): Place {
@@ -96,7 +120,8 @@ export class Scan {
     }
     const old = parent.known?.tree.get(name);
     const rules = isInRepository(name) ? undefined : parent.rules?.enter(name, names);
-    const budget = entry?.isIgnored && !rules?.isRepositoryRoot ? 'maxIgnoredEntries' : 'maxEntries';
+    const budget =
+      entry?.isIgnored && !rules?.isRepositoryRoot ? 'maxIgnoredEntries' : 'maxEntries';
     return this.#place(path, budget, rules, isDirectory(old) ? old?.hash : undefined);
   }
 
@@ -141,7 +166,12 @@ export class Scan {
     return 'skip';
   }
 
-  #reasonToSkip(parent: DirectoryHandle, name: string, entry: Entry, old?: Entry): Entry['skipped'] {
+  #reasonToSkip(
+    parent: DirectoryHandle,
+    name: string,
+    entry: Entry,
+    old?: Entry,
+  ): Entry['skipped'] {
     if (entry.kind === 'special') return 'special';
     if (entry.kind !== 'directory') return undefined;
     if (this.#options.isSecond && old?.kind === 'directory') return old.skipped;
@@ -186,7 +216,9 @@ interface Entered {
 export function isCacheFolder(parent: DirectoryHandle, name: string): boolean {
   if (name === 'node_modules' || name === '__pycache__') return true;
   return ['pyvenv.cfg', 'CACHEDIR.TAG'].some((marker) =>
-    unlessUnreadable(() => lstatSync(parent.pathOf(joinPath(name, marker)), { throwIfNoEntry: false })),
+    unlessUnreadable(() =>
+      lstatSync(parent.pathOf(joinPath(name, marker)), { throwIfNoEntry: false }),
+    ),
   );
 }
 

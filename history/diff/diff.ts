@@ -64,8 +64,12 @@ async function prepare(
   const isOfTask = change.kind === 'task';
   // An ignored file is shown only where it is asked for by name.
   const rules = { isOfTask, force: true, include_ignored: scope !== '' };
-  const steps = chooseSteps(all.map(reversed), rules).steps.map(reversed).filter(({ path }) => isWithin(path, scope));
-  const left = leftByUndo(change, all).filter(({ path }) => isWithin(path, scope) || isWithin(scope, path));
+  const steps = chooseSteps(all.map(reversed), rules)
+    .steps.map(reversed)
+    .filter(({ path }) => isWithin(path, scope));
+  const left = leftByUndo(change, all).filter(
+    ({ path }) => isWithin(path, scope) || isWithin(scope, path),
+  );
   const withheld = findWithheld(all, isShown, change.before?.takenAt ?? 0);
   const shown = steps
     .filter((step) => isShown(step.path) && !isInRepository(step.path))
@@ -81,7 +85,8 @@ async function prepare(
     ...(isInProgress && { in_progress: true }),
     ...joinNotes([
       isInProgress && 'The task was still at work, so this is what it had changed by then.',
-      listed.hidden_files && 'Hidden files changed too. They are not shown, but undo restores them.',
+      listed.hidden_files &&
+        'Hidden files changed too. They are not shown, but undo restores them.',
       repositoryNote(steps, isShown, 'changed too'),
     ]),
   };

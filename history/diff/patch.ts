@@ -79,7 +79,10 @@ function textOf(objects: Objects, file: Entry | undefined): string | undefined {
 }
 
 /** Gives nothing where git is not installed. */
-async function askGit(oldText: string, newText: string): Promise<StructuredPatchHunk[] | undefined> {
+async function askGit(
+  oldText: string,
+  newText: string,
+): Promise<StructuredPatchHunk[] | undefined> {
   const folder = await makeTempFolder();
   try {
     const [oldFile, newFile] = [join(folder, 'old'), join(folder, 'new')];

@@ -25,7 +25,9 @@ const facts = z.object({
   /** Its maker was killed, and `after` was taken at the next start. */
   isLate: z.boolean().optional(),
   /** What a write that is under way may change, and under which rules it was begun. */
-  scope: z.object({ only: paths, moved: paths, reservedPaths: paths, filters: filterRules }).optional(),
+  scope: z
+    .object({ only: paths, moved: paths, reservedPaths: paths, filters: filterRules })
+    .optional(),
   coverage: undoCoverage.optional(),
 });
 
@@ -120,7 +122,11 @@ export class Changes {
     this.#sql.run('UPDATE changes SET is_baseline = 0 WHERE is_baseline', {});
   }
 
-  add({ root, alias }: Pick<Folder, 'root' | 'alias'>, maker: Maker, state: Partial<Change>): Change {
+  add(
+    { root, alias }: Pick<Folder, 'root' | 'alias'>,
+    maker: Maker,
+    state: Partial<Change>,
+  ): Change {
     const now = Date.now();
     const change = {
       root,

@@ -7,7 +7,7 @@ import type { Change } from '../store/changes.js';
  * The workdir in which a change can be undone. A folder that came from a backup or another disk is
  * not known to be the same one, so it needs `force`.
  */
-export function workdirOfChange<Workdir extends Pick<AgentWorkdir, 'alias' | 'root' | 'readOnly'>>(
+export function workdirOfChange<Workdir extends Pick<AgentWorkdir, 'alias' | 'root'>>(
   workdirs: readonly Workdir[],
   change: Pick<Change, 'alias' | 'root' | 'folderId'>,
   force: boolean | undefined,
@@ -17,12 +17,9 @@ export function workdirOfChange<Workdir extends Pick<AgentWorkdir, 'alias' | 'ro
   const same = workdirs.filter(isSame);
   const likely = workdirs.find(({ alias }) => alias === change.alias);
   const workdir = same.find((each) => each === likely) ?? same[0] ?? (force ? likely : undefined);
-  if (!workdir) {
-    const cause = likely
-      ? `${likely.alias} no longer names the folder that was changed. If it is that folder, restored from a backup or moved to another disk, pass force: true`
-      : 'the change was made in a folder that is not served here';
-    throw new ServerFsError('SNAPSHOT_UNAVAILABLE', `${cause}.`);
-  }
-  if (!workdir.readOnly) return workdir;
-  throw new ServerFsError('WORKDIR_READ_ONLY', `${workdir.alias} is read-only now, so nothing can be written there.`);
+  if (workdir) return workdir;
+  const cause = likely
+    ? `${likely.alias} no longer names the folder that was changed. If it is that folder, restored from a backup or moved to another disk, pass force: true`
+    : 'the change was made in a folder that is not served here for writing';
+  throw new ServerFsError('SNAPSHOT_UNAVAILABLE', `${cause}.`);
 }

@@ -3,7 +3,15 @@
 import { isWithin, parentOf } from '../../files/path.js';
 import { isGitObject, repositoryOf } from '../repository.js';
 import type { Change } from '../store/changes.js';
-import { ancestorsOf, identityOf, isAmong, isDirectory, isSameFile, reversed, type Step } from '../tree.js';
+import {
+  ancestorsOf,
+  identityOf,
+  isAmong,
+  isDirectory,
+  isSameFile,
+  reversed,
+  type Step,
+} from '../tree.js';
 import type { WriteStep } from '../write/inspect.js';
 
 /** A path that stays as it is. */
@@ -59,7 +67,8 @@ export function chooseSteps(all: readonly Step[], rules: Rules): Choice {
     if (source !== undefined || sources.has(path)) return undefined;
     if (after?.skipped) return after.skipped;
     // A file that was too large for the snapshot is kept when the undo comes to remove it.
-    if (before?.skipped && (before.skipped !== 'limit' || isDirectory(before))) return before.skipped;
+    if (before?.skipped && (before.skipped !== 'limit' || isDirectory(before)))
+      return before.skipped;
     if (shared.has(repositoryOf(path))) return 'repository';
     if (!rules.isOfTask || !before || (isDirectory(before) && (!after || isDirectory(after)))) {
       return undefined;
@@ -78,18 +87,25 @@ export function chooseSteps(all: readonly Step[], rules: Rules): Choice {
   const mayOverwrite = (step: Step): boolean =>
     repositoryOf(step.path) !== undefined || Boolean(rules.include_ignored && isIgnored(step));
   return {
-    steps: rules.force ? chosen.map((step) => ({ ...step, overwrites: mayOverwrite(step) })) : chosen,
+    steps: rules.force
+      ? chosen.map((step) => ({ ...step, overwrites: mayOverwrite(step) }))
+      : chosen,
     left: [...left, ...changedOnTheWay],
   };
 }
 
-export const isIgnored = ({ before, after }: Step): boolean => Boolean((after ?? before)?.isIgnored);
+export const isIgnored = ({ before, after }: Step): boolean =>
+  Boolean((after ?? before)?.isIgnored);
 
 /** The steps that are neither at nor below a path that is left. A rename goes with both its ends. */
-export function without(steps: readonly WriteStep[], left: readonly Pick<Left, 'path'>[]): WriteStep[] {
+export function without(
+  steps: readonly WriteStep[],
+  left: readonly Pick<Left, 'path'>[],
+): WriteStep[] {
   const tops = new Set(left.map(({ path }) => path));
   for (const { path, source } of steps) {
-    if (source !== undefined && (isAmong(tops, path) || isAmong(tops, source))) tops.add(path).add(source);
+    if (source !== undefined && (isAmong(tops, path) || isAmong(tops, source)))
+      tops.add(path).add(source);
   }
   return steps.filter(({ path }) => !isAmong(tops, path));
 }
@@ -101,22 +117,32 @@ export function within(steps: readonly WriteStep[], paths: readonly string[]): W
   for (const { path, source } of steps) {
     if (source !== undefined && (isAsked(path) || isAsked(source))) chosen.add(path).add(source);
   }
-  const needed = ancestorsOf(steps.filter(({ path, after }) => after && chosen.has(path)).map(({ path }) => path));
-  return steps.filter(({ path, before }) => chosen.has(path) || (needed.has(path) && !isDirectory(before)));
+  const needed = ancestorsOf(
+    steps.filter(({ path, after }) => after && chosen.has(path)).map(({ path }) => path),
+  );
+  return steps.filter(
+    ({ path, before }) => chosen.has(path) || (needed.has(path) && !isDirectory(before)),
+  );
 }
 
 /** Something that nothing holds was deleted, and cannot be made again as a cache can. */
 function isLoss({ before, after, source }: WriteStep, steps: readonly Step[]): boolean {
-  if (!after?.skipped || source !== undefined || ['cache', 'special'].includes(after.skipped)) return false;
+  if (!after?.skipped || source !== undefined || ['cache', 'special'].includes(after.skipped))
+    return false;
   if (!before) return true;
   // Its name is in use again, and the file itself has another.
   const identity = identityOf(after);
-  return identityOf(before) !== identity && steps.some((step) => step.before && identityOf(step.before) === identity);
+  return (
+    identityOf(before) !== identity &&
+    steps.some((step) => step.before && identityOf(step.before) === identity)
+  );
 }
 
 /** What is not kept can still come back if it was only renamed, as `node_modules` is with its project. */
 function pairRenames(steps: readonly Step[]): Choice {
-  const holders = new Map(steps.flatMap((step) => (step.before ? [[identityOf(step.before), step]] : [])));
+  const holders = new Map(
+    steps.flatMap((step) => (step.before ? [[identityOf(step.before), step]] : [])),
+  );
   const paired = new Map<string, WriteStep>();
   const left: Left[] = [];
   for (const step of steps) {
@@ -125,7 +151,8 @@ function pairRenames(steps: readonly Step[]): Choice {
     const holder = holders.get(identityOf(after));
     if (!holder?.before || holder === step || paired.has(holder.path)) continue;
     if (isWithin(path, holder.path) || isWithin(holder.path, path)) continue;
-    if ([before, holder.after].some((entry) => entry && (isDirectory(entry) || !entry.hash))) continue;
+    if ([before, holder.after].some((entry) => entry && (isDirectory(entry) || !entry.hash)))
+      continue;
     const moved = { ...holder.before, hash: undefined, skipped: after.skipped };
     paired.set(path, { ...step, after: moved, source: holder.path });
     paired.set(holder.path, { ...holder, before: moved });
@@ -142,7 +169,9 @@ function pairRenames(steps: readonly Step[]): Choice {
  * on their own, so the record of the last fetch is no part of a change either.
  */
 function withoutGitsOwnWork(steps: readonly Step[]): Step[] {
-  const tops = steps.filter(({ path, before, after }) => path === repositoryOf(path) && !(before && after));
+  const tops = steps.filter(
+    ({ path, before, after }) => path === repositoryOf(path) && !(before && after),
+  );
   const whole = new Set(tops.map(({ path }) => path));
   return steps.filter(({ path, before }) => {
     const repository = repositoryOf(path);
@@ -154,13 +183,18 @@ function withoutGitsOwnWork(steps: readonly Step[]): Step[] {
 /** Repositories in which somebody worked meanwhile through another work tree, whose commits must stay. */
 function sharedRepositories(steps: readonly Step[]): Set<string | undefined> {
   const elsewhere = steps.filter(
-    ({ path, before, after }) => before && after && path.startsWith(`${repositoryOf(path)}/worktrees/`),
+    ({ path, before, after }) =>
+      before && after && path.startsWith(`${repositoryOf(path)}/worktrees/`),
   );
   return new Set(elsewhere.map(({ path }) => repositoryOf(path)));
 }
 
 /** SQLite would replay an old journal into a database that stays as the task left it. */
 function staleJournals(steps: readonly Step[], left: readonly Left[]): Left[] {
-  const journals = new Set(left.flatMap(({ path }) => ['-wal', '-shm', '-journal'].map((end) => path + end)));
-  return steps.filter(({ path }) => journals.has(path)).map(({ path }) => ({ path, reason: 'ignored' }));
+  const journals = new Set(
+    left.flatMap(({ path }) => ['-wal', '-shm', '-journal'].map((end) => path + end)),
+  );
+  return steps
+    .filter(({ path }) => journals.has(path))
+    .map(({ path }) => ({ path, reason: 'ignored' }));
 }

@@ -10,7 +10,14 @@ import type { History } from '../history.js';
 import { stepsOf } from '../record-task.js';
 import { isGitObject, repositoryOf } from '../repository.js';
 import { type Change, createChangeId } from '../store/changes.js';
-import { describeLeft, joinNotes, lateNote, listFiles, nameSome, repositoryNote } from '../summary.js';
+import {
+  describeLeft,
+  joinNotes,
+  lateNote,
+  listFiles,
+  nameSome,
+  repositoryNote,
+} from '../summary.js';
 import { ancestorsOf, byPath, reversed, type Step } from '../tree.js';
 import { findMovedIn, mayShow } from '../visibility.js';
 import type { Site, WriteStep } from '../write/inspect.js';
@@ -35,7 +42,9 @@ export const planUndo = (
   request: UndoRequest,
   signal?: AbortSignal,
 ): Promise<Planned<ChangeUndo>> =>
-  plan({ history, folder, isShown: mayShow(folder, request.filters) }, id, request, signal).catch(rethrowWorded);
+  plan({ history, folder, isShown: mayShow(folder, request.filters) }, id, request, signal).catch(
+    rethrowWorded,
+  );
 
 /** Plans an undo and writes it. The caller holds the lease, which other file tools may share. */
 export function undoNow(
@@ -65,10 +74,16 @@ async function plan(
   const own = await stepsOf(history, change);
   const pending = await pendingSteps(history, change, own, isRedo);
   const choice = chooseSteps(pending, { ...request, isOfTask: change.kind === 'task' && !isRedo });
-  const isAsked = ({ path }: Left): boolean => paths?.some((top) => isWithin(path, top) || isWithin(top, path)) ?? true;
+  const isAsked = ({ path }: Left): boolean =>
+    paths?.some((top) => isWithin(path, top) || isWithin(top, path)) ?? true;
   const steps = paths ? within(choice.steps, paths) : choice.steps;
   const known = [...choice.left, ...(isRedo ? [] : unseenIn(change))];
-  if (request.paths && steps.length === 0 && !known.some(isAsked) && within(own, paths ?? []).length === 0) {
+  if (
+    request.paths &&
+    steps.length === 0 &&
+    !known.some(isAsked) &&
+    within(own, paths ?? []).length === 0
+  ) {
     throw new ServerFsError('INVALID_REQUEST', 'the change has nothing at those `paths`.');
   }
   const { writePlan, left } = await planAround(site, steps, known.filter(isAsked), isRedo, signal);
@@ -78,7 +93,9 @@ async function plan(
   const wasRun = history.changes.undosOf(change.id).length > 0;
   const movedIn = isRedo ? [] : findMovedIn(own, change.before?.takenAt ?? 0);
   // What an undo takes away may be the only copy of something that it could not bring back.
-  const mustKeep = left.length > 0 || (!isRedo && (known.length > 0 || movedIn.length > 0 || steps.length < choice.steps.length));
+  const mustKeep =
+    left.length > 0 ||
+    (!isRedo && (known.length > 0 || movedIn.length > 0 || steps.length < choice.steps.length));
   const change_id = hasWork && !request.dry_run ? createChangeId() : null;
   const isDone = !request.dry_run && (left.length === 0 || hasWork || wasRun);
   // The files are listed as the change made them, whichever way they go now.
@@ -122,7 +139,11 @@ async function plan(
 export const OTHERS_NOTE = 'What anyone saved here during the task counts as its work.';
 
 /** Undoing an undo is a redo of the paths that it took back. */
-async function resolve({ history, folder }: Site, named: Change, { redo = false, paths }: UndoRequest) {
+async function resolve(
+  { history, folder }: Site,
+  named: Change,
+  { redo = false, paths }: UndoRequest,
+) {
   const asked = paths?.map((path) => checkPath(folder, path));
   if (named.parentId === undefined) return { change: named, isRedo: redo, paths: asked };
   const own = (await stepsOf(history, named)).map(({ path }) => path);
@@ -138,10 +159,18 @@ async function resolve({ history, folder }: Site, named: Change, { redo = false,
  * The steps that lead in the wanted direction from where each path was last put. A path of a run
  * that was cut short may be at either end, so it is pending in both directions.
  */
-async function pendingSteps(history: History, change: Change, own: readonly Step[], isRedo: boolean): Promise<Step[]> {
+async function pendingSteps(
+  history: History,
+  change: Change,
+  own: readonly Step[],
+  isRedo: boolean,
+): Promise<Step[]> {
   const runs = history.changes.undosOf(change.id);
   if (isRedo && runs.length === 0 && change.isFinished) {
-    throw new ServerFsError('INVALID_REQUEST', 'this has not been undone, so there is nothing to redo.');
+    throw new ServerFsError(
+      'INVALID_REQUEST',
+      'this has not been undone, so there is nothing to redo.',
+    );
   }
   const pending = new Map<string, Step>();
   for (const run of [change, ...runs]) {
@@ -164,16 +193,20 @@ async function planAround(
 ): Promise<{ writePlan: Plan; left: Left[] }> {
   const left = [...known];
   const ignored = new Set(chosen.filter(isIgnored).map(({ path }) => path));
-  const isHard = (path: string): boolean => site.isShown(path) && !ignored.has(path) && !repositoryOf(path);
+  const isHard = (path: string): boolean =>
+    site.isShown(path) && !ignored.has(path) && !repositoryOf(path);
   for (let steps = chosen; ; ) {
     const writePlan = await planWrite(site, steps, signal);
     const { conflicts, occupied } = writePlan;
-    if (conflicts.some(isHard)) throw conflictError(nameSome(conflicts.filter(isHard), site.isShown), isRedo);
+    if (conflicts.some(isHard))
+      throw conflictError(nameSome(conflicts.filter(isHard), site.isShown), isRedo);
     // A repository's data is taken back whole or not at all, as half of it would make no sense.
     const stuck = [...conflicts, ...occupied.filter((path) => path === repositoryOf(path))];
     const more = stuck.map((path): Left => {
       const repository = isGitObject(path) ? undefined : repositoryOf(path);
-      return repository ? { path: repository, reason: 'repository' } : { path, reason: 'changedSince' };
+      return repository
+        ? { path: repository, reason: 'repository' }
+        : { path, reason: 'changedSince' };
     });
     left.push(...more.filter(({ path }) => !isGitObject(path)));
     steps = without(steps, more);
@@ -181,7 +214,10 @@ async function planAround(
 
     const explained = ancestorsOf([...left.map(({ path }) => path), ...occupied]);
     const unexplained = occupied.filter((path) => !explained.has(path));
-    return { writePlan, left: [...left, ...unexplained.map((path): Left => ({ path, reason: 'occupied' }))] };
+    return {
+      writePlan,
+      left: [...left, ...unexplained.map((path): Left => ({ path, reason: 'occupied' }))],
+    };
   }
 }
 

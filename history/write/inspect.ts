@@ -56,7 +56,10 @@ export async function inspect(
   return inspected;
 }
 
-async function find(root: DirectoryHandle, { path, before, after }: Step): Promise<Entry | undefined> {
+async function find(
+  root: DirectoryHandle,
+  { path, before, after }: Step,
+): Promise<Entry | undefined> {
   const status = unlessAbsent(() => inParent(root, path, (parent, name) => parent.statusOf(name)));
   if (!status) return undefined;
   const found: Entry = { kind: kindOf(status), ...status };

@@ -44,7 +44,11 @@ export interface Plan {
  * Works out how to take a folder along `steps`. A path that has already arrived needs nothing, so a
  * write that was cut short can be planned again. A plan with no conflict is known to be possible.
  */
-export function planWrite(site: Site, steps: readonly WriteStep[], signal?: AbortSignal): Promise<Plan> {
+export function planWrite(
+  site: Site,
+  steps: readonly WriteStep[],
+  signal?: AbortSignal,
+): Promise<Plan> {
   return withOpened(openDirectory, site.folder, '', async ({ handle: root }) => {
     const all = await inspect(site, root, steps, signal);
     const { leaving, arrived, missing } = checkRenames(all);
@@ -54,7 +58,9 @@ export function planWrite(site: Site, steps: readonly WriteStep[], signal?: Abor
     const { removals, occupied } = planRemovals(site, root, inspected, leaving);
     const creations = inspected.filter(needsCreating);
     const lost = new Set(
-      inspected.filter((step) => isPassed(step) && !isDirectory(step.found)).map(({ path }) => path),
+      inspected
+        .filter((step) => isPassed(step) && !isDirectory(step.found))
+        .map(({ path }) => path),
     );
     const conflicts = [
       ...inspected.filter((step) => !isAsExpected(step)),
@@ -67,7 +73,9 @@ export function planWrite(site: Site, steps: readonly WriteStep[], signal?: Abor
     const { unlocks, modes } = planModes(inspected, new Set(touched.map(parentOf)), stays);
     const changed = new Set([...touched, ...modes.map(({ path }) => path)]);
     const plan = {
-      steps: all.filter((step) => changed.has(step.path) && !isPassed(step) && !stays.has(step.path)),
+      steps: all.filter(
+        (step) => changed.has(step.path) && !isPassed(step) && !stays.has(step.path),
+      ),
       unlocks,
       removals,
       creations,
@@ -90,7 +98,8 @@ function checkRenames(steps: readonly Inspected[]) {
     if (source === undefined || !after) continue;
     const waiting = foundAt.get(source);
     // A denied file may get a name that can be read only with the content that it had there.
-    const isRight = waiting?.kind === after.kind && (after.skipped !== 'denied' || isSameFile(waiting, after));
+    const isRight =
+      waiting?.kind === after.kind && (after.skipped !== 'denied' || isSameFile(waiting, after));
     if (found?.kind === after.kind && (found.inode === after.inode || !waiting)) arrived.add(path);
     else (isRight ? leaving : missing).add(source);
   }
@@ -113,10 +122,16 @@ function isAsExpected(step: Inspected): boolean {
   if (isPassed(step)) return true;
   if (overwrites && !isDirectory(found) && found?.kind !== 'special') return true;
   if (!found) {
-    return after?.kind !== before?.kind || after?.kind === 'link' || source !== undefined || Boolean(before?.skipped);
+    return (
+      after?.kind !== before?.kind ||
+      after?.kind === 'link' ||
+      source !== undefined ||
+      Boolean(before?.skipped)
+    );
   }
   if (source !== undefined) return matches(found, before);
-  if (!isDirectory(found) || !isDirectory(after)) return matches(found, before) || matches(found, after);
+  if (!isDirectory(found) || !isDirectory(after))
+    return matches(found, before) || matches(found, after);
   if (!isDirectory(before) && (found.mode & 0o777) === OWNER_RIGHTS) return true;
   return [before, after].some(
     (side) => side && (found.mode === side.mode || found.mode === (side.mode | OWNER_RIGHTS)),

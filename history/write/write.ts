@@ -37,13 +37,21 @@ export async function writeChange(
   let progress = 'Nothing was changed. Once that is mended, run it again.';
   try {
     const steps = await keepWhatGoes(site, root, plan, signal);
-    const wasCutShort = changes.unfinished().some((each) => each.root === folder.root && each.after);
+    const wasCutShort = changes
+      .unfinished()
+      .some((each) => each.root === folder.root && each.after);
     const before = { tree: treeOf(objects, steps, 'before'), takenAt: 0 };
     const after = { tree: treeOf(objects, steps, 'after'), takenAt: 0 };
-    const change = changes.onDisk(() => changes.add(folder, maker, { before, after, isFinished: false }));
+    const change = changes.onDisk(() =>
+      changes.add(folder, maker, { before, after, isFinished: false }),
+    );
 
     progress = `The ${maker.kind} stopped part way. Once that is mended, run it again to do the rest.`;
-    if (wasCutShort) await clearDrafts(folder, steps.map(({ path }) => path));
+    if (wasCutShort)
+      await clearDrafts(
+        folder,
+        steps.map(({ path }) => path),
+      );
     await new Writer(site, root, signal).write(plan);
     return changes.onDisk(() => changes.update(change, { isFinished: true }));
   } catch (error) {
@@ -69,13 +77,18 @@ async function keepWhatGoes(
     if (pacer.due) await pacer.rest();
     const { path, before, after } = step;
     // A path that a killed write left half way is recorded as that write found it.
-    const isAsRecorded = sources.has(path) || step.found?.kind === 'directory' || (!step.found && !step.overwrites);
+    const isAsRecorded =
+      sources.has(path) || step.found?.kind === 'directory' || (!step.found && !step.overwrites);
     kept.push({ path, after, before: isAsRecorded ? before : await keep(site, root, step) });
   }
   return kept;
 }
 
-async function keep(site: Site, root: DirectoryHandle, step: Inspected): Promise<Entry | undefined> {
+async function keep(
+  site: Site,
+  root: DirectoryHandle,
+  step: Inspected,
+): Promise<Entry | undefined> {
   const { objects } = site.history;
   const { path, found, before } = step;
   if (!found) return undefined;

@@ -21,7 +21,14 @@ import { copyAttributes } from '../../linux/xattr.js';
 import { inParent, openParent, unlessAbsent } from '../capture/read-entry.js';
 import { ancestorsOf, type Entry, isSameFile, permissionsOf } from '../tree.js';
 import { type Site, show } from './inspect.js';
-import { type Creation, type ModeChange, namesAt, OWNER_RIGHTS, type Plan, type Removal } from './plan.js';
+import {
+  type Creation,
+  type ModeChange,
+  namesAt,
+  OWNER_RIGHTS,
+  type Plan,
+  type Removal,
+} from './plan.js';
 
 /** Files that wait for the disk together share its commits. */
 const FILES_AT_ONCE = 32;
@@ -52,11 +59,23 @@ export class Writer {
     const others = made.filter(({ after }) => after.kind !== 'file');
 
     await this.#each(unlocks, (step) => this.#setMode(step));
-    await this.#each(removals.filter(({ path }) => !aboveSources.has(path)), (step) => this.#remove(step));
-    await this.#each(others.filter(({ path }) => aboveTargets.has(path)), (step) => this.#create(step));
+    await this.#each(
+      removals.filter(({ path }) => !aboveSources.has(path)),
+      (step) => this.#remove(step),
+    );
+    await this.#each(
+      others.filter(({ path }) => aboveTargets.has(path)),
+      (step) => this.#create(step),
+    );
     await this.#each(renames, (step) => this.#rename(step));
-    await this.#each(removals.filter(({ path }) => aboveSources.has(path)), (step) => this.#remove(step));
-    await this.#each(others.filter(({ path }) => !aboveTargets.has(path)), (step) => this.#create(step));
+    await this.#each(
+      removals.filter(({ path }) => aboveSources.has(path)),
+      (step) => this.#remove(step),
+    );
+    await this.#each(
+      others.filter(({ path }) => !aboveTargets.has(path)),
+      (step) => this.#create(step),
+    );
     await this.#writeFiles(made.filter(({ after }) => after.kind === 'file'));
     await this.#each(modes, (step) => this.#setMode(step));
     await this.#flushDirectories(steps.map(({ path }) => path));
@@ -82,7 +101,9 @@ export class Writer {
     const failures: unknown[] = [];
     await pLimit(FILES_AT_ONCE).map(files, async (file) => {
       if (failures.length > 0) return;
-      await this.#each([file], (step) => this.#writeFile(step)).catch((error: unknown) => failures.push(error));
+      await this.#each([file], (step) => this.#writeFile(step)).catch((error: unknown) =>
+        failures.push(error),
+      );
     });
     if (failures.length > 0) throw failures[0];
   }
@@ -132,7 +153,9 @@ export class Writer {
 
   #rename({ path, source = '' }: Creation): void {
     inParent(this.#root, source, (from, oldName) =>
-      inParent(this.#root, path, (to, name) => renameWithoutReplacing(from.pathOf(oldName), to.pathOf(name))),
+      inParent(this.#root, path, (to, name) =>
+        renameWithoutReplacing(from.pathOf(oldName), to.pathOf(name)),
+      ),
     );
   }
 
@@ -152,12 +175,17 @@ export class Writer {
     const flush = new Flush(onePerParent.size);
     try {
       for (const path of onePerParent.values()) {
-        const fd = unlessAbsent(() => inParent(this.#root, path, (parent) => openSync(parent.path, 'r')));
+        const fd = unlessAbsent(() =>
+          inParent(this.#root, path, (parent) => openSync(parent.path, 'r')),
+        );
         if (fd !== undefined) await flush.add(fd);
       }
       await flush.finish();
     } catch (error) {
-      history.log.warn('directory_fsync_failed', { workdir: folder.alias, cause: systemCodeOf(error) });
+      history.log.warn('directory_fsync_failed', {
+        workdir: folder.alias,
+        cause: systemCodeOf(error),
+      });
     } finally {
       flush.close();
     }
@@ -175,13 +203,23 @@ function inheritAttributes(parent: DirectoryHandle, name: string, fd: number): v
 }
 
 /** The lease does not bind an editor. */
-export function assertStillAsFound(site: Site, root: DirectoryHandle, path: string, found: Entry): void {
+export function assertStillAsFound(
+  site: Site,
+  root: DirectoryHandle,
+  path: string,
+  found: Entry,
+): void {
   const now = inParent(root, path, (parent, name) => parent.statusOf(name));
   if (!isSameFile(now, found)) throw changedMeanwhile(site, path);
 }
 
 export const changedMeanwhile = (site: Site, path: string): ServerFsError =>
-  pathError('REVISION_CONFLICT', site.folder, show(site, path), 'was saved by someone else just now.');
+  pathError(
+    'REVISION_CONFLICT',
+    site.folder,
+    show(site, path),
+    'was saved by someone else just now.',
+  );
 
 /** Only root may give a file away, and bytes matter more than their owner. */
 function succeeds(work: () => void): boolean {

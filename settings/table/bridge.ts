@@ -79,7 +79,7 @@ export const TASK_LIMITS = {
     schema: wholeNumber(1, 876_000).transform((hours) => hours * SECONDS_PER_HOUR),
     json: { key: 'limits.retention_seconds', schema: jsonCount },
     default: DEFAULT_TASK_LIMITS.retention_seconds / SECONDS_PER_HOUR,
-    text: 'How long an ended task is kept. The variable counts hours, and the JSON key seconds',
+    text: 'How long an ended task, or a change in the history, is kept after its last use. The variable counts hours, and the JSON key seconds',
   },
 } satisfies SettingTable;
 

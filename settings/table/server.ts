@@ -30,13 +30,22 @@ export const SWITCHES = {
     schema: boolean,
     json: { key: 'extra_tools', schema: jsonBoolean },
     default: false,
-    text: 'As `--extras`. A Bridge then keeps the snapshots and titles that the extra agent tools need',
+    text: 'As `--extras`. A Bridge then keeps a title from each prompt, and makes private copies',
   },
   git: {
     name: 'GIT',
     schema: boolean,
     default: false,
     text: 'As `--git`',
+  },
+} satisfies SettingTable;
+
+export const HISTORY = {
+  maxBytes: {
+    name: 'HISTORY_MAX_BYTES',
+    schema: count,
+    default: 4_294_967_296,
+    text: 'The size of [the history](undo.md#how-long-it-is-kept), past which its oldest changes go',
   },
 } satisfies SettingTable;
 

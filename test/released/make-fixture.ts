@@ -10,7 +10,7 @@ import { mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { execaSync } from 'execa';
-import { readTree } from '../bridge/snapshots/fixture.js';
+import { readTree } from '../history/fixture.js';
 import { rewritePaths, STORED_ROOT, serveArguments } from './state-folder.js';
 
 const [release, output] = process.argv.slice(2).map((path) => resolve(path)) as [string, string];

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { execaSync } from 'execa';
 import { describe, expect, test } from 'vitest';
-import { listed, readTree } from '../bridge/snapshots/fixture.js';
+import { listed, readTree } from '../history/fixture.js';
 import { scratch } from '../support/scratch.js';
 import { startServer } from '../support/start-server.js';
 import { rewritePaths, STORED_ROOT, serveArguments } from './state-folder.js';

@@ -1,3 +1,4 @@
+import { readHistorySettings } from '../../settings/history.js';
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { openServices } from '../../actors/services.js';
@@ -47,6 +48,10 @@ export function openPuppetBridge(root: string, options: PuppetOptions = {}) {
     bwrapBin: undefined,
     workdirs,
     limits: { ...DEFAULT_TASK_LIMITS, ...options.limits },
+    history: {
+      ...readHistorySettings(join(root, 'state'), { env: {} }),
+      retentionMs: (options.limits?.retention_seconds ?? DEFAULT_TASK_LIMITS.retention_seconds) * 1000,
+    },
     features: resolveBridgeFeatures({ extras: options.extras ?? false }),
     runtimes: {},
     approvals: 'chat',

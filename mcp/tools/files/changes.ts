@@ -54,9 +54,15 @@ export const undoChangeTool = (settings: ServerSettings, log: Log, bridge?: Brid
       if (bridge && (!known || known.taskId)) {
         const writable = settings.workdirs.filter(({ readOnly }) => !readOnly);
         const within = writable.map(({ alias, filters }) => ({ alias, filters }));
-        return { result: await bridge.call('change.undo', { change_id, within, ...request }, signal) };
+        return {
+          result: await bridge.call('change.undo', { change_id, within, ...request }, signal),
+        };
       }
-      const { alias } = workdirOfChange(settings.workdirs, findChange(history, change_id), request.force);
+      const { alias } = workdirOfChange(
+        settings.workdirs,
+        findChange(history, change_id),
+        request.force,
+      );
       const { files, workdir } = await checkWorkdir(settings, alias, { write: true });
       const result = await files.withSharedLease(settings.stateDir, workdir, () =>
         undoNow(history, workdir, change_id, request, signal),

@@ -4,23 +4,30 @@ import type { ServerSettings } from '../../../settings/settings.js';
 import { defineTool, type Tool } from '../../tool.js';
 import { checkTarget } from './check-target.js';
 import * as field from './fields.js';
+import { recorded, writeRecorded } from './record.js';
 
 export const deleteFileTool = (settings: ServerSettings, log: Log): Tool =>
   defineTool({
     name: 'delete_file',
     title: 'Delete a file',
-    description: 'Deletes one regular file for good. There is no trash.',
+    description:
+      'Deletes one regular file. The history keeps it for a while, unless the reply says not.',
     hints: field.DESTROYS,
     input: deletion,
     output: z.object({ ...deleted, bytes_deleted: z.int() }),
     async run(args) {
       const { files, workdir, path: asked } = await checkTarget(settings, args, { write: true });
       const path = await files.locate(workdir, asked);
-      const { size, revision } = await files.withSharedLease(settings.stateDir, workdir, () =>
-        files.deleteFile(workdir, path, args.expected_revision, log),
+      const write = { label: 'delete_file', paths: [path] };
+      const [{ size, revision }, change] = await writeRecorded(
+        settings,
+        log,
+        { files, workdir },
+        write,
+        () => files.deleteFile(workdir, path, args.expected_revision, log),
       );
       const facts = { deleted: true, bytes_deleted: size, revision_deleted: revision };
-      return { result: { workdir: workdir.alias, path, ...facts } };
+      return { result: { workdir: workdir.alias, path, ...facts, ...change } };
     },
     audit: (args, result) => ({
       ...field.auditPathAnd('bytes_deleted')(args, result),
@@ -35,15 +42,27 @@ export const createDirectoryTool = (settings: ServerSettings, log: Log): Tool =>
     description: 'Creates a directory under a name that is free.',
     hints: { ...field.CREATES, idempotent: true },
     input: z.object({ workdir: field.workdir, path: field.path, parents: field.parents }),
-    output: z.object({ ...field.subject, created: z.boolean(), revision: field.revision }),
+    output: z.object({
+      ...field.subject,
+      created: z.boolean(),
+      revision: field.revision,
+      ...recorded,
+    }),
     async run(args) {
       const { files, workdir, path: asked } = await checkTarget(settings, args, { write: true });
       const path = await files.locateNew(workdir, asked);
-      const revision = await files.withSharedLease(settings.stateDir, workdir, async () => {
-        if (args.parents) await files.createParents(workdir, path, log);
-        return files.createDirectory(workdir, path, log);
-      });
-      return { result: { workdir: workdir.alias, path, created: true, revision } };
+      const write = { label: 'create_directory', paths: [path] };
+      const [revision, change] = await writeRecorded(
+        settings,
+        log,
+        { files, workdir },
+        write,
+        async () => {
+          if (args.parents) await files.createParents(workdir, path, log);
+          return files.createDirectory(workdir, path, log);
+        },
+      );
+      return { result: { workdir: workdir.alias, path, created: true, revision, ...change } };
     },
     audit: field.auditPathAnd('revision'),
   });
@@ -60,11 +79,18 @@ export const deleteDirectoryTool = (settings: ServerSettings, log: Log): Tool =>
     async run(args) {
       const { files, workdir, path: asked } = await checkTarget(settings, args, { write: true });
       const path = await files.locate(workdir, asked);
-      const revision = await files.withSharedLease(settings.stateDir, workdir, () =>
+      const write = { label: 'delete_directory', paths: [path] };
+      const [revision, change] = await writeRecorded(settings, log, { files, workdir }, write, () =>
         files.deleteDirectory(workdir, path, args.expected_revision, log),
       );
       return {
-        result: { workdir: workdir.alias, path, deleted: true, revision_deleted: revision },
+        result: {
+          workdir: workdir.alias,
+          path,
+          deleted: true,
+          revision_deleted: revision,
+          ...change,
+        },
       };
     },
     audit: (args, result) => ({
@@ -79,4 +105,9 @@ const deletion = z.object({
   expected_revision: field.expectedRevision,
 });
 
-const deleted = { ...field.subject, deleted: z.boolean(), revision_deleted: z.string() };
+const deleted = {
+  ...field.subject,
+  deleted: z.boolean(),
+  revision_deleted: z.string(),
+  ...recorded,
+};

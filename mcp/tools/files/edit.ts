@@ -8,6 +8,7 @@ import type { ServerSettings } from '../../../settings/settings.js';
 import { defineTool, type Tool } from '../../tool.js';
 import { checkTarget, checkWorkdir, type Target } from './check-target.js';
 import * as field from './fields.js';
+import { recorded, writeRecorded } from './record.js';
 import { assertWritableText } from './write-text.js';
 
 export const editTextFileTool = (settings: ServerSettings, log: Log): Tool =>
@@ -24,17 +25,20 @@ export const editTextFileTool = (settings: ServerSettings, log: Log): Tool =>
       dry_run: dryRun,
       encoding: field.encoding,
     }),
-    output: z.object({ ...field.subject, edited: z.boolean(), ...fileResult.shape }),
+    output: z.object({ ...field.subject, edited: z.boolean(), ...fileResult.shape, ...recorded }),
     async run(args) {
       const target = await checkTarget(settings, args, { write: true });
       const { files, workdir } = target;
       const request = await toRequest(settings, target, args);
-      const edited = await (args.dry_run
-        ? files.previewEdit(workdir, request)
-        : files.withSharedLease(settings.stateDir, workdir, () =>
+      const write = { label: 'edit_text_file', paths: [request.path] };
+      const [edited, change] = args.dry_run
+        ? [await files.previewEdit(workdir, request), NO_CHANGE]
+        : await writeRecorded(settings, log, target, write, () =>
             files.editFile(workdir, request, log),
-          ));
-      return { result: { workdir: workdir.alias, edited: !args.dry_run, ...toResult(edited) } };
+          );
+      return {
+        result: { workdir: workdir.alias, edited: !args.dry_run, ...change, ...toResult(edited) },
+      };
     },
     audit: (args, result) => ({
       ...field.auditPathAnd('bytes_before', 'bytes_after', 'revision')(args, result),
@@ -59,7 +63,12 @@ export const editTextFilesTool = (settings: ServerSettings, log: Log): Tool =>
         .max(MAX_FILES),
       dry_run: dryRun,
     }),
-    output: z.object({ workdir: z.string(), edited: z.boolean(), files: z.array(fileResult) }),
+    output: z.object({
+      workdir: z.string(),
+      edited: z.boolean(),
+      ...recorded,
+      files: z.array(fileResult),
+    }),
     async run(args, signal) {
       const { files, workdir } = await checkWorkdir(settings, args.workdir, { write: true });
       const size = args.files
@@ -73,13 +82,19 @@ export const editTextFilesTool = (settings: ServerSettings, log: Log): Tool =>
         const named = { workdir: args.workdir, path: file.path };
         return toRequest(settings, await checkTarget(settings, named, { write: true }), file);
       });
-      const edited = await (args.dry_run
-        ? files.previewEdits(workdir, requests, signal)
-        : files.withSharedLease(settings.stateDir, workdir, () =>
+      const write = { label: 'edit_text_files', paths: requests.map(({ path }) => path) };
+      const [edited, change] = args.dry_run
+        ? [await files.previewEdits(workdir, requests, signal), NO_CHANGE]
+        : await writeRecorded(settings, log, { files, workdir }, write, () =>
             files.editFiles(workdir, requests, log, signal),
-          ));
+          );
       return {
-        result: { workdir: workdir.alias, edited: !args.dry_run, files: edited.map(toResult) },
+        result: {
+          workdir: workdir.alias,
+          edited: !args.dry_run,
+          ...change,
+          files: edited.map(toResult),
+        },
       };
     },
     audit: (args, result) => ({
@@ -91,6 +106,7 @@ export const editTextFilesTool = (settings: ServerSettings, log: Log): Tool =>
   });
 
 const MAX_FILES = 50;
+const NO_CHANGE = { change_id: null };
 
 const edit = z.object({
   old_text: z.string().describe('Literal text to find. Whitespace counts.'),

@@ -1,7 +1,9 @@
+import type { Bridge } from '../../../contract/bridge.js';
 import type { Log } from '../../../contract/log.js';
 import type { ServerSettings } from '../../../settings/settings.js';
 import type { Tool } from '../../tool.js';
 import { listDirectoryTool, listWorkdirsTool, statFileTool } from './browse.js';
+import { listChangesTool, undoChangeTool } from './changes.js';
 import { createDirectoryTool, deleteDirectoryTool, deleteFileTool } from './create-and-delete.js';
 import { downloadBinaryFileTool } from './download.js';
 import { editTextFilesTool, editTextFileTool } from './edit.js';
@@ -12,9 +14,9 @@ import { uploadBinaryFileTool } from './upload.js';
 import { createTextFileTool } from './write-text.js';
 
 /** The file tools that `settings` call for, in the order that clients list them. */
-export function createFileTools(settings: ServerSettings, log: Log): Tool[] {
+export function createFileTools(settings: ServerSettings, log: Log, bridge?: Bridge): Tool[] {
   const { toolGroups } = settings;
-  const makers: ((settings: ServerSettings, log: Log) => Tool)[] = [
+  const makers: ((settings: ServerSettings, log: Log, bridge?: Bridge) => Tool)[] = [
     listWorkdirsTool,
     listDirectoryTool,
     findFilesTool,
@@ -28,8 +30,15 @@ export function createFileTools(settings: ServerSettings, log: Log): Tool[] {
     deleteDirectoryTool,
     ...(toolGroups.has('binary') ? [downloadBinaryFileTool, uploadBinaryFileTool] : []),
     ...(toolGroups.has('extraFiles')
-      ? [readTextFilesTool, movePathTool, copyFileTool, editTextFilesTool]
+      ? [
+          readTextFilesTool,
+          movePathTool,
+          copyFileTool,
+          editTextFilesTool,
+          listChangesTool,
+          undoChangeTool,
+        ]
       : []),
   ];
-  return makers.map((make) => make(settings, log));
+  return makers.map((make) => make(settings, log, bridge));
 }

@@ -30,7 +30,10 @@ export async function writeRecorded<Result>(
 
 const opened = new WeakMap<ServerSettings, Promise<Operations & { history: History }>>();
 
-export function openHistory(settings: ServerSettings, log: Log): Promise<Operations & { history: History }> {
+export function openHistory(
+  settings: ServerSettings,
+  log: Log,
+): Promise<Operations & { history: History }> {
   const opening =
     opened.get(settings) ??
     import('../../../history/operations.js').then((operations) => ({

@@ -5,6 +5,7 @@ import type { ServerSettings } from '../../../settings/settings.js';
 import { defineTool, type Tool } from '../../tool.js';
 import { checkTarget } from './check-target.js';
 import * as field from './fields.js';
+import { recorded, writeRecorded } from './record.js';
 
 export const movePathTool = (settings: ServerSettings, log: Log): Tool =>
   defineTool({
@@ -21,11 +22,19 @@ export const movePathTool = (settings: ServerSettings, log: Log): Tool =>
       // The new name is taken as typed, so that a rename can fix a name that has invisible characters.
       const to = joinPath(await files.locateNew(workdir, parentOf(wanted)), nameOf(wanted));
       const move = { from, to, maxEntries: settings.limits.maxWalkEntries };
-      const revision = await files.withSharedLease(settings.stateDir, workdir, () =>
+      const write = { label: 'move_path', paths: [], moved: [from, to] };
+      const [revision, change] = await writeRecorded(settings, log, { files, workdir }, write, () =>
         files.movePath(workdir, move, log, signal),
       );
       return {
-        result: { workdir: workdir.alias, path: from, destination: to, moved: true, revision },
+        result: {
+          workdir: workdir.alias,
+          path: from,
+          destination: to,
+          moved: true,
+          revision,
+          ...change,
+        },
       };
     },
     audit: (args, result) => ({
@@ -47,11 +56,16 @@ export const copyFileTool = (settings: ServerSettings, log: Log): Tool =>
       const { files, workdir, path } = await checkTarget(settings, args);
       const from = await files.locateThroughLinks(workdir, path);
       const to = await files.locateNew(workdir, wanted);
-      const { size, revision } = await files.withSharedLease(settings.stateDir, workdir, () =>
-        files.copyFile(workdir, { from, to }, log, signal),
+      const write = { label: 'copy_file', paths: [to] };
+      const [{ size, revision }, change] = await writeRecorded(
+        settings,
+        log,
+        { files, workdir },
+        write,
+        () => files.copyFile(workdir, { from, to }, log, signal),
       );
       const facts = { destination: to, copied: true, bytes_written: size, revision };
-      return { result: { workdir: workdir.alias, path: from, ...facts } };
+      return { result: { workdir: workdir.alias, path: from, ...facts, ...change } };
     },
     audit: (args, result) => ({
       ...field.auditPathAnd('bytes_written', 'revision')(args, result),
@@ -67,7 +81,12 @@ const input = z.object({
     .describe('The whole new path, not just its directory, which must exist.'),
 });
 
-const arrival = { ...field.subject, destination: z.string(), revision: field.revision };
+const arrival = {
+  ...field.subject,
+  destination: z.string(),
+  revision: field.revision,
+  ...recorded,
+};
 
 const destinationOf = (args: z.output<typeof input>): { workdir: string; path: string } => ({
   workdir: args.workdir,

@@ -6,6 +6,7 @@ import type { ServerSettings } from '../../../settings/settings.js';
 import { defineTool, type Tool } from '../../tool.js';
 import { checkTarget } from './check-target.js';
 import * as field from './fields.js';
+import { recorded, writeRecorded } from './record.js';
 import { sha256 } from './sha256.js';
 
 export const uploadBinaryFileTool = (settings: ServerSettings, log: Log): Tool =>
@@ -25,6 +26,7 @@ export const uploadBinaryFileTool = (settings: ServerSettings, log: Log): Tool =
       sha256: z.string(),
       revision_before: z.string().nullable(),
       revision: field.revision,
+      ...recorded,
     }),
     async run(args, signal) {
       const {
@@ -35,10 +37,16 @@ export const uploadBinaryFileTool = (settings: ServerSettings, log: Log): Tool =
       const before = revisionToReplace(args);
       const bytes = await obtainBytes(args, settings, workdir.maxBinaryTransferBytes, signal);
       const path = await (before === null ? files.locateNew : files.locate)(workdir, asked);
-      const revision = await files.withSharedLease(settings.stateDir, workdir, async () =>
-        before === null
-          ? files.createFile(workdir, path, bytes, log)
-          : (await files.replaceFile(workdir, path, before, log, () => ({ bytes }))).revision,
+      const write = { label: 'upload_binary_file', paths: [path] };
+      const [revision, change] = await writeRecorded(
+        settings,
+        log,
+        { files, workdir },
+        write,
+        async () =>
+          before === null
+            ? files.createFile(workdir, path, bytes, log)
+            : (await files.replaceFile(workdir, path, before, log, () => ({ bytes }))).revision,
       );
       return {
         result: {
@@ -50,6 +58,7 @@ export const uploadBinaryFileTool = (settings: ServerSettings, log: Log): Tool =
           sha256: await sha256(bytes),
           revision_before: before,
           revision,
+          ...change,
         },
       };
     },

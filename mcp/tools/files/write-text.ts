@@ -6,6 +6,7 @@ import type { ServerSettings } from '../../../settings/settings.js';
 import { defineTool, type Tool } from '../../tool.js';
 import { checkTarget, type Target } from './check-target.js';
 import * as field from './fields.js';
+import { recorded, writeRecorded } from './record.js';
 
 export const createTextFileTool = (settings: ServerSettings, log: Log): Tool =>
   defineTool({
@@ -25,6 +26,7 @@ export const createTextFileTool = (settings: ServerSettings, log: Log): Tool =>
       created: z.boolean(),
       bytes_written: z.int(),
       revision: field.revision,
+      ...recorded,
     }),
     async run(args) {
       const target = await checkTarget(settings, args, { write: true });
@@ -32,12 +34,19 @@ export const createTextFileTool = (settings: ServerSettings, log: Log): Tool =>
       const { files, workdir } = target;
       const path = await files.locateNew(workdir, target.path);
       const bytes = Buffer.from(args.content);
-      const revision = await files.withSharedLease(settings.stateDir, workdir, async () => {
-        if (args.parents) await files.createParents(workdir, path, log);
-        return files.createFile(workdir, path, bytes, log);
-      });
+      const write = { label: 'create_text_file', paths: [path] };
+      const [revision, change] = await writeRecorded(
+        settings,
+        log,
+        { files, workdir },
+        write,
+        async () => {
+          if (args.parents) await files.createParents(workdir, path, log);
+          return files.createFile(workdir, path, bytes, log);
+        },
+      );
       const written = { created: true, bytes_written: bytes.length, revision };
-      return { result: { workdir: workdir.alias, path, ...written } };
+      return { result: { workdir: workdir.alias, path, ...written, ...change } };
     },
     audit: field.auditPathAnd('bytes_written', 'revision'),
   });

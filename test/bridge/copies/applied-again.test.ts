@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { FILTERS } from '../snapshots/fixture.js';
+import { FILTERS } from '../../history/fixture.js';
 import { commitAll, LINES, openCopies, shell } from './fixture.js';
 
 const TOO_LARGE = 'head -c 17000000 /dev/zero';

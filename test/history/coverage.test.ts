@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { surveyFolder } from '../../../bridge/snapshots/capture/survey.js';
-import { SNAPSHOT_LIMITS } from '../../../bridge/snapshots/limits.js';
+import { surveyFolder } from '../../history/capture/survey.js';
+import { LIMITS } from '../../history/limits.js';
 import { FILTERS, listed, setUp } from './fixture.js';
 
 describe('what a chat may not see', () => {
@@ -67,19 +67,18 @@ test.for([
 
 describe('ignore rules', () => {
   test.for([
-    ['an ignored repository', 'api', 'git init -q api; echo /api/ >.gitignore', ''],
+    ['an ignored repository', 'api', 'git init -q api; echo /api/ >.gitignore'],
     [
       'an ignored folder of repositories',
       'all/api',
       'git init -q all/api; echo all >.gitignore',
-      '',
     ],
-    ["the task's own repository", 'x/y/api', 'git init -q x/y/api; echo x >.gitignore', 'x/y/api'],
-    ['a tracked file', 'api', "git add api; echo '*.txt' >.gitignore", ''],
-  ])('do not keep %s from being restored', async ([, folder, setting, taskPath]) => {
+    ['a repository deep in an ignored folder', 'x/y/api', 'git init -q x/y/api; echo x >.gitignore'],
+    ['a tracked file', 'api', "git add api; echo '*.txt' >.gitignore"],
+  ])('do not keep %s from being restored', async ([, folder, setting]) => {
     const { task, undo, sh } = setUp({ [`${folder}/a.txt`]: 'a' });
     sh(`git init -q; ${setting}`);
-    const reply = await undo(await task(`echo broken >${folder}/a.txt`, taskPath));
+    const reply = await undo(await task(`echo broken >${folder}/a.txt`));
     expect(reply).toMatchObject({ undone: true, complete: true });
     expect(sh(`cat ${folder}/a.txt`)).toBe('a');
   });
@@ -94,13 +93,12 @@ describe('ignore rules', () => {
   });
 });
 
-test('a commit makes an undo incomplete, and a look at the status does not', async () => {
-  const { task, diff, sh } = setUp({ a: 'a' });
-  sh('git init -q; git add .; git commit -qm one');
-  expect((await diff(await task('echo 1 >a; git status'))).complete).toBe(true);
-  expect((await diff(await task('git commit -qam two'))).not_covered).toEqual([
-    expect.stringContaining('stay as the task left them'),
-  ]);
+test('a repository above the workdir that ignores all of it has no say', async () => {
+  const { task, undo, sh, workdir, root } = setUp({ '.gitignore': '*', 'app/a': 'a' });
+  sh('git init -q');
+  Object.assign(workdir, { root: join(root, 'app') });
+  const reply = await undo(await task('cd app; echo broken >a; touch b'));
+  expect([listed(reply), reply.complete]).toEqual([['modified a', 'added b'], true]);
 });
 
 describe('past a limit', () => {
@@ -113,15 +111,14 @@ describe('past a limit', () => {
   };
 
   test.for([
-    [{ maxTotalBytes: 1000 }, 'rm large', '"large"'],
-    [{ maxFileBytes: 500 }, 'rm large', '"large"'],
+    [{ maxBytes: 1000 }, 'rm large', '"large"'],
     [{ maxEntries: 32 }, 'rm app/crowd/1', '"app/crowd"'],
   ] as const)('%o, the largest is left out, which is known first', async ([limits, work, name]) => {
     const { capture, view, undo, sh, workdir, stateDir } = setUp(files, { limits });
     const news = await capture('task', 'before');
     expect(news).toEqual({ coverage: 'partial', reason: expect.stringContaining('out 1 path') });
     expect(view('task')).toEqual(news);
-    expect(await surveyFolder(workdir, stateDir, { ...SNAPSHOT_LIMITS, ...limits })).toEqual(news);
+    expect(await surveyFolder(workdir, stateDir, { ...LIMITS, ...limits })).toEqual(news);
 
     sh(`rm app/thesis medium; ${work}`);
     await capture('task', 'after');
@@ -133,7 +130,7 @@ describe('past a limit', () => {
   });
 
   test.for([
-    [{ maxTotalBytes: 1000 }, 'for n in 1 2 3; do seq $n 200 >out$n; done'],
+    [{ maxBytes: 1000 }, 'for n in 1 2 3; do seq $n 200 >out$n; done'],
     [{ maxEntries: 5 }, 'mkdir out; cd out; touch $(seq 20)'],
   ] as const)('%o that the task passes, a small file still comes back', async ([limits, work]) => {
     const { task, undo, sh } = setUp({ 'dir/small': 'small' }, { limits });

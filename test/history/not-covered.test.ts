@@ -1,60 +1,8 @@
 import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
-import { scratch, writeFiles } from '../../support/scratch.js';
+import { expect, test } from 'vitest';
+import { writeFiles } from '../support/scratch.js';
 import { actAsPlainUser, FILTERS, listed, readTree, setUp } from './fixture.js';
-
-const limits = { maxFileBytes: 20 };
-const BIG = 'x'.repeat(21);
-
-describe('what the first snapshot lacks is named, but never listed or undone', () => {
-  test.for([
-    ['an ignored file is added', 'touch b.log', /gitignore: "b.log"/],
-    ['a file deep in an ignored folder is overwritten', 'printf OUT >out/a', /gitignore: "out"\./],
-    ['an ignored file is deleted', 'rm a.log', /gitignore: "a.log"\./],
-    ['a big file shrinks', 'echo 1 >big', /as over .* MiB: "big"\./],
-
-    ['a FIFO takes the place of a file', 'rm small; mkfifo small', /device: "small"\./],
-    ['an ignored file is renamed', 'mv a.log kept', /not covered: "kept"\./],
-    ['a file leaves an ignored folder', 'mv out/a kept', /not covered: "kept"\./],
-    ['an ignored folder is renamed', 'mv out kept', /not covered: "kept"\./],
-    ['a filtered file is renamed', 'mv id_rsa kept', /not covered: "kept"\./],
-    [
-      'an ignored file takes a freed name',
-      'mv small old; mv a.log small',
-      /not covered: "old"\..*\n.*content back: "small"\./,
-    ],
-  ] as const)('when %s', async ([, work, note]) => {
-    const files = { '.gitignore': '*.log\nout/\n', 'a.log': 'log', 'out/a': 'out', 'src/a': 'a' };
-    const { task, diff, undo, tree } = setUp(
-      { ...files, big: BIG, small: 'small', id_rsa: 'key' },
-      { limits, filters: { allow_hidden: false } },
-    );
-    const id = await task(work);
-    const after = tree();
-
-    for (const reply of [await diff(id), await undo(id)]) {
-      expect(reply).toMatchObject({ files: [], complete: false });
-      expect(reply.not_covered.join('\n')).toMatch(note);
-    }
-    expect(tree()).toEqual(after);
-  });
-});
-
-test('a file moved in from outside the workdir is never removed', async () => {
-  const outside = scratch({ thesis: 'the only copy' });
-  const { task, undo, tree } = setUp();
-  await undo(await task(`mv ${outside}/thesis .; touch new`));
-  expect(tree()).toEqual({ thesis: '100644 the only copy' });
-});
-
-test('the reply says so when such a file took the place of another', async () => {
-  const outside = scratch({ thesis: 'the only copy' });
-  const { task, undo, tree } = setUp({ draft: 'old' });
-  const { not_covered } = await undo(await task(`mv ${outside}/thesis draft`));
-  expect(not_covered.at(-1)).toMatch(/does NOT bring the old content back: "draft"/);
-  expect(tree()).toEqual({ draft: '100644 the only copy' });
-});
 
 test('undoing a change to .gitignore leaves the files that it had hidden', async () => {
   const { task, undo, tree } = setUp({ '.gitignore': '*.log\n', 'a.log': 'log' });

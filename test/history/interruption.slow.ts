@@ -2,12 +2,12 @@ import { once } from 'node:events';
 import { readdirSync, watch } from 'node:fs';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
-import { writeFiles } from '../../support/scratch.js';
+import { writeFiles } from '../support/scratch.js';
 import { setUp } from './fixture.js';
 
 type Fixture = ReturnType<typeof setUp>;
 
-const MODULE = new URL('../../../bridge/snapshots/create-snapshots.ts', import.meta.url);
+const MODULE = new URL('../../bridge/snapshots/create-snapshots.ts', import.meta.url);
 
 const manyFiles = (count: number) =>
   Object.fromEntries(Array.from({ length: count }, (_, n) => [`f${n}`, `file ${n}`]));

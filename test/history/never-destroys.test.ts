@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { hashOf } from '../../../bridge/snapshots/objects.js';
+import { hashOf } from '../../bridge/snapshots/objects.js';
 import { listed, setUp } from './fixture.js';
 
 const DATA = 'b,2\na,1\n'.repeat(400);

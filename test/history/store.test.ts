@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { hashOf } from '../../../bridge/snapshots/objects.js';
-import { writeFiles } from '../../support/scratch.js';
+import { hashOf } from '../../bridge/snapshots/objects.js';
+import { writeFiles } from '../support/scratch.js';
 import { listed, setUp } from './fixture.js';
 
 const unavailable = (cause: string) => ({

@@ -1,12 +1,12 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import type { RunningServer } from '../../support/mcp-client.js';
-import { type Step, script, startModelEndpoint, step } from '../../support/model-endpoint.js';
-import { until } from '../../support/processes.js';
-import { createProviders } from '../../support/providers.js';
-import { scratch, writeFiles } from '../../support/scratch.js';
-import { startServer, startServerFs } from '../../support/start-server.js';
+import type { RunningServer } from '../support/mcp-client.js';
+import { type Step, script, startModelEndpoint, step } from '../support/model-endpoint.js';
+import { until } from '../support/processes.js';
+import { createProviders } from '../support/providers.js';
+import { scratch, writeFiles } from '../support/scratch.js';
+import { startServer, startServerFs } from '../support/start-server.js';
 import { listed, readTree, shell } from './fixture.js';
 
 const WORK = step.shell('sed -i s/one/uno/ crlf.txt; rm run.sh; echo more >>draft.md');

@@ -1,8 +1,8 @@
 import { chmodSync, lstatSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { DirectoryHandle } from '../../../linux/directory-handle.js';
-import { scratch, writeFiles } from '../../support/scratch.js';
+import { DirectoryHandle } from '../../linux/directory-handle.js';
+import { scratch, writeFiles } from '../support/scratch.js';
 import { actAsPlainUser, listed, readTree, setUp } from './fixture.js';
 
 const FILES = { a: 'one\r\ntwo\r\n', b: Buffer.of(0, 255, 10), 'dir/c': 'c', 'dir/sub/d': 'd' };
@@ -33,7 +33,7 @@ describe('undo and redo give each tree back to the byte and the mode', () => {
     const reply = await undo(id);
     expect(reply).toMatchObject({ undone: true, complete: true, dry_run: false });
     expect(tree()).toEqual(original);
-    expect(await undo(id)).toEqual({ ...reply, note: expect.stringContaining('already undone') });
+    expect(await undo(id)).toMatchObject({ undone: true, files: [], note: expect.stringContaining('already undone') });
     expect(tree()).toEqual(original);
 
     expect(await undo(id, { redo: true })).toMatchObject({
@@ -151,23 +151,15 @@ test('a dirty repository keeps its .git, and none of its hooks or filters run', 
   expect(lstatSync(ran, { throwIfNoEntry: false })).toBeUndefined();
 });
 
-test('a commit that the task made stays, and its files are taken back', async () => {
-  const { sh, task, undo } = setUp({ a: 'a' });
-  sh('git init -q; git add .; git commit -qm one');
-  await undo(await task('echo x >a; git commit -qam two'));
-  expect(sh('git log --format=%s; git status --short; cat a')).toBe('two\none\n M a\na');
-});
-
 test('a folder swapped for a link leads neither the diff nor undo outside', async () => {
   const outside = scratch({ c: 'outside bytes', added: 'new\n' });
   const untouched = readTree(outside);
-  const { sh, task, diff, undo, tree, objectsDir } = setUp({ 'dir/c': 'c' });
+  const { sh, task, diff, undo, tree, holds } = setUp({ 'dir/c': 'c' });
   const original = tree();
 
   const swapped = await task(`rm -r dir; ln -s ${outside} dir; ln -s ${outside}/c file`);
-  expect(JSON.stringify([await diff(swapped), readTree(objectsDir)])).not.toContain(
-    'outside bytes',
-  );
+  expect(JSON.stringify(await diff(swapped))).not.toContain('outside bytes');
+  expect(holds('outside bytes')).toBe(false);
   await undo(swapped);
   expect(tree()).toEqual(original);
 

@@ -1,8 +1,7 @@
-import { cpSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { cpSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { hashOf } from '../../../bridge/snapshots/objects.js';
-import { scratch, writeFiles } from '../../support/scratch.js';
+import { hashOf } from '../../history/store/objects.js';
+import { scratch, writeFiles } from '../support/scratch.js';
 import { listed, readTree, setUp, shell } from './fixture.js';
 
 type Fixture = ReturnType<typeof setUp>;
@@ -23,7 +22,7 @@ test('the diff shows what was edited, added and deleted, and nothing else', asyn
 
   const reply = await diff(id);
   expect(listed(reply)).toEqual(['modified a.txt', 'deleted gone.txt', 'added new.txt']);
-  expect(reply).toMatchObject({ task_id: id, files_truncated: false, next_offset: null });
+  expect(reply).toMatchObject({ files_truncated: false, next_offset: null });
   expect(reply.diff).toBe(`diff --git a/a.txt b/a.txt
 --- a/a.txt
 +++ b/a.txt
@@ -170,9 +169,26 @@ test('a reply stays well under 1 MiB when every byte needs escaping', async () =
 });
 
 test('a later page makes no earlier patch again', async () => {
-  const { task, diff, objectsDir } = setUp();
+  const { task, diff, sql } = setUp();
   const id = await task('echo first >a; seq 12000 >b');
   const { next_offset } = await diff(id);
-  rmSync(join(objectsDir, hashOf('first\n')));
+  sql('DELETE FROM objects WHERE hash = ?', hashOf('first\n'));
   expect((await diff(id, { offset: next_offset! })).diff).toMatch(/\+12000\n$/);
+});
+
+test('thousands of scattered edits give the hunks that git gives', async () => {
+  const fixture = setUp();
+  fixture.sh("seq -f 'grüße %g' 20000 >a; git init -q; git add a");
+  const id = await fixture.task("sed -i '0~10s/$/ changed/' a");
+  const whole = (await allPages(fixture, id)).map((page) => page.diff).join('');
+  const changedLines = (diff: string) => diff.match(/^[-+]g.*/gm);
+  expect(changedLines(whole)).toHaveLength(4000);
+  expect(changedLines(whole)).toEqual(changedLines(fixture.sh('git diff')));
+});
+
+test('an ignored file is shown only where it is asked for', async () => {
+  const { task, diff } = setUp({ '.gitignore': '*.log', 'a.log': 'old\n' });
+  const id = await task('echo new >a.log');
+  expect(await diff(id)).toMatchObject({ files: [], diff: '', complete: false });
+  expect((await diff(id, { path: 'a.log' })).diff).toContain('-old\n+new');
 });

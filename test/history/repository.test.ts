@@ -1,0 +1,94 @@
+import { randomBytes } from 'node:crypto';
+import { describe, expect, test } from 'vitest';
+import { scratch } from '../support/scratch.js';
+import { listed, setUp } from './fixture.js';
+
+/** A repository with a pack, two branches, a stash, a staged version and an ignored database. */
+function setUpRepository() {
+  const files = { a: 'one', big: randomBytes(100_000), '.gitignore': '*.db', 'app.db': 'rows' };
+  const fixture = setUp(files, { filters: { allow_hidden: false } });
+  fixture.sh(`git init -qb main; git add .; git commit -qm one; git gc -q
+    git switch -qc fix.env; echo two >a; git commit -qam two; git switch -q main
+    echo stashed >a; git stash -q; echo staged >a; git add a; echo dirty >a`);
+  const state = () =>
+    fixture.sh(`git fsck --no-dangling 2>&1; git for-each-ref; git stash list; git status -sb
+      git show :a fix.env:a; cat a app.db`);
+  return { ...fixture, state };
+}
+
+test.for([
+  'git clean -xfdq',
+  'rm -rf .git',
+  'rm -rf .git; git init -q; git add .',
+  'git reset -q --hard',
+  'git commit -qam mine',
+  'git branch -qD fix.env; git stash clear; git reflog expire --expire=now --all; git gc -q --prune=now',
+])('undo brings the repository back after `%s`', async (work) => {
+  const { task, diff, undo, state } = setUpRepository();
+  const original = state();
+  const id = await task(work);
+  const replies = [await diff(id), await undo(id)];
+  expect(replies).toMatchObject([{ complete: true }, { complete: true }]);
+  expect(JSON.stringify(replies)).not.toMatch(/\.git\/|hidden/);
+  expect(state()).toBe(original);
+});
+
+test('a pack is kept by a hard link, not by a copy', async () => {
+  const { task, sh } = setUpRepository();
+  await task('');
+  expect(sh('stat -c %h .git/objects/pack/*.pack')).toBe('2');
+});
+
+test('a refreshed index is no change, during the task or after it', async () => {
+  const { task, diff, undo, sh, state } = setUpRepository();
+  const refresh = 'touch -d @$$ big; git status -s';
+  const original = state();
+  expect(await diff(await task(refresh))).not.toHaveProperty('note');
+  const id = await task('git add a');
+  sh(refresh);
+  expect((await undo(id)).complete).toBe(true);
+  expect(state()).toBe(original);
+});
+
+test('redo puts back a commit that undo took away', async () => {
+  const { task, undo, state } = setUpRepository();
+  const id = await task('git commit -qam mine');
+  const committed = state();
+  expect((await undo(id)).note).toContain("The repository's own data");
+  await undo(id, { redo: true });
+  expect(state()).toBe(committed);
+});
+
+describe("another's commit stays, unless undo is forced", () => {
+  test('if it was made after the task', async () => {
+    const { task, undo, sh } = setUpRepository();
+    const id = await task('echo new >b; git add b; git commit -qm task');
+    sh('git commit -qam later');
+    const reply = await undo(id);
+    expect([listed(reply), reply.complete]).toEqual([['added b'], false]);
+    expect(sh('git log --format=%s')).toBe('later\ntask\none');
+    await undo(id, { force: true });
+    expect(sh('git log --format=%s')).toBe('one');
+  });
+
+  test('if it was made meanwhile in another work tree', async () => {
+    const { task, undo, sh } = setUpRepository();
+    const other = `${scratch()}/other`;
+    sh(`git worktree add -q ${other} fix.env`);
+    await undo(await task(`touch b; git -C ${other} commit -q --allow-empty -m theirs`));
+    expect(sh('git log -1 --format=%s fix.env')).toBe('theirs');
+  });
+});
+
+test('undo of a clone leaves nothing, unless the user has committed in it', async () => {
+  const source = setUpRepository().root;
+  const { task, undo, tree, sh } = setUp();
+  const id = await task(`git clone -q ${source} dep`);
+  expect((await undo(id)).complete).toBe(true);
+  expect(tree()).toEqual({});
+
+  await undo(id, { redo: true });
+  sh('git -C dep commit -q --allow-empty -m mine');
+  expect((await undo(id)).complete).toBe(false);
+  expect(sh('git -C dep fsck; git -C dep log --format=%s')).toBe('mine\none');
+});
