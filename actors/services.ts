@@ -8,6 +8,7 @@ import type { JournalServices } from '../bridge/tasks/journal.js';
 import { createResults, type Results } from '../bridge/tasks/results.js';
 import type { Log } from '../contract/log.js';
 import { History } from '../history/history.js';
+import { migrateSnapshots } from '../history/migration/migrate.js';
 import { prepareMarkers } from '../leases/marker.js';
 import { createSpareGuard, type SpareGuard } from '../linux/guard/spare-guard.js';
 import { ensurePrivateDir } from '../linux/private-dir.js';
@@ -44,6 +45,12 @@ export function openServices(
   const definitions = Object.values(settings.runtimes).map(({ definition }) => definition);
   removeOwnerKey(stateDir);
   removeStages(stateDir);
+  const store = openStore(stateDir);
+  const history = new History(settings.history, log);
+  migrateSnapshots(history, stateDir, (taskId) => {
+    const task = store.tasks.find(taskId);
+    return task && { alias: task.workdir_alias, folderId: task.folder_id };
+  });
   return {
     settings,
     log,
@@ -51,10 +58,10 @@ export function openServices(
     sendNotice: createNotices(settings.notifyUrl, log),
     advisor: createAdvisor(settings.jev, log, definitions),
     results: createResults(stateDir, settings.limits),
-    history: new History(settings.history, log),
+    history,
     snapshots: createSnapshots({ stateDir, log }),
     sandboxes: new Sandboxes(settings, log),
     spareGuard: createSpareGuard(),
-    store: openStore(stateDir),
+    store,
   };
 }

@@ -10,7 +10,7 @@ export function startTask(
   task: Omit<AcceptedTask, 'lease'>,
   advice?: SubmissionAdvice,
 ): void {
-  const { settings, store, supervisor, history } = root;
+  const { settings, store, supervisor, states } = root;
   const id = task.row.task_id;
   const { copy, submission, workspace } = task;
   const lease = submission.profile === 'review' && !copy ? undefined : workspace.acquireLease(id);

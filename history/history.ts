@@ -5,7 +5,7 @@ import type { Log } from '../contract/log.js';
 import { type LockMode, tryLock } from '../linux/flock.js';
 import type { Database } from '../persistence/driver.js';
 import type { HistorySettings } from '../settings/settings.js';
-import { causeOf } from './failures.js';
+import { causeOf, HistoryFailure } from './failures.js';
 import { LIMITS, type Limits } from './limits.js';
 import { finishKilledWrites } from './record-write.js';
 import { Changes } from './store/changes.js';
@@ -81,6 +81,18 @@ export class History {
     } finally {
       closeSync(lock);
       this.#tidyIfDue();
+    }
+  }
+
+  /** As `use`, for work that the start of a Bridge cannot go on without. */
+  useAtOnce(work: () => void): void {
+    this.#open();
+    const lock = this.#lock('shared');
+    if (lock === undefined) throw new HistoryFailure('a sweep of the history is under way');
+    try {
+      work();
+    } finally {
+      closeSync(lock);
     }
   }
 

@@ -100,7 +100,7 @@ const SENTENCES: Record<Left['reason'], (names: string) => string> = {
     `Changed but left, as git ignores them: ${names}. Their earlier content is kept: include_ignored: true takes them back too.`,
   denied: (names) => `Changed but not kept, as hidden by the filters: ${names}.`,
   cache: (names) => `Changed but not kept, as dependencies or caches: ${names}.`,
-  limit: (names) => `Changed but not kept, as too large for the history: ${names}.`,
+  limit: (names) => `Changed but not kept, as past the history's limits: ${names}.`,
   unreadable: (names) => `Changed but not kept, as unreadable: ${names}.`,
   special: (names) => `Changed but not kept, as a FIFO, socket or device: ${names}.`,
   moved: (names) => `Moved, and not found again: ${names}.`,

@@ -161,10 +161,8 @@ export function treeOf(trees: Trees, steps: readonly Step[], side: 'before' | 'a
   return trees.putTree(contents.get('') ?? EMPTY);
 }
 
-/** Stands on both sides for a directory that the steps only pass through. */
-const PASSED: Entry = {
-  kind: 'directory',
-  mode: constants.S_IFDIR,
+export const NO_STATUS: Status = {
+  mode: 0,
   uid: 0,
   gid: 0,
   inode: 0,
@@ -173,3 +171,6 @@ const PASSED: Entry = {
   changedAt: 0,
   modifiedAt: 0,
 };
+
+/** Stands on both sides for a directory that the steps only pass through. */
+const PASSED: Entry = { ...NO_STATUS, kind: 'directory', mode: constants.S_IFDIR };

@@ -4,7 +4,15 @@ import { BRIDGE, JEV, PATHS, TASK_LIMITS } from './table/bridge.js';
 import { COMMANDS, SET_UP } from './table/commands.js';
 import { FOR_OTHERS } from './table/others.js';
 import { BUBBLEWRAP, SANDBOX } from './table/sandbox.js';
-import { FILE_INGRESS, FILE_LIMITS, HISTORY, HTTP, LOG, REMOTE_BRIDGE, SWITCHES } from './table/server.js';
+import {
+  FILE_INGRESS,
+  FILE_LIMITS,
+  HISTORY,
+  HTTP,
+  LOG,
+  REMOTE_BRIDGE,
+  SWITCHES,
+} from './table/server.js';
 import { SIDECAR, SIDECAR_FALLBACKS, SIDECAR_HOSTS } from './table/sidecar.js';
 import { AGENT_POLICY, FILTERS, SLOT, WORKDIR } from './table/workdirs.js';
 

@@ -82,7 +82,7 @@ async function discover(
   discovery: Parameters<typeof createDiscoveryJob>[0],
   signal: AbortSignal | undefined,
 ): Promise<DiscoveryResult | { status: 'busy' }> {
-  const { supervisor, history } = root;
+  const { supervisor, states } = root;
   if (signal?.aborted) return { status: 'cancelled' };
 
   return new Promise((resolve) => {

@@ -190,9 +190,11 @@ export class Changes {
   }
 
   #commit<T>(write: () => T): T {
-    if (this.#database.inTransaction) return write();
-    this.#objects.flush();
-    return this.#database.transaction(write).immediate();
+    const withObjects = (): T => {
+      this.#objects.flush();
+      return write();
+    };
+    return this.#database.transaction(withObjects).immediate();
   }
 
   #where(condition: string, bindings: Record<string, string> = {}): Change[] {

@@ -8,6 +8,7 @@ import {
   renameSync,
   rmSync,
 } from 'node:fs';
+import { basename } from 'node:path';
 import { Readable } from 'node:stream';
 import { finished } from 'node:stream/promises';
 import { z } from 'zod';
@@ -99,6 +100,15 @@ export class Objects implements Trees {
     if (!made.isFile() || made.size !== entry.size) return undefined;
     this.#statements.add.run(hash, 0, null);
     return hash;
+  }
+
+  /** Takes in a file of the state folder that is named by its hash. A large one is not read. */
+  adopt(path: string): void {
+    const [hash, { size }] = [basename(path), lstatSync(path)];
+    if (size <= MAX_SMALL_BYTES) return void this.put(readFileSync(path));
+    if (!this.#fileOf(hash)) linkSync(path, this.#pathOf(hash));
+    flushFolder(this.#dir);
+    this.#statements.add.run(hash, size, null);
   }
 
   putTree(tree: Tree): string {

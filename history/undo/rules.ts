@@ -83,7 +83,7 @@ export function chooseSteps(all: readonly Step[], rules: Rules): Choice {
     const reason = reasonToLeave(step);
     return reason ? [{ path: step.path, reason }] : [];
   });
-  const chosen = without(steps, left.concat(staleJournals(steps, left)));
+  const chosen = without(steps, left);
   const mayOverwrite = (step: Step): boolean =>
     repositoryOf(step.path) !== undefined || Boolean(rules.include_ignored && isIgnored(step));
   return {
@@ -102,7 +102,10 @@ export function without(
   steps: readonly WriteStep[],
   left: readonly Pick<Left, 'path'>[],
 ): WriteStep[] {
-  const tops = new Set(left.map(({ path }) => path));
+  // SQLite would replay an old journal into a database that stays as it is.
+  const tops = new Set(
+    left.flatMap(({ path }) => ['', '-wal', '-shm', '-journal'].map((end) => path + end)),
+  );
   for (const { path, source } of steps) {
     if (source !== undefined && (isAmong(tops, path) || isAmong(tops, source)))
       tops.add(path).add(source);
@@ -187,14 +190,4 @@ function sharedRepositories(steps: readonly Step[]): Set<string | undefined> {
       before && after && path.startsWith(`${repositoryOf(path)}/worktrees/`),
   );
   return new Set(elsewhere.map(({ path }) => repositoryOf(path)));
-}
-
-/** SQLite would replay an old journal into a database that stays as the task left it. */
-function staleJournals(steps: readonly Step[], left: readonly Left[]): Left[] {
-  const journals = new Set(
-    left.flatMap(({ path }) => ['-wal', '-shm', '-journal'].map((end) => path + end)),
-  );
-  return steps
-    .filter(({ path }) => journals.has(path))
-    .map(({ path }) => ({ path, reason: 'ignored' }));
 }

@@ -68,12 +68,12 @@ test.for([
 describe('ignore rules', () => {
   test.for([
     ['an ignored repository', 'api', 'git init -q api; echo /api/ >.gitignore'],
+    ['an ignored folder of repositories', 'all/api', 'git init -q all/api; echo all >.gitignore'],
     [
-      'an ignored folder of repositories',
-      'all/api',
-      'git init -q all/api; echo all >.gitignore',
+      'a repository deep in an ignored folder',
+      'x/y/api',
+      'git init -q x/y/api; echo x >.gitignore',
     ],
-    ['a repository deep in an ignored folder', 'x/y/api', 'git init -q x/y/api; echo x >.gitignore'],
     ['a tracked file', 'api', "git add api; echo '*.txt' >.gitignore"],
   ])('do not keep %s from being restored', async ([, folder, setting]) => {
     const { task, undo, sh } = setUp({ [`${folder}/a.txt`]: 'a' });
@@ -130,13 +130,16 @@ describe('past a limit', () => {
   });
 
   test.for([
-    [{ maxBytes: 1000 }, 'for n in 1 2 3; do seq $n 200 >out$n; done'],
-    [{ maxEntries: 5 }, 'mkdir out; cd out; touch $(seq 20)'],
-  ] as const)('%o that the task passes, a small file still comes back', async ([limits, work]) => {
-    const { task, undo, sh } = setUp({ 'dir/small': 'small' }, { limits });
-    expect((await undo(await task(`rm dir/small; ${work}`))).complete).toBe(false);
-    expect(sh('cat dir/small')).toBe('small');
-  });
+    [{ maxBytes: 1000 }, 'for n in 1 2 3; do seq $n 200 >out$n; done', true],
+    [{ maxEntries: 5 }, 'mkdir out; cd out; touch $(seq 20)', false],
+  ] as const)(
+    '%o that the task passes, a small file still comes back',
+    async ([limits, work, isComplete]) => {
+      const { task, undo, sh } = setUp({ 'dir/small': 'small' }, { limits });
+      expect((await undo(await task(`rm dir/small; ${work}`))).complete).toBe(isComplete);
+      expect(sh('cat dir/small')).toBe('small');
+    },
+  );
 
   test('of time, what was not reached is said to be left out', async () => {
     const { task, undo, view } = setUp(files, { limits: { maxMs: -1 } });

@@ -3,7 +3,13 @@ import { lstatSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { execaSync } from 'execa';
 import { onTestFinished } from 'vitest';
-import { changeDiff, changeUndo, type DiffRequest, type UndoRequest } from '../../contract/changes.js';
+import {
+  changeDiff,
+  changeUndo,
+  type DiffRequest,
+  type UndoRequest,
+} from '../../contract/changes.js';
+import type { FilterRules } from '../../contract/filters.js';
 import { diffChange } from '../../history/diff/diff.js';
 import { History } from '../../history/history.js';
 import { LIMITS, type Limits } from '../../history/limits.js';
@@ -11,7 +17,6 @@ import { beginChange, endChange } from '../../history/record-task.js';
 import { hashOf } from '../../history/store/objects.js';
 import { planUndo, undoNow, undoViewOf } from '../../history/undo/undo.js';
 import { loadSqlite } from '../../persistence/driver.js';
-import type { FilterRules } from '../../contract/filters.js';
 import type { Folder } from '../../settings/settings.js';
 import { memoryLog } from '../support/memory-log.js';
 import { scratch } from '../support/scratch.js';

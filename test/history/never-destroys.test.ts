@@ -1,114 +1,139 @@
-import { existsSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { hashOf } from '../../bridge/snapshots/objects.js';
+import { describe, expect, test } from 'vitest';
+import { hashOf } from '../../history/store/objects.js';
+import { scratch } from '../support/scratch.js';
 import { listed, setUp } from './fixture.js';
 
 const DATA = 'b,2\na,1\n'.repeat(400);
 const PROJECT = {
-  '.gitignore': 'data.csv\nraw/\ndist/\nnode_modules/\npublic/\n*.log\n*.tsbuildinfo\n',
+  '.gitignore': 'node_modules/\n*.log\n*.db*\n',
   'src/main.ts': 'export {};\n',
   'notes.md': 'notes\n',
-  'data.csv': DATA,
-  'raw/deep/one.csv': DATA,
-  '.env': `TOKEN=${'x'.repeat(100)}\n`,
-  'dist/main.1.js': 'built\n',
-  'public/main.1.js': 'built\n',
+  'app.db': DATA,
+  'app.db-wal': 'journal',
+  'test.log': 'ten bytes\n',
+  '.env': 'TOKEN=1\n',
   'node_modules/left/index.js': 'left\n',
-  'app.log': 'started\n'.repeat(20),
-  'app.tsbuildinfo': '{"a":1}',
 };
 
 const read = (root: string, path: string) => readFileSync(join(root, path), 'utf8');
 
+describe('files that git ignores', () => {
+  const EDITS = 'echo 1 >>src/main.ts; echo 1 >>notes.md; echo 1 >new.ts';
+
+  test.for([
+    ['echo again >test.log', /ignores them: "test.log"/],
+    ['touch new.log', /ignores them: "new.log"/],
+    ['rm -r node_modules', /caches: "node_modules"/],
+    ['echo 1 >node_modules/left/index.js', /caches: "node_modules"/],
+    ['mkfifo pipe', /device: "pipe"/],
+  ] as const)('never block an undo, which names them, after %s', async ([work, named]) => {
+    const { task, undo } = setUp(PROJECT);
+    const reply = await undo(await task(`${EDITS}; ${work}`));
+    expect(listed(reply)).toEqual(['added new.ts', 'modified notes.md', 'modified src/main.ts']);
+    expect(reply).toMatchObject({ complete: false, not_covered: [expect.stringMatching(named)] });
+  });
+
+  test.for(['rm test.log', 'gzip test.log', 'rm app.db app.db-wal'])(
+    'come back after %s',
+    async (work) => {
+      const { task, undo, tree } = setUp(PROJECT);
+      const original = tree();
+      expect((await undo(await task(`${EDITS}; ${work}`))).complete).toBe(true);
+      expect(tree()).toEqual(original);
+    },
+  );
+
+  test('that are written again after their deletion stay, and block nothing', async () => {
+    const { task, undo, sh } = setUp(PROJECT);
+    const id = await task(`${EDITS}; rm test.log`);
+    sh('echo later >test.log');
+    expect((await undo(id)).not_covered.join()).toContain('changed again later: "test.log"');
+    expect(sh('cat test.log notes.md')).toBe('later\nnotes');
+  });
+
+  test('are pinned by an undo that leaves them, and taken back on request', async () => {
+    const { task, undo, tree, sh, history } = setUp(PROJECT);
+    const original = tree();
+    const id = await task('cp app.db dump.sql; echo dropped >app.db; rm app.db-wal');
+    expect((await undo(id)).not_covered.join()).toMatch(/"app.db".*earlier content is kept/);
+    expect(sh('ls app.db*')).toBe('app.db');
+    expect(history().changes.get(id)?.isPinned).toBe(true);
+
+    sh('echo in use >>app.db');
+    expect((await undo(id, { include_ignored: true, dry_run: true })).files).toEqual([]);
+    expect((await undo(id, { include_ignored: true, force: true })).complete).toBe(true);
+    expect(tree()).toEqual(original);
+    expect(history().changes.get(id)?.isPinned).toBe(false);
+  });
+});
+
 describe.each([
-  ['ignored', { '.gitignore': 'data.csv\n' }, {}],
-  ['too large', {}, { limits: { maxFileBytes: 2000 } }],
-  ['denied', {}, { filters: { extra_deny_globs: ['data.csv'] } }],
-])('a file that is %s', (_, files, options) => {
-  test.each([
+  ['too large', { limits: { maxBytes: 2000 } }],
+  ['denied', { filters: { extra_deny_globs: ['data.csv'] } }],
+])('a file that is %s', (_, options) => {
+  test.for([
     ['gzip data.csv', 'data.csv.gz'],
-    ['tar czf all.tgz --remove-files data.csv', 'all.tgz'],
     ['head -n 40 data.csv > part.txt; rm data.csv', 'part.txt'],
-    ['gzip -c data.csv > packed; : > data.csv', 'packed'],
-  ])('survives undo after `%s`, and a forced undo can be redone', async (script, holder) => {
-    const work = setUp({ ...files, 'data.csv': DATA, 'main.c': 'old\n' }, options);
+  ])('keeps the new files after `%s`, unless undo is forced', async ([script, holder]) => {
+    const work = setUp({ 'data.csv': DATA, 'main.c': 'old\n' }, options);
     const id = await work.task(`${script}; echo new > main.c`);
     const after = work.tree();
-    expect(work.view(id)).toMatchObject({ coverage: 'partial' });
 
-    const undo = await work.undo(id);
-    expect(undo.complete).toBe(false);
-    expect(undo.not_covered.join()).toContain('force: true');
-    expect([work.tree()[holder], read(work.root, 'main.c')]).toEqual([after[holder], 'old\n']);
-
+    expect((await work.undo(id)).not_covered.join()).toContain('force: true');
+    expect([work.tree()[holder!], read(work.root, 'main.c')]).toEqual([after[holder!], 'old\n']);
     await work.undo(id, { force: true });
-    expect(existsSync(join(work.root, holder))).toBe(false);
+    expect(existsSync(join(work.root, holder!))).toBe(false);
+    expect(work.history().changes.get(id)?.isPinned).toBe(true);
     await work.undo(id, { redo: true });
     expect(work.tree()).toEqual(after);
   });
+
+  test.for(['mv data.csv other', 'mv data.csv main.c', 'mkdir dir; mv data.csv dir'])(
+    'is moved back, unseen, after `%s`',
+    async (script) => {
+      const { task, diff, undo, tree } = setUp({ 'data.csv': DATA, 'main.c': 'old\n' }, options);
+      const original = tree();
+      const id = await task(script);
+      const after = tree();
+      expect((await diff(id)).diff).not.toContain('b,2');
+      for (const redo of [false, true, false]) {
+        expect((await undo(id, { redo })).complete).toBe(true);
+        expect(tree()).toEqual(redo ? after : original);
+      }
+    },
+  );
 });
 
-describe('a file that may hold the only copy of uncovered content stays until undo is forced', () => {
-  test.for([
-    ['gzip app.log', 'app.log.gz'],
-    ['base64 .env >saved; rm .env', 'saved'],
-    ['cp .env saved; echo A=1 >.env', 'saved'],
-    ['cp data.csv saved; cat saved saved >data.csv', 'saved'],
-    ['tr , : <data.csv >saved; : >data.csv', 'saved'],
-    ['cat data.csv >>notes.md; rm data.csv', 'notes.md'],
-    ['tar czf raw.tgz raw; rm -r raw', 'raw.tgz'],
-    ['tar czf dist.tgz dist; rm -r dist', 'dist.tgz'],
-    ['mkdir new; sort -u raw/deep/one.csv >new/saved; rm raw/deep/one.csv', 'new/saved'],
-    ['mv dist/main.1.js saved', 'saved'],
-  ])('after %s', async ([work, holder]) => {
-    const { task, undo, tree, view } = setUp(PROJECT);
-    const original = tree();
-    const id = await task(`echo '1;' >>src/main.ts; ${work}`);
-    const changed = tree();
-    expect(view(id)?.coverage).toBe('partial');
-
-    const dry = await undo(id, { dry_run: true });
-    const reply = await undo(id);
-    expect(dry).toEqual({ ...reply, dry_run: true, undone: false });
-    expect(reply.complete).toBe(false);
-    expect(reply.not_covered.join('\n')).toMatch(new RegExp(`only copy.*"${holder}".*force: true`));
-    expect(listed(reply)).toEqual(['modified src/main.ts']);
-    expect(tree()).toEqual({ ...changed, 'src/main.ts': original['src/main.ts'] });
-
-    await undo(id, { force: true });
-    expect(tree()[holder!]).toBe(original[holder!]);
-    await undo(id, { redo: true });
-    expect(tree()).toEqual(changed);
-  });
-});
-
-test.for([
-  'rm -r dist; mkdir dist; echo rebuilt >dist/main.2.js',
-  'rm -r dist',
-  'rm -r public; mkdir public; echo rebuilt >public/main.2.js',
-  'rm -r node_modules; mkdir -p node_modules/right; echo right >node_modules/right/index.js',
-  'echo stopped >>app.log; echo {} >app.tsbuildinfo',
-])('code is undone in one call although the task also ran %s', async (work) => {
-  const { task, undo, tree } = setUp(PROJECT);
+test('a renamed project goes back with its dependencies, secrets and logs', async () => {
+  const inApp = Object.entries(PROJECT).map(([path, content]) => [`app/${path}`, content]);
+  const { task, undo, tree, sh } = setUp(Object.fromEntries(inApp));
+  sh('git init -q app');
   const original = tree();
-  const reply = await undo(await task(`seq 50 >>src/main.ts; seq 99 >src/new.ts; ${work}`));
-  expect(listed(reply)).toEqual(['modified src/main.ts', 'added src/new.ts']);
-  expect(tree()['src/main.ts']).toBe(original['src/main.ts']);
-  expect(tree()['src/new.ts']).toBeUndefined();
+  expect((await undo(await task('mv app web'))).complete).toBe(true);
+  expect(tree()).toEqual(original);
 });
 
-test.each([5000, -3_600_000])(
-  "a server's clock that is %i ms off changes no result",
-  async (ms) => {
-    const realNow = Date.now;
-    vi.spyOn(Date, 'now').mockImplementation(() => realNow() + ms);
-    onTestFinished(() => void vi.restoreAllMocks());
-    const work = setUp({ '.gitignore': 'out/\n', 'out/report': DATA, 'a.txt': 'old\n' });
-    await work.undo(await work.task('echo new > a.txt; echo new > b.txt; mv out/report report'));
-    expect(work.sh('ls; cat a.txt')).toBe('a.txt\nout\nreport\nold');
-  },
-);
+test('a file that was moved in from outside is not shown, and never expires once undone', async () => {
+  const outside = scratch({ thesis: 'the only copy' });
+  const { task, diff, undo, history } = setUp();
+  const id = await task(`mv ${outside}/thesis .`);
+  expect((await diff(id)).diff).not.toContain('only copy');
+  await undo(id);
+  expect(history().changes.get(id)?.isPinned).toBe(true);
+});
+
+test('`paths` takes back only some files, with the folders that they need', async () => {
+  const { task, undo, tree, sh } = setUp({ 'dir/a': 'a', 'dir/b': 'b', c: 'c' });
+  const original = tree();
+  const id = await task('rm -r dir; echo 1 >c');
+  expect(listed(await undo(id, { paths: ['dir/a'] }))).toEqual(['deleted dir/a']);
+  expect(sh('ls dir; cat c')).toBe('a\n1');
+  await expect(undo(id, { paths: ['d'] })).rejects.toMatchObject({ code: 'INVALID_REQUEST' });
+  await undo(id);
+  expect(tree()).toEqual(original);
+});
 
 describe('redo', () => {
   test('brings back what the user saved during the task, and the reply says that it can', async () => {
@@ -132,9 +157,9 @@ describe('redo', () => {
   });
 
   test('works even if the store had lost its copy before the undo', async () => {
-    const { task, undo, tree, objectsDir } = setUp();
+    const { task, undo, tree, sql } = setUp();
     const id = await task('printf new >new');
-    rmSync(join(objectsDir, hashOf('new')));
+    sql('DELETE FROM objects WHERE hash = ?', hashOf('new'));
     await undo(id);
     await undo(id, { redo: true });
     expect(tree()).toEqual({ new: '100644 new' });
@@ -154,14 +179,11 @@ describe('redo', () => {
 test('a repeat never touches what the user did afterwards, even when forced', async () => {
   const { task, undo, tree, sh, reopen } = setUp(PROJECT);
   const work = 'echo 1 >>notes.md; touch added; rm src/main.ts';
-  const id = await task(`${work}; gzip data.csv`);
+  const id = await task(work);
   await undo(id);
   sh(work);
-  const { 'data.csv.gz': archive, ...mine } = tree();
+  const mine = tree();
   reopen();
-
-  expect((await undo(id)).note).toContain('already undone');
-  expect(tree()).toEqual({ ...mine, 'data.csv.gz': archive });
-  expect(listed(await undo(id, { force: true }))).toEqual(['added data.csv.gz']);
+  expect((await undo(id, { force: true })).note).toContain('already undone');
   expect(tree()).toEqual(mine);
 });

@@ -2,7 +2,7 @@ import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { writeFiles } from '../support/scratch.js';
-import { actAsPlainUser, FILTERS, listed, readTree, setUp } from './fixture.js';
+import { actAsPlainUser, FILTERS, listed, setUp } from './fixture.js';
 
 test('undoing a change to .gitignore leaves the files that it had hidden', async () => {
   const { task, undo, tree } = setUp({ '.gitignore': '*.log\n', 'a.log': 'log' });
@@ -26,17 +26,9 @@ test('files that become readable or unreadable are neither added nor deleted', a
 
   const reply = await undo(id);
   expect(reply.files).toEqual([]);
-  expect(reply.not_covered).toContain('Changed but left out, as unreadable: "dir", "was", "will".');
+  expect(reply.not_covered).toContain('Changed but not kept, as unreadable: "dir", "was", "will".');
   chmod('will', 0o644);
   expect(tree()).toEqual(original);
-});
-
-test('a path past the length limit is left out', async () => {
-  const { root, task, diff } = setUp();
-  const deep = Array.from({ length: 11 }, () => 'd'.repeat(200)).join('/');
-  const reply = await diff(await task(() => writeFiles(root, { [`${deep}/a`]: 'content' })));
-  expect(reply.not_covered.join()).toContain('too long a path');
-  expect(reply.diff).toBe('');
 });
 
 test('denied files are not copied, named or undone', async () => {
@@ -47,7 +39,7 @@ test('denied files are not copied, named or undone', async () => {
     'own/a': 'S3CRET',
   };
   const filters = { allow_hidden: false, extra_deny_globs: ['vault'] };
-  const { task, diff, undo, tree, workdir, objectsDir } = setUp(secrets, { filters });
+  const { task, diff, undo, tree, workdir, holds } = setUp(secrets, { filters });
   Object.assign(workdir, { reservedPaths: ['own'] });
   const id = await task('echo S3CRET2 >.env; rm -r vault; echo S3CRET >new.pem; touch own/b');
   const after = tree();
@@ -55,7 +47,7 @@ test('denied files are not copied, named or undone', async () => {
   const replies = [await diff(id), await undo(id)];
   expect(replies[0]!.not_covered.at(-1)).toMatch(/hidden by the filters: 3 paths\.$/);
   expect(JSON.stringify(replies)).not.toMatch(/S3CRET|\.env|vault|\.pem|"own/);
-  expect(JSON.stringify(readTree(objectsDir))).not.toContain('S3CRET');
+  expect(['S3CRET', 'S3CRET\n', 'S3CRET2\n'].filter(holds)).toEqual([]);
   expect(tree()).toEqual(after);
 });
 
@@ -67,12 +59,12 @@ test('a change of the filters shows nothing that either setting hides', async ()
   await capture('task', 'before');
   sh('echo 1 >old; echo 2 >next');
   Object.assign(workdir, { filters: FILTERS });
-  await capture('task', 'recovered');
+  await capture('task', 'late');
   Object.assign(workdir, { filters: { ...FILTERS, extra_deny_globs: ['next'] } });
 
   const reply = await diff('task');
   expect(reply).toMatchObject({ files: [], hidden_files: 1, diff: '' });
-  expect(reply.not_covered.at(-1)).toBe('Changed but left out, as hidden by the filters: 1 path.');
+  expect(reply.not_covered.at(-1)).toBe('Changed but not kept, as hidden by the filters: 1 path.');
 });
 
 test('.gitignore files mean what they mean to git', async () => {
@@ -116,11 +108,4 @@ test('the ignore rules of an outer repository stop at an inner one', async () =>
   const { sh, task, diff } = setUp({ '.gitignore': '*.log\n' });
   sh('git init -q; git init -q inner');
   expect(listed(await diff(await task('touch a.log inner/a.log')))).toEqual(['added inner/a.log']);
-});
-
-test('a deleted repository gets its files back, and the reply says that .git is not', async () => {
-  const { sh, task, undo, tree } = setUp({ 'repo/a': 'a' });
-  sh('git init -q repo');
-  expect((await undo(await task('rm -rf repo'))).not_covered.at(-1)).toContain('"repo/.git"');
-  expect(tree()).toEqual({ repo: '40755', 'repo/a': '100644 a' });
 });

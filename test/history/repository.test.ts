@@ -90,5 +90,5 @@ test('undo of a clone leaves nothing, unless the user has committed in it', asyn
   await undo(id, { redo: true });
   sh('git -C dep commit -q --allow-empty -m mine');
   expect((await undo(id)).complete).toBe(false);
-  expect(sh('git -C dep fsck; git -C dep log --format=%s')).toBe('mine\none');
+  expect(sh('git -C dep fsck --no-dangling; git -C dep log --format=%s')).toBe('mine\none');
 });

@@ -1,9 +1,11 @@
-import { existsSync, readdirSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import { randomBytes } from 'node:crypto';
+import { existsSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
-import { hashOf } from '../../bridge/snapshots/objects.js';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { recordWrite } from '../../history/record-write.js';
+import { hashOf } from '../../history/store/objects.js';
 import { writeFiles } from '../support/scratch.js';
-import { listed, setUp } from './fixture.js';
+import { listed, setUp, WEEK_MS } from './fixture.js';
 
 const unavailable = (cause: string) => ({
   code: 'SNAPSHOT_UNAVAILABLE',
@@ -14,91 +16,75 @@ const manyFiles = (count: number) =>
   Object.fromEntries(Array.from({ length: count }, (_, n) => [`d${n % 10}/f${n}`, `file ${n}`]));
 
 test('an abort stops a capture under way', async () => {
-  const { capture, diff, objectsDir } = setUp(manyFiles(300));
+  const { capture, diff, holds } = setUp(manyFiles(300));
   const controller = new AbortController();
   const capturing = capture('task', 'before', controller.signal);
   controller.abort();
   await capturing;
   await expect(diff('task')).rejects.toMatchObject(unavailable('time limit'));
-  expect(readdirSync(objectsDir).length).toBeLessThan(300);
+  expect(holds('file 299')).toBe(false);
 });
 
-test('a full disk fails no capture, is named, and is forgotten once there is room', async () => {
-  const { task, diff, objectsDir } = setUp({ a: 'a' });
-  await task('');
-  const copy = join(objectsDir, hashOf('1\n'));
-  symlinkSync('/dev/full', copy);
-  const id = await task('echo 1 >a');
-  await expect(diff(id)).rejects.toMatchObject(unavailable('the disk of the state folder is full'));
-
-  rmSync(copy);
-  expect(listed(await diff(await task('echo 2 >a')))).toEqual(['modified a']);
+test('a store that cannot be made fails no task and no write, and is named without a path', async () => {
+  const { capture, history, workdir, settings } = setUp();
+  writeFileSync(settings.dir, '');
+  expect(await capture('task', 'before')).toEqual({
+    coverage: 'unavailable',
+    reason: 'This task has no diff and no undo: the history cannot be opened in the state folder.',
+  });
+  expect(
+    await recordWrite(history(), workdir, { label: 'test', paths: ['a'] }, async () => 7),
+  ).toEqual({
+    result: 7,
+    change_id: null,
+    note: 'This cannot be undone, as the history cannot be opened in the state folder.',
+  });
 });
 
-test('a store that cannot be made, or a missing workdir, is named without a host path', async () => {
-  const blocked = setUp();
-  writeFileSync(join(blocked.stateDir, 'snapshots'), '');
-  const missing = setUp();
-  rmSync(missing.root, { recursive: true });
-
-  for (const [{ task, diff }, cause] of [
-    [blocked, 'cannot be made'],
-    [missing, 'PATH_NOT_FOUND'],
-  ] as const) {
-    const error = await diff(await task(() => {})).catch((thrown) => thrown);
-    expect(error).toMatchObject(unavailable(cause));
-    expect(error.message).not.toContain('/');
-  }
+test('reading an empty history creates nothing', async () => {
+  const { view, history, settings } = setUp();
+  await history().tidy();
+  expect([view('task'), existsSync(settings.dir)]).toEqual([undefined, false]);
 });
 
-test('a task with no first snapshot gets no second, and leaves nothing on disk', async () => {
-  const { capture, diff, forget, stateDir } = setUp({ a: 'a' });
-  await capture('task', 'recovered');
-  await forget('task');
-  await expect(diff('task')).rejects.toMatchObject(unavailable('--extras'));
-  expect(existsSync(join(stateDir, 'snapshots'))).toBe(false);
-});
-
-test('a recovered snapshot is marked, and never replaces a real one', async () => {
+test('a late snapshot is marked, and never replaces a real one', async () => {
   const { capture, task, diff, sh, reopen } = setUp({ a: 'a' });
   const finished = await task('touch one');
   await capture('died', 'before');
   sh('touch two');
   reopen();
-  await expect(diff('died')).rejects.toMatchObject(unavailable('the Bridge stopped'));
-  for (const id of [finished, 'died']) await capture(id, 'recovered');
+  await expect(diff('died')).rejects.toMatchObject(unavailable('has not been taken'));
+  for (const id of [finished, 'died']) await capture(id, 'late');
 
   const replies = [await diff(finished), await diff('died')];
   expect(replies.map(listed)).toEqual([['added one'], ['added two']]);
-  expect(replies.map((reply) => /Bridge died/.test(reply.not_covered.join()))).toEqual([
+  expect(replies.map((reply) => /server died/.test(reply.not_covered.join()))).toEqual([
     false,
     true,
   ]);
 });
 
-test('only its user can read the store', async () => {
-  const { task, stateDir, objectsDir } = setUp({ a: 'a' });
+test('only its user can enter the store', async () => {
+  const { task, settings } = setUp({ a: 'a' });
   await task('');
-  const modeOf = (path: string) => statSync(path).mode & 0o777;
-  expect(modeOf(join(stateDir, 'snapshots'))).toBe(0o700);
-  expect(modeOf(join(objectsDir, hashOf('a')))).toBe(0o600);
+  expect(statSync(settings.dir).mode & 0o777).toBe(0o700);
 });
 
 test('a repeat snapshot reads no unchanged file, even after a restart', async () => {
-  const { task, reopen, objectsDir } = setUp({ 'dir/same': 'same' });
+  const { task, reopen, sql, holds } = setUp({ 'dir/same': 'same' });
   await task('');
   // A capture that read the file would put its copy back.
-  rmSync(join(objectsDir, hashOf('same')));
+  sql('DELETE FROM objects WHERE hash = ?', hashOf('same'));
   await task('touch dir/one');
   reopen();
   await task('touch dir/two');
-  expect(existsSync(join(objectsDir, hashOf('same')))).toBe(false);
+  expect(holds('same')).toBe(false);
 });
 
 test('a damaged copy stops undo before any change, and the next snapshot mends it', async () => {
-  const { task, undo, tree, objectsDir } = setUp({ a: 'old a', b: 'old b', c: 'old c' });
+  const { task, undo, tree, sql } = setUp({ a: 'old a', b: 'same', c: 'same' });
   const id = await task('rm a b');
-  for (const text of ['old b', 'old c']) writeFileSync(join(objectsDir, hashOf(text)), '');
+  sql("UPDATE objects SET bytes = x'00' WHERE hash = ?", hashOf('same'));
   const after = tree();
   await expect(undo(id)).rejects.toMatchObject(unavailable('damaged'));
   expect(tree()).toEqual(after);
@@ -110,24 +96,24 @@ test('a damaged copy stops undo before any change, and the next snapshot mends i
 test('the store may be deleted while the Bridge runs', async () => {
   const { task, undo, tree, stateDir } = setUp({ a: 'a' });
   const earlier = await task('');
-  rmSync(join(stateDir, 'snapshots'), { recursive: true });
+  rmSync(join(stateDir, 'history'), { recursive: true });
   await undo(await task('rm a'));
   expect(tree()).toEqual({ a: '100644 a' });
   await expect(undo(earlier)).rejects.toMatchObject({ code: 'SNAPSHOT_UNAVAILABLE' });
 });
 
 test('forgetting a task frees what it alone held', async () => {
-  const { task, forget, diff, undo, tree, objectsDir } = setUp({ a: 'first', 'dir/b': 'shared' });
+  const { task, forget, diff, undo, tree, holds, sql } = setUp({ a: 'first', 'dir/b': 'shared' });
   const [one, two] = [await task('printf second >a'), await task('printf third >a; rm -r dir')];
 
   await forget(one);
-  expect(readdirSync(objectsDir)).not.toContain(hashOf('first'));
+  expect(holds('first')).toBe(false);
   await expect(diff(one)).rejects.toMatchObject({ code: 'SNAPSHOT_UNAVAILABLE' });
   await undo(two);
   expect(tree()).toMatchObject({ a: '100644 second', 'dir/b': '100644 shared' });
 
   await forget(two);
-  expect(readdirSync(objectsDir)).toEqual([]);
+  expect(sql('SELECT hash FROM objects')).toEqual([]);
 });
 
 test.for(['before', 'during'])(
@@ -146,3 +132,39 @@ test.for(['before', 'during'])(
     expect(tree()).toEqual(original);
   },
 );
+
+test('past its size limit the oldest changes go, but none that is pinned', async () => {
+  const maxBytes = 16 * 2 ** 20;
+  const files = { '.gitignore': '*.log', data: randomBytes(3 * 2 ** 20) };
+  const { task, undo, history, view, sh, settings } = setUp(files, { maxBytes });
+  const pinned = await task('echo only copy >notes; touch a.log');
+  expect((await undo(pinned)).complete).toBe(false);
+  const ids: string[] = [];
+  for (let round = 0; round < 12; round += 1) ids.push(await task('printf xx >>data'));
+  await history().tidy();
+
+  expect(Number.parseInt(sh(`du -sb ${settings.dir}`), 10)).toBeLessThan(maxBytes);
+  expect(view(ids[0]!)).toBeUndefined();
+  expect((await undo(ids.at(-1)!)).complete).toBe(true);
+  await undo(pinned, { redo: true });
+  expect(sh('cat notes')).toBe('only copy');
+});
+
+test('a write expires a week after its last use, of which a dry run is one', async () => {
+  const { history, workdir, sh, undo, holds } = setUp({ a: 'old' });
+  const write = { label: 'delete_file', paths: ['a'] };
+  const { change_id } = await recordWrite(history(), workdir, write, async () => sh('rm a'));
+  onTestFinished(() => void vi.restoreAllMocks());
+  const start = Date.now();
+  const tidyAfter = (weeks: number) => {
+    vi.spyOn(Date, 'now').mockReturnValue(start + weeks * WEEK_MS);
+    return history().tidy();
+  };
+
+  await tidyAfter(0.9);
+  await undo(change_id!, { dry_run: true });
+  await tidyAfter(1.8);
+  expect(holds('old')).toBe(true);
+  await tidyAfter(2);
+  expect(holds('old')).toBe(false);
+});

@@ -33,7 +33,11 @@ describe('undo and redo give each tree back to the byte and the mode', () => {
     const reply = await undo(id);
     expect(reply).toMatchObject({ undone: true, complete: true, dry_run: false });
     expect(tree()).toEqual(original);
-    expect(await undo(id)).toMatchObject({ undone: true, files: [], note: expect.stringContaining('already undone') });
+    expect(await undo(id)).toMatchObject({
+      undone: true,
+      files: [],
+      note: expect.stringContaining('already undone'),
+    });
     expect(tree()).toEqual(original);
 
     expect(await undo(id, { redo: true })).toMatchObject({

@@ -1,4 +1,3 @@
-import { readHistorySettings } from '../../settings/history.js';
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { openServices } from '../../actors/services.js';
@@ -8,6 +7,7 @@ import type { MethodInput } from '../../contract/methods.js';
 import { acquireLease } from '../../leases/lease.js';
 import type { Runtime } from '../../runtimes/runtime.js';
 import { resolveBridgeFeatures } from '../../settings/features.js';
+import { readHistorySettings } from '../../settings/history.js';
 import { readSettings } from '../../settings/read-setting.js';
 import type { AgentWorkdir, BridgeSettings } from '../../settings/settings.js';
 import { BRIDGE } from '../../settings/table/bridge.js';
@@ -50,7 +50,8 @@ export function openPuppetBridge(root: string, options: PuppetOptions = {}) {
     limits: { ...DEFAULT_TASK_LIMITS, ...options.limits },
     history: {
       ...readHistorySettings(join(root, 'state'), { env: {} }),
-      retentionMs: (options.limits?.retention_seconds ?? DEFAULT_TASK_LIMITS.retention_seconds) * 1000,
+      retentionMs:
+        (options.limits?.retention_seconds ?? DEFAULT_TASK_LIMITS.retention_seconds) * 1000,
     },
     features: resolveBridgeFeatures({ extras: options.extras ?? false }),
     runtimes: {},
