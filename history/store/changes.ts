@@ -175,6 +175,8 @@ export class Changes {
 
   /** What `write` stores, and all that was stored before it, survives a power cut. */
   onDisk<T>(write: () => T): T {
+    // One sync of the write-ahead log covers the objects too.
+    this.#objects.flush();
     this.#database.pragma('synchronous = FULL');
     try {
       return this.#commit(write);
@@ -190,11 +192,8 @@ export class Changes {
   }
 
   #commit<T>(write: () => T): T {
-    const withObjects = (): T => {
-      this.#objects.flush();
-      return write();
-    };
-    return this.#database.transaction(withObjects).immediate();
+    this.#objects.flush();
+    return this.#database.transaction(write).immediate();
   }
 
   #where(condition: string, bindings: Record<string, string> = {}): Change[] {

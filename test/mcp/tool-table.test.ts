@@ -34,7 +34,14 @@ const AGENTS = [
   'send_agent_message',
   'cancel_agent_task',
 ];
-const EXTRA_FILES = ['read_text_files', 'move_path', 'copy_file', 'edit_text_files'];
+const EXTRA_FILES = [
+  'read_text_files',
+  'move_path',
+  'copy_file',
+  'edit_text_files',
+  'list_changes',
+  'undo_change',
+];
 const EXTRA_AGENTS = [
   'list_agent_tasks',
   'get_agent_task_diff',
@@ -61,9 +68,9 @@ test.each([
   [23, { agents: 'codex', binary: true }, [...FILES, ...BINARY, ...AGENTS]],
   [12, { git: true }, [...FILES, 'inspect_git']],
   [13, { git: true, write: true }, [...FILES, 'inspect_git', 'commit_changes']],
-  [15, { extras: true }, [...FILES, ...EXTRA_FILES]],
+  [17, { extras: true }, [...FILES, ...EXTRA_FILES]],
   [
-    32,
+    34,
     { agents: 'codex', binary: true, extras: true },
     [...FILES, ...BINARY, ...EXTRA_FILES, ...AGENTS, ...EXTRA_AGENTS],
   ],
