@@ -35,6 +35,9 @@ networks:
   file_ingress_egress: {}
   tunnel_egress: {}
 
+volumes:
+  history: {}
+
 services:
   # Holds the tunnel's key, and sees no file.
   openai-tunnel:
@@ -85,6 +88,7 @@ services:
       <<: *health-timing
       test: [CMD, node, -e, "net.connect(8000, '127.0.0.1', () => process.exit(0))"]
     volumes:
+      - { type: volume, source: history, target: /history }
       - source: ${WORKDIR_01_PATH:-./.empty}
         target: /workdirs/01
         read_only: ${WORKDIR_01_READ_ONLY:-true}
@@ -151,6 +155,10 @@ services:
         <<: *workdir
     environment:
       - TZ=${TZ:-UTC}
+      # A folder for each user id, since the history is private to the user who made it.
+      - XDG_STATE_HOME=/history/${SERVERFS_UID:-10001}
+      - SERVERFS_HISTORY_MAX_BYTES
+      - SERVERFS_AGENT_TASK_RETENTION_HOURS
       - SERVERFS_HTTP_ALLOWED_HOSTS=serverfs-mcp:8000
       - SERVERFS_FILE_INGRESS_URL=http://serverfs-file-ingress:8081
       - SERVERFS_FILE_INGRESS_ENABLED

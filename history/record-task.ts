@@ -15,7 +15,10 @@ export interface TaskFolder extends Folder {
   isAtRoot?(): boolean;
 }
 
-/** The caller holds the lease. It never rejects: diff and undo give the reason for a failure. */
+/**
+ * Gives what undo covers, if that is not all. It never rejects: diff and undo give the reason for a
+ * failure. The caller holds the lease.
+ */
 export function beginChange(
   history: History,
   folder: TaskFolder,
@@ -26,7 +29,7 @@ export function beginChange(
     const { snapshot: before, failure } = await take(history, folder, options, 'before');
     const coverage = before ? coverageAtStart(before) : noCoverage(failure);
     history.changes.add(folder, maker, { before, failure, coverage, isFinished: !before });
-    return coverage;
+    return coverage.reason ? coverage : undefined;
   });
 }
 

@@ -79,7 +79,9 @@ describe('compose.yml', () => {
       `${TUNNEL}WORKDIR_01_PATH="/host/my: notes"\nWORKDIR_16_PATH=/host/code\nWORKDIR_16_READ_ONLY=False`,
     );
     const sources = { '01': '/host/my: notes', '16': '/host/code' };
-    expect(server.volumes.map((volume) => ({ read_only: false, ...volume }))).toEqual(
+    const [history, ...slots] = server.volumes;
+    expect(history).toMatchObject({ type: 'volume', target: '/history' });
+    expect(slots.map((volume) => ({ read_only: false, ...volume }))).toEqual(
       SLOTS.map((slot) => ({
         type: 'bind',
         source: sources[slot] ?? join(folder, '.empty'),
@@ -112,7 +114,7 @@ describe('compose.agent.yml', () => {
 
   test('it alone passes the agent variables', async () => {
     const agentNames = ({ server }) =>
-      Object.keys(environmentOf(server)).filter((name) => name.includes('AGENT'));
+      Object.keys(environmentOf(server)).filter((name) => /AGENT(?!_TASK_RETENTION)/.test(name));
     expect(agentNames(await renderCompose(TUNNEL + AGENT_FOLDERS + policy))).toEqual([]);
     expect(agentNames(await renderCompose(TUNNEL + AGENT_FOLDERS + policy, WITH_AGENTS))).toEqual([
       'SERVERFS_AGENT_BRIDGE_ENABLED',
@@ -125,7 +127,7 @@ describe('compose.agent.yml', () => {
   test('it adds the socket to the sixteen mounts, read-only', async () => {
     const { server } = await renderCompose(TUNNEL + AGENT_FOLDERS, WITH_AGENTS);
     const mount = { type: 'bind', read_only: true, bind: { create_host_path: false } };
-    expect(server.volumes.slice(16)).toEqual([
+    expect(server.volumes.slice(17)).toEqual([
       { ...mount, source: '/host/socket', target: '/run/serverfs-agent-bridge' },
     ]);
   });

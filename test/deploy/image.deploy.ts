@@ -45,9 +45,9 @@ async function startInstalledBridge(envFile: string) {
   expect(String(await once(bridge.stderr, 'data'))).toContain('bridge_listening');
 }
 
-test("the image is not root's, and holds no source, compiler, database or agent", () => {
+test("the image is not root's, and holds no source, compiler or agent", () => {
   expect(image.user).toBe('10001:10001');
-  const packages = ['typescript', 'better-sqlite3', 'better-sqlite3-node20'];
+  const packages = ['typescript', 'better-sqlite3-node20'];
   const scopes = ['@openai/codex', '@anthropic-ai/claude-agent-sdk', '@qoder-ai/qoder-agent-sdk'];
   const unwanted = [
     'cli',

@@ -13,9 +13,9 @@ import { startSite } from './support/site.js';
 
 /** The consent page describes each scope. A tool that is added here must fit that description. */
 const TOOLS_BY_SCOPES = {
-  read: `list_workdirs list_directory find_files search_text read_text_file read_text_files stat_file
+  read: `list_changes list_workdirs list_directory find_files search_text read_text_file read_text_files stat_file
     download_binary_file inspect_git`,
-  write: `create_text_file edit_text_file edit_text_files delete_file create_directory
+  write: `undo_change create_text_file edit_text_file edit_text_files delete_file create_directory
     delete_directory upload_binary_file move_path copy_file commit_changes`,
   agents: `list_agent_runtimes list_agent_models submit_agent_task respond_agent_approval
     answer_agent_question send_agent_message list_agent_tasks get_agent_task_diff undo_agent_task

@@ -9,6 +9,7 @@ import type { FilterRules } from '../../contract/filters.js';
 import { createServerFactory } from '../../mcp/server.js';
 import { createToolTable } from '../../mcp/tool-table.js';
 import { resolveToolGroups } from '../../settings/features.js';
+import { readHistorySettings } from '../../settings/history.js';
 import { readSettings } from '../../settings/read-setting.js';
 import type { FileLimits, ServerSettings, Workdir } from '../../settings/settings.js';
 import { FILE_LIMITS } from '../../settings/table/server.js';
@@ -37,12 +38,14 @@ export async function serveWorkdir(
   { limits, server: overrides, ...options }: WorkdirOptions = {},
 ) {
   const workdir = workdirAt(options.root ?? scratch(files), options);
+  const stateDir = scratch();
   const settings: ServerSettings = {
     workdirs: [workdir],
     limits: { ...LIMITS, ...limits },
     toolGroups: resolveToolGroups({ extras: true, git: false }, overrides?.workdirs ?? [workdir]),
     fileIngress: undefined,
-    stateDir: scratch(),
+    stateDir,
+    history: readHistorySettings(stateDir, { env: {} }),
     ...overrides,
   };
   const log = memoryLog();

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { expect, vi } from 'vitest';
 import * as servicesModule from '../../../actors/services.js';
+import * as recordTask from '../../../history/record-task.js';
 import { copyFolder } from '../../../leases/copy-workspace.js';
 import { findWriter } from '../../../leases/folder-lock.js';
 import * as processScope from '../../../linux/guard/process-scope.js';
@@ -113,10 +114,17 @@ export function pauseSnapshots(
   nameOf: (moment: string) => string,
 ) {
   const moments: string[] = [];
-  vi.spyOn(services.snapshots, 'capture').mockImplementation((_folder, _id, moment, signal) => {
+  const pause = (moment: string, signal?: AbortSignal) => {
     moments.push(moment);
     return steps.begin(nameOf(moment), signal);
-  });
+  };
+  vi.spyOn(services.snapshots, 'capture').mockImplementation((_folder, _id, moment, signal) =>
+    pause(moment, signal),
+  );
+  vi.spyOn(recordTask, 'beginChange').mockImplementation((...args) =>
+    pause('before', args[3].signal),
+  );
+  vi.spyOn(recordTask, 'endChange').mockImplementation((...args) => pause('after', args[3].signal));
   return moments;
 }
 

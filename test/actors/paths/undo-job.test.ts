@@ -1,6 +1,8 @@
 import { setImmediate } from 'node:timers/promises';
 import { expect, test, vi } from 'vitest';
 import { ServerFsError } from '../../../contract/errors.js';
+import * as recordTask from '../../../history/record-task.js';
+import * as undo from '../../../history/undo/undo.js';
 import { acquireLease } from '../../../leases/lease.js';
 import { DEADLINES } from '../../../machines/deadlines.js';
 import type { Path } from '../../../machines/paths/generate-paths.js';
@@ -85,15 +87,15 @@ test.for([false, true])(
 /** A task that has ended, whose undo is paused where it plans and where it writes. */
 async function finishTask(root: string) {
   const paused = openPausedBridge(root);
-  const { snapshots } = paused.services;
   const pause = (name: string, signal?: AbortSignal) =>
     paused.steps.begin(name, signal).catch(() => {
       throw new ServerFsError('UNDO_CONFLICT', 'a file has changed.');
     });
-  vi.spyOn(snapshots, 'capture').mockResolvedValue();
-  vi.spyOn(snapshots, 'planUndo').mockImplementation(async (_, { task_id, dry_run }) => {
+  vi.spyOn(recordTask, 'beginChange').mockResolvedValue(undefined);
+  vi.spyOn(recordTask, 'endChange').mockResolvedValue(undefined);
+  vi.spyOn(undo, 'planUndo').mockImplementation(async (_history, _folder, _id, { dry_run }) => {
     await pause('plan');
-    const reply = { task_id, files: [], not_covered: [], dry_run, undone: !dry_run };
+    const reply = { files: [], files_truncated: false, not_covered: [], dry_run, undone: !dry_run };
     return { reply, write: (signal) => pause('write', signal) };
   });
 

@@ -1,7 +1,7 @@
 import { chmodSync, existsSync, readdirSync, statSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { SNAPSHOT_LIMITS } from '../../../bridge/snapshots/limits.js';
+import { LIMITS } from '../../../history/limits.js';
 import { bridgeSite } from '../../support/bridge-site.js';
 import { leaveMarker } from '../../support/leave-marker.js';
 import { writeFiles } from '../../support/scratch.js';
@@ -142,12 +142,12 @@ const leftOut = { status: 'warn', detail: expect.stringContaining('leaves out 1 
 
 function addLargeFile(workdir: string) {
   writeFiles(workdir, { large: '' });
-  truncateSync(join(workdir, 'large'), SNAPSHOT_LIMITS.maxFileBytes + 1);
+  truncateSync(join(workdir, 'large'), LIMITS.maxBytes + 1);
 }
 
 test('it says how much undo would cover, before any task has run', async () => {
   const { workdir, args, env, stateDir } = await bridgeSite();
-  expect(await doctor([...args, '--extras'], env)).toMatchObject({
+  expect(await doctor(args, env)).toMatchObject({
     'undo in app': { status: 'ok', detail: 'whole' },
   });
   addLargeFile(workdir);
@@ -155,8 +155,8 @@ test('it says how much undo would cover, before any task has run', async () => {
   expect(existsSync(stateDir)).toBe(false);
 });
 
-test('undo is checked for a Bridge that runs apart, or the doctor says why not', async () => {
-  const { root, workdir, args, stateDir, socketPath, startBridge } = await bridgeSite();
+test('undo is checked for a Bridge that runs apart', async () => {
+  const { workdir, stateDir, socketPath, startBridge } = await bridgeSite();
   addLargeFile(workdir);
   const asServer = (folder: string) =>
     doctor([workdir, '--write', '--extras', '--state-dir', folder], {
@@ -166,11 +166,6 @@ test('undo is checked for a Bridge that runs apart, or the doctor says why not',
       SERVERFS_AGENT_RUNTIMES: 'codex',
     });
 
-  const plain = await startBridge();
-  expect((await asServer(stateDir)).undo.detail).toBe('the Bridge keeps no snapshots.');
-  await plain.stop();
-
-  await startBridge([...args, '--extras']);
+  await startBridge();
   expect(await asServer(stateDir)).toMatchObject({ ok: true, 'undo in app': leftOut });
-  expect((await asServer(join(root, 'elsewhere'))).undo.detail).toMatch(/^not checked/);
 });

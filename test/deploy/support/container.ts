@@ -31,9 +31,9 @@ export function composeProject(image: Image) {
         ['--proc', '/proc', '--dev', '/dev', '--tmpfs', '/tmp'],
         BASE_IMAGE.map((path) => ['--ro-bind-try', path, path]),
         ['--ro-bind', join(image.root, image.workdir), image.workdir, '--chdir', image.workdir],
-        (service.volumes ?? []).map(({ source, target, read_only: readOnly }) => [
+        (service.volumes ?? []).map(({ type, source, target, read_only: readOnly }) => [
           readOnly ? '--ro-bind' : '--bind',
-          source,
+          type === 'volume' ? scratch() : source,
           target,
         ]),
         ['--bind', net, '/net', '--ro-bind', join(net, 'hosts'), '/etc/hosts'],
