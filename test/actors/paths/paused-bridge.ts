@@ -124,7 +124,9 @@ export function pauseSnapshots(
   vi.spyOn(recordTask, 'beginChange').mockImplementation((...args) =>
     pause('before', args[3].signal),
   );
-  vi.spyOn(recordTask, 'endChange').mockImplementation((...args) => pause('after', args[3].signal));
+  vi.spyOn(recordTask, 'endChange').mockImplementation((...args) =>
+    pause(args[3].isLate ? 'recovered' : 'after', args[3].signal),
+  );
   return moments;
 }
 

@@ -42,7 +42,9 @@ test('a sound set-up passes before the first start, which the doctor does not ma
   ]) {
     expect(stdout).toMatch(new RegExp(`^ok +${check} `, 'm'));
   }
-  expect(stdout).toMatch(/^ok +codex +\d+\.\d+\.\d+\n\nNo fault found\.\n$/m);
+  expect(stdout).toMatch(
+    /^ok +codex +\d+\.\d+\.\d+\nok +undo in app +whole\n\nNo fault found\.\n$/m,
+  );
   expect(existsSync(stateDir)).toBe(false);
 });
 

@@ -8,6 +8,7 @@ test('a new file holds the text byte for byte, with the usual mode', async () =>
   const w = await serveWorkdir({ usual: '' });
   const content = '\uFEFFé\r\n$&\n';
   expect(await w.call('create_text_file', { path: './a', content })).toEqual({
+    change_id: expect.any(String),
     workdir: 'w',
     path: 'a',
     created: true,
@@ -67,6 +68,7 @@ test('a file, then its emptied directory, is deleted at its revision only', asyn
   expect(await w.code('delete_directory', directory)).toBe('DIRECTORY_NOT_EMPTY');
   expect(await w.code('delete_file', { ...directory, path: 'd/a' })).toBe('REVISION_CONFLICT');
   expect(await w.call('delete_file', file)).toEqual({
+    change_id: expect.any(String),
     workdir: 'w',
     path: 'd/a',
     deleted: true,

@@ -14,6 +14,7 @@ test('edits run in order, and the result has the new revision and a diff', async
     { old_text: 'two', new_text: '2', expected_count: 3 },
   ]);
   expect(await w.call('edit_text_file', { path: './a', expected_revision, edits })).toEqual({
+    change_id: expect.any(String),
     workdir: 'w',
     path: 'a',
     edited: true,

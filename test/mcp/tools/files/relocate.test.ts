@@ -6,6 +6,7 @@ import { serveWorkdir } from '../../../support/served-workdir.js';
 test('a file and a whole directory move', async () => {
   const w = await serveWorkdir({ a: 'x', 'd/.env': 'KEY' });
   expect(await w.call('move_path', { path: 'a', destination: './d/b' })).toEqual({
+    change_id: expect.any(String),
     workdir: 'w',
     path: 'a',
     destination: 'd/b',
