@@ -10,7 +10,7 @@ import { mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { execaSync } from 'execa';
-import { readTree } from '../history/fixture.js';
+import { readTree, shell as runIn } from '../history/fixture.js';
 import { rewritePaths, STORED_ROOT, serveArguments } from './state-folder.js';
 
 const [release, output] = process.argv.slice(2).map((path) => resolve(path)) as [string, string];
@@ -20,12 +20,14 @@ const { script, startModelEndpoint, step } = await fromRelease('model-endpoint.t
 const { createProviders } = await fromRelease('providers.ts');
 
 const root = realpathSync(mkdtempSync(join(tmpdir(), 'serverfs-')));
-const shell = (commands: string) => execaSync('sh', ['-ec', commands], { cwd: root });
+const shell = (commands: string) => runIn(root, commands);
 shell(`mkdir -p app/src app/old app/build lib; cd app
   printf 'one\\r\\ntwo\\r\\n' >crlf.txt; echo 'grüße' >src/naïve.txt; printf 'a\\0b' >image.bin
   echo true >run.sh; echo notes >notes.md; echo gone >old/file.txt; chmod 750 old
   echo build/ >.gitignore; echo x >scratch.log; echo '*.log' >>.gitignore; ln -s crlf.txt link
-  cd ../lib; echo kept >kept.txt; echo lost >lost.txt`);
+  cd ../lib; echo kept >kept.txt; echo lost >lost.txt
+  mkdir many; for n in $(seq 70); do echo packed $n >many/$n; done
+  git init -q --template=; git add .; git commit -qm one; git gc -q`);
 
 const endpoint = await startModelEndpoint();
 const { env } = createProviders(join(root, 'user'), endpoint, {
@@ -103,6 +105,28 @@ for (const { task_id } of tasks) {
   await record('get_agent_task_diff', { task_id });
 }
 
+/** Tasks in `lib` that were undone, redone or run in a private copy, by what became of them. */
+const later: Record<string, string> = {};
+async function runThen(name: string, isolated: boolean, ...calls: [string, object?][]) {
+  const number = Object.keys(later).length + 1;
+  const prompt = script(
+    step.shell(`echo ${name} >${name}.txt; rm many/${number}`),
+    step.say('Ok.'),
+  );
+  const submission = { runtime: 'codex', workdir: 'lib', prompt, isolated };
+  const { task_id } = await server.call('submit_agent_task', submission);
+  await wait(task_id);
+  for (const [verb, more] of calls) await server.call(`${verb}_agent_task`, { task_id, ...more });
+  await record('get_agent_task_diff', { task_id });
+  later[name] = task_id;
+}
+await runThen('undone', false, ['undo']);
+await runThen('redone', false, ['undo'], ['undo', { redo: true }]);
+await runThen('unapplied', true);
+await runThen('applied', true, ['apply']);
+await runThen('takenBack', true, ['apply'], ['undo']);
+await runThen('discarded', true, ['discard']);
+
 // The last task is left for the next release to clean up. Its guard frees the workdir.
 await submitAndHold('unfinished', 'rm lost.txt', { workdir: 'lib' });
 server.child.kill('SIGKILL');
@@ -111,7 +135,7 @@ await endpoint.close();
 shell('flock state/locks/02.lock true');
 
 rewritePaths(join(root, 'state'), root, STORED_ROOT);
-writeFileSync(join(root, 'record.json'), JSON.stringify({ tasks, replies }, null, 2));
+writeFileSync(join(root, 'record.json'), JSON.stringify({ tasks, later, replies }, null, 2));
 const plain = ['--owner=0', '--group=0', '--numeric-owner', '--sort=name', '--exclude=*.sock'];
 execaSync('tar', ['-czf', output, ...plain, 'app', 'lib', 'state', 'record.json'], { cwd: root });
 rmSync(root, { recursive: true });

@@ -1,16 +1,18 @@
 import { createHash } from 'node:crypto';
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { on } from 'node:events';
+import { mkdirSync, readFileSync, watch } from 'node:fs';
+import { createRequire } from 'node:module';
+import { basename, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { execaSync } from 'execa';
+import { execa, execaSync } from 'execa';
 import { describe, expect, test } from 'vitest';
-import { listed, readTree } from '../history/fixture.js';
+import { listed, readTree, shell } from '../history/fixture.js';
 import { scratch } from '../support/scratch.js';
 import { startServer } from '../support/start-server.js';
 import { rewritePaths, STORED_ROOT, serveArguments } from './state-folder.js';
 
 /** Each has an archive here, which `make-fixture.ts` made with that release. */
-const RELEASES = ['30281cc'];
+const RELEASES = ['30281cc', '53b8a70'];
 
 /** Today's server on a copy of what `release` wrote. It has no agent that it could start. */
 async function openStateOf(release: string) {
@@ -18,7 +20,7 @@ async function openStateOf(release: string) {
   const archive = fileURLToPath(new URL(`${release}.tar.gz`, import.meta.url));
   execaSync('tar', ['-xpzf', archive, '--no-same-owner'], { cwd: root });
   rewritePaths(join(root, 'state'), STORED_ROOT, root);
-  const { tasks, replies } = JSON.parse(readFileSync(join(root, 'record.json'), 'utf8'));
+  const { tasks, later, replies } = JSON.parse(readFileSync(join(root, 'record.json'), 'utf8'));
   const env = {
     SERVERFS_AGENT_TASK_RETENTION_HOURS: '876000',
     SERVERFS_CODEX_BIN: '/bin/false',
@@ -26,7 +28,9 @@ async function openStateOf(release: string) {
   };
   return {
     start: () => startServer(serveArguments(root), { env }),
+    root,
     tasks,
+    later,
     replies,
     named: (name: string) => tasks.find((task) => task.name === name),
     tree: (workdir: string) => readTree(join(root, workdir)),
@@ -46,7 +50,7 @@ describe.for(RELEASES)('a state folder written by %s', (release) => {
         continue;
       }
       // A reply may gain fields, and its sentences may be reworded.
-      const { not_covered, ...facts } = result;
+      const { not_covered, note, undo, ...facts } = result;
       expect(await server.call(tool, args), call).toMatchObject(facts);
     }
 
@@ -97,3 +101,66 @@ describe.for(RELEASES)('a state folder written by %s', (release) => {
     await server.call('create_text_file', { workdir: 'lib', path: 'new.txt', content: 'new' });
   });
 });
+
+describe('what 53b8a70 had undone, redone or kept in a private copy', () => {
+  test.for([
+    ['undone', 'undo_agent_task', { redo: true }, true],
+    ['redone', 'undo_agent_task', {}, false],
+    ['unapplied', 'apply_agent_task', {}, true],
+    ['applied', 'undo_agent_task', {}, false],
+    ['takenBack', 'undo_agent_task', { redo: true }, true],
+    ['discarded', 'apply_agent_task', { force: true }, true],
+  ] as const)('%s: %s %j', async ([name, tool, args, isThere]) => {
+    const { start, later, tree } = await openStateOf('53b8a70');
+    const server = await start();
+    const number = Object.keys(later).indexOf(name) + 1;
+    const both = () => [tree('lib')[`${name}.txt`], tree('lib')[`many/${number}`]];
+    const [withWork, without] = [
+      [`100644 ${name}\n`, undefined],
+      [undefined, `100644 packed ${number}\n`],
+    ];
+
+    expect(both()).toEqual(isThere ? without : withWork);
+    await server.call(tool, { task_id: later[name], ...args });
+    expect(both()).toEqual(isThere ? withWork : without);
+  });
+});
+
+test('a workdir that came from a backup is undone with `force`, and each file is still checked', async () => {
+  const { start, later, root, tree } = await openStateOf('53b8a70');
+  shell(root, 'mv lib old; cp -a old lib; rm -r old');
+  const server = await start();
+  const task_id = later.redone;
+  expect((await server.fail('undo_agent_task', { task_id })).text).toContain('force: true');
+
+  shell(root, 'echo mine >lib/redone.txt');
+  expect((await server.fail('undo_agent_task', { task_id, force: true })).code).toBe(
+    'UNDO_CONFLICT',
+  );
+  shell(root, 'echo redone >lib/redone.txt');
+  await server.call('undo_agent_task', { task_id, force: true });
+  expect(tree('lib')).not.toHaveProperty(['redone.txt']);
+});
+
+test.for(['history', 'history/history.sqlite3-wal'])(
+  'a start that is killed while it writes %s loses nothing',
+  async (written) => {
+    const { start, later, root, tree } = await openStateOf('53b8a70');
+    const path = join(root, 'state', written);
+    mkdirSync(dirname(path), { recursive: true });
+    const watcher = watch(dirname(path));
+    const main = createRequire(import.meta.url).resolve('#main');
+    const child = execa(process.execPath, [main, ...serveArguments(root)], {
+      env: { HOME: scratch(), SERVERFS_AGENT_TASK_RETENTION_HOURS: '876000' },
+      extendEnv: false,
+      reject: false,
+    });
+    for await (const [, name] of on(watcher, 'change')) if (name === basename(path)) break;
+    child.kill('SIGKILL');
+    watcher.close();
+    await child;
+
+    await (await start()).call('undo_agent_task', { task_id: later.undone, redo: true });
+    expect(tree('lib')['undone.txt']).toBe('100644 undone\n');
+  },
+);
