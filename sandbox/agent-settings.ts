@@ -6,7 +6,7 @@ import { parseJSONC } from 'confbox/jsonc';
 import { parseTOML } from 'confbox/toml';
 import { parse as splitWords } from 'shell-quote';
 import type { Environment } from '../contract/environment.js';
-import { statusAt } from './look.js';
+import { readIfThere, statusAt } from './look.js';
 import { SECRET_NAME } from './variables.js';
 
 /** `undefined` for another kind of file, or a broken one, of which the agent itself will complain. */
@@ -67,6 +67,19 @@ function wordsOf(text: string, env: Environment): string[] {
     return [];
   }
 }
+
+/** If `path` is a short script, the programs that it starts by their full paths. */
+export function programsWrappedBy(path: string, home: string): string[] {
+  const size = statusAt(path)?.size ?? Number.POSITIVE_INFINITY;
+  const script = size <= MAX_WRAPPER_BYTES ? readIfThere(path) : '';
+  if (!script.startsWith('#!')) return [];
+  const paths = script
+    .replaceAll(/\$HOME\b|\$\{HOME\}|~(?=\/)/g, () => home)
+    .match(/(?<![\w}).])\/[^\s"'`;:)]+/g);
+  return (paths ?? []).filter((each) => isProgram(each));
+}
+
+const MAX_WRAPPER_BYTES = 4096;
 
 export function isProgram(path: string, wordBefore = ''): boolean {
   const status = statusAt(path);

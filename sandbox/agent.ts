@@ -5,9 +5,15 @@ import type { Environment } from '../contract/environment.js';
 import { ServerFsError } from '../contract/errors.js';
 import type { Mount } from '../linux/bubblewrap.js';
 import type { Command } from '../linux/guard/guarded-process.js';
+import { findExecutable } from '../runtimes/create-probe.js';
 import type { EnabledRuntime } from '../runtimes/definition.js';
 import { fillFolder, placeFolders } from './agent-folders.js';
-import { programsNamedIn, secretsIn, variablesNamedIn } from './agent-settings.js';
+import {
+  programsNamedIn,
+  programsWrappedBy,
+  secretsIn,
+  variablesNamedIn,
+} from './agent-settings.js';
 import { copySessionFiles, hasSession } from './import-session.js';
 import type { Lender } from './lend.js';
 import type { Login } from './logins.js';
@@ -65,6 +71,8 @@ export async function prepareAgent(request: AgentRequest): Promise<AgentParts> {
   const instructions = foldersAbove(root).flatMap((folder) =>
     (home.instructions ?? []).map((name) => join(folder, name)),
   );
+  const bin = lender.resolve(findExecutable(runtime.bin, env)?.file ?? '/')?.real;
+  const wrapped = bin && !lender.isInWorkdir(bin) ? programsWrappedBy(bin, lender.home) : [];
   return {
     own: filled.flatMap((folder) => folder.own),
     lent: [
@@ -72,7 +80,7 @@ export async function prepareAgent(request: AgentRequest): Promise<AgentParts> {
       ...[...(home.reads?.(lender.home, env) ?? []), ...instructions].flatMap((path) =>
         lender.named(path),
       ),
-      ...programsNamedIn(settings, lender.home, env)
+      ...[...programsNamedIn(settings, lender.home, env), ...wrapped]
         .filter((path) => !lender.isInWorkdir(path))
         .flatMap((path) => lender.program(path)),
     ],

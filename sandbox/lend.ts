@@ -1,4 +1,4 @@
-import { constants, readdirSync, readlinkSync } from 'node:fs';
+import { readlinkSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join } from 'node:path';
 import { isInside } from '../leases/is-inside.js';
 import { type Mount, readOnly, writable } from '../linux/bubblewrap.js';

@@ -30,7 +30,9 @@ export const isListed = (patterns: readonly string[], name: string): boolean =>
 export function accountVariables(): Environment {
   try {
     const { username, homedir, shell } = userInfo();
-    return { USER: username, LOGNAME: username, HOME: homedir, SHELL: shell ?? undefined };
+    // A service's account has a shell that refuses to run anything.
+    const SHELL = shell && !/(?:nologin|false)$/.test(shell) ? shell : undefined;
+    return { USER: username, LOGNAME: username, HOME: homedir, SHELL };
   } catch {
     // A container may run as a user that has no account.
     return {};

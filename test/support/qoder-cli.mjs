@@ -7,7 +7,7 @@
 // It appends each start's arguments, and each line that it is sent, to ~/.qoder/received.jsonl.
 import { exec } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import { appendFileSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { appendFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 
@@ -94,7 +94,7 @@ function answer({ request_id, request }) {
 }
 
 async function runTurn(prompt) {
-  const session = resumed ? readJson(inHome(`${resumed}.json`)) : { messages: [] };
+  const session = resumed ? readJson(inHome(`projects/${resumed}.json`)) : { messages: [] };
   session.model = flag('--model') ?? session.model ?? settings.model ?? 'auto';
   session.messages.push(prompt);
   const tools = standIn.tools ?? flag('--tools').split(',');
@@ -109,7 +109,8 @@ async function runTurn(prompt) {
 
   const usage = { input_tokens: 0, cache_read_input_tokens: 0, output_tokens: 0 };
   for (;;) {
-    writeFileSync(inHome(`${sessionId}.json`), JSON.stringify(session));
+    mkdirSync(inHome('projects'), { recursive: true });
+    writeFileSync(inHome(`projects/${sessionId}.json`), JSON.stringify(session));
     const content = await askModel(session, usage);
     const calls = content.filter(({ type }) => type === 'tool_use');
     if (calls.length === 0) {
