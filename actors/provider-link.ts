@@ -38,8 +38,6 @@ interface Options {
   /** Whether the submission has approved this in advance. */
   readonly isAccepted: (approval: Approval) => boolean;
   readonly scope: ConfinedScope;
-  /** Added to the variables of the provider's process. */
-  readonly env: Environment | undefined;
   readonly mask: Mask;
   readonly journal: Journal;
   readonly activity: Activity;
@@ -82,7 +80,7 @@ export function linkProvider(
   function environmentOf({ env }: Command): Environment {
     const folders = [settings.agentEnv.PATH, env.PATH].flatMap((path) => path?.split(':') ?? []);
     const PATH = [...new Set(folders)].join(':') || undefined;
-    return { ...env, PATH, ...options.env, [TASK_VARIABLE]: id };
+    return { ...env, PATH, [TASK_VARIABLE]: id };
   }
 
   function explain(output: string): void {

@@ -1,7 +1,7 @@
-import { measureCopy } from '../bridge/copies/disk-use.js';
-import { workspaceOfTask } from '../bridge/copies/find-copy.js';
 import { createJournal, type NewEvent } from '../bridge/tasks/journal.js';
 import type { Fault } from '../contract/outcome.js';
+import { workspaceOfTask } from '../copies/find-copy.js';
+import { endInCopy } from '../copies/record-task.js';
 import { endChange } from '../history/record-task.js';
 import { markedTaskIds } from '../leases/blocked.js';
 import { copyFolder } from '../leases/copy-workspace.js';
@@ -14,7 +14,7 @@ import type { Services } from './services.js';
 
 /** Binds the recovery machine's ports to a task that an earlier Bridge left unsettled. */
 export function createRecoveryJob(services: Services, task: TaskRow): Recoverable {
-  const { settings, history, snapshots } = services;
+  const { settings, history } = services;
   const journal = createJournal(services, task.task_id);
   const { copy_id: copyId } = task;
   const workspace = workspaceOfTask(services, task);
@@ -42,8 +42,9 @@ export function createRecoveryJob(services: Services, task: TaskRow): Recoverabl
           );
         }
         // Nobody else writes in a private copy, so there a late snapshot is as true as any.
-        journal.undoCovers(await snapshots.capture(workspace, task.task_id, 'after', signal));
-        await measureCopy(services, copyId, signal);
+        journal.undoCovers(
+          await endInCopy(services, { id: task.task_id, copyId, workspace }, signal),
+        );
       },
       releaseLease: () => lease?.release(),
       record() {

@@ -9,8 +9,6 @@ export interface Root extends Services {
   readonly supervisor: Supervisor;
   readonly waits: Waits;
   readonly states: StateHistory;
-  /** The copies that retention leaves alone, each until that `performance.now()`. */
-  readonly sparedCopies: Map<string, number>;
 }
 
 export type Handler<M extends MethodName> = (

@@ -2,8 +2,6 @@ import type { Advisor } from '../bridge/advisor/advisor.js';
 import { createAdvisor } from '../bridge/advisor/create-advisor.js';
 import { createNotices } from '../bridge/notices.js';
 import { createOwnerKey, removeOwnerKey } from '../bridge/owner-key.js';
-import { createSnapshots } from '../bridge/snapshots/create-snapshots.js';
-import type { Snapshots } from '../bridge/snapshots/snapshots.js';
 import type { JournalServices } from '../bridge/tasks/journal.js';
 import { createResults, type Results } from '../bridge/tasks/results.js';
 import type { Log } from '../contract/log.js';
@@ -27,7 +25,6 @@ export interface Services extends JournalServices {
   readonly ownerKey: string | undefined;
   readonly results: Results;
   readonly history: History;
-  readonly snapshots: Snapshots;
   /** The states so far of this process's takeover actor, if it has one. */
   readonly takeoverPath?: readonly string[];
   readonly spareGuard: SpareGuard;
@@ -59,7 +56,6 @@ export function openServices(
     advisor: createAdvisor(settings.jev, log, definitions),
     results: createResults(stateDir, settings.limits),
     history,
-    snapshots: createSnapshots({ stateDir, log }),
     sandboxes: new Sandboxes(settings, log),
     spareGuard: createSpareGuard(),
     store,

@@ -11,6 +11,8 @@ import {
   type MethodResult,
 } from '../contract/methods.js';
 import { parseInput } from '../contract/parse-input.js';
+import { adoptOldCopies } from '../copies/adopt.js';
+import { removeEmptyCopyDirs } from '../leases/copy-workspace.js';
 import type { Runtimes } from '../runtimes/load-runtimes.js';
 import type { BridgeSettings } from '../settings/settings.js';
 import { HANDLERS } from './handlers/index.js';
@@ -19,7 +21,7 @@ import type { Root } from './root.js';
 import { openServices, type Services } from './services.js';
 import { createStateHistory } from './state-history.js';
 import { startSupervisor } from './supervisor.js';
-import { createCopyTidier } from './tidy-copies.js';
+import { packDiscarded, tidyCopies } from './tidy-copies.js';
 import { createWaits } from './waits.js';
 
 const MAX_DISCOVERIES = 4;
@@ -65,6 +67,11 @@ function startRoot(opened: Omit<Services, 'notify'>, stopping: AbortSignal): Roo
   const services = { ...opened, notify: waits.notify };
   const { settings, store, log } = services;
   followAliases(store, settings.workdirs);
+  adoptOldCopies(services);
+  removeEmptyCopyDirs(
+    settings.stateDir,
+    store.copies.all().map(({ copy_id }) => copy_id),
+  );
   // Before recovery is planned, so that it gets no task that is about to go.
   const expiredCopies = purgeOldTasks(services);
   const supervisor = startSupervisor(
@@ -77,21 +84,17 @@ function startRoot(opened: Omit<Services, 'notify'>, stopping: AbortSignal): Roo
         childGone(id) {
           states.retire(id);
           waits.notify(id);
-          tidyCopies(purgeOldTasks(services));
+          tidyCopies(root, purgeOldTasks(services));
         },
       },
     },
     { inspect: states.inspect },
   );
-  const root = { ...services, supervisor, waits, states, sparedCopies: new Map<string, number>() };
-  const tidyCopies = createCopyTidier(
-    root,
-    (task_id) => route(root, 'task.discard', { task_id, force: true }, undefined),
-    stopping,
-  );
-  tidyCopies(expiredCopies);
+  const root = { ...services, supervisor, waits, states };
+  tidyCopies(root, expiredCopies);
+  packDiscarded(root);
   const purging = setInterval(
-    () => tidyCopies(purgeOldTasks(services)),
+    () => tidyCopies(root, purgeOldTasks(services)),
     purgeIntervalOf(settings),
   ).unref();
   stopping.addEventListener('abort', () => clearInterval(purging));

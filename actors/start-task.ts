@@ -1,6 +1,7 @@
 import type { SubmissionAdvice } from '../bridge/advisor/advisor.js';
 import { createJournal } from '../bridge/tasks/journal.js';
 import { ServerFsError } from '../contract/errors.js';
+import { visitCopy } from './copy-visit.js';
 import type { Root } from './root.js';
 import { type AcceptedTask, createTaskJob } from './task-job.js';
 
@@ -14,27 +15,32 @@ export function startTask(
   const id = task.row.task_id;
   const { copy, submission, workspace } = task;
   const lease = submission.profile === 'review' && !copy ? undefined : workspace.acquireLease(id);
+  const visit = copy && visitCopy(root, { ...task, lease }, copy);
+  const isFirst = copy?.copy_id === id;
   try {
-    const job = createTaskJob(root, { ...task, lease });
+    const job = createTaskJob(root, { ...task, lease }, visit);
     if (!supervisor.admitTask()) {
       throw new ServerFsError(
         'AGENT_TASK_LIMIT_REACHED',
         `${settings.limits.max_active_tasks} tasks are running, which is the limit. Wait for one to end, or cancel one.`,
       );
     }
+    if (!isFirst) visit?.knock();
     store.commitToDisk(() => {
       store.tasks.insert(task.row);
-      if (copy?.copy_id === id) store.copies.insert(copy);
+      if (isFirst) store.copies.insert(copy);
       if (!advice) return;
       store.events.append(id, 'task.preflight', advice.preflight);
       store.events.append(id, 'task.routing_advice', advice.routing_advice);
     });
+    if (isFirst) visit?.knock();
     const journal = createJournal(root, id);
     states.follow({ id, machine: 'task', runtime: task.runtime.name }, (statePath) =>
       journal.note(() => store.tasks.setProgress(id, { statePath })),
     );
     supervisor.start('task', job);
   } catch (error) {
+    void visit?.leave();
     lease?.release();
     throw error;
   }

@@ -1,5 +1,6 @@
 import { type ActorOptions, createActor, toPromise } from 'xstate';
 import { ServerFsError } from '../contract/errors.js';
+import type { CopyCommand } from '../machines/copy/types.js';
 import { supervisorMachine } from '../machines/supervisor/supervisor-machine.js';
 import type {
   Asker,
@@ -23,7 +24,7 @@ export interface Supervisor {
   admitTask(): boolean;
   start<Kind extends JobKind>(kind: Kind, job: Job<JobInputs[Kind]>): boolean;
   /** The child has dealt with the command by the time this returns. One that is gone gets nothing. */
-  command(id: string, command: UserEvent): void;
+  command(id: string, command: UserEvent | CopyCommand): void;
   /** Whether the child still has an actor, which it does until its cleanup is over. */
   isLive(id: string): boolean;
   /** Resolves when the children have cleaned up, or the drain limit has passed. */

@@ -1,4 +1,4 @@
-import { topsOf } from '../bridge/copies/plan-copy.js';
+import { join } from 'node:path';
 import { isAcceptedEdit } from '../bridge/tasks/accept-edits.js';
 import { createActivity } from '../bridge/tasks/activity.js';
 import { createJournal } from '../bridge/tasks/journal.js';
@@ -7,9 +7,9 @@ import type { ResolvedTask } from '../bridge/tasks/resolve-task.js';
 import type { Submission } from '../bridge/tasks/submission.js';
 import type { ApprovalAdvice } from '../contract/advice.js';
 import { approval } from '../contract/requests.js';
+import { beginInCopy, endInCopy } from '../copies/record-task.js';
 import { beginChange, endChange } from '../history/record-task.js';
 import type { Lease } from '../leases/workspace.js';
-import { writable } from '../linux/bubblewrap.js';
 import { createProcessScope } from '../linux/guard/process-scope.js';
 import type { Job } from '../machines/supervisor/types.js';
 import { FAULTS } from '../machines/task/faults.js';
@@ -17,7 +17,7 @@ import type { TaskInput, TaskPorts } from '../machines/task/types.js';
 import { timestamp } from '../persistence/sql.js';
 import type { NewTask } from '../persistence/task-row.js';
 import { confineScope } from '../sandbox/confined-scope.js';
-import { bindCopyPorts } from './copy-ports.js';
+import type { CopyVisit } from './copy-visit.js';
 import { type LinkedRuntime, linkProvider } from './provider-link.js';
 import type { Services } from './services.js';
 
@@ -33,10 +33,14 @@ export interface AcceptedTask extends ResolvedTask {
 }
 
 /** Binds the task machine's ports to one real task. Nothing happens until the machine says so. */
-export function createTaskJob(services: Services, task: AcceptedTask): Job<TaskInput> {
-  const { settings, store, history, snapshots } = services;
+export function createTaskJob(
+  services: Services,
+  task: AcceptedTask,
+  visit?: CopyVisit,
+): Job<TaskInput> {
+  const { settings, store, history } = services;
   const { limits } = settings;
-  const { row, submission, runtime, workspace, cwd, resumeSessionId, lease } = task;
+  const { row, submission, runtime, workspace, root, cwd, resumeSessionId, lease } = task;
   const { prompt, profile, model, effort, acceptEdits, filters } = submission;
   const id = row.task_id;
   const runtimes = Object.values(settings.runtimes).map(({ definition }) => definition);
@@ -46,9 +50,9 @@ export function createTaskJob(services: Services, task: AcceptedTask): Job<TaskI
     services.sandboxes,
     createProcessScope(lease?.forGuard(row, timestamp()), services.spareGuard.take),
     {
-      workdir: workspace.workdir,
+      workdir: { ...workspace.workdir, root },
       isReadOnly: profile === 'review',
-      mounts: task.copy && [writable(topsOf(workspace, task.copy).folder)],
+      mounts: visit && (() => visit.mounts(task.command?.name)),
       filters,
       program: enabled ? { runtime: enabled, resumeSessionId } : (task.command ?? { words: [] }),
       warn: (code, message) => activity.warn(code, message),
@@ -67,28 +71,30 @@ export function createTaskJob(services: Services, task: AcceptedTask): Job<TaskI
       model: model ?? undefined,
       effort: effort ?? undefined,
       resumeSessionId,
-      copy: task.copy && topsOf(workspace, task.copy),
+      cwdOnHost: join(workspace.root, row.relative_cwd),
     },
     isAccepted: (request) =>
-      acceptEdits && isAcceptedEdit(request, { folder: workspace, cwd, filters, runtimes }),
+      acceptEdits &&
+      isAcceptedEdit(request, {
+        folder: { ...workspace, root },
+        copyRoot: visit && workspace.root,
+        cwd,
+        filters,
+        runtimes,
+      }),
     scope,
-    env: task.env,
     mask,
     journal,
     activity,
   });
-  const { endSetUp, stopPreparing, checkHistory, measureAfterTask, ...copyPorts } = bindCopyPorts(
-    services,
-    task,
-    journal,
-  );
   const endProcesses = async (): Promise<boolean> =>
-    (await Promise.all([endSetUp(), scope.end()])).every(Boolean);
+    (await Promise.all([visit?.endSetUp() ?? true, scope.end()])).every(Boolean);
   const adviseApproval = services.advisor.createApprovalAdvisor(task.advised);
   let lastAdvice: { requestId: string; advice: ApprovalAdvice | undefined } | undefined;
 
   const ports: TaskPorts = {
-    ...copyPorts,
+    enterCopy: async () => visit?.entered(),
+    leaveCopy: async () => visit?.leave(),
     recordStatus: (status) =>
       status === 'starting' ? journal.starting(runtime.name) : journal.running(),
     recordOutcome(outcome) {
@@ -106,9 +112,10 @@ export function createTaskJob(services: Services, task: AcceptedTask): Job<TaskI
             : endChange(history, workspace, id, { signal });
         return journal.undoCovers(await recording);
       }
-      const taskPath = row.relative_cwd;
-      journal.undoCovers(await snapshots.capture(workspace, id, moment, signal, { taskPath }));
-      await (moment === 'before' ? checkHistory(signal) : measureAfterTask(signal));
+      const inCopy = { id, copyId: task.copy.copy_id, workspace };
+      journal.undoCovers(
+        await (moment === 'before' ? beginInCopy : endInCopy)(services, inCopy, signal),
+      );
     },
     launchProvider: provider.launch,
     steerProvider: provider.steer,
@@ -147,7 +154,7 @@ export function createTaskJob(services: Services, task: AcceptedTask): Job<TaskI
     input: {
       id,
       ports,
-      needsCopy: row.copy_id === id,
+      needsCopy: visit !== undefined,
       timeoutMs: limits.task_timeout_seconds * 1000,
       requestTimeoutMs: limits.interaction_timeout_seconds * 1000,
       idleTimeoutMs: enabled?.idleTimeoutMs,
@@ -158,10 +165,13 @@ export function createTaskJob(services: Services, task: AcceptedTask): Job<TaskI
         activity.endEvents();
         // Not awaited: it only frees the adapter's own timers and streams.
         provider.close().catch(() => {});
-        return Promise.all([endProcesses(), stopPreparing()]);
+        return endProcesses();
       },
       snapshot: (signal) => ports.snapshot('after', signal),
-      releaseLease: () => ports.releaseLease(),
+      releaseLease() {
+        void ports.leaveCopy();
+        ports.releaseLease();
+      },
       record() {
         journal.endedUnlessOver({ status: 'interrupted', ...FAULTS.crashed });
         journal.settled();

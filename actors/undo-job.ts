@@ -6,12 +6,12 @@ import type { Job } from '../machines/supervisor/types.js';
 import type { UndoInput, UndoPorts, UndoResult } from '../machines/undo-machine.js';
 import type { Supervisor } from './supervisor.js';
 
-/** Work that is planned and then written, under leases. */
+/** Work that is planned and then written, under a lease. */
 interface Work<Reply> {
-  readonly name: 'undo' | 'apply' | 'discard';
+  readonly name: 'undo' | 'apply';
   readonly taskId: string;
   readonly isDryRun: boolean;
-  readonly leases: readonly (() => Lease)[];
+  readonly acquireLease: () => Lease;
   readonly plan: (signal: AbortSignal) => Promise<Planned<Reply>>;
 }
 
@@ -20,13 +20,13 @@ export const runAsUndo = <Reply>(supervisor: Supervisor, work: Work<Reply>): Pro
   new Promise((resolve, reject) => supervisor.start('undo', createUndoJob(work, resolve, reject)));
 
 function createUndoJob<Reply>(
-  { name, taskId, isDryRun, leases, plan }: Work<Reply>,
+  { name, taskId, isDryRun, acquireLease, plan }: Work<Reply>,
   resolve: (reply: Reply) => void,
   reject: (error: unknown) => void,
 ): Job<UndoInput> {
   const crashed = new AbortController();
-  const held: Lease[] = [];
-  const release = (): void => held.forEach((lease) => lease.release());
+  let lease: Lease | undefined;
+  const release = (): void => lease?.release();
   let planned: Planned<Reply> | undefined;
   let hasBegunWriting = false;
   /** Set while a write is under way. It never rejects. */
@@ -34,7 +34,7 @@ function createUndoJob<Reply>(
 
   const ports: UndoPorts = {
     takeLease() {
-      for (const acquire of leases) held.push(acquire());
+      lease = acquireLease();
     },
     async plan(signal) {
       planned = await plan(signal);

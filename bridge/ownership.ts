@@ -39,7 +39,7 @@ export interface Claim {
 export function claimStateDir(settings: BridgeSettings): Claim | undefined {
   ensurePrivateDir(settings.stateDir, 'STATE_UNUSABLE');
   const path = ownerPath(settings.stateDir);
-  const extras = settings.features.has('snapshots');
+  const extras = settings.features.has('copies');
   // Parsing drops every setting that the record does not name, the secrets among them.
   const record = JSON.stringify(owner.parse({ ...settings, extras, pid: process.pid }));
   try {
@@ -85,9 +85,9 @@ export const stricterWorkdirs = (found: Owner, settings: BridgeSettings): string
     })
     .map(({ alias }) => alias);
 
-/** Whether `settings` ask for snapshots that the owner does not keep. */
-export const lacksSnapshots = (found: Owner, settings: BridgeSettings): boolean =>
-  settings.features.has('snapshots') && !found.extras;
+/** Whether `settings` ask for private copies, which the owner does not make. */
+export const lacksCopies = (found: Owner, settings: BridgeSettings): boolean =>
+  settings.features.has('copies') && !found.extras;
 
 function lockAndWrite(path: string, content: string): Claim | undefined {
   const fd = openSync(path, constants.O_RDWR | constants.O_CREAT | constants.O_NOFOLLOW, 0o600);

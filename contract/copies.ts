@@ -4,14 +4,33 @@ import { taskChanges } from './changes.js';
 /** What the view and the list say of a task that runs in a private copy. */
 export const isolation = z.object({
   isolated: z.boolean().optional(),
+  in_copy_of: z.string().optional().describe('The task whose private copy this one ran in.'),
   applied: z.boolean().optional().describe("The isolated task's work is in the workdir."),
-  nothing_to_apply: z.boolean().optional().describe('It made no change that an apply would bring.'),
+  nothing_to_apply: z
+    .boolean()
+    .optional()
+    .describe('Its copy has nothing that an apply would bring.'),
   partly_applied: z.boolean().optional().describe('An apply, or its undo, was cut short.'),
-  discarded: z.boolean().optional().describe('Its private copy has been removed.'),
+  discarded: z.boolean().optional().describe('Its private copy has been discarded.'),
 });
 export type Isolation = z.infer<typeof isolation>;
 
-export const taskApply = taskChanges.extend({ dry_run: z.boolean(), applied: z.boolean() });
+export const resolution = z
+  .strictObject({
+    path: z.string().max(4096).describe('A path in conflict. With `use`, a folder of them too.'),
+    use: z.enum(['task', 'workdir']).optional().describe("Take that side's whole file."),
+    content: z.string().optional().describe("Or the file's whole text, as it should be."),
+  })
+  .refine(({ use, content }) => (use === undefined) !== (content === undefined), {
+    error: 'give either `use` or `content`',
+  });
+export type Resolution = z.infer<typeof resolution>;
+
+export const taskApply = taskChanges.extend({
+  dry_run: z.boolean(),
+  applied: z.boolean(),
+  change_id: z.string().optional(),
+});
 export type TaskApply = z.infer<typeof taskApply>;
 
 export const taskDiscard = z.looseObject({
@@ -21,6 +40,15 @@ export const taskDiscard = z.looseObject({
   note: z.string().optional(),
 });
 export type TaskDiscard = z.infer<typeof taskDiscard>;
+
+/** Where a private copy lies, for a server's own file tools. No chat sees this. */
+export const openedCopy = z.looseObject({
+  /** Stands for the workdir's root. */
+  root: z.string(),
+  /** The folders that its repositories may read objects from. */
+  lenders: z.array(z.string()),
+});
+export type OpenedCopy = z.infer<typeof openedCopy>;
 
 export const copiesUse = z.object({
   count: z.number(),

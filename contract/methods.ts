@@ -10,7 +10,7 @@ import {
   undoRequest,
 } from './changes.js';
 import { commandArgs } from './commands.js';
-import { copiesUse, taskApply, taskDiscard } from './copies.js';
+import { copiesUse, openedCopy, resolution, taskApply, taskDiscard } from './copies.js';
 import type { ErrorCode } from './errors.js';
 import {
   correlationId,
@@ -97,6 +97,9 @@ export const METHODS = {
         .describe(
           'Work in a private copy, leaving the workdir free and unchanged until you apply.',
         ),
+      in_copy_of: taskId
+        .optional()
+        .describe("Work in that isolated task's copy, in a new session: to review it or carry on."),
       filters,
       needs_sandbox: needsSandbox,
       continue_from_task_id: taskId.nullish().describe("Go on in that finished task's session."),
@@ -251,6 +254,7 @@ export const METHODS = {
       task_id: taskId,
       dry_run: z.boolean().default(false).describe('Check and list, but change nothing.'),
       force: z.boolean().default(false).describe('Apply it even though it was discarded.'),
+      resolutions: z.array(resolution).max(100).optional().describe('Settles conflicts.'),
       filters,
     }),
     result: taskApply,
@@ -258,10 +262,19 @@ export const METHODS = {
   'task.discard': {
     params: z.strictObject({
       task_id: taskId,
-      force: z.boolean().default(false).describe('Even if files that exist nowhere else are lost.'),
+      force: z.boolean().default(false).describe('Even if an agent may still run in it.'),
       filters,
     }),
     result: taskDiscard,
+  },
+  'task.copy': {
+    params: z.strictObject({
+      task_id: taskId,
+      workdir: z.string(),
+      /** A file tool has just written there. */
+      edited: z.boolean().default(false),
+    }),
+    result: openedCopy,
   },
   'task.path': {
     params: z.strictObject({ task_id: taskId }),

@@ -76,7 +76,7 @@ export const taskView = z.looseObject({
   usage: tokenUsage.nullish(),
   undo: undoView.optional().describe('How much of its work undo_agent_task can take back.'),
   ...isolation.shape,
-  copy_lacks: z.string().optional().describe('The ignored things that its private copy lacks.'),
+  copy_lacks: z.string().optional().describe('What its private copy lacks.'),
   warnings: z.array(taskWarning).optional().describe('Pass these on to the user.'),
   partial_response: text.optional().describe('The last words of a task that did not succeed.'),
 });
@@ -96,6 +96,10 @@ export const taskSummary = z.looseObject({
   created_at: z.string(),
   completed_at: text,
   error_code: text,
+  commands: z
+    .array(z.object({ task_id: z.string(), title: text, status: taskStatus }))
+    .optional()
+    .describe('Those that ran in its private copy.'),
 });
 export type TaskSummary = z.infer<typeof taskSummary>;
 

@@ -1,5 +1,5 @@
 import { constants, existsSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { readIfPresent, toByteString } from '../files/ignore/bytes.js';
 import type { GitFolders } from '../files/ignore/git-folders.js';
 import { statusOf, walk } from '../files/walk.js';
@@ -15,7 +15,7 @@ export async function assertConfined(
   for (const folder of new Set([gitDir, commonDir])) await assertNoLinks(folder, DATA_FOLDERS);
   for (const folder of lenders) await assertNoLinks(folder);
   for (const objects of [join(commonDir, 'objects'), ...lenders]) {
-    if (alternatesOf(objects).some((lender) => !lenders.includes(lender))) {
+    if (alternatesOf(objects).some((lender) => !lenders.includes(resolve(objects, lender)))) {
       throw new NotConfined(BORROWS);
     }
   }

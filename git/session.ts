@@ -23,12 +23,16 @@ export async function withSession<T extends object>(
   const repository = findRepository(folder, path);
   const notes = new Set<string>();
   try {
-    const result = await withSafeGit(repository.folders, { signal }, (git) => {
-      const unread = unreadSettings(git.config.repository).join(', ');
-      if (unread)
-        notes.add(`The repository's config names other files (${unread}), which were not read.`);
-      return use({ ...repository, git, notes });
-    });
+    const result = await withSafeGit(
+      repository.folders,
+      { signal, lenders: folder.lenders },
+      (git) => {
+        const unread = unreadSettings(git.config.repository).join(', ');
+        if (unread)
+          notes.add(`The repository's config names other files (${unread}), which were not read.`);
+        return use({ ...repository, git, notes });
+      },
+    );
     return { repository: repository.root, ...result, ...(notes.size > 0 && { notes: [...notes] }) };
   } catch (error) {
     throw explain(error, repository);

@@ -9,7 +9,7 @@ import { dirname, join } from 'node:path';
  */
 export async function makeTempFolder(parent = '/dev/shm'): Promise<string> {
   const folder = await mkdtemp(join(parent, PREFIX)).catch(() => mkdtemp(join(tmpdir(), PREFIX)));
-  await removeAbandoned(dirname(folder));
+  await removeAbandoned(dirname(folder), (await lstat(folder)).mtimeMs);
   return folder;
 }
 
@@ -17,13 +17,13 @@ const PREFIX = '.serverfs-tmp-git-';
 const ABANDONED_AFTER_MS = 3_600_000;
 
 /** A killed server leaves its folder behind. One that cannot be removed now fails no call. */
-async function removeAbandoned(parent: string): Promise<void> {
+async function removeAbandoned(parent: string, now: number): Promise<void> {
   const names = await readdir(parent).catch(() => []);
   const paths = names.filter((name) => name.startsWith(PREFIX)).map((name) => join(parent, name));
   await Promise.allSettled(
     paths.map(async (path) => {
       const { uid, mtimeMs } = await lstat(path);
-      const isAbandoned = uid === process.getuid?.() && Date.now() - mtimeMs > ABANDONED_AFTER_MS;
+      const isAbandoned = uid === process.getuid?.() && now - mtimeMs > ABANDONED_AFTER_MS;
       if (isAbandoned) await rm(path, { recursive: true });
     }),
   );

@@ -1,13 +1,13 @@
 import { existsSync, readdirSync, rmdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { ensurePrivateDir } from '../linux/private-dir.js';
+import { copiesDir } from './copy-at.js';
 import type { LeasedFolder } from './folder-lock.js';
 import { acquireLease, type Lease, markersOver } from './lease.js';
 import { removeMarker } from './marker.js';
 import type { Workspace } from './workspace.js';
 
-/** Holds each private copy in a folder named by its id. */
-export const copiesDir = (stateDir: string): string => join(stateDir, 'copies');
+export { copiesDir };
 
 export const copyDir = (stateDir: string, id: string): string => join(copiesDir(stateDir), id);
 
@@ -57,10 +57,6 @@ export function leaseCopy(
     },
   };
 }
-
-/** True if a guard was killed in the copy since the machine last started. */
-export const isCopyMarked = (stateDir: string, id: string): boolean =>
-  markersOver(stateDir, copyFolder(stateDir, id)).length > 0;
 
 /** A copy is leased just before it is stored, so a killed Bridge can leave a folder with no copy. */
 export function removeEmptyCopyDirs(stateDir: string, except: readonly string[]): void {

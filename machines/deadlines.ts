@@ -4,7 +4,13 @@ export const DEADLINES = {
   copyLimit: 600_000,
   /** For the owner's set-up command, with the snapshot after it. */
   setUpLimit: 1_800_000,
-  removeLimit: 60_000,
+  /** Longer than the two above together, so that the copy actor can name the step that was slow. */
+  enterLimit: 2_410_000,
+  leaveLimit: 60_000,
+  /** A copy actor is sent its order at once. */
+  orderLimit: 1000,
+  /** Longer than an undo actor can last. */
+  applyLimit: 620_000,
   launchLimit: 120_000,
   adviceLimit: 20_000,
   /** A provider has this long to stop by itself. */

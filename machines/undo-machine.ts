@@ -40,7 +40,7 @@ const FAIL = { target: DONE, actions: { type: 'keep', params: failure } } as con
 
 /**
  * Moves a folder from one snapshot towards another, under the lease and within a deadline. That is
- * an undo, a redo or an apply. The discard of a private copy is planned and written in the same way.
+ * an undo, a redo or an apply.
  */
 export const undoMachine = setup({
   types: {} as {
@@ -95,7 +95,7 @@ export const undoMachine = setup({
           initial: 'working',
           states: {
             working: {
-              description: 'Restores or applies the files, or removes a private copy.',
+              description: 'Restores or applies the files.',
               on: { shutdown: 'finishing' },
             },
             finishing: {

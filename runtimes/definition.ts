@@ -29,8 +29,6 @@ export interface RuntimeDefinition<Settings extends RuntimeSettings = RuntimeSet
    * instructions. `accept_edits` covers no path that has one of them in it, for any runtime.
    */
   readonly ownFiles?: readonly string[];
-  /** Its settings that users keep out of git. A private copy gets them, since they may deny things. */
-  readonly localSettings?: readonly string[];
   readonly home: AgentHome;
   /** Its own settings. Those of `RuntimeSettings` need no row. */
   readonly settings?: RuntimeSettingTable;

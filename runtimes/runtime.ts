@@ -62,11 +62,8 @@ export interface SessionTask {
   readonly resumeSessionId: string | undefined;
   /** Absent if the sandbox is off. */
   readonly sandbox?: InSandbox | undefined;
-  /**
-   * For an isolated task: the top folder of its private copy, and the folder that was copied. A
-   * file that is put beside `folder` is no part of the work, and is removed with the copy.
-   */
-  readonly copy?: { readonly folder: string; readonly of: string } | undefined;
+  /** Where the server itself finds the task's folder. In a private copy, that is not `cwd`. */
+  readonly cwdOnHost?: string;
 }
 
 /** What an adapter must know of the sandbox that its provider runs in. */

@@ -17,7 +17,10 @@ export interface ConfinedScope {
 export function confineScope(
   sandboxes: Sandboxes,
   scope: ProcessScope,
-  request: SandboxRequest,
+  request: Omit<SandboxRequest, 'mounts'> & {
+    /** They are asked for late, since a private copy is made after its task starts. */
+    readonly mounts?: (() => Promise<SandboxRequest['mounts']>) | undefined;
+  },
 ): ConfinedScope {
   const ended = new AbortController();
   let opening: Promise<Sandbox> | undefined;
@@ -32,8 +35,9 @@ export function confineScope(
 
   return {
     async open() {
+      const mounts = request.mounts && (await request.mounts());
       ended.signal.throwIfAborted();
-      opening = sandboxes.open(request, ended.signal);
+      opening = sandboxes.open({ ...request, mounts }, ended.signal);
       sandbox = await opening;
       ended.signal.throwIfAborted();
       const spawn = sandbox.confine(scope.spawn);

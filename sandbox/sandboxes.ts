@@ -39,10 +39,14 @@ export class Sandboxes {
   /** Refuses work that could not be confined, or that its caller would wrongly take to be. */
   async assertReady(
     workdir: AgentWorkdir,
-    work: { readonly commandName?: string; readonly needs_sandbox?: boolean | undefined },
+    work: {
+      readonly commandName?: string;
+      readonly needs_sandbox?: boolean | undefined;
+      readonly isInCopy?: boolean;
+    },
   ): Promise<void> {
-    if (isConfined(workdir.sandbox, work.commandName)) await this.bubblewrap();
-    else if (work.needs_sandbox && !workdir.sandbox.isOn) {
+    if (work.isInCopy || isConfined(workdir.sandbox, work.commandName)) await this.bubblewrap();
+    if (work.needs_sandbox && !workdir.sandbox.isOn) {
       throw new ServerFsError(
         'SANDBOX_UNAVAILABLE',
         `this server has the sandbox on in ${workdir.alias}, but the Bridge that it uses has it off. The owner must start both with the same SERVERFS_SANDBOX.`,

@@ -31,7 +31,7 @@ export function resolveToolGroups(
 }
 
 export const resolveBridgeFeatures = ({ extras }: Switches): ReadonlySet<BridgeFeature> =>
-  namesTurnedOn<BridgeFeature>({ snapshots: extras, titles: extras });
+  namesTurnedOn<BridgeFeature>({ copies: extras, titles: extras });
 
 const namesTurnedOn = <Name extends string>(isOn: Record<Name, boolean>): ReadonlySet<Name> =>
   new Set((Object.keys(isOn) as Name[]).filter((name) => isOn[name]));

@@ -17,6 +17,8 @@ export interface Folder {
   readonly filters: FilterRules;
   /** Paths below `root` that nothing may reach, such as the state folder. Relative, normalised. */
   readonly reservedPaths: readonly string[];
+  /** For a private copy: the folders that its repositories may read objects from. */
+  readonly lenders?: readonly string[];
 }
 
 /** A workdir as the Bridge knows it. */
@@ -39,8 +41,8 @@ export type FileLimits = ValuesOf<typeof FILE_LIMITS>;
 export type ToolGroup =
   'binary' | 'extraFiles' | 'git' | 'gitCommit' | 'agents' | 'commands' | 'taskHistory' | 'copies';
 
-/** What a Bridge keeps only on request: snapshots for diff and undo, and a title from each prompt. */
-export type BridgeFeature = 'snapshots' | 'titles';
+/** What a Bridge keeps only on request: private copies, and a title from each prompt. */
+export type BridgeFeature = 'copies' | 'titles';
 
 export interface HistorySettings {
   readonly dir: string;

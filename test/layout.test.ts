@@ -13,6 +13,7 @@ const LAYERS = [
   ['actors'],
   ['bridge', 'oauth'],
   ['sandbox'],
+  ['copies'],
   ['history'],
   ['git'],
   ['machines', 'persistence', 'files', 'ingress'],

@@ -1,15 +1,17 @@
-import { copyOfTask, whereWorkIs, workspaceOfTask } from '../../bridge/copies/find-copy.js';
-import { planUnapply } from '../../bridge/copies/plan-unapply.js';
-import { withCopyNotes } from '../../bridge/copies/view-copy.js';
 import type { ChangeUndo, UndoRequest } from '../../contract/changes.js';
 import { messageOf, ServerFsError } from '../../contract/errors.js';
 import { findWorkdir } from '../../contract/policy.js';
 import { isTerminal } from '../../contract/tasks.js';
+import { planUnapply } from '../../copies/apply/plan-unapply.js';
+import { copyOfTask, whereWorkIs, workspaceOfTask } from '../../copies/find-copy.js';
+import { withCopyNote } from '../../copies/view.js';
 import { diffChange } from '../../history/diff/diff.js';
 import { rethrowWorded } from '../../history/failures.js';
 import { listChanges } from '../../history/list.js';
 import { workdirOfChange } from '../../history/undo/find-workdir.js';
 import { findChange, planUndo, undoViewOf } from '../../history/undo/undo.js';
+import type { Planned } from '../../history/write/write.js';
+import { copyAt } from '../../leases/copy-at.js';
 import { type Workspace, workspaceOf } from '../../leases/workspace.js';
 import { DEADLINES } from '../../machines/deadlines.js';
 import type { TaskRow } from '../../persistence/task-row.js';
@@ -25,7 +27,7 @@ export const diffTask: Handler<'task.diff'> = async (root, params, signal) => {
     workspaceOfTask(root, task) ?? (task.copy_id === null && originalOf(root, task, true));
   if (!workspace) throw movedAway(root, task);
   const isLive = root.supervisor.isLive(task_id);
-  if (isLive && !(undoViewOf(root.history, task_id) ?? root.snapshots.viewOf(task_id))) {
+  if (isLive && !undoViewOf(root.history, task_id)) {
     throw new ServerFsError(
       'AGENT_TASK_NOT_FINISHED',
       'the task is still starting, and has changed nothing yet. Wait for it with get_agent_task.',
@@ -33,11 +35,8 @@ export const diffTask: Handler<'task.diff'> = async (root, params, signal) => {
   }
   const limit = AbortSignal.timeout(DEADLINES.snapshotLimit);
   const atWork = isLive ? { signal: signal ? AbortSignal.any([signal, limit]) : limit } : undefined;
-  if (task.copy_id !== null) {
-    const diff = await root.snapshots.diff(workspace, params, atWork);
-    return withCopyNotes(root, task, workspace, params.filters, diff);
-  }
-  return { task_id, ...(await diffChange(root.history, workspace, task_id, params, atWork)) };
+  const diff = await diffChange(root.history, workspace, task_id, params, atWork);
+  return withCopyNote(root, task, { task_id, ...diff });
 };
 
 export const undoTask: Handler<'task.undo'> = async (root, params, signal) => {
@@ -45,16 +44,11 @@ export const undoTask: Handler<'task.undo'> = async (root, params, signal) => {
   const task = await findWritingTask(root, task_id, signal);
   assertEnded(root, task_id);
   const workspace = writableOriginal(root, task, params.force);
-  if (task.copy_id === null)
-    return { task_id, ...(await runUndo(root, workspace, task_id, params)) };
-  return runAsUndo(root.supervisor, {
-    name: 'undo',
-    taskId: task_id,
-    isDryRun: params.dry_run,
-    leases: [() => workspace.acquireLease()],
-    plan: (stop) =>
-      planUnapply(root, { copy: copyOfTask(root, task), original: workspace, params }, stop),
-  });
+  const plan = (stop: AbortSignal): Promise<Planned<ChangeUndo>> =>
+    task.copy_id === null
+      ? planUndo(root.history, workspace, task_id, params, stop)
+      : planUnapply(root, { copy: copyOfTask(root, task), original: workspace, params }, stop);
+  return { task_id, ...(await runUndo(root, workspace, task_id, params, plan)) };
 };
 
 export const listChangesIn: Handler<'change.list'> = ({ history, settings }, params) =>
@@ -66,6 +60,10 @@ export const undoChange: Handler<'change.undo'> = async (
   signal,
 ) => {
   const change = findChange(root.history, change_id);
+  if (copyAt(root.settings.stateDir, change.root)) {
+    const message = 'that change is in a private copy. undo_agent_task takes back its apply.';
+    throw new ServerFsError('INVALID_REQUEST', message);
+  }
   if (change.kind === 'task') {
     await findWritingTask(root, change.id, signal);
     assertEnded(root, change.id);
@@ -86,13 +84,14 @@ function runUndo(
   workspace: Workspace,
   id: string,
   request: UndoRequest,
+  plan = (stop: AbortSignal) => planUndo(root.history, workspace, id, request, stop),
 ): Promise<ChangeUndo> {
   const work = {
     name: 'undo',
     taskId: id,
     isDryRun: request.dry_run,
-    leases: [() => workspace.acquireLease()],
-    plan: (stop: AbortSignal) => planUndo(root.history, workspace, id, request, stop),
+    acquireLease: () => workspace.acquireLease(),
+    plan,
   } as const;
   return root.history.use(() => runAsUndo(root.supervisor, work)).catch(rethrowWorded);
 }

@@ -1,58 +1,106 @@
-import { isDiscarded } from '../../bridge/copies/applies.js';
-import { copyOfTask, discarded, workspaceOfTask } from '../../bridge/copies/find-copy.js';
-import { planApply } from '../../bridge/copies/plan-apply.js';
-import { planDiscard } from '../../bridge/copies/plan-discard.js';
+import { join } from 'node:path';
+import { COMMAND_RUNTIME } from '../../contract/commands.js';
+import type { TaskApply } from '../../contract/copies.js';
 import { ServerFsError } from '../../contract/errors.js';
 import { isTerminal } from '../../contract/tasks.js';
-import { copyWorkspace, isCopyMarked, leaseCopy } from '../../leases/copy-workspace.js';
+import { planApply } from '../../copies/apply/plan-apply.js';
+import { BORROWED } from '../../copies/fill/copy-repository.js';
+import { assertWhole, copyOfTask } from '../../copies/find-copy.js';
+import { isDiscarded } from '../../copies/view.js';
+import { filesOf } from '../../copies/work.js';
+import { rethrowWorded } from '../../history/failures.js';
+import { isInside } from '../../leases/is-inside.js';
+import { findWorkspace } from '../../leases/workspace.js';
 import type { CopyRow } from '../../persistence/copies.js';
+import { timestamp } from '../../persistence/sql.js';
 import type { TaskRow } from '../../persistence/task-row.js';
+import { actorIdOf, sendToCopy } from '../copy-job.js';
 import { type Handler, type Root, waitForCleanup } from '../root.js';
-import { spareCopy } from '../tidy-copies.js';
 import { runAsUndo } from '../undo-job.js';
 import { writableOriginal } from './changes.js';
 
 export const applyTask: Handler<'task.apply'> = async (root, params, signal) => {
-  const { stateDir } = root.settings;
-  const task = root.store.tasks.get(params.task_id);
-  const found = await idleCopy(root, task, signal);
-  if (isDiscarded(found) && !params.force) {
-    throw discarded('If it had any work, force: true applies what was stored of it.');
-  }
-  spareCopy(root, found.copy_id);
-  const original = writableOriginal(root, task);
-  const workspace = copyWorkspace(original, stateDir, found);
-  return runAsUndo(root.supervisor, {
-    name: 'apply',
-    taskId: task.task_id,
-    isDryRun: params.dry_run,
-    // The copy's lease keeps it still while it is read.
-    leases: [
-      ...(isDiscarded(found) ? [] : [() => leaseCopy(stateDir, found.copy_id)]),
-      () => original.acquireLease(),
-    ],
-    plan: (stop) =>
-      planApply(root, { copy: copyOfTask(root, task), original, workspace, params }, stop),
+  const { store, history, supervisor } = root;
+  const task = store.tasks.get(params.task_id);
+  await waitUntilPacked(root, task, signal);
+  const { copy_id: id } = await idleCopy(root, task, signal);
+  const original = writableOriginal(root, task, params.force);
+  store.copies.update(id, { acted_at: timestamp() });
+
+  const merge = (): Promise<TaskApply> =>
+    runAsUndo(supervisor, {
+      name: 'apply',
+      taskId: task.task_id,
+      isDryRun: params.dry_run,
+      acquireLease: () => original.acquireLease(),
+      plan: (stop) => planApply(root, { copy: store.copies.get(id), original, params }, stop),
+    });
+  return new Promise((resolve, reject) => {
+    let merging: Promise<TaskApply> | undefined;
+    const run = (): Promise<TaskApply> => (merging = history.use(merge).catch(rethrowWorded));
+    // Once the merge has begun, its own actor answers, even if the Bridge stops.
+    sendToCopy(root, id, { type: 'apply', takesDiscarded: params.force, run })
+      .finally(() => merging && resolve(merging))
+      .catch(reject);
   });
 };
 
-export const discardTask: Handler<'task.discard'> = async (root, params, signal) => {
-  const { stateDir } = root.settings;
-  const task = root.store.tasks.get(params.task_id);
-  const { copy_id: id, state } = await idleCopy(root, task, signal);
-  if (state === 'gone') {
-    return { task_id: task.task_id, discarded: true, freed_bytes: 0, note: 'It was gone already.' };
+export const discardTask: Handler<'task.discard'> = async (root, { task_id, force }, signal) => {
+  const task = root.store.tasks.get(task_id);
+  if (task.runtime === COMMAND_RUNTIME && task.copy_id !== null) {
+    throw new ServerFsError(
+      'INVALID_REQUEST',
+      `that was a command in the copy of ${task.copy_id}, and needs no discard. To drop that task's work, discard that task.`,
+    );
   }
-  const workspace = workspaceOfTask(root, task);
-  const mustAsk = workspace && !params.force && isCopyMarked(stateDir, id);
-  return runAsUndo(root.supervisor, {
-    name: 'discard',
-    taskId: task.task_id,
-    isDryRun: false,
-    leases: [() => (mustAsk ? workspace.acquireLease() : leaseCopy(stateDir, id))],
-    plan: (stop) => planDiscard(root, { copy: copyOfTask(root, task), workspace, params }, stop),
-  });
+  const copy = await idleCopy(root, task, signal);
+  const reply = { task_id, discarded: true, freed_bytes: 0 } as const;
+  if (isDiscarded(copy)) return { ...reply, note: 'It was discarded already.' };
+  await sendToCopy(root, copy.copy_id, { type: 'discard', despiteMarker: force });
+  const until = timestamp(root.settings.limits.retention_seconds * 1000);
+  const note = `Its work is kept until ${until}: apply_agent_task with force: true applies it, and a task with in_copy_of brings the copy back.`;
+  return { ...reply, freed_bytes: copy.size_bytes, ...(copy.state === 'ready' && { note }) };
 };
+
+/** Tells a server's file tools where a copy lies. They take its lease themselves, to write. */
+export const openCopy: Handler<'task.copy'> = (root, { task_id, workdir, edited }) => {
+  const task = root.store.tasks.get(task_id);
+  const copy = copyOfTask(root, task);
+  const original = task.workdir_alias === workdir ? findWorkspace(root.settings, task) : undefined;
+  if (!original) {
+    const message = `workdir: that task's private copy is not of the folder that ${workdir} names.`;
+    throw new ServerFsError('INVALID_REQUEST', message);
+  }
+  if (edited)
+    root.store.copies.update(copy.copy_id, {
+      is_edited: 1,
+      is_untouched: 0,
+      acted_at: timestamp(),
+    });
+  else assertWhole(copy);
+  const { root: place } = filesOf(root, copy);
+  const repositories = copy.layout_json?.repositories ?? [
+    { path: copy.scope, objects: join(original.root, copy.scope, '.git/objects') },
+  ];
+  // Git reads no history from outside the workdir for a chat, in a copy or not.
+  const lenders = repositories
+    .filter(({ objects }) => isInside(objects, original.root))
+    .flatMap(({ path, objects }) => [
+      objects,
+      ...(copy.layout_json ? [join(place, path, '.git', BORROWED)] : []),
+    ]);
+  return { root: place, lenders };
+};
+
+/** A discard answers before its copy is packed, and the copy takes no other order until it is. */
+export async function waitUntilPacked(
+  root: Root,
+  task: TaskRow,
+  signal?: AbortSignal,
+): Promise<void> {
+  const { copy_id: id, state } = copyOfTask(root, task);
+  if (state === 'discarded') await waitForCleanup(root, actorIdOf(id), signal);
+}
 
 /** The task's copy, once no task is at work there. */
 async function idleCopy(

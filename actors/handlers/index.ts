@@ -2,7 +2,7 @@ import type { MethodName } from '../../contract/methods.js';
 import type { Handler } from '../root.js';
 import { answerQuestion, cancelTask, respondToApproval } from './answer.js';
 import { diffTask, listChangesIn, undoChange, undoTask } from './changes.js';
-import { applyTask, discardTask } from './copies.js';
+import { applyTask, discardTask, openCopy } from './copies.js';
 import { listTasks } from './list-tasks.js';
 import { listModels } from './models.js';
 import {
@@ -37,6 +37,7 @@ export const HANDLERS: { readonly [M in MethodName]: Handler<M> } = {
   'change.undo': undoChange,
   'task.apply': applyTask,
   'task.discard': discardTask,
+  'task.copy': openCopy,
   'task.path': readTaskPath,
   'bridge.workdirs': listWorkdirs,
   'bridge.inspect': inspectBridge,

@@ -1,8 +1,8 @@
-import { isolationOf } from '../../bridge/copies/applies.js';
-import { copiesUse } from '../../bridge/copies/disk-use.js';
 import { ServerFsError } from '../../contract/errors.js';
 import type { MethodResult } from '../../contract/methods.js';
 import type { TaskSummary } from '../../contract/tasks.js';
+import { copiesUse } from '../../copies/disk-use.js';
+import { isolationOf } from '../../copies/view.js';
 import { ranIn } from '../../leases/workspace.js';
 import type { ListedTask } from '../../persistence/task-queries.js';
 import type { Handler } from '../root.js';
@@ -17,7 +17,7 @@ export const listTasks: Handler<'task.list'> = (root, params) => {
   const reply = (next_cursor: string | null): MethodResult<'task.list'> => ({
     tasks: page.map((task) => ({
       ...summaryOf(task),
-      ...isolationOf(root, task.copy_id, task.task_id),
+      ...isolationOf(root, task),
     })),
     next_cursor,
     ...(copies.count > 0 && { copies }),

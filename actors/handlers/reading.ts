@@ -1,8 +1,8 @@
 import { viewOutput } from '../../bridge/commands/view-output.js';
-import { viewCopy } from '../../bridge/copies/view-copy.js';
 import { askTheOwner } from '../../bridge/owner-key.js';
 import { viewEvents, viewTask } from '../../bridge/tasks/view.js';
 import { COMMAND_RUNTIME } from '../../contract/commands.js';
+import { viewCopy } from '../../copies/view.js';
 import { undoViewOf } from '../../history/undo/undo.js';
 import type { Handler } from '../root.js';
 import { HISTORY_TOPIC } from '../state-history.js';
@@ -15,8 +15,7 @@ export const getTask: Handler<'task.get'> = async (root, { task_id, wait_seconds
     !root.supervisor.isLive(task_id) || store.tasks.hasPendingRequest(task_id);
   await waits.until(task_id, needsCaller, wait_seconds, signal);
   const task = store.tasks.get(task_id);
-  const undo =
-    task.copy_id === null ? undoViewOf(root.history, task_id) : root.snapshots.viewOf(task_id);
+  const undo = undoViewOf(root.history, task_id);
   const view = { ...viewTask(store, task), ...(undo && { undo }), ...viewCopy(root, task) };
   if (task.runtime === COMMAND_RUNTIME)
     return { ...view, ...(await viewOutput(root.results, task)) };

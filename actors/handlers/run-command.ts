@@ -1,8 +1,8 @@
 import { type CommandRun, startCommand } from '../../bridge/commands/command-session.js';
-import { resolveInCopyOf } from '../../bridge/copies/place-task.js';
 import { createId } from '../../bridge/tasks/ids.js';
 import { createJournal } from '../../bridge/tasks/journal.js';
 import { describeNewTask } from '../../bridge/tasks/new-task.js';
+import { resolveInCopyOf } from '../../bridge/tasks/place-task.js';
 import { resolveTaskIn } from '../../bridge/tasks/resolve-task.js';
 import { purgeOldTasks } from '../../bridge/tasks/retention.js';
 import { toSubmission } from '../../bridge/tasks/submission.js';
@@ -20,7 +20,11 @@ export const runCommand: Handler<'command.run'> = async (root, params, signal) =
   const earlier = task_id === undefined ? undefined : store.tasks.get(task_id);
   const workdir = findWorkdir(settings.workdirs, params.workdir);
   const { words } = findCommand(workdir, name, args);
-  await root.sandboxes.assertReady(workdir, { ...params, commandName: name });
+  await root.sandboxes.assertReady(workdir, {
+    ...params,
+    commandName: name,
+    isInCopy: earlier !== undefined,
+  });
   const submission = toSubmission({
     runtime: COMMAND_RUNTIME,
     workdir: workdir.alias,
@@ -41,7 +45,7 @@ export const runCommand: Handler<'command.run'> = async (root, params, signal) =
     words: [...words, ...args],
     env: settings.agentEnv,
     mask: (text) => resolved.mask.prose(text),
-    hidden: () => [resolved.workspace.root],
+    hidden: () => [resolved.root],
     maxOutputBytes: settings.limits.max_spooled_result_bytes,
     results,
     onExit: (exitCode) =>

@@ -1,7 +1,6 @@
-import { copyToEnter } from '../../bridge/copies/find-copy.js';
-import { placeTask } from '../../bridge/copies/place-task.js';
 import { createId } from '../../bridge/tasks/ids.js';
 import { describeNewTask } from '../../bridge/tasks/new-task.js';
+import { placeTask } from '../../bridge/tasks/place-task.js';
 import { allowedWorkdir, sessionToContinue } from '../../bridge/tasks/resolve-task.js';
 import { purgeOldTasks } from '../../bridge/tasks/retention.js';
 import { findReplay, type Submission, toSubmission } from '../../bridge/tasks/submission.js';
@@ -12,6 +11,7 @@ import type { Runtime } from '../../runtimes/runtime.js';
 import { askVersionUnder } from '../probe-job.js';
 import type { Handler, Root } from '../root.js';
 import { startTask } from '../start-task.js';
+import { waitUntilPacked } from './copies.js';
 import { getTask } from './reading.js';
 import { assertProfile, findRuntime } from './runtimes.js';
 
@@ -44,6 +44,7 @@ async function accept(
   const workdir = allowedWorkdir(root.settings, submission);
   const earlier =
     submission.continueFrom === null ? undefined : root.store.tasks.get(submission.continueFrom);
+  if (submission.inCopyOf) await waitUntilPacked(root, root.store.tasks.get(submission.inCopyOf));
   const resolved = placeTask(root, { id, workdir, submission, earlier });
   const { workspace, advised } = resolved;
   const runtime = findRuntime(root, submission.runtime);
@@ -52,7 +53,7 @@ async function accept(
 
   const [probe] = await Promise.all([
     runtime.probe(askVersionUnder(root)),
-    root.sandboxes.assertReady(workdir, params),
+    root.sandboxes.assertReady(workdir, { ...params, isInCopy: resolved.copy !== undefined }),
   ]);
   if (!probe.available && probe.missing)
     throw new ServerFsError('AGENT_RUNTIME_UNAVAILABLE', probe.detail);
@@ -63,8 +64,6 @@ async function accept(
   // Nothing below awaits, so submissions pass from here to their start one at a time.
   const twin = replay(root, submission);
   if (twin) return twin;
-  // A discard may have come in between.
-  if (earlier?.copy_id) copyToEnter(root, earlier);
   const runtimeVersion = probe.available ? probe.version : null;
   const row = describeNewTask(root.settings, {
     id,

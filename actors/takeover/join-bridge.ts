@@ -1,7 +1,7 @@
 import type { Socket } from 'node:net';
 import {
   assertSameWorkdirs,
-  lacksSnapshots,
+  lacksCopies,
   readOwner,
   stricterWorkdirs,
 } from '../../bridge/ownership.js';
@@ -45,8 +45,7 @@ export async function joinBridge(
   log.info('bridge_joined', { owner_pid: owner.pid });
   const workdirs = stricterWorkdirs(owner, settings);
   if (workdirs.length > 0) log.warn('bridge_allows_less', { owner_pid: owner.pid, workdirs });
-  if (lacksSnapshots(owner, settings))
-    log.warn('bridge_keeps_no_snapshots', { owner_pid: owner.pid });
+  if (lacksCopies(owner, settings)) log.warn('bridge_makes_no_copies', { owner_pid: owner.pid });
 
   onHangUp(connection, () => left.signal.aborted || onGone());
   return {

@@ -16,6 +16,8 @@ const neverCovered = (enabled: readonly RuntimeDefinition[] = []): string[] =>
 
 export interface EditScope {
   readonly folder: Folder;
+  /** Where a private copy lies, if the task sees one at `folder`. */
+  readonly copyRoot?: string | undefined;
   /** The task's own folder, absolute. */
   readonly cwd: string;
   /** The submitting server's filters, which apply on top of the folder's. */
@@ -41,7 +43,10 @@ export function isAcceptedEdit(approval: Approval, scope: EditScope): boolean {
   );
 }
 
-function isCovered(typed: string, { folder, cwd, filters, runtimes }: EditScope): boolean {
+function isCovered(
+  typed: string,
+  { folder, copyRoot, cwd, filters, runtimes }: EditScope,
+): boolean {
   // The kernel takes `link/..` to another place than `resolve` does, and some agents expand `~`.
   if (typed.split('/').includes('..') || typed.startsWith('~')) return false;
   const absolute = resolve(cwd, typed);
@@ -52,7 +57,8 @@ function isCovered(typed: string, { folder, cwd, filters, runtimes }: EditScope)
     !names.some((name) => neverCovered(runtimes).includes(name.toLowerCase())) &&
     isVisible(folder, path) &&
     isVisible({ ...folder, filters: filters ?? folder.filters }, path) &&
-    leadsNowhereElse(folder.root, names)
+    // A copy shows its own files, and those that the workdir lends it.
+    [folder.root, copyRoot ?? folder.root].every((root) => leadsNowhereElse(root, names))
   );
 }
 

@@ -13,7 +13,6 @@ export interface Mask {
 }
 
 const WORKDIR = '<workdir>';
-const ORIGINAL = '<original-workdir>';
 const OUTSIDE = '<outside-workdir>';
 
 const PATH_KEYS = new Set([
@@ -43,16 +42,10 @@ const PROSE_KEYS = new Set([
 ]);
 const PRIVATE_KEYS = new Set(['native_session_id', 'native_turn_id', 'thread_id', 'turn_id']);
 
-/** For a task in a private copy, `root` is the copy's, and `original` the workdir's own. */
-export function createMask(root: string, cwd: string, original?: string): Mask {
-  const folders = [
-    maskOfFolder(root, WORKDIR),
-    ...(original ? [maskOfFolder(original, ORIGINAL)] : []),
-  ];
-  const prose = (text: string): string =>
-    folders.reduce((masked, mask) => mask(masked, false), text);
-  const readable = (text: string): string =>
-    folders.reduce((masked, mask) => mask(masked, true), text);
+export function createMask(root: string, cwd: string): Mask {
+  const maskRoot = maskOfRoot(root);
+  const prose = (text: string): string => maskRoot(text, false);
+  const readable = (text: string): string => maskRoot(text, true);
 
   function maskPath(text: string, outside?: Set<string>): string {
     const absolute = resolve(cwd, text);
@@ -94,16 +87,13 @@ export function withSecrets(mask: Mask, secrets: () => Iterable<string>): Mask {
   };
 }
 
-function maskOfFolder(
-  root: string,
-  label: string,
-): (text: string, namesNeighbours: boolean) => string {
+function maskOfRoot(root: string): (text: string, namesNeighbours: boolean) => string {
   if (root === '/') return (text) => text;
   const mention = mentionOf(root);
   return (text, namesNeighbours) =>
     text.replaceAll(mention, (_, suffix: string) => {
-      if (!suffix) return label;
-      return namesNeighbours ? `${label}/../${basename(root)}${suffix}` : OUTSIDE;
+      if (!suffix) return WORKDIR;
+      return namesNeighbours ? `${WORKDIR}/../${basename(root)}${suffix}` : OUTSIDE;
     });
 }
 

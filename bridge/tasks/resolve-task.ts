@@ -1,5 +1,4 @@
 import { join } from 'node:path';
-import type { Environment } from '../../contract/environment.js';
 import { ServerFsError } from '../../contract/errors.js';
 import { assertTaskAllowed, findWorkdir } from '../../contract/policy.js';
 import type { RuntimeName } from '../../contract/runtimes.js';
@@ -14,15 +13,14 @@ import { createMask, type Mask } from './mask.js';
 /** A task that the settings allow, with the folders that its alias and path stand for. */
 export interface ResolvedTask {
   readonly workspace: Workspace;
-  /** Absolute. */
+  /** These two are as the task sees them. A private copy is shown at its workdir's path. */
+  readonly root: string;
   readonly cwd: string;
   readonly mask: Mask;
   /** The task as Jev may see it. */
   readonly advised: AdvisedTask;
   /** The private copy that `workspace` is in, if the task is isolated. */
   readonly copy?: NewCopy;
-  /** Added to the variables of its processes. */
-  readonly env?: Environment;
 }
 
 /** The MCP server has applied the client's filters already, and filters do not limit an agent. */
@@ -70,7 +68,7 @@ export function resolveTaskIn(
     profile,
     prompt: mask.readable(task.prompt),
   };
-  return { workspace, cwd, mask, advised };
+  return { workspace, root: workspace.root, cwd, mask, advised };
 }
 
 /** The provider session in which a new task continues `earlier`. */

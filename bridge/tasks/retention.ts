@@ -5,8 +5,6 @@ import { markedTaskIds } from '../../leases/blocked.js';
 import { timestamp } from '../../persistence/sql.js';
 import type { Store } from '../../persistence/store.js';
 import type { BridgeSettings } from '../../settings/settings.js';
-import { recordKeysOf } from '../copies/applies.js';
-import type { Snapshots } from '../snapshots/snapshots.js';
 import type { Results } from './results.js';
 
 interface Stores {
@@ -15,7 +13,6 @@ interface Stores {
   readonly store: Store;
   readonly results: Results;
   readonly history: History;
-  readonly snapshots: Snapshots;
 }
 
 const HOUR_MS = 3_600_000;
@@ -28,14 +25,7 @@ export const purgeIntervalOf = ({ limits }: BridgeSettings): number =>
  * Removes the tasks that are past retention, with their files. A failure is only logged. The tasks
  * of one private copy go together, once the copy has gone. Gives the copies that they wait for.
  */
-export function purgeOldTasks({
-  settings,
-  log,
-  store,
-  results,
-  history,
-  snapshots,
-}: Stores): string[] {
+export function purgeOldTasks({ settings, log, store, results, history }: Stores): string[] {
   try {
     const ended = store.tasks.endedBefore(timestamp(-settings.limits.retention_seconds * 1000));
     if (ended.length === 0) return [];
@@ -45,7 +35,10 @@ export function purgeOldTasks({
     const usedAfter = Date.now() - settings.limits.retention_seconds * 1000;
     const isHeld = (id: string): boolean =>
       blocking.has(id) ||
-      changesOf(id).some(({ isPinned, usedAt }) => isPinned || usedAt > usedAfter);
+      // A copy's own records stay for as long as it does, which its actor decides.
+      changesOf(id).some(
+        ({ kind, isPinned, usedAt }) => kind !== 'copy' && (isPinned || usedAt > usedAfter),
+      );
     const due = new Set(ended.map(({ task_id }) => task_id).filter((id) => !isHeld(id)));
     const copies = ended
       .filter(({ task_id, copy_id }) => task_id === copy_id)
@@ -59,7 +52,6 @@ export function purgeOldTasks({
       ...gone.flatMap(({ copy_id }) => store.copies.tasksIn(copy_id)),
     ];
     // Delete the files before the row, so that after a crash the next purge still finds them.
-    void snapshots.forget([...ids, ...gone.flatMap(recordKeysOf)]);
     const changes = ids.flatMap(changesOf).map(({ id }) => id);
     if (changes.length > 0) {
       history.changes.remove(changes);
@@ -69,7 +61,11 @@ export function purgeOldTasks({
     store.commit(() => {
       for (const id of ids) store.tasks.remove(id);
     });
-    return copies.filter(({ state }) => state !== 'gone').map(({ copy_id }) => copy_id);
+    return copies
+      .filter(
+        ({ state, acted_at }) => state !== 'gone' && Date.parse(acted_at ?? '1970') <= usedAfter,
+      )
+      .map(({ copy_id }) => copy_id);
   } catch (error) {
     log.warn('purge_failed', { cause: messageOf(error) });
     return [];

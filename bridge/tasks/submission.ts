@@ -16,6 +16,7 @@ export interface Submission extends AdvisedTask {
   readonly acceptEdits: boolean;
   /** If it is not said, a continuation runs where the earlier task did. */
   readonly isolated: boolean | undefined;
+  readonly inCopyOf: string | null;
   /** The submitting server's own. They are no part of what was asked, so they are not hashed. */
   readonly filters: FilterRules | undefined;
   readonly continueFrom: string | null;
@@ -35,6 +36,7 @@ export const toSubmission = (
   effort: params.effort ?? null,
   acceptEdits: params.accept_edits ?? false,
   isolated: params.isolated,
+  inCopyOf: params.in_copy_of ?? null,
   filters: params.filters,
   continueFrom: params.continue_from_task_id ?? null,
   correlationId: params.correlation_id ?? null,
@@ -81,6 +83,7 @@ const hashWith = (submission: Submission, more: object): string =>
       ...(submission.effort !== null && { effort: submission.effort }),
       ...(submission.acceptEdits && { accept_edits: true }),
       ...(submission.isolated && { isolated: true }),
+      ...(submission.inCopyOf !== null && { in_copy_of: submission.inCopyOf }),
       ...more,
     }),
   );

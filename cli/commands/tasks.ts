@@ -43,10 +43,12 @@ export function addTasksCommand(program: Command): void {
   addForOne('diff', 'show what a task has changed');
   addForOne('apply', "merge an isolated task's work into its workdir")
     .option('--dry-run', DRY_RUN)
-    .option('--force', 'even though it was discarded');
+    .option('--force', 'even though it was discarded')
+    .option('--use-task <path...>', "settle the conflicts there with the task's version")
+    .option('--use-workdir <path...>', "settle them with the workdir's");
   addForOne('discard', "remove an isolated task's private copy").option(
     '--force',
-    'even if files that exist nowhere else are lost',
+    'even if an agent may still run in it',
   );
   addForOne('undo', "take back a task's changes, or its apply")
     .option('--dry-run', DRY_RUN)

@@ -1,5 +1,5 @@
-import { sizeOnDisk } from '../../bridge/copies/disk-use.js';
-import { inMib } from '../../bridge/snapshots/limits.js';
+import { sizeOnDisk } from '../../copies/disk-use.js';
+import { inMib } from '../../history/limits.js';
 import { copiesDir } from '../../leases/copy-workspace.js';
 import { type Finding, ok, warn } from './finding.js';
 import type { Agents } from './read-setup.js';

@@ -1,6 +1,6 @@
 import {
   assertSameWorkdirs,
-  lacksSnapshots,
+  lacksCopies,
   readOwner,
   stricterWorkdirs,
 } from '../../bridge/ownership.js';
@@ -32,7 +32,7 @@ function compareWithOwner(settings: BridgeSettings): string | undefined {
   const stricter = stricterWorkdirs(owner, settings);
   const lacks = [
     stricter.length > 0 && `allows agents less in ${stricter.join(', ')}`,
-    lacksSnapshots(owner, settings) && 'keeps no snapshots for diff and undo',
+    lacksCopies(owner, settings) && 'makes no private copies',
   ].filter(Boolean);
   return lacks.length > 0 ? `the running one ${lacks.join(' and ')}.` : undefined;
 }

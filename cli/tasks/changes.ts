@@ -1,9 +1,10 @@
 // Shows, applies, drops and takes back the work of a task.
-import { inMib } from '../../bridge/snapshots/limits.js';
+
 import type { Bridge } from '../../contract/bridge.js';
 import type { TaskChanges } from '../../contract/changes.js';
 import type { CopiesUse } from '../../contract/copies.js';
 import { ServerFsError } from '../../contract/errors.js';
+import { inMib } from '../../history/limits.js';
 import { harmlessLine, harmlessText } from '../../wire/harmless.js';
 import type { Output } from '../terminal/output.js';
 
@@ -11,6 +12,8 @@ export interface ChangeFlags {
   readonly dryRun?: boolean;
   readonly force?: boolean;
   readonly redo?: boolean;
+  readonly useTask?: readonly string[];
+  readonly useWorkdir?: readonly string[];
 }
 
 export async function showDiff(bridge: Bridge, task_id: string, output: Output): Promise<void> {
@@ -28,11 +31,15 @@ export async function showDiff(bridge: Bridge, task_id: string, output: Output):
 export async function applyTask(
   bridge: Bridge,
   task_id: string,
-  { dryRun, force }: ChangeFlags,
+  { dryRun, force, useTask = [], useWorkdir = [] }: ChangeFlags,
   output: Output,
 ): Promise<void> {
+  const resolutions = [
+    ...useTask.map((path) => ({ path, use: 'task' as const })),
+    ...useWorkdir.map((path) => ({ path, use: 'workdir' as const })),
+  ];
   const reply = await bridge
-    .call('task.apply', { task_id, dry_run: dryRun, force })
+    .call('task.apply', { task_id, dry_run: dryRun, force, resolutions })
     .catch(showConflict);
   output.print(reply, describeChanges(dryRun ? 'Would be applied' : 'Applied', reply));
 }
@@ -63,7 +70,7 @@ export async function discardTask(
   output: Output,
 ): Promise<void> {
   const reply = await bridge.call('task.discard', { task_id, force });
-  const freed = `The copy is gone, which frees ${inMib(reply.freed_bytes)}.`;
+  const freed = `The copy is discarded, which frees ${inMib(reply.freed_bytes)}.`;
   output.print(reply, [freed, reply.note].filter(Boolean).join(' '));
 }
 

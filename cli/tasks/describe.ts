@@ -45,7 +45,9 @@ export function describeTask(task: TaskView): string {
   ]);
 }
 
-function describeCopy({ applied, nothing_to_apply, partly_applied, discarded }: Isolation): string {
+function describeCopy(task: Isolation): string {
+  const { applied, nothing_to_apply, partly_applied, discarded, in_copy_of } = task;
+  if (applied === undefined) return `in the copy of ${in_copy_of}`;
   if (partly_applied) return 'partly applied';
   if (applied) return discarded ? 'applied, copy removed' : 'applied';
   if (discarded) return 'discarded';

@@ -1,8 +1,14 @@
 import type { Edge } from './chart.js';
 import { contains } from './nesting.js';
 
-/** What happens when all goes well, likeliest first. The last two move a machine that has no step running. */
-const USUAL_EVENTS = [/^xstate\.done\./, /^provider\.(started|completed)$/, /^$/, /^shutdown$/];
+/** What happens when all goes well, likeliest first. The last three move a machine that has no step running. */
+const USUAL_EVENTS = [
+  /^xstate\.done\./,
+  /^provider\.(started|completed)$/,
+  /^$/,
+  /^(enter|leave)$/,
+  /^shutdown$/,
+];
 
 export const isUsualEvent = (type: string): boolean =>
   USUAL_EVENTS.some((usual) => usual.test(type));

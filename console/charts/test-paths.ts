@@ -76,7 +76,11 @@ const otherInputOf = (model: Model, [first]: Path): unknown =>
   });
 
 const describeStart = (otherInput: unknown): string =>
-  otherInput ? `start (${Object.keys(otherInput).join(', ')})` : 'start';
+  otherInput
+    ? `start (${Object.entries(otherInput)
+        .map(([key, value]) => (value === true ? key : value))
+        .join(', ')})`
+    : 'start';
 
 const stateOf = (snapshot: AnyMachineSnapshot): string => stateName(snapshot.value as StateValue);
 
@@ -100,6 +104,7 @@ const IDENTIFYING_KEYS = [
   'decision',
   'output',
   'mayBeRetry',
+  'takesDiscarded',
   'bridge',
 ];
 

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { ServerFsError } from '../../contract/errors.js';
 import { causeOf, HistoryFailure } from '../failures.js';
@@ -49,6 +49,7 @@ export function migrateSnapshots(history: History, stateDir: string, placeOf: Pl
         for (const record of records) converter.add(record, placeOf);
       });
     });
+    rmSync(join(stateDir, 'snapshots'), { recursive: true });
   } catch (error) {
     const message = `${dir} could not be moved into the history, as ${causeOf(error)}. Nothing was lost: mend that and start again.`;
     throw new ServerFsError('STATE_UNUSABLE', message, { cause: error });

@@ -1,4 +1,6 @@
 import type { ContextFrom } from 'xstate';
+import { copyMachine } from '../copy/copy-machine.js';
+import type { CopyContext } from '../copy/types.js';
 import { discoveryMachine } from '../discovery-machine.js';
 import { probeMachine } from '../probe-machine.js';
 import { recoveryMachine } from '../recovery-machine.js';
@@ -43,6 +45,22 @@ const task: Model<TaskContext> = {
   }),
 };
 
+const ORDERS = [{ order: {} }, { order: { takesDiscarded: true } }];
+
+const copy: Model<CopyContext> = {
+  machine: copyMachine,
+  input: { standing: 'planned' },
+  otherInputs: ['ready', 'discarded', 'spent'].map((standing) => ({ standing })),
+  summarise: ({ standing, order }) => ({ standing, owesAnswer: order !== undefined }),
+  payloads: ({ standing }) => ({
+    enter: standing === 'discarded' ? ORDERS : ORDERS.slice(0, 1),
+    apply: standing === 'discarded' ? ORDERS : ORDERS.slice(0, 1),
+    discard: ORDERS.slice(0, 1),
+    expire: ORDERS.slice(0, 1),
+    'xstate.done.actor.holdsWork': [{ output: true }, { output: false }],
+  }),
+};
+
 const discovery: Model<ContextFrom<typeof discoveryMachine>> = {
   machine: discoveryMachine,
   input: {},
@@ -72,4 +90,4 @@ const probe: Model<ContextFrom<typeof probeMachine>> = {
 };
 
 /** The tests replay these models' paths on real actors, and the console steps through them. */
-export const MODELS = { task, discovery, supervisor, recovery, undo, probe, takeover };
+export const MODELS = { task, copy, discovery, supervisor, recovery, undo, probe, takeover };

@@ -36,6 +36,7 @@ export const supervisor: Model<SupervisorContext> = {
       'request.*': requests(request('task.submit')),
       'task.start': newJob('task', 1),
       'discovery.start': newJob('discovery', 1),
+      'copy.start': newJob('copy', isQuiet ? 1 : 0),
       'undo.start': newJob('undo', isQuiet ? 1 : 0),
       'probe.start': newJob('probe', isQuiet ? 1 : 0),
       'child.command': [...ids, 'gone'].map((id) => ({ id, command: { type: 'cancel' } })),

@@ -23,6 +23,7 @@ const ROUTES = {
   'task.list': 'reads',
   'task.diff': 'reads',
   'change.list': 'reads',
+  'task.copy': 'reads',
   'task.path': 'reads',
   'bridge.workdirs': 'reads',
   'bridge.inspect': 'reads',

@@ -1,4 +1,5 @@
 import { assertEvent, assign, enqueueActions, setup } from 'xstate';
+import { copyMachine } from '../copy/copy-machine.js';
 import { DEADLINES } from '../deadlines.js';
 import { discoveryMachine } from '../discovery-machine.js';
 import { probeMachine } from '../probe-machine.js';
@@ -14,6 +15,7 @@ export const supervisorSetup = setup({
 
   actors: {
     task: taskMachine,
+    copy: copyMachine,
     discovery: discoveryMachine,
     undo: undoMachine,
     probe: probeMachine,

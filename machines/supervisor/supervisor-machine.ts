@@ -7,8 +7,8 @@ const AT_LIMIT = { actions: 'refuseAtLimit' } as const;
 const CLOSED = { actions: 'refuseClosed' } as const;
 
 /**
- * The root actor. It routes or refuses every request, and every task, discovery, undo and probe is
- * its child. Children are never restarted, since that would repeat what they did.
+ * The root actor. It routes or refuses every request, and every task, copy, discovery, undo and probe
+ * is its child. Children are never restarted, since that would repeat what they did.
  */
 export const supervisorMachine = supervisorSetup.createMachine({
   id: 'supervisor',
@@ -41,7 +41,8 @@ export const supervisorMachine = supervisorSetup.createMachine({
         'task.admit': { guard: 'noRoomForTask', ...AT_LIMIT },
         'task.start': [{ guard: 'noRoomForTask', ...AT_LIMIT }, START],
         'discovery.start': [{ guard: 'noRoomForDiscovery', ...AT_LIMIT }, START],
-        // A workdir's lease allows one undo at a time, and a runtime's callers share one probe.
+        // A copy has one actor, a workdir one undo at a time, and a runtime one shared probe.
+        'copy.start': START,
         'undo.start': START,
         'probe.start': START,
         shutdown: 'draining',
@@ -58,6 +59,7 @@ export const supervisorMachine = supervisorSetup.createMachine({
         'task.admit': CLOSED,
         'task.start': CLOSED,
         'discovery.start': CLOSED,
+        'copy.start': CLOSED,
         'undo.start': CLOSED,
         'probe.start': CLOSED,
         'xstate.error.actor.*': {

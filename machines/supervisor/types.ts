@@ -1,4 +1,5 @@
 import type { MethodName } from '../../contract/methods.js';
+import type { CopyCommand, CopyInput } from '../copy/types.js';
 import type { DiscoveryInput } from '../discovery-machine.js';
 import type { ProbeInput } from '../probe-machine.js';
 import type { RecoveryPorts } from '../recovery-machine.js';
@@ -18,6 +19,7 @@ export interface Job<Input> extends Recoverable {
 /** The kinds of child that a request can start, and the input of each one's machine. */
 export interface JobInputs {
   readonly task: TaskInput;
+  readonly copy: CopyInput;
   readonly discovery: DiscoveryInput;
   readonly undo: UndoInput;
   readonly probe: ProbeInput;
@@ -63,7 +65,7 @@ export type SupervisorEvent =
   | StartEvent
   /** Asks whether a task could start, since it must be stored before it does. */
   | (Asker & { type: 'task.admit' })
-  | { type: 'child.command'; id: string; command: UserEvent }
+  | { type: 'child.command'; id: string; command: UserEvent | CopyCommand }
   | { type: 'shutdown' }
   | { type: `xstate.done.actor.${string}`; actorId: string }
   | { type: `xstate.error.actor.${string}`; actorId: string; error: unknown };

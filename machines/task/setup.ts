@@ -10,9 +10,8 @@ export const taskSetup = setup({
   types: {} as { input: TaskInput; context: TaskContext; events: TaskEvent },
 
   actors: {
-    makeCopy: fromStep(({ ports }: TaskContext, signal) => ports.makeCopy(signal)),
-    setUpCopy: fromStep(({ ports }: TaskContext, signal) => ports.setUpCopy(signal)),
-    removeCopy: fromStep(({ ports }: TaskContext) => ports.removeCopy()),
+    enterCopy: fromStep(({ ports }: TaskContext) => ports.enterCopy()),
+    leaveCopy: fromStep(({ ports }: TaskContext) => ports.leaveCopy()),
     snapshotBefore: fromStep(({ ports }: TaskContext, signal) => ports.snapshot('before', signal)),
     snapshotAfter: fromStep(({ ports }: TaskContext, signal) => ports.snapshot('after', signal)),
     advise: fromStep((context: TaskContext, signal) =>
@@ -88,6 +87,7 @@ export const taskSetup = setup({
       heldOutcome: context.heldOutcome && { status: 'interrupted' as const, ...FAULTS.unproven },
     })),
     settle: ({ context: { ports, heldOutcome } }) => {
+      void ports.leaveCopy();
       ports.releaseLease();
       if (heldOutcome) ports.recordOutcome(heldOutcome);
       ports.recordSettled();

@@ -8,10 +8,6 @@ const CLEANUP = '#task.cleanup';
 const interrupt = (params: Fault) => ({ type: 'recordInterrupted', params }) as const;
 const fail = (params: Fault) => ({ type: 'holdFailure', params }) as const;
 const faultOf = ({ event }: { event: { fault: Fault } }): Fault => event.fault;
-const COPY_FAILED = {
-  target: CLEANUP,
-  actions: { type: 'holdFailure', params: copyFaultOf },
-} as const;
 
 /** One task, from the moment that it is stored. Every way out of `live` leads through `cleanup`. */
 export const taskMachine = taskSetup.createMachine({
@@ -33,7 +29,7 @@ export const taskMachine = taskSetup.createMachine({
           states: {
             snapshotting: {
               description: 'Notes what the workdir holds, for diff and undo. Never fails the task.',
-              always: { guard: 'needsCopy', target: 'copying' },
+              always: { guard: 'needsCopy', target: 'entering' },
               invoke: {
                 ...step('snapshotBefore'),
                 onDone: 'launching',
@@ -41,20 +37,14 @@ export const taskMachine = taskSetup.createMachine({
               },
               after: { snapshotLimit: 'launching' },
             },
-            copying: {
-              description: 'Makes the private copy of an isolated task.',
-              invoke: { ...step('makeCopy'), onDone: 'settingUp', onError: COPY_FAILED },
-              after: { copyLimit: { target: CLEANUP, actions: fail(FAULTS.notCopied) } },
-            },
-            settingUp: {
-              description:
-                "Runs the owner's set-up command in the copy, and notes what it then holds.",
+            entering: {
+              description: 'Waits for the copy actor to make its private copy, or to let it in.',
               invoke: {
-                ...step('setUpCopy'),
-                onDone: { target: 'launching', actions: 'noteCopyReady' },
-                onError: COPY_FAILED,
+                ...step('enterCopy'),
+                onDone: { target: 'snapshotting', actions: 'noteCopyReady' },
+                onError: { target: CLEANUP, actions: { type: 'holdFailure', params: copyFaultOf } },
               },
-              after: { setUpLimit: { target: CLEANUP, actions: fail(FAULTS.notSetUp) } },
+              after: { enterLimit: { target: CLEANUP, actions: fail(FAULTS.notCopied) } },
             },
             launching: {
               description: 'Starts the provider under its guard, and hands it the prompt.',
@@ -185,7 +175,7 @@ export const taskMachine = taskSetup.createMachine({
         },
         snapshotting: {
           description: 'Notes what the task left, while the lease is still held.',
-          always: { guard: 'needsCopy', target: 'removing' },
+          always: { guard: 'needsCopy', target: 'leaving' },
           invoke: {
             ...step('snapshotAfter'),
             onDone: '#task.done',
@@ -193,10 +183,10 @@ export const taskMachine = taskSetup.createMachine({
           },
           after: { snapshotLimit: '#task.done' },
         },
-        removing: {
-          description: 'Removes a private copy that was never ready, and so holds no work.',
-          invoke: { ...step('removeCopy'), onDone: '#task.done', onError: '#task.done' },
-          after: { removeLimit: '#task.done' },
+        leaving: {
+          description: 'Waits for the copy actor to give up a private copy that is not ready.',
+          invoke: { ...step('leaveCopy'), onDone: '#task.done', onError: '#task.done' },
+          after: { leaveLimit: '#task.done' },
         },
       },
     },

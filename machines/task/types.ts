@@ -21,20 +21,17 @@ export type UserEvent =
 
 export type TaskEvent = ProviderEvent | UserEvent | { type: 'shutdown' };
 
-/** For the first task in a private copy. */
-export interface CopyPorts {
-  makeCopy(signal: AbortSignal): Promise<void>;
-  /** Runs the owner's set-up command, and takes the snapshot that the work is compared with. */
-  setUpCopy(signal: AbortSignal): Promise<void>;
-  removeCopy(): Promise<void>;
-}
-
 /** Everything that a task does to the world. The machine decides when; these only do. */
-export interface TaskPorts extends CopyPorts {
+export interface TaskPorts {
   recordStatus(status: 'starting' | 'running'): void;
   recordOutcome(outcome: Outcome): void;
   /** Cleanup is over, so a later Bridge has nothing to do for this task. */
   recordSettled(): void;
+
+  /** Resolves once the copy actor has the private copy ready for this task. */
+  enterCopy(): Promise<void>;
+  /** Does nothing for a task in no copy. Resolves once a copy that was never ready is gone. */
+  leaveCopy(): Promise<void>;
 
   snapshot(moment: 'before' | 'after', signal: AbortSignal): Promise<void>;
   launchProvider(report: (event: ProviderEvent) => void): void;
@@ -58,7 +55,7 @@ export interface TaskPorts extends CopyPorts {
 export interface TaskInput {
   readonly id: string;
   readonly ports: TaskPorts;
-  /** True for as long as the task has a private copy to make. */
+  /** True for as long as the task waits for its private copy. */
   readonly needsCopy: boolean;
   readonly timeoutMs: number;
   readonly requestTimeoutMs: number;

@@ -4,6 +4,7 @@ import { addTaskDetails } from './002-task-details.js';
 import { addTaskOptions } from './003-task-options.js';
 import { addFolderId } from './004-folder-id.js';
 import { addCopies } from './005-copies.js';
+import { addCopyLayout } from './006-copy-layout.js';
 
 /** `user_version` counts how many of these have run. Add to the end; never change a released one. */
 export const MIGRATIONS: readonly ((database: Database) => void)[] = [
@@ -12,6 +13,7 @@ export const MIGRATIONS: readonly ((database: Database) => void)[] = [
   addTaskOptions,
   addFolderId,
   addCopies,
+  addCopyLayout,
 ];
 
 export const schemaVersion = (database: Database): number =>

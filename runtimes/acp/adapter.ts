@@ -6,7 +6,6 @@ import type { RuntimeSettings } from '../definition.js';
 import { describeMissing } from '../provider.js';
 import type { Adapter } from '../runtime.js';
 import type { AcpAgent } from './agent.js';
-import { carryTrust } from './carry-trust.js';
 import { Connection } from './connection.js';
 import { listModels } from './list-models.js';
 import { AcpSession } from './session.js';
@@ -50,8 +49,7 @@ export async function createAdapter(
     startSession(given, host) {
       const task = withEarlierSession(given);
       const args = task.model ? agent.argsForModel?.(task.model) : [];
-      const extra = { args, env: carryTrust(agent, task, env, host) };
-      return new AcpSession(start(host.spawn, task.cwd, extra), task, host);
+      return new AcpSession(start(host.spawn, task.cwd, { args }), task, host);
     },
     discovery: {
       scope: 'runtime_catalog',

@@ -34,20 +34,4 @@ export interface AcpAgent {
 
   /** The user's and the project's settings files. Absent if they are not known. */
   readonly settingsFiles?: (home: string, project: string, env: Environment) => readonly string[];
-  readonly trust?: FolderTrust;
 }
-
-/** The file in which an agent keeps the folders that the user trusts. */
-type FolderTrust = { readonly file: (home: string, env: Environment) => string } & (
-  | {
-      readonly format: 'levels';
-      /** Gives one process another file. */
-      readonly variable: string;
-    }
-  | {
-      /** No process can be given another file. */
-      readonly format: 'list';
-      /** What it reads from a project only if that is trusted. */
-      readonly trustedOnly: readonly string[];
-    }
-);

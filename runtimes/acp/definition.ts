@@ -11,7 +11,6 @@ interface KnownAgent extends AcpAgent {
   readonly name: string;
   readonly home: AgentHome;
   readonly ownFiles: readonly string[];
-  readonly localSettings: readonly string[];
 }
 
 const KNOWN_AGENTS: readonly KnownAgent[] = [
@@ -32,14 +31,8 @@ const KNOWN_AGENTS: readonly KnownAgent[] = [
     commandIsTitle: true,
     usage: 'turn',
     ownFiles: ['.gemini', '.geminiignore', 'GEMINI.md'],
-    localSettings: ['.gemini/settings.json'],
     settingsFiles: (home, project, env) =>
       [env.GEMINI_CLI_HOME || home, project].map((root) => join(root, '.gemini/settings.json')),
-    trust: {
-      file: (home, env) => join(env.GEMINI_CLI_HOME || home, '.gemini/trustedFolders.json'),
-      format: 'levels',
-      variable: 'GEMINI_CLI_TRUSTED_FOLDERS_PATH',
-    },
   },
   {
     name: 'opencode',
@@ -55,7 +48,6 @@ const KNOWN_AGENTS: readonly KnownAgent[] = [
     loadAddedEnv: async () => (await import('./opencode-env.js')).openCodeEnv,
     freeModels: /^opencode\/(?:big-pickle|.*-free)$/,
     ownFiles: ['.opencode', 'opencode.json', 'opencode.jsonc', 'AGENTS.md'],
-    localSettings: ['opencode.json', 'opencode.jsonc', '.opencode/opencode.json*'],
     settingsFiles: (home, project, env) =>
       [join(env.XDG_CONFIG_HOME || join(home, '.config'), 'opencode'), project].flatMap((root) =>
         ['opencode.json', 'opencode.jsonc'].map((name) => join(root, name)),
@@ -78,16 +70,10 @@ const KNOWN_AGENTS: readonly KnownAgent[] = [
     questions: 'permission',
     usage: 'reply',
     ownFiles: ['.qwen', '.qwenignore', 'QWEN.md', 'AGENTS.md', '.mcp.json'],
-    localSettings: ['.qwen/settings.json', '.qwen/QWEN.local.md'],
     settingsFiles: (home, project, env) =>
       [env.QWEN_HOME || join(home, '.qwen'), join(project, '.qwen')].map((root) =>
         join(root, 'settings.json'),
       ),
-    trust: {
-      file: (home, env) => join(env.QWEN_HOME || join(home, '.qwen'), 'trustedFolders.json'),
-      format: 'levels',
-      variable: 'QWEN_CODE_TRUSTED_FOLDERS_PATH',
-    },
   },
   {
     name: 'copilot',
@@ -109,18 +95,12 @@ const KNOWN_AGENTS: readonly KnownAgent[] = [
       method: 'github.com/copilot/sessionEvent',
     },
     ownFiles: ['.copilot', '.github', 'AGENTS.md', '.mcp.json'],
-    localSettings: ['.github/copilot/settings.local.json'],
     settingsFiles: (home, project, env) => [
       ...['settings.json', 'permissions-config.json'].map((name) =>
         join(env.COPILOT_HOME || join(home, '.copilot'), name),
       ),
       join(project, '.github/copilot/settings.json'),
     ],
-    trust: {
-      file: (home, env) => join(env.COPILOT_HOME || join(home, '.copilot'), 'config.json'),
-      format: 'list',
-      trustedOnly: ['.github/copilot', '.github/hooks', '.github/mcp.json', '.mcp.json'],
-    },
   },
 ];
 
@@ -152,7 +132,6 @@ const defineKnown = (agent: KnownAgent): RuntimeDefinition => ({
   routingHint: routingHint(agent.provider.title),
   home: agent.home,
   ownFiles: agent.ownFiles,
-  localSettings: agent.localSettings,
   loadAdapter: async (settings, env) =>
     (await import('./adapter.js')).createAdapter(agent, settings, env),
   loadLiveCheck: loadLiveCheck(agent),

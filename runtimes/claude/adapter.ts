@@ -9,7 +9,6 @@ import type { UnlistedMessages } from '../agent-sdk/messages.js';
 import type { NoneUnlisted } from '../message-table.js';
 import { field, toModelList } from '../model-list.js';
 import type { Adapter } from '../runtime.js';
-import { warnOfAbsentServers } from './absent-servers.js';
 import { CLAUDE, type ClaudeSettings } from './definition.js';
 import { confirmEffort, toEffortLevel } from './effort.js';
 import { isOtherModel } from './is-other-model.js';
@@ -19,10 +18,6 @@ export function createAdapter(settings: ClaudeSettings, env: Environment): Adapt
   const { catalog, ...adapter } = createSdkAdapter(binding, settings, env);
   return {
     ...adapter,
-    startSession(task, host) {
-      warnOfAbsentServers(task, host, env);
-      return adapter.startSession(task, host);
-    },
     assertEffort: toEffortLevel,
     discovery: settings.catalog
       ? { ...catalog, scope: 'runtime_catalog', source: 'claude_agent_sdk' }

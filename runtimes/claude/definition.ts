@@ -53,7 +53,6 @@ const claude: RuntimeDefinition<ClaudeSettings> = {
     'CLAUDE.md',
     'CLAUDE.local.md',
   ],
-  localSettings: ['.claude/settings.local.json', 'CLAUDE.local.md'],
   home: {
     folders: (home, env) => [
       {

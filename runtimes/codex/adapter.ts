@@ -13,11 +13,11 @@ import { CodexSession } from './session.js';
 export function createAdapter(settings: CodexSettings, agentEnv: Environment): Adapter {
   const env = settings.home ? { ...agentEnv, CODEX_HOME: settings.home } : agentEnv;
   const { probe } = createProbe(CODEX, settings, env);
-  const start = (spawn: Spawn, cwd: string, profile?: Profile): AppServer => {
+  const start = (spawn: Spawn, cwd: string, profile?: Profile, onHost = cwd): AppServer => {
     const file = findExecutable(settings.bin, env)?.file ?? settings.bin;
     const command = { file, args: ['app-server'], cwd, env: environmentFor(profile, env) };
     // A review creates no mount points. Any that exist belong to a writing task in the same folder.
-    const removeIfEmpty = profile === 'workspace-write' ? mountPointsIn(cwd) : [];
+    const removeIfEmpty = profile === 'workspace-write' ? mountPointsIn(onHost) : [];
     return new AppServer(spawn({ ...command, removeIfEmpty }), settings);
   };
 
@@ -26,7 +26,7 @@ export function createAdapter(settings: CodexSettings, agentEnv: Environment): A
     // The efforts depend on the model, which only the session can resolve, so it checks them.
     assertEffort() {},
     startSession: (task, host) =>
-      new CodexSession(start(host.spawn, task.cwd, task.profile), task, host),
+      new CodexSession(start(host.spawn, task.cwd, task.profile, task.cwdOnHost), task, host),
     discovery: {
       scope: 'runtime_catalog',
       source: 'codex_app_server',

@@ -1,7 +1,6 @@
 import { providerError } from '../provider.js';
 import type { SessionTask } from '../runtime.js';
 import type { AppServer } from './app-server.js';
-import { carryTrust } from './carry-trust.js';
 import { CODEX } from './definition.js';
 import { presentPermissions } from './present-permissions.js';
 import { modelToContinue, type OpenedThread, openedThread, TASK_CONFIG } from './thread.js';
@@ -9,8 +8,7 @@ import { modelToContinue, type OpenedThread, openedThread, TASK_CONFIG } from '.
 /** Opens the thread of a writing task, with every permission left to the user's configuration. */
 export async function openThread(server: AppServer, task: SessionTask): Promise<OpenedThread> {
   const { cwd, model, resumeSessionId: threadId } = task;
-  const trust = await carryTrust(server, task);
-  const config = { ...TASK_CONFIG, ...trust };
+  const config = TASK_CONFIG;
   if (threadId === undefined) {
     // Codex would mark a `cwd` as trusted in config.toml. Without one, it uses its process's folder.
     const params = { model, config, serviceName: 'serverfs' };
@@ -19,7 +17,7 @@ export async function openThread(server: AppServer, task: SessionTask): Promise<
 
   // A resumed thread keeps its first permissions unless it is given the user's current ones.
   const params = {
-    ...(await presentPermissions(server, cwd, trust)),
+    ...(await presentPermissions(server, cwd)),
     ...(await modelToContinue(server, threadId, model)),
     threadId,
     cwd,

@@ -20,14 +20,9 @@ const granted = z.object({
  * What the user's configuration allows today, as parameters of `thread/resume`. The defaults depend
  * on the project's trust and show in no setting, so a thread that is never stored or used is asked.
  */
-export async function presentPermissions(
-  server: AppServer,
-  cwd: string,
-  trust: object,
-): Promise<object> {
+export async function presentPermissions(server: AppServer, cwd: string): Promise<object> {
   const config = {
     ...TASK_CONFIG,
-    ...trust,
     mcp_servers: await withoutMcpServers(server, cwd),
     features: { hooks: false },
   };

@@ -30,7 +30,6 @@ const qoder: RuntimeDefinition = {
   },
   routingHint: 'The prompt asks for Qoder, or needs one of its own features.',
   ownFiles: ['.qoder', '.qoder.json', '.agents', '.mcp.json', 'AGENTS.md', 'AGENTS.local.md'],
-  localSettings: ['.qoder/settings.local.json', 'AGENTS.local.md'],
   home: {
     folders: (home, env) => [
       {

@@ -41,7 +41,7 @@ const results = await Promise.all([
       js: 'const require = process.getBuiltinModule("module").createRequire(import.meta.url);',
     },
   }),
-  build({ ...NODE, entryPoints: ['linux/guard/main.ts'] }),
+  build({ ...NODE, entryPoints: ['linux/guard/main.ts', 'copies/fill/writer-thread.ts'] }),
   build({
     entryPoints: ['./console/page/main'],
     outfile: 'dist/console/page/main.js',

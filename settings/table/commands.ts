@@ -31,6 +31,6 @@ export const SET_UP = {
     scope: 'inherited',
     schema: commandLine,
     json: { key: 'setup_command', schema: z.string().pipe(commandLine) },
-    text: 'Runs in each new [private copy](copies.md) before its agent, as `npm ci` might',
+    text: 'Runs in each new [private copy](copies.md) before its agent',
   },
 } satisfies SettingTable;

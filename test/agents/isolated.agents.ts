@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { commitAll } from '../bridge/copies/fixture.js';
+import { commitAll } from '../copies/fixture.js';
 import { REAL_ACP_AGENTS, type RealAcpAgent } from '../support/acp-agents.js';
 import { step } from '../support/model-endpoint.js';
 import { writeFiles } from '../support/scratch.js';
@@ -75,7 +75,7 @@ test.each(REAL_ACP_AGENTS)(
     const first = await respond(await run(steps, { isolated }));
     expect(first).toMatchObject(
       runtime === 'copilot'
-        ? { status: 'succeeded', warnings: [{ code: 'project_settings_skipped' }] }
+        ? { status: 'succeeded' }
         : { status: 'succeeded', final_response: 'second-model' },
     );
     const second = await respond(
@@ -103,22 +103,14 @@ test.each(['gemini', 'qwen'] as const)(
   },
 );
 
-test("copilot runs a trusted project's hooks, but not in its copy, and the task says so", async () => {
-  const { run, hasRunHook } = await startOnProject('copilot', 'project');
-  const { warnings } = await run([ECHO_MODEL], { isolated });
-  expect([hasRunHook(), warnings[0].message]).toEqual([
-    false,
-    expect.stringContaining('.github/copilot'),
-  ]);
-  const inPlace = await run([ECHO_MODEL]);
-  expect([hasRunHook(), inPlace.warnings]).toEqual([true, undefined]);
-});
-
-test('copilot is not started in a trusted copy of a project that it does not trust', async () => {
-  const { run, hasRunHook } = await startOnProject('copilot', 'around');
-  expect(await run([ECHO_MODEL], { isolated })).toMatchObject({
-    status: 'failed',
-    error_message: expect.stringContaining('but not this project'),
-  });
-  expect(hasRunHook()).toBe(false);
-});
+test.for([
+  ['project', true],
+  ['around', false],
+] as const)(
+  "copilot runs a project's hooks in its copy only if it trusts it (%s)",
+  async ([trusted, runs]) => {
+    const { run, hasRunHook } = await startOnProject('copilot', trusted);
+    expect(await run([ECHO_MODEL], { isolated })).toMatchObject({ status: 'succeeded' });
+    expect(hasRunHook()).toBe(runs);
+  },
+);

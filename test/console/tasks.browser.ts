@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Page } from 'playwright-core';
 import { describe, expect, test } from 'vitest';
-import { commitAll } from '../bridge/copies/fixture.js';
+import { commitAll } from '../copies/fixture.js';
 import { step } from '../support/model-endpoint.js';
 import { writeFiles } from '../support/scratch.js';
 import { startAgentServer } from '../tasks/agent-server.js';

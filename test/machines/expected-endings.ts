@@ -14,8 +14,7 @@ const STORED_AT_ONCE = {
 const STORED_WHEN_FREE = {
   'provider.completed': 'succeeded',
   'provider.failed': 'failed AGENT_PROVIDER_ERROR',
-  copyLimit: 'failed COPY_FAILED',
-  setUpLimit: 'failed COPY_SETUP_FAILED',
+  enterLimit: 'failed COPY_FAILED',
   launchLimit: 'failed AGENT_RUNTIME_NOT_READY',
   idleLimit: 'failed AGENT_PROVIDER_DISCONNECTED',
 };
@@ -56,8 +55,8 @@ export function expectedStatuses(path: Path): string[] {
     }
     if (name === 'provider.failed' && shown()) stored = FAILED_WHILE_ASKING;
     stored ??= STORED_AT_ONCE[name];
-    const hasCopyFailed = kind === 'error' && ['makeCopy', 'setUpCopy'].includes(name);
-    held = STORED_WHEN_FREE[hasCopyFailed ? 'copyLimit' : name];
+    const hasCopyFailed = kind === 'error' && name === 'enterCopy';
+    held = STORED_WHEN_FREE[hasCopyFailed ? 'enterLimit' : name];
   }
 
   return path.map(({ event }, index) => {
@@ -72,16 +71,8 @@ export function expectedStatuses(path: Path): string[] {
   });
 }
 
-/** Whether the path is that of a task with a private copy to make. */
+/** Whether the path is that of a task with a private copy to enter. */
 export const isIsolated = (path: Path) => (path[0]!.summary as { needsCopy: boolean }).needsCopy;
-
-/** A copy is kept if it became ready, since it may hold work, and is removed if it did not. */
-export function expectedCopy(path: Path) {
-  if (!isIsolated(path)) return 'none';
-  return path.some(({ event }) => event.type === 'xstate.done.actor.setUpCopy')
-    ? 'ready'
-    : 'removed';
-}
 
 /** A caller that has cancelled wants no answer. Otherwise the first thing to end the work counts. */
 export function expectedDiscovery(path: Path) {

@@ -6,7 +6,7 @@ import { MODELS } from '../../machines/paths/models.js';
 import { supervisorMachine } from '../../machines/supervisor/supervisor-machine.js';
 import { createReplayer, describePath } from './replay.js';
 
-const KINDS = ['task', 'discovery', 'undo', 'probe', 'recovery'];
+const KINDS = ['task', 'copy', 'discovery', 'undo', 'probe', 'recovery'];
 
 /** The children have paths of their own. Here they are puppets, which end or throw when told to. */
 function createWorld() {
@@ -116,7 +116,9 @@ function expectedReplies(path: Path) {
     const isOpen = state === 'serving';
     if (event.type.startsWith('request.')) {
       const startsWork =
-        /task\.submit|command\.run|runtime\.models|task\.(?:undo|apply|discard)/.test(event.type);
+        /task\.submit|command\.run|runtime\.models|change\.undo|task\.(?:undo|apply|discard)/.test(
+          event.type,
+        );
       return [[isOpen || !startsWork || event.mayBeRetry ? 'handled' : 'closed']];
     }
     if (!isOpen) return [['closed']];

@@ -7,13 +7,7 @@ import { MODELS } from '../../machines/paths/models.js';
 import { taskMachine } from '../../machines/task/task-machine.js';
 import type { TaskPorts } from '../../machines/task/types.js';
 import { assertTransition } from '../../persistence/task-changes.js';
-import {
-  describeStatus,
-  ENDINGS,
-  expectedCopy,
-  expectedStatuses,
-  isIsolated,
-} from './expected-endings.js';
+import { describeStatus, ENDINGS, expectedStatuses, isIsolated } from './expected-endings.js';
 import { Clock, createReplayer, createSteps, describePath, eventsIn, timeUntil } from './replay.js';
 
 const HOUR = 3_600_000;
@@ -28,7 +22,7 @@ function createWorld() {
     launches: 0,
     /** `doomed`: the guard has been told to end it, and holds the lease until it has. */
     agent: 'none' as 'none' | 'alive' | 'doomed' | 'gone',
-    copy: 'none' as 'none' | 'unfinished' | 'ready' | 'removed',
+    copy: 'none' as 'none' | 'unfinished' | 'entered' | 'left',
     hasLease: true,
     isSettled: false,
     shown: undefined as string | undefined,
@@ -64,20 +58,18 @@ function createWorld() {
       require(world.hasLease && world.agent !== 'alive', 'snapshots are of a still workdir');
       return steps.begin(moment === 'before' ? 'snapshotBefore' : 'snapshotAfter', signal);
     },
-    makeCopy(signal) {
-      require(world.hasLease && world.copy === 'none', 'the copy is made once, under its lease');
+    async enterCopy() {
+      require(world.hasLease && world.copy === 'none', 'the copy is entered once, under its lease');
       world.copy = 'unfinished';
-      return steps.begin('makeCopy', signal);
+      await steps.begin('enterCopy');
+      world.copy = 'entered';
     },
-    async setUpCopy(signal) {
-      await steps.begin('setUpCopy', signal);
-      world.copy = 'ready';
-    },
-    removeCopy() {
+    async leaveCopy() {
+      if (world.copy === 'none' || world.copy === 'left') return;
       require(world.hasLease &&
-        ['doomed', 'gone'].includes(world.agent), 'nothing runs in a copy that is removed');
-      world.copy = 'removed';
-      return steps.begin('removeCopy');
+        ['doomed', 'gone'].includes(world.agent), 'nothing runs in a copy that is left');
+      world.copy = 'left';
+      await steps.begin('leaveCopy');
     },
     launchProvider(report) {
       require(world.copy !== 'unfinished', 'no agent starts in an unfinished copy');
@@ -156,7 +148,7 @@ async function walk(
     ending: expectedStatuses(path).at(-1),
     terminalStatuses: 1,
     agentIsEnded: true,
-    copy: expectedCopy(path),
+    copy: isIsolated(path) ? 'left' : 'none',
     hasLease: false,
     isSettled: true,
     requests: [undefined],
@@ -183,8 +175,7 @@ test('every path ends as it should and cleans up after itself, and together they
 
 test.for([
   ['live.starting.snapshotting', ['cancel']],
-  ['live.starting.copying', ['cancel']],
-  ['live.starting.settingUp', ['cancel']],
+  ['live.starting.entering', ['cancel']],
   ['live.starting.launching', ['cancel', 'provider.failed']],
   ['live.working.running', WHILE_WORKING],
   ['live.working.advising', WHILE_WORKING],

@@ -174,7 +174,7 @@ describe('from a JSON config', () => {
       stateDir: `${HOME}/state`,
       allowedPeerUid: 7,
       allowedPeerGid: undefined,
-      features: new Set(['snapshots', 'titles']),
+      features: new Set(['copies', 'titles']),
       limits: { max_active_tasks: 1, retention_seconds: 5, task_timeout_seconds: 7200 },
       jev: { apiKey: 'jev-key', baseUrl: 'https://api.typesafe.ai' },
       workdirs: [
@@ -212,7 +212,7 @@ describe('from a JSON config', () => {
   });
 
   test('a BOM and CRLF change nothing', () => {
-    expect(read('\uFEFF{\r\n"extra_tools": true\r\n}\r\n').bridge.features).toContain('snapshots');
+    expect(read('\uFEFF{\r\n"extra_tools": true\r\n}\r\n').bridge.features).toContain('copies');
   });
 
   test.each([

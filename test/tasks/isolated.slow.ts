@@ -1,7 +1,7 @@
 import { appendFileSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
-import { commitAll, shell } from '../bridge/copies/fixture.js';
+import { commitAll } from '../copies/fixture.js';
 import { step } from '../support/model-endpoint.js';
 import { INSTALLED_RUNTIMES } from '../support/providers.js';
 import { writeFiles } from '../support/scratch.js';
@@ -105,24 +105,4 @@ test('a copy whose Bridge was killed during the set-up is removed after a restar
     timeout: 60_000,
   });
   expect((await settle(task_id)).next_step).toContain('cannot be continued');
-});
-
-test('a task says which MCP servers Claude Code has only for the original folder', async () => {
-  const { run, workdir, providers } = await startAgentServer('claude', { env });
-  writeFiles(workdir, { 'repo/sub/a': '', 'plain/a': '', 'other/a': '' });
-  commitAll(join(workdir, 'repo'));
-  shell(workdir, 'git -C repo worktree add -q ../linked');
-  for (const name of ['repo', 'plain']) {
-    const add = `${providers.env.SERVERFS_CLAUDE_BIN} mcp add of-${name} -- true`;
-    shell(join(workdir, name), add, providers.agentEnv);
-  }
-  const warnings = async (path: string) =>
-    (await run([step.say('Done.')], { isolated: true, path })).warnings;
-  const without = (name: string) => [
-    { code: 'project_settings_skipped', message: expect.stringContaining(`without ${name}.`) },
-  ];
-  expect(await warnings('repo/sub')).toEqual(without('of-repo'));
-  expect(await warnings('linked')).toEqual(without('of-repo'));
-  expect(await warnings('plain')).toEqual(without('of-plain'));
-  expect(await warnings('other')).toBeUndefined();
 });

@@ -1,7 +1,7 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
-import { commitAll, LINES, shell } from '../bridge/copies/fixture.js';
+import { expect, test, vi } from 'vitest';
+import { commitAll, LINES, shell } from '../copies/fixture.js';
 import { step } from '../support/model-endpoint.js';
 import { writeFiles } from '../support/scratch.js';
 import { runServerFs } from '../support/start-server.js';
@@ -95,11 +95,9 @@ test('the terminal shows, applies, undoes and discards, and shows the disk use',
     '(CRLF or LF) differ.\n<<<<<<< workdir\na\n=======\na\nb\\u001b[2J\n>>>>>>> task\n',
   );
   expect(refused.lines.join('\n')).toMatch(/^serverfs: APPLY_CONFLICT: nothing was changed/m);
-  expect(await serverfs('tasks', 'discard', id)).toContain('The copy is gone');
-  expect([existsSync(join(workdir, 'a.txt')), readdirSync(join(stateDir, 'copies'))]).toEqual([
-    true,
-    [],
-  ]);
+  expect(await serverfs('tasks', 'apply', id, '--use-task', 'a.txt')).toContain('modified a.txt');
+  expect(await serverfs('tasks', 'discard', id)).toContain('The copy is discarded');
+  await vi.waitUntil(() => readdirSync(join(stateDir, 'copies')).length === 0, { timeout: 30_000 });
 });
 
 test('a continuation runs in a folder that only its copy has', async () => {
@@ -108,5 +106,5 @@ test('a continuation runs in a folder that only its copy has', async () => {
   const next = { continue_from_task_id: task_id, path: 'new', profile: 'workspace-write' };
   expect((await run([step.shell('pwd')], next)).final_response).toContain('<workdir>/new');
   const { stdout } = await runServerFs(['tasks', 'list', '--state-dir', stateDir]);
-  expect(stdout).toMatch(/\(nothing to apply\).*\n.*\(not applied\)/);
+  expect(stdout).toMatch(/\(not applied\).*\n.*\(not applied\)/);
 });

@@ -10,6 +10,8 @@ function standingOf({ applied, partly_applied, nothing_to_apply }: Isolation): s
 
 /** Whether an isolated task's work is in the workdir, and whether its copy is still there. */
 export function CopyBadges({ task }: { task: Isolation }): VNode {
+  // A command only visits a copy.
+  if (task.applied === undefined) return <>in the copy of {task.in_copy_of}</>;
   return (
     <>
       <Badge status={standingOf(task)} /> {task.discarded && <Badge status="discarded" />}

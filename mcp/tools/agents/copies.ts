@@ -10,8 +10,8 @@ export const applyAgentTask: AgentTool = (context) =>
     title: "Apply an isolated task's work",
     description:
       "Merge the work in an isolated task's private copy into the workdir. On any conflict " +
-      'nothing changes. It stages and commits nothing, and undo_agent_task takes it back. If ' +
-      '`complete` is false, tell the user what `not_covered` says.',
+      'nothing changes, unless `resolutions` settles it. It stages and commits nothing, and ' +
+      'undo_agent_task takes it back. If `complete` is false, tell the user what `not_covered` says.',
     hints: { ...RUNS_AGENT, openWorld: false },
     input: METHODS['task.apply'].params.omit({ filters: true }),
     output: METHODS['task.apply'].result,
@@ -29,10 +29,10 @@ export const applyAgentTask: AgentTool = (context) =>
 export const discardAgentTask: AgentTool = (context) =>
   defineTool({
     name: 'discard_agent_task',
-    title: "Remove an isolated task's copy",
+    title: "Discard an isolated task's copy",
     description:
-      "Remove an isolated task's private copy, to drop its work or to free the disk after an " +
-      'apply. The workdir is not touched, and the diff stays readable.',
+      "Discard an isolated task's private copy, to drop its work or to free the disk after an " +
+      'apply. The workdir is not touched, and the work can be had back for a while.',
     hints: { ...RUNS_AGENT, idempotent: true, openWorld: false },
     input: METHODS['task.discard'].params.omit({ filters: true }),
     output: METHODS['task.discard'].result,

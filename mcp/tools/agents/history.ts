@@ -1,6 +1,8 @@
+import { COMMAND_RUNTIME } from '../../../contract/commands.js';
 import { ServerFsError } from '../../../contract/errors.js';
 import { METHODS } from '../../../contract/methods.js';
 import { findWorkdir } from '../../../contract/policy.js';
+import type { TaskSummary } from '../../../contract/tasks.js';
 import type { AgentWorkdir } from '../../../settings/settings.js';
 import { defineTool, READS } from '../../tool.js';
 import { auditTask } from './audit-task.js';
@@ -18,10 +20,26 @@ export const listAgentTasks: AgentTool = ({ bridge, workdirs }) =>
       if (args.workdir !== undefined) findWorkdir(workdirs, args.workdir);
       // The Bridge may keep tasks of folders that this server's client is not meant to know.
       const within = workdirs.map(({ alias }) => alias);
-      return callBridge(bridge, 'task.list', { ...args, within }, signal);
+      const { result } = await callBridge(bridge, 'task.list', { ...args, within }, signal);
+      return { result: { ...result, tasks: withCommandsNested(result.tasks) } };
     },
     audit: ({ workdir }, result) => ({ workdir, returned: result?.tasks.length }),
   });
+
+/** A command that ran in a private copy goes under that copy's task, if the page has it. */
+function withCommandsNested(tasks: readonly TaskSummary[]): TaskSummary[] {
+  const ids = new Set(tasks.map(({ task_id }) => task_id));
+  const isNested = ({ runtime, in_copy_of = '' }: TaskSummary): boolean =>
+    runtime === COMMAND_RUNTIME && ids.has(in_copy_of);
+  return tasks
+    .filter((task) => !isNested(task))
+    .map((task) => {
+      const commands = tasks
+        .filter((each) => isNested(each) && each.in_copy_of === task.task_id)
+        .map(({ task_id, title, status }) => ({ task_id, title, status }));
+      return commands.length > 0 ? { ...task, commands } : task;
+    });
+}
 
 export const getAgentTaskDiff: AgentTool = (context) =>
   defineTool({

@@ -9,7 +9,7 @@ import { runtimeArgument } from './runtime-argument.js';
 
 const { params, result } = METHODS['task.submit'];
 
-const EXTRAS = { effort: true, accept_edits: true, isolated: true } as const;
+const EXTRAS = { effort: true, accept_edits: true, isolated: true, in_copy_of: true } as const;
 
 const fullInput = params.omit({ filters: true, needs_sandbox: true }).extend({
   path: params.shape.path
@@ -41,7 +41,7 @@ export const submitAgentTask: AgentTool = (context) => {
     hints: RUNS_AGENT,
     // Every argument of the extras is optional, so the smaller schema gives values of the same type.
     input: toolGroups.has('taskHistory') ? input : (input.omit(EXTRAS) as typeof input),
-    needExtras: ['isolated'],
+    needExtras: ['isolated', 'in_copy_of'],
     output: result.extend({ task: shownTask.optional() }),
     async run(args, signal) {
       const request = await toRequest(context, args, signal);
@@ -55,6 +55,7 @@ export const submitAgentTask: AgentTool = (context) => {
       profile: args.profile,
       accept_edits: args.accept_edits,
       isolated: args.isolated,
+      in_copy_of: args.in_copy_of,
       // Any text is a legal model, so it is logged only if the Bridge accepted it and it looks like an id.
       model: receipt && args.model && PLAIN_MODEL_ID.test(args.model) ? args.model : undefined,
       continue_from_task_id: args.continue_from_task_id ?? undefined,
@@ -73,13 +74,16 @@ async function toRequest(
 ): Promise<MethodInput<'task.submit'>> {
   const { filters, alias, sandbox } = findWorkdir(workdirs, args.workdir);
   const needsEarlier = args.path === undefined || !args.profile || toolGroups.has('copies');
-  const task_id = needsEarlier ? args.continue_from_task_id : null;
+  const task_id = needsEarlier ? (args.continue_from_task_id ?? args.in_copy_of) : null;
   const found = task_id ? await bridge.call('task.get', { task_id }, signal) : undefined;
   // The Bridge refuses to continue a task of another workdir, whose folder means nothing here.
   const earlier = found?.workdir_alias === alias ? found : undefined;
   const path = args.path ?? earlier?.relative_cwd ?? '';
   const profile =
-    args.profile ?? (earlier?.profile === 'review' ? 'review' : defaultProfile(workdirs, alias));
+    args.profile ??
+    (args.continue_from_task_id && earlier?.profile === 'review'
+      ? 'review'
+      : defaultProfile(workdirs, alias));
   return {
     ...checkTask(workdirs, { ...args, path, profile }, { isInCopy: earlier?.isolated }),
     filters,

@@ -1,10 +1,18 @@
 import { z } from 'zod';
 import type { Bridge } from '../../../contract/bridge.js';
-import { changeList, changeUndo, listRequest, undoRequest } from '../../../contract/changes.js';
+import {
+  type ChangeUndo,
+  changeList,
+  changeUndo,
+  listRequest,
+  undoRequest,
+} from '../../../contract/changes.js';
 import { systemCodeOf } from '../../../contract/errors.js';
 import type { Log } from '../../../contract/log.js';
+import { copyAt } from '../../../leases/copy-at.js';
 import type { ServerSettings } from '../../../settings/settings.js';
 import { defineTool, READS, type Tool } from '../../tool.js';
+import { inCopy } from '../in-copy.js';
 import { checkWorkdir } from './check-target.js';
 import * as field from './fields.js';
 import { openHistory } from './record.js';
@@ -58,16 +66,23 @@ export const undoChangeTool = (settings: ServerSettings, log: Log, bridge?: Brid
           result: await bridge.call('change.undo', { change_id, within, ...request }, signal),
         };
       }
-      const { alias } = workdirOfChange(
-        settings.workdirs,
-        findChange(history, change_id),
-        request.force,
+      const change = findChange(history, change_id);
+      async function undoIn(where: ServerSettings): Promise<{ result: ChangeUndo }> {
+        const { alias } = workdirOfChange(where.workdirs, change, request.force);
+        const { files, workdir } = await checkWorkdir(where, alias, { write: true });
+        const result = await files.withSharedLease(settings.stateDir, workdir, () =>
+          undoNow(history, workdir, change_id, request, signal),
+        );
+        return { result };
+      }
+      const task_id = copyAt(settings.stateDir, change.root);
+      if (task_id === undefined || !bridge) return undoIn(settings);
+      return inCopy(
+        settings,
+        bridge,
+        { task_id, workdir: change.alias, writes: !request.dry_run },
+        undoIn,
       );
-      const { files, workdir } = await checkWorkdir(settings, alias, { write: true });
-      const result = await files.withSharedLease(settings.stateDir, workdir, () =>
-        undoNow(history, workdir, change_id, request, signal),
-      );
-      return { result };
     },
     audit: ({ change_id, dry_run, force, redo }, result) => ({
       change_id,

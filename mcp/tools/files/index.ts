@@ -2,6 +2,7 @@ import type { Bridge } from '../../../contract/bridge.js';
 import type { Log } from '../../../contract/log.js';
 import type { ServerSettings } from '../../../settings/settings.js';
 import type { Tool } from '../../tool.js';
+import { withTaskId } from '../in-copy.js';
 import { listDirectoryTool, listWorkdirsTool, statFileTool } from './browse.js';
 import { listChangesTool, undoChangeTool } from './changes.js';
 import { createDirectoryTool, deleteDirectoryTool, deleteFileTool } from './create-and-delete.js';
@@ -40,5 +41,9 @@ export function createFileTools(settings: ServerSettings, log: Log, bridge?: Bri
         ]
       : []),
   ];
-  return makers.map((make) => make(settings, log, bridge));
+  return makers.map((make) =>
+    make === listChangesTool
+      ? make(settings, log, bridge)
+      : withTaskId((each) => make(each, log, bridge), settings, bridge),
+  );
 }

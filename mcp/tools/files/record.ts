@@ -28,18 +28,18 @@ export async function writeRecorded<Result>(
   return [result, change];
 }
 
-const opened = new WeakMap<ServerSettings, Promise<Operations & { history: History }>>();
+const opened = new WeakMap<ServerSettings['history'], Promise<Operations & { history: History }>>();
 
 export function openHistory(
   settings: ServerSettings,
   log: Log,
 ): Promise<Operations & { history: History }> {
   const opening =
-    opened.get(settings) ??
+    opened.get(settings.history) ??
     import('../../../history/operations.js').then((operations) => ({
       ...operations,
       history: new operations.History(settings.history, log),
     }));
-  opened.set(settings, opening);
+  opened.set(settings.history, opening);
   return opening;
 }

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { expect, vi } from 'vitest';
 import * as servicesModule from '../../../actors/services.js';
+import * as recordInCopy from '../../../copies/record-task.js';
 import * as recordTask from '../../../history/record-task.js';
 import { copyFolder } from '../../../leases/copy-workspace.js';
 import { findWriter } from '../../../leases/folder-lock.js';
@@ -47,16 +48,13 @@ export async function forEachPath(paths: Path[], walk: (path: Path) => Promise<v
 export function openPausedBridge(root: string, options: PuppetOptions = {}) {
   const steps = createSteps();
   const sweeps: Promise<boolean>[] = [];
-  let ending: Promise<boolean>;
   vi.spyOn(processScope, 'createProcessScope').mockImplementation((...args) => {
     const scope = createProcessScope(...args);
     return {
       ...scope,
       end() {
         sweeps.push(scope.end());
-        // A task with a set-up command ends two scopes in one step.
-        if (!steps.isOpen('endProcesses')) ending = steps.begin('endProcesses');
-        return ending;
+        return steps.begin('endProcesses');
       },
     };
   });
@@ -109,18 +107,14 @@ export function openPausedBridge(root: string, options: PuppetOptions = {}) {
 export type PausedBridge = ReturnType<typeof openPausedBridge>;
 
 /** Pauses each snapshot as the step that `nameOf` gives, and lists the moments asked for. */
-export function pauseSnapshots(
-  { services, steps }: PausedBridge,
-  nameOf: (moment: string) => string,
-) {
+export function pauseSnapshots({ steps }: PausedBridge, nameOf: (moment: string) => string) {
   const moments: string[] = [];
   const pause = (moment: string, signal?: AbortSignal) => {
     moments.push(moment);
     return steps.begin(nameOf(moment), signal);
   };
-  vi.spyOn(services.snapshots, 'capture').mockImplementation((_folder, _id, moment, signal) =>
-    pause(moment, signal),
-  );
+  vi.spyOn(recordInCopy, 'beginInCopy').mockImplementation((...args) => pause('before', args[2]));
+  vi.spyOn(recordInCopy, 'endInCopy').mockImplementation((...args) => pause('after', args[2]));
   vi.spyOn(recordTask, 'beginChange').mockImplementation((...args) =>
     pause('before', args[3].signal),
   );

@@ -1,7 +1,6 @@
 import { existsSync } from 'node:fs';
 import { setImmediate } from 'node:timers/promises';
 import { expect, test, vi } from 'vitest';
-import * as diskUse from '../../../bridge/copies/disk-use.js';
 import { copyDir, leaseCopy } from '../../../leases/copy-workspace.js';
 import * as folderLock from '../../../leases/folder-lock.js';
 import { acquireLease } from '../../../leases/lease.js';
@@ -118,7 +117,6 @@ test.for(['ready', 'preparing'] as const)(
       const paused = openPausedBridge(root);
       const { store, settings } = paused;
       const snapshots = pauseSnapshots(paused, () => 'snapshot');
-      vi.spyOn(diskUse, 'measureCopy').mockResolvedValue();
       const isStored = failRecordsOf(path, paused);
       let isGuardGone = false;
 
@@ -172,7 +170,7 @@ async function leaveTaskBehind(root: string, copyState?: 'ready' | 'preparing') 
   await bridge.stop();
   const { stateDir, workdirs } = settings;
   const guardsLease = isolated ? leaseCopy(stateDir, id) : acquireLease(stateDir, workdirs[0]!);
-  return { id, cwd: task.cwd, guardsLease };
+  return { id, cwd: task.cwdOnHost!, guardsLease };
 }
 
 /** Makes the database refuse the ending as often as `path` says. Gives whether it is stored at last. */

@@ -1,29 +1,24 @@
 import { once } from 'node:events';
-import { existsSync } from 'node:fs';
-import { setImmediate } from 'node:timers/promises';
 import { expect, test, vi } from 'vitest';
-import * as copyPorts from '../../../actors/copy-ports.js';
+import * as copyVisit from '../../../actors/copy-visit.js';
 import { markedTaskIds } from '../../../leases/blocked.js';
-import { copyDir } from '../../../leases/copy-workspace.js';
 import type { Path } from '../../../machines/paths/generate-paths.js';
 import { MODELS } from '../../../machines/paths/models.js';
 import {
   describeStatus,
   ENDINGS,
-  expectedCopy,
   expectedStatuses,
   isIsolated,
 } from '../../machines/expected-endings.js';
 import { timeUntil } from '../../machines/replay.js';
 import { isRunning } from '../../support/processes.js';
 import { submission } from '../../support/puppet-bridge.js';
-import { APPROVAL, createPuppetRuntime, type Puppet } from '../../support/puppet-runtime.js';
+import { APPROVAL, createPuppetRuntime } from '../../support/puppet-runtime.js';
 import { scratch } from '../../support/scratch.js';
 import {
   distinctPaths,
   expectEnded,
   forEachPath,
-  leaveWorkIn,
   openPausedBridge,
   type PausedBridge,
   pauseSnapshots,
@@ -48,19 +43,11 @@ test('at every ending a real process is ended, and its marker is removed', async
   await forEachPath(oneForEachEnding, (path) => walk(root, path, { withProcess: true }));
 });
 
-test("at every ending a task in an earlier task's copy leaves the work that is there", async () => {
-  const root = scratch();
-  const neverLaunched = paths.filter((path) => !isIsolated(path) && !isLaunched(path));
-  await forEachPath([...oneForEachEnding, ...neverLaunched], (path) =>
-    walk(root, path, { inEarlierCopy: true }),
-  );
-});
-
-async function walk(root: string, path: Path, { withProcess = false, inEarlierCopy = false } = {}) {
-  const task = await submitTask(root, path, inEarlierCopy);
-  const { paused, id, earlier, puppets, requests, snapshots } = task;
+async function walk(root: string, path: Path, { withProcess = false } = {}) {
+  const task = await submitTask(root, path);
+  const { paused, id, puppets, requests, snapshots } = task;
   const { store, settings } = paused;
-  const copyId = isIsolated(path) ? id : earlier?.id;
+  const copyId = isIsolated(path) ? id : undefined;
   const hasMarker = () => markedTaskIds(settings.stateDir).size > 0;
   const isFree = () => {
     if (!copyId) return paused.isFree('app');
@@ -75,13 +62,9 @@ async function walk(root: string, path: Path, { withProcess = false, inEarlierCo
     if (!(path[index - 1]?.state === 'cleanup.closing' && !puppets[0]))
       await paused.play(event, task.send, DELAYS);
     if (state === 'cleanup.closing' && !puppets[0]) continue;
-    await Promise.allSettled(task.copyWork);
 
-    earlier?.expectWorkKept(paused);
     const row = store.tasks.get(id);
-    // A copy's lock is removed with it.
-    if (state !== 'cleanup.removing')
-      expect(isFree(), 'the lease is held until the task is done').toBe(state === 'done');
+    expect(isFree(), 'the lease is held until the task is done').toBe(state === 'done');
     expect(describeStatus(row.status, row.error_code), 'the stored status').toBe(statuses[index]);
     expect(row.state_path_json?.at(-1), 'the stored state').toBe(state);
     expect(row.pending_request_id !== null, 'a waiting task has a request').toBe(
@@ -114,12 +97,12 @@ async function walk(root: string, path: Path, { withProcess = false, inEarlierCo
     }
   }
 
-  const copy = expectedCopy(path);
-  // The first snapshot of a copy is part of its set-up.
-  const moments = { none: ['before', 'after'], ready: ['after'], removed: [] };
-  expect(snapshots, 'one snapshot on each side of the task').toEqual(moments[copy]);
-  expect(existsSync(copyDir(settings.stateDir, id)), 'only a ready copy stays').toBe(
-    copy === 'ready',
+  const isKeptOut = path.some(({ state }) => state === 'cleanup.leaving');
+  expect(snapshots, 'one snapshot on each side of the task').toEqual(
+    isKeptOut ? [] : ['before', 'after'],
+  );
+  expect(task.sentToCopy, 'a copy that was entered is left').toEqual(
+    copyId ? ['enter', 'leave'] : [],
   );
   expect(
     puppets.flatMap(({ messages }) => messages),
@@ -132,7 +115,7 @@ async function walk(root: string, path: Path, { withProcess = false, inEarlierCo
 }
 
 /** A task on the real Bridge, and the means to make its caller and its agent do what `path` says. */
-async function submitTask(root: string, path: Path, inEarlierCopy: boolean) {
+async function submitTask(root: string, path: Path) {
   // The graph knows no time, so the deadline is put just where the path meets it.
   const timeoutMs = (timeUntil(path, 'deadline', DELAYS) ?? 3_600_000) + DELAYS.deadline;
   const { runtime, puppets } = createPuppetRuntime();
@@ -156,13 +139,8 @@ async function submitTask(root: string, path: Path, inEarlierCopy: boolean) {
   const snapshots = pauseSnapshots(paused, (moment) =>
     moment === 'before' ? 'snapshotBefore' : 'snapshotAfter',
   );
-  const copyWork = pauseCopyPorts(paused);
-  const earlier = inEarlierCopy ? await finishInCopy(paused, puppets, copyWork) : undefined;
-  snapshots.length = 0;
-  const { task_id } = await bridge.call(
-    'task.submit',
-    submission(earlier ? { continue_from_task_id: earlier.id } : { isolated: isIsolated(path) }),
-  );
+  const sentToCopy = pauseCopyVisit(paused);
+  const { task_id } = await bridge.call('task.submit', submission({ isolated: isIsolated(path) }));
 
   const requests = new Map();
   const messages: string[] = [];
@@ -215,45 +193,26 @@ async function submitTask(root: string, path: Path, inEarlierCopy: boolean) {
   };
 
   const send = (event) => moves[event.type](event);
-  return { paused, id: task_id, earlier, puppets, requests, messages, snapshots, copyWork, send };
+  return { paused, id: task_id, puppets, requests, messages, snapshots, sentToCopy, send };
 }
 
-/** Runs an isolated task that leaves work in its copy, and takes its puppet off the list. */
-async function finishInCopy(paused: PausedBridge, puppets: Puppet[], copyWork: Promise<void>[]) {
-  const finishSteps = async (...names: string[]) => {
-    for (const name of names)
-      await paused.play({ type: `xstate.done.actor.${name}`, output: true });
-  };
-  const { task_id: id } = await paused.bridge.call('task.submit', submission({ isolated: true }));
-  await Promise.all(copyWork);
-  await finishSteps('makeCopy', 'setUpCopy');
-  const puppet = puppets.pop()!;
-  const expectWorkKept = leaveWorkIn(puppet.task.cwd, id);
-  puppet.host.started({ sessionId: 'session' });
-  puppet.finish('Done.');
-  await setImmediate();
-  await finishSteps('closeProvider', 'endProcesses', 'snapshotAfter');
-  return { id, expectWorkKept };
-}
-
-const { bindCopyPorts } = copyPorts;
-
-/** The copy is really made and removed, but each step ends only when the path says so. */
-function pauseCopyPorts({ steps, store }: PausedBridge) {
-  const work: Promise<void>[] = [];
-  vi.spyOn(copyPorts, 'bindCopyPorts').mockImplementation((services, task, journal) => {
-    const real = bindCopyPorts(services, task, journal);
-    return {
-      ...real,
-      makeCopy: (signal) => (work.push(real.makeCopy(signal)), steps.begin('makeCopy', signal)),
-      removeCopy: () => (work.push(real.removeCopy()), steps.begin('removeCopy')),
-      async setUpCopy(signal) {
-        await steps.begin('setUpCopy', signal);
-        store.copies.update(task.row.task_id, { state: 'ready' });
-      },
-      stopPreparing: async () => {},
-      measureAfterTask: async () => {},
-    };
-  });
-  return work;
+/** Stands in for the copy's actor, which has paths of its own. Lists what the task sends it. */
+function pauseCopyVisit({ steps, store, services }: PausedBridge) {
+  const sent: string[] = [];
+  vi.spyOn(services.sandboxes, 'assertReady').mockResolvedValue();
+  vi.spyOn(copyVisit, 'visitCopy').mockImplementation((_root, _task, { copy_id }) => ({
+    knock() {
+      sent.push('enter');
+      store.copies.update(copy_id, { state: 'ready' });
+    },
+    entered: () => steps.begin('enterCopy'),
+    async leave() {
+      if (sent.includes('leave')) return;
+      sent.push('leave');
+      await steps.begin('leaveCopy');
+    },
+    mounts: async () => undefined,
+    endSetUp: async () => true,
+  }));
+  return sent;
 }

@@ -86,7 +86,7 @@ test('a server with other workdirs is refused, and one that asks for more is war
   expect(lines).toEqual([expect.stringMatching(`process ${owner.pid} .*${workdir}.*--state-dir`)]);
 
   const writer = await startServer([...args, '--extras'], { env });
-  await writer.waitForLog('bridge_keeps_no_snapshots', { owner_pid: owner.pid });
+  await writer.waitForLog('bridge_makes_no_copies', { owner_pid: owner.pid });
   expect(await writer.waitForLog('bridge_allows_less')).toMatchObject({ workdirs: ['app'] });
   expect((await writer.fail('submit_agent_task', codexTask())).code).toBe(
     'AGENT_PROFILE_NOT_ALLOWED',

@@ -66,7 +66,7 @@ test('a running Bridge is asked, a busy workdir is no fault, and a stopped one i
   expect(await doctor([...args, '--extras', '--agents', 'codex,claude'], env)).toMatchObject({
     bridge: {
       status: 'warn',
-      detail: expect.stringMatching(/allows agents less in app and keeps no snapshots/),
+      detail: expect.stringMatching(/allows agents less in app and makes no private copies/),
     },
   });
 

@@ -1,0 +1,167 @@
+import type { TaskApply } from '../../contract/copies.js';
+import { ServerFsError } from '../../contract/errors.js';
+import type { MethodParams } from '../../contract/methods.js';
+import { entryAt, type Step } from '../../history/tree.js';
+import { planUndo } from '../../history/undo/undo.js';
+import { mayShow } from '../../history/visibility.js';
+import { planWrite } from '../../history/write/plan.js';
+import { type Planned, writeChange } from '../../history/write/write.js';
+import type { CopyRow } from '../../persistence/copies.js';
+import type { Folder } from '../../settings/settings.js';
+import { findDroppedWork } from '../merge/dropped-work.js';
+import type { Merged } from '../merge/merge-in-git.js';
+import type { MergeSite } from '../merge/scratch-repository.js';
+import { asVersion, type Conflict, hasSameContent } from '../merge/version.js';
+import {
+  type Apply,
+  appliesOf,
+  applyId,
+  keepSnapshot,
+  lastInForce,
+  recordAt,
+  snapshotAt,
+} from '../records.js';
+import type { CopyServices } from '../services.js';
+import { filesOf, isUnread, readWork, type Work } from '../work.js';
+import { conflictError, describeApply } from './describe-apply.js';
+import { mergeWork } from './merge-work.js';
+import { addConflicts, resolveConflicts } from './resolve.js';
+import { stepsForWorkdir } from './task-steps.js';
+import { toSteps } from './to-steps.js';
+import { WorkdirView } from './workdir-view.js';
+
+export interface ApplyRequest {
+  readonly copy: CopyRow;
+  readonly original: Folder;
+  readonly params: MethodParams<'task.apply'>;
+}
+
+/**
+ * Plans to bring into the workdir all that the copy has gained since it was made or last applied.
+ * The caller holds the leases of both, inside `history.use`.
+ */
+export async function planApply(
+  services: CopyServices,
+  request: ApplyRequest,
+  signal: AbortSignal,
+): Promise<Planned<TaskApply>> {
+  const { history, store, settings } = services;
+  const { copy, original: folder, params } = request;
+  const cutShort = appliesOf(services, copy).find(({ state }) => state === 'partial');
+  if (cutShort) return planToFinish(services, request, cutShort, signal);
+
+  const workdir = new WorkdirView(history, folder, signal);
+  if (copy.scope !== '' && workdir.at(copy.scope)?.kind !== 'directory') {
+    const cause = 'the folder that was copied has been moved or deleted. Put it back first';
+    throw new ServerFsError('APPLY_CONFLICT', `nothing was changed, as ${cause}.`);
+  }
+  const work = await readWork(services, copy, signal);
+  const { objects } = history;
+  const isShown = mayShow(folder, params.filters);
+  const site = { history, objects, folder, isShown, signal, scratchDir: settings.stateDir };
+  const { steps, unread } = splitUnread(await stepsForWorkdir(services, copy, work, workdir));
+  const merged = await mergeWork(site, { workdir, scope: copy.scope, base: work.base.tree, steps });
+  merged.conflicts.push(...unread);
+  const users = snapshotAt(services, copy.copy_id, 'origin') ?? work.start;
+  addConflicts(merged, await findDrops(site, workdir, merged, { ...work, start: users }));
+
+  const unsettled = resolveConflicts(site, merged, params.resolutions ?? []);
+  if (unsettled.length > 0) throw conflictError(unsettled, work, isShown);
+  const plan = await planWrite(site, await toSteps(workdir, merged.files, steps), signal);
+  if (plan.conflicts.length > 0) {
+    const cause = 'the workdir has something else there, which the user must move';
+    throw conflictError(
+      plan.conflicts.map((path) => ({ path, cause, workdir: undefined, task: undefined })),
+      work,
+      isShown,
+    );
+  }
+
+  const last = lastInForce(services, copy);
+  const taskCount = store.copies.tasksIn(copy.copy_id).length;
+  // An empty apply joins the last one, which could otherwise not be undone before it.
+  const joined = plan.steps.length === 0 ? last : undefined;
+  const index = joined?.index ?? copy.applies_json.length;
+  const id = applyId(copy.copy_id, index);
+  const newTasks = taskCount - (last?.taskCount ?? 0);
+  return {
+    reply: describeApply(params, {
+      id,
+      work,
+      plan,
+      isShown,
+      newTasks,
+      wasAppliedBefore: last !== undefined,
+    }),
+    async write(stop) {
+      const moment = `source${index}` as const;
+      const before = (joined && recordAt(services, copy.copy_id, moment)?.before) ?? work.base;
+      keepSnapshot(services, filesOf(services, copy), [copy.copy_id, moment], {
+        before,
+        after: work.now,
+      });
+      const applies_json = copy.applies_json.toSpliced(index, 1, taskCount);
+      store.commitToDisk(() => store.copies.update(copy.copy_id, { applies_json, is_edited: 0 }));
+      if (!joined) await writeChange(site, plan, { kind: 'apply', id, taskId: copy.copy_id }, stop);
+    },
+  };
+}
+
+/** To bring the rest without a file that cannot be read might bring only the deleting half of a move. */
+function splitUnread(steps: readonly Step[]): { steps: Step[]; unread: Conflict[] } {
+  const cause = "the copy's version cannot be read, so either `use` leaves the workdir's";
+  return {
+    steps: steps.filter((step) => !isUnread(step)),
+    unread: steps
+      .filter(isUnread)
+      .map(({ path }) => ({ path, cause, workdir: undefined, task: undefined, isUnread: true })),
+  };
+}
+
+async function findDrops(
+  site: MergeSite,
+  workdir: WorkdirView,
+  { files, conflicts }: Merged,
+  { start, base }: Work,
+): Promise<Conflict[]> {
+  const contested = new Set(conflicts.map(({ path }) => path));
+  await workdir.read([...files.keys()].filter((path) => asVersion(workdir.at(path))));
+  const replacements = [...files].flatMap(([path, merged]) => {
+    const there = asVersion(workdir.at(path));
+    if (!there || contested.has(path) || hasSameContent(there, merged)) return [];
+    // What an earlier apply brought is the task's own work, not the user's.
+    const [atStart, applied] = [start, base].map(({ tree }) =>
+      asVersion(entryAt(site.objects, tree, path)),
+    );
+    const users = hasSameContent(there, applied) ? atStart : there;
+    return users ? { path, users, merged } : [];
+  });
+  const arrivals = new Map(
+    [...files].flatMap(([path, version]) => (version ? [[path, version] as const] : [])),
+  );
+  return (await findDroppedWork(site, workdir.folder.root, replacements, arrivals)).map(
+    ({ path, merged }) => ({
+      path,
+      cause: merged
+        ? 'the task took back a change that the user has not committed'
+        : 'the task deleted it, and no commit has what is in it',
+      workdir: asVersion(workdir.at(path)),
+      task: merged,
+    }),
+  );
+}
+
+async function planToFinish(
+  { history }: CopyServices,
+  { original, params }: ApplyRequest,
+  { id }: Apply,
+  signal: AbortSignal,
+): Promise<Planned<TaskApply>> {
+  const { task_id, dry_run, filters } = params;
+  const planned = await planUndo(history, original, id, { redo: true, dry_run, filters }, signal);
+  const { files, files_truncated, hidden_files, complete, not_covered } = planned.reply;
+  const note =
+    'This finishes an apply that was cut short. Apply again for any work that came after it.';
+  const summary = { files, files_truncated, hidden_files, complete, not_covered };
+  return { ...planned, reply: { task_id, ...summary, dry_run, applied: !dry_run, note } };
+}

@@ -1,0 +1,44 @@
+import type { ChangeUndo } from '../../contract/changes.js';
+import { ServerFsError } from '../../contract/errors.js';
+import type { MethodParams } from '../../contract/methods.js';
+import { joinNotes } from '../../history/summary.js';
+import { planUndo } from '../../history/undo/undo.js';
+import type { Planned } from '../../history/write/write.js';
+import type { CopyRow } from '../../persistence/copies.js';
+import type { Folder } from '../../settings/settings.js';
+import { appliesOf } from '../records.js';
+import type { CopyServices } from '../services.js';
+
+/** To undo an isolated task is to undo the apply that brought its work into the workdir. */
+export async function planUnapply(
+  services: CopyServices,
+  {
+    copy,
+    original,
+    params,
+  }: { copy: CopyRow; original: Folder; params: MethodParams<'task.undo'> },
+  signal: AbortSignal,
+): Promise<Planned<ChangeUndo>> {
+  const { task_id, redo } = params;
+  const position = services.store.copies.tasksIn(copy.copy_id).indexOf(task_id);
+  const covering = appliesOf(services, copy).filter(({ taskCount }) => position < taskCount);
+  const movable = covering.filter(({ state }) => state !== (redo ? 'applied' : 'undone'));
+  // With no task between them, two applies are both this task's.
+  const own = movable.filter(({ taskCount }) => taskCount === movable[0]?.taskCount);
+  const apply = own.at(-1) ?? covering.at(-1);
+  if (!apply) {
+    throw new ServerFsError(
+      'AGENT_TASK_NOT_APPLIED',
+      "the workdir has none of this isolated task's work, so there is nothing to take back. discard_agent_task drops the copy with all that was done in it.",
+    );
+  }
+  const planned = await planUndo(services.history, original, apply.id, params, signal);
+  const notes = joinNotes([
+    apply.taskCount > 1 && 'This covers all the work that was applied together with this task.',
+    !redo &&
+      own.length > 1 &&
+      'This task was applied more than once. Call again to undo the apply before.',
+    planned.reply.note,
+  ]);
+  return { ...planned, reply: { ...planned.reply, ...notes } };
+}

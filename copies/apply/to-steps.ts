@@ -1,0 +1,122 @@
+// From the files that a merge gives to the steps that write them, with their folders and owners.
+import { constants } from 'node:fs';
+import { parentOf } from '../../files/path.js';
+import { ancestorsOf, type Entry, isDirectory, NO_STATUS, type Step } from '../../history/tree.js';
+import { KINDS_DIFFER } from '../merge/describe-conflict.js';
+import type { Merged } from '../merge/merge-in-git.js';
+import { asVersion, type Conflict, isSame, mergeModes } from '../merge/version.js';
+import type { WorkdirView } from './workdir-view.js';
+
+type Files = Merged['files'];
+
+const arrivingIn = (files: Files): string[] =>
+  [...files].flatMap(([path, version]) => (version ? path : []));
+
+/** What git could not see, as it is ignored or not a file, and stands where a merged file must go. */
+export async function findObstacles(
+  workdir: WorkdirView,
+  files: Files,
+  known: ReadonlySet<string>,
+): Promise<Conflict[]> {
+  const conflicts: Conflict[] = [];
+  const stays = (path: string, entry: Entry | undefined): boolean =>
+    entry !== undefined && !isDirectory(entry) && !(files.has(path) && !files.get(path));
+  for (const path of ancestorsOf(arrivingIn(files))) {
+    if (!stays(path, workdir.at(path))) continue;
+    await workdir.read([path]);
+    conflicts.push({
+      path,
+      cause: KINDS_DIFFER,
+      hasFolder: true,
+      workdir: asVersion(workdir.at(path)),
+      task: undefined,
+    });
+  }
+  for (const path of arrivingIn(files)) {
+    const [there, task] = [workdir.at(path), files.get(path)];
+    if (isDirectory(there)) {
+      const isOccupied = [...(await workdir.allAt(path))].some(([inner, entry]) =>
+        stays(inner, entry),
+      );
+      if (isOccupied)
+        conflicts.push({ path, cause: KINDS_DIFFER, hasFolder: true, workdir: undefined, task });
+    } else if (there && !known.has(path)) {
+      await workdir.read([path]);
+      const cause = 'a moved file would take the place of one that git ignores';
+      conflicts.push({ path, cause, workdir: asVersion(workdir.at(path)), task });
+    }
+  }
+  return conflicts;
+}
+
+/** Whatever is in the way of a file goes, so every obstacle must have been settled. */
+export async function toSteps(
+  workdir: WorkdirView,
+  files: Files,
+  taskSteps: readonly Step[],
+): Promise<Step[]> {
+  const steps = new Map<string, Step>();
+  const change = (path: string, after: Entry | undefined): void => {
+    const before = workdir.at(path);
+    steps.set(path, { path, before, after: after && { ...after, ...ownerFor(workdir, path) } });
+  };
+  await workdir.read([...files.keys()].filter((path) => asVersion(workdir.at(path))));
+
+  for (const [path, version] of files) {
+    const there = workdir.at(path);
+    if (version && isDirectory(there)) {
+      for (const [inner, before] of await workdir.allAt(path))
+        steps.set(inner, { path: inner, before });
+    }
+    if (version ? !isSame(there, version) : asVersion(there)) change(path, version);
+  }
+
+  const ofTask = new Map(taskSteps.map((step) => [step.path, step]));
+  const filled = ancestorsOf(taskSteps.filter(({ after }) => after).map(({ path }) => path));
+  const isNewAndEmpty = ({ path, before, after }: Step): boolean =>
+    isDirectory(after) && !after?.skipped && !isDirectory(before) && !filled.has(path);
+  const empty = taskSteps
+    .filter(isNewAndEmpty)
+    .map(({ path }) => path)
+    .filter((path) =>
+      [path, ...ancestorsOf([path])].every(
+        (at) => !(files.has(at) ? files.get(at) : asVersion(workdir.at(at))),
+      ),
+    );
+  const needed = new Set([...empty, ...ancestorsOf([...arrivingIn(files), ...empty])]);
+  for (const path of needed) {
+    const made = ofTask.get(path)?.after;
+    if (!isDirectory(workdir.at(path))) change(path, made && isDirectory(made) ? made : NEW_FOLDER);
+  }
+
+  // The write leaves a deleted folder that holds anything else.
+  for (const { path, before, after } of taskSteps) {
+    const there = workdir.at(path);
+    if (steps.has(path) || !before || !there || !isDirectory(before) || !isDirectory(there))
+      continue;
+    if (after && isDirectory(after))
+      change(path, { ...there, mode: mergeModes(before.mode, there.mode, after.mode) });
+    else if (!needed.has(path)) change(path, undefined);
+  }
+  return [...steps.values()];
+}
+
+const NEW_FOLDER: Entry = { ...NO_STATUS, kind: 'directory', mode: constants.S_IFDIR | 0o755 };
+
+/** What is replaced keeps its owner. What is new is the server's, as if the task had made it there. */
+function ownerFor(workdir: WorkdirView, path: string): Pick<Entry, 'uid' | 'gid'> {
+  const there = workdir.at(path);
+  if (there) return { uid: there.uid, gid: there.gid };
+  return {
+    uid: process.geteuid?.() ?? 0,
+    gid: inheritedGroup(workdir, parentOf(path)) ?? process.getegid?.() ?? 0,
+  };
+}
+
+function inheritedGroup(workdir: WorkdirView, folder: string): number | undefined {
+  const there = workdir.at(folder || '.');
+  if (!there) return folder === '' ? undefined : inheritedGroup(workdir, parentOf(folder));
+  return there.mode & SETGID ? there.gid : undefined;
+}
+
+const SETGID = 0o2000;

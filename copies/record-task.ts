@@ -1,0 +1,48 @@
+// A task in a copy is a change like any other. These add what the copy itself must know of it.
+import type { UndoCoverage } from '../contract/changes.js';
+import { beginChange, coverageAtStart, endChange } from '../history/record-task.js';
+import { compare } from '../history/tree.js';
+import type { Workspace } from '../leases/workspace.js';
+import { measureCopy } from './disk-use.js';
+import { snapshotAt } from './records.js';
+import type { CopyServices } from './services.js';
+import { movesRef, toApply } from './work.js';
+
+interface TaskInCopy {
+  readonly id: string;
+  readonly copyId: string;
+  readonly workspace: Workspace;
+}
+
+/** The first task begins with the snapshot that its copy has just taken. */
+export async function beginInCopy(
+  services: CopyServices,
+  { id, copyId, workspace }: TaskInCopy,
+  signal: AbortSignal,
+): Promise<UndoCoverage | undefined> {
+  const maker = { kind: 'task', id, taskId: id } as const;
+  const before = id === copyId ? snapshotAt(services, copyId, 'start') : undefined;
+  if (!before) return beginChange(services.history, workspace, maker, { signal });
+  const coverage = coverageAtStart(before);
+  services.history.changes.add(workspace, maker, { before, coverage, isFinished: false });
+  return coverage;
+}
+
+/** Also notes the copy's size, and whether it has any work yet. */
+export async function endInCopy(
+  services: CopyServices,
+  { id, copyId, workspace }: TaskInCopy,
+  signal: AbortSignal,
+): Promise<UndoCoverage | undefined> {
+  const { history, store } = services;
+  const [coverage] = await Promise.all([
+    endChange(history, workspace, id, { signal }),
+    measureCopy(services, copyId, signal),
+  ]);
+  const [start, now] = [snapshotAt(services, copyId, 'start'), history.changes.get(id)?.after];
+  if (!start || !now) return coverage;
+  const steps = await history.use(() => compare(history.objects, start.tree, now.tree));
+  const isUntouched = toApply(steps).length === 0 && !steps.some(movesRef);
+  store.copies.update(copyId, { is_untouched: Number(isUntouched) });
+  return coverage;
+}

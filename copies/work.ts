@@ -1,0 +1,97 @@
+// The work in a copy: how it differs from what it started as, or from what was last applied.
+import { join } from 'node:path';
+import { ServerFsError } from '../contract/errors.js';
+import { capture } from '../history/capture/capture.js';
+import { isInRepository, repositoryOf } from '../history/repository.js';
+import { compare, isAmong, type Snapshot, type Step } from '../history/tree.js';
+import { copyDir } from '../leases/copy-workspace.js';
+import type { CopyRow } from '../persistence/copies.js';
+import type { Folder } from '../settings/settings.js';
+import { lastInForce, snapshotAt } from './records.js';
+import type { CopyServices } from './services.js';
+
+export interface Work {
+  readonly start: Snapshot;
+  /** The copy as it was last applied, or else `start`. */
+  readonly base: Snapshot;
+  readonly now: Snapshot;
+  /** From `base` to `now`, as far as an apply brings it. */
+  readonly steps: readonly Step[];
+  /** The paths whose content is not known, and never will be, so that no step is about them. */
+  readonly unseen: readonly string[];
+  /** Whether a commit, a branch, a tag or a stash was made in it. */
+  readonly hasGitWork: boolean;
+}
+
+/** A copy's files, with no filter. It needs no workdir, which may no longer be served. */
+export const filesOf = ({ settings }: CopyServices, copy: CopyRow): Folder => ({
+  alias: 'the private copy',
+  root: join(copyDir(settings.stateDir, copy.copy_id), copy.root_path),
+  filters: { allow_hidden: true, default_deny: false, extra_deny_globs: [] },
+  reservedPaths: [],
+});
+
+export const isPacked = (services: CopyServices, copy: CopyRow): boolean =>
+  copy.state === 'discarded' && snapshotAt(services, copy.copy_id, 'last') !== undefined;
+
+/** Call it inside `history.use`, while nothing writes in the copy. */
+export async function readWork(
+  services: CopyServices,
+  copy: CopyRow,
+  signal: AbortSignal,
+): Promise<Work> {
+  const { history } = services;
+  const id = copy.copy_id;
+  const start = snapshotAt(services, id, 'start');
+  if (!start) {
+    throw new ServerFsError(
+      'SNAPSHOT_UNAVAILABLE',
+      `the history no longer has what the private copy started as. The user can take its files from copies/${id} in the server's state folder.`,
+    );
+  }
+  const last = lastInForce(services, copy);
+  const base = (last && snapshotAt(services, id, `source${last.index}`)) ?? start;
+  const packed = isPacked(services, copy) ? snapshotAt(services, id, 'last') : undefined;
+  const now =
+    packed ??
+    (await capture(history, filesOf(services, copy), { since: base, keepsAll: true, signal }));
+  const whole = await compare(history.objects, start.tree, now.tree);
+  const steps = base === start ? whole : await compare(history.objects, base.tree, now.tree);
+  // Format 5 kept no ignored file of a copy that it removed.
+  const isUnseen = (step: Step): boolean =>
+    isUnread(step) &&
+    (step.before?.skipped !== undefined || (packed !== undefined && !copy.layout_json));
+  const wanted = toApply(steps);
+  const unseen = [...(now.unseen ?? []), ...wanted.filter(isUnseen).map(({ path }) => path)];
+  return {
+    start,
+    base,
+    now,
+    steps: wanted.filter((step) => !isUnseen(step)),
+    unseen: [...new Set(unseen)].filter((path) => !isInRepository(path)),
+    hasGitWork: whole.some(movesRef),
+  };
+}
+
+export const isUnread = ({ after }: Step): boolean =>
+  after?.skipped !== undefined && after.skipped !== 'cache' && after.skipped !== 'special';
+
+/** Dependencies and caches stay behind, and so does a repository's data, unless it is a new one. */
+export function toApply(steps: readonly Step[]): Step[] {
+  const made = new Set(
+    steps
+      .filter(({ path, before }) => !before && path === repositoryOf(path))
+      .map(({ path }) => path),
+  );
+  return steps.filter(({ path, before, after }) => {
+    if (isInRepository(path)) return isAmong(made, path);
+    return [before, after].some((entry) => entry && entry.skipped !== 'cache');
+  });
+}
+
+const REFS =
+  /(?:^|\/)\.git\/(?:common\/)?(?:HEAD$|packed-refs$|reftable\/|refs\/(?:heads\/|tags\/|stash$))/;
+
+/** A snapshot of format 5 did not look into `.git`, so any change there may be one. */
+export const movesRef = ({ path, before }: Step): boolean =>
+  REFS.test(path) || (path === repositoryOf(path) && before?.skipped !== undefined);

@@ -1,0 +1,56 @@
+import { existsSync } from 'node:fs';
+import { z } from 'zod';
+import type { Bridge } from '../../contract/bridge.js';
+import { ServerFsError } from '../../contract/errors.js';
+import { findWorkdir } from '../../contract/policy.js';
+import type { ServerSettings } from '../../settings/settings.js';
+import type { Tool } from '../tool.js';
+
+const taskId = z.string().max(128).optional().describe("Use this isolated task's private copy.");
+
+/**
+ * Adds `task_id` to a tool that works on a workdir. With it, the same tool runs on settings in
+ * which that workdir's root is the task's private copy, so every filter and limit holds there too.
+ */
+export function withTaskId(
+  make: (settings: ServerSettings) => Tool,
+  settings: ServerSettings,
+  bridge: Bridge | undefined,
+): Tool {
+  const tool = make(settings);
+  if (!('workdir' in tool.input.shape)) return tool;
+  if (!bridge || !settings.toolGroups.has('copies')) return { ...tool, needExtras: ['task_id'] };
+  return {
+    ...tool,
+    input: tool.input.safeExtend({ task_id: taskId }),
+    async run({ task_id, ...args }, signal) {
+      if (typeof task_id !== 'string') return tool.run(args, signal);
+      const writes = !tool.hints.readOnly && !args.dry_run;
+      const place = { task_id, workdir: String(args.workdir), writes };
+      return inCopy(settings, bridge, place, async (inside) => make(inside).run(args, signal));
+    },
+    audit: (args, result) => ({
+      ...tool.audit(args, result),
+      task_id: args.task_id as string | undefined,
+    }),
+  };
+}
+
+/** Gives `use` the settings whose one workdir is the task's private copy. */
+export async function inCopy<T>(
+  settings: ServerSettings,
+  bridge: Bridge,
+  { writes, ...place }: { task_id: string; workdir: string; writes: boolean },
+  use: (inside: ServerSettings) => Promise<T>,
+): Promise<T> {
+  const workdir = findWorkdir(settings.workdirs, place.workdir);
+  const { root, lenders } = await bridge.call('task.copy', place);
+  if (!existsSync(root)) throw new ServerFsError('COPY_FAILED', OUT_OF_REACH);
+  const workdirs = [{ ...workdir, root, lenders, isCopy: true }];
+  const result = await use({ ...settings, workdirs });
+  if (writes) await bridge.call('task.copy', { ...place, edited: true });
+  return result;
+}
+
+const OUT_OF_REACH =
+  "this server cannot reach the Bridge's private copies, as is so in a container. Use get_agent_task_diff, or a task with in_copy_of.";

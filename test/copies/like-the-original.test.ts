@@ -1,0 +1,210 @@
+// Each line here runs as an agent's would: under bubblewrap, at the workdir's own path.
+import { join } from 'node:path';
+import { describe, expect, test, vi } from 'vitest';
+import { Sandboxes } from '../../sandbox/sandboxes.js';
+import { scratch, writeFiles } from '../support/scratch.js';
+import { commitAll, describeTree, openCopies, refusal, SANDBOX_ON, shell } from './fixture.js';
+
+const { bubblewrap } = Sandboxes.prototype;
+
+/** More files than a copy takes of a folder that it could overlay. */
+const manyIn = (folder: string) =>
+  Object.fromEntries(Array.from({ length: 1001 }, (_, n) => [`${folder}/many/${n}`, '']));
+
+const KINDS = {
+  'with overlays': { sandbox: SANDBOX_ON, hasOverlays: true },
+  'with no overlays': { sandbox: SANDBOX_ON, hasOverlays: false },
+  'with the sandbox off': { sandbox: { ...SANDBOX_ON, isOn: false }, hasOverlays: true },
+};
+
+function open(kind: keyof typeof KINDS, files, root = scratch(), app = {}) {
+  const { sandbox, hasOverlays } = KINDS[kind];
+  vi.spyOn(Sandboxes.prototype, 'bubblewrap').mockImplementation(async function (this: Sandboxes) {
+    const found = await bubblewrap.call(this);
+    return { ...found, hasOverlays: found.hasOverlays && hasOverlays };
+  });
+  return openCopies(files, { app: { sandbox, ...app } }, root);
+}
+
+describe.for(Object.keys(KINDS) as (keyof typeof KINDS)[])('a copy %s', (kind) => {
+  test("passes a Node project's tests with no set-up, fails them once broken, and keeps its writes", async () => {
+    const { app, inside, apply } = open(kind, {
+      ...manyIn('node_modules'),
+      '.gitignore': 'node_modules/\n',
+      'package.json': '{"scripts": {"test": "check"}}',
+      'sum.js': 'module.exports = (a, b) => a + b;\n',
+      'node_modules/check/cli.js': `#!/usr/bin/env node
+        require('fs').writeFileSync(__dirname + '/cache', '');
+        require('assert').equal(require('app/sum.js')(2, 2), 4);`,
+    });
+    shell(
+      app,
+      `chmod +x node_modules/check/cli.js; mkdir node_modules/.bin
+      ln -s ../check/cli.js node_modules/.bin/check; ln -s ${app} node_modules/app`,
+    );
+    commitAll(app);
+    const before = describeTree(app);
+
+    const untouched = await inside('npm test --offline --no-update-notifier');
+    expect(untouched, untouched.output).toMatchObject({
+      code: 0,
+      view: { nothing_to_apply: true },
+    });
+    const broken = await inside(
+      'sed -i s/+/-/ sum.js; rm -r node_modules/many; node_modules/.bin/check',
+    );
+    expect([broken.code, broken.output]).toEqual([1, expect.stringContaining('0 == 4')]);
+    expect(describeTree(app)).toBe(before);
+    expect((await apply(broken.id)).files).toEqual([{ path: 'sum.js', change: 'modified' }]);
+  });
+
+  test("runs its own code through a Python project's editable install", async () => {
+    const { app, inside } = open(kind, {
+      ...manyIn('.venv'),
+      '.gitignore': '.venv/\n__pycache__/\n',
+      'src/calc.py': 'def add(a, b): return a + b\n',
+    });
+    // An editable install is this one file, with the project's full path.
+    shell(
+      app,
+      `/usr/bin/python3 -m venv --without-pip .venv
+      for site in .venv/lib/*/site-packages; do echo ${app}/src > $site/__editable__.calc.pth; done`,
+    );
+    commitAll(app);
+    const check = `. .venv/bin/activate; python -c 'import calc; assert calc.add(2, 2) == 4'`;
+    shell(app, check);
+
+    expect(await inside(check)).toMatchObject({ code: 0, output: '' });
+    expect((await inside(`sed -i 's/+/- 0 -/' src/calc.py; ${check}`)).output).toContain(
+      'AssertionError',
+    );
+  });
+
+  test('has the notes above its repository, ignored notes, and hooks in an ignored folder', async () => {
+    const { app, inside } = open(kind, {
+      'CLAUDE.md': 'above\n',
+      'repo/.gitignore': 'CLAUDE.local.md\n',
+      'repo/CLAUDE.local.md': 'ignored\n',
+      'repo/.husky/_/.gitignore': '*',
+      'repo/.husky/_/pre-commit': '#!/bin/sh\necho hooked\n',
+    });
+    const repo = join(app, 'repo');
+    commitAll(repo);
+    shell(repo, 'chmod +x .husky/_/pre-commit; git config core.hooksPath .husky/_');
+    const line =
+      'pwd; cat ../CLAUDE.md CLAUDE.local.md; git commit -q --allow-empty -m Next; git log --format=%s; touch ../stray 2>&- || echo refused';
+    expect((await inside(line, { path: 'repo' })).output).toBe(
+      `${repo}\nabove\nignored\nhooked\nNext\nFirst\nrefused\n`,
+    );
+    expect(shell(repo, 'git log --format=%s')).toBe('First\n');
+  });
+
+  test('brings what the task wrote and deleted in a large ignored folder', async () => {
+    const files = { '.gitignore': 'data/\n', 'data/a': 'a\n', 'data/b': 'b', 'data/sub/old': '' };
+    const { app, inside, apply, discard, rested } = open(kind, { ...manyIn('data'), ...files });
+    commitAll(app);
+    const { id, output } = await inside(
+      'echo more >> data/a; rm -r data/b data/sub; mkdir data/sub; echo n > data/sub/new',
+    );
+    const listing = () =>
+      shell(app, 'cat data/a; find data -name many -prune -o -type f -print | sort');
+    expect([output, listing()]).toEqual(['', 'a\ndata/a\ndata/b\ndata/sub/old\n']);
+
+    await discard(id);
+    await rested();
+    expect((await inside('ls data', { in_copy_of: id })).output).toBe('a\nmany\nsub\n');
+    await expect(apply(id)).rejects.toMatchObject(
+      refusal('APPLY_CONFLICT', 'in "data/b", "data/sub/old".'),
+    );
+    await apply(id, { resolutions: [{ path: 'data', use: 'task' }] });
+    expect(listing()).toBe('a\nmore\ndata/a\ndata/sub/new\n');
+  });
+});
+
+const hasReftable = () => /--ref-format/.test(shell('/', 'git init -h 2>&1 || :'));
+
+test.for([
+  ['a repository', ''],
+  ['a linked work tree', 'mv app main; git -C main worktree add -q ../app -b side'],
+  [
+    'a linked work tree with reftable',
+    'mv app main; git -C main refs migrate --ref-format=reftable; git -C main worktree add -q ../app -b side',
+  ],
+  [
+    'a repository with a submodule',
+    'git clone -q app lib; cd app; git -c protocol.file.allow=always submodule -q add ../lib; git commit -qm Lib',
+  ],
+])(
+  "git in the copy of %s acts the same, and nothing reaches the user's",
+  async ([name, arrange], { skip }) => {
+    skip(name!.includes('reftable') && !hasReftable());
+    const root = scratch({ 'user/app/a.txt': 'a\n' });
+    const [user, app] = [join(root, 'user'), join(root, 'user/app')];
+    commitAll(app);
+    shell(user, arrange!);
+    const { inside } = open('with overlays', {}, root, { root: app });
+    const look =
+      'git status --short --branch; git log --format=%s; git submodule foreach git log --format=%s';
+    const seen = shell(app, look);
+    const before = describeTree(user);
+
+    const { output } =
+      await inside(`${look}; echo b >> a.txt; git stash -q; git stash pop -q; git commit -qam Second
+    git tag v1; git checkout -qb other; git gc -q --prune=now; git fsck --no-dangling`);
+    expect(output).toBe(seen);
+    expect(describeTree(user)).toBe(before);
+  },
+);
+
+test('with the sandbox off, git in the copy of part of a repository leaves the real one alone', async () => {
+  const root = scratch({ 'mono/other/x': 'x', 'mono/pkg/a': 'a' });
+  const mono = join(root, 'mono');
+  commitAll(mono);
+  const before = describeTree(mono);
+  const { inside } = open('with the sandbox off', {}, root, { root: join(mono, 'pkg') });
+  expect((await inside('echo b >> a; git commit -qam Second; git log --format=%s')).output).toBe(
+    'Second\nFirst\n',
+  );
+  expect(describeTree(mono)).toBe(before);
+});
+
+test('denied files stay hidden in a copy, and in what it is lent', async () => {
+  const files = { '.gitignore': 'data/\n.env\n', '.env': 'made-up', 'data/x.pem': 'made-up' };
+  const { app, inside, apply } = open('with overlays', { ...manyIn('data'), ...files });
+  commitAll(app);
+  const { id, output } = await inside('cat .env data/x.pem 2>&- || :');
+  expect([output, (await apply(id)).hidden_files]).toEqual(['', undefined]);
+});
+
+test('a link that a task puts in place of a lent folder leads no later mount anywhere', async () => {
+  const root = scratch({ 'elsewhere/data/kept': '' });
+  const { app, work, inside } = open(
+    'with overlays',
+    { ...manyIn('pkg/data'), '.gitignore': 'data/\n' },
+    root,
+  );
+  commitAll(app);
+  const { id } = await work(`mv pkg old; ln -s ${root}/elsewhere pkg`);
+  const { output } = await inside('ls pkg/data 2>&- || echo absent', { in_copy_of: id });
+  expect(output).toBe('absent\n');
+});
+
+test("a .git that points at another project's repository lends the copy nothing", async () => {
+  const root = scratch({ 'other/secret': 'made-up' });
+  commitAll(join(root, 'other'));
+  const { inside } = open('with overlays', { 'sub/.git': `gitdir: ${root}/other/.git\n` }, root);
+  expect((await inside('ls -A sub')).output).toBe('');
+});
+
+test('what can be neither overlaid nor copied is lent read-only, and the view says so', async () => {
+  const { app, inside, settings } = open('with no overlays', { '.gitignore': 'data/\n*.bin\n' });
+  Object.assign(settings, { maxCopiesBytes: 2 ** 22 });
+  writeFiles(app, { 'data/large': Buffer.alloc(2 ** 21), 'model.bin': Buffer.alloc(2 ** 21) });
+  const { output, view } = await inside(
+    'cat data/large model.bin | wc -c; touch data/new 2>&- || echo refused',
+  );
+  expect([output, view.copy_lacks]).toEqual([
+    `${2 ** 22}\nrefused\n`,
+    expect.stringContaining('"data", "model.bin"'),
+  ]);
+});

@@ -1,0 +1,187 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { createWitness } from '../git/fixture.js';
+import { writeFiles } from '../support/scratch.js';
+import { commitAll, describeTree, LINES, openCopies, refusal, shell } from './fixture.js';
+
+const CRLF = LINES.replaceAll('\n', '\r\n');
+const edited = (text: string) => text.replace('one', 'ONE').replace('seven', 'SEVEN');
+
+test.for(['a repository', 'a folder with none'])(
+  'in %s, edits and new files follow a folder that the user moved',
+  async (where) => {
+    const { app, work, apply, read, has } = openCopies({ 'lib/a.js': LINES, 'lib/b.js': 'b' });
+    if (where === 'a repository') commitAll(app);
+    const [editing, adding] = [
+      await work('sed -i s/one/ONE/ lib/a.js'),
+      await work('echo c > lib/c.js'),
+    ];
+    shell(app, 'mv lib src; sed -i s/seven/SEVEN/ src/a.js');
+
+    expect((await apply(editing.id)).files).toEqual([{ path: 'src/a.js', change: 'modified' }]);
+    // Git asks before it moves a new file, unless merge.directoryRenames says otherwise.
+    await expect(apply(adding.id)).rejects.toMatchObject(
+      refusal('APPLY_CONFLICT', '"src/c.js": the task added it'),
+    );
+    await apply(adding.id, { resolutions: [{ path: 'src/c.js', use: 'task' }] });
+    expect([read('src/a.js'), read('src/c.js'), has('lib')]).toEqual([edited(LINES), 'c\n', false]);
+  },
+);
+
+test.for([
+  [
+    'merge=union',
+    'echo "a merge=union" > .gitattributes',
+    '',
+    'echo task >> a',
+    'echo user >> a',
+    'user\ntask\n',
+  ],
+  [
+    'autocrlf, where the task wrote LF',
+    'git config core.autocrlf true',
+    CRLF,
+    `printf '${LINES.replace('one', 'ONE')}' > a`,
+    'sed -i s/seven/SEVEN/ a',
+    edited(CRLF),
+  ],
+  [
+    'text=auto, on a file of CRLF',
+    'echo "* text=auto" > .gitattributes',
+    CRLF,
+    'sed -i s/one/ONE/ a',
+    'sed -i s/seven/SEVEN/ a',
+    edited(CRLF),
+  ],
+  [
+    'info/attributes',
+    'mkdir -p .git/info; echo "/a merge=union" > .git/info/attributes',
+    '',
+    'echo task >> a',
+    'echo user >> a',
+    'user\ntask\n',
+  ],
+])('the merge obeys %s', async ([, arrange, start, task, user, merged]) => {
+  const { app, work, apply, read } = openCopies({ 'repo/a': start! });
+  const repo = join(app, 'repo');
+  commitAll(repo);
+  shell(repo, arrange!);
+  const { id } = await work(task!, { path: 'repo' });
+  shell(repo, user!);
+  await apply(id);
+  expect(read('repo/a')).toBe(merged);
+});
+
+test('the merge runs no driver or filter that the repository names, and takes any file name', async () => {
+  const { program, hasRun } = createWitness();
+  const names = ['a', '%b', '.GIT.txt', 'sub/.gitattributes', 'q"\\\n*é', 'a~HEAD'];
+  const { app, work, apply, read } = openCopies({
+    ...Object.fromEntries(names.map((name) => [name, LINES])),
+    '.gitattributes': '* merge=mine filter=mine\n',
+  });
+  commitAll(app);
+  shell(
+    app,
+    `for key in merge.mine.driver filter.mine.clean filter.mine.smudge; do git config $key ${program}; done`,
+  );
+  const withAll = (text: string) => Object.fromEntries(names.map((name) => [name, text]));
+  const { id } = await work(withAll(LINES.replace('one', 'ONE')));
+  writeFiles(app, withAll(LINES.replace('seven', 'SEVEN')));
+  await apply(id);
+  expect([names.map(read), hasRun()]).toEqual([names.map(() => edited(LINES)), false]);
+});
+
+function withDrafts() {
+  const opened = openCopies({ '.gitignore': '*.db\n', a: LINES, old: 'old' });
+  commitAll(opened.app);
+  writeFiles(opened.app, {
+    a: LINES.replace('one', 'mine'),
+    draft: `${LINES}draft\n`,
+    'app.db': 'rows',
+  });
+  return opened;
+}
+
+test.for([
+  ['git clean -qfd', '"draft": the task deleted it'],
+  ['git clean -qfX', '"app.db": the task deleted it'],
+  ['git checkout -q .', '"a": the task took back'],
+  ['git stash -q; sed -i s/six/6/ a', '"a": the task took back'],
+  ['rm a', '"a": the task deleted it'],
+])("`%s` would drop the user's uncommitted work, which is a conflict", async ([line, said]) => {
+  const { app, work, apply, has } = withDrafts();
+  const before = describeTree(app);
+  const { id } = await work(`${line}; touch new`);
+  await expect(apply(id)).rejects.toMatchObject(refusal('APPLY_CONFLICT', said));
+  expect(describeTree(app)).toBe(before);
+
+  expect((await apply(id, { resolutions: [{ path: '', use: 'workdir' }] })).files).toEqual([
+    { path: 'new', change: 'added' },
+  ]);
+  expect(has('draft')).toBe(true);
+});
+
+test.for([
+  'sed -i s/mine/better/ a',
+  'echo more >> draft',
+  'mv draft final',
+  'mv draft final; echo more >> final',
+  'rm old',
+])('`%s` drops nothing uncommitted', async (line) => {
+  const { work, apply } = withDrafts();
+  expect(await apply((await work(line)).id)).toMatchObject({ applied: true, complete: true });
+});
+
+test('a task may take back what its own earlier apply brought', async () => {
+  const { app, work, apply } = withDrafts();
+  const before = describeTree(app);
+  const { id } = await work('echo x > x; echo more >> old');
+  await apply(id);
+  await work('rm x; git checkout -q old', { continue_from_task_id: id });
+  await apply(id);
+  expect(describeTree(app)).toBe(before);
+});
+
+test('resolutions settle each conflict in the same call, and one that fits none changes nothing', async () => {
+  const utf16 = (text: string) => Buffer.from(`\uFEFF${text}`, 'utf16le');
+  const sides = (word: string) => ({ a: word, b: word, c: utf16(`${word}\r\n`), '.hidden': word });
+  const { app, work, apply, read } = openCopies({ ...sides('base'), 'sub/x': 'x' });
+  const { id, cwd } = await work(sides('task'));
+  shell(cwd, 'rm -r sub; echo file > sub');
+  writeFiles(app, { ...sides('user'), 'sub/mine': '' });
+  const before = describeTree(app);
+  const resolutions = [
+    { path: 'a', use: 'task' },
+    { path: './c', content: 'both\n' },
+    { path: 'sub', use: 'task' },
+  ];
+  const settle = (...more) => apply(id, { resolutions: [...resolutions, ...more] });
+
+  await expect(settle({ path: '', use: 'task' })).rejects.toMatchObject(
+    refusal('APPLY_CONFLICT', 'in 1 hidden path'),
+  );
+  for (const wrong of [
+    { path: '.hidden', use: 'task' },
+    { path: 'z', use: 'task' },
+    { path: 'b' },
+    { path: 'a', use: 'workdir' },
+  ]) {
+    await expect(settle(wrong, { path: '', use: 'workdir' })).rejects.toMatchObject(
+      refusal('INVALID_REQUEST'),
+    );
+  }
+  expect(describeTree(app)).toBe(before);
+  await settle({ path: '', use: 'workdir' });
+  expect(['a', 'b', '.hidden', 'sub'].map(read)).toEqual(['task', 'user', 'user', 'file\n']);
+  expect(readFileSync(join(app, 'c'))).toEqual(utf16('both\r\n'));
+});
+
+test('a conflict withholds what the diff withholds', async () => {
+  const { app, work, apply, diff } = openCopies({ '.pgpass': 'made-up password\n' });
+  const { id } = await work('mv .pgpass pgpass.conf');
+  writeFiles(app, { 'pgpass.conf': 'other\n' });
+  const { message } = await apply(id).catch((error) => error);
+  expect(message).toContain('"pgpass.conf": both changed');
+  expect(message + JSON.stringify(await diff(id))).not.toContain('password');
+});
