@@ -1,4 +1,5 @@
 // `npm run bench [ROW...]` prints a Markdown table. bench/README.md explains each row.
+
 import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -10,6 +11,7 @@ import { stopping } from './measure.js';
 import { discovery, submit } from './rows/agents.js';
 import { busy } from './rows/busy.js';
 import { calls } from './rows/calls.js';
+import { command, edit } from './rows/changes.js';
 import { copy } from './rows/copy.js';
 import { largerFile, moreEvents, moreFiles } from './rows/growth.js';
 import { history } from './rows/history.js';
@@ -31,6 +33,8 @@ const ROWS: Record<string, Row> = {
   search,
   submit,
   discovery,
+  edit,
+  command,
   snapshot,
   undo,
   copy,

@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import { type Command, InvalidArgumentError } from 'commander';
 import { RUNTIME_NAMES } from '../runtimes/registry.js';
 
 /** The workdirs and what may be done in them. The action gets `(dirs, flags)`. */
@@ -10,7 +10,10 @@ export const withWorkdirOptions = (command: Command): Command =>
     .option('--hidden', 'show dotfiles')
     .option('--agents <names>', `run tasks on these agents: ${RUNTIME_NAMES.join(', ')}`)
     .option('--command <name=line>', 'let the chat run this line; repeat for more', collect)
-    .option('--extras', 'add move, copy, a list of tasks, diff, undo and private copies');
+    .option(
+      '--extras',
+      'add move, copy, lists of tasks and changes, diff, undo and private copies',
+    );
 
 /** For an option that may be repeated. */
 export const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
@@ -28,3 +31,16 @@ export const withEnvFileOption = (command: Command): Command =>
 /** Adds `--env-file`, `--state-dir` and `--config`, any of which can say where the Bridge is. */
 export const withBridgeOptions = (command: Command): Command =>
   withStateOptions(command).option('--config <file>', "read the Bridge's settings from JSON");
+
+export const withUndoOptions = (command: Command): Command =>
+  command
+    .option('--dry-run', 'check and list, but change nothing')
+    .option('--path <path>', 'only this file or folder of the workdir; repeat for more', collect)
+    .option('--include-ignored', 'also take back edits and new files that git ignores')
+    .option('--force', 'go ahead where an earlier undo said that it needs this')
+    .option('--redo', 'put back what an undo took away');
+
+export function parseCount(text: string): number {
+  if (/^[1-9]\d{0,5}$/.test(text)) return Number(text);
+  throw new InvalidArgumentError('Give a whole number from 1 to 999999.');
+}

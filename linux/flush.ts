@@ -2,6 +2,7 @@ import { closeSync, fstatSync, fsync, openSync, statfsSync } from 'node:fs';
 import { promisify } from 'node:util';
 import { descriptorPath } from './descriptors.js';
 import { slowSystemCall } from './libc.js';
+import type { SystemPath } from './names.js';
 
 /**
  * Brings files and directories to disk. A few are synced one by one. For many, one sync of their
@@ -22,7 +23,7 @@ export class Flush {
     try {
       const { dev } = fstatSync(fd);
       if (!this.#byDevice.has(dev)) {
-        isKept = this.#isMany && LOCAL_FILE_SYSTEMS.has(statfsSync(descriptorPath(fd)).type);
+        isKept = this.#isMany && isOnLocalDisk(descriptorPath(fd));
         this.#byDevice.set(dev, isKept ? fd : null);
       }
       if (this.#byDevice.get(dev) === null) await syncFile(fd);
@@ -55,6 +56,9 @@ export async function flushPaths(paths: readonly string[]): Promise<void> {
     flush.close();
   }
 }
+
+export const isOnLocalDisk = (path: SystemPath): boolean =>
+  LOCAL_FILE_SYSTEMS.has(statfsSync(path).type);
 
 const FEW = 128;
 

@@ -4,7 +4,10 @@ import { randomUUID } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { createSnapshots } from '../../bridge/snapshots/create-snapshots.js';
+import { diffChange } from '../../history/diff/diff.js';
+import { History } from '../../history/history.js';
+import { beginChange, endChange } from '../../history/record-task.js';
+import { readHistorySettings } from '../../settings/history.js';
 import { alternate, type Side, timed } from '../measure.js';
 import type { Row, Stage } from '../stage.js';
 import { ratioLine } from '../table.js';
@@ -22,18 +25,18 @@ type OpenStore = (folder: string, storeDir: string) => Promise<Side>;
 
 /** It is called directly, since a task's own time would drown that of a repeat snapshot. */
 const openOurs: OpenStore = async (root, stateDir) => {
-  const snapshots = createSnapshots({ stateDir, log: console });
+  const history = new History(readHistorySettings(stateDir, { env: {} }), console);
   const workdir = { alias: 'work', root, filters: FILTERS, reservedPaths: [] };
   const { signal } = new AbortController();
   let tasks = 0;
   return timed(
-    () => snapshots.capture(workdir, `task-${++tasks}`, 'before', signal),
+    () => beginChange(history, workdir, { kind: 'task', id: `task-${++tasks}` }, { signal }),
     async (coverage) => {
-      assert.deepEqual(coverage, { coverage: 'whole' });
+      assert.equal(coverage, undefined, 'something was left out');
       const [task_id, saved] = [`task-${tasks}`, readEdited(root)];
       edit(root);
-      await snapshots.capture(workdir, task_id, 'after', signal);
-      const { files, diff } = await snapshots.diff(workdir, { task_id, offset: 0 });
+      await endChange(history, workdir, task_id, { signal });
+      const { files, diff } = await diffChange(history, workdir, task_id, { offset: 0 });
       assert.deepEqual(files, [{ path: EDITED, change: 'modified' }]);
       assert.ok(diff.includes(`-${saved}`));
     },

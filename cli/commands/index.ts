@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { addBridgeCommand } from './bridge.js';
+import { addChangesCommand } from './changes.js';
 import { addChartCommand } from './chart.js';
 import { addClientsCommand } from './clients.js';
 import { addConsoleCommand } from './console.js';
@@ -16,6 +17,7 @@ export const COMMANDS: readonly ((program: Command) => void)[] = [
   addInitCommand,
   addBridgeCommand,
   addTasksCommand,
+  addChangesCommand,
   addClientsCommand,
   addRecoverCommand,
   addDoctorCommand,

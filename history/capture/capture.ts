@@ -1,6 +1,8 @@
+import { dirname } from 'node:path';
 import { openDirectory } from '../../files/open.js';
 import { Pacer } from '../../files/pacer.js';
 import { nameOf, parentOf } from '../../files/path.js';
+import { isInside } from '../../leases/is-inside.js';
 import type { DirectoryHandle } from '../../linux/directory-handle.js';
 import { inMilliseconds, readFileClock } from '../../linux/file-clock.js';
 import type { Folder } from '../../settings/settings.js';
@@ -10,6 +12,7 @@ import { ancestorsOf, type Entry, isAmong, isSameStatus, kindOf, type Snapshot }
 import { type Budget, candidatesIn, copyFiles, fitBudget, linkGitObjects } from './keep-files.js';
 import { inParent, unlessAbsent } from './read-entry.js';
 import { type Draft, Scan } from './scan.js';
+import { FolderWatch } from './watch.js';
 
 export interface CaptureOptions {
   readonly signal?: AbortSignal | undefined;
@@ -45,6 +48,11 @@ export async function capture(
       ? 0
       : await readFileClock(root.path).catch(() => inMilliseconds(stats.ctimeNs));
     const since = only ? undefined : (options.since ?? changes.baselineOf(folder.root));
+    // Writes to a private copy may go through an overlay, which raises no event here.
+    const isWatched = !only && !keepsAll && !isInside(folder.root, dirname(history.settings.dir));
+    const folderWatch = isWatched ? FolderWatch.of(folder.root) : undefined;
+    if (since && folderWatch?.isStill(since.tree)) return { ...since, takenAt };
+    const watch = folderWatch?.beginScan();
     const isSecond = options.since !== undefined;
     const scan = new Scan({
       folder,
@@ -52,6 +60,7 @@ export async function capture(
       since: since && { ...since, trees: objects },
       isSecond,
       keepsDenied: keepsAll,
+      watch,
       isLate,
       signal,
     });
@@ -62,6 +71,7 @@ export async function capture(
     const fitting = keepsAll ? files : fitBudget(files, budgetOf(history));
     const failures = await copyFiles(objects, root, fitting, { ...options, isLate });
     const tree = await saveTree(objects, draft, new Pacer(signal));
+    watch?.end(tree);
     const leftOut = files.length - fitting.length + failures + scan.unseen.length;
     return { tree, takenAt, leftOut, unseen: scan.unseen.slice(0, MAX_UNSEEN_NAMED) };
   } finally {

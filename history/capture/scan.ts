@@ -25,6 +25,7 @@ import {
   type Trees,
 } from '../tree.js';
 import { unlessUnreadable } from './read-entry.js';
+import type { ScanWatch } from './watch.js';
 
 /** A directory as a scan found it. A new entry has neither `hash` nor `skipped` yet. */
 export interface Draft {
@@ -43,6 +44,7 @@ export interface ScanOptions {
   /** The result is to be compared with `since`, so it looks into the same directories. */
   readonly isSecond?: boolean;
   readonly keepsDenied?: boolean;
+  readonly watch?: ScanWatch | undefined;
   readonly isLate: () => boolean;
   readonly signal?: AbortSignal | undefined;
 }
@@ -62,6 +64,8 @@ export class Scan {
   readonly unseen: string[] = [];
   readonly #options: ScanOptions;
   readonly #withDotfiles: Folder;
+  /** The watch of each directory that the walk is in. */
+  readonly #watches = new Map<string, number | undefined>();
   readonly #counts = { maxEntries: 0, maxIgnoredEntries: 0, maxSkippedEntries: 0 };
 
   constructor(options: ScanOptions) {
@@ -75,6 +79,7 @@ export class Scan {
     const { folder, since, signal } = this.#options;
     const rules = start === '' ? IgnoreRules.ofServedFolder(folder.root) : undefined;
     const top = this.#place(start, 'maxEntries', rules, since?.tree);
+    this.#watches.set(start, this.#options.watch?.add(folder.root, undefined));
     const walker = {
       enter: (directory: Entered, parent?: Place) =>
         parent ? this.#enter(directory, parent) : top,
@@ -115,7 +120,7 @@ export class Scan {
   #enter({ path, names }: Entered, parent: Place): Place {
     const name = nameOf(path);
     const entry = parent.entries.get(name);
-    if (entry?.skipped || parent.budget === 'maxSkippedEntries') {
+    if (isOnlyChecked(entry, parent)) {
       return this.#place(path, 'maxSkippedEntries');
     }
     const old = parent.known?.tree.get(name);
@@ -159,6 +164,11 @@ export class Scan {
       if (kind === 'directory') this.#giveUp(path, place, 'unreadable');
       return 'skip';
     }
+    const watch = this.#options.watch?.add(handle.pathOf(name), this.#watches.get(place.path));
+    if (watch !== undefined && isOnlyChecked(entry, place))
+      entry.digest = this.#options.watch?.digestOf(watch);
+    if (entry.digest) return 'skip';
+    this.#watches.set(path, watch);
     // Until `leave` says otherwise, as the directory may go before the walk enters it.
     place.subdirectories.set(name, this.#place(path, place.budget));
     if (entry.skipped !== 'limit' && !this.#options.isLate()) return undefined;
@@ -193,6 +203,9 @@ export class Scan {
       this.#giveUp(place.path, parent, 'limit');
     } else if (entry && place.budget === 'maxSkippedEntries') {
       entry.digest = digestOf(place.entries);
+      const watch = this.#watches.get(place.path);
+      const isWhole = !this.unseen.at(-1)?.startsWith(`${place.path}/`);
+      if (watch !== undefined && isWhole) this.#options.watch?.setDigest(watch, entry.digest);
       parent.subdirectories.delete(name);
     } else {
       parent.subdirectories.set(name, place);
@@ -206,6 +219,10 @@ export class Scan {
     this.unseen.push(path);
   }
 }
+
+/** Whether a directory's content is not kept, and so is only checked for changes. */
+const isOnlyChecked = (entry: Entry | undefined, parent: Place): boolean =>
+  entry?.skipped !== undefined || parent.budget === 'maxSkippedEntries';
 
 interface Entered {
   readonly path: string;

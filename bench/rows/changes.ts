@@ -1,0 +1,94 @@
+import assert from 'node:assert/strict';
+import { execFile } from 'node:child_process';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
+import { promisify } from 'node:util';
+import { gitIn } from '../../test/support/git.js';
+import { writeFiles } from '../../test/support/scratch.js';
+import { SMALL_TEXT } from '../fixtures.js';
+import { alternate, type Side, timed } from '../measure.js';
+import type { Row, Stage } from '../stage.js';
+import { ratioLine } from '../table.js';
+
+const run = promisify(execFile);
+const workdir = 'work';
+
+/** Where a file has the name of its folder, no history can be kept, and edits go on without. */
+async function editing(stage: Stage, hasHistory: boolean): Promise<Side> {
+  const [folder, stateDir] = [stage.fixtures.emptyFolder(), stage.fixtures.emptyFolder()];
+  if (!hasHistory) writeFileSync(join(stateDir, 'history'), '');
+  const path = 'src/lib/small.txt';
+  writeFiles(folder, { [path]: `<0>\n${SMALL_TEXT}` });
+  const { call } = await stage.serverFs(folder, '--write', '--state-dir', stateDir);
+  let { revision } = await call('stat_file', { workdir, path });
+  let version = 0;
+  return timed(
+    () => {
+      const edits = [{ old_text: `<${version}>`, new_text: `<${++version}>` }];
+      return call('edit_text_file', { workdir, path, edits, expected_revision: revision });
+    },
+    (edited) => {
+      assert.equal(edited.change_id !== null, hasHistory);
+      revision = edited.revision;
+    },
+  );
+}
+
+export const edit: Row = async (stage) => {
+  const sides = [await editing(stage, true), await editing(stage, false)] as const;
+  const times = await alternate({ warmUps: 100, rounds: 300 }, ...sides);
+  return [
+    ratioLine('Edit a 4 KB file, with its history', times, { against: 'without', atMost: 2 }),
+  ];
+};
+
+/** Three files to a folder, six levels down, as the test fixtures of a compiler are. */
+function deepRepository(stage: Stage, files: number): string {
+  const folder = stage.fixtures.emptyFolder();
+  const folderOf = (index: number) =>
+    `packages/p${Math.floor(index / 600)}/test/fixtures/g${Math.floor(index / 30)}/c${Math.floor(index / 3)}`;
+  const entries = Array.from({ length: files }, (_, index) => [
+    `${folderOf(index)}/f${index}.js`,
+    `export const value = ${index};\n`.repeat(10),
+  ]);
+  writeFiles(folder, { ...Object.fromEntries(entries), '.gitignore': 'node_modules\n*.log\n' });
+  const git = gitIn(folder);
+  git('init', '-q');
+  git('add', '-A');
+  git('-c', 'gc.auto=0', 'commit', '-qm', 'Start');
+  git('gc', '-q');
+  return folder;
+}
+
+export const command: Row = async (stage) => {
+  const folder = deepRepository(stage, 25_000);
+  const commands = ['--command=nothing=true', '--command=touch=touch a.log'];
+  const { call } = await stage.serverFs(folder, '--write', ...commands);
+  const env = { PATH: process.env.PATH, GIT_CONFIG_NOSYSTEM: '1' };
+  // Time for the spare guard to start, so that neither side pays for it.
+  const afterPause =
+    (side: Side): Side =>
+    () =>
+      setTimeout(300).then(side);
+  const status = timed(
+    () => run('git', ['status', '--short'], { cwd: folder, env }),
+    ({ stdout }) => assert.equal(stdout, ''),
+  );
+  const compare = (name: string) => {
+    const running = timed(
+      () => call('run_command', { workdir, name }),
+      (task) =>
+        assert.deepEqual([task.status, task.undo.coverage !== 'unavailable'], ['succeeded', true]),
+    );
+    return alternate({ warmUps: 2, rounds: 11 }, afterPause(running), afterPause(status));
+  };
+  const against = '`git status`';
+  return [
+    ratioLine('A command that does nothing, among 25,000 files', await compare('nothing'), {
+      against,
+      atMost: 2,
+    }),
+    ratioLine('One that writes a file there', await compare('touch'), { against, atMost: 5 }),
+  ];
+};

@@ -1,0 +1,125 @@
+import { readFileSync } from 'node:fs';
+import { systemCodeOf } from '../../contract/errors.js';
+import { isOnLocalDisk } from '../../linux/flush.js';
+import { IN, Inotify } from '../../linux/inotify.js';
+import type { SystemPath } from '../../linux/names.js';
+
+const DONT_FOLLOW = 0x200_0000;
+const CHANGES =
+  IN.MODIFY |
+  IN.ATTRIB |
+  IN.CLOSE_WRITE |
+  IN.MOVED_FROM |
+  IN.MOVED_TO |
+  IN.CREATE |
+  IN.DELETE |
+  IN.MOVE_SELF;
+
+/** A watch misses what is written through a hard link from outside, so it is not trusted for long. */
+const LIFETIME_MS = 300_000;
+
+const watches = new Map<string, FolderWatch>();
+
+/**
+ * Spares a snapshot the walk of a folder in which nothing has happened, and of the parts of its
+ * dependencies in which nothing has. Where it cannot be sure, it spares nothing.
+ */
+export class FolderWatch {
+  #inotify: Inotify | undefined;
+  #room = 0;
+  /** Directories go by the numbers of their watches, which a rename does not change. */
+  readonly #parents = new Map<number, number | undefined>();
+  readonly #digests = new Map<number, string>();
+  #quietTree: string | undefined;
+  #latestScan: object | undefined;
+
+  static of(root: string): FolderWatch {
+    const watch = watches.get(root) ?? new FolderWatch(root);
+    watches.set(root, watch);
+    return watch;
+  }
+
+  private constructor(root: string) {
+    try {
+      // The rest is for the user's editors and build tools.
+      this.#room = Number(readFileSync('/proc/sys/fs/inotify/max_user_watches', 'utf8')) / 4;
+      this.#inotify = new Inotify();
+    } catch {
+      // Every snapshot walks the whole folder.
+    }
+    setTimeout(() => {
+      this.#giveUp();
+      watches.delete(root);
+    }, LIFETIME_MS).unref();
+  }
+
+  /** Whether the folder still is exactly this tree. */
+  isStill(tree: string): boolean {
+    this.#takeEvents();
+    return this.#quietTree === tree;
+  }
+
+  /** What a scan learns counts only if no other scan has begun since, and taken the events. */
+  beginScan(): ScanWatch {
+    this.#takeEvents();
+    this.#quietTree = undefined;
+    const isLatest = (): boolean => this.#latestScan === scan;
+    const scan: ScanWatch = {
+      add: (directory, parent) => this.#add(directory, parent),
+      digestOf: (watch) => this.#digests.get(watch),
+      setDigest: (watch, digest) => void (isLatest() && this.#digests.set(watch, digest)),
+      end: (tree) => void (isLatest() && (this.#quietTree = tree)),
+    };
+    this.#latestScan = this.#inotify && scan;
+    return scan;
+  }
+
+  #add(directory: SystemPath, parent: number | undefined): number | undefined {
+    try {
+      const watch = this.#inotify?.add(directory, CHANGES | DONT_FOLLOW);
+      if (watch === undefined) return undefined;
+      // Another machine's writes raise no event.
+      const isUsable =
+        this.#parents.has(watch) || (this.#parents.size < this.#room && isOnLocalDisk(directory));
+      if (isUsable) this.#parents.set(watch, parent);
+      else this.#giveUp();
+      return watch;
+    } catch (error) {
+      // The scan cannot list such a directory either.
+      if (!['ENOENT', 'ENOTDIR', 'EACCES'].includes(systemCodeOf(error) ?? '')) this.#giveUp();
+      return undefined;
+    }
+  }
+
+  #takeEvents(): void {
+    for (const { watch, mask, name } of this.#inotify?.drain() ?? []) {
+      // A snapshot reads the folder's clock from a nameless file, which the kernel calls `#INODE`.
+      if (/^#\d+$/.test(name) && (mask === IN.ATTRIB || mask === IN.CLOSE_WRITE)) continue;
+      this.#quietTree = undefined;
+      this.#latestScan = undefined;
+      if (mask & IN.Q_OVERFLOW) this.#digests.clear();
+      const changed = new Set([watch]);
+      for (const each of changed) {
+        this.#digests.delete(each);
+        changed.add(this.#parents.get(each) ?? each);
+      }
+    }
+  }
+
+  #giveUp(): void {
+    this.#inotify?.close();
+    this.#inotify = undefined;
+    this.#quietTree = undefined;
+    this.#latestScan = undefined;
+    this.#digests.clear();
+  }
+}
+
+export interface ScanWatch {
+  /** Call it before the directory is listed. Gives the number of its watch. */
+  add(directory: SystemPath, parent: number | undefined): number | undefined;
+  /** Of a directory in which, at any depth, nothing has happened since `setDigest`. */
+  digestOf(watch: number): string | undefined;
+  setDigest(watch: number, digest: string): void;
+  end(tree: string): void;
+}

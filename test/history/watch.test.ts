@@ -1,0 +1,40 @@
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { DirectoryHandle } from '../../linux/directory-handle.js';
+import { listed, setUp } from './fixture.js';
+
+const FILES = { '.gitignore': 'node_modules', 'src/deep/a': 'a', 'node_modules/x/lib/b': 'b' };
+
+test('a folder in which nothing has happened is not walked, nor are its dependencies after an edit', async () => {
+  const { task } = setUp(FILES);
+  await task('');
+  const statusOf = vi.spyOn(DirectoryHandle.prototype, 'statusOf');
+  onTestFinished(() => statusOf.mockRestore());
+  const looked = () => statusOf.mock.calls.map(([name]) => name);
+
+  await task('cat src/deep/a');
+  expect(looked()).not.toContain('a');
+  await task('echo 1 >src/deep/a');
+  expect([looked().includes('a'), looked().includes('b')]).toEqual([true, false]);
+});
+
+test.for([
+  ['an edit', 'echo 1 >src/deep/a'],
+  ['a write through a new hard link', 'ln src/deep/a t; echo 1 >t; rm t'],
+  [
+    'more events than the kernel holds',
+    'mkdir t; cd t; seq 9000 | xargs touch; cd ..; rm -r t; echo 1 >src/deep/a',
+  ],
+])('%s is seen after a quiet task', async ([, work]) => {
+  const { task, diff } = setUp(FILES);
+  await task('');
+  await task('');
+  expect(listed(await diff(await task(work!)))).toEqual(['modified src/deep/a']);
+});
+
+test("what the user saved between two tasks is no part of the second, and a renamed dependency's change is seen", async () => {
+  const { task, diff, sh } = setUp(FILES);
+  await task('mv node_modules/x node_modules/y');
+  sh('echo mine >src/deep/a');
+  const reply = await diff(await task('echo 1 >node_modules/y/lib/b'));
+  expect(reply).toMatchObject({ files: [], complete: false });
+});
