@@ -139,13 +139,13 @@ export function removeAbandonedDrafts(folder: string): void {
 
 const LOCK_GRACE_MS = 60_000;
 
-export function removeIfAbandoned(draft: SystemPath): void {
+export function removeIfAbandoned(draft: SystemPath, graceMs = LOCK_GRACE_MS): void {
   let fd: number | undefined;
   try {
     fd = openSync(draft, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
     const { size, mtimeMs } = fstatSync(fd);
     // A writer locks before its first byte, so only a new, empty draft may be about to be locked.
-    const mayBeStarting = size === 0 && Date.now() - mtimeMs < LOCK_GRACE_MS;
+    const mayBeStarting = size === 0 && graceMs > 0 && Date.now() - mtimeMs < graceMs;
     if (!mayBeStarting && tryLockDraft(fd)) unlinkSync(draft);
   } catch {
     // The draft is another user's, or has just been renamed.

@@ -64,7 +64,7 @@ function deepRepository(stage: Stage, files: number): string {
 export const command: Row = async (stage) => {
   const folder = deepRepository(stage, 25_000);
   const commands = ['--command=nothing=true', '--command=touch=touch a.log'];
-  const { call } = await stage.serverFs(folder, '--write', ...commands);
+  const { call } = await stage.serverFs(folder, '--write', '--extras', ...commands);
   const env = { PATH: process.env.PATH, GIT_CONFIG_NOSYSTEM: '1' };
   // Time for the spare guard to start, so that neither side pays for it.
   const afterPause =
@@ -78,8 +78,11 @@ export const command: Row = async (stage) => {
   const compare = (name: string) => {
     const running = timed(
       () => call('run_command', { workdir, name }),
-      (task) =>
-        assert.deepEqual([task.status, task.undo.coverage !== 'unavailable'], ['succeeded', true]),
+      async ({ task_id, status }) => {
+        assert.equal(status, 'succeeded');
+        const { not_covered } = await call('get_agent_task_diff', { task_id });
+        assert.equal(not_covered.length, name === 'touch' ? 1 : 0);
+      },
     );
     return alternate({ warmUps: 2, rounds: 11 }, afterPause(running), afterPause(status));
   };

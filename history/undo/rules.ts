@@ -56,10 +56,11 @@ export const unseenIn = ({ before, after }: Change): Left[] =>
     reason: 'unseen',
   }));
 
-export function chooseSteps(all: readonly Step[], rules: Rules): Choice {
+/** `first` are the steps of the first undo. They alone show renames, since a restored file is a new one. */
+export function chooseSteps(all: readonly Step[], rules: Rules, first = all): Choice {
   const { steps, left: changedOnTheWay } = pairRenames(withoutGitsOwnWork(all));
   const sources = new Set(steps.map(({ source }) => source));
-  const restored = new Set(steps.flatMap(({ after }) => (after?.hash ? identityOf(after) : [])));
+  const renamed = newNamesIn(first);
   const hasLoss = rules.isOfTask && !rules.force && steps.some((step) => isLoss(step, steps));
   const shared = rules.force ? new Set() : sharedRepositories(steps);
 
@@ -73,8 +74,7 @@ export function chooseSteps(all: readonly Step[], rules: Rules): Choice {
     if (!rules.isOfTask || !before || (isDirectory(before) && (!after || isDirectory(after)))) {
       return undefined;
     }
-    const isRenamed = !after && restored.has(identityOf(before));
-    if (isRenamed) return undefined;
+    if (renamed.has(path)) return undefined;
     if ((after ?? before).isIgnored && !rules.include_ignored) return 'ignored';
     return hasLoss && !after ? 'afterLoss' : undefined;
   }
@@ -92,6 +92,15 @@ export function chooseSteps(all: readonly Step[], rules: Rules): Choice {
       : chosen,
     left: [...left, ...changedOnTheWay],
   };
+}
+
+/** The new names of files that come back under their old ones, so that removing them loses nothing. */
+function newNamesIn(steps: readonly Step[]): Set<string> {
+  const restored = new Set(steps.flatMap(({ after }) => (after?.hash ? identityOf(after) : [])));
+  const renamed = steps.filter(
+    ({ before, after }) => before && !after && restored.has(identityOf(before)),
+  );
+  return new Set(renamed.map(({ path }) => path));
 }
 
 export const isIgnored = ({ before, after }: Step): boolean =>

@@ -73,7 +73,8 @@ async function plan(
   history.changes.touch(change.id);
   const own = await stepsOf(history, change);
   const pending = await pendingSteps(history, change, own, isRedo);
-  const choice = chooseSteps(pending, { ...request, isOfTask: change.kind === 'task' && !isRedo });
+  const rules = { ...request, isOfTask: change.kind === 'task' && !isRedo };
+  const choice = chooseSteps(pending, rules, own.map(reversed));
   const isAsked = ({ path }: Left): boolean =>
     paths?.some((top) => isWithin(path, top) || isWithin(top, path)) ?? true;
   const steps = paths ? within(choice.steps, paths) : choice.steps;

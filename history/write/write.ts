@@ -2,10 +2,10 @@ import { messageOf, ServerFsError } from '../../contract/errors.js';
 import { openDirectory, withOpened } from '../../files/open.js';
 import { Pacer } from '../../files/pacer.js';
 import { parentOf } from '../../files/path.js';
-import { clearAbandonedTemps } from '../../files/write/temp-file.js';
 import type { DirectoryHandle } from '../../linux/directory-handle.js';
+import { isDraftName, removeIfAbandoned } from '../../linux/write-whole.js';
 import type { Folder } from '../../settings/settings.js';
-import { openParent, readEntry, unlessAbsent } from '../capture/read-entry.js';
+import { inParent, readEntry, unlessUnreadable } from '../capture/read-entry.js';
 import { causeOf, HistoryFailure } from '../failures.js';
 import type { Change, Maker } from '../store/changes.js';
 import { isLinked } from '../store/objects.js';
@@ -112,8 +112,12 @@ const SPARE_BYTES = 2 ** 20;
 export function clearDrafts(folder: Folder, paths: readonly string[]): Promise<void> {
   return withOpened(openDirectory, folder, '', async ({ handle: root }) => {
     for (const path of new Map(paths.map((each) => [parentOf(each), each])).values()) {
-      const parent = unlessAbsent(() => openParent(root, path));
-      if (parent) await clearAbandonedTemps(parent).finally(() => parent.close());
+      unlessUnreadable(() =>
+        inParent(root, path, (parent) => {
+          for (const name of parent.names().filter(isDraftName))
+            removeIfAbandoned(parent.pathOf(name), 0);
+        }),
+      );
     }
   });
 }

@@ -174,6 +174,7 @@ test('after any work, undo loses nothing, is complete only if it is, and shows n
   );
   await fc.assert(property, {
     seed: Number(process.env.SEED ?? 13),
+    endOnFailure: true,
     numRuns: Number(process.env.RUNS ?? 120),
   });
 });
