@@ -1,5 +1,5 @@
-import { type Command, InvalidArgumentError } from 'commander';
-import { withBridgeOptions } from '../options.js';
+import type { Command } from 'commander';
+import { parseCount, withBridgeOptions, withUndoOptions } from '../options.js';
 import type { TaskAction, TaskFlags } from '../tasks/index.js';
 
 export function addTasksCommand(program: Command): void {
@@ -42,7 +42,7 @@ export function addTasksCommand(program: Command): void {
   addForOne('cancel', 'stop a task and its agent');
   addForOne('diff', 'show what a task has changed');
   addForOne('apply', "merge an isolated task's work into its workdir")
-    .option('--dry-run', DRY_RUN)
+    .option('--dry-run', 'check and list, but change nothing')
     .option('--force', 'even though it was discarded')
     .option('--use-task <path...>', "settle the conflicts there with the task's version")
     .option('--use-workdir <path...>', "settle them with the workdir's");
@@ -50,13 +50,8 @@ export function addTasksCommand(program: Command): void {
     '--force',
     'even if an agent may still run in it',
   );
-  addForOne('undo', "take back a task's changes, or its apply")
-    .option('--dry-run', DRY_RUN)
-    .option('--force', 'also undo files that may hold the only copy of something')
-    .option('--redo', 'put back what an undo took away');
+  withUndoOptions(addForOne('undo', "take back a task's changes, or its apply"));
 }
-
-const DRY_RUN = 'check and list, but change nothing';
 
 const EXAMPLES: Readonly<Record<TaskAction, readonly string[]>> = {
   list: ['list --status active', 'list --workdir app --env-file .env --json'],
@@ -73,8 +68,3 @@ const EXAMPLES: Readonly<Record<TaskAction, readonly string[]>> = {
 
 const examples = (...lines: string[]): string =>
   ['\nExamples:', ...lines.map((line) => `  serverfs tasks ${line}`)].join('\n');
-
-function parseCount(text: string): number {
-  if (/^[1-9]\d{0,5}$/.test(text)) return Number(text);
-  throw new InvalidArgumentError('Give a whole number from 1 to 999999.');
-}

@@ -1,32 +1,26 @@
 // Shows, applies, drops and takes back the work of a task.
 
 import type { Bridge } from '../../contract/bridge.js';
-import type { TaskChanges } from '../../contract/changes.js';
 import type { CopiesUse } from '../../contract/copies.js';
 import { ServerFsError } from '../../contract/errors.js';
 import { inMib } from '../../history/limits.js';
-import { harmlessLine, harmlessText } from '../../wire/harmless.js';
+import { harmlessText } from '../../wire/harmless.js';
+import {
+  describeChanges,
+  printDiff,
+  printUndo,
+  type UndoFlags,
+  undoRequestOf,
+} from '../terminal/changes.js';
 import type { Output } from '../terminal/output.js';
 
-export interface ChangeFlags {
-  readonly dryRun?: boolean;
-  readonly force?: boolean;
-  readonly redo?: boolean;
+export interface ChangeFlags extends UndoFlags {
   readonly useTask?: readonly string[];
   readonly useWorkdir?: readonly string[];
 }
 
-export async function showDiff(bridge: Bridge, task_id: string, output: Output): Promise<void> {
-  const first = await bridge.call('task.diff', { task_id });
-  let { diff, next_offset: offset } = first;
-  while (offset !== null) {
-    const page = await bridge.call('task.diff', { task_id, offset });
-    diff += page.diff;
-    offset = page.next_offset;
-  }
-  const text = [harmlessText(diff), describeChanges('Changed', first)].filter(Boolean);
-  output.print({ ...first, diff, next_offset: null }, text.join('\n'));
-}
+export const showDiff = (bridge: Bridge, task_id: string, output: Output): Promise<void> =>
+  printDiff((offset) => bridge.call('task.diff', { task_id, offset }), output);
 
 export async function applyTask(
   bridge: Bridge,
@@ -55,12 +49,10 @@ function showConflict(error: unknown): never {
 export async function undoTask(
   bridge: Bridge,
   task_id: string,
-  { dryRun, force, redo }: ChangeFlags,
+  flags: UndoFlags,
   output: Output,
 ): Promise<void> {
-  const reply = await bridge.call('task.undo', { task_id, dry_run: dryRun, force, redo });
-  const [real, dry] = redo ? ['Redone', 'Would be redone'] : ['Undone', 'Would be undone'];
-  output.print(reply, describeChanges(dryRun ? dry : real, reply));
+  printUndo(await bridge.call('task.undo', { task_id, ...undoRequestOf(flags) }), flags, output);
 }
 
 export async function discardTask(
@@ -76,14 +68,3 @@ export async function discardTask(
 
 export const describeCopiesUse = ({ count, size_bytes, limit_bytes }: CopiesUse): string =>
   `Private copies: ${count}, taking ${inMib(size_bytes)} of ${inMib(limit_bytes)}.`;
-
-function describeChanges(heading: string, changes: TaskChanges): string {
-  const { files, files_truncated, hidden_files, not_covered, note } = changes;
-  const listed = [
-    ...files.map(({ change, path }) => `  ${change.padEnd(9)}${path}`),
-    ...(files_truncated ? ['  and more'] : []),
-    ...(hidden_files ? [`  and hidden files: ${hidden_files}`] : []),
-  ];
-  const title = listed.length > 0 ? `${heading}:` : `${heading}: nothing.`;
-  return [title, ...listed, ...not_covered, ...(note ? [note] : [])].map(harmlessLine).join('\n');
-}
