@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { closeSync, fstatSync, openSync, statSync } from 'node:fs';
+import { close, fstatSync, openSync, statSync } from 'node:fs';
 import { systemCall } from './libc.js';
 
 /** util-linux's programs, by their full paths. `mount` must have the same path in the namespace. */
@@ -42,8 +42,8 @@ export class MountNamespace {
     return child.exitCode === 0;
   }
 
+  /** The last to close a namespace waits while the kernel takes it apart, so another thread does that. */
   close(): void {
-    closeSync(this.#mounts);
-    closeSync(this.#owner);
+    for (const fd of [this.#mounts, this.#owner]) close(fd, () => {});
   }
 }

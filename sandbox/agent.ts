@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { homedir } from 'node:os';
 import { basename, join } from 'node:path';
 import { execa } from 'execa';
 import type { Environment } from '../contract/environment.js';
@@ -11,6 +12,7 @@ import { fillFolder, placeFolders } from './agent-folders.js';
 import {
   programsNamedIn,
   programsWrappedBy,
+  readSettingsFile,
   secretsIn,
   variablesNamedIn,
 } from './agent-settings.js';
@@ -64,9 +66,8 @@ export async function prepareAgent(request: AgentRequest): Promise<AgentParts> {
   const importArgs = session ? home.sessionTransfer?.import : undefined;
 
   const named = variablesNamedIn(settings);
-  const variables = Object.keys(env).filter(
-    (name) => home.variables(env).test(name) || named.includes(name),
-  );
+  const own = home.variables(env);
+  const variables = Object.keys(env).filter((name) => own.test(name) || named.includes(name));
   const loginVariables = variables.filter((name) => SECRET_NAME.test(name) && /^\w+$/.test(name));
   const instructions = foldersAbove(root).flatMap((folder) =>
     (home.instructions ?? []).map((name) => join(folder, name)),
@@ -103,6 +104,16 @@ export async function prepareAgent(request: AgentRequest): Promise<AgentParts> {
       return { ...adapted, file: '/bin/sh', args: ['-c', first, command.file, ...command.args] };
     },
   };
+}
+
+export function loginValuesOf(runtime: EnabledRuntime, given: Environment): string[] {
+  const { home } = runtime.definition;
+  const env = { ...given, ...home.chosenVariables?.(runtime) };
+  const files = home
+    .folders(env.HOME || homedir(), env)
+    .flatMap(({ path, logins = [] }) => logins.map((name) => readSettingsFile(join(path, name))));
+  const variables = Object.entries(env).filter(([name]) => home.variables(env).test(name));
+  return secretsIn([files, Object.fromEntries(variables)]);
 }
 
 const EXPORT_LIMIT_MS = 60_000;

@@ -16,6 +16,7 @@ export interface Bubblewrap extends MountPrograms {
   readonly bin: string;
   readonly hasUserNamespace: boolean;
   readonly hasOverlays: boolean;
+  readonly ignoresPipe: boolean;
   /** Whether a second sandbox can start inside it. Ubuntu's AppArmor profile forbids that. */
   readonly canNest: boolean;
 }
@@ -33,8 +34,9 @@ export async function findBubblewrap(settings: Settings): Promise<Bubblewrap> {
     for (const hasUserNamespace of process.getuid?.() === 0 ? [false, true] : [true]) {
       const start = (...command: string[]): Promise<string | undefined> =>
         faultOf(bin, [...trialArguments(hasUserNamespace), ...command]);
-      const [alone, nested, help] = await Promise.all([
+      const [alone, signalled, nested, help] = await Promise.all([
         start('/bin/sh', '-c', ':'),
+        start('/bin/sh', '-c', 'kill -PIPE $$'),
         start(bin, '--unshare-user', '--ro-bind', '/', '/', '/bin/sh', '-c', ':'),
         execa(bin, ['--help'], TRIAL),
       ]);
@@ -43,7 +45,15 @@ export async function findBubblewrap(settings: Settings): Promise<Bubblewrap> {
       if (!nsenter || !mount)
         throw unavailable('nsenter or mount is missing', install('util-linux'));
       const hasOverlays = help.stdout.includes('--overlay-src');
-      return { bin, nsenter, mount, hasUserNamespace, hasOverlays, canNest: nested === undefined };
+      return {
+        bin,
+        nsenter,
+        mount,
+        hasUserNamespace,
+        hasOverlays,
+        canNest: nested === undefined,
+        ignoresPipe: signalled === undefined,
+      };
     }
   }
   if (fault !== undefined) throw unavailable(`bubblewrap does not work here (${fault})`, allow());

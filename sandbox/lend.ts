@@ -1,4 +1,4 @@
-import { readlinkSync } from 'node:fs';
+import { readlinkSync, type Stats } from 'node:fs';
 import { basename, dirname, isAbsolute, join } from 'node:path';
 import { isInside } from '../leases/is-inside.js';
 import { type Mount, readOnly, writable } from '../linux/bubblewrap.js';
@@ -13,6 +13,7 @@ export class Lender {
   /** With no link in it. */
   readonly home: string;
   readonly #workdirs: readonly string[];
+  readonly #statuses = new Map<string, Stats | undefined>();
 
   constructor(home: string, workdirs: readonly string[]) {
     this.#workdirs = workdirs;
@@ -29,7 +30,7 @@ export class Lender {
     const names = path.split('/');
     for (let name = names.shift(); name !== undefined; name = names.shift()) {
       const at = join(real, name);
-      if (!statusAt(at)?.isSymbolicLink()) {
+      if (!this.#statusAt(at)?.isSymbolicLink()) {
         real = at;
         continue;
       }
@@ -45,7 +46,7 @@ export class Lender {
   /** A path that the owner named. Nothing, if it does not exist. */
   named(path: string, access: 'read' | 'write' = 'read'): Mount[] {
     const found = isAbsolute(path) ? this.resolve(path) : undefined;
-    if (!found || !statusAt(found.real)) return [];
+    if (!found || !this.#statusAt(found.real)) return [];
     return [...found.links, (access === 'read' ? readOnly : writable)(found.real)];
   }
 
@@ -75,6 +76,15 @@ export class Lender {
 
   isInWorkdir(path: string): boolean {
     return this.#workdirs.some((root) => isInside(path, root));
+  }
+
+  /** Most paths begin alike, and most of those that are asked for are not there. */
+  #statusAt(path: string): Stats | undefined {
+    if (!this.#statuses.has(path)) {
+      const mayExist = path === '/' || this.#statusAt(dirname(path)) !== undefined;
+      this.#statuses.set(path, mayExist ? statusAt(path) : undefined);
+    }
+    return this.#statuses.get(path);
   }
 
   #installed(mounts: readonly Mount[]): Mount[] {

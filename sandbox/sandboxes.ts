@@ -3,8 +3,10 @@ import type { Log } from '../contract/log.js';
 import { isConfined } from '../contract/policy.js';
 import { bubblewrapArguments, packArguments } from '../linux/bubblewrap.js';
 import type { AgentWorkdir, BridgeSettings } from '../settings/settings.js';
+import { loginValuesOf } from './agent.js';
 import { arrange } from './arrange.js';
 import { type Bubblewrap, findBubblewrap } from './find-bubblewrap.js';
+import { GitIdentities } from './git-identity.js';
 import { Indexes } from './indexes.js';
 import { unavailable } from './remedies.js';
 import { NO_SANDBOX, type Sandbox, type SandboxRequest } from './sandbox.js';
@@ -19,6 +21,7 @@ export class Sandboxes {
   readonly #settings: BridgeSettings;
   readonly #log: Log;
   readonly #indexes = new Indexes();
+  readonly #gitIdentities = new GitIdentities();
   #bubblewrap: Promise<Bubblewrap> | undefined;
   #systemSecrets: { readonly paths: Promise<string[]>; readonly at: number } | undefined;
 
@@ -59,7 +62,12 @@ export class Sandboxes {
     if (!isConfined(workdir.sandbox, 'name' in program ? program.name : undefined)) {
       return mounts ? this.#showCopy(request, await this.bubblewrap()) : NO_SANDBOX;
     }
-    const shared = { settings: this.#settings, log: this.#log, indexes: this.#indexes };
+    const shared = {
+      settings: this.#settings,
+      log: this.#log,
+      indexes: this.#indexes,
+      gitIdentities: this.#gitIdentities,
+    };
     const [bubblewrap, systemSecrets] = await Promise.all([this.bubblewrap(), this.#findSecrets()]);
     const sandbox = new SealedSandbox({ ...shared, bubblewrap, systemSecrets }, request);
     try {
@@ -69,6 +77,12 @@ export class Sandboxes {
       await sandbox.close();
       throw isOutOfWatches(error) ? outOfWatches() : error;
     }
+  }
+
+  /** The values of the enabled agents' logins and keys, as the user has them now. */
+  loginValues(): string[] {
+    const { runtimes, agentEnv } = this.#settings;
+    return Object.values(runtimes).flatMap((runtime) => loginValuesOf(runtime, agentEnv));
   }
 
   close(): void {
@@ -84,14 +98,14 @@ export class Sandboxes {
   }
 
   /** With the sandbox off, bubblewrap only puts the copy at the workdir's path. */
-  #showCopy({ mounts = [] }: SandboxRequest, { bin, hasUserNamespace }: Bubblewrap): Sandbox {
+  #showCopy({ mounts = [] }: SandboxRequest, found: Bubblewrap): Sandbox {
     const stage = new Stage(this.#settings.stateDir);
     const args = bubblewrapArguments({
       isSealed: false,
-      hasUserNamespace,
+      hasUserNamespace: found.hasUserNamespace,
       mounts: arrange(mounts),
     });
-    const bubblewrap = { bin, argumentsFile: stage.write('arguments', packArguments(args)) };
+    const bubblewrap = { ...found, argumentsFile: stage.write('arguments', packArguments(args)) };
     return {
       ...NO_SANDBOX,
       confine: (spawn) => (command) => spawn({ ...command, bubblewrap }),

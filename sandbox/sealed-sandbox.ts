@@ -2,8 +2,6 @@ import { homedir } from 'node:os';
 import { basename, join } from 'node:path';
 import { messageOf, ServerFsError } from '../contract/errors.js';
 import type { Log } from '../contract/log.js';
-import { findGitFolders } from '../files/ignore/git-folders.js';
-import { readUserConfig } from '../git/user-config.js';
 import { isInside } from '../leases/is-inside.js';
 import { bubblewrapArguments, type Mount, packArguments, writable } from '../linux/bubblewrap.js';
 import type { GuardedProcess, Spawn } from '../linux/guard/guarded-process.js';
@@ -16,6 +14,7 @@ import { secretsIn } from './agent-settings.js';
 import { arrange } from './arrange.js';
 import { explainFailure, type Withheld } from './explain.js';
 import type { Bubblewrap } from './find-bubblewrap.js';
+import type { GitIdentities } from './git-identity.js';
 import { excludeFromGit } from './home.js';
 import { recordSession } from './import-session.js';
 import { type Denial, type Indexes, rulesFor } from './indexes.js';
@@ -41,6 +40,7 @@ interface Shared {
   readonly settings: BridgeSettings;
   readonly log: Log;
   readonly indexes: Indexes;
+  readonly gitIdentities: GitIdentities;
   readonly bubblewrap: Bubblewrap;
   readonly systemSecrets: readonly string[];
 }
@@ -80,8 +80,7 @@ export class SealedSandbox implements Sandbox {
     const steps = [
       this.#prepareWorkdir(signal),
       this.#prepareAgent(lender, signal),
-      // Without git there is no identity to give.
-      readUserConfig(findGitFolders(workdir.root), signal).catch(() => undefined),
+      this.#shared.gitIdentities.of(workdir.root, signal),
     ] as const;
     // Each may still add to the cleanups.
     await Promise.allSettled(steps);
@@ -133,7 +132,7 @@ export class SealedSandbox implements Sandbox {
       const started = spawn({
         ...command,
         env,
-        bubblewrap: { bin: bubblewrap.bin, argumentsFile, filterFile },
+        bubblewrap: { ...bubblewrap, argumentsFile, filterFile },
       });
       this.#program = started;
       void started.leader.then((pid) => this.#lateMasks.start(pid, mayNest));

@@ -1,3 +1,4 @@
+import { hideLogins } from '../../bridge/tasks/mask.js';
 import type { MethodName } from '../../contract/methods.js';
 import type { Handler } from '../root.js';
 import { answerQuestion, cancelTask, respondToApproval } from './answer.js';
@@ -31,7 +32,10 @@ export const HANDLERS: { readonly [M in MethodName]: Handler<M> } = {
   'task.message.send': sendMessage,
   'task.cancel': cancelTask,
   'task.list': listTasks,
-  'task.diff': diffTask,
+  async 'task.diff'(root, params, signal) {
+    const reply = await diffTask(root, params, signal);
+    return { ...reply, diff: hideLogins(reply.diff, root.sandboxes.loginValues()) };
+  },
   'task.undo': undoTask,
   'change.list': listChangesIn,
   'change.undo': undoChange,

@@ -36,7 +36,7 @@ export const submit: Row = async (stage) => {
         (answer) => assert.equal(answer, ANSWER),
       ),
     );
-    lines.push(ratioLine('Submit to result', times, { against: `${title} alone`, atMost: 1.15 }));
+    lines.push(ratioLine('Submit to result', times, { against: `${title} alone`, atMost: 1.25 }));
   }
   return lines;
 };

@@ -75,10 +75,12 @@ export function createMask(root: string, cwd: string): Mask {
   };
 }
 
+export const hideLogins = (text: string, values: Iterable<string>): string =>
+  [...values].reduce((rest, value) => rest.replaceAll(value, '<login>'), text);
+
 /** Also hides the values of logins, which `secrets` gives as they are at that moment. */
 export function withSecrets(mask: Mask, secrets: () => Iterable<string>): Mask {
-  const hide = (text: string): string =>
-    [...secrets()].reduce((rest, secret) => rest.replaceAll(secret, '<login>'), text);
+  const hide = (text: string): string => hideLogins(text, secrets());
   return {
     prose: (text) => mask.prose(hide(text)),
     readable: (text) => mask.readable(hide(text)),

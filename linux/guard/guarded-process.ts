@@ -18,6 +18,8 @@ export interface Command {
 /** With this, `file` and `cwd` are paths as the program sees them. */
 export interface InBubblewrap {
   readonly bin: string;
+  /** It leaves SIGPIPE ignored, as Codex's build does, so that `yes | head` would complain. */
+  readonly ignoresPipe: boolean;
   /** From `packArguments`. */
   readonly argumentsFile: string;
   /** A seccomp program. Only a sealed layout has one. */

@@ -32,27 +32,30 @@ export function startProgram(command: Command): Program {
   return { child, started };
 }
 
+/** Asked while the guard waits for its orders. */
+const HAS_SCOPES = canCloseAbstractSockets();
+
 const [INFO_FD, READY_FD, ARGUMENTS_FD, FILTER_FD] = [3, 4, 5, 6];
 
 /** Runs once the mounts are in place, and tells the guard so. Bubblewrap itself gives no sign. */
-const launcher = (joinsOutput: boolean | undefined): string =>
+const launcher = (joinsOutput: boolean | undefined, ignoresPipe: boolean): string =>
   `command -v -- "$1" >/dev/null || { printf ENOENT >&${READY_FD}; exit 127; }
 printf ready >&${READY_FD}
-exec "$@" ${READY_FD}>&- ${joinsOutput ? '2>&1' : ''}`;
+exec ${ignoresPipe ? 'env --default-signal=PIPE --' : ''} "$@" ${READY_FD}>&- ${joinsOutput ? '2>&1' : ''}`;
 
 function startInBubblewrap(
   { file, args, cwd, env, joinsOutput }: Command,
-  { bin, argumentsFile, filterFile }: InBubblewrap,
+  { bin, ignoresPipe, argumentsFile, filterFile }: InBubblewrap,
   input: 0 | 'ignore',
 ): Program {
-  if (filterFile && canCloseAbstractSockets()) closeAbstractSockets();
+  if (filterFile && HAS_SCOPES) closeAbstractSockets();
   const files = [argumentsFile, ...(filterFile ? [filterFile] : [])].map((path) =>
     openSync(path, 'r'),
   );
   const words = [
     ['--args', ARGUMENTS_FD, '--info-fd', INFO_FD, '--chdir', cwd],
     filterFile ? ['--seccomp', FILTER_FD] : [],
-    ['--', '/bin/sh', '-c', launcher(joinsOutput), 'sh', file, ...args],
+    ['--', '/bin/sh', '-c', launcher(joinsOutput, ignoresPipe), 'sh', file, ...args],
   ].flatMap((part) => part.map(String));
   // A sealed program gets its session from bubblewrap, which stays in the guard's process group.
   const detached = !filterFile;

@@ -38,9 +38,11 @@ export async function endChildren(first: 'ask' | 'wait' | 'kill'): Promise<void>
   const killAt = performance.now() + (first === 'kill' ? 0 : GRACE_MS);
   const asked = new Set<number>();
   while (reap()) {
-    for (const { pid } of listProcesses().filter(({ parent }) => parent === process.pid)) {
-      if (performance.now() >= killAt) trySignal(pid, 'SIGKILL');
-      else if (first === 'ask' && !asked.has(pid)) trySignal(pid, 'SIGTERM');
+    const isLate = performance.now() >= killAt;
+    const all = isLate || first === 'ask' ? listProcesses() : [];
+    for (const { pid } of all.filter(({ parent }) => parent === process.pid)) {
+      if (isLate) trySignal(pid, 'SIGKILL');
+      else if (!asked.has(pid)) trySignal(pid, 'SIGTERM');
       asked.add(pid);
     }
     await new Promise<void>((resolve) => {

@@ -41,8 +41,8 @@ async function loadedBy(flags: string[], tool: string, args: Record<string, unkn
 }
 
 test('a files-only server loads no XState, SQLite, OAuth, adapter or provider SDK', async () => {
-  const file = { workdir: 'docs', path: 'a', content: 'text' };
-  const loaded = await loadedBy(['--write', '--binary', '--extras'], 'create_text_file', file);
+  const file = { workdir: 'docs' };
+  const loaded = await loadedBy(['--write', '--binary', '--extras'], 'list_directory', file);
   // One bundled package and one required, so both ways of loading are seen.
   expect(loaded).toMatch(/node_modules\/zod\/.*node_modules\/koffi\//s);
   expect(loaded).not.toMatch(

@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import { MCP_SERVER } from '../runtimes/harness.js';
 import { step } from '../support/model-endpoint.js';
 import { until } from '../support/processes.js';
+import { CODEX_BWRAP } from '../support/providers.js';
 import { scratch, writeFiles } from '../support/scratch.js';
 import { UNRESTRICTED } from '../tasks/agent-server.js';
 import { describeReach, startApproving } from './reach-suite.js';
@@ -30,17 +31,22 @@ test("Codex's commands see neither its login nor its key, and an approved one ha
 });
 
 test("Claude Code's tools do not get its login, and no reply has what a command finds of it", async () => {
-  const { finish, endpoint, providers, events } = await startApproving('claude', {
+  const { finish, endpoint, providers, events, call } = await startApproving('claude', {
     home: { '.claude/.credentials.json': JSON.stringify({ other: { accessToken: TOKEN } }) },
-    env: { ANTHROPIC_API_KEY: `${TOKEN}-key` },
+    env: { ANTHROPIC_API_KEY: `${TOKEN}-key`, SERVERFS_EXTRA_TOOLS: 'true' },
   });
   const file_path = join(providers.home, '.claude/.credentials.json');
   await finish([step.tool('Read', { file_path }), step.shell('env'), step.say('Done.')]);
   expect(JSON.stringify(endpoint.requests)).not.toContain(TOKEN);
 
-  const task = await finish([step.shell('sh -c "cat ~/.claude/.cred*"'), step.say('{result}')]);
+  const task = await finish([
+    step.shell('sh -c "cat ~/.claude/.cred* | tee copy"'),
+    step.say('{result}'),
+  ]);
   expect(task.final_response).toContain('"accessToken":"<login>"');
-  expect(JSON.stringify([task, await events(task.task_id)])).not.toContain(TOKEN);
+  const { diff } = await call('get_agent_task_diff', { task_id: task.task_id });
+  expect(diff).toContain('<login>');
+  expect(JSON.stringify([task, diff, await events(task.task_id)])).not.toContain(TOKEN);
 });
 
 test("a renewed login reaches the owner's file and back, and a ruined one does not", async () => {
@@ -117,7 +123,7 @@ test.each([true, false])(
   'where sandboxes cannot nest, Codex asks before a command, and then runs it (writing: %s)',
   async (write) => {
     const folder = scratch({
-      bwrap: '#!/bin/sh\nexec bwrap --unshare-user --disable-userns "$@"\n',
+      bwrap: `#!/bin/sh\nexec '${CODEX_BWRAP}' --unshare-user --disable-userns "$@"\n`,
     });
     chmodSync(join(folder, 'bwrap'), 0o755);
     const env = { SERVERFS_BWRAP_BIN: join(folder, 'bwrap') };

@@ -43,6 +43,7 @@ HTTPS_PROXY=http://proxy
       ...readSettings(BRIDGE, { env: {} }),
       stateDir: `${HOME}/state`,
       socketPath: `${HOME}/socket/bridge.sock`,
+      history: expect.objectContaining({ dir: `${HOME}/state/history` }),
       settingsFiles: [`${HOME}/.env`],
       approvals: 'chat',
       maxCopiesBytes: 10 * 2 ** 30,

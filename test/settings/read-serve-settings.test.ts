@@ -18,6 +18,7 @@ test('by default a folder is read-only, filtered and served on stdio without age
   expect(serveSettings({ dirs: [`docs=${root}`] })).toEqual({
     server: {
       stateDir: `${HOME}/.local/state/serverfs`,
+      history: expect.objectContaining({ dir: `${HOME}/.local/state/serverfs/history` }),
       workdirs: [
         {
           slot: 1,

@@ -160,3 +160,6 @@ const BINS = {
   claude: join(packageFolder('@anthropic-ai/claude-agent-sdk'), 'claude'),
   qoder: fileURLToPath(new URL('qoder-cli.mjs', import.meta.url)),
 };
+
+/** The bubblewrap that Codex comes with, for a machine that has no other. */
+export const CODEX_BWRAP = join(dirname(BINS.codex), '../codex-resources/bwrap');
