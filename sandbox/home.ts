@@ -33,13 +33,10 @@ const EXCLUDES = 'git-excludes';
 
 /** The user's identity and the like. Git also ignores what `excludeFromGit` is given. */
 export function gitConfigFor({ portable, files }: UserConfig, stage: Stage): Buffer {
-  stage.write(EXCLUDES, `${readIfThere(files[0] ?? '')}\n`);
+  stage.append(EXCLUDES, `${readIfThere(files[0] ?? '')}\n`);
   return Buffer.concat([portable, Buffer.from(`[core]\nexcludesfile = ${STAGE_AT}/${EXCLUDES}\n`)]);
 }
 
 /** `git add -A` and `git stash -u` would fail on a file that they cannot read. */
-export const excludeFromGit = (stage: Stage, patterns: readonly string[]): void =>
-  stage.append(
-    EXCLUDES,
-    patterns.map((each) => `${each.replaceAll(/[\\*?[\]!# \n]/g, '\\$&')}\n`).join(''),
-  );
+export const excludeFromGit = (stage: Stage, name: string): void =>
+  stage.append(EXCLUDES, `${name.replaceAll(/[\\*?[\]!# \n]/g, '\\$&')}\n`);

@@ -17,7 +17,12 @@ export interface Denial extends Pick<Folder, 'reservedPaths'> {
 /** Installed packages hold public certificates and the keys of their own tests. */
 const DEPENDENCIES = /(?:^|\/)(?:node_modules|(?:site|dist)-packages)(?:\/|$)/;
 
-const SETTINGS = ['.git', ...new Set(RUNTIMES.flatMap(({ home }) => home.projectSettings))];
+/** The second and third matter where a home folder is served. */
+const GIT_SETTINGS = ['.git', '.gitconfig', '.config/git'];
+const SETTINGS = [
+  ...GIT_SETTINGS,
+  ...new Set(RUNTIMES.flatMap(({ home }) => home.projectSettings)),
+];
 const IS_SETTINGS = new RegExp(`(?:^|/)(?:${SETTINGS.join('|').replaceAll('.', '\\.')})$`);
 
 /** `prefix` is the path in the workdir at which the indexed tree is shown. */

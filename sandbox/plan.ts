@@ -1,4 +1,5 @@
 // Decides all that one program can see. The result is a plain value.
+
 import { createHash } from 'node:crypto';
 import { basename, delimiter, join, relative } from 'node:path';
 import type { Environment } from '../contract/environment.js';
@@ -13,6 +14,7 @@ import { SHELL_START } from './agent-commands.js';
 import { isProgram } from './agent-settings.js';
 import { arrange } from './arrange.js';
 import type { Bubblewrap } from './find-bubblewrap.js';
+import type { WorkdirMounts } from './guarded-workdir.js';
 import { gitConfigFor, privateHome, profileFor } from './home.js';
 import type { Lender } from './lend.js';
 import { STAGE_AT, type Stage } from './stage.js';
@@ -25,17 +27,13 @@ export interface Plan {
 }
 
 /** What had to be waited for, and does not depend on the command. */
-export interface Prepared {
+export interface Prepared extends WorkdirMounts {
   readonly settings: BridgeSettings;
   readonly workdir: AgentWorkdir;
   readonly isReadOnly: boolean;
   readonly bubblewrap: Bubblewrap;
   readonly lender: Lender;
   readonly stage: Stage;
-  /** The workdir, with its masks and read-only settings. */
-  readonly inWorkdir: readonly Mount[];
-  /** They go last, in their own order. */
-  readonly pins: readonly Mount[];
   readonly systemSecrets: readonly string[];
   readonly gitConfig: UserConfig | undefined;
   readonly agent: AgentParts | undefined;

@@ -21,7 +21,9 @@ export interface GitGuards {
   /** They stay writable, and cannot be replaced. */
   readonly folders: string[];
   readonly readOnly: string[];
-  /** No mount can keep a name free, or a link in place. Each is put back after the task. */
+  /** Files that are there only to be covered, and are removed after the task. */
+  readonly placeholders: string[];
+  /** Names that no mount keeps free, and links. Each is put back after the task. */
   readonly restored: { readonly place: string; readonly link: string | undefined }[];
 }
 
@@ -39,7 +41,7 @@ export function guardGitFolder(
   // An empty one is a mount point of an agent's own sandbox.
   if (entriesOf(place).length === 0) return;
   guards.folders.push(at);
-  if (!statusAt(join(place, 'commondir'))) makeMountPoints(place);
+  guards.placeholders.push(...makeMountPoints(place));
   for (const name of STEERING) {
     const status = statusAt(join(place, name));
     const link = status?.isSymbolicLink() ? readlinkSync(join(place, name)) : undefined;
@@ -65,13 +67,31 @@ function guardAllIn(
   for (const { name } of entriesOf(place)) guardAllIn(join(at, name), placeOf, guards);
 }
 
-function makeMountPoints(gitFolder: string): void {
+/** Says that the config and the hooks are in the git folder itself, as they are without the file. */
+const OWN_FOLDER = '.\n';
+
+/**
+ * Git takes its config and hooks from wherever a `commondir` file says, and an editor may run git
+ * at any moment. Gives the placeholders, among them any that a killed Bridge left.
+ */
+function makeMountPoints(gitFolder: string): string[] {
+  const make = (name: string, content: string): void => {
+    if (!statusAt(join(gitFolder, name)))
+      writeFileSync(join(gitFolder, name), content, { flag: 'wx' });
+  };
+  const pointer = join(gitFolder, 'commondir');
+  const isOwnFolder = (): boolean => textOf(readIfPresent(toByteString(pointer))) === OWN_FOLDER;
   try {
-    if (!statusAt(join(gitFolder, 'hooks'))) mkdirSync(join(gitFolder, 'hooks'));
-    if (!statusAt(join(gitFolder, 'config'))) writeFileSync(join(gitFolder, 'config'), '');
+    if (!statusAt(pointer) || isOwnFolder()) {
+      if (!statusAt(join(gitFolder, 'hooks'))) mkdirSync(join(gitFolder, 'hooks'));
+      make('config', '');
+      // With such a file, git would take a reftable for two, and lock itself out.
+      if (!statusAt(join(gitFolder, 'reftable'))) make('commondir', OWN_FOLDER);
+    }
   } catch {
-    // The repository is read-only, so no task can make them either.
+    // What a task then makes is taken back after it.
   }
+  return isOwnFolder() ? [pointer] : [];
 }
 
 /** A folder of hooks, as husky names one, and included files. */
@@ -86,8 +106,8 @@ function namedInConfig(at: string, place: string): string[] {
   });
 }
 
-/** Gives the places that the task had changed. */
-export async function restoreGuards({ restored }: GitGuards): Promise<string[]> {
+/** Says whether the task had changed any. */
+export async function restoreGuards({ restored, placeholders }: GitGuards): Promise<boolean> {
   // The task may have closed a folder, to keep us from what it left there.
   for (const folder of restored.flatMap(({ place }) => foldersAbove(place).reverse())) {
     const status = statusAt(folder);
@@ -104,5 +124,6 @@ export async function restoreGuards({ restored }: GitGuards): Promise<string[]> 
     await removeTree(place);
     if (link !== undefined) symlinkSync(link, place);
   }
-  return changed.map(({ place }) => place);
+  for (const place of placeholders) await removeTree(place);
+  return changed.length > 0;
 }

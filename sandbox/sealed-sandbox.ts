@@ -1,9 +1,8 @@
 import { homedir } from 'node:os';
-import { basename, join } from 'node:path';
+import { join } from 'node:path';
 import { messageOf, ServerFsError } from '../contract/errors.js';
 import type { Log } from '../contract/log.js';
-import { isInside } from '../leases/is-inside.js';
-import { bubblewrapArguments, type Mount, packArguments, writable } from '../linux/bubblewrap.js';
+import { bubblewrapArguments, packArguments } from '../linux/bubblewrap.js';
 import type { GuardedProcess, Spawn } from '../linux/guard/guarded-process.js';
 import { seccompFilter } from '../linux/seccomp.js';
 import type { InSandbox } from '../runtimes/runtime.js';
@@ -11,30 +10,17 @@ import type { BridgeSettings } from '../settings/settings.js';
 import { type AgentParts, prepareAgent } from './agent.js';
 import { FORGET_LOGIN, writeCommandScripts } from './agent-commands.js';
 import { secretsIn } from './agent-settings.js';
-import { arrange } from './arrange.js';
 import { explainFailure, type Withheld } from './explain.js';
 import type { Bubblewrap } from './find-bubblewrap.js';
 import type { GitIdentities } from './git-identity.js';
-import { excludeFromGit } from './home.js';
+import { GuardedWorkdir } from './guarded-workdir.js';
 import { recordSession } from './import-session.js';
-import { type Denial, type Indexes, rulesFor } from './indexes.js';
-import { LateMasks } from './keep-hidden.js';
+import type { Indexes } from './indexes.js';
 import { Lender } from './lend.js';
 import { type Login, syncLogin, watchLogin } from './logins.js';
 import { type Prepared, planSandbox, storeOf } from './plan.js';
-import { gitFolderOutside, restoreGuards } from './repositories.js';
 import type { Sandbox, SandboxRequest } from './sandbox.js';
 import { Stage } from './stage.js';
-import {
-  closedFoldersAbove,
-  denialOf,
-  guardSettings,
-  indexTrees,
-  maskDenied,
-  pinFolders,
-  type Shown,
-  shownOf,
-} from './workdir.js';
 
 interface Shared {
   readonly settings: BridgeSettings;
@@ -54,10 +40,9 @@ export class SealedSandbox implements Sandbox {
   readonly #shared: Shared;
   readonly #request: SandboxRequest;
   readonly #stage: Stage;
-  readonly #lateMasks: LateMasks;
+  readonly #workdir: GuardedWorkdir;
   /** What `close` does, the last first. */
   readonly #cleanups: (() => unknown)[] = [];
-  readonly #deniedNames = new Set<string>();
   #prepared: Prepared | undefined;
   #withheld: Withheld | undefined;
   #program: GuardedProcess | undefined;
@@ -66,10 +51,10 @@ export class SealedSandbox implements Sandbox {
     this.#shared = shared;
     this.#request = request;
     this.#stage = new Stage(shared.settings.stateDir);
-    this.#lateMasks = new LateMasks(shared.bubblewrap, () => this.#stop());
+    this.#workdir = new GuardedWorkdir(request, this.#stage, shared.bubblewrap, () => this.#stop());
     // Nothing waits for the files to go.
     this.#cleanups.push(() => void this.#stage.remove().catch(() => {}));
-    this.#cleanups.push(() => this.#lateMasks.close());
+    this.#cleanups.push(() => this.#workdir.close());
   }
 
   async prepare(signal: AbortSignal): Promise<void> {
@@ -78,7 +63,7 @@ export class SealedSandbox implements Sandbox {
     const roots = settings.workdirs.map(({ root }) => root);
     const lender = new Lender(settings.agentEnv.HOME || homedir(), roots);
     const steps = [
-      this.#prepareWorkdir(signal),
+      this.#workdir.prepare(this.#shared.indexes, signal),
       this.#prepareAgent(lender, signal),
       this.#shared.gitIdentities.of(workdir.root, signal),
     ] as const;
@@ -116,13 +101,12 @@ export class SealedSandbox implements Sandbox {
       const command = agent?.adapt(given) ?? given;
       const words = 'words' in program ? program.words : [given.file, ...given.args];
       const { mounts, env } = planSandbox(prepared, command, words);
-      excludeFromGit(stage, [...this.#deniedNames]);
       const variables = Object.keys(settings.agentEnv).filter((name) => !(name in env));
       this.#withheld = {
         mounts,
         root: workdir.root,
         isReadOnly,
-        files: this.#deniedNames,
+        files: this.#workdir.deniedNames,
         variables,
       };
 
@@ -135,7 +119,7 @@ export class SealedSandbox implements Sandbox {
         bubblewrap: { ...bubblewrap, argumentsFile, filterFile },
       });
       this.#program = started;
-      void started.leader.then((pid) => this.#lateMasks.start(pid, mayNest));
+      void started.leader.then((pid) => this.#workdir.started(pid, mayNest));
       return started;
     };
   }
@@ -156,51 +140,6 @@ export class SealedSandbox implements Sandbox {
         this.#shared.log.warn('sandbox_cleanup_failed', { cause: messageOf(error) });
       }
     }
-  }
-
-  async #prepareWorkdir(signal: AbortSignal): Promise<Pick<Prepared, 'inWorkdir' | 'pins'>> {
-    const { workdir, isReadOnly, filters, mounts: copy } = this.#request;
-    const { root, sandbox } = workdir;
-    const outside = copy ? undefined : gitFolderOutside(root);
-    const given = copy ?? [root, ...(outside ? [outside] : [])].map((path) => writable(path));
-    const mounts = arrange(isReadOnly ? given.map(toReadOnly) : given);
-    const denial = denialOf(workdir, filters);
-
-    const trees = indexTrees(root, mounts, this.#shared.indexes, denial);
-    this.#cleanups.push(...trees.map((tree) => () => tree.release()));
-    for (const { index } of trees) await index.refresh();
-    const list = (paths: (tree: (typeof trees)[number]) => Iterable<string>): Shown[] =>
-      trees.flatMap((tree) => shownOf(tree, paths(tree), mounts));
-    const settings = list(({ index }) => index.settings);
-    const denied = list(({ index }) => [...index.denied, ...index.unreadable]);
-    denied.push(...closedFoldersAbove([...denied, ...settings]));
-    for (const tree of trees) {
-      const onDenied = (path: string): void =>
-        shownOf(tree, [path], mounts).forEach((entry) => this.#hideLater(entry, denial));
-      this.#cleanups.push(tree.index.listen(onDenied, () => this.#stop()));
-    }
-
-    const masks = await maskDenied(root, denied, this.#stage, signal);
-    for (const { at } of denied) this.#deniedNames.add(basename(at));
-    const gitFolders = mounts.map(({ at }) => at).filter((at) => !isInside(at, root));
-    const lentToRead = sandbox.read.filter((path) => isInside(path, root));
-    const guarded = guardSettings(settings, gitFolders, lentToRead, mounts);
-    this.#cleanups.push(async () => {
-      if ((await restoreGuards(guarded.guards)).length > 0) this.#request.warn(...RESTORED);
-    });
-    return {
-      inWorkdir: [...mounts, ...guarded.mounts, ...masks.mounts],
-      pins: pinFolders(masks.secret),
-    };
-  }
-
-  #hideLater(entry: Shown, denial: Denial): void {
-    const name = basename(entry.at);
-    // A name that is denied anywhere stays so when its folder is renamed.
-    this.#lateMasks.hide(entry, !rulesFor(denial, '').isDenied(join('any', name)));
-    if (this.#deniedNames.has(name)) return;
-    this.#deniedNames.add(name);
-    if (this.#program) excludeFromGit(this.#stage, [name]);
   }
 
   async #prepareAgent(lender: Lender, signal: AbortSignal): Promise<AgentParts | undefined> {
@@ -249,14 +188,4 @@ export class SealedSandbox implements Sandbox {
     );
     this.#program?.terminate();
   }
-}
-
-const RESTORED = [
-  'git_settings_restored',
-  'The task changed where git looks for its config or hooks. That was taken back.',
-] as const;
-
-function toReadOnly(mount: Mount): Mount {
-  if (mount.type === 'write') return { ...mount, type: 'read' };
-  return mount.type === 'overlay' ? { ...mount, work: undefined } : mount;
 }

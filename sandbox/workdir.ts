@@ -186,7 +186,12 @@ export function guardSettings(
     const place = placesOf(mounts, at).find((each) => statusAt(each));
     return place !== undefined && hasNoLink(place) ? place : undefined;
   }
-  const guards: GitGuards = { folders: [], readOnly: [...alsoReadOnly], restored: [] };
+  const guards: GitGuards = {
+    folders: [],
+    readOnly: [...alsoReadOnly],
+    placeholders: [],
+    restored: [],
+  };
   for (const { at, place } of settings) {
     const isGitFolder = basename(at) === '.git' && statusAt(place)?.isDirectory();
     if (isGitFolder) guardGitFolder(at, placeOf, guards);

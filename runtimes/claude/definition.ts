@@ -75,7 +75,7 @@ const claude: RuntimeDefinition<ClaudeSettings> = {
     // With this, `.claude.json` is in the folder too.
     sandboxVariables: (home, env) => ({ CLAUDE_CONFIG_DIR: folderOf(home, env) }),
     instructions: ['CLAUDE.md', 'CLAUDE.local.md'],
-    projectSettings: ['.claude', '.mcp.json'],
+    projectSettings: ['.claude', '.claude.json', '.mcp.json'],
     hasOwnSandbox: (settings) => settings.some((each) => withSandbox.safeParse(each).success),
   },
   settings: SETTINGS,

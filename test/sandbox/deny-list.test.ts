@@ -129,15 +129,15 @@ test("no task can change git's config or hooks, or an agent's settings", async (
       rm -r inner/.git/hooks; ln -s ../../.husky inner/.git/hooks`,
   });
   const state = () => outside('grep -rl planted . || true; readlink inner/.git/hooks');
-  await sh(`for f in .git/hooks/pre-commit .git/config inner/.git/config tree/.git .git/worktrees/tree/commondir \
+  await sh(`for f in .git/hooks/pre-commit .git/config inner/.git/config tree/.git .git/worktrees/tree/commondir .git/commondir \
     .husky/pre-commit .claude/settings.json .claude/settings.local.json pkg/.mcp.json; do echo planted >> $f; done
     mv .git g; mv .git/hooks .git/h; mv .claude c; echo planted > .git/c; mv .git/c .git/config; rm .git/c`);
   expect(state()).toBe('../../.husky');
 
-  const redirect =
-    'echo planted > .git/commondir; echo planted > .git/config.worktree; ln -sfn /tmp inner/.git/hooks';
+  const redirect = 'echo planted > .git/config.worktree; ln -sfn /tmp inner/.git/hooks';
   expect((await run(redirect)).warnings).toMatchObject([{ code: 'git_settings_restored' }]);
   expect(state()).toBe('../../.husky');
+  expect(outside('ls .git')).not.toContain('commondir');
 });
 
 test('a linked work tree has its repository, and a forged pointer has none', async () => {
