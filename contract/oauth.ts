@@ -10,10 +10,28 @@ export interface Caller {
   readonly clientId: string;
   readonly clientName: string;
   readonly scopes: readonly Scope[];
-  /** True for a client that looks for a challenge in a tool's result, and not in an HTTP 403. */
+  /** True for a client that an HTTP 403 would not bring to the consent page. It is told in the tool's result. */
   readonly readsChallengeInResult: boolean;
   /** The `WWW-Authenticate` value that asks for `scope` too. Absent if the owner cannot grant it. */
   challengeFor(scope: Scope): string | undefined;
+}
+
+/** Why a password was not accepted, in words for the person who typed it. */
+export interface LoginProblem {
+  readonly status: number;
+  readonly message: string;
+}
+
+/** The owner's login to the console, kept in a cookie. No token opens it, and it opens no tool. */
+export interface OwnerLogin {
+  /** Resolves with nothing if the password is right. Call it before `response` has sent its headers. */
+  logIn(
+    request: IncomingMessage,
+    response: ServerResponse,
+    password: string,
+  ): Promise<LoginProblem | undefined>;
+  isLoggedIn(request: IncomingMessage): boolean;
+  logOut(request: IncomingMessage, response: ServerResponse): void;
 }
 
 /** The authorization server, as the HTTP transport knows it. */
@@ -21,6 +39,7 @@ export interface OAuthServer {
   /** Whether `path` is one of its endpoints or pages. */
   owns(path: string): boolean;
   serve(request: IncomingMessage, response: ServerResponse): Promise<void>;
+  readonly owner: OwnerLogin;
   findCaller(token: string): Caller | undefined;
   /** The `WWW-Authenticate` value for a request to `path` that has no valid token. */
   challenge(path: string, hasToken: boolean): string;

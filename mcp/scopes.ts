@@ -40,7 +40,8 @@ export function describeMissingScopes(caller: Caller): string {
   return ` This connection lacks these scopes, so their tools are not listed: ${missing.join(', ')}. ${HOW_TO_GRANT}`;
 }
 
-const HOW_TO_GRANT = 'The user can grant more by connecting ServerFS again.';
+const HOW_TO_GRANT =
+  'Ask the user to disconnect ServerFS in this app, connect it again, and tick what is missing.';
 
 /** A resource is the content of a file. */
 export const RESOURCES: Pick<ScopedTool, 'scopes'> = { scopes: ['read'] };

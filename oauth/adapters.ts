@@ -9,9 +9,10 @@ export function createAdapters(site: Site): AdapterFactory {
   const adapters: Readonly<Record<string, Partial<Adapter>>> = {
     Client: createRegistrationAdapter(site.stateDir),
     Grant: createGrantAdapter(site),
-    AuthorizationCode: createTokenAdapter(site.stateDir, 'code'),
-    AccessToken: createTokenAdapter(site.stateDir, 'access-token'),
-    RefreshToken: createTokenAdapter(site.stateDir, 'refresh-token'),
+    AuthorizationCode: createTokenAdapter(site, 'code'),
+    AccessToken: createTokenAdapter(site, 'access-token'),
+    RefreshToken: createTokenAdapter(site, 'refresh-token'),
+    // Never destroyed, so that a step that is repeated after the answer is still recognised.
     Interaction: createMemoryAdapter(),
     ReplayDetection: createMemoryAdapter(),
     // No browser stays logged in, so each approval takes the password.
@@ -57,15 +58,16 @@ function createGrantAdapter(site: Site): Partial<Adapter> {
 const MAX_IN_MEMORY = 1000;
 
 /** For what anybody can create, and a restart may lose. The oldest goes first. */
+export function putBounded<Value>(kept: Map<string, Value>, id: string, value: Value): void {
+  kept.set(id, value);
+  const [oldest] = kept.keys();
+  if (kept.size > MAX_IN_MEMORY && oldest) kept.delete(oldest);
+}
+
 function createMemoryAdapter(): Partial<Adapter> {
   const kept = new Map<string, AdapterPayload>();
   return {
-    async upsert(id, payload) {
-      kept.set(id, payload);
-      const [oldest] = kept.keys();
-      if (kept.size > MAX_IN_MEMORY && oldest) kept.delete(oldest);
-    },
+    upsert: async (id, payload) => putBounded(kept, id, payload),
     find: async (id) => kept.get(id),
-    destroy: async (id) => void kept.delete(id),
   };
 }

@@ -1,6 +1,8 @@
+import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
-import { SCOPES, type Scope } from '../contract/oauth.js';
-import { openRecords, type Records, sha256 } from './store.js';
+import { SCOPES } from '../contract/oauth.js';
+import { resourceOf, type Site } from './site.js';
+import { openRecords, type Records } from './store.js';
 
 const approval = z.object({
   id: z.string(),
@@ -17,42 +19,23 @@ const approval = z.object({
 
 /**
  * One press of Allow on the consent page. Its codes and tokens work only while it exists. It is
- * written once and never again, so nothing that is under way can bring a revoked one back.
+ * written once and never again, so nothing that is under way can bring a revoked one back. Its
+ * file is touched at each use.
  */
 export type Approval = z.output<typeof approval>;
 
 export const openApprovals = (stateDir: string): Records<Approval> =>
   openRecords(stateDir, 'approval', approval);
 
-/** A client with all of its approvals, as `serverfs clients` shows it. */
-export interface ApprovedClient {
-  /** Short enough to type. */
-  readonly id: string;
-  readonly client_id: string;
-  readonly name: string;
-  readonly redirect_uri: string;
-  readonly scopes: readonly Scope[];
-  readonly approved_at: string;
-}
-
-/** The most recently approved first. */
-export function listClients(stateDir: string): ApprovedClient[] {
-  const all = openApprovals(stateDir).all();
-  return all
-    .filter((each) => all.find(({ clientId }) => clientId === each.clientId) === each)
-    .map(({ clientId, clientName, redirectUri, approvedAt }) => ({
-      id: sha256(clientId).slice(0, 8),
-      client_id: clientId,
-      name: clientName,
-      redirect_uri: redirectUri,
-      scopes: SCOPES.filter((scope) =>
-        all.some((each) => each.clientId === clientId && each.scopes.includes(scope)),
-      ),
-      approved_at: approvedAt,
-    }));
-}
-
-/** Ends all of a client's tokens. Its registration stays, so that it can ask the owner again. */
-export function revokeClient(stateDir: string, clientId: string): void {
-  openApprovals(stateDir).prune((all) => all.filter((each) => each.clientId === clientId));
+/** Returns the new approval's id. */
+export function addApproval(
+  site: Site,
+  given: Omit<Approval, 'id' | 'resource' | 'approvedAt'>,
+): string {
+  const id = randomUUID();
+  const approvedAt = new Date().toISOString();
+  openApprovals(site.stateDir).put(id, { ...given, id, resource: resourceOf(site), approvedAt });
+  const { clientId, clientName, scopes } = given;
+  site.log.audit('oauth_approved', { client_id: clientId, client_name: clientName, scopes });
+  return id;
 }

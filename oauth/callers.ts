@@ -1,15 +1,13 @@
 import type { Caller, OAuthServer, Scope } from '../contract/oauth.js';
-import { openApprovals } from './approvals.js';
-import { resourceOf, type Site } from './site.js';
-import { nowInSeconds, openTokens } from './tokens.js';
+import type { Site } from './site.js';
+import { nowInSeconds, type Token, useToken } from './tokens.js';
 
 export const RESOURCE_METADATA_PATH = '/.well-known/oauth-protected-resource';
 
+const RETRY_SECONDS = 10;
+
 /** Checks access tokens, and tells a client without the right one where to get it. */
 export function createCallers(site: Site): Pick<OAuthServer, 'findCaller' | 'challenge'> {
-  const tokens = openTokens(site.stateDir, 'access-token');
-  const approvals = openApprovals(site.stateDir);
-
   const challenge = (path: string, scopes: readonly Scope[], error?: string): string =>
     [
       `Bearer resource_metadata="${site.publicUrl}${RESOURCE_METADATA_PATH}${path}"`,
@@ -22,16 +20,16 @@ export function createCallers(site: Site): Pick<OAuthServer, 'findCaller' | 'cha
       challenge(path, site.scopes, hasToken ? 'error="invalid_token"' : undefined),
 
     findCaller(secret): Caller | undefined {
-      const token = tokens.get(secret);
-      if (token?.aud !== resourceOf(site) || token.exp <= nowInSeconds()) return undefined;
-      const approval = approvals.get(token.grantId);
-      if (!approval) return undefined;
+      const found = useToken(site, 'access-token', secret);
+      if (!found) return undefined;
+      const { token, approval } = found;
       const scopes = approval.scopes.filter((scope) => token.scope?.split(' ').includes(scope));
       return {
         clientId: approval.clientId,
         clientName: approval.clientName,
         scopes,
-        readsChallengeInResult: new URL(approval.redirectUri).hostname === 'chatgpt.com',
+        readsChallengeInResult:
+          new URL(approval.redirectUri).hostname === 'chatgpt.com' || wasJustRefreshed(token),
         challengeFor(scope) {
           if (!site.scopes.includes(scope)) return undefined;
           const error = `error="insufficient_scope", error_description="This needs the scope ${scope}"`;
@@ -42,3 +40,7 @@ export function createCallers(site: Site): Pick<OAuthServer, 'findCaller' | 'cha
     },
   };
 }
+
+/** Version 1 of the MCP SDK answers a 403 with a refresh, which adds no scope, and one more try. */
+const wasJustRefreshed = ({ gty = '', iat = 0 }: Token): boolean =>
+  gty.endsWith('refresh_token') && nowInSeconds() - iat < RETRY_SECONDS;

@@ -1,94 +1,146 @@
-import { randomUUID } from 'node:crypto';
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import type { Client, Provider } from 'oidc-provider';
+import type { Client, Interaction, Provider } from 'oidc-provider';
 import { z } from 'zod';
-import type { Scope } from '../contract/oauth.js';
 import { readBody } from '../ingress/read-body.js';
-import { type ApprovedClient, listClients, openApprovals } from './approvals.js';
-import { type ConsentView, closedPage, consentPage, errorPage, PAGE_HEADERS } from './pages.js';
-import { hasPassword, isOwnersPassword } from './password.js';
-import { createRateLimit, type RateLimit } from './rate-limit.js';
+import { harmlessLine } from '../wire/harmless.js';
+import { addApproval } from './approvals.js';
+import { listClients } from './clients.js';
+import { type Asker, consentPage } from './consent-page.js';
+import { answeredPage, closedPage, errorPage, PAGE_HEADERS } from './pages.js';
+import { hasPassword } from './password.js';
+import { NO_PASSWORD, type PasswordCheck } from './password-check.js';
+import { type Answer, type Tab, trackTabs } from './questions.js';
 import { keepRegistration } from './registrations.js';
-import { CONSENT_PATH, OWNER, resourceOf, type Site } from './site.js';
+import { CONSENT_PATH, OWNER, RESUME_PATH, type Site } from './site.js';
+import { listLiveTokens } from './tokens.js';
 
-const WRONG_PASSWORDS = 10;
-const WRONG_PASSWORD_WINDOW_SECONDS = 15 * 60;
 const MAX_FORM_BYTES = 8192;
-const MAX_NAME_LENGTH = 60;
+const MAX_NAME_LENGTH = 100;
 
-const NO_PASSWORD =
-  'This server has no password yet, so nobody can log in. Run "serverfs clients password" on it.';
+/** After the page's address, this asks to be led on to the client. A plain visit, as by Back, is not. */
+const ONWARD = '?onward';
 
-const parameters = z.object({ client_id: z.string(), redirect_uri: z.string(), scope: z.string() });
+const NOTHING_TICKED = { status: 400, message: 'Tick at least one thing to allow, or press Deny.' };
 
 /** What a client has asked for, as oidc-provider checked and kept it. The form cannot change it. */
-interface Question extends Omit<ConsentView, 'approvedAs' | 'ticked' | 'problem'> {
-  readonly keysUrl: string | undefined;
+const parameters = z.object({ client_id: z.string(), redirect_uri: z.string(), scope: z.string() });
+
+interface Visit {
+  readonly request: IncomingMessage;
+  readonly response: ServerResponse;
+  readonly interaction: Interaction;
+  readonly tab: Tab;
+  readonly asker: Asker;
 }
 
-interface Problem {
-  readonly status: number;
-  readonly message: string;
-}
-
-/** Shows the consent page, and takes its answer. */
+/**
+ * Shows the consent page, and takes its answer. Each form is answered with a redirect, so Back and
+ * reload send nothing again. Any step may be repeated, and then leads where it led the first time.
+ */
 export function createConsent(
   provider: Provider,
   site: Site,
+  checkPassword: PasswordCheck,
 ): (request: IncomingMessage, response: ServerResponse) => Promise<void> {
-  const attempts = createRateLimit(WRONG_PASSWORDS, WRONG_PASSWORD_WINDOW_SECONDS);
+  const tabs = trackTabs(provider);
 
-  return async (request, response) => {
-    const send = (status: number, page: string): void =>
-      void response.writeHead(status, PAGE_HEADERS).end(page);
-    const question = await findQuestion(provider, site, request, response);
-    if (!question) return send(400, closedPage());
-    const known = listClients(site.stateDir).find((each) => each.client_id === question.clientId);
-    const view = { ...question, approvedAs: known?.id };
-    if (request.method !== 'POST') {
-      const problem = hasPassword(site.stateDir) ? undefined : NO_PASSWORD;
-      return send(200, consentPage({ ...view, ticked: firstTicks(known), problem }));
-    }
-    if (request.headers.origin !== site.publicUrl) {
-      return send(403, errorPage('This form was not sent from the consent page.'));
-    }
-    const body = await readBody(request, MAX_FORM_BYTES);
-    if (!body) return send(413, errorPage('This form is too large.'));
-    const form = new URLSearchParams(body.toString());
-    if (form.get('decision') !== 'allow') {
-      const denial = { error: 'access_denied', error_description: 'the owner said no' };
-      return provider.interactionFinished(request, response, denial);
-    }
+  // The library makes a new code at each visit of this address, so it gets only the first.
+  provider.use(async (context, next) => {
+    const uid = context.path.slice(RESUME_PATH.length);
+    if (!context.path.startsWith(RESUME_PATH)) return next();
+    const tab = tabs.get(uid);
+    if (!tab) return void context.redirect(CONSENT_PATH);
+    await tab.question.inTurn(async () => {
+      const { answer } = tab.question;
+      if (answer?.tab !== tab || answer.redirect) return context.redirect(pathOf(uid) + ONWARD);
+      await next();
+      // A client that asked for a posted form has no address that could be visited again.
+      if (context.oidc?.entities.Interaction) {
+        answer.redirect = context.response.get('location') || pathOf(uid);
+      }
+    });
+  });
 
-    const ticked = question.asked.filter((scope) => form.getAll('scope').includes(scope));
+  async function takeAnswer(visit: Visit, form: URLSearchParams): Promise<void> {
+    const { request, response, tab, asker } = visit;
+    if (tab.question.answer) return;
+    if (form.get('decision') !== 'allow') return record(visit, undefined);
+    const ticked = asker.asked.filter((scope) => form.getAll('scope').includes(scope));
     const problem =
       ticked.length === 0
-        ? { status: 400, message: 'Tick at least one thing to allow, or press Deny.' }
-        : await checkPassword(site, attempts, form.get('password') ?? '');
-    if (problem) {
-      return send(problem.status, consentPage({ ...view, ticked, problem: problem.message }));
-    }
-    return provider.interactionFinished(request, response, {
-      login: { accountId: OWNER, remember: false },
-      consent: { grantId: approve(site, question, ticked) },
+        ? NOTHING_TICKED
+        : await checkPassword(request, response, form.get('password') ?? '');
+    tab.refused = problem && { ticked, problem };
+    if (problem) return;
+    const { asked: _, ...client } = asker;
+    keepRegistration(site.stateDir, client.clientId);
+    return record(visit, addApproval(site, { ...client, scopes: ticked }));
+  }
+
+  function showQuestion({ response, tab: { refused }, asker }: Visit): void {
+    const page = consentPage({
+      ...asker,
+      serverHost: new URL(site.publicUrl).host,
+      known: listClients(site.stateDir).find((each) => each.client_id === asker.clientId),
+      ticked: refused?.ticked,
+      problem: hasPassword(site.stateDir) ? refused?.problem.message : NO_PASSWORD,
     });
+    send(response, refused?.problem.status ?? 200, page);
+  }
+
+  function showAnswer({ request, response, interaction, tab }: Visit, answer: Answer): void {
+    const { approvalId } = answer;
+    const isConnected = listLiveTokens(site.stateDir).some(({ grantId }) => grantId === approvalId);
+    const onward =
+      answer.tab === tab && !isConnected ? (answer.redirect ?? interaction.returnTo) : undefined;
+    if (onward && request.url?.endsWith(ONWARD)) return redirect(response, onward);
+    const outcome = isConnected ? 'connected' : approvalId ? 'allowed' : 'denied';
+    send(response, 200, answeredPage(outcome, onward));
+  }
+
+  return async (request, response) => {
+    // A signed cookie ties the page to the browser that the client sent here.
+    const interaction = await provider.interactionDetails(request, response).catch(() => undefined);
+    const path = pathOf(interaction?.uid ?? '');
+    const tab = interaction && tabs.get(interaction.uid);
+    const asker = tab && (await findAsker(provider, site, interaction));
+    if (!asker || ![path, path + ONWARD].includes(request.url ?? '')) {
+      return send(response, 400, closedPage());
+    }
+    const visit = { request, response, interaction, tab, asker };
+    const { question } = tab;
+    if (request.method !== 'POST') {
+      return question.inTurn(() =>
+        question.answer ? showAnswer(visit, question.answer) : showQuestion(visit),
+      );
+    }
+    if (request.headers.origin !== site.publicUrl) {
+      return send(response, 403, errorPage('This form was not sent from the consent page.'));
+    }
+    const body = await readBody(request, MAX_FORM_BYTES);
+    if (!body) return send(response, 413, errorPage('This form is too large.'));
+    await question.inTurn(() => takeAnswer(visit, new URLSearchParams(body.toString())));
+    redirect(response, question.answer ? interaction.returnTo : path);
   };
 }
 
-/** A signed cookie ties the page to the browser that the client sent here. */
-async function findQuestion(
+async function record({ interaction, tab }: Visit, approvalId: string | undefined): Promise<void> {
+  tab.question.answer = { tab, approvalId };
+  interaction.result = approvalId
+    ? { login: { accountId: OWNER, remember: false }, consent: { grantId: approvalId } }
+    : { error: 'access_denied', error_description: 'the owner said no' };
+  await interaction.persist();
+}
+
+async function findAsker(
   provider: Provider,
   site: Site,
-  request: IncomingMessage,
-  response: ServerResponse,
-): Promise<Question | undefined> {
-  const interaction = await provider.interactionDetails(request, response).catch(() => undefined);
-  if (!interaction || request.url !== `${CONSENT_PATH}${interaction.uid}`) return undefined;
-  const { client_id, redirect_uri, scope } = parameters.parse(interaction.params);
+  { params }: Interaction,
+): Promise<Asker | undefined> {
+  const { client_id, redirect_uri, scope } = parameters.parse(params);
   const client = await provider.Client.find(client_id);
   return (
     client && {
-      serverHost: new URL(site.publicUrl).host,
       clientId: client_id,
       clientName: nameOf(client),
       keysUrl: client.jwksUri,
@@ -98,53 +150,17 @@ async function findQuestion(
   );
 }
 
-/** The client chose this text. Characters that hide or reorder text are dropped. */
-const nameOf = ({ clientName = '' }: Client): string =>
-  clientName
-    .slice(0, MAX_NAME_LENGTH)
-    .replace(/[\p{C}\p{Zl}\p{Zp}]/gu, '')
-    .trim() || 'An app with no name';
-
-/** The boxes that start ticked: reading, and the scopes that the client has already. */
-const firstTicks = (known: ApprovedClient | undefined): Scope[] => [
-  'read',
-  ...(known?.scopes ?? []),
-];
-
-async function checkPassword(
-  { stateDir, log }: Site,
-  attempts: RateLimit,
-  password: string,
-): Promise<Problem | undefined> {
-  if (!hasPassword(stateDir)) return { status: 403, message: NO_PASSWORD };
-  // Counted before the slow check, so that guesses sent at once are counted too.
-  const minutes = Math.ceil(attempts.take() / 60);
-  if (minutes > 0) {
-    const message = `Too many wrong passwords. Wait ${minutes} min, or restart the server.`;
-    return { status: 429, message };
-  }
-  if (await isOwnersPassword(stateDir, password)) {
-    attempts.giveBack();
-    return undefined;
-  }
-  log.audit('oauth_wrong_password', {});
-  return { status: 403, message: 'That password is wrong.' };
+/** The client chose this text. Characters that hide or reorder text are spelled out. */
+function nameOf({ clientName = '' }: Client): string {
+  const characters = Array.from(harmlessLine(clientName.trim()) || 'An app with no name');
+  const mark = characters.length > MAX_NAME_LENGTH ? '…' : '';
+  return characters.slice(0, MAX_NAME_LENGTH).join('') + mark;
 }
 
-function approve(site: Site, question: Question, scopes: Scope[]): string {
-  const { clientId, clientName, keysUrl, redirectUri } = question;
-  const id = randomUUID();
-  keepRegistration(site.stateDir, clientId);
-  openApprovals(site.stateDir).put(id, {
-    id,
-    clientId,
-    clientName,
-    keysUrl,
-    redirectUri,
-    resource: resourceOf(site),
-    scopes,
-    approvedAt: new Date().toISOString(),
-  });
-  site.log.audit('oauth_approved', { client_id: clientId, client_name: clientName, scopes });
-  return id;
-}
+const pathOf = (uid: string): string => `${CONSENT_PATH}${uid}`;
+
+const send = (response: ServerResponse, status: number, page: string): void =>
+  void response.writeHead(status, PAGE_HEADERS).end(page);
+
+const redirect = (response: ServerResponse, location: string): void =>
+  void response.writeHead(303, { location, 'cache-control': 'no-store' }).end();

@@ -1,45 +1,69 @@
+import { z } from 'zod';
 import { ServerFsError } from '../contract/errors.js';
 import { download } from '../ingress/download.js';
 import { openApprovals } from './approvals.js';
 import { createRateLimit } from './rate-limit.js';
+import { MAX_UNAPPROVED } from './registrations.js';
 import type { Site } from './site.js';
+import { attempt, openRecords } from './store.js';
 
 export const MAX_DOCUMENT_BYTES = 16_384;
 const TIMEOUT_MS = 5000;
 const FETCHES_PER_MINUTE = 30;
+const FAILURE_MEMORY_MS = 60 * 60_000;
+
+const keptDocument = z.object({ url: z.string(), content: z.unknown() });
+
+/** Clients' metadata documents and public keys. */
+export interface Documents {
+  /** If the fetch fails, an approved client gets the copy from the last one that worked. */
+  readonly fetch: (address: string | URL | Request) => Promise<Response>;
+  /** Whether a document could not be had in the last hour. */
+  hasFailedLately(): boolean;
+}
+
+export function createDocuments(site: Site): Documents {
+  const limit = createRateLimit(FETCHES_PER_MINUTE, 60);
+  const kept = openRecords(site.stateDir, 'document', keptDocument);
+  let failedAt = Number.NEGATIVE_INFINITY;
+
+  return {
+    hasFailedLately: () => performance.now() < failedAt + FAILURE_MEMORY_MS,
+    async fetch(address) {
+      const { href: url, hostname } = new URL(address instanceof Request ? address.url : address);
+      const approvals = openApprovals(site.stateDir).all();
+      const approved = new Set(approvals.flatMap(({ clientId, keysUrl }) => [clientId, keysUrl]));
+      // A stranger who uses up the limit must not stop an approved client's refresh.
+      if (!approved.has(url) && limit.take() > 0) throw new Error('too many fetches');
+      try {
+        const content = await downloadJson(site, url, hostname);
+        kept.prune((all) => all.filter((each) => !approved.has(each.url)).slice(MAX_UNAPPROVED));
+        attempt(() => kept.put(url, { url, content }));
+        return Response.json(content);
+      } catch (error) {
+        const code = error instanceof ServerFsError ? error.code : undefined;
+        site.log.warn('oauth_fetch_failed', { host: hostname.slice(0, 253), error_code: code });
+        const copy = approved.has(url) && kept.get(url);
+        if (copy) return Response.json(copy.content);
+        failedAt = performance.now();
+        throw error;
+      }
+    },
+  };
+}
 
 /**
- * Fetches a client's metadata document or public keys. Anybody can name the address, so it gets the
- * same checks as an attachment: HTTPS on port 443, public addresses only, and no redirect.
+ * Anybody can name the address, so it gets the same checks as an attachment: HTTPS on port 443,
+ * public addresses only, and no redirect.
  */
-export function createDocumentFetcher({
-  stateDir,
-  network,
-  log,
-}: Site): (address: string | URL | Request) => Promise<Response> {
-  const limit = createRateLimit(FETCHES_PER_MINUTE, 60);
-  const isOfApprovedClient = (href: string): boolean =>
-    openApprovals(stateDir)
-      .all()
-      .some(({ clientId, keysUrl }) => href === clientId || href === keysUrl);
-
-  return async (address) => {
-    const url = new URL(address instanceof Request ? address.url : address);
-    // A stranger who uses up the limit must not stop an approved client's refresh.
-    if (!isOfApprovedClient(url.href) && limit.take() > 0) throw new Error('too many fetches');
-    const settings = {
-      hosts: { allowedHosts: [url.hostname], allowOpenAiBlobs: false },
-      maxBytes: MAX_DOCUMENT_BYTES,
-      maxRedirects: 0,
-      fetchTimeoutMs: TIMEOUT_MS,
-    };
-    const request = { download_url: url.href, max_bytes: MAX_DOCUMENT_BYTES };
-    try {
-      return new Response(await download(request, settings, network, new AbortController().signal));
-    } catch (error) {
-      const code = error instanceof ServerFsError ? error.code : undefined;
-      log.warn('oauth_fetch_failed', { host: url.hostname.slice(0, 253), error_code: code });
-      throw error;
-    }
+async function downloadJson({ network }: Site, url: string, host: string): Promise<unknown> {
+  const settings = {
+    hosts: { allowedHosts: [host], allowOpenAiBlobs: false },
+    maxBytes: MAX_DOCUMENT_BYTES,
+    maxRedirects: 0,
+    fetchTimeoutMs: TIMEOUT_MS,
   };
+  const request = { download_url: url, max_bytes: MAX_DOCUMENT_BYTES };
+  const bytes = await download(request, settings, network, new AbortController().signal);
+  return new Response(bytes).json();
 }

@@ -1,4 +1,4 @@
-import { randomBytes, scrypt, timingSafeEqual } from 'node:crypto';
+import { createHmac, randomBytes, scrypt, timingSafeEqual } from 'node:crypto';
 import { z } from 'zod';
 import { openRecords, type Records } from './store.js';
 
@@ -42,6 +42,12 @@ export async function isOwnersPassword(stateDir: string, password: string): Prom
   if (!stored) return false;
   return timingSafeEqual(await hashPassword(password, stored), Buffer.from(stored.hash, 'base64'));
 }
+
+/** Only this server can make the signature, and a new password changes it. */
+export const signWithPassword = (stateDir: string, text: string): string =>
+  createHmac('sha256', passwords(stateDir).get(OWNER)?.hash ?? randomBytes(32))
+    .update(text)
+    .digest('base64url');
 
 /** A phone and a terminal may encode an accent differently, and a phone may add a space. */
 const normalise = (password: string): string => password.normalize('NFKC').trim();

@@ -2,9 +2,11 @@ import { generateKeyPairSync, randomBytes } from 'node:crypto';
 import type * as Library from 'oidc-provider';
 import { matchesSecret } from '../wire/http-checks.js';
 import { createAdapters } from './adapters.js';
-import { createDocumentFetcher, MAX_DOCUMENT_BYTES } from './fetch-document.js';
-import { closedPage, errorPage, PAGE_HEADERS } from './pages.js';
-import { CONSENT_PATH, OWNER, ROUTES, resourceOf, type Site, spellingsOfResource } from './site.js';
+import { tidyMetadata } from './client-metadata.js';
+import { type Documents, MAX_DOCUMENT_BYTES } from './fetch-document.js';
+import { PAGE_HEADERS } from './pages.js';
+import { explainRefusal } from './refusals.js';
+import { CONSENT_PATH, isOurResource, OWNER, ROUTES, resourceOf, type Site } from './site.js';
 import { sha256 } from './store.js';
 
 const MINUTE = 60;
@@ -14,16 +16,18 @@ const LIFETIMES = {
   // Long, because some clients never refresh. Each call checks the approval, so revoking is not delayed.
   AccessToken: 30 * DAY,
   RefreshToken: 90 * DAY,
-  AuthorizationCode: MINUTE,
+  AuthorizationCode: 5 * MINUTE,
   Interaction: 15 * MINUTE,
   Session: MINUTE,
   IdToken: MINUTE,
 };
 
-const GRANT_TYPES = ['authorization_code', 'refresh_token'];
-
 /** oidc-provider, cut down to the code flow with PKCE, for one owner and one resource. */
-export function createProvider(library: typeof Library, site: Site): Library.Provider {
+export function createProvider(
+  library: typeof Library,
+  site: Site,
+  documents: Documents,
+): Library.Provider {
   // The key signs only ID tokens, which prove nothing here, so a new one at each start will do.
   const { privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
   const provider = new library.Provider(site.publicUrl, {
@@ -38,19 +42,28 @@ export function createProvider(library: typeof Library, site: Site): Library.Pro
     clientAuthMethods: ['none', 'private_key_jwt', 'client_secret_basic', 'client_secret_post'],
     // A native client may redirect to any port on loopback, as command-line clients do.
     clientDefaults: { application_type: 'native', id_token_signed_response_alg: 'ES256' },
-    extraClientMetadata: { properties: ['grant_types'], validator: tidyMetadata },
+    extraClientMetadata: {
+      properties: ['grant_types'],
+      validator: (_context, _key, _value, metadata) => tidyMetadata(metadata, library.Provider.ctx),
+    },
     clientBasedCORS: () => false,
-    fetch: createDocumentFetcher(site),
+    fetch: documents.fetch,
     fetchResponseBodyLimits: { 'client_id metadata document': MAX_DOCUMENT_BYTES },
-    findAccount: () => ({ accountId: OWNER, claims: () => ({ sub: OWNER }) }),
+    findAccount({ oidc: { route, params } }) {
+      // The last hook before the library compares `resource`, letter by letter, with what was granted.
+      if (route === 'token' && params && isOurResource(site, params.resource)) {
+        params.resource = undefined;
+      }
+      return { accountId: OWNER, claims: () => ({ sub: OWNER }) };
+    },
     interactions: { policy: alwaysAsk(library), url: (_, { uid }) => `${CONSENT_PATH}${uid}` },
     // The defaults give a lasting connection only to a client that sends `prompt=consent`.
     issueRefreshToken: (_, client) => client.grantTypeAllowed('refresh_token'),
     expiresWithSession: () => false,
     rotateRefreshToken: true,
-    renderError(context, { error, error_description }, cause) {
+    renderError(context, _, cause) {
       context.set(PAGE_HEADERS);
-      context.body = pageFor(library, cause) ?? errorPage(error_description ?? error);
+      context.body = explainRefusal(library, cause);
     },
   });
   provider.proxy = true;
@@ -58,19 +71,6 @@ export function createProvider(library: typeof Library, site: Site): Library.Pro
     return matchesSecret(sha256(sent), this.clientSecret ?? '');
   };
   return provider;
-}
-
-/** The failures that an owner meets in plain use, and for which the library's words would mislead. */
-function pageFor({ errors }: typeof Library, cause: Error): string | undefined {
-  if (cause instanceof errors.SessionNotFound) return closedPage();
-  if (cause instanceof errors.InvalidClient && cause.error_detail === 'client not found') {
-    // The app keeps its id, so merely connecting again would end here each time.
-    return errorPage(
-      'This server does not know the client id that the app sent.',
-      'Remove this server from the app, and add it again with no client id or secret.',
-    );
-  }
-  return undefined;
 }
 
 const features = ({ errors }: typeof Library, site: Site): Library.Configuration['features'] => ({
@@ -94,7 +94,7 @@ const features = ({ errors }: typeof Library, site: Site): Library.Configuration
     defaultResource: () => resourceOf(site),
     useGrantedResource: () => true,
     getResourceServerInfo(_, resource) {
-      if (!spellingsOfResource(site).includes(resource)) {
+      if (!isOurResource(site, resource)) {
         throw new errors.InvalidTarget(`the only resource here is ${resourceOf(site)}`);
       }
       const scope = site.scopes.join(' ');
@@ -114,23 +114,4 @@ function alwaysAsk({ interactionPolicy }: typeof Library): Library.interactionPo
     new Prompt({ name: 'consent', requestable: true }, isUnanswered),
     new Prompt({ name: 'login', requestable: true }),
   ];
-}
-
-/**
- * Drops fields that clients commonly send, and that oidc-provider would refuse or later enforce.
- */
-function tidyMetadata(
-  _context: unknown,
-  _key: string,
-  grantTypes: unknown,
-  metadata: Library.ClientMetadata,
-): void {
-  // Vendors' documents list grants that we do not offer.
-  if (Array.isArray(grantTypes)) {
-    metadata.grant_types = GRANT_TYPES.filter((type) => grantTypes.includes(type));
-  }
-  // A registered scope would rule out asking for more later.
-  delete metadata.scope;
-  delete metadata.id_token_signed_response_alg;
-  delete metadata.sector_identifier_uri;
 }

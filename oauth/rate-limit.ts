@@ -1,8 +1,6 @@
 export interface RateLimit {
   /** Counts one event and returns 0 or, at the limit, returns the seconds until there is room. */
   take(): number;
-  /** Takes the newest event off the count. */
-  giveBack(): void;
 }
 
 /** One count for all callers: behind a proxy, a caller's address is only what a header claims. */
@@ -17,6 +15,5 @@ export function createRateLimit(events: number, perSeconds: number): RateLimit {
       expiries.push(now + perSeconds);
       return 0;
     },
-    giveBack: () => void expiries.pop(),
   };
 }

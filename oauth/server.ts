@@ -2,15 +2,19 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import { ServerFsError } from '../contract/errors.js';
 import type { OAuthServer } from '../contract/oauth.js';
 import { createCallers, RESOURCE_METADATA_PATH } from './callers.js';
+import { recordAddress } from './clients.js';
 import { createConsent } from './consent.js';
-import { MAX_DOCUMENT_BYTES } from './fetch-document.js';
+import { createDocuments, MAX_DOCUMENT_BYTES } from './fetch-document.js';
 import { loadLibrary } from './load-library.js';
+import { createOwnerLogin } from './owner-login.js';
 import { errorPage, PAGE_HEADERS } from './pages.js';
 import { hasPassword } from './password.js';
+import { createPasswordCheck } from './password-check.js';
 import { createProvider } from './provider.js';
 import { createRateLimit } from './rate-limit.js';
-import { CONSENT_PATH, ROUTES, resourceOf, type Site } from './site.js';
-import { removeDrafts } from './store.js';
+import { isFetchFailure } from './refusals.js';
+import { CONSENT_PATH, isOurResource, RESUME_PATH, ROUTES, resourceOf, type Site } from './site.js';
+import { attempt, removeDrafts } from './store.js';
 
 const SERVER_METADATA_PATH = '/.well-known/oauth-authorization-server';
 
@@ -27,6 +31,7 @@ const REGISTRATIONS_PER_MINUTE = 10;
 export async function createOAuthServer(site: Site): Promise<OAuthServer> {
   const { log, publicUrl, scopes } = site;
   removeDrafts(site.stateDir);
+  attempt(() => recordAddress(site));
   if (!hasPassword(site.stateDir)) {
     log.warn('oauth_no_password', { notice: 'Nobody can log in. Run: serverfs clients password' });
   }
@@ -37,23 +42,39 @@ export async function createOAuthServer(site: Site): Promise<OAuthServer> {
       reason: error instanceof ServerFsError ? error.message : undefined,
     });
 
-  const provider = createProvider(await loadLibrary(log), site);
+  const documents = createDocuments(site);
+  const provider = createProvider(await loadLibrary(log), site, documents);
   provider.on('server_error', (_, error) => report(error));
   // Koa would print a broken connection's stack trace.
   provider.silent = true;
   const registrations = createRateLimit(REGISTRATIONS_PER_MINUTE, 60);
   provider.use(async (context, next) => {
     if (context.path === ROUTES.authorization) {
-      context.query = { ...context.query, scope: withDefaultScopes(site, context.query.scope) };
+      const { scope, resource } = context.query;
+      context.query = {
+        ...context.query,
+        scope: withDefaultScopes(site, scope),
+        ...(isOurResource(site, resource) && { resource: resourceOf(site) }),
+      };
     }
     await next();
-    // A client asks for all that is listed, and OpenID's own scopes are of no use to it.
     if (context.path === SERVER_METADATA_PATH && context.status === 200) {
-      Object.assign(context.body as object, { scopes_supported: scopes });
+      Object.assign(context.body as object, {
+        // A client asks for all that is listed, and OpenID's own scopes are of no use to it.
+        scopes_supported: scopes,
+        // A client registers only if this is not offered, and some sites refuse some servers.
+        client_id_metadata_document_supported: !documents.hasFailedLately(),
+      });
+    }
+    // The library says `invalid_client`, on which a client drops its tokens.
+    if (context.path === ROUTES.token && isFetchFailure(context.body)) {
+      context.status = 503;
+      Object.assign(context.body as object, { error: 'temporarily_unavailable' });
     }
   });
+  const checkPassword = createPasswordCheck(site);
+  const serveConsent = createConsent(provider, site, checkPassword);
   const serveProvider = provider.callback();
-  const serveConsent = createConsent(provider, site);
 
   async function route(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const [path = ''] = request.url?.split('?') ?? [];
@@ -86,12 +107,13 @@ export async function createOAuthServer(site: Site): Promise<OAuthServer> {
   const { protocol, host } = new URL(publicUrl);
   return {
     ...createCallers(site),
+    owner: createOwnerLogin(site, checkPassword),
     url: resourceOf(site),
     // Exact paths only: the library's router also takes other spellings, which would skip our limits.
     owns: (path) =>
       RESOURCE_PATHS.has(path) ||
       [SERVER_METADATA_PATH, ...Object.values(ROUTES)].includes(path) ||
-      [CONSENT_PATH, `${ROUTES.authorization}/`].some((start) => path.startsWith(start)),
+      [CONSENT_PATH, RESUME_PATH].some((start) => path.startsWith(start)),
     async serve(request, response) {
       // The library builds its addresses from these. They come from our setting, not from the caller.
       request.headers['x-forwarded-proto'] = protocol.slice(0, -1);

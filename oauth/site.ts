@@ -21,6 +21,10 @@ export const spellingsOfResource = (site: Site): string[] => [
   `${resourceOf(site)}/`,
 ];
 
+/** A host may be typed in upper case, or with its usual port. */
+export const isOurResource = (site: Site, sent: unknown): boolean =>
+  spellingsOfResource(site).includes(URL.parse(String(sent))?.href ?? '');
+
 /** The one account. */
 export const OWNER = 'owner';
 
@@ -33,3 +37,6 @@ export const ROUTES = {
   revocation: '/oauth/revoke',
   jwks: '/oauth/keys',
 };
+
+/** Where the library turns the owner's answer into a redirect to the client. */
+export const RESUME_PATH = `${ROUTES.authorization}/`;

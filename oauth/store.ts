@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { existsSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync, statSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import type { z } from 'zod';
 import { messageOf, ServerFsError, systemCodeOf } from '../contract/errors.js';
@@ -8,10 +8,20 @@ import { flushFolder, removeAbandonedDrafts, writeWholeSync } from '../linux/wri
 
 /** Records of one kind. An id may be a secret, so only its hash is ever written. */
 export interface Records<Value> {
+  /** A damaged record counts as missing. */
   get(id: string): Value | undefined;
+  has(id: string): boolean;
   put(id: string, value: Value): void;
   remove(id: string): void;
+  /** Marks a record as used now. This needs no room, and cannot bring a removed record back. */
+  touch(id: string): void;
+  touchedAt(id: string): number;
+  /** Leaves out the files that are damaged or cannot be read. */
   all(): Value[];
+  /** The paths of the files that `all` leaves out. */
+  damaged(): string[];
+  /** Removes every record, the damaged ones too. */
+  clear(): void;
   /** Removes the records that `choose` picks. It is given them all, newest first. */
   prune(choose: (newestFirst: Value[]) => Value[]): Value[];
 }
@@ -36,23 +46,33 @@ export function openRecords<Value>(
     if (paths.length > 0 && existsSync(folder)) flushFolder(folder);
   }
 
-  const list = (): { path: string; value: Value }[] =>
+  const listPaths = (): string[] =>
     namesIn(folder)
       .filter((name) => name.startsWith(`${kind}.`))
-      .map((name) => join(folder, name))
-      .map((path) => ({ path, time: modifiedAt(path), value: read(path, schema) }))
+      .map((name) => join(folder, name));
+
+  const readOrSkip = (path: string): Value | undefined => attempt(() => read(path, schema));
+
+  const list = (): { path: string; value: Value }[] =>
+    listPaths()
+      .map((path) => ({ path, time: modifiedAt(path), value: readOrSkip(path) }))
       .sort((a, b) => b.time - a.time)
       .flatMap(({ path, value }) => (value === undefined ? [] : [{ path, value }]));
 
   return {
     get: (id) => read(pathOf(id), schema),
+    has: (id) => existsSync(pathOf(id)),
     put(id, value) {
       // Also refuses another user, such as root, whose files the server could not read.
       for (const path of [stateDir, folder]) ensurePrivateDir(path, 'STATE_UNUSABLE');
       save(folder, pathOf(id), JSON.stringify(value));
     },
     remove: (id) => removeFiles([pathOf(id)]),
+    touch: (id) => attempt(() => utimesSync(pathOf(id), new Date(), new Date())),
+    touchedAt: (id) => modifiedAt(pathOf(id)),
     all: () => list().map(({ value }) => value),
+    damaged: () => listPaths().filter((path) => readOrSkip(path) === undefined),
+    clear: () => removeFiles(listPaths()),
     prune(choose) {
       const records = list();
       const chosen = new Set(choose(records.map(({ value }) => value)));
@@ -85,9 +105,19 @@ function read<Value>(path: string, schema: z.ZodType<Value>): Value | undefined 
     return schema.parse(JSON.parse(readFileSync(path, 'utf8')));
   } catch (error) {
     const code = systemCodeOf(error);
-    if (code === 'ENOENT') return undefined;
-    const cause = code ? `cannot be read (${code})` : 'is damaged. Delete it';
-    throw new ServerFsError('STATE_UNUSABLE', `${path} ${cause}.`, { cause: error });
+    if (!code || code === 'ENOENT') return undefined;
+    throw new ServerFsError('STATE_UNUSABLE', `${path} cannot be read (${code}).`, {
+      cause: error,
+    });
+  }
+}
+
+/** For a step whose failure must not stop a login. */
+export function attempt<Result>(step: () => Result): Result | undefined {
+  try {
+    return step();
+  } catch {
+    return undefined;
   }
 }
 

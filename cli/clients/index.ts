@@ -1,4 +1,10 @@
-import { type ApprovedClient, listClients, revokeClient } from '../../oauth/approvals.js';
+import { openApprovals } from '../../oauth/approvals.js';
+import {
+  type ApprovedClient,
+  listClients,
+  listRevocable,
+  revokeClient,
+} from '../../oauth/clients.js';
 import { hasPassword, setPassword } from '../../oauth/password.js';
 import { readEnvironment } from '../../settings/environment.js';
 import type { Flags } from '../../settings/flags.js';
@@ -32,21 +38,26 @@ async function password(flags: ClientFlags): Promise<void> {
 function list(flags: ClientFlags): void {
   const stateDir = stateDirOf(flags);
   const clients = listClients(stateDir);
+  const damaged = openApprovals(stateDir).damaged();
   const password_set = hasPassword(stateDir);
-  const rows = clients.map(({ id, name, scopes, approved_at, redirect_uri }) => [
+  const rows = clients.map(({ id, name, scopes, approved_at, last_used_at, redirect_uri }) => [
     id,
     name,
-    scopes.join(','),
+    scopes.join(',') || '-',
     approved_at.slice(0, 10),
+    `${last_used_at.slice(0, 16)}Z`,
     redirect_uri,
   ]);
   const lines = [
     rows.length > 0
-      ? table([['ID', 'NAME', 'SCOPES', 'APPROVED', 'REDIRECT'], ...rows])
+      ? table([['ID', 'NAME', 'SCOPES', 'APPROVED', 'LAST USED', 'REDIRECT'], ...rows])
       : `No client is approved in ${stateDir}.`,
+    ...damaged.map(
+      (path) => `${path} is damaged or cannot be read. Delete it, and connect its client again.`,
+    ),
     ...(password_set ? [] : ['Nobody can log in until you run: serverfs clients password']),
   ];
-  createOutput(flags.json).print({ clients, password_set }, lines.join('\n'));
+  createOutput(flags.json).print({ clients, password_set, damaged }, lines.join('\n'));
 }
 
 function revoke(flags: ClientFlags, typed?: string): void {
@@ -54,8 +65,8 @@ function revoke(flags: ClientFlags, typed?: string): void {
     throw new SettingsError('name one client to revoke, or pass --all.');
   }
   const stateDir = stateDirOf(flags);
-  const clients = listClients(stateDir);
-  const chosen = typed === undefined ? clients : [findClient(clients, typed, stateDir)];
+  const chosen = typed === undefined ? listRevocable(stateDir) : findClients(typed, stateDir);
+  if (flags.all) openApprovals(stateDir).clear();
   if (chosen.length === 0) console.log(`No client is approved in ${stateDir}.`);
   for (const { id, client_id, name } of chosen) {
     revokeClient(stateDir, client_id);
@@ -63,16 +74,24 @@ function revoke(flags: ClientFlags, typed?: string): void {
   }
 }
 
-/** A client chooses its own name, so a name never wins over an id. */
-function findClient(clients: ApprovedClient[], typed: string, stateDir: string): ApprovedClient {
+/**
+ * A client chooses its own name, so a name never wins over an id. A name also ends the namesakes
+ * that the list does not show, such as those that never finished a login.
+ */
+function findClients(typed: string, stateDir: string): ApprovedClient[] {
   const lower = typed.toLowerCase();
-  const byId = clients.filter(({ id, client_id }) => id === lower || client_id === typed);
-  const found = byId.length > 0 ? byId : clients.filter(({ name }) => name.toLowerCase() === lower);
-  const [client] = found;
-  if (client && found.length === 1) return client;
+  const all = listRevocable(stateDir);
+  const byId = all.filter(({ id, client_id }) => id === lower || client_id === typed);
+  if (byId.length > 0) return byId;
+  const hasName = ({ name }: ApprovedClient): boolean => name.toLowerCase() === lower;
+  const listed = listClients(stateDir).filter(hasName);
+  if (listed.length > 1) {
+    const ids = listed.map(({ id }) => id).join(', ');
+    throw new Error(`${listed.length} clients are called ${typed}. Name one by its id: ${ids}.`);
+  }
+  const named = all.filter((client) => hasName(client) || client.id === listed[0]?.id);
+  if (named.length > 0) return named;
   throw new Error(
-    client
-      ? `${found.length} clients are called ${typed}. Name one by its id: ${found.map(({ id }) => id).join(', ')}.`
-      : `no client in ${stateDir} has the id or name ${typed}. See: serverfs clients list`,
+    `no client in ${stateDir} has the id or name ${typed}. See: serverfs clients list`,
   );
 }

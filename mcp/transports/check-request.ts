@@ -43,7 +43,9 @@ export function checkRequest(
   if (wrongHost) return wrongHost;
   const host = headers.host?.toLowerCase() ?? '';
   // No page of ours calls MCP. Some local clients send our own origin all the same.
-  if (headers.origin && !(isAllowedHost(host) && headers.origin === `http://${host}`)) {
+  const isForeign = headers.origin && !(isAllowedHost(host) && headers.origin === `http://${host}`);
+  // At a public address, hosted clients send their own origin, and each request needs a secret.
+  if (isForeign && !access.oauth) {
     return { status: 403, message: 'Requests from web pages are not allowed.' };
   }
   const bearer = bearerOf(headers);

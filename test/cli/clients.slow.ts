@@ -19,7 +19,7 @@ test('clients are listed, and a revoked one is out at its next request', async (
     Promise.all(tokens.map(async ({ access_token }) => (await sendMcp(site, access_token)).status));
 
   const { stdout } = await site.clients('list');
-  const [, id] = /^(\w{8}) +Test app +read,write +\S+ +https:\/\/app.test\/callback$/m.exec(
+  const [, id] = /^(\w{8}) +Test app +read,write +\S+ +\S+Z +https:\/\/app.test\/callback$/m.exec(
     stdout,
   )!;
   expect(await site.clients('revoke', 'test APP')).toMatchObject({

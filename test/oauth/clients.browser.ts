@@ -264,7 +264,7 @@ test('the consent page fits a phone, names the client, and survives a wrong pass
   await page.goto(oauthClient(site, client_id, { redirect_uri }).authorizationUrl());
   const text = await page.locator('main').innerText();
   for (const shown of [
-    '“<b>Claude</b>”',
+    'The app calls itself\n<b>Claude</b>\n',
     'A program on this device',
     redirect_uri,
     'Any app can claim any name',

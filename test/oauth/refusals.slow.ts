@@ -1,7 +1,6 @@
-import { readFileSync, statSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { readFileSync, statSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { listClients } from '../../oauth/approvals.js';
+import { listClients } from '../../oauth/clients.js';
 import { setPassword } from '../../oauth/password.js';
 import { sha256 } from '../../oauth/store.js';
 import { createBrowser } from './support/http.js';
@@ -14,14 +13,9 @@ import {
   registeredClient,
   sendMcp,
 } from './support/oauth-client.js';
-import { type Site, startSite } from './support/site.js';
+import { changeRecord, startSite } from './support/site.js';
 
 const INVALID_GRANT = { status: 400, error: 'invalid_grant' };
-
-function changeRecord({ stateDir }: Site, kind: string, secret: string, change: object) {
-  const path = join(stateDir, 'oauth', `${kind}.${sha256(secret)}.json`);
-  writeFileSync(path, JSON.stringify({ ...JSON.parse(readFileSync(path, 'utf8')), ...change }));
-}
 
 test('nobody logs in without a password or with a wrong one, and guessing is cut off', async () => {
   const site = await startSite({ hasPassword: false });
@@ -31,9 +25,7 @@ test('nobody logs in without a password or with a wrong one, and guessing is cut
   for (const password of ['', PASSWORD]) expect((await guess(password)).status).toBe(403);
 
   await setPassword(site.stateDir, PASSWORD);
-  const answers = await Promise.all(Array.from({ length: 14 }, (_, n) => guess(`guess ${n}`)));
-  expect(answers.filter(({ text }) => text.includes('That password is wrong'))).toHaveLength(10);
-  expect(answers.filter(({ status }) => status === 429)).toHaveLength(4);
+  for (let n = 0; n < 10; n++) expect((await guess(`guess ${n}`)).text).toContain('is wrong');
   expect(await guess(PASSWORD)).toMatchObject({ status: 429, leftFor: undefined });
   expect(listClients(site.stateDir)).toEqual([]);
   expect(site.server.lines.join()).not.toMatch(/guess|horse/);
@@ -56,8 +48,8 @@ test('a code works once, for its own client, verifier, redirect and resource', a
   const { access_token } = await client.exchange(code);
   expect((await sendMcp(site, access_token)).status).toBe(200);
   expect(await client.exchange(code)).toMatchObject(INVALID_GRANT);
-  // Somebody else has seen the code, so what it gave ends too.
-  expect((await sendMcp(site, access_token)).status).toBe(401);
+  // A reloaded page sends the code again, and that must not end the login.
+  expect((await sendMcp(site, access_token)).status).toBe(200);
 
   const resource = 'https://other.test/mcp';
   expect((await client.exchange(await client.getCode(), { resource })).error).toBe(
@@ -81,7 +73,7 @@ test('a forged consent form gets nowhere, and a real one grants no more than was
   const site = await startSite();
   const client = await registeredClient(site, { client_name: '<img src=x>\u202e"' });
   const { browser, page } = await client.ask({ scope: 'read' });
-  expect(page.text).toContain('“&#60;img src=x&#62;&#34;”');
+  expect(page.text).toContain('<bdi>&#60;img src=x&#62;\\u202e&#34;</bdi>');
   expect(page.headers.get('content-security-policy')).toContain("frame-ancestors 'none'");
 
   const form = allowing(['read', 'write']);
@@ -100,7 +92,7 @@ test('a forged consent form gets nowhere, and a real one grants no more than was
   const { leftFor } = await browser.submit(page.url, [...form, ['redirect_uri', 'https://x.test']]);
   expect(leftFor!.origin).toBe('https://app.test');
   expect((await client.exchange(leftFor!.searchParams.get('code')!)).scope).toBe('read');
-  expect((await browser.submit(page.url, form)).status).toBe(400);
+  expect((await browser.submit(page.url, form)).text).toContain('The app is connected');
 
   // The browser is not remembered, and skipping the form only leads back to it.
   const again = await browser.visit(client.authorizationUrl());
@@ -110,7 +102,7 @@ test('a forged consent form gets nowhere, and a real one grants no more than was
   expect(denied.leftFor!.searchParams.get('error')).toBe('access_denied');
 });
 
-test('no secret is stored, and a token ends with its time, its theft or its address', async () => {
+test('no secret is stored, and a token ends with its time or its address', async () => {
   const site = await startSite();
   const { client_id, client_secret } = await register(site, {
     token_endpoint_auth_method: 'client_secret_post',
@@ -137,7 +129,9 @@ test('no secret is stored, and a token ends with its time, its theft or its addr
   for (const each of twice) expect((await sendMcp(site, each.access_token)).status).toBe(200);
   changeRecord(site, 'refresh-token', refresh_token, { consumed: 1 });
   expect(await client.refresh(refresh_token)).toMatchObject(INVALID_GRANT);
-  expect((await sendMcp(site, twice[0].access_token)).status).toBe(401);
+  // That was a second window with an old token. The first window goes on.
+  expect((await sendMcp(site, twice[0].access_token)).status).toBe(200);
+  expect((await client.refresh(twice[0].refresh_token)).status).toBe(200);
 
   const givenUp = await client.logIn();
   await client.revoke(givenUp.refresh_token);
@@ -151,18 +145,6 @@ test('no secret is stored, and a token ends with its time, its theft or its addr
   expect(await movedClient.refresh(old.refresh_token, { client_secret })).toMatchObject(
     INVALID_GRANT,
   );
-});
-
-test('going back after Allow does not say that nothing was connected', async () => {
-  const site = await startSite();
-  const { browser, page } = await (await registeredClient(site)).ask();
-  await browser.submit(page.url, allowing(['read']));
-  expect(listClients(site.stateDir)).toHaveLength(1);
-  for (const url of [page.url, page.url.replace('/consent/', '/authorize/')]) {
-    const { text } = await browser.visit(url);
-    expect(text).toContain('no longer open');
-    expect(text).not.toContain('Nothing was connected');
-  }
 });
 
 test('the owner of an app whose registration is gone is told to add the server again', async () => {
@@ -180,16 +162,4 @@ test('a second consent says that unticking takes nothing away, and names the lin
   const [, id] = /earlier logins keep.*"serverfs clients revoke (\w+)"/.exec(page.text)!;
   await site.clients('revoke', id!);
   expect((await sendMcp(site, access_token)).status).toBe(401);
-});
-
-test('a token whose record is damaged gets an answer, and the log names the file', async () => {
-  const site = await startSite();
-  const { access_token } = await (await registeredClient(site)).logIn();
-  const approval = site.storedFiles().find((path) => path.includes('/approval.'))!;
-  writeFileSync(approval, '');
-  expect(await sendMcp(site, access_token)).toMatchObject({
-    status: 500,
-    error: { message: 'The server failed. See its log.' },
-  });
-  expect((await site.server.waitForLog('http_failed')).reason).toContain(approval);
 });

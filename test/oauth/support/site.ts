@@ -1,11 +1,12 @@
 import { once } from 'node:events';
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer as createTlsServer } from 'node:https';
 import { type AddressInfo, createServer } from 'node:net';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { execaSync } from 'execa';
 import { setPassword } from '../../../oauth/password.js';
+import { sha256 } from '../../../oauth/store.js';
 import { listenOnLoopback } from '../../support/listen.js';
 import { scratch } from '../../support/scratch.js';
 import { runServerFs, startServerFs } from '../../support/start-server.js';
@@ -69,8 +70,14 @@ export async function startSite({
       site.server = await start(publicUrl);
     },
     clients: (...args: string[]) => runServerFs(['clients', ...args, '--state-dir', stateDir]),
+    listed: async () => JSON.parse((await site.clients('list', '--json')).stdout).clients,
   };
   return site;
+}
+
+export function changeRecord({ stateDir }: Site, kind: string, secret: string, change: object) {
+  const path = join(stateDir, 'oauth', `${kind}.${sha256(secret)}.json`);
+  writeFileSync(path, JSON.stringify({ ...JSON.parse(readFileSync(path, 'utf8')), ...change }));
 }
 
 export async function freePort() {
