@@ -94,7 +94,6 @@ export async function finishKilledWrites(history: History): Promise<void> {
       await clearDrafts(folder, change.scope.only);
       await finish(history, folder, change, true);
     } catch (error) {
-      // The record stays open, and what it holds stays with it.
       history.log.warn('change_not_recorded', { workdir: change.alias, cause: causeOf(error) });
     }
   }

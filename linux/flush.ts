@@ -1,4 +1,4 @@
-import { closeSync, fstatSync, fsync, openSync, statfsSync } from 'node:fs';
+import { fstatSync, fsync, statfsSync } from 'node:fs';
 import { promisify } from 'node:util';
 import { descriptorPath } from './descriptors.js';
 import { slowSystemCall } from './libc.js';
@@ -8,53 +8,19 @@ import type { SystemPath } from './names.js';
  * Brings files and directories to disk. A few are synced one by one. For many, one sync of their
  * whole file system is far quicker, although it also waits for what other programs have written.
  */
-export class Flush {
-  readonly #isMany: boolean;
-  /** A descriptor for each file system that is to be synced whole, and `null` for the others. */
-  readonly #byDevice = new Map<number, number | null>();
-
-  constructor(count: number) {
-    this.#isMany = count > FEW;
+export async function flushAll(fds: readonly number[]): Promise<void> {
+  const wholeDevices = new Set<number>();
+  const single: number[] = [];
+  for (const fd of fds) {
+    const { dev } = fstatSync(fd);
+    if (wholeDevices.has(dev)) continue;
+    if (fds.length <= FEW || !isOnLocalDisk(descriptorPath(fd))) single.push(fd);
+    else if (await syncfs(fd)) wholeDevices.add(dev);
+    else throw Object.assign(new Error('EIO: syncfs'), { code: 'EIO' });
   }
-
-  /** Takes over the descriptor. All writes to it must have been made. */
-  async add(fd: number): Promise<void> {
-    let isKept = false;
-    try {
-      const { dev } = fstatSync(fd);
-      if (!this.#byDevice.has(dev)) {
-        isKept = this.#isMany && isOnLocalDisk(descriptorPath(fd));
-        this.#byDevice.set(dev, isKept ? fd : null);
-      }
-      if (this.#byDevice.get(dev) === null) await syncFile(fd);
-    } finally {
-      if (!isKept) closeSync(fd);
-    }
-  }
-
-  /** Resolves once all that was added is on disk. */
-  async finish(): Promise<void> {
-    for (const fd of this.#byDevice.values()) {
-      if (fd !== null && !(await syncfs(fd))) {
-        throw Object.assign(new Error('EIO: syncfs'), { code: 'EIO' });
-      }
-    }
-  }
-
-  close(): void {
-    for (const fd of this.#byDevice.values()) if (fd !== null) closeSync(fd);
-    this.#byDevice.clear();
-  }
-}
-
-export async function flushPaths(paths: readonly string[]): Promise<void> {
-  const flush = new Flush(paths.length);
-  try {
-    for (const path of paths) await flush.add(openSync(path, 'r'));
-    await flush.finish();
-  } finally {
-    flush.close();
-  }
+  // All must have ended before the caller closes the descriptors.
+  const results = await Promise.allSettled(single.map((fd) => syncFile(fd)));
+  for (const result of results) if (result.status === 'rejected') throw result.reason;
 }
 
 export const isOnLocalDisk = (path: SystemPath): boolean =>

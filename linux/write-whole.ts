@@ -83,7 +83,7 @@ const append = promisify(writeFile);
 const flushFile = promisify(fsync);
 
 /** A draft is locked while its writer lives, which is how an abandoned draft is recognised. */
-class Draft {
+export class Draft {
   readonly fd: number;
   readonly #path: SystemPath;
   readonly #target: string;

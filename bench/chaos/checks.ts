@@ -1,7 +1,9 @@
 import assert from 'node:assert/strict';
 import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { TERMINAL_STATUSES } from '../../contract/tasks.js';
+import { databaseIn } from '../../history/store/database.js';
 import { findSuspects } from '../../leases/suspects.js';
 import { loadSqlite } from '../../persistence/driver.js';
 import { databasePath } from '../../persistence/open-database.js';
@@ -34,11 +36,15 @@ export async function checkSite(site: Site) {
   const { tasks } = await deployment.server.call('list_agent_tasks', { status: 'active' });
   assert.deepEqual(tasks, [], 'a task has not ended');
   checkLedger(site);
+  withWholeFile(databaseIn(join(site.stateDir, 'history')), () => {});
   deployment.assertAlive();
 }
 
-export function withWholeDatabase<T>(stateDir: string, read: (rows: Rows) => T) {
-  const database = new (loadSqlite())(databasePath(stateDir), { readonly: true });
+export const withWholeDatabase = <T>(stateDir: string, read: (rows: Rows) => T) =>
+  withWholeFile(databasePath(stateDir), read);
+
+function withWholeFile<T>(path: string, read: (rows: Rows) => T) {
+  const database = new (loadSqlite())(path, { readonly: true });
   const rows: Rows = (sql, ...values) =>
     database
       .prepare(sql)

@@ -1,4 +1,5 @@
 import { TOPOLOGIES } from './deployment.js';
+import { batch } from './operations/batch.js';
 import { command } from './operations/command.js';
 import { commit } from './operations/commit.js';
 import { edit } from './operations/edit.js';
@@ -16,6 +17,7 @@ export const OPERATIONS: Record<string, Operation> = {
   approval,
   command,
   edit,
+  batch,
   commit,
   undo,
   redo,

@@ -63,7 +63,7 @@ function deepRepository(stage: Stage, files: number): string {
 
 export const command: Row = async (stage) => {
   const folder = deepRepository(stage, 25_000);
-  const commands = ['--command=nothing=true', '--command=touch=touch a.log'];
+  const commands = ['--command=nothing=true', '--command=write=mktemp XXXXXX.log'];
   const { call } = await stage.serverFs(folder, '--write', '--extras', ...commands);
   const env = { PATH: process.env.PATH, GIT_CONFIG_NOSYSTEM: '1' };
   // Time for the spare guard to start, so that neither side pays for it.
@@ -81,7 +81,7 @@ export const command: Row = async (stage) => {
       async ({ task_id, status }) => {
         assert.equal(status, 'succeeded');
         const { not_covered } = await call('get_agent_task_diff', { task_id });
-        assert.equal(not_covered.length, name === 'touch' ? 1 : 0);
+        assert.equal(not_covered.length, name === 'write' ? 1 : 0);
       },
     );
     return alternate({ warmUps: 2, rounds: 11 }, afterPause(running), afterPause(status));
@@ -92,6 +92,6 @@ export const command: Row = async (stage) => {
       against,
       atMost: 2,
     }),
-    ratioLine('One that writes a file there', await compare('touch'), { against, atMost: 5 }),
+    ratioLine('One that writes a file there', await compare('write'), { against, atMost: 5 }),
   ];
 };

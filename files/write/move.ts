@@ -39,7 +39,11 @@ export function movePath(
 }
 
 /** Refuses a move that would hide or expose an entry, since some filters match on the whole path. */
-async function assertTreeMayMove(folder: Folder, move: Move, signal: AbortSignal): Promise<void> {
+export async function assertTreeMayMove(
+  folder: Folder,
+  move: Move,
+  signal?: AbortSignal,
+): Promise<void> {
   const { from, to, maxEntries } = move;
   if (to !== from && isWithin(to, from)) {
     throw pathError('INVALID_REQUEST', folder, from, 'cannot move into itself.');

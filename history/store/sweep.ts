@@ -65,7 +65,9 @@ export async function sweep(
   return lastingBytes;
 }
 
-const mustStay = ({ isPinned, isFinished }: Change): boolean => isPinned || !isFinished;
+/** A write that still has its scope lost its server, and could not be completed since. */
+const mustStay = ({ isPinned, isFinished, scope }: Change): boolean =>
+  isPinned || (!isFinished && !scope);
 
 function entriesUnlessDamaged(objects: Objects, tree: string) {
   try {

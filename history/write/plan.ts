@@ -1,8 +1,10 @@
 import { constants } from 'node:fs';
 import { pathError, readError, writeError } from '../../files/errors.js';
+import { assertChangeable } from '../../files/filters.js';
 import { openDirectory, withOpened } from '../../files/open.js';
 import { Pacer } from '../../files/pacer.js';
 import { joinPath, parentOf } from '../../files/path.js';
+import { assertTreeMayMove } from '../../files/write/move.js';
 import { DirectoryHandle } from '../../linux/directory-handle.js';
 import { isDraftName } from '../../linux/write-whole.js';
 import { inParent } from '../capture/read-entry.js';
@@ -196,6 +198,12 @@ async function assertFeasible(
   const pacer = new Pacer(signal);
   for (const { path, after, found, source } of creations) {
     if (pacer.due) await pacer.rest();
+    if (source !== undefined && after.skipped === 'moved') {
+      // It may be another file by now, or hold others, so the rules of move_path apply again.
+      assertChangeable(site.folder, source);
+      const move = { from: source, to: path, maxEntries: site.history.limits.maxEntries };
+      if (after.kind === 'directory') await assertTreeMayMove(site.folder, move, signal);
+    }
     if (after.kind === 'directory' || source !== undefined) continue;
     if (after.kind === 'file' && found?.kind === 'file') assertOwned(site, path, found);
     await site.history.objects.verify(after).catch(rethrowWorded);

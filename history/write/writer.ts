@@ -1,4 +1,5 @@
 import {
+  closeSync,
   fchmodSync,
   fchownSync,
   lchownSync,
@@ -7,16 +8,16 @@ import {
   rmdirSync,
   symlinkSync,
   unlinkSync,
+  writeFileSync,
 } from 'node:fs';
-import pLimit from 'p-limit';
 import { type ServerFsError, systemCodeOf } from '../../contract/errors.js';
 import { pathError, writeError } from '../../files/errors.js';
 import { Pacer } from '../../files/pacer.js';
 import { joinPath, nameOf, parentOf } from '../../files/path.js';
 import type { DirectoryHandle } from '../../linux/directory-handle.js';
-import { Flush } from '../../linux/flush.js';
+import { flushAll } from '../../linux/flush.js';
 import { renameWithoutReplacing } from '../../linux/rename.js';
-import { isDraftName, writeWhole } from '../../linux/write-whole.js';
+import { Draft, isDraftName } from '../../linux/write-whole.js';
 import { copyAttributes } from '../../linux/xattr.js';
 import { inParent, openParent, unlessAbsent } from '../capture/read-entry.js';
 import { ancestorsOf, type Entry, isSameFile, permissionsOf } from '../tree.js';
@@ -30,8 +31,9 @@ import {
   type Removal,
 } from './plan.js';
 
-/** Files that wait for the disk together share its commits. */
-const FILES_AT_ONCE = 32;
+/** A batch holds this many files open, and takes this much extra room and one file more. */
+const BATCH_FILES = 400;
+const BATCH_BYTES = 2 ** 26;
 const SET_ID_BITS = 0o6000;
 
 /**
@@ -76,7 +78,8 @@ export class Writer {
       others.filter(({ path }) => !aboveTargets.has(path)),
       (step) => this.#create(step),
     );
-    await this.#writeFiles(made.filter(({ after }) => after.kind === 'file'));
+    const files = made.filter(({ after }) => after.kind === 'file');
+    for (const batch of inBatches(files, ({ after }) => after.size)) await this.#writeFiles(batch);
     await this.#each(modes, (step) => this.#setMode(step));
     await this.#flushDirectories(steps.map(({ path }) => path));
   }
@@ -96,36 +99,47 @@ export class Writer {
     }
   }
 
-  /** After a failure no more files are begun, and those under way end before it is thrown. */
+  /** Writes a draft of each file, brings them to disk together, and only then gives them their names. */
   async #writeFiles(files: readonly Creation[]): Promise<void> {
-    const failures: unknown[] = [];
-    await pLimit(FILES_AT_ONCE).map(files, async (file) => {
-      if (failures.length > 0) return;
-      await this.#each([file], (step) => this.#writeFile(step)).catch((error: unknown) =>
-        failures.push(error),
-      );
-    });
-    if (failures.length > 0) throw failures[0];
-  }
-
-  async #writeFile({ path, after, found }: Creation): Promise<void> {
-    const replaced = found?.kind === 'file' ? found : undefined;
-    const parent = openParent(this.#root, path);
+    const parents = new Map<string, DirectoryHandle>();
+    const drafts: (Creation & { readonly draft: Draft })[] = [];
     try {
-      await writeWhole(`${parent.path}/${nameOf(path)}`, this.#site.history.objects.read(after), {
-        isNew: !replaced,
-        prepare(fd) {
-          // A change of owner clears setuid bits and capabilities, so it comes first.
-          const isOwnerKept = succeeds(() => fchownSync(fd, after.uid, after.gid));
-          if (replaced) inheritAttributes(parent, nameOf(path), fd);
-          // Under another owner, setuid would lend out the rights of the wrong user.
-          fchmodSync(fd, permissionsOf(after) & ~(isOwnerKept ? 0 : SET_ID_BITS));
-        },
-        beforeRename: () => replaced && assertStillAsFound(this.#site, this.#root, path, replaced),
+      await this.#each(files, (file) => {
+        const { path, found } = file;
+        const parent = parents.get(parentOf(path)) ?? openParent(this.#root, path);
+        parents.set(parentOf(path), parent);
+        const draft = new Draft(`${parent.path}/${nameOf(path)}`, {
+          isNew: found?.kind !== 'file',
+        });
+        drafts.push({ ...file, draft });
+        return this.#fill(draft.fd, file, parent);
+      });
+      await flushAll(drafts.map(({ draft }) => draft.fd)).catch((error: unknown) => {
+        throw writeError(error, this.#site.folder, '');
+      });
+      await this.#each(drafts, ({ path, found, draft }) => {
+        if (found?.kind === 'file') assertStillAsFound(this.#site, this.#root, path, found);
+        draft.rename();
       });
     } finally {
-      parent.close();
+      for (const { draft } of drafts) draft.close();
+      for (const parent of parents.values()) parent.close();
     }
+  }
+
+  async #fill(
+    fd: number,
+    { path, after, found }: Creation,
+    parent: DirectoryHandle,
+  ): Promise<void> {
+    const content = this.#site.history.objects.read(after);
+    if (Buffer.isBuffer(content)) writeFileSync(fd, content);
+    else for await (const chunk of content) writeFileSync(fd, chunk);
+    // A change of owner clears setuid bits and capabilities, so it comes first.
+    const isOwnerKept = succeeds(() => fchownSync(fd, after.uid, after.gid));
+    if (found?.kind === 'file') inheritAttributes(parent, nameOf(path), fd);
+    // Under another owner, setuid would lend out the rights of the wrong user.
+    fchmodSync(fd, permissionsOf(after) & ~(isOwnerKept ? 0 : SET_ID_BITS));
   }
 
   #remove({ path, found }: Removal): void {
@@ -172,24 +186,40 @@ export class Writer {
   async #flushDirectories(paths: readonly string[]): Promise<void> {
     const { history, folder } = this.#site;
     const onePerParent = new Map(paths.map((path) => [parentOf(path), path]));
-    const flush = new Flush(onePerParent.size);
-    try {
-      for (const path of onePerParent.values()) {
-        const fd = unlessAbsent(() =>
-          inParent(this.#root, path, (parent) => openSync(parent.path, 'r')),
-        );
-        if (fd !== undefined) await flush.add(fd);
+    for (const batch of inBatches([...onePerParent.values()], () => 0)) {
+      const fds: number[] = [];
+      try {
+        for (const path of batch) {
+          unlessAbsent(() =>
+            inParent(this.#root, path, (parent) => fds.push(openSync(parent.path, 'r'))),
+          );
+        }
+        await flushAll(fds);
+      } catch (error) {
+        history.log.warn('directory_fsync_failed', {
+          workdir: folder.alias,
+          cause: systemCodeOf(error),
+        });
+      } finally {
+        for (const fd of fds) closeSync(fd);
       }
-      await flush.finish();
-    } catch (error) {
-      history.log.warn('directory_fsync_failed', {
-        workdir: folder.alias,
-        cause: systemCodeOf(error),
-      });
-    } finally {
-      flush.close();
     }
   }
+}
+
+function* inBatches<Item>(
+  items: readonly Item[],
+  sizeOf: (item: Item) => number,
+): Generator<Item[]> {
+  let [batch, bytes]: [Item[], number] = [[], 0];
+  for (const item of items) {
+    batch.push(item);
+    bytes += sizeOf(item);
+    if (bytes < BATCH_BYTES && batch.length < BATCH_FILES) continue;
+    yield batch;
+    [batch, bytes] = [[], 0];
+  }
+  if (batch.length > 0) yield batch;
 }
 
 /** The history holds no extended attributes, so those of the file in place are the best there is. */

@@ -12,7 +12,7 @@ const contentOf = (version: number) =>
 
 /** Several clients edit a file each, over and over, and make a numbered copy of each version. */
 export const edit: Operation = {
-  faults: ['kill server', 'fill workdir'],
+  faults: ['kill server', 'fill workdir', 'fill state'],
   moments: { sent: 30, acknowledged: 150 },
   async run(trial) {
     const { workdir, deployment } = trial.site;

@@ -124,3 +124,14 @@ test('a name that has been denied since is not listed', async () => {
   );
   expect((await w.call('list_changes')).changes).toMatchObject([{ files: [], hidden_files: 1 }]);
 });
+
+test('undo of a move does not carry a denied file to a name that can be read', async () => {
+  const w = await serveWorkdir(
+    { 'decoy/a': '' },
+    { filters: { extra_deny_globs: ['config/secret'] } },
+  );
+  const { change_id } = await w.call('move_path', { path: 'decoy', destination: 'config' });
+  shell(w.root, 'echo made-up >config/secret');
+  expect(await w.code('undo_change', { workdir: undefined, change_id })).toBe('DENIED_PATH');
+  expect(w.names()).toEqual(['config']);
+});
