@@ -11,6 +11,7 @@ const FLOWS: Readonly<Record<string, string>> = {
   commit_changes: 'commit_changes commits the paths that you name.',
   submit_agent_task:
     'For long work use submit_agent_task. Pass `wait_seconds` and `brief` there, to get_agent_task and with each answer, instead of polling.',
+  undo_change: 'A write gives a change_id, with which undo_change takes it back.',
   undo_agent_task:
     'Check what a task did with get_agent_task_diff, and take it back with undo_agent_task.',
   apply_agent_task:

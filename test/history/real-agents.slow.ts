@@ -1,6 +1,6 @@
-import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { loadSqlite } from '../../persistence/driver.js';
 import type { RunningServer } from '../support/mcp-client.js';
 import { type Step, script, startModelEndpoint, step } from '../support/model-endpoint.js';
 import { until } from '../support/processes.js';
@@ -79,10 +79,6 @@ test('a task at work has a diff, and can be undone and redone once it is cancell
   await gate.reached;
   expect((await server.fail('undo_agent_task', task)).code).toBe('AGENT_TASK_NOT_FINISHED');
   expect((await server.call('get_agent_task', task)).undo).toEqual({ coverage: 'whole' });
-  const { events } = await server.call('read_agent_task_events', task);
-  expect(events.filter((event) => event.event_type === 'undo.coverage')).toMatchObject([
-    { payload: { coverage: 'whole' } },
-  ]);
   const soFar = await server.call('get_agent_task_diff', task);
   expect(soFar.in_progress).toBe(true);
   expect(listed(soFar)).toEqual(WORK_LISTED);
@@ -159,18 +155,17 @@ test("over the socket, replies obey the MCP server's stricter filters", async ()
   expect(tree()).toEqual(original);
 });
 
-test('without --extras no snapshot is taken', async () => {
-  const { stateDir, serve } = await dirtyRepository();
+test('a task that ran without --extras can be found and undone with them', async () => {
+  const { serve, tree, original } = await dirtyRepository();
   const plain = await serve();
-  const task = await submit(plain, 'codex', [WORK]);
+  const { task_id } = await submit(plain, 'codex', [WORK]);
   await plain.close();
-  expect(existsSync(join(stateDir, 'snapshots'))).toBe(false);
 
   const server = await serve('--extras');
-  expect(await server.fail('get_agent_task_diff', task)).toEqual({
-    code: 'SNAPSHOT_UNAVAILABLE',
-    text: expect.stringContaining('--extras'),
-  });
+  const { changes } = await server.call('list_changes', { workdir: 'app' });
+  expect(changes).toMatchObject([{ made_by: 'task', task_id }]);
+  await server.call('undo_change', { change_id: changes[0].change_id });
+  expect(tree()).toEqual(original);
 });
 
 test('snapshots go when the retention of their task ends', async () => {
@@ -179,8 +174,9 @@ test('snapshots go when the retention of their task ends', async () => {
   const task = await submit(server, 'codex', [WORK]);
   const { completed_at } = await server.call('get_agent_task', task);
   await server.close();
-  const stored = () =>
-    ['objects', 'tasks'].flatMap((name) => readdirSync(join(stateDir, 'snapshots/v1', name)));
+  const database = new (loadSqlite())(join(stateDir, 'history/history.sqlite3'));
+  onTestFinished(() => void database.close());
+  const stored = () => database.prepare('SELECT hash FROM objects').all();
   expect(stored()).not.toEqual([]);
 
   const config = { state_dir: stateDir, limits: { retention_seconds: 1 } };
