@@ -2,6 +2,7 @@ import { Command, CommanderError } from 'commander';
 import { VERSION } from '../contract/versions.js';
 import { COMMANDS } from './commands/index.js';
 import { exitWithError } from './exit-with-error.js';
+import { findSettings } from './find-settings.js';
 import { printLine } from './print-line.js';
 
 process.on('uncaughtException', exitWithError);
@@ -17,6 +18,7 @@ const program = new Command('serverfs')
   .description('Give an MCP client confined access to folders, and to the coding agents here.')
   .version(VERSION)
   .configureOutput({ outputError: (message) => printLine(message.replace(/^error: /, '')) })
+  .hook('preAction', (_, command) => findSettings(command))
   .exitOverride();
 for (const addCommand of COMMANDS) addCommand(program);
 

@@ -40,16 +40,18 @@ export function serviceUnit(
   const assignments = Object.entries(variables).map(([name, value]) => `${name}=${value}`);
   return `[Unit]
 Description=${description}
+# It never gives up, since a workdir may be mounted long after the boot.
+StartLimitIntervalSec=0
 
 [Service]
 Type=exec
 # The colon keeps systemd from expanding a $ in a path.
 ExecStart=:${command.map(quote).join(' ')}
 Environment=${assignments.map(quote).join(' ')}
-${moreLines.map((line) => `${line}\n`).join('')}Restart=on-failure
-RestartSec=2
-# Status 2 is a bad setting, which a restart does not mend.
-RestartPreventExitStatus=2
+${moreLines.map((line) => `${line}\n`).join('')}Restart=always
+RestartSec=5
+# When the kernel kills a task for its memory, the other processes go on.
+OOMPolicy=continue
 # After a crash, each agent's guard gets SIGTERM and time to free its workdir before SIGKILL.
 KillMode=control-group
 TimeoutStopSec=90

@@ -1,4 +1,5 @@
 // `serverfs changes` opens the history itself, so no server need be running.
+
 import { ServerFsError } from '../../contract/errors.js';
 import { diffChange } from '../../history/diff/diff.js';
 import { History } from '../../history/history.js';
@@ -10,6 +11,7 @@ import { acquireLease } from '../../leases/lease.js';
 import type { Flags } from '../../settings/flags.js';
 import { readHistorySettings } from '../../settings/history.js';
 import { findBridge } from '../bridge/find-bridge.js';
+import { commandLine } from '../find-settings.js';
 import { createLog } from '../log.js';
 import { printDiff, printUndo, type UndoFlags, undoRequestOf } from '../terminal/changes.js';
 import { createOutput } from '../terminal/output.js';
@@ -72,6 +74,6 @@ function findByPrefix(changes: readonly Change[], typed: string): Change {
   if (found) return found;
   const cause = first
     ? 'fits several changes. Type more of the id'
-    : 'fits no change. `serverfs changes list` shows them';
+    : `fits no change. \`${commandLine('changes', 'list')}\` shows them`;
   throw new ServerFsError('INVALID_REQUEST', `${JSON.stringify(typed)} ${cause}.`);
 }

@@ -10,6 +10,7 @@ import { addInitCommand } from './init.js';
 import { addRecoverCommand } from './recover.js';
 import { addServeCommand } from './serve.js';
 import { addTasksCommand } from './tasks.js';
+import { addTunnelCommand } from './tunnel.js';
 
 /** In the order of `--help`. Each command loads its work only when it runs. */
 export const COMMANDS: readonly ((program: Command) => void)[] = [
@@ -21,6 +22,7 @@ export const COMMANDS: readonly ((program: Command) => void)[] = [
   addClientsCommand,
   addRecoverCommand,
   addDoctorCommand,
+  addTunnelCommand,
   addIngressCommand,
   addChartCommand,
   addConsoleCommand,

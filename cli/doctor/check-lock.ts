@@ -1,5 +1,6 @@
 import { inspectLease } from '../../leases/blocked.js';
 import type { Folder } from '../../settings/settings.js';
+import { commandLine } from '../find-settings.js';
 import { type Finding, fail, ok } from './finding.js';
 
 /** Whether a task could have the workdir's lease. */
@@ -18,7 +19,7 @@ export function checkLock(stateDir: string, workdir: Folder): Finding {
     return fail(
       check,
       `${alias} is blocked: nothing proves that its last agent has stopped.`,
-      `Run \`serverfs recover ${alias}\`.`,
+      `Run \`${commandLine('recover', alias)}\`.`,
     );
   }
   return ok(check, state === 'held' ? 'held by a running task' : 'not blocked');

@@ -1,4 +1,3 @@
-import { resolvePath } from '../../settings/paths.js';
 import { bridgeUnit, serverfsCommand, serviceUnit, serviceVariables } from '../systemd-unit.js';
 import type { Answers } from './answers.js';
 import { needsIngress } from './variables.js';
@@ -23,13 +22,7 @@ export function unitsFor(answers: Answers, envFile: string): Record<string, stri
     }),
     [SERVER_UNIT]: serviceUnit('ServerFS', run('serve', '--http', String(answers.port)), variables),
     ...(answers.connect === 'tunnel' && {
-      // Looked up at each start, since it may not have been downloaded yet.
-      [TUNNEL_UNIT]: serviceUnit(
-        "OpenAI's tunnel client for ServerFS",
-        ['/usr/bin/env', 'tunnel-client', 'run'],
-        { PATH: `${variables.PATH}:${resolvePath('~/.local/bin', process.env)}` },
-        `EnvironmentFile=${envFile.replaceAll('%', '%%')}`,
-      ),
+      [TUNNEL_UNIT]: serviceUnit("OpenAI's tunnel client for ServerFS", run('tunnel'), variables),
     }),
   };
 }

@@ -52,7 +52,6 @@ export function toVariables(answers: Answers): Variables {
       CONTROL_PLANE_API_KEY: answers.tunnelKey,
       MCP_SERVER_URL: `http://127.0.0.1:${answers.port}/mcp`,
       MCP_EXTRA_HEADERS: `Authorization: Bearer ${httpKey}`,
-      HEALTH_LISTEN_ADDR: '127.0.0.1:8080',
     }),
   });
   return Object.fromEntries(

@@ -2,6 +2,7 @@ import type { Bridge } from '../../contract/bridge.js';
 import { ServerFsError } from '../../contract/errors.js';
 import type { Decision, PendingRequest } from '../../contract/requests.js';
 import type { TaskView } from '../../contract/tasks.js';
+import { commandLine } from '../find-settings.js';
 import type { Output } from '../terminal/output.js';
 import { describeRequest } from './describe.js';
 
@@ -58,7 +59,7 @@ function pendingApproval(task: TaskView, requestId: string | undefined): Pending
   if (requestId !== undefined && requestId !== request.request_id) {
     throw new ServerFsError(
       'REQUEST_STALE',
-      `${id} is waiting on another request. Read it with \`serverfs tasks show ${id}\`.`,
+      `${id} is waiting on another request. Read it with \`${commandLine('tasks', 'show', id)}\`.`,
     );
   }
   if (request.kind === 'approval') return request;

@@ -3,6 +3,7 @@ import type { Isolation } from '../../contract/copies.js';
 import { type PendingRequest, question } from '../../contract/requests.js';
 import type { TaskEvent, TaskSummary, TaskView } from '../../contract/tasks.js';
 import { harmlessLine } from '../../wire/harmless.js';
+import { commandLine } from '../find-settings.js';
 import { type Field, fields, labelled, table } from '../terminal/layout.js';
 import { shortId } from './find-task.js';
 
@@ -73,10 +74,11 @@ export function describeRequest(request: PendingRequest): string {
 
 /** The request and how to answer it. The commands name it, so they can never answer a later one. */
 export function describeWaiting(request: PendingRequest): string {
-  const ids = harmlessLine(`${shortId(request.task_id)} --request ${request.request_id}`);
+  const ids = [shortId(request.task_id), '--request', request.request_id];
+  const lineFor = (action: string): string => harmlessLine(commandLine('tasks', action, ...ids));
   const next =
     request.kind === 'approval'
-      ? `serverfs tasks approve ${ids}\nserverfs tasks deny ${ids}`
+      ? `${lineFor('approve')}\n${lineFor('deny')}`
       : 'Answer it from the chat, with answer_agent_question.';
   return `${describeRequest(request)}\n\n${next}`;
 }

@@ -1,5 +1,6 @@
 import type { Bridge } from '../../contract/bridge.js';
 import { ServerFsError } from '../../contract/errors.js';
+import { commandLine } from '../find-settings.js';
 
 const WHOLE_ID = /^agt_[0-9a-f]{24}$/;
 const MAX_NAMED = 8;
@@ -28,5 +29,5 @@ export const shortId = (id: string): string => id.slice(0, 'agt_'.length + 8);
 const notFound = (typed: string): ServerFsError =>
   new ServerFsError(
     'AGENT_TASK_NOT_FOUND',
-    `no task's id starts with ${JSON.stringify(typed)}. \`serverfs tasks list\` shows them.`,
+    `no task's id starts with ${JSON.stringify(typed)}. \`${commandLine('tasks', 'list')}\` shows them.`,
   );
