@@ -4,10 +4,13 @@ import type { Journal } from '../bridge/tasks/journal.js';
 import type { Mask } from '../bridge/tasks/mask.js';
 import { createOpenRequests, type OpenRequests } from '../bridge/tasks/open-requests.js';
 import { abridge } from '../bridge/tasks/text.js';
+import { answerUnattended, decideUnattended } from '../bridge/tasks/unattended.js';
+import { addWarning } from '../bridge/tasks/warnings.js';
 import type { Environment } from '../contract/environment.js';
 import { messageOf, ServerFsError } from '../contract/errors.js';
 import type { Fault } from '../contract/outcome.js';
-import type { Approval } from '../contract/requests.js';
+import type { Approval, ApprovalResolution } from '../contract/requests.js';
+import type { TokenUsage } from '../contract/tasks.js';
 import { TASK_VARIABLE } from '../leases/suspects.js';
 import type { Command } from '../linux/guard/guarded-process.js';
 import type { ProviderEvent } from '../machines/task/types.js';
@@ -20,6 +23,8 @@ export interface ProviderLink {
   readonly requests: OpenRequests;
   readonly launch: (report: (event: ProviderEvent) => void) => void;
   readonly steer: (text: string) => Promise<void>;
+  readonly deliverHeld: (texts: readonly string[]) => Promise<void>;
+  /** Safe to call twice. */
   readonly close: () => Promise<void>;
   /** From now on the machine hears nothing, and the provider's requests are refused. */
   readonly detach: () => void;
@@ -37,6 +42,7 @@ interface Options {
   readonly task: SessionTask;
   /** Whether the submission has approved this in advance. */
   readonly isAccepted: (approval: Approval) => boolean;
+  readonly isUnattended: boolean;
   readonly scope: ConfinedScope;
   readonly mask: Mask;
   readonly journal: Journal;
@@ -49,9 +55,10 @@ export function linkProvider(
   { settings, store, results }: Services,
   options: Options,
 ): ProviderLink {
-  const { id, runtime, task, scope, mask, journal, activity } = options;
+  const { id, runtime, task, scope, mask, journal, activity, isUnattended } = options;
   let report: ((event: ProviderEvent) => void) | undefined;
   let session: Session | undefined;
+  let closing: Promise<void> | undefined;
 
   // The machine ignores a second start, and must not miss the first.
   const reportStarted = (): void => report?.({ type: 'provider.started' });
@@ -88,10 +95,31 @@ export function linkProvider(
     if (advice) activity.warn('outside_sandbox', advice);
   }
 
+  function decideAlone(approval: Approval): ApprovalResolution {
+    const resolution = decideUnattended(approval);
+    const { title, command_display: command } = approval;
+    activity.event('approval.unattended', { decision: resolution.decision, title, command });
+    if (resolution.decision === 'deny')
+      activity.warn('denied_unattended', `Denied, as it may act outside the sandbox: ${title}`);
+    reportActive();
+    return resolution;
+  }
+
+  async function steer(text: string): Promise<void> {
+    if (!report || !session)
+      throw new ServerFsError('AGENT_TASK_NOT_ACTIVE', 'the task ended first.');
+    await session.steer(text).catch((error: unknown) => {
+      const { code, message } = toFault(error);
+      throw new ServerFsError(code, message);
+    });
+    activity.event('user.message', { bytes: Buffer.byteLength(text) });
+  }
+
   async function run(): Promise<void> {
     const spawn = await scope.open();
     const { sandbox } = scope;
     if (!report) return;
+    const earlierUsage = store.tasks.get(id).usage_json;
     session = runtime.startSession(
       { ...task, sandbox: sandbox.inside },
       {
@@ -116,8 +144,9 @@ export function linkProvider(
           reportActive();
         },
         draft: (text) => activity.draft(text),
-        usage: (totals) => activity.usage(totals),
+        usage: (totals) => activity.usage(addUsage(earlierUsage, totals)),
         async approve(approval, withdrawn) {
+          if (report && isUnattended) return decideAlone(approval);
           if (!report || !options.isAccepted(approval))
             return requests.approve(approval, withdrawn);
           const files = approval.file_changes?.map(({ path }) => ({ path }));
@@ -125,12 +154,20 @@ export function linkProvider(
           reportActive();
           return { decision: 'approve_once', granted_permission_ids: [] };
         },
-        ask: (questions, withdrawn) => requests.ask(questions, withdrawn),
+        async ask(questions, withdrawn) {
+          if (!report || !isUnattended) return requests.ask(questions, withdrawn);
+          const text = questions.map(({ prompt }) => prompt).join('\n');
+          activity.event('question.unattended', { text });
+          reportActive();
+          return answerUnattended(questions);
+        },
       },
     );
     const answer = await session.result;
     if (!report) return;
     reportStarted();
+    // These are its last words if its check then fails.
+    if (answer) activity.draft(answer);
     const result = await results.keep(id, mask.prose(answer));
     report?.({ type: 'provider.completed', result });
   }
@@ -144,17 +181,28 @@ export function linkProvider(
         report?.({ type: 'provider.failed', fault: toFault(scope.sandbox.breach ?? error) });
       });
     },
-    async steer(text) {
-      await session?.steer(text).catch((error: unknown) => {
-        const { code, message } = toFault(error);
-        throw new ServerFsError(code, message);
-      });
-      activity.event('user.message', { bytes: Buffer.byteLength(text) });
+    steer,
+    async deliverHeld(texts) {
+      // A session may report its start before `startSession` has returned it.
+      if (report) await Promise.resolve();
+      for (const text of texts) {
+        await steer(text).catch((error: unknown) => {
+          const message = `A queued message never reached the agent: ${messageOf(error)}`;
+          journal.note(() => addWarning(store, id, { code: 'message_not_delivered', message }));
+        });
+      }
     },
-    close: async () => session?.close(),
+    close: async () => (closing ??= session?.close()),
     detach() {
       report = undefined;
       requests.close();
     },
   };
 }
+
+/** A session counts only its own round. */
+const addUsage = (earlier: TokenUsage | null, round: TokenUsage): TokenUsage => ({
+  input_tokens: round.input_tokens + (earlier?.input_tokens ?? 0),
+  cached_input_tokens: round.cached_input_tokens + (earlier?.cached_input_tokens ?? 0),
+  output_tokens: round.output_tokens + (earlier?.output_tokens ?? 0),
+});

@@ -2,7 +2,9 @@ import { createJournal, type NewEvent } from '../bridge/tasks/journal.js';
 import type { Fault } from '../contract/outcome.js';
 import { workspaceOfTask } from '../copies/find-copy.js';
 import { endInCopy } from '../copies/record-task.js';
+import { measureTask } from '../history/diff/measure.js';
 import { endChange } from '../history/record-task.js';
+import { mayShow } from '../history/visibility.js';
 import { markedTaskIds } from '../leases/blocked.js';
 import { copyFolder } from '../leases/copy-workspace.js';
 import type { LeasedFolder } from '../leases/folder-lock.js';
@@ -14,7 +16,7 @@ import type { Services } from './services.js';
 
 /** Binds the recovery machine's ports to a task that an earlier Bridge left unsettled. */
 export function createRecoveryJob(services: Services, task: TaskRow): Recoverable {
-  const { settings, history } = services;
+  const { settings, store, history } = services;
   const journal = createJournal(services, task.task_id);
   const { copy_id: copyId } = task;
   const workspace = workspaceOfTask(services, task);
@@ -36,15 +38,15 @@ export function createRecoveryJob(services: Services, task: TaskRow): Recoverabl
       },
       async snapshot(signal) {
         if (!lease || !workspace) return;
-        if (copyId === null) {
-          return journal.undoCovers(
-            await endChange(history, workspace, task.task_id, { signal, isLate: true }),
-          );
-        }
+        const id = task.task_id;
         // Nobody else writes in a private copy, so there a late snapshot is as true as any.
         journal.undoCovers(
-          await endInCopy(services, { id: task.task_id, copyId, workspace }, signal),
+          await (copyId === null
+            ? endChange(history, workspace, id, { signal, isLate: true })
+            : endInCopy(services, { id, copyId, workspace }, signal)),
         );
+        const changes = await measureTask(history, id, mayShow(workspace));
+        journal.note(() => store.tasks.setProgress(id, { changes }));
       },
       releaseLease: () => lease?.release(),
       record() {

@@ -1,7 +1,9 @@
 import { followAliases } from '../bridge/tasks/follow-aliases.js';
 import { purgeIntervalOf, purgeOldTasks } from '../bridge/tasks/retention.js';
 import type { RunningBridge } from '../contract/bridge.js';
+import { COMMAND_RUNTIME } from '../contract/commands.js';
 import { messageOf, ServerFsError } from '../contract/errors.js';
+import { MAX_QUEUED_TASKS } from '../contract/limits.js';
 import type { Log } from '../contract/log.js';
 import {
   METHODS,
@@ -13,9 +15,11 @@ import {
 import { parseInput } from '../contract/parse-input.js';
 import { adoptOldCopies } from '../copies/adopt.js';
 import { removeEmptyCopyDirs } from '../leases/copy-workspace.js';
+import type { Request } from '../machines/supervisor/types.js';
 import type { Runtimes } from '../runtimes/load-runtimes.js';
 import type { BridgeSettings } from '../settings/settings.js';
 import { HANDLERS } from './handlers/index.js';
+import { giveTurns, toQueued } from './queue.js';
 import { createRecoveryJob } from './recovery-job.js';
 import type { Root } from './root.js';
 import { openServices, type Services } from './services.js';
@@ -64,7 +68,15 @@ export function runBridge(services: Omit<Services, 'notify'>): RunningBridge {
 function startRoot(opened: Omit<Services, 'notify'>, stopping: AbortSignal): Root {
   const waits = createWaits();
   const states = createStateHistory(waits.notify);
-  const services = { ...opened, notify: waits.notify };
+  const services: Services = {
+    ...opened,
+    notify: waits.notify,
+    sendNotice(task) {
+      // The caller that waits for a command is about to hear of its end.
+      if (task.runtime !== COMMAND_RUNTIME || !waits.isAwaited(task.task_id))
+        opened.sendNotice(task);
+    },
+  };
   const { settings, store, log } = services;
   followAliases(store, settings.workdirs);
   adoptOldCopies(services);
@@ -73,33 +85,40 @@ function startRoot(opened: Omit<Services, 'notify'>, stopping: AbortSignal): Roo
     store.copies.all().map(({ copy_id }) => copy_id),
   );
   // Before recovery is planned, so that it gets no task that is about to go.
-  const expiredCopies = purgeOldTasks(services);
+  purgeOldTasks(services);
   const supervisor = startSupervisor(
     {
       maxTasks: settings.limits.max_active_tasks,
       maxDiscoveries: MAX_DISCOVERIES,
       unsettled: store.tasks.unsettled().map((task) => createRecoveryJob(services, task)),
+      maxQueued: MAX_QUEUED_TASKS,
+      queue: store.queue.all().map(toQueued),
       ports: {
-        childCrashed: (id, error) => log.error('actor_crashed', { id, cause: messageOf(error) }),
-        childGone(id) {
-          states.retire(id);
-          waits.notify(id);
+        handle: (request) => request.reply(handle(root, request)),
+        giveTurns: (ids) => giveTurns(root, ids),
+        tidy(isFirst) {
           tidyCopies(root, purgeOldTasks(services));
+          if (isFirst) packDiscarded(root);
+        },
+        childCrashed: (id, error) => log.error('actor_crashed', { id, cause: messageOf(error) }),
+        childGone(id, outcome) {
+          states.retire(id, outcome);
+          waits.notify(id);
         },
       },
     },
     { inspect: states.inspect },
   );
-  const root = { ...services, supervisor, waits, states };
-  tidyCopies(root, expiredCopies);
-  packDiscarded(root);
-  const purging = setInterval(
-    () => tidyCopies(root, purgeOldTasks(services)),
-    purgeIntervalOf(settings),
-  ).unref();
+  const root: Root = { ...services, supervisor, waits, states };
+  const purging = setInterval(() => supervisor.tidy(), purgeIntervalOf(settings)).unref();
   stopping.addEventListener('abort', () => clearInterval(purging));
   return root;
 }
+
+const handle = async <M extends MethodName>(
+  root: Root,
+  { method, params, signal }: Request<M>,
+): Promise<MethodResult<M>> => HANDLERS[method](root, params, signal);
 
 async function route<M extends MethodName>(
   root: Root,
@@ -109,10 +128,8 @@ async function route<M extends MethodName>(
 ): Promise<MethodResult<M>> {
   const { params: schema, codes }: Method = METHODS[method];
   const params = parseInput(schema, input, codes) as MethodParams<M>;
-  const mayBeRetry = 'idempotency_key' in params && params.idempotency_key != null;
-  const handle = async (): Promise<MethodResult<M>> => HANDLERS[method](root, params, signal);
   try {
-    return await root.supervisor.route({ type: `request.${method}`, mayBeRetry }, handle);
+    return await root.supervisor.request(method, params, signal);
   } catch (error) {
     if (error instanceof ServerFsError) throw error;
     root.log.error('call_failed', { method, cause: messageOf(error) });

@@ -1,16 +1,11 @@
-import type { SubmissionAdvice } from '../bridge/advisor/advisor.js';
 import { createJournal } from '../bridge/tasks/journal.js';
 import { ServerFsError } from '../contract/errors.js';
 import { visitCopy } from './copy-visit.js';
 import type { Root } from './root.js';
 import { type AcceptedTask, createTaskJob } from './task-job.js';
 
-/** Takes the lease, stores the task and starts its actor. If it throws, none of that has happened. */
-export function startTask(
-  root: Root,
-  task: Omit<AcceptedTask, 'lease'>,
-  advice?: SubmissionAdvice,
-): void {
+/** Takes the lease, stores the task with `save`, and starts its actor. If it throws, none of that has happened. */
+export function startTask(root: Root, task: Omit<AcceptedTask, 'lease'>, save: () => void): void {
   const { settings, store, supervisor, states } = root;
   const id = task.row.task_id;
   const { copy, submission, workspace } = task;
@@ -27,11 +22,8 @@ export function startTask(
     }
     if (!isFirst) visit?.knock();
     store.commitToDisk(() => {
-      store.tasks.insert(task.row);
+      save();
       if (isFirst) store.copies.insert(copy);
-      if (!advice) return;
-      store.events.append(id, 'task.preflight', advice.preflight);
-      store.events.append(id, 'task.routing_advice', advice.routing_advice);
     });
     if (isFirst) visit?.knock();
     const journal = createJournal(root, id);

@@ -4,6 +4,7 @@ import { abridge } from '../bridge/tasks/text.js';
 import { messageOf } from '../contract/errors.js';
 import type { ActorReport, Inspection } from '../contract/inspection.js';
 import { stateName } from '../machines/state-name.js';
+import type { ChildOutcome } from '../machines/supervisor/types.js';
 import { timestamp } from '../persistence/sql.js';
 
 /** Remembers the states that each actor went through: one array push for each change of state. */
@@ -15,7 +16,7 @@ export interface StateHistory {
    * Returns the way to forget a child that was refused.
    */
   follow(child: Identity, onStep?: (path: readonly string[]) => void): () => void;
-  retire(id: string): void;
+  retire(id: string, outcome?: ChildOutcome): void;
   report(): Inspection;
 }
 
@@ -30,7 +31,6 @@ interface Followed {
 interface ChildContext {
   readonly id: string;
   readonly subject?: string;
-  readonly result?: string | { readonly status: string; readonly error?: unknown };
 }
 
 export const HISTORY_TOPIC = 'history';
@@ -63,11 +63,14 @@ export function createStateHistory(notify: (topic: string) => void): StateHistor
     return () => live.delete(child.id);
   };
 
-  function retire(id: string): void {
+  function retire(id: string, outcome?: ChildOutcome): void {
     const report = live.get(id)?.report;
     live.delete(id);
     if (report && report.machine !== 'task') {
-      const all = [{ ...report, live: false }, ...(retired.get(report.machine) ?? [])];
+      const all = [
+        { ...report, ...describeResult(outcome), live: false },
+        ...(retired.get(report.machine) ?? []),
+      ];
       retired.set(report.machine, all.slice(0, KEPT_OF_EACH_MACHINE));
     }
     changed();
@@ -82,7 +85,7 @@ export function createStateHistory(notify: (topic: string) => void): StateHistor
       const machine = snapshot.machine.id;
       if (machine === 'supervisor') return void extend(rootPath, state);
 
-      const { id, subject, result } = snapshot.context as ChildContext;
+      const { id, subject } = snapshot.context as ChildContext;
       if (snapshot.status === 'active' && live.get(id)?.report.machine !== machine) {
         // A recovery takes the place, and the id, of a child that crashed.
         retire(id);
@@ -90,7 +93,6 @@ export function createStateHistory(notify: (topic: string) => void): StateHistor
       }
       const followed = live.get(id);
       if (followed?.report.machine !== machine) return;
-      if (snapshot.status === 'done') Object.assign(followed.report, describeResult(result));
       if (extend(followed.report.path, state)) followed.onStep?.(followed.report.path);
     },
     follow,
@@ -112,7 +114,7 @@ export function extendPath(path: string[], state: string): boolean {
   return true;
 }
 
-function describeResult(result: ChildContext['result']): Pick<ActorReport, 'outcome' | 'error'> {
+function describeResult(result: ChildOutcome | undefined): Pick<ActorReport, 'outcome' | 'error'> {
   if (typeof result !== 'object') return { outcome: result };
   if (result.error === undefined) return { outcome: result.status };
   const error = abridge(redactText(messageOf(result.error)), ERROR_BYTES);

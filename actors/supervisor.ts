@@ -1,5 +1,6 @@
 import { type ActorOptions, createActor, toPromise } from 'xstate';
 import { ServerFsError } from '../contract/errors.js';
+import type { MethodName, MethodParams, MethodResult } from '../contract/methods.js';
 import type { CopyCommand } from '../machines/copy/types.js';
 import { supervisorMachine } from '../machines/supervisor/supervisor-machine.js';
 import type {
@@ -7,6 +8,7 @@ import type {
   Job,
   JobInputs,
   JobKind,
+  Queued,
   Refusal,
   Request,
   StartEvent,
@@ -18,21 +20,28 @@ import type { UserEvent } from '../machines/task/types.js';
 
 /** The root actor as handlers know it. They send it events, and never look at its state. */
 export interface Supervisor {
-  /** Settles as `handle` does, once the supervisor has routed the request to it. */
-  route<T>(request: Pick<Request, 'type' | 'mayBeRetry'>, handle: () => Promise<T>): Promise<T>;
-  /** These two throw `BRIDGE_CLOSED` while the Bridge drains, and return false at a limit. */
+  /** Settles as the method's handler does, once the supervisor has routed the request to it. */
+  request<M extends MethodName>(
+    method: M,
+    params: MethodParams<M>,
+    signal: AbortSignal | undefined,
+  ): Promise<MethodResult<M>>;
+  /** These three throw `BRIDGE_CLOSED` while the Bridge drains, and return false at a limit. */
+  enqueue(task: Queued): boolean;
   admitTask(): boolean;
   start<Kind extends JobKind>(kind: Kind, job: Job<JobInputs[Kind]>): boolean;
   /** The child has dealt with the command by the time this returns. One that is gone gets nothing. */
   command(id: string, command: UserEvent | CopyCommand): void;
-  /** Whether the child still has an actor, which it does until its cleanup is over. */
+  dequeue(id: string): void;
+  tidy(): void;
+  /** Whether the child is queued or has an actor, which it does until its cleanup is over. */
   isLive(id: string): boolean;
   /** Resolves when the children have cleaned up, or the drain limit has passed. */
   stop(): Promise<void>;
 }
 
 type Input = Omit<SupervisorInput, 'ports'> & {
-  readonly ports: Omit<SupervisorPorts, 'childStarted'>;
+  readonly ports: Omit<SupervisorPorts, 'childAdded'>;
 };
 
 export function startSupervisor(
@@ -42,10 +51,14 @@ export function startSupervisor(
   const live = new Set<string>();
   const ports: SupervisorPorts = {
     ...input.ports,
-    childStarted: (id) => void live.add(id),
-    childGone(id) {
+    // Later, so that the supervisor is free to answer at once the events that these send it.
+    handle: (request) => queueMicrotask(() => input.ports.handle(request)),
+    giveTurns: (ids) => queueMicrotask(() => input.ports.giveTurns(ids)),
+    tidy: (isFirst) => queueMicrotask(() => input.ports.tidy(isFirst)),
+    childAdded: (id) => void live.add(id),
+    childGone(id, outcome) {
       live.delete(id);
-      input.ports.childGone(id);
+      input.ports.childGone(id, outcome);
     },
   };
   const actor = createActor(supervisorMachine, { ...options, input: { ...input, ports } }).start();
@@ -65,15 +78,14 @@ export function startSupervisor(
   }
 
   return {
-    route: (request, handle) =>
-      new Promise((resolve, reject) =>
-        send({
-          ...request,
-          // Later, so that the supervisor is free to answer the handler's own events at once.
-          runHandler: () => resolve(Promise.resolve().then(handle)),
-          refuse: () => reject(bridgeClosed()),
-        }),
-      ),
+    request: (method, params, signal) =>
+      new Promise((reply, reject) => {
+        const refuse = (): void => reject(bridgeClosed());
+        send({ type: `request.${method}`, method, params, signal, reply, refuse } as Request);
+      }),
+    enqueue: (task) => ask((asker) => ({ ...asker, type: 'queue.add', task })),
+    dequeue: (id) => send({ type: 'queue.remove', id }),
+    tidy: () => send({ type: 'tidy' }),
     admitTask: () => ask((asker) => ({ ...asker, type: 'task.admit' })),
     start: (kind, job) =>
       ask((asker) => ({ ...asker, type: `${kind}.start`, kind, job }) as StartEvent),

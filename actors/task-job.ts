@@ -2,27 +2,28 @@ import { join } from 'node:path';
 import { isAcceptedEdit } from '../bridge/tasks/accept-edits.js';
 import { createActivity } from '../bridge/tasks/activity.js';
 import { createJournal } from '../bridge/tasks/journal.js';
-import { withSecrets } from '../bridge/tasks/mask.js';
 import type { ResolvedTask } from '../bridge/tasks/resolve-task.js';
 import type { Submission } from '../bridge/tasks/submission.js';
 import type { ApprovalAdvice } from '../contract/advice.js';
 import { approval } from '../contract/requests.js';
 import { beginInCopy, endInCopy } from '../copies/record-task.js';
+import { measureTask } from '../history/diff/measure.js';
 import { beginChange, endChange } from '../history/record-task.js';
+import { mayShow } from '../history/visibility.js';
 import type { Lease } from '../leases/workspace.js';
-import { createProcessScope } from '../linux/guard/process-scope.js';
 import type { Job } from '../machines/supervisor/types.js';
 import { FAULTS } from '../machines/task/faults.js';
 import type { TaskInput, TaskPorts } from '../machines/task/types.js';
 import { timestamp } from '../persistence/sql.js';
 import type { NewTask } from '../persistence/task-row.js';
-import { confineScope } from '../sandbox/confined-scope.js';
+import { linkCheck } from './check-link.js';
 import type { CopyVisit } from './copy-visit.js';
-import { type LinkedRuntime, linkProvider } from './provider-link.js';
+import { type LinkedRuntime, linkProvider, type ProviderLink } from './provider-link.js';
 import type { Services } from './services.js';
+import { createTaskScopes } from './task-scopes.js';
 
 export interface AcceptedTask extends ResolvedTask {
-  readonly row: NewTask;
+  readonly row: Pick<NewTask, 'task_id' | 'runtime' | 'relative_cwd' | 'copy_id' | 'deadline_at'>;
   readonly submission: Submission;
   readonly runtime: LinkedRuntime;
   /** For a named command: its line, without the words that the chat added. */
@@ -40,55 +41,67 @@ export function createTaskJob(
 ): Job<TaskInput> {
   const { settings, store, history } = services;
   const { limits } = settings;
-  const { row, submission, runtime, workspace, root, cwd, resumeSessionId, lease } = task;
-  const { prompt, profile, model, effort, acceptEdits, filters } = submission;
+  const { row, submission, runtime, workspace, root, cwd, lease } = task;
+  const { profile, model, effort, acceptEdits, filters } = submission;
   const id = row.task_id;
   const runtimes = Object.values(settings.runtimes).map(({ definition }) => definition);
-
   const enabled = settings.runtimes[runtime.name];
-  const scope = confineScope(
-    services.sandboxes,
-    createProcessScope(lease?.forGuard(row, timestamp()), services.spareGuard.take),
-    {
-      workdir: { ...workspace.workdir, root },
-      isReadOnly: profile === 'review',
-      mounts: visit && (() => visit.mounts(task.command?.name)),
-      filters,
-      program: enabled ? { runtime: enabled, resumeSessionId } : (task.command ?? { words: [] }),
-      warn: (code, message) => activity.warn(code, message),
-    },
-  );
-  const mask = withSecrets(task.mask, () => scope.sandbox.secrets);
+
+  const scopes = createTaskScopes(services, task, {
+    visit,
+    warn: (code, message) => activity.warn(code, message),
+  });
+  const { mask } = scopes;
   const journal = createJournal(services, id);
   const activity = createActivity({ id, store, journal, mask, limits });
-  const provider = linkProvider(services, {
-    id,
-    runtime,
-    task: {
-      prompt,
-      cwd,
-      profile,
-      model: model ?? undefined,
-      effort: effort ?? undefined,
-      resumeSessionId,
-      cwdOnHost: join(workspace.root, row.relative_cwd),
-    },
-    isAccepted: (request) =>
-      acceptEdits &&
-      isAcceptedEdit(request, {
-        folder: { ...workspace, root },
-        copyRoot: visit && workspace.root,
+  const check = linkCheck(services, task, { scopes, journal, activity });
+  const editScope = {
+    folder: { ...workspace, root },
+    copyRoot: visit && workspace.root,
+    cwd,
+    filters,
+    runtimes,
+  };
+  const linkRound = (prompt: string, resumeSessionId: string | undefined): ProviderLink =>
+    linkProvider(services, {
+      id,
+      runtime,
+      task: {
+        prompt,
         cwd,
-        filters,
-        runtimes,
-      }),
-    scope,
-    mask,
-    journal,
-    activity,
-  });
-  const endProcesses = async (): Promise<boolean> =>
-    (await Promise.all([visit?.endSetUp() ?? true, scope.end()])).every(Boolean);
+        profile,
+        model: model ?? undefined,
+        effort: effort ?? undefined,
+        resumeSessionId,
+        cwdOnHost: join(workspace.root, row.relative_cwd),
+      },
+      isAccepted: (request) => acceptEdits && isAcceptedEdit(request, editScope),
+      isUnattended: submission.unattended,
+      scope: scopes.next(
+        enabled ? { runtime: enabled, resumeSessionId } : (task.command ?? { words: [] }),
+      ),
+      mask,
+      journal,
+      activity,
+    });
+  let provider = linkRound(submission.prompt, task.resumeSessionId);
+
+  function detach(): void {
+    provider.detach();
+    check.detach();
+  }
+
+  async function snapshotAfter(signal: AbortSignal): Promise<void> {
+    journal.undoCovers(
+      await (inCopy
+        ? endInCopy(services, inCopy, signal)
+        : endChange(history, workspace, id, { signal })),
+    );
+    const changes = await measureTask(history, id, mayShow(workspace, filters));
+    journal.note(() => store.tasks.setProgress(id, { changes }));
+  }
+
+  const inCopy = task.copy && { id, copyId: task.copy.copy_id, workspace };
   const adviseApproval = services.advisor.createApprovalAdvisor(task.advised);
   let lastAdvice: { requestId: string; advice: ApprovalAdvice | undefined } | undefined;
 
@@ -105,23 +118,26 @@ export function createTaskJob(
 
     async snapshot(moment, signal) {
       if (!lease) return;
-      if (!task.copy) {
-        const recording =
-          moment === 'before'
-            ? beginChange(history, workspace, { kind: 'task', id, taskId: id }, { signal })
-            : endChange(history, workspace, id, { signal });
-        return journal.undoCovers(await recording);
-      }
-      const inCopy = { id, copyId: task.copy.copy_id, workspace };
+      if (moment === 'after') return snapshotAfter(signal);
       journal.undoCovers(
-        await (moment === 'before' ? beginInCopy : endInCopy)(services, inCopy, signal),
+        await (inCopy
+          ? beginInCopy(services, inCopy, signal)
+          : beginChange(history, workspace, { kind: 'task', id, taskId: id }, { signal })),
       );
     },
-    launchProvider: provider.launch,
-    steerProvider: provider.steer,
-    detachProvider: provider.detach,
-    closeProvider: provider.close,
-    endProcesses,
+    launchProvider(report) {
+      const feedback = check.feedback();
+      if (feedback)
+        provider = linkRound(feedback, store.tasks.get(id).native_session_id ?? undefined);
+      provider.launch(report);
+    },
+    steerProvider: (text) => provider.steer(text),
+    deliverHeld: (texts) => void provider.deliverHeld(texts),
+    detachProvider: detach,
+    closeProvider: () => provider.close(),
+    endProcesses: () => scopes.end(),
+    startCheck: check.startCheck,
+    compareFiles: check.compareFiles,
     releaseLease: () => lease?.release(),
 
     async adviseRequest(requestId, signal) {
@@ -135,7 +151,7 @@ export function createTaskJob(
       const { kind, payload } = provider.requests.get(requestId);
       const advice = lastAdvice?.requestId === requestId ? lastAdvice.advice : undefined;
       const expiry = timestamp(expiresInMs);
-      const expiresAt = expiry < row.deadline_at ? expiry : row.deadline_at;
+      const expiresAt = row.deadline_at && row.deadline_at < expiry ? row.deadline_at : expiry;
       journal.requested(
         { id: requestId, kind, expiresAt, payload: { ...payload, approval_advice: advice } },
         advice,
@@ -155,17 +171,18 @@ export function createTaskJob(
       id,
       ports,
       needsCopy: visit !== undefined,
+      maxRounds: submission.check?.maxRounds ?? 0,
       timeoutMs: limits.task_timeout_seconds * 1000,
       requestTimeoutMs: limits.interaction_timeout_seconds * 1000,
       idleTimeoutMs: enabled?.idleTimeoutMs,
     },
     recovery: {
       endProcesses() {
-        provider.detach();
+        detach();
         activity.endEvents();
         // Not awaited: it only frees the adapter's own timers and streams.
         provider.close().catch(() => {});
-        return endProcesses();
+        return scopes.end();
       },
       snapshot: (signal) => ports.snapshot('after', signal),
       releaseLease() {

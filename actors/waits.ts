@@ -3,13 +3,14 @@ import { EventEmitter } from 'node:events';
 /** Lets a call sleep until an actor has changed something. Nothing here polls. */
 export interface Waits {
   readonly notify: (topic: string) => void;
-  /** Checks `isReady` now and after each change to `topic`. Resolves too if time or `signal` ends. */
+  /** Checks `isReady` now and after each change to a topic. Resolves too if time or `signal` ends. */
   until(
-    topic: string,
+    topics: string | readonly string[],
     isReady: () => boolean,
     seconds: number,
     signal?: AbortSignal,
   ): Promise<void>;
+  isAwaited(topic: string): boolean;
   /** Ends every wait, now and from now on. */
   close(): void;
 }
@@ -23,7 +24,9 @@ export function createWaits(): Waits {
   return {
     notify: (topic) => void changes.emit(topic),
 
-    async until(topic, isReady, seconds, signal) {
+    isAwaited: (topic) => changes.listenerCount(topic) > 0,
+
+    async until(topics, isReady, seconds, signal) {
       if (seconds <= 0) return;
       let isOver = isClosed || signal?.aborted === true;
       let wake = (): void => {};
@@ -33,14 +36,17 @@ export function createWaits(): Waits {
         wake();
       };
       const timer = setTimeout(giveUp, seconds * 1000);
-      changes.on(topic, onChange).on(CLOSED, giveUp);
+      const watched = [topics].flat();
+      for (const topic of watched) changes.on(topic, onChange);
+      changes.on(CLOSED, giveUp);
       signal?.addEventListener('abort', giveUp);
       try {
         // Waking takes a turn of the microtask queue, so the actor has finished its step by then.
         while (!isOver && !isReady()) await new Promise<void>((resolve) => (wake = resolve));
       } finally {
         clearTimeout(timer);
-        changes.off(topic, onChange).off(CLOSED, giveUp);
+        for (const topic of watched) changes.off(topic, onChange);
+        changes.off(CLOSED, giveUp);
         signal?.removeEventListener('abort', giveUp);
       }
     },

@@ -5,6 +5,7 @@ import type { TaskStatus } from '../contract/tasks.js';
 /** All that a notice may say. Whoever knows the address can read it, so it has no content. */
 export interface Notice {
   readonly task_id: string;
+  readonly runtime: string;
   readonly workdir_alias: string;
   readonly status: TaskStatus;
 }

@@ -20,8 +20,20 @@ export type TaskLimits = Readonly<typeof DEFAULT_TASK_LIMITS>;
 /** One line on the Bridge's socket, newline included. */
 export const MAX_FRAME_BYTES = 1_048_576;
 
-/** ChatGPT gives up on a tool call after about a minute. */
-export const MAX_WAIT_SECONDS = 45;
+/** Every client waits this long for a tool call. ChatGPT gives up after about a minute. */
+export const SAFE_WAIT_SECONDS = 45;
+
+/** claude.ai gives up after four minutes. */
+export const MAX_WAIT_SECONDS = 230;
+
+/** With its escapes and the other fields, this much text makes a reply that every client takes. */
+export const REPLY_TEXT_BYTES = 49_152;
+
+export const MAX_QUEUED_TASKS = 100;
+
+/** How often an agent may be given its turn in a task with a check. */
+export const DEFAULT_ROUNDS = 3;
+export const MAX_ROUNDS = 10;
 
 export const MAX_CATALOG_MODELS = 64;
 

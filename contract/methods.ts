@@ -23,7 +23,13 @@ import {
 } from './fields.js';
 import { filterRules } from './filters.js';
 import { inspection, statePath } from './inspection.js';
-import { DEFAULT_TASK_LIMITS, WORKDIR_SLOTS } from './limits.js';
+import {
+  DEFAULT_TASK_LIMITS,
+  MAX_QUEUED_TASKS,
+  MAX_ROUNDS,
+  REPLY_TEXT_BYTES,
+  WORKDIR_SLOTS,
+} from './limits.js';
 import { catalog } from './models.js';
 import { answer, decision } from './requests.js';
 import { profile, runtimeEntry, runtimeName } from './runtimes.js';
@@ -46,9 +52,9 @@ const resolved = receipt.extend({
   resolved: z.literal(true),
   task: taskAfterWait,
 });
-const untilTaskNeedsCaller = waitSeconds.describe(
-  'Wait up to this long for the task to end or to need an answer.',
-);
+const untilTaskNeedsCaller = waitSeconds.describe('Until it ends or asks. In ChatGPT, 45 at most.');
+const commandName = z.string().max(64);
+const retryKey = idempotencyKey.nullish().describe('A retry with this key gets the same task.');
 /** The caller's own filters, which apply on top of the Bridge's. */
 const filters = filterRules.optional();
 
@@ -81,37 +87,35 @@ export const METHODS = {
       profile: profile.describe('`review` can read but never write.'),
       model: modelId
         .nullish()
-        .describe("An exact id, for this task only. Omit for the agent's own."),
-      effort: effort
-        .nullish()
-        .describe(
-          "The reasoning effort, such as `high`, for this task only. Omit for the agent's own.",
-        ),
+        .describe("Exactly as the user or list_agent_models names it. Omit for the agent's own."),
+      effort: effort.nullish().describe("Such as `high`. Omit for the agent's own."),
       accept_edits: z
         .boolean()
         .optional()
-        .describe('Approve ordinary file edits inside `path` in advance. Never covers a command.'),
-      isolated: z
-        .boolean()
-        .optional()
-        .describe(
-          'Work in a private copy, leaving the workdir free and unchanged until you apply.',
-        ),
+        .describe('Approve file edits inside `path`, but no command.'),
+      isolated: z.boolean().optional().describe('Work in a private copy, until you apply it.'),
       in_copy_of: taskId
         .optional()
-        .describe("Work in that isolated task's copy, in a new session: to review it or carry on."),
+        .describe("Work in that isolated task's copy, in a new session."),
+      queue: z.boolean().optional().describe('Wait in line if the workdir is busy.'),
+      after_task_id: taskId.optional().describe('Start only once that task has succeeded.'),
+      check: commandName
+        .min(1)
+        .optional()
+        .describe('A named command that must pass. Its failures go back to the agent.'),
+      max_rounds: z.int().min(1).max(MAX_ROUNDS).optional().describe('For `check`; default 3.'),
+      unattended: z.boolean().optional().describe('Approve all that stays in the sandbox.'),
       filters,
       needs_sandbox: needsSandbox,
       continue_from_task_id: taskId.nullish().describe("Go on in that finished task's session."),
       correlation_id: correlationId.nullish().describe('A label of yours, echoed back.'),
-      idempotency_key: idempotencyKey
-        .nullish()
-        .describe('A retry with this key gets the same task.'),
+      idempotency_key: retryKey,
       wait_seconds: untilTaskNeedsCaller,
     }),
     result: receipt.extend({
       status: taskStatus,
       idempotency_key: z.string().nullable(),
+      waiting_for: z.string().optional(),
       preflight: preflight.optional(),
       routing_advice: routingAdvice.optional(),
       task: taskAfterWait,
@@ -121,14 +125,13 @@ export const METHODS = {
   'command.run': {
     params: z.strictObject({
       workdir: z.string(),
-      name: z.string().max(64).describe("One of the workdir's `commands`."),
+      name: commandName.describe("One of the workdir's `commands`."),
       args: commandArgs.default([]).describe('More words, for a command with `takes_args`.'),
       path: z.string().optional().describe('The folder to run in, relative to the workdir.'),
-      task_id: taskId
-        .optional()
-        .describe("Run in this isolated task's copy, by default in its folder."),
+      task_id: taskId.optional().describe("Run in this isolated task's copy."),
       filters,
       needs_sandbox: needsSandbox,
+      idempotency_key: retryKey,
       wait_seconds: waitSeconds,
     }),
     result: taskView,
@@ -145,9 +148,9 @@ export const METHODS = {
       wait_seconds: waitSeconds.describe('Wait up to this long for a new event.'),
     }),
     result: correlated.extend({
-      events: z.array(taskEvent),
       next_after_event_id: z.number(),
       has_more: z.boolean().optional(),
+      events: z.array(taskEvent),
     }),
     codes: { after_event_id: 'INVALID_LIMIT', limit: 'INVALID_LIMIT' },
   },
@@ -155,14 +158,14 @@ export const METHODS = {
     params: z.strictObject({
       task_id: taskId,
       offset_bytes: z.int().min(0).default(0),
-      max_bytes: z.int().min(1).max(CHUNK_BYTES).default(CHUNK_BYTES),
+      max_bytes: z.int().min(1).max(CHUNK_BYTES).default(REPLY_TEXT_BYTES),
     }),
     result: correlated.extend({
-      text: z.string(),
       offset_bytes: z.number(),
       next_offset_bytes: z.number(),
       eof: z.boolean(),
       is_running: z.boolean().optional().describe('The command may print more.'),
+      text: z.string(),
     }),
     codes: { offset_bytes: 'INVALID_RESULT_OFFSET', max_bytes: 'INVALID_RESULT_LIMIT' },
   },
@@ -200,10 +203,7 @@ export const METHODS = {
     }),
     result: receipt.extend({
       accepted: z.literal(true),
-      queued: z
-        .boolean()
-        .optional()
-        .describe('The agent is still starting, and gets it once it has.'),
+      queued: z.boolean().optional().describe('The agent gets it when it next starts.'),
     }),
   },
   'task.cancel': {
@@ -217,6 +217,8 @@ export const METHODS = {
         .enum([...taskStatus.options, 'active'])
         .optional()
         .describe('`active` is any task that has not ended.'),
+      task_ids: z.array(taskId).min(1).max(MAX_QUEUED_TASKS).optional().describe('Only these.'),
+      wait_seconds: waitSeconds.describe('Until one more of them ends, or any asks.'),
       id_prefix: taskId.optional(),
       /** Words that must all be in the task's entry, in any case. */
       search: z.string().max(256).optional(),
@@ -226,8 +228,8 @@ export const METHODS = {
       cursor: z.string().max(512).optional().describe('`next_cursor` of the page before.'),
     }),
     result: z.looseObject({
-      tasks: z.array(taskSummary),
       next_cursor: z.string().nullable(),
+      tasks: z.array(taskSummary),
       copies: copiesUse.optional().describe('The private copies on disk.'),
     }),
     codes: { limit: 'INVALID_LIMIT' },

@@ -11,6 +11,8 @@ export interface TaskResult {
 export interface Fault {
   readonly code: ErrorCode;
   readonly message: string;
+  /** The work was only cut short, so the stored message also says how to go on. */
+  readonly canGoOn?: true;
 }
 
 /** How a task ended. */

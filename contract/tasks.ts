@@ -33,6 +33,27 @@ export type TaskWarning = z.infer<typeof taskWarning>;
 
 const text = z.string().nullable();
 
+/** One run of a task's check. `exit_code` is null if a signal ended it. */
+export const checkRound = z.object({ passed: z.boolean(), exit_code: z.number().nullable() });
+export type CheckRound = z.infer<typeof checkRound>;
+
+export const checkView = z.object({
+  name: z.string(),
+  passed: z.boolean().optional(),
+  rounds: z.array(checkRound),
+  output: z.string().optional().describe('The end of the last output, if that failed.'),
+});
+export type CheckView = z.infer<typeof checkView>;
+
+/** What a task that has ended changed. Lines are not counted in a very large change. */
+export const diffSize = z.object({
+  files: z.number(),
+  insertions: z.number().optional(),
+  deletions: z.number().optional(),
+});
+export const changedFiles = z.object({ diff_size: diffSize, changed_files: z.array(z.string()) });
+export type ChangedFiles = z.infer<typeof changedFiles>;
+
 export const taskView = z.looseObject({
   task_id: z.string(),
   runtime: z.string(),
@@ -49,6 +70,10 @@ export const taskView = z.looseObject({
   completed_at: text,
   deadline_at: text,
   continue_from_task_id: text,
+  after_task_id: z.string().optional(),
+  waiting_for: z.string().optional(),
+  check: checkView.optional(),
+  ...changedFiles.partial().shape,
   correlation_id: text,
   idempotency_key: text,
   final_response: text,
@@ -79,6 +104,7 @@ export const taskView = z.looseObject({
   copy_lacks: z.string().optional().describe('What its private copy lacks.'),
   warnings: z.array(taskWarning).optional().describe('Pass these on to the user.'),
   partial_response: text.optional().describe('The last words of a task that did not succeed.'),
+  prompt: z.string().optional(),
 });
 export type TaskView = z.infer<typeof taskView>;
 
@@ -96,6 +122,14 @@ export const taskSummary = z.looseObject({
   created_at: z.string(),
   completed_at: text,
   error_code: text,
+  asked: z.string().optional().describe('More of a prompt that `title` cuts.'),
+  outcome: z.string().optional().describe('Its answer, error or present step, in a line.'),
+  check: checkView.omit({ output: true }).extend({ rounds: z.number() }).optional(),
+  ...changedFiles.partial().shape,
+  pending_request_id: z.string().optional(),
+  pending_request: pendingRequest.pick({ kind: true, payload: true }).optional(),
+  continue_from_task_id: z.string().optional(),
+  after_task_id: z.string().optional(),
   commands: z
     .array(z.object({ task_id: z.string(), title: text, status: taskStatus }))
     .optional()

@@ -20,6 +20,8 @@ export const DEADLINES = {
   killLimit: 10_000,
   recordLimit: 5000,
   retryDelay: 2000,
+  /** A queued task whose folder is busy gets another turn after this long. */
+  turnDelay: 1000,
   undoLimit: 600_000,
   /** An undo that is writing when the Bridge stops has this long to finish. */
   finishLimit: 60_000,

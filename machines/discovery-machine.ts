@@ -49,6 +49,7 @@ export const discoveryMachine = setup({
 }).createMachine({
   id: 'discovery',
   context: ({ input }) => ({ ...input, result: { status: 'cancelled' } }),
+  output: ({ context }) => context.result,
   initial: 'live',
   states: {
     live: {

@@ -41,6 +41,7 @@ export const probeMachine = setup({
 }).createMachine({
   id: 'probe',
   context: ({ input }) => ({ ...input, result: 'shutDown' }),
+  output: ({ context }) => context.result,
   initial: 'asking',
   states: {
     asking: {

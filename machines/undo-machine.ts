@@ -64,6 +64,7 @@ export const undoMachine = setup({
 }).createMachine({
   id: 'undo',
   context: ({ input }) => ({ ...input, result: { status: 'shutDown' } }),
+  output: ({ context }) => context.result,
   initial: 'live',
   states: {
     live: {

@@ -31,6 +31,18 @@ export const offeredScopes = (
 export const mayUse = (caller: Caller, { scopes }: Pick<Tool, 'scopes'>): boolean =>
   scopes?.some((scope) => caller.scopes.includes(scope)) ?? false;
 
+/** The tool, with the scopes that this call needs and the caller lacks, if there are any. */
+export function findLacking(
+  caller: Caller,
+  tool: Tool,
+  args: Readonly<Record<string, unknown>> = {},
+): Tool | undefined {
+  const byArgument = Object.entries(tool.argumentScopes ?? {})
+    .filter(([name]) => args[name])
+    .map(([, scope]) => ({ ...tool, scopes: [scope] }));
+  return [tool, ...byArgument].find((needed) => !mayUse(caller, needed));
+}
+
 /** Without this, a model would take the tools that its token hides for tools that the server lacks. */
 export function describeMissingScopes(caller: Caller): string {
   const missing = SCOPES.filter(

@@ -17,6 +17,7 @@ import { FILE_TEMPLATE, readResource } from './read-resource.js';
 import { createReplyMemory } from './reply-memory.js';
 import {
   describeMissingScopes,
+  findLacking,
   logFor,
   mayUse,
   RESOURCES,
@@ -74,7 +75,8 @@ export function createServerFactory(
       const { mcpReq } = context;
       const tool = byName.get(params.name);
       if (!tool) throw unknownTool(params.name);
-      if (caller && !mayUse(caller, tool)) return refuseCall(caller, log, tool);
+      const lacking = caller && findLacking(caller, tool, params.arguments);
+      if (lacking) return refuseCall(caller, log, lacking);
       const reply = await withReplyMemory(connection?.whenSent(mcpReq.id), (reserve) =>
         callTool(tool, params.arguments ?? {}, mcpReq.signal, callLog, reserve),
       );

@@ -35,6 +35,8 @@ export interface Tool<
   readonly hints: Hints;
   /** An OAuth token needs any one of these. Left out, the tool takes its group's scope. */
   readonly scopes?: readonly Scope[];
+  /** An argument that has another group's power needs that group's scope too. */
+  readonly argumentScopes?: Readonly<Record<string, Scope>>;
   readonly input: Input;
   /** Arguments that keep work out of the workdir. Where `input` lacks one, it is refused, not ignored. */
   readonly needExtras?: readonly string[];

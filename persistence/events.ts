@@ -6,7 +6,6 @@ const eventRow = z.object({
   event_type: z.string(),
   payload_json: jsonObject,
   created_at: z.string(),
-  payload_bytes: z.number(),
 });
 export type EventRow = z.infer<typeof eventRow>;
 
@@ -28,7 +27,7 @@ export const createEvents = (sql: Sql): Events => ({
   after: (taskId, eventId) =>
     sql.iterate(
       eventRow,
-      `SELECT event_id, event_type, payload_json, created_at, octet_length(payload_json) AS payload_bytes
+      `SELECT event_id, event_type, payload_json, created_at
        FROM events WHERE task_id = :taskId AND event_id > :eventId ORDER BY event_id`,
       { taskId, eventId },
     ),

@@ -1,6 +1,7 @@
 import { type Copies, createCopies } from './copies.js';
 import { createEvents, type Events } from './events.js';
 import { openDatabase } from './open-database.js';
+import { createQueue, type Queue } from './queue.js';
 import { createRequests, type Requests } from './requests.js';
 import { createSql } from './sql.js';
 import { createTaskChanges, type TaskChanges } from './task-changes.js';
@@ -12,6 +13,7 @@ export interface Store {
   readonly events: Events;
   readonly requests: Requests;
   readonly copies: Copies;
+  readonly queue: Queue;
   /** Stores all of `write` or none of it. What is stored survives a crash of the process. */
   readonly commit: (write: () => void) => void;
   /** As `commit`, and it survives a power cut too, at the price of waiting for the disk. */
@@ -28,6 +30,7 @@ export function openStore(stateDir: string): Store {
     events: createEvents(sql),
     requests: createRequests(sql),
     copies: createCopies(sql),
+    queue: createQueue(sql),
     commit,
     commitToDisk(write) {
       database.pragma('synchronous = FULL');

@@ -2,6 +2,8 @@ import { z } from 'zod';
 import { ServerFsError } from '../contract/errors.js';
 import type { Outcome } from '../contract/outcome.js';
 import {
+  type ChangedFiles,
+  type CheckView,
   type TaskStatus,
   type TaskWarning,
   TERMINAL_STATUSES,
@@ -21,10 +23,14 @@ export interface Progress {
   readonly statePath?: readonly string[];
   readonly warnings?: readonly TaskWarning[];
   readonly exitCode?: number;
+  readonly check?: CheckView;
+  readonly changes?: ChangedFiles | undefined;
 }
 
 export interface TaskChanges {
   insert(task: NewTask): void;
+  /** Gives a task its deadline and its copy, as it leaves the queue. */
+  place(task: Pick<NewTask, 'task_id' | 'deadline_at' | 'copy_id'>): void;
   /** Throws `INVALID_TASK_TRANSITION` unless the present status may lead to this one. */
   setStatus(id: string, status: TaskStatus, pendingRequestId?: string): void;
   finish(id: string, outcome: Outcome): void;
@@ -37,7 +43,7 @@ export interface TaskChanges {
 
 /** The machine stores one terminal status per task. This refuses a second, should it try. */
 const NEXT_STATUSES: Partial<Record<TaskStatus, readonly TaskStatus[]>> = {
-  queued: ['starting', 'cancelled', 'interrupted'],
+  queued: ['starting', 'failed', 'cancelled', 'interrupted'],
   starting: ['running', 'failed', 'cancelled', 'interrupted'],
   running: ['waiting_for_approval', 'waiting_for_question', ...TERMINAL_STATUSES],
   waiting_for_approval: ['running', 'cancelled', 'interrupted'],
@@ -82,8 +88,20 @@ export function createTaskChanges(sql: Sql): TaskChanges {
         { ...task, now: timestamp() },
       );
       sql.run(
-        `INSERT INTO task_details (task_id, workdir_root, folder_id, copy_id, title, requested_effort)
-         VALUES (:task_id, :workdir_root, :folder_id, :copy_id, :title, :requested_effort)`,
+        `INSERT INTO task_details (task_id, workdir_root, folder_id, copy_id, title, requested_effort,
+           after_task_id, check_json)
+         VALUES (:task_id, :workdir_root, :folder_id, :copy_id, :title, :requested_effort,
+           :after_task_id, :check_json)`,
+        task,
+      );
+      if (task.prompt) sql.run('INSERT INTO prompts VALUES (:task_id, :prompt)', task);
+    },
+    place(task) {
+      sql.run('UPDATE tasks SET deadline_at = :deadline_at WHERE task_id = :task_id', task);
+      // A copy's tasks are read in the order of these rows, which must be the order that they ran in.
+      sql.run(
+        `UPDATE task_details SET copy_id = :copy_id, rowid = (SELECT max(rowid) + 1 FROM task_details)
+         WHERE task_id = :task_id`,
         task,
       );
     },
@@ -115,13 +133,15 @@ export function createTaskChanges(sql: Sql): TaskChanges {
         'UPDATE tasks SET native_session_id = :sessionId, native_turn_id = :turnId WHERE task_id = :id',
         { id, sessionId, turnId },
       ),
-    setProgress: (id, { activity, activityAt, usage, draft, statePath, warnings, exitCode }) =>
+    setProgress: (id, { activity, activityAt, draft, exitCode, ...structured }) =>
       sql.run(
         `UPDATE task_details SET last_activity = ifnull(:activity, last_activity),
            last_activity_at = ifnull(:activityAt, last_activity_at),
            usage_json = ifnull(:usage, usage_json),
            state_path_json = ifnull(:statePath, state_path_json),
            warnings_json = ifnull(:warnings, warnings_json),
+           check_json = ifnull(:check, check_json),
+           changes_json = ifnull(:changes, changes_json),
            exit_code = ifnull(:exitCode, exit_code),
            partial_response = ifnull(:draft, partial_response)
          WHERE task_id = :id`,
@@ -131,9 +151,11 @@ export function createTaskChanges(sql: Sql): TaskChanges {
           activityAt,
           draft,
           exitCode,
-          warnings: warnings && JSON.stringify(warnings),
-          usage: usage && JSON.stringify(usage),
-          statePath: statePath && JSON.stringify(statePath),
+          warnings: JSON.stringify(structured.warnings),
+          usage: JSON.stringify(structured.usage),
+          statePath: JSON.stringify(structured.statePath),
+          check: JSON.stringify(structured.check),
+          changes: JSON.stringify(structured.changes),
         },
       ),
     setSettled: (id) => sql.run('UPDATE task_details SET settled = 1 WHERE task_id = :id', { id }),

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { statePath } from '../contract/inspection.js';
-import { taskStatus, taskWarning, tokenUsage } from '../contract/tasks.js';
+import { changedFiles, checkView, taskStatus, taskWarning, tokenUsage } from '../contract/tasks.js';
 import { json, jsonObject } from './sql.js';
 
 const text = z.string().nullable();
@@ -48,10 +48,13 @@ export const taskRow = z.object({
   requested_effort: text,
   warnings_json: json(z.array(taskWarning)).nullable(),
   exit_code: z.number().nullable(),
+  after_task_id: text,
+  check_json: json(checkView).nullable(),
+  changes_json: json(changedFiles).nullable(),
 });
 export type TaskRow = z.infer<typeof taskRow>;
 
-/** The columns that are fixed at submission. */
+/** What is stored at submission. A task in the queue gets its deadline and its copy when it starts. */
 export type NewTask = Pick<
   TaskRow,
   | 'task_id'
@@ -70,8 +73,11 @@ export type NewTask = Pick<
   | 'request_fingerprint'
   | 'manifest_sha256'
   | 'title'
+  | 'deadline_at'
+  | 'after_task_id'
 > &
-  Readonly<Record<'deadline_at' | 'manifest_json' | 'workdir_root', string>>;
+  Readonly<Record<'manifest_json' | 'workdir_root', string>> &
+  Readonly<Record<'prompt' | 'check_json', string | null>>;
 
 /** The columns that say where a task ran. */
 export const workspaceColumns = taskRow.pick({

@@ -5,6 +5,7 @@ import { ServerFsError } from '../../contract/errors.js';
 import type { MethodResult } from '../../contract/methods.js';
 import type { PendingRequest, Resolution } from '../../contract/requests.js';
 import { matchesSecret } from '../../wire/http-checks.js';
+import { endQueued } from '../queue.js';
 import { type Handler, type Root, waitForCleanup } from '../root.js';
 import { getTask } from './reading.js';
 
@@ -41,7 +42,8 @@ export const answerQuestion: Handler<'task.question.answer'> = (root, params, si
 };
 
 export const cancelTask: Handler<'task.cancel'> = async (root, { task_id }, signal) => {
-  root.supervisor.command(task_id, { type: 'cancel' });
+  if (root.store.queue.waitingFor(task_id)) endQueued(root, task_id, { status: 'cancelled' });
+  else root.supervisor.command(task_id, { type: 'cancel' });
   await waitForCleanup(root, task_id, signal);
   const { status, correlation_id } = root.store.tasks.get(task_id);
   return { task_id, status, correlation_id };

@@ -42,7 +42,7 @@ export const readResult: Handler<'task.result.read'> = async ({ store, results }
   const task = store.tasks.get(params.task_id);
   const chunk = await results.read(task, params.offset_bytes, params.max_bytes);
   const isRunning = task.completed_at === null;
-  return { ...chunk, correlation_id: task.correlation_id, ...(isRunning && { is_running: true }) };
+  return { correlation_id: task.correlation_id, ...(isRunning && { is_running: true }), ...chunk };
 };
 
 export const readTaskPath: Handler<'task.path'> = ({ store }, { task_id }) => ({

@@ -5,7 +5,7 @@ import { describeNewTask } from '../../bridge/tasks/new-task.js';
 import { resolveInCopyOf } from '../../bridge/tasks/place-task.js';
 import { resolveTaskIn } from '../../bridge/tasks/resolve-task.js';
 import { purgeOldTasks } from '../../bridge/tasks/retention.js';
-import { toSubmission } from '../../bridge/tasks/submission.js';
+import { findReplay, toSubmission } from '../../bridge/tasks/submission.js';
 import { COMMAND_RUNTIME } from '../../contract/commands.js';
 import { findCommand, findWorkdir } from '../../contract/policy.js';
 import type { Handler } from '../root.js';
@@ -25,15 +25,19 @@ export const runCommand: Handler<'command.run'> = async (root, params, signal) =
     commandName: name,
     isInCopy: earlier !== undefined,
   });
-  const submission = toSubmission({
+  const asked = toSubmission({
     runtime: COMMAND_RUNTIME,
     workdir: workdir.alias,
     path: params.path ?? earlier?.relative_cwd ?? '',
     profile: 'workspace-write',
     prompt: [name, ...args].join(' '),
     filters: params.filters,
+    idempotency_key: params.idempotency_key,
   });
+  const submission = { ...asked, run: { args, task_id } };
   purgeOldTasks(root);
+  const twin = findReplay(store, settings.workdirs, submission);
+  if (twin) return getTask(root, { task_id: twin.task_id, wait_seconds }, signal);
   const resolved = earlier
     ? resolveInCopyOf(root, earlier, workdir, submission)
     : resolveTaskIn(settings, workdir, submission);
@@ -57,13 +61,7 @@ export const runCommand: Handler<'command.run'> = async (root, params, signal) =
   };
   const facts = { runtimeVersion: null, inFlightRecovery: 'none', advice: undefined };
   const row = describeNewTask(settings, { id, submission, resolved, ...facts });
-  startTask(root, {
-    ...resolved,
-    row,
-    submission,
-    runtime,
-    resumeSessionId: undefined,
-    command: { name, words },
-  });
+  const task = { ...resolved, row, submission, runtime, resumeSessionId: undefined };
+  startTask(root, { ...task, command: { name, words } }, () => store.tasks.insert(row));
   return getTask(root, { task_id: id, wait_seconds }, signal);
 };

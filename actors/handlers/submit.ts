@@ -1,14 +1,23 @@
+import { setImmediate } from 'node:timers/promises';
+import { assertOptions } from '../../bridge/tasks/assert-options.js';
 import { createId } from '../../bridge/tasks/ids.js';
 import { describeNewTask } from '../../bridge/tasks/new-task.js';
-import { placeTask } from '../../bridge/tasks/place-task.js';
-import { allowedWorkdir, sessionToContinue } from '../../bridge/tasks/resolve-task.js';
+import { chooseIsolation } from '../../bridge/tasks/place-task.js';
+import {
+  allowedWorkdir,
+  assertSameSetting,
+  type ResolvedTask,
+  resolveTaskIn,
+} from '../../bridge/tasks/resolve-task.js';
 import { purgeOldTasks } from '../../bridge/tasks/retention.js';
 import { findReplay, type Submission, toSubmission } from '../../bridge/tasks/submission.js';
 import { ServerFsError } from '../../contract/errors.js';
 import type { MethodParams, MethodResult } from '../../contract/methods.js';
 import type { TaskRow } from '../../persistence/task-row.js';
 import type { Runtime } from '../../runtimes/runtime.js';
+import { prepareTask } from '../prepare-task.js';
 import { askVersionUnder } from '../probe-job.js';
+import { earlierTasksOf, enqueue } from '../queue.js';
 import type { Handler, Root } from '../root.js';
 import { startTask } from '../start-task.js';
 import { waitUntilPacked } from './copies.js';
@@ -22,7 +31,10 @@ export const submitTask: Handler<'task.submit'> = async (root, params, signal) =
   const submission = toSubmission(params);
   purgeOldTasks(root);
   const receipt = replay(root, submission) ?? (await accept(root, submission, params));
-  if (params.wait_seconds === 0) return receipt;
+  if (params.wait_seconds === 0) {
+    const waiting_for = root.store.queue.waitingFor(receipt.task_id);
+    return { ...receipt, ...(waiting_for && { waiting_for }) };
+  }
 
   // The time spent on the probe and on Jev counts towards `wait_seconds`.
   const wait_seconds = params.wait_seconds - (performance.now() - calledAt) / 1000;
@@ -40,41 +52,78 @@ async function accept(
   submission: Submission,
   params: MethodParams<'task.submit'>,
 ): Promise<Receipt> {
+  const { settings, store } = root;
   const id = createId('agt');
-  const workdir = allowedWorkdir(root.settings, submission);
-  const earlier =
-    submission.continueFrom === null ? undefined : root.store.tasks.get(submission.continueFrom);
-  if (submission.inCopyOf) await waitUntilPacked(root, root.store.tasks.get(submission.inCopyOf));
-  const resolved = placeTask(root, { id, workdir, submission, earlier });
-  const { workspace, advised } = resolved;
+  const workdir = allowedWorkdir(settings, submission);
+  if (params.max_rounds !== undefined && !submission.check)
+    throw new ServerFsError('INVALID_REQUEST', 'max_rounds: it needs a check.');
+  if (submission.inCopyOf) await waitUntilPacked(root, store.tasks.get(submission.inCopyOf));
+  const isQueued = params.queue === true || submission.after !== null;
+  const task = isQueued ? undefined : prepareTask(root, id, submission);
+  const resolved = task ?? prepareForQueue(root, id, submission, params);
   const runtime = findRuntime(root, submission.runtime);
-  assertMayAcceptEdits(root, submission);
-  const resumeSessionId = earlier && sessionToContinue(earlier, submission, workspace);
+  const { isolated } = chooseIsolation(root, submission);
 
   const [probe] = await Promise.all([
     runtime.probe(askVersionUnder(root)),
-    root.sandboxes.assertReady(workdir, { ...params, isInCopy: resolved.copy !== undefined }),
+    root.sandboxes.assertReady(workdir, { ...params, isInCopy: isolated }),
   ]);
   if (!probe.available && probe.missing)
     throw new ServerFsError('AGENT_RUNTIME_UNAVAILABLE', probe.detail);
   assertProfile(runtime, submission.profile, workdir);
   assertEffort(runtime, submission);
-  const advice = await root.advisor.adviseSubmission(advised, earlier !== undefined);
+  const isContinued = submission.continueFrom !== null;
+  const advice = await root.advisor.adviseSubmission(resolved.advised, isContinued);
 
-  // Nothing below awaits, so submissions pass from here to their start one at a time.
+  // Nothing awaits from here to the start or the queue, so submissions pass one at a time.
   const twin = replay(root, submission);
   if (twin) return twin;
-  const runtimeVersion = probe.available ? probe.version : null;
-  const row = describeNewTask(root.settings, {
+  const row = describeNewTask(settings, {
     id,
     submission,
     resolved,
-    runtimeVersion,
+    runtimeVersion: probe.available ? probe.version : null,
     inFlightRecovery: runtime.capabilities.in_flight_recovery,
     advice,
+    ...(isQueued && { queued: { isolated } }),
   });
-  startTask(root, { ...resolved, row, submission, runtime, resumeSessionId }, advice);
-  return { ...receiptOf(row, 'queued'), ...advice };
+  function save(): void {
+    store.tasks.insert(row);
+    if (!advice) return;
+    store.events.append(id, 'task.preflight', advice.preflight);
+    store.events.append(id, 'task.routing_advice', advice.routing_advice);
+  }
+  if (task) {
+    startTask(root, { ...task, row }, save);
+    return { ...receiptOf(row, 'queued'), ...advice };
+  }
+  enqueue(root, id, params, save);
+  // By then it has had its first turn.
+  await setImmediate();
+  return { ...receiptOf(row, store.tasks.get(id).status), ...advice };
+}
+
+/** Refuses now whatever is sure to be refused at the task's turn. It gets no copy until then. */
+function prepareForQueue(
+  root: Root,
+  id: string,
+  submission: Submission,
+  params: MethodParams<'task.submit'>,
+): ResolvedTask {
+  const { settings, store, supervisor } = root;
+  const workdir = allowedWorkdir(settings, submission);
+  const earlier = earlierTasksOf(params).map((each) => store.tasks.get(each));
+  const mustWait = earlier.some(({ task_id }) => supervisor.isLive(task_id));
+  if (!mustWait) prepareTask(root, id, submission);
+  assertOptions(settings, workdir, submission);
+  // An earlier task may yet make the folder.
+  const { workspace, advised, ...rest } = resolveTaskIn(settings, workdir, {
+    ...submission,
+    path: '',
+  });
+  if (submission.continueFrom !== null)
+    assertSameSetting(store.tasks.get(submission.continueFrom), submission, workspace);
+  return { ...rest, workspace, advised: { ...advised, path: submission.path } };
 }
 
 function assertEffort(runtime: Runtime, { effort, model }: Submission): void {
@@ -84,22 +133,6 @@ function assertEffort(runtime: Runtime, { effort, model }: Submission): void {
     'AGENT_EFFORT_NOT_SUPPORTED',
     `${runtime.name} takes no reasoning effort. Submit without effort.`,
   );
-}
-
-function assertMayAcceptEdits({ settings }: Root, { acceptEdits, profile }: Submission): void {
-  if (!acceptEdits) return;
-  if (settings.approvals === 'owner') {
-    throw new ServerFsError(
-      'OWNER_APPROVAL_REQUIRED',
-      'only the owner approves on this server, so accept_edits is refused. Submit without it.',
-    );
-  }
-  if (profile === 'review') {
-    throw new ServerFsError(
-      'INVALID_REQUEST',
-      'accept_edits: a review cannot edit. Leave it out, or pass profile "workspace-write".',
-    );
-  }
 }
 
 const receiptOf = (

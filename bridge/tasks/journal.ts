@@ -1,4 +1,5 @@
 import type { UndoCoverage } from '../../contract/changes.js';
+import { COMMAND_RUNTIME } from '../../contract/commands.js';
 import { messageOf } from '../../contract/errors.js';
 import type { Log } from '../../contract/log.js';
 import type { Outcome } from '../../contract/outcome.js';
@@ -6,6 +7,7 @@ import type { RequestKind, Resolution } from '../../contract/requests.js';
 import { isTerminal } from '../../contract/tasks.js';
 import type { NewRequest } from '../../persistence/requests.js';
 import type { Store } from '../../persistence/store.js';
+import type { TaskRow } from '../../persistence/task-row.js';
 import type { SendNotice } from '../notices.js';
 import type { Payload } from './payload.js';
 
@@ -55,7 +57,8 @@ export function createJournal(services: JournalServices, id: string): Journal {
   const ended: Journal['ended'] = (outcome, before = []) =>
     announce(() => {
       requests.retire(id);
-      tasks.finish(id, outcome);
+      store.queue.remove(id);
+      tasks.finish(id, withAdvice(outcome, tasks.get(id)));
       append(...before, ...eventsOf(outcome));
     }, store.commitToDisk);
   let hasWarned = false;
@@ -111,6 +114,16 @@ export function createJournal(services: JournalServices, id: string): Journal {
     undoCovers: (news) => news && note(() => append(['undo.coverage', news])),
     note,
   };
+}
+
+/** Only a task that has a session can be continued. */
+function withAdvice(outcome: Outcome, { runtime, native_session_id }: TaskRow): Outcome {
+  if (!('code' in outcome) || !outcome.canGoOn) return outcome;
+  const again = runtime === COMMAND_RUNTIME ? 'Run it again with run_command.' : 'Submit it again.';
+  const advice = native_session_id
+    ? 'Submit again with continue_from_task_id to go on from there.'
+    : again;
+  return { ...outcome, message: `${outcome.message} ${advice}` };
 }
 
 function eventsOf(outcome: Outcome): NewEvent[] {

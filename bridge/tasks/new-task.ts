@@ -17,13 +17,19 @@ interface Facts {
   readonly runtimeVersion: string | null;
   readonly inFlightRecovery: string;
   readonly advice: SubmissionAdvice | undefined;
+  /** A task in the queue has no deadline and no copy yet. */
+  readonly queued?: { readonly isolated: boolean };
 }
 
-/** The row of an accepted task. Of its prompt it keeps a hash and, if titles are on, a title. */
+export const deadlineFromNow = ({ limits }: BridgeSettings): string =>
+  timestamp(limits.task_timeout_seconds * 1000);
+
+/** The row of an accepted task. Of its prompt it keeps a hash and, if titles are on, a redacted copy. */
 export function describeNewTask(settings: BridgeSettings, facts: Facts): NewTask {
-  const { id, submission } = facts;
+  const { id, submission, queued } = facts;
   const { workspace, advised, copy } = facts.resolved;
-  const deadline = timestamp(settings.limits.task_timeout_seconds * 1000);
+  const deadline = queued ? null : deadlineFromNow(settings);
+  const prompt = settings.features.has('titles') ? redactText(advised.prompt) : null;
   const manifest = canonicalJson(createManifest(settings, facts, deadline));
   return {
     task_id: id,
@@ -41,13 +47,14 @@ export function describeNewTask(settings: BridgeSettings, facts: Facts): NewTask
     request_fingerprint: fingerprintOf(submission),
     manifest_json: manifest,
     manifest_sha256: sha256(manifest),
-    title: settings.features.has('titles')
-      ? headline(redactText(advised.prompt), TITLE_BYTES)
-      : null,
+    title: prompt && headline(prompt, TITLE_BYTES),
+    prompt,
+    after_task_id: submission.after,
+    check_json: submission.check && JSON.stringify({ name: submission.check.name, rounds: [] }),
   };
 }
 
-function createManifest(settings: BridgeSettings, facts: Facts, deadline: string): object {
+function createManifest(settings: BridgeSettings, facts: Facts, deadline: string | null): object {
   const { submission, runtimeVersion, advice } = facts;
   const { workdir, identity } = facts.resolved.workspace;
   const { workdir_alias: alias, workdir_slot: slot } = identity;
@@ -68,7 +75,11 @@ function createManifest(settings: BridgeSettings, facts: Facts, deadline: string
     model: { requested: submission.model },
     ...(submission.effort !== null && { effort: { requested: submission.effort } }),
     ...(submission.acceptEdits && { accept_edits: true }),
-    ...(facts.resolved.copy && { isolated: true }),
+    ...(submission.unattended && { unattended: true }),
+    ...(submission.check && {
+      check: { name: submission.check.name, max_rounds: submission.check.maxRounds },
+    }),
+    ...((facts.resolved.copy || facts.queued?.isolated) && { isolated: true }),
     policy: { ...policy, policy_sha256: policyHash },
     limits: settings.limits,
     advisor: {

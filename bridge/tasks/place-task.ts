@@ -17,23 +17,23 @@ import { createMask } from './mask.js';
 import { findFolder, type ResolvedTask, resolveTaskIn } from './resolve-task.js';
 import type { Submission } from './submission.js';
 
-interface PlaceRequest {
-  readonly id: string;
-  readonly workdir: AgentWorkdir;
-  readonly submission: Submission;
-  /** The task that this one continues. */
-  readonly earlier: TaskRow | undefined;
-}
+/** A task in the queue has no copy yet, but its manifest says whether it will. */
+export const isIsolated = ({ copy_id, manifest_json }: TaskRow): boolean =>
+  copy_id !== null || manifest_json?.isolated === true;
 
-export function placeTask(
+/** `host` is the task whose copy is to be shared. This holds even if that has not started. */
+export function chooseIsolation(
   services: CopyServices,
-  { id, workdir, submission, earlier }: PlaceRequest,
-): ResolvedTask {
+  submission: Submission,
+): { isolated: boolean; host: TaskRow | undefined } {
   const { settings, store } = services;
-  const owner = submission.inCopyOf === null ? undefined : store.tasks.get(submission.inCopyOf);
-  const wasIsolated = Boolean(earlier?.copy_id);
+  const [owner, earlier] = [submission.inCopyOf, submission.continueFrom].map((id) =>
+    id === null ? undefined : store.tasks.get(id),
+  );
+  const wasIsolated = earlier !== undefined && isIsolated(earlier);
   const { isolated = wasIsolated || owner !== undefined } = submission;
-  if (owner && (!isolated || (earlier && earlier.copy_id !== owner.copy_id))) {
+  const copies = new Set([owner, earlier].flatMap((task) => task?.copy_id ?? []));
+  if (owner && (!isolated || (earlier && !wasIsolated) || copies.size > 1)) {
     throw new ServerFsError(
       'INVALID_REQUEST',
       'in_copy_of: it cannot go with isolated: false, or with a task to continue that ran elsewhere.',
@@ -46,14 +46,25 @@ export function placeTask(
       `the task to continue ran in ${wasIsolated ? 'a private copy' : 'the workdir itself'}, and its session can go on only there. Leave out isolated, or submit a new task.`,
     );
   }
-  if (!isolated) return resolveTaskIn(settings, workdir, submission);
+  if (!isolated) return { isolated, host: undefined };
   if (!settings.features.has('copies')) {
     throw new ServerFsError(
       'SNAPSHOT_UNAVAILABLE',
       'the Bridge makes private copies only with --extras (SERVERFS_EXTRA_TOOLS).',
     );
   }
-  const host = owner ?? earlier;
+  // This throws, since that task has no copy.
+  if (owner && !isIsolated(owner)) copyOfTask(services, owner);
+  return { isolated, host: owner ?? earlier };
+}
+
+export function placeTask(
+  services: CopyServices,
+  { id, workdir, submission }: { id: string; workdir: AgentWorkdir; submission: Submission },
+): ResolvedTask {
+  const { settings } = services;
+  const { isolated, host } = chooseIsolation(services, submission);
+  if (!isolated) return resolveTaskIn(settings, workdir, submission);
   if (host) return resolveInCopyOf(services, host, workdir, submission);
 
   assertRoom(services, id, 1);
@@ -82,6 +93,10 @@ export function resolveInCopyOf(
 ): ResolvedTask {
   const { settings } = services;
   const { path } = submission;
+  if (earlier.copy_id === null && isIsolated(earlier)) {
+    const message = `task ${earlier.task_id} has not started, so it has no private copy.`;
+    throw new ServerFsError('AGENT_TASK_NOT_FINISHED', message);
+  }
   const copy = copyOfTask(services, earlier);
   const bringsBack = copy.state === 'discarded' && submission.inCopyOf !== null;
   if (!bringsBack) assertWhole(copy);

@@ -74,17 +74,26 @@ export function resolveTaskIn(
 /** The provider session in which a new task continues `earlier`. */
 export function sessionToContinue(
   earlier: TaskRow,
-  { runtime }: { runtime: RuntimeName },
-  { workdir, identity }: Workspace,
+  submission: { runtime: RuntimeName },
+  workspace: Workspace,
 ): string {
   if (earlier.completed_at === null) throw notResumable('has not ended. Wait for it, or cancel it');
+  assertSameSetting(earlier, submission, workspace);
+  if (!earlier.native_session_id) throw notResumable('ended before it had a session');
+  return earlier.native_session_id;
+}
+
+/** The part of `sessionToContinue` that is known before `earlier` has ended. */
+export function assertSameSetting(
+  earlier: TaskRow,
+  { runtime }: { runtime: RuntimeName },
+  { workdir, identity }: Workspace,
+): void {
   if (earlier.runtime !== runtime) throw notResumable(`ran on ${earlier.runtime}`);
   if (earlier.workdir_alias !== workdir.alias)
     throw notResumable(`ran in ${earlier.workdir_alias}`);
   if (!isSamePlace(earlier, identity))
     throw notResumable(`ran when ${workdir.alias} named another folder`);
-  if (!earlier.native_session_id) throw notResumable('ended before it had a session');
-  return earlier.native_session_id;
 }
 
 export function findFolder(workspace: Workspace, path: string): string {

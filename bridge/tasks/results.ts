@@ -164,10 +164,10 @@ function toChunk({ bytes, totalBytes }: Window, offset: number, maxBytes: number
     );
   }
   return {
-    text: bytes.toString('utf8', 0, end),
     offset_bytes: offset,
     next_offset_bytes: offset + end,
     eof: offset + end === totalBytes,
+    text: bytes.toString('utf8', 0, end),
   };
 }
 

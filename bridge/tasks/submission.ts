@@ -1,5 +1,6 @@
 import { ServerFsError } from '../../contract/errors.js';
 import type { FilterRules } from '../../contract/filters.js';
+import { DEFAULT_ROUNDS } from '../../contract/limits.js';
 import type { MethodParams } from '../../contract/methods.js';
 import { ranIn } from '../../leases/workspace.js';
 import type { Store } from '../../persistence/store.js';
@@ -17,6 +18,11 @@ export interface Submission extends AdvisedTask {
   /** If it is not said, a continuation runs where the earlier task did. */
   readonly isolated: boolean | undefined;
   readonly inCopyOf: string | null;
+  readonly after: string | null;
+  readonly check: { readonly name: string; readonly maxRounds: number } | null;
+  readonly unattended: boolean;
+  /** What tells two runs of a named command apart, beyond the words of its line. */
+  readonly run?: object;
   /** The submitting server's own. They are no part of what was asked, so they are not hashed. */
   readonly filters: FilterRules | undefined;
   readonly continueFrom: string | null;
@@ -37,6 +43,11 @@ export const toSubmission = (
   acceptEdits: params.accept_edits ?? false,
   isolated: params.isolated,
   inCopyOf: params.in_copy_of ?? null,
+  after: params.after_task_id ?? null,
+  check: params.check
+    ? { name: params.check.toLowerCase(), maxRounds: params.max_rounds ?? DEFAULT_ROUNDS }
+    : null,
+  unattended: params.unattended ?? false,
   filters: params.filters,
   continueFrom: params.continue_from_task_id ?? null,
   correlationId: params.correlation_id ?? null,
@@ -84,6 +95,10 @@ const hashWith = (submission: Submission, more: object): string =>
       ...(submission.acceptEdits && { accept_edits: true }),
       ...(submission.isolated && { isolated: true }),
       ...(submission.inCopyOf !== null && { in_copy_of: submission.inCopyOf }),
+      ...(submission.after !== null && { after_task_id: submission.after }),
+      ...(submission.check && { check: submission.check }),
+      ...(submission.unattended && { unattended: true }),
+      ...(submission.run && { run: submission.run }),
       ...more,
     }),
   );

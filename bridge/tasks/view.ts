@@ -1,19 +1,22 @@
+import { REPLY_TEXT_BYTES } from '../../contract/limits.js';
 import type { MethodParams, MethodResult } from '../../contract/methods.js';
 import type { TaskEvent, TaskView } from '../../contract/tasks.js';
 import type { Store } from '../../persistence/store.js';
 import type { TaskRow } from '../../persistence/task-row.js';
-
-/** Leaves room in one socket frame for the reply around the events. */
-const EVENT_PAGE_BYTES = 512 * 1024;
+import { isIsolated } from './place-task.js';
+import { jsonBytes } from './text.js';
 
 /** A task as callers see it. Its provider session, fingerprint and host path stay private. */
 export function viewTask(store: Store, task: TaskRow): TaskView {
   const isSpooled = task.result_storage === 'spool';
   const hasSucceeded = task.status === 'succeeded';
+  const waiting_for = store.queue.waitingFor(task.task_id);
+  const prompt = store.tasks.promptOf(task.task_id);
   const pending = task.pending_request_id && store.requests.find(task.pending_request_id);
   return {
     task_id: task.task_id,
     status: task.status,
+    ...(waiting_for && { waiting_for }),
     runtime: task.runtime,
     workdir_alias: task.workdir_alias,
     workdir_slot: task.workdir_slot,
@@ -27,6 +30,10 @@ export function viewTask(store: Store, task: TaskRow): TaskView {
     completed_at: task.completed_at,
     deadline_at: task.deadline_at,
     continue_from_task_id: task.continue_from_task_id,
+    ...(task.after_task_id && { after_task_id: task.after_task_id }),
+    ...(isIsolated(task) && { isolated: true }),
+    ...(task.check_json && { check: task.check_json }),
+    ...task.changes_json,
     correlation_id: task.correlation_id,
     idempotency_key: task.idempotency_key,
     final_response: task.final_response,
@@ -50,6 +57,7 @@ export function viewTask(store: Store, task: TaskRow): TaskView {
     ...(pending && { pending_request: pending }),
     manifest: task.manifest_json,
     manifest_sha256: task.manifest_sha256,
+    ...(prompt && { prompt }),
   };
 }
 
@@ -62,11 +70,8 @@ export function viewEvents(
   let bytes = 0;
   let hasMore = false;
   for (const row of store.events.after(task_id, after_event_id)) {
-    bytes += row.payload_bytes;
-    hasMore = events.length === limit || (events.length > 0 && bytes > EVENT_PAGE_BYTES);
-    if (hasMore) break;
     const { event_id, event_type, payload_json: payload, created_at } = row;
-    events.push({
+    const event = {
       schema_version: 1,
       event_id,
       task_id,
@@ -74,12 +79,16 @@ export function viewEvents(
       event_type,
       payload,
       created_at,
-    });
+    };
+    bytes += jsonBytes(event);
+    hasMore = events.length === limit || (events.length > 0 && bytes > REPLY_TEXT_BYTES);
+    if (hasMore) break;
+    events.push(event);
   }
   return {
     correlation_id,
-    events,
     next_after_event_id: events.at(-1)?.event_id ?? after_event_id,
     has_more: hasMore,
+    events,
   };
 }

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Bridge } from '../../contract/bridge.js';
-import { MAX_WAIT_SECONDS } from '../../contract/limits.js';
+import { SAFE_WAIT_SECONDS } from '../../contract/limits.js';
 import type { MethodInput } from '../../contract/methods.js';
 import type { RuntimeName } from '../../contract/runtimes.js';
 import { isTerminal, type TaskView } from '../../contract/tasks.js';
@@ -80,7 +80,7 @@ async function runTask(
     ...submission,
   });
   for (;;) {
-    const task = await bridge.call('task.get', { task_id, wait_seconds: MAX_WAIT_SECONDS });
+    const task = await bridge.call('task.get', { task_id, wait_seconds: SAFE_WAIT_SECONDS });
     if (isTerminal(task.status)) return task;
     if (task.pending_request) {
       await bridge.call('task.cancel', { task_id });

@@ -21,17 +21,29 @@ const MAX_REQUESTS = 2;
 
 const task: Model<TaskContext> = {
   machine: taskMachine,
-  input: { needsCopy: false },
-  otherInputs: [{ needsCopy: true }],
-  summarise: ({ requests, heldOutcome, needsCopy }) => ({
+  input: { needsCopy: false, maxRounds: 0 },
+  otherInputs: [
+    { needsCopy: true, maxRounds: 0 },
+    { needsCopy: false, maxRounds: 3 },
+  ],
+  summarise: ({ requests, heldOutcome, heldMessages, needsCopy, maxRounds, round, isStuck }) => ({
     needsCopy,
     requests: requests.map(({ id }) => id),
     held: heldOutcome?.status,
+    messages: heldMessages.length,
+    ...(maxRounds > 0 && { maxRounds, round, isStuck }),
   }),
-  payloads: ({ requests }) => ({
+  // Requests and messages work alike in every round, so later rounds are spared most of them.
+  payloads: ({ requests, heldMessages, maxRounds, round }) => ({
+    message: heldMessages.length === 0 && round === 1 ? [{ text: 'Go on.' }] : [],
     'provider.asked': REQUESTS.filter(
-      ({ id }) => requests.length < MAX_REQUESTS && !requests.some((open) => open.id === id),
+      ({ id, kind }) =>
+        (maxRounds === 0 || (kind === 'question' && round === 1)) &&
+        requests.length < MAX_REQUESTS &&
+        !requests.some((open) => open.id === id),
     ).map((request) => ({ request })),
+    'check.broke': [{ fault: { code: 'CHECK_FAILED', message: 'no such program' } }],
+    'xstate.done.actor.compareFiles': [{ output: true }, { output: false }],
     'provider.withdrew': requests.map(({ id }) => ({ requestId: id })),
     'provider.completed': [{ result: { storage: 'inline', text: 'done' } }],
     'provider.failed': [{ fault: { code: 'AGENT_PROVIDER_ERROR', message: 'refused' } }],

@@ -7,9 +7,15 @@ import { type RecoveryPorts, recoveryMachine } from '../recovery-machine.js';
 import { taskMachine } from '../task/task-machine.js';
 import type { TaskInput } from '../task/types.js';
 import { undoMachine } from '../undo-machine.js';
-import type { Child, SupervisorContext, SupervisorEvent, SupervisorInput } from './types.js';
+import type {
+  Child,
+  Queued,
+  SupervisorContext,
+  SupervisorEvent,
+  SupervisorInput,
+} from './types.js';
 
-/** The conditions and actions of the supervisor's chart. It only starts, stops, routes and watches. */
+/** The conditions and actions of the supervisor's chart. It starts, stops, routes, queues and watches. */
 export const supervisorSetup = setup({
   types: {} as { input: SupervisorInput; context: SupervisorContext; events: SupervisorEvent },
 
@@ -28,15 +34,20 @@ export const supervisorSetup = setup({
     noChildren: ({ context }) => context.children.length === 0,
     noRoomForTask: ({ context }) => count(context, 'task') >= context.maxTasks,
     noRoomForDiscovery: ({ context }) => count(context, 'discovery') >= context.maxDiscoveries,
-    mayBeRetry: ({ event }) => 'mayBeRetry' in event && event.mayBeRetry,
+    queueIsFull: ({ context }) => context.queue.length >= context.maxQueued,
+    // The task that it asks for may exist already.
+    mayBeRetry: ({ event }) =>
+      'params' in event &&
+      'idempotency_key' in event.params &&
+      Boolean(event.params.idempotency_key),
     // Sending to an actor that does not exist would crash the sender.
     childExists: ({ context, event }) => childOf(context, event) !== undefined,
     canBeRecovered: ({ context, event }) => childOf(context, event)?.kind !== 'recovery',
   },
 
   actions: {
-    runHandler: ({ event }) => {
-      if ('runHandler' in event) event.runHandler();
+    handleRequest: ({ context, event }) => {
+      if ('method' in event) context.ports.handle(event);
     },
     refuseClosed: ({ event }) => {
       if ('refuse' in event) event.refuse('closed');
@@ -45,26 +56,55 @@ export const supervisorSetup = setup({
       if ('refuse' in event) event.refuse('atLimit');
     },
     holdRequest: assign(({ context, event }) =>
-      'runHandler' in event ? { heldRequests: [...context.heldRequests, event] } : {},
+      'method' in event ? { heldRequests: [...context.heldRequests, event] } : {},
     ),
     routeHeldRequests: enqueueActions(({ context, enqueue }) => {
       for (const request of context.heldRequests) enqueue.raise(request);
       enqueue.assign({ heldRequests: [] });
     }),
 
+    tidy: ({ context }) => context.ports.tidy(false),
+    tidyFirst: ({ context }) => context.ports.tidy(true),
+
+    adoptQueue: ({ context }) => {
+      for (const { id } of context.queue) context.ports.childAdded(id);
+    },
+    addToQueue: enqueueActions(({ context, event, enqueue }) => {
+      assertEvent(event, 'queue.add');
+      enqueue(() => context.ports.childAdded(event.task.id));
+      enqueue.assign({ queue: [...context.queue, event.task] });
+    }),
+    removeFromQueue: enqueueActions(({ context, event, enqueue }) => {
+      assertEvent(event, 'queue.remove');
+      enqueue.assign({ queue: without(context.queue, event.id) });
+      enqueue(() => context.ports.childGone(event.id));
+    }),
+    // Nothing tells when a file tool or another server frees a folder, so turns also come by time.
+    giveTurns: enqueueActions(({ context: { queue, children, ports }, enqueue }) => {
+      enqueue.cancel('retry');
+      const unfinished = new Set([...queue, ...children].map(({ id }) => id));
+      const due = queue.filter(({ follows }) => !follows.some((id) => unfinished.has(id)));
+      if (due.length === 0) return;
+      enqueue(() => ports.giveTurns(due.map(({ id }) => id)));
+      enqueue.raise({ type: 'queue.retry' }, { id: 'retry', delay: 'turnDelay' });
+    }),
+
     startChild: enqueueActions(({ context, event, enqueue }) => {
       if (!('job' in event)) return;
       const { kind, job } = event;
       const child = { kind, id: job.id, recovery: job.recovery, actorId: freeActorId(context) };
-      enqueue(() => context.ports.childStarted(child.id));
+      enqueue(() => context.ports.childAdded(child.id));
       // The event's type pairs each kind with its input, which the compiler loses sight of here.
       enqueue.spawnChild(kind as 'task', { id: child.actorId, input: job.input as TaskInput });
-      enqueue.assign({ children: [...context.children, child] });
+      enqueue.assign({
+        children: [...context.children, child],
+        queue: without(context.queue, job.id),
+      });
     }),
     recoverUnsettled: enqueueActions(({ context: { unsettled, ports }, enqueue }) => {
       const children = unsettled.map((task, at) => asRecovery({ ...task, actorId: actorIdAt(at) }));
       for (const { id, actorId, recovery } of children) {
-        enqueue(() => ports.childStarted(id));
+        enqueue(() => ports.childAdded(id));
         enqueue.spawnChild('recovery', { id: actorId, input: { ...recovery, id } });
       }
       enqueue.assign({ children, unsettled: [] });
@@ -107,7 +147,9 @@ export const supervisorSetup = setup({
       if (!child) return;
       enqueue.stopChild(child.actorId);
       enqueue.assign({ children: context.children.filter((other) => other !== child) });
-      enqueue(() => context.ports.childGone(child.id));
+      enqueue(() =>
+        context.ports.childGone(child.id, 'output' in event ? event.output : undefined),
+      );
     }),
     // Their tasks stay unsettled, so the next Bridge finishes the cleanup.
     abandonChildren: ({ context }) => {
@@ -129,6 +171,9 @@ function attempt(lastResort: () => void): void {
     // An error here would end the supervisor, and the other steps may still work.
   }
 }
+
+const without = (queue: readonly Queued[], id: string): Queued[] =>
+  queue.filter((task) => task.id !== id);
 
 const asRecovery = (child: Omit<Child, 'kind'>): Child => ({ ...child, kind: 'recovery' });
 

@@ -1,4 +1,4 @@
-import type { MethodName } from '../../contract/methods.js';
+import type { MethodName, MethodParams, MethodResult } from '../../contract/methods.js';
 import type { CopyCommand, CopyInput } from '../copy/types.js';
 import type { DiscoveryInput } from '../discovery-machine.js';
 import type { ProbeInput } from '../probe-machine.js';
@@ -36,6 +36,9 @@ export interface Child extends Recoverable {
   readonly actorId: string;
 }
 
+/** The output of a child's machine. */
+export type ChildOutcome = string | { readonly status: string; readonly error?: unknown };
+
 export type Refusal = 'closed' | 'atLimit';
 
 /** The sender of an event that the supervisor may turn down. */
@@ -43,13 +46,20 @@ export interface Asker {
   readonly refuse: (refusal: Refusal) => void;
 }
 
-/** A call to the Bridge, from an MCP tool or from the socket. */
-export interface Request extends Asker {
-  readonly type: `request.${MethodName}`;
-  /** It has an idempotency key, so the task that it asks for may exist already. */
-  readonly mayBeRetry: boolean;
-  /** Starts the method's handler, in a later microtask. */
-  readonly runHandler: () => void;
+/** A call to the Bridge, from an MCP tool or from the socket. It names no handler. */
+export interface Request<M extends MethodName = MethodName> extends Asker {
+  readonly type: `request.${M}`;
+  readonly method: M;
+  readonly params: MethodParams<M>;
+  readonly signal: AbortSignal | undefined;
+  reply(result: Promise<MethodResult<M>>): void;
+}
+
+/** A task that is stored, and has no actor yet. */
+export interface Queued {
+  readonly id: string;
+  /** It gets no turn while any of these tasks is queued or has an actor. */
+  readonly follows: readonly string[];
 }
 
 export type StartEvent<Kind extends JobKind = JobKind> = {
@@ -65,21 +75,36 @@ export type SupervisorEvent =
   | StartEvent
   /** Asks whether a task could start, since it must be stored before it does. */
   | (Asker & { type: 'task.admit' })
+  | (Asker & { type: 'queue.add'; task: Queued })
+  /** The task has ended without ever starting. */
+  | { type: 'queue.remove'; id: string }
+  | { type: 'queue.retry' }
+  | { type: 'tidy' }
   | { type: 'child.command'; id: string; command: UserEvent | CopyCommand }
   | { type: 'shutdown' }
-  | { type: `xstate.done.actor.${string}`; actorId: string }
+  | { type: `xstate.done.actor.${string}`; actorId: string; output?: ChildOutcome }
   | { type: `xstate.error.actor.${string}`; actorId: string; error: unknown };
 
 export interface SupervisorPorts {
-  childStarted(id: string): void;
+  /** Runs the handler of the request's method. */
+  handle(request: Request): void;
+  /** Each task in turn is started, or ended with a cause, or stays in the queue. */
+  giveTurns(ids: readonly string[]): void;
+  /** Removes what is past retention, and at the first time finishes what an earlier Bridge left. */
+  tidy(isFirst: boolean): void;
+  /** These two also tell of a task that joins the queue, or leaves it unstarted. */
+  childAdded(id: string): void;
+  childGone(id: string, outcome?: ChildOutcome): void;
   childCrashed(id: string, error: unknown): void;
-  childGone(id: string): void;
 }
 
 export interface SupervisorInput {
   readonly ports: SupervisorPorts;
   readonly maxTasks: number;
   readonly maxDiscoveries: number;
+  readonly maxQueued: number;
+  /** Oldest first. At the start, it is what an earlier Bridge left. */
+  readonly queue: readonly Queued[];
   /** The tasks that an earlier Bridge did not finish cleaning up. */
   readonly unsettled: readonly Recoverable[];
 }

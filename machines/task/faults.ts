@@ -1,29 +1,32 @@
 import { ServerFsError } from '../../contract/errors.js';
 import type { Fault } from '../../contract/outcome.js';
 
-const CONTINUE = 'Submit again with continue_from_task_id to go on from there.';
-
 /** The endings that the Bridge itself brings about. */
 export const FAULTS = {
   deadline: {
     code: 'AGENT_TASK_TIMED_OUT',
-    message: `The task passed its deadline. ${CONTINUE}`,
+    message: 'The task passed its deadline.',
+    canGoOn: true,
   },
   unanswered: {
     code: 'AGENT_INTERACTION_TIMED_OUT',
-    message: `Nobody answered the agent's request in time. ${CONTINUE}`,
+    message: "Nobody answered the agent's request in time.",
+    canGoOn: true,
   },
   shutdown: {
     code: 'BRIDGE_SHUTDOWN',
-    message: `The Bridge was stopped. ${CONTINUE}`,
+    message: 'The Bridge was stopped.',
+    canGoOn: true,
   },
   restarted: {
     code: 'BRIDGE_RESTARTED',
-    message: `The Bridge went away while the task ran. ${CONTINUE}`,
+    message: 'The Bridge went away while the task ran.',
+    canGoOn: true,
   },
   crashed: {
     code: 'BRIDGE_PROTOCOL_ERROR',
-    message: `The Bridge could not go on with the task; its log says why. ${CONTINUE}`,
+    message: 'The Bridge could not go on with the task; its log says why.',
+    canGoOn: true,
   },
   neverStarted: {
     code: 'AGENT_RUNTIME_NOT_READY',
@@ -40,7 +43,8 @@ export const FAULTS = {
   },
   silent: {
     code: 'AGENT_PROVIDER_DISCONNECTED',
-    message: `The agent was silent for longer than its idle limit. ${CONTINUE}`,
+    message: 'The agent was silent for longer than its idle limit.',
+    canGoOn: true,
   },
   unproven: {
     code: 'AGENT_PROVIDER_DISCONNECTED',
@@ -57,3 +61,10 @@ export const copyFaultOf = ({ event: { error } }: { event: { error: unknown } })
         code: 'COPY_FAILED',
         message: "The private copy could not be made. The Bridge's log says why.",
       };
+
+/** Why a task whose check has just failed gets no further round. */
+export const checkFault = (rounds: number, isStuck: boolean): Fault => ({
+  code: 'CHECK_FAILED',
+  message: `The check failed in round ${rounds}, ${isStuck ? 'in which the agent changed nothing' : 'the last one allowed'}.`,
+  canGoOn: true,
+});

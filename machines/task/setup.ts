@@ -1,9 +1,11 @@
-import { assertEvent, assign, setup } from 'xstate';
+import { assertEvent, assign, enqueueActions, setup } from 'xstate';
 import type { Fault } from '../../contract/outcome.js';
 import { DEADLINES, LONGEST_DELAY } from '../deadlines.js';
 import { fromStep } from '../step.js';
-import { FAULTS } from './faults.js';
+import { checkFault, FAULTS } from './faults.js';
 import type { QueuedRequest, TaskContext, TaskEvent, TaskInput } from './types.js';
+
+const MAX_HELD_MESSAGES = 16;
 
 /** The vocabulary of the task chart: its steps, delays, conditions and actions. */
 export const taskSetup = setup({
@@ -17,6 +19,7 @@ export const taskSetup = setup({
     advise: fromStep((context: TaskContext, signal) =>
       context.ports.adviseRequest(currentRequest(context).id, signal),
     ),
+    compareFiles: fromStep(({ ports }: TaskContext, signal) => ports.compareFiles(signal)),
     closeProvider: fromStep(({ ports }: TaskContext) => ports.closeProvider()),
     endProcesses: fromStep(({ ports }: TaskContext) => ports.endProcesses()),
   },
@@ -30,6 +33,9 @@ export const taskSetup = setup({
 
   guards: {
     needsCopy: ({ context }) => context.needsCopy,
+    hasCheck: ({ context }) => context.maxRounds > 0,
+    isFirstRound: ({ context }) => context.round === 1,
+    mayTryAgain: ({ context }) => !context.isStuck && context.round < context.maxRounds,
     approvalIsNext: ({ context }) => context.requests[0]?.kind === 'approval',
     questionIsNext: ({ context }) => context.requests[0]?.kind === 'question',
     isProven: ({ event }) => 'output' in event && event.output === true,
@@ -51,6 +57,24 @@ export const taskSetup = setup({
       assertEvent(event, 'message');
       event.reply(context.ports.steerProvider(event.text));
     },
+    holdMessage: enqueueActions(({ context: { heldMessages }, event, enqueue }) => {
+      assertEvent(event, 'message');
+      const isFull = heldMessages.length >= MAX_HELD_MESSAGES;
+      if (!isFull) enqueue.assign({ heldMessages: [...heldMessages, event.text] });
+      enqueue(() => event.reply(isFull ? 'full' : 'held'));
+    }),
+    releaseMessages: enqueueActions(({ context: { ports, heldMessages }, enqueue }) => {
+      if (heldMessages.length > 0) enqueue(() => ports.deliverHeld(heldMessages));
+      enqueue.assign({ heldMessages: [] });
+    }),
+
+    keepAnswer: assign(({ event }) => {
+      assertEvent(event, 'provider.completed');
+      return { answer: event.result };
+    }),
+    noteProgress: assign(({ event }) => ({ isStuck: 'output' in event && !event.output })),
+    startCheck: ({ context, self }) => context.ports.startCheck((e) => self.send(e)),
+    countRound: assign(({ context }) => ({ round: context.round + 1 })),
 
     queueRequest: assign(({ context, event }) => {
       assertEvent(event, 'provider.asked');
@@ -76,10 +100,12 @@ export const taskSetup = setup({
       context.ports.recordOutcome({ status: 'interrupted', ...fault }),
 
     // `succeeded` and `failed` promise a free workdir, so they wait for the cleanup.
-    holdSuccess: assign(({ event }) => {
-      assertEvent(event, 'provider.completed');
-      return { heldOutcome: { status: 'succeeded' as const, result: event.result } };
-    }),
+    holdSuccess: assign(({ context: { answer } }) => ({
+      heldOutcome: answer && { status: 'succeeded' as const, result: answer },
+    })),
+    holdCheckFailure: assign(({ context }) => ({
+      heldOutcome: { status: 'failed' as const, ...checkFault(context.round, context.isStuck) },
+    })),
     holdFailure: assign((_, fault: Fault) => ({
       heldOutcome: { status: 'failed' as const, ...fault },
     })),

@@ -9,16 +9,30 @@ const interrupt = (params: Fault) => ({ type: 'recordInterrupted', params }) as 
 const fail = (params: Fault) => ({ type: 'holdFailure', params }) as const;
 const faultOf = ({ event }: { event: { fault: Fault } }): Fault => event.fault;
 
+const FAILED = { target: CLEANUP, actions: { type: 'holdFailure', params: faultOf } } as const;
+const NEVER_STARTED = { target: CLEANUP, actions: fail(FAULTS.neverStarted) };
+const UNPROVEN = { target: CLEANUP, actions: interrupt(FAULTS.unproven) };
+const ANSWERED = '#task.live.answered';
+
 /** One task, from the moment that it is stored. Every way out of `live` leads through `cleanup`. */
 export const taskMachine = taskSetup.createMachine({
   id: 'task',
-  context: ({ input }) => ({ ...input, requests: [], heldOutcome: undefined }),
+  context: ({ input }) => ({
+    ...input,
+    requests: [],
+    heldMessages: [],
+    round: 1,
+    answer: undefined,
+    isStuck: false,
+    heldOutcome: undefined,
+  }),
   initial: 'live',
   states: {
     live: {
       initial: 'starting',
       after: { deadline: { target: CLEANUP, actions: interrupt(FAULTS.deadline) } },
       on: {
+        message: { actions: 'holdMessage' },
         cancel: { target: CLEANUP, actions: 'recordCancelled' },
         shutdown: { target: CLEANUP, actions: interrupt(FAULTS.shutdown) },
       },
@@ -49,29 +63,24 @@ export const taskMachine = taskSetup.createMachine({
             launching: {
               description: 'Starts the provider under its guard, and hands it the prompt.',
               entry: 'launchProvider',
-              after: { launchLimit: { target: CLEANUP, actions: fail(FAULTS.neverStarted) } },
+              after: { launchLimit: NEVER_STARTED },
               on: {
                 'provider.started': { target: '#task.live.working', actions: 'recordRunning' },
-                'provider.failed': {
-                  target: CLEANUP,
-                  actions: { type: 'holdFailure', params: faultOf },
-                },
+                'provider.failed': FAILED,
               },
             },
           },
         },
 
         working: {
+          entry: 'releaseMessages',
           initial: 'running',
           on: {
             message: { actions: 'steerProvider' },
             'provider.asked': { actions: 'queueRequest' },
             'provider.withdrew': { actions: 'dropRequest' },
-            'provider.completed': { target: CLEANUP, actions: 'holdSuccess' },
-            'provider.failed': {
-              target: CLEANUP,
-              actions: { type: 'holdFailure', params: faultOf },
-            },
+            'provider.completed': { target: ANSWERED, actions: 'keepAnswer' },
+            'provider.failed': FAILED,
           },
           states: {
             running: {
@@ -131,8 +140,8 @@ export const taskMachine = taskSetup.createMachine({
                   actions: ['withdrawRequest', 'dropRequest'],
                 },
                 'provider.completed': {
-                  target: CLEANUP,
-                  actions: ['withdrawRequest', 'holdSuccess'],
+                  target: ANSWERED,
+                  actions: ['withdrawRequest', 'keepAnswer'],
                 },
                 'provider.failed': {
                   target: CLEANUP,
@@ -142,11 +151,73 @@ export const taskMachine = taskSetup.createMachine({
             },
           },
         },
+
+        answered: {
+          description: 'The agent has finished its turn.',
+          always: [
+            { guard: 'hasCheck', target: 'checking' },
+            { target: CLEANUP, actions: 'holdSuccess' },
+          ],
+        },
+
+        checking: {
+          entry: ['detachProvider', 'dropAllRequests'],
+          initial: 'closing',
+          states: {
+            closing: {
+              description: 'Asks the agent to save its session and to stop.',
+              invoke: { ...step('closeProvider'), onDone: 'killing', onError: 'killing' },
+              after: { closeLimit: 'killing' },
+            },
+            killing: {
+              description: 'Nothing that the agent started may run beside the check.',
+              invoke: {
+                ...step('endProcesses'),
+                onDone: [{ guard: 'isProven', target: 'comparing' }, UNPROVEN],
+                onError: UNPROVEN,
+              },
+              after: { killLimit: UNPROVEN },
+            },
+            comparing: {
+              description: 'Finds out whether the agent changed anything since the last check.',
+              always: { guard: 'isFirstRound', target: 'running' },
+              invoke: {
+                ...step('compareFiles'),
+                onDone: { target: 'running', actions: 'noteProgress' },
+                onError: 'running',
+              },
+              after: { snapshotLimit: 'running' },
+            },
+            running: {
+              description: "The owner's check decides.",
+              entry: 'startCheck',
+              on: {
+                'check.passed': { target: CLEANUP, actions: 'holdSuccess' },
+                'check.failed': [
+                  { guard: 'mayTryAgain', target: 'noting' },
+                  { target: CLEANUP, actions: 'holdCheckFailure' },
+                ],
+                'check.broke': FAILED,
+              },
+            },
+            noting: {
+              description: "Notes the files, so that the check's own writes are not the agent's.",
+              invoke: { ...step('compareFiles'), onDone: 'resuming', onError: 'resuming' },
+              after: { snapshotLimit: 'resuming' },
+            },
+            resuming: {
+              description: "Starts the agent again in its session, with the check's output.",
+              entry: ['countRound', 'launchProvider'],
+              after: { launchLimit: NEVER_STARTED },
+              on: { 'provider.started': '#task.live.working', 'provider.failed': FAILED },
+            },
+          },
+        },
       },
     },
 
     cleanup: {
-      entry: ['detachProvider', 'dropAllRequests'],
+      entry: ['detachProvider', 'dropAllRequests', 'releaseMessages'],
       initial: 'closing',
       states: {
         closing: {

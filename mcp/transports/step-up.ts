@@ -2,7 +2,7 @@ import type { AuthInfo } from '@modelcontextprotocol/server';
 import { z } from 'zod';
 import type { Log } from '../../contract/log.js';
 import type { Caller, OAuthServer } from '../../contract/oauth.js';
-import { mayUse, RESOURCES, refuseScope } from '../scopes.js';
+import { findLacking, mayUse, RESOURCES, refuseScope } from '../scopes.js';
 import type { ScopedTool } from '../tool.js';
 
 export interface OAuthAccess {
@@ -24,7 +24,7 @@ export const callerOf = (info: AuthInfo | undefined): Caller | undefined =>
 const message = z.object({
   id: z.union([z.string(), z.number()]),
   method: z.enum(['tools/call', 'resources/read']),
-  params: z.object({ name: z.string().optional() }),
+  params: z.object({ name: z.string().optional(), arguments: z.looseObject({}).optional() }),
 });
 
 /**
@@ -47,12 +47,15 @@ export async function askForScope(
   if (isCall && caller.readsChallengeInResult) return undefined;
 
   const tool = isCall ? tools.find(({ name }) => name === data.params.name) : undefined;
-  const wanted = isCall ? tool : RESOURCES;
+  const wanted = isCall ? tool && findLacking(caller, tool, data.params.arguments) : RESOURCES;
   if (!wanted || mayUse(caller, wanted)) return undefined;
-  const challenge = wanted.scopes.map((scope) => caller.challengeFor(scope)).find(Boolean);
+  const challenge = wanted.scopes?.map((scope) => caller.challengeFor(scope)).find(Boolean);
   if (!challenge) return undefined;
 
-  const error = { code: -32_000, message: refuseScope(caller, log, tool).message };
+  const error = {
+    code: -32_000,
+    message: refuseScope(caller, log, tool && { ...tool, ...wanted }).message,
+  };
   return Response.json(
     { jsonrpc: '2.0', id: data.id, error },
     { status: 403, headers: { 'www-authenticate': challenge } },

@@ -5,6 +5,7 @@ import { addTaskOptions } from './003-task-options.js';
 import { addFolderId } from './004-folder-id.js';
 import { addCopies } from './005-copies.js';
 import { addCopyLayout } from './006-copy-layout.js';
+import { addQueue } from './007-queue.js';
 
 /** `user_version` counts how many of these have run. Add to the end; never change a released one. */
 export const MIGRATIONS: readonly ((database: Database) => void)[] = [
@@ -14,6 +15,7 @@ export const MIGRATIONS: readonly ((database: Database) => void)[] = [
   addFolderId,
   addCopies,
   addCopyLayout,
+  addQueue,
 ];
 
 export const schemaVersion = (database: Database): number =>

@@ -124,7 +124,7 @@ describe.each(ROUTES)('%s', (route) => {
       WORKDIR_PATH_NOT_FOUND: [{ path: 'missing' }],
       AGENT_PROMPT_TOO_LARGE: [{ prompt: 'é'.repeat(32_769) }],
       AGENT_TASK_NOT_FOUND: [{ continue_from_task_id: 'agt_0' }],
-      INVALID_REQUEST: [{ prompt: ' \n' }, { idempotency_key: '' }, { wait_seconds: 46 }],
+      INVALID_REQUEST: [{ prompt: ' \n' }, { idempotency_key: '' }, { wait_seconds: 231 }],
     };
     for (const [code, cases] of Object.entries(refusals)) {
       for (const more of cases)
@@ -239,7 +239,7 @@ test('a task starts in its folder, and a missing CLI refuses it with the remedy'
   });
 });
 
-test('the prompt is not stored; with extras a short redacted title is', async () => {
+test('the prompt is not stored; with extras a redacted copy is', async () => {
   const prompt = `Rotate the keys\nwith token=hunter2hunter2 ${'and so on '.repeat(20)}TAIL`;
   for (const extras of [false, true]) {
     const { complete, bridge, stop, settings } = await startBridgeFor('in process', { extras });
@@ -254,7 +254,7 @@ test('the prompt is not stored; with extras a short redacted title is', async ()
       .map((name) => readFileSync(join(settings.stateDir, name), 'latin1'))
       .join('');
     expect(['Rotate', 'hunter2', 'TAIL'].filter((word) => stored.includes(word))).toEqual(
-      extras ? ['Rotate'] : [],
+      extras ? ['Rotate', 'TAIL'] : [],
     );
   }
 });

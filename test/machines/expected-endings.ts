@@ -14,6 +14,8 @@ const STORED_AT_ONCE = {
 const STORED_WHEN_FREE = {
   'provider.completed': 'succeeded',
   'provider.failed': 'failed AGENT_PROVIDER_ERROR',
+  'check.passed': 'succeeded',
+  'check.broke': 'failed CHECK_FAILED',
   enterLimit: 'failed COPY_FAILED',
   launchLimit: 'failed AGENT_RUNTIME_NOT_READY',
   idleLimit: 'failed AGENT_PROVIDER_DISCONNECTED',
@@ -38,6 +40,10 @@ export function expectedStatuses(path: Path): string[] {
   let stored: string | undefined;
   let held: string | undefined;
   let isProvenGone = false;
+  const maxRounds = maxRoundsOf(path);
+  let failures = 0;
+  let isStuck = false;
+  let awaitsCheck = false;
   const shown = () => (requests[0]?.isReady ? requests[0] : undefined);
   const remove = (id: string) => (requests = requests.filter((request) => request.id !== id));
 
@@ -57,12 +63,23 @@ export function expectedStatuses(path: Path): string[] {
     stored ??= STORED_AT_ONCE[name];
     const hasCopyFailed = kind === 'error' && name === 'enterCopy';
     held = STORED_WHEN_FREE[hasCopyFailed ? 'enterLimit' : name];
+
+    // With a check, the agent's word counts for nothing.
+    if (name === 'provider.completed' && maxRounds > 0) {
+      [held, requests, awaitsCheck] = [undefined, [], true];
+    }
+    if (['endProcesses', 'killLimit'].includes(name) && !event.output) stored = NOT_PROVEN_GONE;
+    if (name === 'compareFiles' && awaitsCheck) isStuck = event.output === false;
+    if (name === 'check.failed') {
+      [failures, awaitsCheck] = [failures + 1, false];
+      if (isStuck || failures === maxRounds) held = STORED_WHEN_FREE['check.broke'];
+    }
   }
 
   return path.map(({ event }, index) => {
     const { name } = parseEvent(event);
     if (!stored && !held) whileLive(event);
-    if (name === 'endProcesses') isProvenGone = event.output === true;
+    if (name === 'endProcesses' || name === 'killLimit') isProvenGone = event.output === true;
 
     if (stored) return stored;
     if (held && index === path.length - 1) return isProvenGone ? held : NOT_PROVEN_GONE;
@@ -73,6 +90,9 @@ export function expectedStatuses(path: Path): string[] {
 
 /** Whether the path is that of a task with a private copy to enter. */
 export const isIsolated = (path: Path) => (path[0]!.summary as { needsCopy: boolean }).needsCopy;
+
+export const maxRoundsOf = (path: Path) =>
+  (path[0]!.summary as { maxRounds?: number }).maxRounds ?? 0;
 
 /** A caller that has cancelled wants no answer. Otherwise the first thing to end the work counts. */
 export function expectedDiscovery(path: Path) {

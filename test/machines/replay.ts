@@ -58,6 +58,8 @@ interface Stage {
   settle(name: string, event: Step['event']): void;
   /** Makes any other event happen. By default it is sent as it is. */
   deliver?(event: Step['event'], send: (event: Step['event']) => void): void;
+  /** For a rule that must hold all along the path. */
+  afterStep?(step: Step, snapshot, timers: number): void;
 }
 
 /** Replays paths on real actors, and remembers which transitions they took. */
@@ -88,6 +90,7 @@ export function createReplayer(model: Model<never>) {
       const { value, context } = actor.getSnapshot();
       const reached = { state: stateName(value), summary: model.summarise(context as never) };
       expect(reached, describePath(path)).toEqual({ state, summary });
+      stage.afterStep?.({ event, state, summary }, actor.getSnapshot(), clock.timers.size);
     }
 
     const { status, children } = actor.getSnapshot();

@@ -9,7 +9,7 @@ import { createReplayer, describePath } from './replay.js';
 const KINDS = ['task', 'copy', 'discovery', 'undo', 'probe', 'recovery'];
 
 /** The children have paths of their own. Here they are puppets, which end or throw when told to. */
-function createWorld() {
+function createWorld(path: Path) {
   const world = {
     puppets: new Map(),
     /** What children hold. A puppet that ends frees its own; one that throws frees nothing. */
@@ -21,6 +21,9 @@ function createWorld() {
     /** What became of each request and each wish to start a child, in the order of asking. */
     replies: [] as string[][],
     crashes: 0,
+    /** The tasks that have not left the queue, as their callers would know them. */
+    queue: [...inputOf(path).queue],
+    turns: [] as string[][],
   };
   const resourcesOf = (id: string) => [`process of ${id}`, `lease of ${id}`];
   const puppet = (kind: string) =>
@@ -32,6 +35,7 @@ function createWorld() {
         world.untold.add(self);
         for (const resource of resourcesOf(context.id)) world.held.add(resource);
         world.starts.push(kind);
+        world.queue = world.queue.filter(({ id }) => id !== context.id);
       },
       states: {
         running: {
@@ -71,10 +75,13 @@ function createWorld() {
   const stage = {
     machine: supervisorMachine.provide({ actors: actors as never }),
     input: {
-      ...(MODELS.supervisor.input as object),
-      unsettled: [job('unsettled')],
+      ...inputOf(path),
+      unsettled: inputOf(path).unsettled.map(({ id }) => job(id)),
       ports: {
-        childStarted: (id) => world.live.add(id),
+        handle: (request) => request.reply(),
+        giveTurns: (ids) => world.turns.push(ids),
+        tidy() {},
+        childAdded: (id) => world.live.add(id),
         childCrashed: () => (world.crashes += 1),
         childGone: (id) => world.live.delete(id),
       },
@@ -87,6 +94,8 @@ function createWorld() {
     },
     deliver(event, send) {
       isShutDown ||= event.type === 'shutdown';
+      if (event.type === 'queue.remove')
+        world.queue = world.queue.filter(({ id }) => id !== event.id);
       if (!isAsking(event)) return send(event);
       const replies: string[] = [];
       const startsBefore = world.starts.length;
@@ -94,16 +103,36 @@ function createWorld() {
       send({
         ...event,
         ...(event.job && { job: job(event.job.id) }),
-        ...(event.runHandler && { runHandler: () => replies.push('handled') }),
+        reply: () => replies.push('handled'),
         refuse: (refusal) => replies.push(refusal),
       });
       if (world.starts.length > startsBefore) replies.push('started');
+      if (event.type === 'queue.add' && replies.length === 0) world.queue.push(event.task);
+    },
+    afterStep({ event, state }, { context }, timers: number) {
+      expect(context.queue, 'the queue loses and keeps no task of its own accord').toEqual(
+        world.queue,
+      );
+      const due = world.queue
+        .filter(({ follows }) => !follows.some((id) => world.live.has(id)))
+        .map(({ id }) => id);
+      const turns = world.turns.splice(0);
+      const mayHelp =
+        /^queue\.|^xstate\.(init|done)/.test(event.type) && !world.replies.at(-1)?.length;
+      if (state !== 'serving' || due.length === 0)
+        return expect(turns, 'no turn comes early').toEqual([]);
+      if (mayHelp || turns.length > 0) expect(turns, 'turns come once, in order').toEqual([due]);
+      expect(timers, 'a task that is due is sure of another turn').toBe(1);
     },
   };
   return { world, stage };
 }
 
-const isAsking = ({ type }) => /^request\.|\.(start|admit)$/.test(type);
+const isAsking = ({ type }) => /^request\.|\.(start|admit|add)$/.test(type);
+const inputOf = (path: Path): any =>
+  'queue' in (path[0]!.summary as object)
+    ? MODELS.supervisor.otherInputs![0]
+    : MODELS.supervisor.input;
 const childrenAt = (step: Path[number]) => (step.summary as { children: string[] }).children;
 const paths = generatePaths(MODELS.supervisor);
 
@@ -119,9 +148,13 @@ function expectedReplies(path: Path) {
         /task\.submit|command\.run|runtime\.models|change\.undo|task\.(?:undo|apply|discard)/.test(
           event.type,
         );
-      return [[isOpen || !startsWork || event.mayBeRetry ? 'handled' : 'closed']];
+      return [[isOpen || !startsWork || event.params.idempotency_key ? 'handled' : 'closed']];
     }
     if (!isOpen) return [['closed']];
+    if (event.type === 'queue.add') {
+      const { queue = [] } = path[index - 1]!.summary as { queue?: string[] };
+      return [queue.length < inputOf(path).maxQueued ? [] : ['atLimit']];
+    }
     const [kind, wish] = event.type.split('.');
     const hasOne = childrenAt(path[index - 1]!).some((child) => child.startsWith(`${kind} `));
     if (hasOne && ['task', 'discovery'].includes(kind!)) return [['atLimit']];
@@ -129,10 +162,10 @@ function expectedReplies(path: Path) {
   });
 }
 
-test('every path routes or refuses each request and frees each child, and together they take every transition', async () => {
+test('every path routes or refuses each request, serves the queue and frees each child, and together they take every transition', async () => {
   const replayer = createReplayer(MODELS.supervisor);
   for (const path of paths) {
-    const { world, stage } = createWorld();
+    const { world, stage } = createWorld(path);
     await replayer.replay(path, stage);
 
     const wasCutShort = path.at(-1)!.event.type.includes('drainLimit');
@@ -148,7 +181,7 @@ test('every path routes or refuses each request and frees each child, and togeth
       describePath(path),
     ).toEqual({
       held: [],
-      live: [],
+      live: wasCutShort ? [] : world.queue.map(({ id }) => id),
       untold: 0,
       replies: expectedReplies(path),
       crashes: path.filter(({ event }) => event.type.startsWith('xstate.error')).length,

@@ -7,7 +7,13 @@ import { MODELS } from '../../machines/paths/models.js';
 import { taskMachine } from '../../machines/task/task-machine.js';
 import type { TaskPorts } from '../../machines/task/types.js';
 import { assertTransition } from '../../persistence/task-changes.js';
-import { describeStatus, ENDINGS, expectedStatuses, isIsolated } from './expected-endings.js';
+import {
+  describeStatus,
+  ENDINGS,
+  expectedStatuses,
+  isIsolated,
+  maxRoundsOf,
+} from './expected-endings.js';
 import { Clock, createReplayer, createSteps, describePath, eventsIn, timeUntil } from './replay.js';
 
 const HOUR = 3_600_000;
@@ -20,6 +26,9 @@ function createWorld() {
     statuses: ['queued'] as TaskStatus[],
     errorCode: undefined as string | undefined,
     launches: 0,
+    checks: 0,
+    /** Those that were held, and have been neither delivered nor reported lost. */
+    heldMessages: 0,
     /** `doomed`: the guard has been told to end it, and holds the lease until it has. */
     agent: 'none' as 'none' | 'alive' | 'doomed' | 'gone',
     copy: 'none' as 'none' | 'unfinished' | 'entered' | 'left',
@@ -73,11 +82,22 @@ function createWorld() {
     },
     launchProvider(report) {
       require(world.copy !== 'unfinished', 'no agent starts in an unfinished copy');
-      require(world.hasLease && world.agent === 'none', 'the agent starts once, under the lease');
+      require(world.hasLease &&
+        ['none', 'gone'].includes(world.agent), 'the agent starts alone, under the lease');
+      require(world.launches === world.checks, 'the agent starts again only after a check');
       Object.assign(world, { agent: 'alive', launches: world.launches + 1, report });
     },
     steerProvider: async () =>
       void require(world.agent === 'alive', 'only a live agent is steered'),
+    deliverHeld: (texts) => void (world.heldMessages -= texts.length),
+    compareFiles(signal) {
+      require(world.hasLease && world.agent === 'gone', 'only still files are compared');
+      return steps.begin('compareFiles', signal);
+    },
+    startCheck(report) {
+      require(world.hasLease && world.agent === 'gone', 'the check runs alone, under the lease');
+      Object.assign(world, { agent: 'alive', checks: world.checks + 1, report });
+    },
     detachProvider: () => world.unanswered.clear(),
     closeProvider: () => steps.begin('closeProvider'),
     async endProcesses() {
@@ -106,8 +126,10 @@ function createWorld() {
   function deliver(event, send) {
     if (event.type === 'provider.asked') world.unanswered.set(event.request.id, event.request.kind);
     if (event.type === 'provider.withdrew') world.unanswered.delete(event.requestId);
-    if (event.type.startsWith('provider.')) world.report!(event);
-    else send({ ...event, reply: () => {} });
+    if (event.type.startsWith('check.')) world.agent = 'gone';
+    if (/^(provider|check)\./.test(event.type)) world.report!(event);
+    else
+      send({ ...event, reply: (delivery) => (world.heldMessages += Number(delivery === 'held')) });
   }
 
   return { world, ports, steps, deliver };
@@ -124,6 +146,7 @@ async function walk(
   const input = {
     ports,
     needsCopy: isIsolated(path),
+    maxRounds: maxRoundsOf(path),
     timeoutMs,
     requestTimeoutMs: DELAYS.requestExpiry,
     idleTimeoutMs: DELAYS.idleLimit,
@@ -140,6 +163,7 @@ async function walk(
       hasLease: world.hasLease,
       isSettled: world.isSettled,
       requests: [world.shown, ...world.unanswered.keys()],
+      heldMessages: world.heldMessages,
       runningSteps: steps.unaborted(),
     },
     describePath(path),
@@ -152,6 +176,7 @@ async function walk(
     hasLease: false,
     isSettled: true,
     requests: [undefined],
+    heldMessages: 0,
     runningSteps: [],
   });
 }
@@ -177,6 +202,8 @@ test.for([
   ['live.starting.snapshotting', ['cancel']],
   ['live.starting.entering', ['cancel']],
   ['live.starting.launching', ['cancel', 'provider.failed']],
+  ['live.checking.running', ['cancel', 'message', 'check.passed', 'check.failed']],
+  ['live.checking.resuming', ['cancel', 'provider.failed']],
   ['live.working.running', WHILE_WORKING],
   ['live.working.advising', WHILE_WORKING],
   ['live.working.waiting.approval', [...WHILE_WORKING, 'answer']],

@@ -19,11 +19,11 @@ export const defaultProfile = (workdirs: readonly AgentWorkdir[], alias: string)
 export function checkTask<Task extends TaskPlace>(
   workdirs: readonly AgentWorkdir[],
   task: Task,
-  { isInCopy = false } = {},
+  { mayBeMissing = false } = {},
 ): Task {
   const workdir = findWorkdir(workdirs, task.workdir);
   assertTaskAllowed(workdir, task.runtime, task.profile);
-  // A private copy may have folders that the workdir lacks.
-  const resolve = isInCopy ? checkPath : resolveDirectory;
+  // A private copy may have folders that the workdir lacks, and an earlier task may make some.
+  const resolve = mayBeMissing ? checkPath : resolveDirectory;
   return { ...task, path: resolve(workdir, task.path) };
 }

@@ -12,7 +12,8 @@ export const listAgentTasks: AgentTool = ({ bridge, workdirs }) =>
   defineTool({
     name: 'list_agent_tasks',
     title: 'List tasks',
-    description: 'List tasks, newest first. Use it to find one from an earlier conversation.',
+    description:
+      'What happened: tasks, newest first, with outcome, check and diff size. Can wait for several.',
     hints: READS,
     input: METHODS['task.list'].params.omit({ id_prefix: true, search: true, within: true }),
     output: METHODS['task.list'].result,

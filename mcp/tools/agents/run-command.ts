@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { MAX_WAIT_SECONDS } from '../../../contract/limits.js';
+import { SAFE_WAIT_SECONDS } from '../../../contract/limits.js';
 import { METHODS } from '../../../contract/methods.js';
 import { findCommand, findWorkdir } from '../../../contract/policy.js';
-import { taskView } from '../../../contract/tasks.js';
+import { type TaskView, taskView } from '../../../contract/tasks.js';
 import { checkPath } from '../../../files/check-path.js';
 import { resolveDirectory } from '../../../files/resolve-directory.js';
 import { defineTool } from '../../tool.js';
@@ -12,7 +12,8 @@ import { type AgentTool, callBridge, RUNS_AGENT } from './call-bridge.js';
 const { params } = METHODS['command.run'];
 
 const input = params.omit({ filters: true, needs_sandbox: true }).extend({
-  wait_seconds: params.shape.wait_seconds.unwrap().default(MAX_WAIT_SECONDS),
+  wait_seconds: params.shape.wait_seconds.unwrap().default(SAFE_WAIT_SECONDS),
+  brief: z.boolean().default(true).describe('Only the last lines, if it succeeds.'),
 });
 
 /** Of the task's view, a command's caller needs only these. */
@@ -35,16 +36,15 @@ export const runCommand: AgentTool = ({ bridge, workdirs, toolGroups }) =>
     name: 'run_command',
     title: 'Run a named command',
     description:
-      'Run one of the commands that list_workdirs names for a workdir, such as its tests. It ' +
-      'waits, then gives `exit_code` and the end of the `output`. It runs as a task, and while ' +
-      'it runs nothing else can change that workdir.',
+      'Run a command that list_workdirs names, such as the tests, and wait for it. It is a ' +
+      'task: nothing else can change the workdir meanwhile.',
     hints: RUNS_AGENT,
     scopes: ['commands'],
     // `task_id` is optional, so the smaller schema gives values of the same type.
     input: toolGroups.has('copies') ? input : (input.omit({ task_id: true }) as typeof input),
     needExtras: ['task_id'],
     output: reply,
-    async run(args, signal) {
+    async run({ brief, ...args }, signal) {
       const workdir = findWorkdir(workdirs, args.workdir);
       findCommand(workdir, args.name, args.args);
       // A private copy may have folders that the workdir lacks.
@@ -53,7 +53,8 @@ export const runCommand: AgentTool = ({ bridge, workdirs, toolGroups }) =>
       const policy = { filters: workdir.filters, needs_sandbox: workdir.sandbox.isOn };
       const request = { ...args, path, ...policy };
       const { result: task } = await callBridge(bridge, 'command.run', request, signal);
-      return { result: reply.parse({ exit_code: null, output: '', ...showTask(task, true) }) };
+      const shown = showTask(brief && task.exit_code === 0 ? withLastLines(task) : task, true);
+      return { result: reply.parse({ exit_code: null, output: '', ...shown }) };
     },
     audit: ({ workdir, name, path, args }, result) => ({
       workdir,
@@ -65,3 +66,14 @@ export const runCommand: AgentTool = ({ bridge, workdirs, toolGroups }) =>
       exit_code: result?.exit_code,
     }),
   });
+
+const PASSING_CHARACTERS = 480;
+
+/** A test run that passed has its summary at the end, and nothing else to say. */
+function withLastLines(task: TaskView): TaskView {
+  const { output = '' } = task;
+  if (output.length <= PASSING_CHARACTERS) return task;
+  const end = output.slice(-PASSING_CHARACTERS).replace(/^.*\n(?=[^]*\S)|^[\uDC00-\uDFFF]/, '');
+  const next_step = 'read_agent_task_result gives all of the output.';
+  return { ...task, output: end, output_truncated: true, next_step };
+}

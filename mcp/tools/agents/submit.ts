@@ -1,25 +1,33 @@
 import type { z } from 'zod';
 import { METHODS, type MethodInput } from '../../../contract/methods.js';
-import { findWorkdir } from '../../../contract/policy.js';
+import { findCommand, findWorkdir } from '../../../contract/policy.js';
 import { defineTool } from '../../tool.js';
-import { brief, shownTask, withShownTask } from './brief.js';
+import { brief, taskAfterWait, withShownTask } from './brief.js';
 import { type AgentContext, type AgentTool, callBridge, RUNS_AGENT } from './call-bridge.js';
 import { checkTask, defaultProfile } from './check-task.js';
 import { runtimeArgument } from './runtime-argument.js';
 
 const { params, result } = METHODS['task.submit'];
 
-const EXTRAS = { effort: true, accept_edits: true, isolated: true, in_copy_of: true } as const;
+const EXTRAS = {
+  effort: true,
+  accept_edits: true,
+  isolated: true,
+  in_copy_of: true,
+  queue: true,
+  after_task_id: true,
+  check: true,
+  max_rounds: true,
+  unattended: true,
+} as const;
 
 const fullInput = params.omit({ filters: true, needs_sandbox: true }).extend({
   path: params.shape.path
     .optional()
-    .describe("The folder to work in. Omit for the continued task's, or else the workdir's root."),
+    .describe("The folder to work in. Default: the continued task's, or the root."),
   profile: params.shape.profile
     .optional()
-    .describe(
-      "`review` can read but never write. Omit for the continued task's, or else the most that the workdir allows.",
-    ),
+    .describe("`review` never writes. Default: the continued task's, or the most allowed."),
   brief,
 });
 type Args = z.output<typeof fullInput>;
@@ -31,18 +39,16 @@ export const submitAgentTask: AgentTool = (context) => {
     name: 'submit_agent_task',
     title: 'Submit a task to an agent',
     description:
-      'Start a coding agent on a task in a workdir. Use it for work that takes commands or many ' +
-      'steps. In `prompt`, give the goal, what may change, and how to check the result. Pass ' +
-      '`model` exactly as the user named it or list_agent_models lists it; omit it for the ' +
-      "agent's default. Set a fresh `idempotency_key`, so that a retry starts no second task, and " +
-      '`wait_seconds` to get the task back under `task`. The task runs on by itself: follow it ' +
+      'Start a coding agent on work that takes commands or many steps. In `prompt`, give the goal ' +
+      'and what may change. Set a fresh `idempotency_key`. The task runs on by itself: follow it ' +
       'with get_agent_task. To carry out what a review proposed, continue it with profile ' +
       '`workspace-write`. While it may write in a workdir, nothing else can.',
     hints: RUNS_AGENT,
+    argumentScopes: { check: 'commands' },
     // Every argument of the extras is optional, so the smaller schema gives values of the same type.
     input: toolGroups.has('taskHistory') ? input : (input.omit(EXTRAS) as typeof input),
-    needExtras: ['isolated', 'in_copy_of'],
-    output: result.extend({ task: shownTask.optional() }),
+    needExtras: ['isolated', 'in_copy_of', 'queue', 'after_task_id', 'check', 'unattended'],
+    output: result.extend({ task: taskAfterWait }),
     async run(args, signal) {
       const request = await toRequest(context, args, signal);
       const { result } = await callBridge(bridge, 'task.submit', request, signal);
@@ -56,6 +62,9 @@ export const submitAgentTask: AgentTool = (context) => {
       accept_edits: args.accept_edits,
       isolated: args.isolated,
       in_copy_of: args.in_copy_of,
+      after_task_id: args.after_task_id,
+      check: receipt && args.check,
+      unattended: args.unattended,
       // Any text is a legal model, so it is logged only if the Bridge accepted it and it looks like an id.
       model: receipt && args.model && PLAIN_MODEL_ID.test(args.model) ? args.model : undefined,
       continue_from_task_id: args.continue_from_task_id ?? undefined,
@@ -72,7 +81,9 @@ async function toRequest(
   { brief: _, ...args }: Args,
   signal: AbortSignal,
 ): Promise<MethodInput<'task.submit'>> {
-  const { filters, alias, sandbox } = findWorkdir(workdirs, args.workdir);
+  const workdir = findWorkdir(workdirs, args.workdir);
+  const { filters, alias, sandbox } = workdir;
+  if (args.check) findCommand(workdir, args.check, []);
   const needsEarlier = args.path === undefined || !args.profile || toolGroups.has('copies');
   const task_id = needsEarlier ? (args.continue_from_task_id ?? args.in_copy_of) : null;
   const found = task_id ? await bridge.call('task.get', { task_id }, signal) : undefined;
@@ -85,7 +96,11 @@ async function toRequest(
       ? 'review'
       : defaultProfile(workdirs, alias));
   return {
-    ...checkTask(workdirs, { ...args, path, profile }, { isInCopy: earlier?.isolated }),
+    ...checkTask(
+      workdirs,
+      { ...args, path, profile },
+      { mayBeMissing: earlier?.isolated || args.after_task_id !== undefined },
+    ),
     filters,
     needs_sandbox: sandbox.isOn,
   };

@@ -9,6 +9,7 @@ import {
   ENDINGS,
   expectedStatuses,
   isIsolated,
+  maxRoundsOf,
 } from '../../machines/expected-endings.js';
 import { timeUntil } from '../../machines/replay.js';
 import { isRunning } from '../../support/processes.js';
@@ -26,7 +27,8 @@ import {
 } from './paused-bridge.js';
 
 const DELAYS = { requestExpiry: 5000, idleLimit: 7000, deadline: 1000 };
-const paths = distinctPaths(MODELS.task);
+// Rounds start real programs, so test/actors/checks.test.ts has those.
+const paths = distinctPaths(MODELS.task).filter((path) => maxRoundsOf(path) === 0);
 
 test('on every path the real task stores what it should, and holds its lease to the end', async () => {
   const root = scratch();
@@ -34,7 +36,7 @@ test('on every path the real task stores what it should, and holds its lease to 
 });
 
 const isLaunched = (path: Path) => path.some(({ state }) => state.endsWith('launching'));
-const oneForEachEnding = ENDINGS.filter((ending) => !ending.includes('COPY')).map(
+const oneForEachEnding = ENDINGS.filter((ending) => !/COPY|CHECK/.test(ending)).map(
   (ending) => paths.filter(isLaunched).find((path) => expectedStatuses(path).at(-1) === ending)!,
 );
 
@@ -97,6 +99,7 @@ async function walk(root: string, path: Path, { withProcess = false } = {}) {
     }
   }
 
+  const hasWorked = path.some(({ state }) => state.includes('working'));
   const isKeptOut = path.some(({ state }) => state === 'cleanup.leaving');
   expect(snapshots, 'one snapshot on each side of the task').toEqual(
     isKeptOut ? [] : ['before', 'after'],
@@ -107,7 +110,11 @@ async function walk(root: string, path: Path, { withProcess = false } = {}) {
   expect(
     puppets.flatMap(({ messages }) => messages),
     'the agent got each message',
-  ).toEqual(task.messages);
+  ).toEqual(hasWorked ? task.messages : []);
+  expect(
+    store.tasks.get(id).warnings_json?.map(({ code }) => code) ?? [],
+    'a message that was lost is reported',
+  ).toEqual(hasWorked ? [] : task.messages.map(() => 'message_not_delivered'));
   for (const { reply, answer } of requests.values())
     expect(reply, 'the agent got the answer given, or a refusal').toEqual(answer);
   expectEnded(paused, id);

@@ -1,0 +1,125 @@
+// What the supervisor's queue does to the world. The supervisor decides whose turn it is, and when.
+import { createJournal } from '../bridge/tasks/journal.js';
+import { deadlineFromNow } from '../bridge/tasks/new-task.js';
+import { toSubmission } from '../bridge/tasks/submission.js';
+import { type ErrorCode, messageOf, ServerFsError } from '../contract/errors.js';
+import { MAX_QUEUED_TASKS } from '../contract/limits.js';
+import type { MethodParams } from '../contract/methods.js';
+import type { Outcome } from '../contract/outcome.js';
+import { findWorkspace } from '../leases/workspace.js';
+import type { Queued } from '../machines/supervisor/types.js';
+import { FAULTS } from '../machines/task/faults.js';
+import type { QueuedRow } from '../persistence/queue.js';
+import { assertProfile, findRuntime } from './handlers/runtimes.js';
+import { prepareTask } from './prepare-task.js';
+import type { Root } from './root.js';
+import { startTask } from './start-task.js';
+
+type Request = MethodParams<'task.submit'>;
+
+/** The refusals that pass without anybody's help, and what a task that meets one waits for. */
+const PASSING: Partial<Record<ErrorCode, string>> = {
+  WORKDIR_BUSY: 'its folder, where another writer is at work',
+  AGENT_TASK_LIMIT_REACHED: 'room among the running tasks',
+  RESOURCE_EXHAUSTED: 'the server to have fewer files open',
+  BRIDGE_CLOSED: 'the Bridge to start again',
+};
+
+export const earlierTasksOf = (request: Request): string[] => [
+  ...new Set(
+    [request.after_task_id, request.continue_from_task_id, request.in_copy_of].flatMap(
+      (id) => id ?? [],
+    ),
+  ),
+];
+
+export const toQueued = ({ task_id, request_json }: QueuedRow): Queued => ({
+  id: task_id,
+  follows: earlierTasksOf(request_json),
+});
+
+/** Stores the task with `save`, and puts it last in the queue. If it throws, neither has happened. */
+export function enqueue(root: Root, id: string, request: Request, save: () => void): void {
+  const { store, supervisor } = root;
+  const unfinished = earlierTasksOf(request).filter((earlier) => supervisor.isLive(earlier));
+  const waiting_for = unfinished.map((earlier) => `task ${earlier}`).join(' and ') || 'its turn';
+  const row = { task_id: id, request_json: request, waiting_for };
+  if (!supervisor.enqueue(toQueued(row))) {
+    throw new ServerFsError(
+      'AGENT_TASK_LIMIT_REACHED',
+      `${MAX_QUEUED_TASKS} tasks are queued, which is the limit. Wait for one to start, or cancel one.`,
+    );
+  }
+  try {
+    store.commitToDisk(() => {
+      save();
+      store.queue.add(row);
+    });
+  } catch (error) {
+    supervisor.dequeue(id);
+    throw error;
+  }
+}
+
+export function endQueued(root: Root, id: string, outcome: Outcome): void {
+  const journal = createJournal(root, id);
+  journal.ended(outcome);
+  root.supervisor.dequeue(id);
+  journal.settled();
+}
+
+/** Nothing in here awaits, so what one task finds busy is still busy for those behind it. */
+export function giveTurns(root: Root, ids: readonly string[]): void {
+  for (const id of ids) {
+    try {
+      const queued = root.store.queue.find(id);
+      if (queued) takeTurn(root, queued);
+    } catch (error) {
+      // Not even its ending could be stored, so it stays for its next turn.
+      root.log.warn('turn_failed', { task_id: id, cause: messageOf(error) });
+    }
+  }
+}
+
+function takeTurn(root: Root, { task_id: id, request_json: request }: QueuedRow): void {
+  try {
+    start(root, id, request);
+  } catch (error) {
+    const isRefusal = error instanceof ServerFsError;
+    if (!isRefusal) root.log.error('turn_failed', { task_id: id, cause: messageOf(error) });
+    const { code, message } = isRefusal ? error : FAULTS.crashed;
+    const waitingFor = PASSING[code];
+    if (waitingFor) return root.store.queue.setWaitingFor(id, waitingFor);
+    endQueued(root, id, { status: 'failed', code, message: `It never started: ${message}` });
+  }
+}
+
+function start(root: Root, id: string, request: Request): void {
+  const { settings, store } = root;
+  const stored = store.tasks.get(id);
+  const earlier = stored.after_task_id && store.tasks.get(stored.after_task_id);
+  if (earlier && earlier.status !== 'succeeded') {
+    const cause = earlier.error_code ? ` with ${earlier.error_code}` : '';
+    const message = `task ${earlier.task_id} ended as ${earlier.status}${cause}.`;
+    throw new ServerFsError('AGENT_EARLIER_TASK_FAILED', message);
+  }
+  // A restart may have brought other settings.
+  const workdir = findWorkspace(settings, stored)?.workdir;
+  if (!workdir || (request.needs_sandbox && !workdir.sandbox.isOn)) {
+    const message = `${stored.workdir_alias} has lost its folder or its sandbox since the task was queued.`;
+    throw new ServerFsError('WORKDIR_NOT_FOUND', message);
+  }
+  const task = prepareTask(root, id, toSubmission({ ...request, workdir: workdir.alias }));
+  assertProfile(findRuntime(root, request.runtime), request.profile, workdir);
+  const row = {
+    task_id: id,
+    runtime: stored.runtime,
+    relative_cwd: stored.relative_cwd,
+    copy_id: task.copy?.copy_id ?? null,
+    deadline_at: deadlineFromNow(settings),
+  };
+  startTask(root, { ...task, row }, () => {
+    store.queue.remove(id);
+    store.tasks.place(row);
+  });
+}

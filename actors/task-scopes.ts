@@ -1,0 +1,46 @@
+import { type Mask, withSecrets } from '../bridge/tasks/mask.js';
+import { createProcessScope } from '../linux/guard/process-scope.js';
+import { timestamp } from '../persistence/sql.js';
+import { type ConfinedScope, confineScope } from '../sandbox/confined-scope.js';
+import type { SandboxRequest } from '../sandbox/sandbox.js';
+import type { CopyVisit } from './copy-visit.js';
+import type { Services } from './services.js';
+import type { AcceptedTask } from './task-job.js';
+
+/** A task's programs: its agent, and in turns its check. They share its folder, mounts and lease. */
+export interface TaskScopes {
+  /** For the next program, once the last one's scope has ended. */
+  next(program: SandboxRequest['program']): ConfinedScope;
+  /** Hides the host's paths, and every login that any of the programs had. */
+  readonly mask: Mask;
+  /** Resolves with whether all of the task's processes are proven gone. */
+  end(): Promise<boolean>;
+}
+
+export function createTaskScopes(
+  { sandboxes, spareGuard }: Services,
+  { row, submission, workspace, root, lease, mask }: AcceptedTask,
+  { visit, warn }: { visit: CopyVisit | undefined } & Pick<SandboxRequest, 'warn'>,
+): TaskScopes {
+  const scopes: ConfinedScope[] = [];
+  return {
+    next(program) {
+      const processes = createProcessScope(lease?.forGuard(row, timestamp()), spareGuard.take);
+      const scope = confineScope(sandboxes, processes, {
+        workdir: { ...workspace.workdir, root },
+        isReadOnly: submission.profile === 'review',
+        mounts: visit && (() => visit.mounts('name' in program ? program.name : undefined)),
+        filters: submission.filters,
+        program,
+        warn,
+      });
+      scopes.push(scope);
+      return scope;
+    },
+    mask: withSecrets(mask, () => scopes.flatMap(({ sandbox }) => [...sandbox.secrets])),
+    async end() {
+      const proofs = await Promise.all([visit?.endSetUp(), scopes.at(-1)?.end()]);
+      return !proofs.includes(false);
+    },
+  };
+}

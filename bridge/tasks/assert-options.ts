@@ -1,0 +1,36 @@
+// Whether a submission may have the options that it asks for.
+import { ServerFsError } from '../../contract/errors.js';
+import { findCommand } from '../../contract/policy.js';
+import type { AgentWorkdir, BridgeSettings } from '../../settings/settings.js';
+import type { Submission } from './submission.js';
+
+export function assertOptions(
+  settings: BridgeSettings,
+  workdir: AgentWorkdir,
+  { acceptEdits, unattended, check, profile }: Submission,
+): void {
+  if (acceptEdits && settings.approvals === 'owner') throw ownerOnly('accept_edits');
+  if (unattended) assertMayBeUnattended(settings, workdir);
+  if (check) findCommand(workdir, check.name, []);
+  if (profile === 'review' && (acceptEdits || check)) {
+    throw new ServerFsError(
+      'INVALID_REQUEST',
+      `${check ? 'check' : 'accept_edits'}: a review cannot edit. Leave it out, or pass profile "workspace-write".`,
+    );
+  }
+}
+
+function assertMayBeUnattended({ approvals }: BridgeSettings, workdir: AgentWorkdir): void {
+  if (approvals === 'owner') throw ownerOnly('unattended');
+  if (workdir.sandbox.isOn) return;
+  throw new ServerFsError(
+    'SANDBOX_UNAVAILABLE',
+    `the sandbox is off in ${workdir.alias}, so unattended is refused. Submit without it.`,
+  );
+}
+
+const ownerOnly = (option: string): ServerFsError =>
+  new ServerFsError(
+    'OWNER_APPROVAL_REQUIRED',
+    `only the owner approves on this server, so ${option} is refused. Submit without it.`,
+  );
