@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { gitIn, IDENTITY } from '../test/support/git.js';
 import { script, step } from '../test/support/model-endpoint.js';
 import { writeFiles } from '../test/support/scratch.js';
+import { EVENING_CHECK, EVENING_FILES, EVENING_JOBS } from './evening-jobs.js';
 
 type Call = (tool: string, args: object) => Promise<ReturnType<typeof JSON.parse>>;
 
@@ -22,7 +23,9 @@ export const JOB_FLAGS = [
   '--write',
   '--extras',
   '--git',
-  '--agents=codex,claude',
+  '--agents=codex,claude,small',
+  `--command=${EVENING_CHECK}`,
+  `--command=pass='${process.execPath}' -e 'for (let n = 0; n < 400; n++) console.log("ok", n, "adds two numbers")'`,
   `--command=${TEST}`,
 ];
 
@@ -36,6 +39,7 @@ export function prepareJob(folder: string, home: string) {
   writeFiles(home, { '.gitconfig': IDENTITY });
   writeFiles(folder, {
     ...Object.fromEntries(FILES.map((path) => [path, source('getUser')])),
+    ...EVENING_FILES,
     'check.mjs': "console.error('FAIL sum: expected 3, got 4');\nprocess.exit(1);\n",
   });
   const git = gitIn(folder);
@@ -145,4 +149,23 @@ export const JOBS: Job[] = [
       await uncounted('cancel_agent_task', { task_id });
     },
   },
+  {
+    work: 'A passing test run',
+    atMost: { calls: 1, bytes: 800 },
+    async ours(call) {
+      assert.match(
+        (await call('run_command', { workdir, name: 'pass' })).output,
+        /^ok .*\n[^]*ok 399 /,
+      );
+    },
+  },
+  {
+    work: 'A finished task with a one-word answer',
+    atMost: { calls: 1, bytes: 400 },
+    async ours(call) {
+      const request = { ...submission, runtime: 'codex', prompt: script(step.say('Done.')) };
+      assert.equal((await call('submit_agent_task', request)).task.final_response, 'Done.');
+    },
+  },
+  ...EVENING_JOBS,
 ];

@@ -16,10 +16,7 @@ export interface RuntimeDefinition<Settings extends RuntimeSettings = RuntimeSet
   readonly provider: Provider;
   /** The executable to look for on the `PATH`, unless a setting names another. */
   readonly command: string;
-  /**
-   * The tools' schemas and Jev's choices list it even where it is not enabled, as they did in the
-   * first release. A new runtime leaves this out, so that an upgrade changes no schema.
-   */
+  /** Jev's choices list it even where it is not enabled. A new runtime leaves this out. */
   readonly isAlwaysListed?: true;
   readonly capabilities: Capabilities;
   /** Tells Jev which tasks to recommend this runtime for. */

@@ -14,7 +14,7 @@ export const RUNTIMES: readonly RuntimeDefinition[] = FOLDERS.flatMap(
 
 export const RUNTIME_NAMES: readonly string[] = RUNTIMES.map(({ name }) => name);
 
-/** The runtimes that schemas and Jev's choices list even where they are not enabled. */
+/** The runtimes that Jev's choices list even where they are not enabled. */
 export const ALWAYS_LISTED = RUNTIMES.filter(({ isAlwaysListed }) => isAlwaysListed);
 
 /** The runtime that examples in help texts and messages name. */

@@ -1,6 +1,6 @@
 import { linkSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import type { Approval } from '../../contract/requests.js';
 import { APPROVAL } from '../support/puppet-runtime.js';
 import { failure, KEPT, startBridgeFor } from './bridge-fixture.js';
@@ -138,8 +138,9 @@ test('messages sent while the agent starts reach it in order once it has', async
   const receipts = Promise.all([send('One.'), send('Two.')]);
   const puppet = await nth(0);
   expect(puppet.messages).toEqual([]);
+  expect(await receipts).toMatchObject([{ queued: true }, { queued: true }]);
   puppet.host.started({ sessionId: 'session' });
-  expect(await receipts).toMatchObject([{ accepted: true }, { accepted: true }]);
+  await new Promise(setImmediate);
   expect(puppet.messages).toEqual(['One.', 'Two.']);
 });
 
@@ -147,9 +148,7 @@ test('a message that is queued for a slow start, and then lost, is named in the 
   const { submit, bridge, nth, get } = await startBridgeFor('in process');
   const { task_id } = await submit();
   const puppet = await nth(0);
-  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
   const receipt = bridge.call('task.message.send', { task_id, message: 'One.' });
-  await vi.advanceTimersByTimeAsync(20_000).finally(() => vi.useRealTimers());
   expect(await receipt).toMatchObject({ accepted: true, queued: true });
 
   puppet.fail(new Error('It never started.'));

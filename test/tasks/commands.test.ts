@@ -27,7 +27,7 @@ async function start() {
   const args = [`app=${workdir}`, '--write', '--extras', '--state-dir', stateDir, ...named];
   const server = await startServer(args, { env: { SERVERFS_JEV_API_KEY: 'secret' } });
   const run = (name: string, more = {}) =>
-    server.call('run_command', { workdir: 'app', name, ...more });
+    server.call('run_command', { workdir: 'app', name, brief: false, ...more });
   return { ...server, workdir, stateDir, run };
 }
 

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { AgentPolicy } from '../../../contract/policy.js';
+import { RUNTIME_NAMES } from '../../../runtimes/registry.js';
 
 type Workdirs = readonly Pick<AgentPolicy, 'agentRuntimes'>[];
 
@@ -8,6 +9,8 @@ export const allowedRuntimes = (workdirs: Workdirs): string[] => [
   ...new Set(workdirs.flatMap(({ agentRuntimes }) => agentRuntimes)),
 ];
 
-/** The schema of a tool's `runtime`. It offers only what this server allows. */
-export const runtimeArgument = (workdirs: Workdirs): z.ZodEnum<Record<string, string>> =>
-  z.enum(allowedRuntimes(workdirs));
+/** It offers only what this server allows. The others get the policy's own refusal. */
+export function runtimeArgument(workdirs: Workdirs): z.ZodEnum<Record<string, string>> {
+  const allowed = allowedRuntimes(workdirs);
+  return z.enum([...new Set([...allowed, ...RUNTIME_NAMES])]).meta({ enum: allowed });
+}

@@ -24,7 +24,7 @@ test.each([
   [{ path: 'src/file' }, 'NOT_A_DIRECTORY'],
   [{ path: 'a.private' }, 'DENIED_PATH'],
   [{ runtime: 'fake' }, 'INVALID_REQUEST'],
-  [{ wait_seconds: 46 }, 'INVALID_REQUEST'],
+  [{ wait_seconds: 231 }, 'INVALID_REQUEST'],
 ])("a submission with %j gets the server's own %s", async (args, code) => {
   expect((await site.server.fail('submit_agent_task', { ...task, ...args })).code).toBe(code);
   expect(site.calls).toEqual([]);
@@ -154,5 +154,7 @@ test('tasks of a workdir that the server lacks are hidden, and none is undone wh
   );
   expect(listed).toContain(docs.task_id);
   expect(listed).not.toContain(other.task_id);
-  expect(site.sent('task.list')).toEqual([{ limit: 20, within: ['app', 'docs', 'off'] }]);
+  expect(site.sent('task.list')).toEqual([
+    { limit: 20, wait_seconds: 0, within: ['app', 'docs', 'off'] },
+  ]);
 });
