@@ -13,6 +13,7 @@ import { busy } from './rows/busy.js';
 import { calls } from './rows/calls.js';
 import { command, edit } from './rows/changes.js';
 import { copy } from './rows/copy.js';
+import { gitTools } from './rows/git.js';
 import { largerFile, moreEvents, moreFiles } from './rows/growth.js';
 import { history } from './rows/history.js';
 import { find, search } from './rows/large-tree.js';
@@ -39,6 +40,7 @@ const ROWS: Record<string, Row> = {
   undo,
   copy,
   'diff-pages': diffPages,
+  git: gitTools,
   history,
   'more-files': moreFiles,
   'larger-file': largerFile,

@@ -19,3 +19,7 @@ export const commandArgs = z
       .refine((word) => !word.includes('\0'), 'must not hold a NUL character'),
   )
   .max(100);
+
+/** Whether a commit's hooks are those that decide on it, or those that follow it. */
+export const hookStage = z.enum(['before', 'after']);
+export type HookStage = z.infer<typeof hookStage>;

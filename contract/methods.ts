@@ -9,7 +9,7 @@ import {
   taskUndo,
   undoRequest,
 } from './changes.js';
-import { commandArgs } from './commands.js';
+import { commandArgs, hookStage } from './commands.js';
 import { copiesUse, openedCopy, resolution, taskApply, taskDiscard } from './copies.js';
 import type { ErrorCode } from './errors.js';
 import {
@@ -133,6 +133,18 @@ export const METHODS = {
       needs_sandbox: needsSandbox,
       idempotency_key: retryKey,
       wait_seconds: waitSeconds,
+    }),
+    result: taskView,
+  },
+  'git.hooks': {
+    params: z.strictObject({
+      workdir: z.string(),
+      path: z.string(),
+      stage: hookStage,
+      /** Names the index that the caller has left in the git folder. */
+      draft_id: z.uuid().optional(),
+      filters,
+      needs_sandbox: needsSandbox,
     }),
     result: taskView,
   },

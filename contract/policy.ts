@@ -72,6 +72,14 @@ export function findCommand(
   throw new ServerFsError('INVALID_REQUEST', `args: ${name} takes none. Run it without args.`);
 }
 
+/** How a chat can already run code in a workdir, by the scope that each way needs. */
+export const waysToRunCode = (
+  workdir: AgentPolicy & { readOnly: boolean; commands: ReadonlyMap<string, NamedCommand> },
+): ('agents' | 'commands')[] => [
+  ...(workdir.agentMode === 'workspace-write' && !workdir.readOnly ? (['agents'] as const) : []),
+  ...(workdir.commands.size > 0 && !workdir.readOnly ? (['commands'] as const) : []),
+];
+
 interface ModelsRequest {
   readonly workdir?: string | null;
   readonly task_prompt?: string | null;

@@ -1,51 +1,62 @@
 import { records } from './process.js';
-import { emptyObject, type Session } from './session.js';
-import { SUBMODULE_MODE } from './status.js';
+import type { Session } from './session.js';
 
 /** One file of a diff. Names are as git prints them, and differ only in a rename. */
 export interface Change {
   readonly letter: string;
   readonly oldName: string;
   readonly name: string;
-  readonly blobs: readonly string[];
+  readonly oldBlob: string;
+  readonly blob: string;
+  readonly mode: string;
 }
 
-/** Reads the output of `--raw -z --no-abbrev`. */
-export function parseChanges(output: string): Change[] {
+/** Git holds both versions of a file in memory to compare them. */
+export const MAX_COMPARED_MIB = 8;
+
+export const diffCommand = (...args: string[]): string[] => [
+  ...['-c', `core.bigFileThreshold=${MAX_COMPARED_MIB}m`],
+  ...['diff', '--ignore-submodules=dirty', ...args],
+];
+
+/** What `git diff` finds in the folder, filtered or not. */
+export async function readChanges(session: Session, ...args: string[]): Promise<Change[]> {
+  const command = diffCommand(...args, '--raw', '-z', '--no-abbrev', ...session.pathspec);
+  return parseChanges(await session.git.run(command));
+}
+
+/** What differs between two trees, outside the folder too. */
+export const compareTrees = async ({ git }: Session, from: string, to: string): Promise<Change[]> =>
+  parseChanges(await git.run(['diff-tree', '-r', '--raw', '-z', from, to]));
+
+function parseChanges(output: string): Change[] {
   const fields = records(output).values();
   const changes: Change[] = [];
   for (const field of fields) {
-    const [, , oldBlob = '', newBlob = '', status = ''] = field.split(' ');
+    const [, mode = '', oldBlob = '', blob = '', status = ''] = field.split(' ');
     const oldName = String(fields.next().value);
     const name = status.startsWith('R') ? String(fields.next().value) : oldName;
-    changes.push({ letter: status.charAt(0), oldName, name, blobs: [oldBlob, newBlob] });
+    changes.push({ letter: status.charAt(0), oldName, name, oldBlob, blob, mode });
   }
   return changes;
 }
 
-export interface Tracked {
-  /** Content that only filtered files hold now. It stays filtered under any earlier name. */
-  readonly filteredBlobs: ReadonlySet<string>;
-  /** The paths of the submodules that pass the filters. */
-  readonly submodules: readonly string[];
+export interface Version {
+  readonly name: string;
+  readonly mode: string;
+  readonly blob: string;
 }
 
-export async function readTracked(session: Session): Promise<Tracked> {
-  const filteredBlobs = new Set<string>();
-  const shownBlobs = [emptyObject(session, 'blob')];
-  const submodules: string[] = [];
-  for (const record of records(await session.git.run(['ls-files', '--stage', '-z']))) {
-    const [mode, blob = ''] = record.split(' ', 2);
-    const name = record.slice(record.indexOf('\t') + 1);
-    if (!session.shows(name)) filteredBlobs.add(blob);
-    else if (mode === SUBMODULE_MODE) submodules.push(session.pathOf(name));
-    else shownBlobs.push(blob);
-  }
-  for (const blob of shownBlobs) filteredBlobs.delete(blob);
-  return { filteredBlobs, submodules };
+/** The folder's files in our copy of the index or, if one is given, in a commit. */
+export async function listFiles(session: Session, commit?: string): Promise<Version[]> {
+  const command = commit ? ['ls-tree', '-r', '-z', commit] : ['ls-files', '--stage', '-z'];
+  return records(await session.git.run([...command, ...session.pathspec])).map((record) => {
+    const tab = record.indexOf('\t');
+    const fields = record.slice(0, tab).split(' ');
+    return {
+      name: record.slice(tab + 1),
+      mode: fields[0] ?? '',
+      blob: fields[commit ? 2 : 1] ?? '',
+    };
+  });
 }
-
-export const isShown = (session: Session, tracked: Tracked, change: Change): boolean =>
-  session.shows(change.name) &&
-  session.shows(change.oldName) &&
-  !change.blobs.some((blob) => tracked.filteredBlobs.has(blob));

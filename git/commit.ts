@@ -1,21 +1,33 @@
-import { ServerFsError } from '../contract/errors.js';
-import { isWithin } from '../files/path.js';
-import { oneAtATime } from '../files/write/one-at-a-time.js';
+import { messageOf, ServerFsError } from '../contract/errors.js';
+import { isTrue } from '../files/ignore/git-config.js';
 import type { Folder } from '../settings/settings.js';
-import { type Change, parseChanges } from './changes.js';
+import { assertNewBranch, onNewBranch } from './branches.js';
+import { PAGE_FILES } from './compare.js';
+import { settingOf } from './config.js';
+import { type Draft, entriesFor, makeDraft } from './draft.js';
 import { explain, refusal } from './errors.js';
-import { notePassedOver } from './passed-over.js';
-import { describeUnstagedRepositories, isPending, isTakenFromDisk } from './pending.js';
-import { records, toBytes, toText } from './process.js';
-import { selectFiles } from './select-files.js';
-import { emptyObject, type Session, someOf, withSession } from './session.js';
-import { changeName, readStatus, type StatusEntry } from './status.js';
+import { canRunHooks, eventsOf, findHooks, STAGES } from './hooks.js';
+import { cleanMessage, judgeDraft, type RunHooks } from './judge-draft.js';
+import { someFitting } from './pages.js';
+import { setEntries } from './pending.js';
+import { toBytes, toText } from './process.js';
+import { type Session, withTurn } from './session.js';
+import { changeName } from './status.js';
 
 export interface CommitRequest {
   /** Checked and normalised, as are `paths`. */
   readonly path: string;
   readonly paths: readonly string[];
   readonly message: string;
+  readonly branch?: string | undefined;
+  readonly no_verify: boolean;
+}
+
+export interface CommitHost {
+  /** Hooks take the workdir's lease for themselves, so a commit holds it only around them. */
+  withLease<T>(work: () => Promise<T>): Promise<T>;
+  /** Absent if the caller may run no code in this workdir. */
+  readonly runHooks: RunHooks | undefined;
 }
 
 interface Committed {
@@ -26,111 +38,101 @@ interface Committed {
   readonly skipped_hooks?: string[];
 }
 
-/** Commits the named paths as the diff of the work tree shows them. The caller holds the writer lease. */
+/** Commits the named paths as the diff of the work tree shows them. */
 export const commit = (
   folder: Folder,
   request: CommitRequest,
+  host: CommitHost,
   signal: AbortSignal,
 ): Promise<Committed & { repository: string; notes?: string[] }> =>
-  oneAtATime(`git ${folder.root}`, () =>
-    withSession(folder, request.path, signal, (session) => commitIn(session, request)),
-  );
+  withTurn(folder, request.path, signal, (session) => commitIn(session, request, host));
 
-const MAX_LISTED = 200;
-
-async function commitIn(session: Session, { paths, message }: CommitRequest): Promise<Committed> {
+async function commitIn(
+  session: Session,
+  request: CommitRequest,
+  host: CommitHost,
+): Promise<Committed> {
   const { git, notes } = session;
-  const { head, entries } = await readStatus(session);
-  if (head.in_progress) {
-    const detail = `has a ${head.in_progress} in progress, which the person at the server must finish or abort.`;
-    throw refusal(session, 'GIT_OPERATION_IN_PROGRESS', detail);
-  }
+  const first = await host.withLease(() =>
+    makeDraft(session, request.paths, cleanMessage(request.message)),
+  );
   const author = toText(await git.run(['var', 'GIT_AUTHOR_IDENT'])).replace(/>[^>]*$/, '>');
-  const selected = await selectFiles(session, entries, paths);
+  const branch = request.branch || first.head.branch;
+  const newBranch = branch === first.head.branch ? null : branch;
+  if (newBranch) await assertNewBranch(session, newBranch);
+  const { before, after, skipped } = planHooks(session, request, host);
 
-  const base = head.head ?? emptyObject(session, 'tree');
-  const tree = await writeTree(session, base, selected);
-  const changes = parseChanges(await git.run(['diff-tree', '-r', '--raw', '-z', base, tree]));
-  checkChanges(session, changes, selected, paths);
-  const parent = head.head ? ['-p', head.head] : [];
-  const input = toBytes(`${message}\n`);
-  const id = (await git.run(['commit-tree', ...parent, tree], { input })).trim();
-  const changed = new Set(changes.map(({ name }) => name));
-  const committed = selected.filter(({ name }) => changed.has(name));
-  await publish(session, committed, { id, parent: head.head, message });
+  async function make(): Promise<Draft & { id: string }> {
+    const draft = before ? await judgeDraft(session, first, before) : first;
+    const id = await writeCommit(session, draft);
+    await host.withLease(() => publish(session, draft, id));
+    return { ...draft, id };
+  }
+  // A hook may look at the branch, so that is made first.
+  const { id, changes } = await (newBranch
+    ? onNewBranch(session, first.head, newBranch, make)
+    : make());
+  const complaint = await after?.(session.root, 'after').catch(messageOf);
+  if (complaint !== undefined)
+    notes.add(`The commit is made, but its post-commit hook did not pass:\n${complaint}`);
 
-  noteReplaced(session, committed);
-  if (head.branch === null)
+  if (branch === null)
     notes.add('HEAD is detached, so this commit is on no branch. Tell the user.');
-  if (changes.length > MAX_LISTED) notes.add(`\`files\` has ${MAX_LISTED} of ${changes.length}.`);
-  const hooks = notePassedOver(session);
+  const rows = changes.map(({ name, letter }) => ({
+    path: session.pathOf(name),
+    change: changeName(letter),
+  }));
+  const files = someFitting(rows, PAGE_FILES);
+  if (files.length < rows.length) notes.add(`\`files\` has ${files.length} of ${rows.length}.`);
   return {
     commit: id,
-    branch: head.branch,
+    branch,
     author,
-    files: changes
-      .slice(0, MAX_LISTED)
-      .map(({ name, letter }) => ({ path: session.pathOf(name), change: changeName(letter) })),
-    ...(hooks.length > 0 && { skipped_hooks: hooks }),
+    files,
+    ...(skipped.length > 0 && { skipped_hooks: skipped }),
   };
 }
 
-/** The tree of `base` with only `selected` changed, built in our copy of the index. */
-async function writeTree(
-  session: Session,
-  base: string,
-  selected: readonly StatusEntry[],
-): Promise<string> {
-  const { git } = session;
-  // Staging comes first, since the index knows what the disk may not, such as a file's mode.
-  await stage(session, selected);
-  const names = new Set(selected.filter(isPending).map(({ name }) => name));
-  const staged = records(await git.run(['ls-files', '--stage', '-z'])).filter((record) =>
-    names.has(record.slice(record.indexOf('\t') + 1)),
-  );
-  const removed = [...names].map((name) => `0 ${base}\t${name}`);
-  const input = [...removed, ...staged].map((record) => `${record}\0`).join('');
-  await git.run(['read-tree', base]);
-  await git.run(['update-index', '-z', '--index-info'], { input });
-  return (await git.run(['write-tree', '--missing-ok'])).trim();
-}
+/** Git calls these from inside its own steps, where the runner starts no program. */
+const NEVER_RUN = ['post-index-change', 'reference-transaction'];
 
-/** Deletions go first, so that a folder can take the place of a file, or the reverse. */
-async function stage(
-  { git }: Session,
-  entries: readonly StatusEntry[],
-  changesRepository = false,
-): Promise<void> {
-  const files = entries.filter(isTakenFromDisk);
-  const input = [...files.filter(isGone), ...files.filter((file) => !isGone(file))]
-    .map(({ name }) => `${name}\0`)
-    .join('');
-  await git.run(['update-index', '--add', '--remove', '-z', '--stdin'], {
-    input,
-    changesRepository,
-  });
-}
-
-function checkChanges(
+/** Who runs each stage that has a hook. Refuses a commit that would skip one unasked. */
+function planHooks(
   session: Session,
-  changes: readonly Change[],
-  selected: readonly StatusEntry[],
-  paths: readonly string[],
-): void {
-  const gone = new Set(selected.filter(isGone).map(({ name }) => name));
-  const absent = changes.find(({ letter, name }) => letter === 'D' && !gone.has(name));
-  if (absent) {
-    const detail = `would lose ${session.pathOf(absent.name)} in this commit. If it is meant to go, as when a folder takes its place, name it too.`;
-    throw refusal(session, 'GIT_FAILED', detail);
+  { no_verify }: CommitRequest,
+  { runHooks }: CommitHost,
+): { before?: RunHooks; after?: RunHooks; skipped: string[] } {
+  const all = [...STAGES.before, ...STAGES.after, ...NEVER_RUN];
+  const events = eventsOf(findHooks(session.folders, session.git.config, all));
+  if (no_verify) return { skipped: events };
+  const canRun = runHooks !== undefined && canRunHooks(session);
+  const unrun = events.filter((event) => !canRun || NEVER_RUN.includes(event));
+  if (unrun.length > 0) {
+    const cause = runHooks
+      ? 'they cannot run in a sandbox here'
+      : 'you may run no code in this workdir';
+    const detail = `has hooks (${unrun.join(', ')}), and ${cause}. Nothing was committed. Ask the user to commit, or whether to skip them with no_verify.`;
+    throw refusal(session, 'GIT_HOOK_REQUIRED', detail);
   }
-  const changed = changes.map(({ name }) => session.pathOf(name));
-  const idle = paths.filter((path) => !changed.some((one) => isWithin(one, path)));
-  const unstaged = describeUnstagedRepositories(session, selected);
-  const reason = `Unchanged since HEAD, ignored by git, filtered, or another repository: ${someOf(idle.map((path) => path || '.'))}.`;
-  if (changes.length === 0)
-    throw refusal(session, 'NOTHING_TO_COMMIT', `has nothing to commit. ${unstaged ?? reason}`);
-  if (idle.length > 0) session.notes.add(`Some paths are not in the commit. ${reason}`);
-  if (unstaged) session.notes.add(unstaged);
+  const runnerOf = (stage: readonly string[]): RunHooks | undefined =>
+    stage.some((event) => events.includes(event)) ? runHooks : undefined;
+  return { before: runnerOf(STAGES.before), after: runnerOf(STAGES.after), skipped: [] };
+}
+
+async function writeCommit(session: Session, { head, tree, message }: Draft): Promise<string> {
+  const { git } = session;
+  const args = [...(head.head ? ['-p', head.head] : []), tree];
+  const input = toBytes(`${message}\n`);
+  if (!isTrue(settingOf(git.config, 'commit.gpgsign'))) {
+    return (await git.run(['commit-tree', ...args], { input })).trim();
+  }
+  try {
+    return (await git.run(['commit-tree', '-S', ...args], { input, usesLogins: true })).trim();
+  } catch {
+    const detail =
+      'asks for signed commits, and signing failed, so nothing was committed. The person at the server must unlock the key in an agent that the server can reach, and name any signing program in their global config.';
+    throw refusal(session, 'GIT_SIGNING_FAILED', detail);
+  }
 }
 
 /**
@@ -140,32 +142,22 @@ function checkChanges(
  */
 async function publish(
   session: Session,
-  committed: readonly StatusEntry[],
-  { id, parent, message }: { id: string; parent: string | null; message: string },
+  { head, message, restaged }: Draft,
+  id: string,
 ): Promise<void> {
-  await stage(session, committed, true);
+  const change = (...args: string[]) => session.git.run(args, { changesRepository: true });
+  await setEntries(session, await entriesFor(session, restaged), true);
   const reflog = `commit: ${message.split('\n', 1)[0]?.slice(0, 200)}`;
-  await session.git
-    .run(['update-ref', '-m', reflog, 'HEAD', id, parent ?? ''], { changesRepository: true })
-    .catch((error: unknown) => {
-      const cause = explain(error, session);
-      if (!(cause instanceof ServerFsError)) throw cause;
-      throw new ServerFsError(
-        cause.code,
-        `${cause.message} The files are staged, but not committed.`,
-      );
-    });
-}
-
-/** A version that was staged and then edited again is now in neither the index nor the commit. */
-function noteReplaced(session: Session, committed: readonly StatusEntry[]): void {
-  const replaced = committed
-    .filter((entry) => isTakenFromDisk(entry) && /[AMT]/.test(entry.staged))
-    .map(({ name, blob }) => `${session.pathOf(name)} (${blob})`);
-  if (replaced.length === 0) return;
-  session.notes.add(
-    `The work tree's version replaced another that was staged, which \`git show ID\` still prints: ${someOf(replaced)}.`,
+  await change('update-ref', '-m', reflog, 'HEAD', id, head.head ?? '').catch((error: unknown) => {
+    const cause = explain(error, session);
+    if (!(cause instanceof ServerFsError)) throw cause;
+    throw new ServerFsError(
+      cause.code,
+      `${cause.message} The files are staged, but not committed.`,
+    );
+  });
+  // This only notes the files' times, which the next git would do too.
+  await change('update-index', '-q', '--unmerged', '--ignore-submodules', '--refresh').catch(
+    () => {},
   );
 }
-
-const isGone = ({ staged, unstaged }: StatusEntry): boolean => staged === 'D' || unstaged === 'D';

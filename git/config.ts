@@ -1,25 +1,53 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { records, toBytes } from './process.js';
+import { statusAt } from '../files/ignore/bytes.js';
+import { OPTIONAL } from '../files/ignore/git-config.js';
+import { records, toBytes, toText } from './process.js';
 
 /** Git's settings as byte strings, in the order read. The last of a key counts. */
 export type Config = readonly (readonly [key: string, value: string])[];
 
-/** Reads the output of `git config --list -z`. A key with no value means true. */
-export const parseConfig = (output: string): Config =>
-  records(output).map((record) => {
-    const [key = '', ...lines] = record.split('\n');
-    return [key, lines.length > 0 ? lines.join('\n') : 'true'];
-  });
+export interface Configs {
+  /** The system's settings and the user's own. */
+  readonly user: Config;
+  readonly repository: Config;
+}
+
+/** Reads the output of `git config --list --show-scope -z`. A key with no value means true. */
+export function parseConfig(output: string): Configs {
+  const configs = { user: [] as Config[number][], repository: [] as Config[number][] };
+  const fields = records(output).values();
+  for (const scope of fields) {
+    const [key = '', ...lines] = String(fields.next().value).split('\n');
+    const config = ['local', 'worktree'].includes(scope) ? configs.repository : configs.user;
+    config.push([key, lines.length > 0 ? lines.join('\n') : 'true']);
+  }
+  return configs;
+}
 
 export const valueOf = (config: Config, wanted: string): string | undefined =>
   config.findLast(([key]) => key === wanted)?.[1];
 
+/** The value that counts: the repository's, or else the user's. */
+export const settingOf = ({ user, repository }: Configs, key: string): string | undefined =>
+  valueOf(repository, key) ?? valueOf(user, key);
+
+export const remotesOf = ({ repository }: Configs): string[] => [
+  ...new Set(repository.flatMap(([key]) => /^remote\.(.+)\.url$/.exec(toText(key))?.[1] ?? [])),
+];
+
 /** What git runs with: of the real settings, only those that are plain data. */
-export const safeConfig = (user: Config, repository: Config): Config => [
+export const safeConfig = ({ user, repository }: Configs): Config => [
   ...portableConfig(user),
+  ...namedFiles(repository),
   ...repository.filter(([key]) => PLAIN_DATA.test(key) || FORMAT.test(key)),
   ...FIXED,
+];
+
+/** What signing and pushing need. Every program and credential in it is the user's own. */
+export const loginConfig = ({ user, repository }: Configs): Config => [
+  ...user.filter(([key]) => LOGINS.test(key) || LOGIN_CHOICES.test(key)),
+  ...repository.filter(([key]) => LOGIN_CHOICES.test(key)),
 ];
 
 /** The user's settings that name no program, with full paths for the files that they name. */
@@ -30,26 +58,23 @@ export function portableConfig(user: Config): Config {
   return [
     ['core.excludesfile', `${userFolder}/ignore`],
     ['core.attributesfile', `${userFolder}/attributes`],
-    ...user.filter(([key]) => NAMES_A_FILE.test(key)).map(([key, path]) => entry(key, path)),
+    ...namedFiles(user),
     ...user.filter(([key]) => PLAIN_DATA.test(key)),
   ];
 }
 
 export const formatConfig = (config: Config): string => config.map(formatEntry).join('');
 
-/** The kinds of setting in a repository that would change a result, if their files were read. */
-export const unreadSettings = (repository: Config): string[] => [
-  ...new Set(
-    repository.flatMap(([key]) => {
-      if (/^include(if\..*)?\.path$/s.test(key)) return ['include'];
-      return NAMES_A_FILE.test(key) ? [key] : [];
-    }),
-  ),
-];
-
 export const expandHome = (path: string): string => path.replace(/^~(?=\/)/, toBytes(homedir()));
 
-const entry = (key: string, path: string): Config[number] => [key, expandHome(path)];
+/** A setting that names an `:(optional)` file counts only if the file exists. */
+const namedFiles = (config: Config): Config =>
+  config
+    .filter(([key]) => NAMES_A_FILE.test(key))
+    .flatMap(([key, value]): Config => {
+      const path = expandHome(value.replace(OPTIONAL, ''));
+      return OPTIONAL.test(value) && path.startsWith('/') && !statusAt(path) ? [] : [[key, path]];
+    });
 
 const anyOf = (...patterns: string[]): RegExp => new RegExp(`^(?:${patterns.join('|')})$`);
 
@@ -57,11 +82,20 @@ const PLAIN_DATA = anyOf(
   '(user|author|committer)\\.(name|email)',
   'core\\.(autocrlf|eol|safecrlf|filemode|symlinks|ignorecase|trustctime|checkstat)',
   'core\\.(sharedrepository|logallrefupdates)',
-  // For the upstream branch, and for a user's `includeIf "hasconfig:remote.*.url:..."`.
+  'core\\.sparsecheckout(cone)?',
+  'sparse\\.expectfilesoutsideofpatterns',
   'branch\\..+\\.(remote|merge)',
   'remote\\..+\\.(url|fetch)',
 );
 const FORMAT = anyOf('extensions\\.(objectformat|compatobjectformat|refstorage)');
+const LOGINS = anyOf('(credential|http|ssh|gpg|protocol)\\..+', 'core\\.(sshcommand|gitproxy)');
+const LOGIN_CHOICES = anyOf(
+  'user\\.signingkey',
+  'gpg\\.format',
+  'credential\\.(.+\\.)?(username|usehttppath)',
+  'remote\\..+\\.pushurl',
+  'url\\..+\\.(push)?insteadof',
+);
 const NAMES_A_FILE = anyOf('core\\.(excludesfile|attributesfile)');
 
 const FIXED: Config = [

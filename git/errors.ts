@@ -60,6 +60,21 @@ const CAUSES: readonly Cause[] = [
     'GIT_FAILED',
     'has a file where a folder was, or the reverse. Name both the old and the new paths.',
   ],
+  [
+    /would be overwritten|would be removed|would lose untracked|resolve your current index/,
+    'GIT_CHECKOUT_CONFLICT',
+    'has uncommitted or ignored files where the branches differ, so nothing was changed. Commit or restore them first.',
+  ],
+  [
+    /already (checked out at|used by worktree)/,
+    'GIT_CHECKOUT_CONFLICT',
+    'has that branch checked out in another work tree.',
+  ],
+  [
+    /exists; cannot create/,
+    'INVALID_REQUEST',
+    'cannot have both a branch "a" and a branch "a/b". Choose another name.',
+  ],
   [/no merge base/, 'GIT_REF_NOT_FOUND', 'has no commit that both refs share. Use two dots.'],
   [/not a git repository/, 'NOT_A_REPOSITORY', 'has a .git that is not a whole repository.'],
   [/bad (\w+ )?config/, 'GIT_FAILED', 'has a git config that git cannot parse.'],

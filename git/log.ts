@@ -12,22 +12,18 @@ export interface Commit {
   readonly refs?: string;
 }
 
-/** A page of commits, each with the first line of its message. `name` narrows it to one path. */
+/** Commits, each with the first line of its message. `name` narrows them to one path. */
 export async function readLog(
   session: Session,
   revisions: string,
   name: string,
-  offset: number,
-): Promise<{ commits: Commit[]; next_offset?: number }> {
-  const page = [`--skip=${offset}`, `--max-count=${PAGE_COMMITS + 1}`];
-  const args = [...logCommand('%s'), ...page, revisions, '--', ...(name ? [name] : [])];
+  { offset, count }: { readonly offset: number; readonly count: number },
+): Promise<Commit[]> {
+  const page = [`--skip=${offset}`, `--max-count=${count}`];
+  const args = [...logCommand('%s'), ...page, revisions, '--', ...(name ? [toText(name)] : [])];
   const found = records(await session.git.run(args));
-  const commits = found
-    .slice(0, PAGE_COMMITS)
-    .map((record) => parse(session, record, MAX_FIELD).commit);
-  if (found.length > PAGE_COMMITS) return { commits, next_offset: offset + PAGE_COMMITS };
-  noteIfShallow(session);
-  return { commits };
+  if (found.length < count) noteIfShallow(session);
+  return found.map((record) => parse(session, record, MAX_FIELD).commit);
 }
 
 export async function readCommit(
@@ -40,7 +36,6 @@ export async function readCommit(
   return found;
 }
 
-const PAGE_COMMITS = 30;
 const MAX_FIELD = 300;
 const MAX_MESSAGE = 16_000;
 

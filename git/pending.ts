@@ -2,12 +2,16 @@
  * Which version of a changed path is the next to be committed. The diff of the work tree and the
  * commit both go by this file, so that a commit holds what the diff showed.
  */
+import { asRecords } from './process.js';
 import { emptyObject, type Session, someOf } from './session.js';
 import type { StatusEntry } from './status.js';
 
 /** Whether the version on disk is the one to commit. If not, the staged version is. */
 export const isTakenFromDisk = ({ unstaged, isRepository }: StatusEntry): boolean =>
   unstaged !== '.' && !isRepository;
+
+export const isGone = ({ staged, unstaged }: StatusEntry): boolean =>
+  staged === 'D' || unstaged === 'D';
 
 export const isPending = (entry: StatusEntry): boolean =>
   entry.staged !== '.' || isTakenFromDisk(entry);
@@ -26,19 +30,45 @@ export function preferDeletions(session: Session, entries: readonly StatusEntry[
   return entries.filter((entry) => !isLeft(entry));
 }
 
+/** Lists new files in our copy of the index. They get no times, so git reads the real ones. */
+export async function intendToAdd(session: Session, names: readonly string[]): Promise<void> {
+  const blob = emptyObject(session, 'blob');
+  await setEntries(
+    session,
+    names.map((name) => `100644 ${blob}\t${name}`),
+  );
+}
+
+/** `entries` are as `git ls-files --stage` prints them. Mode 0 takes an entry out. */
+export async function setEntries(
+  { git }: Session,
+  entries: readonly string[],
+  changesRepository = false,
+): Promise<void> {
+  if (entries.length === 0) return;
+  const input = asRecords(entries);
+  await git.run(['update-index', '-z', '--index-info'], { input, changesRepository });
+}
+
+export const removalOf = (session: Session, name: string): string =>
+  `0 ${emptyObject(session, 'blob')}\t${name}`;
+
 /** Prepares our copy of the index, so that `git diff` shows the versions that would be committed. */
 export async function prepareDiff(
   session: Session,
   entries: readonly StatusEntry[],
 ): Promise<void> {
   const { git } = session;
-  const blob = emptyObject(session, 'blob');
-  // New files get no times in the index, so git reads the real ones. Mode 0 takes an entry out.
-  const input = preferDeletions(session, entries)
-    .filter((entry) => (entry.isRepository ? isOnlyIntended(entry) : entry.kind === 'untracked'))
-    .map(({ name, isRepository }) => `${isRepository ? 0 : 100644} ${blob}\t${name}\0`)
-    .join('');
-  if (input) await git.run(['update-index', '-z', '--index-info'], { input });
+  const added = preferDeletions(session, entries).filter(isNewFile);
+  await intendToAdd(
+    session,
+    added.map(({ name }) => name),
+  );
+  const intended = entries.filter((entry) => entry.isRepository && isOnlyIntended(entry));
+  await setEntries(
+    session,
+    intended.map(({ name }) => removalOf(session, name)),
+  );
   const asStaged = entries
     .filter((entry) => entry.kind === 'tracked' && entry.isRepository && !isOnlyIntended(entry))
     .map(({ name }) => `${name}\0`)
@@ -47,6 +77,9 @@ export async function prepareDiff(
     await git.run(['update-index', '--assume-unchanged', '-z', '--stdin'], { input: asStaged });
   }
 }
+
+const isNewFile = ({ kind, isRepository }: StatusEntry): boolean =>
+  kind === 'untracked' && !isRepository;
 
 /** After `git add --intent-to-add`, the index has the name but no content. */
 const isOnlyIntended = ({ unstaged }: StatusEntry): boolean => unstaged === 'A';

@@ -74,8 +74,13 @@ export async function* streamGit(args: readonly string[], git: GitProcess): Asyn
   });
   await once(child, 'spawn');
   const closed = once(child, 'close');
-  // On SIGTERM git removes its lock files.
-  const stop = (): void => void child.kill('SIGTERM');
+  // On SIGTERM git removes its lock files. Its group may hold an ssh or a gpg.
+  const stop = (): void => {
+    const isRunning = child.exitCode === null && child.signalCode === null;
+    if (isRunning && child.pid) process.kill(-child.pid, 'SIGTERM');
+    // A daemon that git has started, such as ssh's master, may keep this open.
+    else child.stderr?.destroy();
+  };
   const deadline = AbortSignal.timeout(seconds * 1000);
   for (const each of [deadline, signal]) each?.addEventListener('abort', stop);
   let stderr = '';
@@ -125,6 +130,10 @@ export async function collect(output: AsyncIterable<string>): Promise<string> {
 
 /** The records of output that was asked for with `-z`. */
 export const records = (output: string): string[] => output.split('\0').slice(0, -1);
+
+/** The input of a command that is given `-z`. */
+export const asRecords = (items: readonly string[]): string =>
+  items.map((item) => `${item}\0`).join('');
 
 export const toText = (bytes: string): string => Buffer.from(bytes, 'latin1').toString();
 

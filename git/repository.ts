@@ -1,8 +1,14 @@
-import { realpathSync } from 'node:fs';
+import { realpathSync, statSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { pathError } from '../files/errors.js';
 import { isVisible } from '../files/filters.js';
-import { followDotGit, type GitFolders } from '../files/ignore/git-folders.js';
+import { type ByteString, toByteString } from '../files/ignore/bytes.js';
+import {
+  findGitFolders,
+  followDotGit,
+  type GitFolders,
+  pointsBack,
+} from '../files/ignore/git-folders.js';
 import { statEntry } from '../files/open.js';
 import { joinPath } from '../files/path.js';
 import { assertProgramCanTake } from '../files/resolve-directory.js';
@@ -11,44 +17,72 @@ import { spellPath } from '../linux/names.js';
 import type { Folder } from '../settings/settings.js';
 import { notConfined } from './errors.js';
 
-/** A repository whose files and history all lie in `folder`. */
+/** A repository as far as it lies in `folder`. */
 export interface Repository {
   readonly folder: Folder;
-  /** The top of its work tree, relative to the folder. */
+  /** The top of its work tree, relative to the folder. Empty if it is at or above the root. */
   readonly root: string;
+  /** If the folder is only a part of the work tree, that part's name with a `/` after it. */
+  readonly prefix: ByteString;
+  /** The end of a command, which keeps git to that part. */
+  readonly pathspec: readonly string[];
   readonly folders: GitFolders;
   /** The folder's path for a name as git prints it. */
-  pathOf(name: string): string;
-  /** Whether a name as git prints it passes the filters. */
-  shows(name: string): boolean;
+  pathOf(name: ByteString): string;
+  /** The reverse. */
+  nameOf(path: string): ByteString;
+  /** Whether a name as git prints it is in the folder, and passes the filters. */
+  shows(name: ByteString): boolean;
 }
 
-/** The nearest repository at or above `path`. The search ends at the folder's root. */
+/** The nearest repository at or above `path`. */
 export function findRepository(folder: Folder, path: string): Repository {
   const root = findRoot(folder, path);
   assertProgramCanTake(folder, root);
   const top = realpathSync(folder.root);
-  const folders = followDotGit(join(top, root));
-  if (!folders || !isInside(folders.gitDir, top) || !isInside(folders.commonDir, top)) {
+  const hasOwn = statEntry(folder, joinPath(root, '.git')) !== undefined;
+  const folders = hasOwn ? followDotGit(join(top, root)) : findAbove(folder, top, path);
+  const isWhole = folders && isInside(folders.gitDir, top) && isInside(folders.commonDir, top);
+  if (!folders || !(isWhole || (pointsBack(folders) && !folder.lenders))) {
     throw notConfined({ folder, root }, ELSEWHERE);
   }
 
   // A `.git` file can borrow the history of another folder, so that folder's filters apply too.
-  const owner = relative(top, folders.commonDir)
-    .replace(/(^|\/)\.git(\/modules)?(?=\/|$)/g, '')
-    .replace(/^\//, '');
+  const owner = isInside(folders.commonDir, top)
+    ? relative(top, folders.commonDir)
+        .replace(/(^|\/)\.git(\/modules)?(?=\/|$)/g, '')
+        .replace(/^\//, '')
+    : root;
   if (!isVisible(folder, owner)) throw notConfined({ folder, root }, ELSEWHERE);
 
-  const prefixes = [...new Set([root, owner])];
+  const part = hasOwn ? '' : `${relative(folders.workTree, top)}/`;
+  const prefix = toByteString(part);
+  const bases = [...new Set([root, owner])];
+  const below = (base: string, name: string): string =>
+    joinPath(base, spell(name.slice(prefix.length)));
   return {
     folder,
     root,
+    prefix,
+    pathspec: part ? ['--', part] : ['--'],
     folders,
-    pathOf: (name) => joinPath(root, spell(name)),
+    pathOf: (name) => below(root, name),
+    nameOf: (path) => prefix + toByteString(path.slice(root.length).replace(/^\//, '')),
     shows: (name) =>
+      name.startsWith(prefix) &&
       !FORGED_NAME.test(name) &&
-      prefixes.every((prefix) => isVisible(folder, joinPath(prefix, spell(name)))),
+      bases.every((base) => isVisible(folder, below(base, name))),
   };
+}
+
+/** As git does, this passes over another user's repository. Nothing above a private copy is its own. */
+function findAbove(folder: Folder, top: string, path: string): GitFolders {
+  const folders = folder.lenders ? undefined : findGitFolders(top);
+  const isUsers =
+    folders && [process.getuid?.(), statSync(top).uid].includes(statSync(folders.gitDir).uid);
+  if (folders && isUsers) return folders;
+  const detail = 'is in no git repository. Pass the folder of one as `path`.';
+  throw pathError('NOT_A_REPOSITORY', folder, path, detail);
 }
 
 const spell = (name: string): string => spellPath(Buffer.from(name, 'latin1'));
@@ -56,7 +90,8 @@ const spell = (name: string): string => spellPath(Buffer.from(name, 'latin1'));
 /** Git writes no such name, but it reads one from an index or a tree that was made by hand. */
 const FORGED_NAME = /^\/|\/\/|(^|\/)(\.|\.\.|\.git)(\/|$)/i;
 
-const ELSEWHERE = 'keeps its history outside the workdir, or in a filtered folder';
+const ELSEWHERE =
+  'has a .git that leads to a filtered folder, or to a repository that does not list this work tree';
 
 function findRoot(folder: Folder, path: string): string {
   let nearest = '';
@@ -66,8 +101,5 @@ function findRoot(folder: Folder, path: string): string {
     if (!statEntry(folder, directory)?.isDirectory()) break;
     if (statEntry(folder, joinPath(directory, '.git'))) nearest = directory;
   }
-  if (statEntry(folder, joinPath(nearest, '.git'))) return nearest;
-  const detail =
-    'is in no git repository that begins inside the workdir. Pass the folder of one as `path`.';
-  throw pathError('NOT_A_REPOSITORY', folder, path, detail);
+  return nearest;
 }

@@ -1,20 +1,36 @@
-import { constants, createWriteStream, existsSync, statSync } from 'node:fs';
-import { mkdir, open, rm, symlink, utimes, writeFile } from 'node:fs/promises';
+import {
+  constants,
+  createWriteStream,
+  existsSync,
+  mkdirSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
+import { open, utimes, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import type { Environment } from '../contract/environment.js';
 import { type ByteString, toBuffer } from '../files/ignore/bytes.js';
 import type { GitFolders } from '../files/ignore/git-folders.js';
 import { MAX_INDEX_BYTES } from '../files/ignore/tracked-paths.js';
-import { type Config, formatConfig, parseConfig, safeConfig } from './config.js';
+import { type Configs, formatConfig, loginConfig, parseConfig, safeConfig } from './config.js';
 import { assertConfined, HAS_LINKS, NotConfined } from './confinement.js';
-import { collect, findGit, type GitProcess, streamGit } from './process.js';
+import { collect, findGit, GitExit, type GitProcess, streamGit } from './process.js';
 import { makeTempFolder } from './temp-folder.js';
 
 export interface RunOptions extends Pick<GitProcess, 'onWarnings' | 'seconds'> {
   readonly input?: ByteString | Uint8Array | AsyncIterable<Uint8Array>;
   /** More variables, such as `GIT_INDEX_FILE`. */
   readonly env?: Environment;
+}
+
+export interface SessionRunOptions extends RunOptions {
+  /** Git gets the real index, and finishes even if the caller gives up. */
+  readonly changesRepository?: boolean;
+  /** Git may start the programs by which the user signs and logs in. None can ask anything. */
+  readonly usesLogins?: boolean;
 }
 
 export interface SafeGitOptions {
@@ -32,16 +48,12 @@ export interface SafeGitOptions {
 }
 
 export interface SafeGit {
-  /** The real settings, for a caller that must say what was passed over. */
-  readonly config: { readonly user: Config; readonly repository: Config };
-  /**
-   * Resolves with git's output, or rejects with `GitExit`. Git gets a copy of the index. With
-   * `changesRepository` it gets the real one, and finishes even if the caller gives up.
-   */
-  run(
-    args: readonly string[],
-    options?: RunOptions & { readonly changesRepository?: boolean },
-  ): Promise<ByteString>;
+  /** The real settings, with includes resolved. */
+  readonly config: Configs;
+  /** Git's copy of the index, which is made at the first command. */
+  readonly index: string;
+  /** Resolves with git's output, or rejects with `GitExit`. */
+  run(args: readonly string[], options?: SessionRunOptions): Promise<ByteString>;
   stream(args: readonly string[], options?: RunOptions): AsyncIterable<ByteString>;
 }
 
@@ -54,6 +66,30 @@ export async function runGit(
   const sealed = { GIT_DIR: '/dev', GIT_CONFIG_NOSYSTEM: '1', ...env };
   const git = { ...options, program: findGit(), cwd: '/', env: sealed, stdin: toChunks(input) };
   return collect(streamGit(args, git));
+}
+
+/** The settings as the user's git would have them in a repository, or outside any. */
+export async function readConfig(
+  folders: GitFolders | undefined,
+  signal?: AbortSignal,
+): Promise<Configs> {
+  const files = folders
+    ? [join(folders.commonDir, 'config'), join(folders.gitDir, 'config.worktree')]
+    : [];
+  if (files.some((file) => existsSync(file) && !statSync(file).isFile())) {
+    throw new NotConfined(HAS_LINKS);
+  }
+  const env = {
+    ...inherit(USER_CONFIG),
+    GIT_DIR: folders?.gitDir ?? '/dev',
+    GIT_WORK_TREE: folders?.workTree,
+  };
+  // Git only warns of a repository that is too new for it, and lists none of its settings.
+  function onWarnings(stderr: string): void {
+    if (stderr.includes('ignoring git dir')) throw new GitExit(128, stderr);
+  }
+  const git = { program: findGit(folders?.workTree), cwd: '/', env, signal, onWarnings };
+  return parseConfig(await collect(streamGit(['config', '--list', '--show-scope', '-z'], git)));
 }
 
 /** Makes an empty repository in the folder `workTree`. `flags` are those of `git init`. */
@@ -78,14 +114,16 @@ export async function withSafeGit<T>(
 ): Promise<T> {
   const program = findGit(folders.workTree);
   if (lenders !== 'any') await assertConfined(folders, lenders);
+  const config = await readConfig(folders, signal);
   const temp = await makeTempFolder();
   try {
     const env = { GIT_DIR: folders.gitDir, GIT_COMMON_DIR: temp, GIT_WORK_TREE: folders.workTree };
     const base = { program, cwd: folders.workTree, env, signal };
-    await linkData(folders.commonDir, temp);
-    const config = await writeConfig(base, folders, temp);
-
-    if (startsGit) await symlink(program, join(temp, 'git'));
+    // The folder is in memory, where each of these calls is quicker than a turn of the event loop.
+    mkdirSync(join(temp, 'info'));
+    for (const name of DATA) symlinkSync(join(folders.commonDir, name), join(temp, name));
+    writeFileSync(join(temp, 'config'), formatConfig(safeConfig(config)), 'latin1');
+    if (startsGit) symlinkSync(program, join(temp, 'git'));
     const programs = startsGit ? { GIT_EXEC_PATH: temp } : {};
     const sealed = { ...env, ...inherit(IDENTITY), ...programs, GIT_CONFIG_NOSYSTEM: '1' };
     const index = join(temp, 'index');
@@ -107,14 +145,23 @@ export async function withSafeGit<T>(
       return collect(streamGit(args, { ...git, stdin: file.fd })).finally(() => file.close());
     }
 
+    function withLogins(options: RunOptions): RunOptions {
+      const GIT_CONFIG_GLOBAL = join(temp, 'logins');
+      writeFileSync(GIT_CONFIG_GLOBAL, formatConfig(loginConfig(config)), 'latin1');
+      return { ...options, env: { ...inherit(OF_LOGINS), ...NO_PROMPTS, GIT_CONFIG_GLOBAL } };
+    }
+
     return await use({
       config,
+      index,
       stream,
-      run: (args, { changesRepository, ...options } = {}) =>
-        changesRepository ? change(args, options) : collect(stream(args, options)),
+      run(args, { changesRepository, usesLogins, ...given } = {}) {
+        const options = usesLogins ? withLogins(given) : given;
+        return changesRepository ? change(args, options) : collect(stream(args, options));
+      },
     });
   } finally {
-    await rm(temp, { recursive: true, force: true });
+    rmSync(temp, { recursive: true, force: true });
   }
 }
 
@@ -125,6 +172,9 @@ const DATA = [
   'reftable',
   'logs',
   'shallow',
+  // By these two, git knows the branches that other work trees have checked out.
+  'HEAD',
+  'worktrees',
   'info/exclude',
   'info/attributes',
 ];
@@ -132,49 +182,27 @@ const DATA = [
 const IDENTITY = /^(GIT_(AUTHOR|COMMITTER)_(NAME|EMAIL)|TZ)$/;
 const USER_CONFIG = /^(HOME|XDG_CONFIG_HOME|GIT_CONFIG_(GLOBAL|SYSTEM|NOSYSTEM))$/;
 
+/** All but the server's own variables, those that steer git, and those that lead to a prompt. */
+const OF_LOGINS =
+  /^(?!SERVERFS_|CONTROL_PLANE_|GIT_(?!SSH|SSL_)|(WAYLAND_)?DISPLAY$|GPG_TTY$|SSH_ASKPASS|LC_ALL$)/;
+
+const NO_PROMPTS = {
+  GIT_EXEC_PATH: undefined,
+  GIT_TERMINAL_PROMPT: '0',
+  GCM_INTERACTIVE: 'never',
+  SSH_ASKPASS_REQUIRE: 'never',
+  // A remote that is a folder would run that folder's hooks, and other protocols name a program.
+  GIT_ALLOW_PROTOCOL: 'ssh:https:http:git',
+};
+
 const inherit = (names: RegExp): Environment =>
   Object.fromEntries(Object.entries(process.env).filter(([name]) => names.test(name)));
-
-/** The variables by which git finds the user's and the system's config. */
-export const userVariables = (): Environment => ({
-  GIT_CONFIG_NOSYSTEM: '0',
-  ...inherit(USER_CONFIG),
-});
 
 function toChunks(
   input: RunOptions['input'],
 ): Uint8Array[] | AsyncIterable<Uint8Array> | undefined {
   if (typeof input === 'string') return [toBuffer(input)];
   return input instanceof Uint8Array ? [input] : input;
-}
-
-async function linkData(commonDir: string, temp: string): Promise<void> {
-  await mkdir(join(temp, 'info'));
-  await Promise.all(DATA.map((name) => symlink(join(commonDir, name), join(temp, name))));
-}
-
-async function writeConfig(
-  git: GitProcess,
-  { gitDir, commonDir }: GitFolders,
-  temp: string,
-): Promise<SafeGit['config']> {
-  const list = async (env: Environment, ...args: string[]): Promise<Config> =>
-    parseConfig(await collect(streamGit(['config', '--list', '-z', ...args], { ...git, env })));
-  const write = (user: Config, repository: Config): Promise<void> =>
-    writeFile(join(temp, 'config'), formatConfig(safeConfig(user, repository)), 'latin1');
-
-  const files = [join(commonDir, 'config'), join(gitDir, 'config.worktree')];
-  const repository: Config[number][] = [];
-  for (const file of files.filter((path) => existsSync(path))) {
-    if (!statSync(file).isFile()) throw new NotConfined(HAS_LINKS);
-    repository.push(...(await list(git.env, '--no-includes', '--file', file)));
-  }
-  // The user's config may depend on the repository's path, branch and remotes.
-  await write([], repository);
-  const all = await list({ ...git.env, ...userVariables() });
-  const user = all.slice(0, -safeConfig([], repository).length);
-  await write(user, repository);
-  return { user, repository };
 }
 
 async function copyIndex(original: string, copy: string): Promise<void> {

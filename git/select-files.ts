@@ -4,7 +4,13 @@ import { isWithin } from '../files/path.js';
 import { refusal } from './errors.js';
 import { isTakenFromDisk, preferDeletions } from './pending.js';
 import { type Session, someOf } from './session.js';
-import { needingFilterProgram, type StatusEntry } from './status.js';
+import { assertNoFilterProgram, type StatusEntry } from './status.js';
+
+export function assertInRepository({ folder, root }: Session, path: string): void {
+  if (isWithin(path, root)) return;
+  const detail = `is not in the repository at ${root}. \`paths\` are relative to the workdir root.`;
+  throw pathError('INVALID_REQUEST', folder, path, detail);
+}
 
 /** The changes at or below `paths` that pass the filters. Refuses those that cannot be committed. */
 export async function selectFiles(
@@ -12,16 +18,13 @@ export async function selectFiles(
   entries: readonly StatusEntry[],
   paths: readonly string[],
 ): Promise<StatusEntry[]> {
-  const { folder, root, notes } = session;
+  const { folder, notes } = session;
   const isUnder = ({ name }: StatusEntry, path: string): boolean =>
     isWithin(session.pathOf(name), path);
   const named = entries.filter((entry) => paths.some((path) => isUnder(entry, path)));
   const shown = named.filter(({ name }) => session.shows(name));
   for (const path of paths) {
-    if (!isWithin(path, root)) {
-      const detail = `is not in the repository at ${root}. \`paths\` are relative to the workdir root.`;
-      throw pathError('INVALID_REQUEST', folder, path, detail);
-    }
+    assertInRepository(session, path);
     if (!shown.some((entry) => isUnder(entry, path)) && !statEntry(folder, path)) {
       throw pathError(
         'PATH_NOT_FOUND',
@@ -47,10 +50,6 @@ export async function selectFiles(
   const kept = files
     .filter((entry) => isTakenFromDisk(entry) && entry.unstaged !== 'D')
     .map(({ name }) => name);
-  const converted = someOf(await needingFilterProgram(session, kept));
-  if (converted) {
-    const detail = `needs a filter program such as git-lfs, which is never run, for: ${converted}. Commit the other paths.`;
-    throw refusal(session, 'GIT_FILTER_REQUIRED', detail);
-  }
+  await assertNoFilterProgram(session, kept);
   return files;
 }

@@ -1,7 +1,8 @@
 import { createHash } from 'node:crypto';
 import { ServerFsError } from '../contract/errors.js';
+import { oneAtATime } from '../files/write/one-at-a-time.js';
 import type { Folder } from '../settings/settings.js';
-import { unreadSettings, valueOf } from './config.js';
+import { valueOf } from './config.js';
 import { explain } from './errors.js';
 import { GitExit } from './process.js';
 import { findRepository, type Repository } from './repository.js';
@@ -23,15 +24,9 @@ export async function withSession<T extends object>(
   const repository = findRepository(folder, path);
   const notes = new Set<string>();
   try {
-    const result = await withSafeGit(
-      repository.folders,
-      { signal, lenders: folder.lenders },
-      (git) => {
-        const unread = unreadSettings(git.config.repository).join(', ');
-        if (unread)
-          notes.add(`The repository's config names other files (${unread}), which were not read.`);
-        return use({ ...repository, git, notes });
-      },
+    const options = { signal, lenders: folder.lenders };
+    const result = await withSafeGit(repository.folders, options, (git) =>
+      use({ ...repository, git, notes }),
     );
     return { repository: repository.root, ...result, ...(notes.size > 0 && { notes: [...notes] }) };
   } catch (error) {
@@ -39,9 +34,13 @@ export async function withSession<T extends object>(
   }
 }
 
+/** As `withSession`, for work that changes the repository, which must not overlap. */
+export const withTurn: typeof withSession = (folder, path, signal, use) =>
+  oneAtATime(`git ${folder.root}`, () => withSession(folder, path, signal, use));
+
 /** The commit that `ref` names, if any. A blob or a tree has no path to filter, so it is none. */
 export async function findCommit({ git }: Session, ref: string): Promise<string | undefined> {
-  if (!/^[^-^:\0][^:\0]*$/.test(ref) || ref.includes('..')) return undefined;
+  if (!/^[^-^:\0][^:\0]*$/.test(ref) || /\.\.|\^\{\//.test(ref)) return undefined;
   try {
     return (await git.run(['rev-parse', '--verify', '--quiet', `${ref}^{commit}`])).trim();
   } catch (error) {
@@ -67,10 +66,18 @@ export async function findRange(session: Session, ref: string): Promise<string |
   return `${first}${dots}${await requireCommit(session, to || 'HEAD')}`;
 }
 
-export const emptyObject = ({ git }: Session, type: 'blob' | 'tree'): string =>
+export const objectId = (
+  { git }: Session,
+  type: 'blob' | 'tree',
+  content: Uint8Array = Buffer.alloc(0),
+): string =>
   createHash(valueOf(git.config.repository, 'extensions.objectformat') ?? 'sha1')
-    .update(`${type} 0\0`)
+    .update(`${type} ${content.length}\0`)
+    .update(content)
     .digest('hex');
+
+export const emptyObject = (session: Session, type: 'blob' | 'tree'): string =>
+  objectId(session, type);
 
 /** A few names for a sentence. */
 export const someOf = (paths: readonly string[]): string =>

@@ -1,6 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { records, toText } from './process.js';
+import { valueOf } from './config.js';
+import { refusal } from './errors.js';
+import { asRecords, records, toText } from './process.js';
 import { type Session, someOf } from './session.js';
 
 export interface StatusEntry {
@@ -27,11 +29,16 @@ export interface Head {
   readonly in_progress?: string;
 }
 
-/** Every change, filtered or not. */
-export async function readStatus(
-  session: Session,
-): Promise<{ head: Head; entries: StatusEntry[] }> {
-  const output = await session.git.run(STATUS, {
+export interface Status {
+  readonly head: Head;
+  /** Every change in the folder, filtered or not. */
+  readonly entries: readonly StatusEntry[];
+  /** A folder that is ignored as a whole is one name, which ends with `/`. */
+  readonly ignored: readonly string[];
+}
+
+export async function readStatus(session: Session): Promise<Status> {
+  const output = await session.git.run([...STATUS, ...session.pathspec], {
     onWarnings(stderr) {
       if (!stderr.includes('Permission denied')) return;
       session.notes.add("The server's user may not read some files, so changes there are missing.");
@@ -51,27 +58,66 @@ export async function readStatus(
       branch: branch === '(detached)' ? null : toText(branch),
       head: head === '(initial)' ? null : head,
       ...(upstream && { upstream: toText(upstream), ahead, behind }),
-      in_progress: UNFINISHED.find(([file]) => existsSync(join(session.folders.gitDir, file)))?.[1],
+      in_progress: await findUnfinished(session),
     },
-    entries: lines.filter((line) => !line.startsWith('#')).map(parseEntry),
+    entries: lines.filter((line) => !/^[#!]/.test(line)).map(parseEntry),
+    ignored: lines.filter((line) => line.startsWith('!')).map((line) => line.slice(2)),
   };
+}
+
+/** A reftable keeps some of the marks among its refs, where they are no files. */
+async function findUnfinished({ git, folders }: Session): Promise<string | undefined> {
+  const input = UNFINISHED.map(([mark]) => `${mark}\n`).join('');
+  const isReftable = valueOf(git.config.repository, 'extensions.refstorage') === 'reftable';
+  const types = isReftable
+    ? await git.run(['cat-file', '--batch-check=%(objecttype)'], { input })
+    : '';
+  return UNFINISHED.find(
+    ([mark], n) => existsSync(join(folders.gitDir, mark)) || types.split('\n')[n] === 'commit',
+  )?.[1];
+}
+
+export function assertNothingUnfinished(session: Session, { in_progress }: Head): void {
+  if (!in_progress) return;
+  const detail = `has a ${in_progress} in progress, which the person at the server must finish or abort.`;
+  throw refusal(session, 'GIT_OPERATION_IN_PROGRESS', detail);
 }
 
 export const changeName = (letter: string): string | undefined => CHANGES[letter];
 
 /** Those of `names` that git would pass through a program such as git-lfs, by their paths. */
-export async function needingFilterProgram(
+async function needingFilterProgram(
   session: Session,
   names: readonly string[],
+  index?: string,
 ): Promise<string[]> {
-  if (names.length === 0) return [];
-  const input = names.map((name) => `${name}\0`).join('');
+  const { user, repository } = session.git.config;
+  const drivers = [...user, ...repository].flatMap(
+    ([key]) => /^filter\.(.+)\.\w+$/.exec(key)?.[1] ?? [],
+  );
+  if (names.length === 0 || drivers.length === 0) return [];
+  const command = ['check-attr', ...(index ? ['--cached'] : []), '-z', '--stdin', 'filter'];
   const fields = records(
-    await session.git.run(['check-attr', '-z', '--stdin', 'filter'], { input }),
+    await session.git.run(command, {
+      input: asRecords(names),
+      env: index ? { GIT_INDEX_FILE: index } : {},
+    }),
   );
   return names
-    .filter((_, n) => !['unspecified', 'unset'].includes(fields[n * 3 + 2] ?? ''))
+    .filter((_, n) => drivers.includes(fields[n * 3 + 2] ?? ''))
     .map((name) => session.pathOf(name));
+}
+
+/** With an `index`, the attributes are those in it, and not those on disk. */
+export async function assertNoFilterProgram(
+  session: Session,
+  names: readonly string[],
+  index?: string,
+): Promise<void> {
+  const converted = someOf(await needingFilterProgram(session, names, index));
+  if (!converted) return;
+  const detail = `needs a filter program such as git-lfs, which is never run, for: ${converted}. Nothing was changed.`;
+  throw refusal(session, 'GIT_FILTER_REQUIRED', detail);
 }
 
 /** Says which of `names` a comparison with the work tree may get wrong. */
@@ -93,6 +139,7 @@ const STATUS = [
   '-z',
   '--branch',
   '--untracked-files=all',
+  '--ignored=matching',
   '--no-renames',
   '--ignore-submodules=dirty',
 ];

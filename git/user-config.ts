@@ -1,8 +1,8 @@
 import { toBuffer } from '../files/ignore/bytes.js';
 import type { GitFolders } from '../files/ignore/git-folders.js';
-import { type Config, formatConfig, parseConfig, portableConfig, valueOf } from './config.js';
+import { type Config, formatConfig, portableConfig, valueOf } from './config.js';
 import { toText } from './process.js';
-import { runGit, userVariables, withSafeGit } from './safe-git.js';
+import { readConfig } from './safe-git.js';
 
 export interface UserConfig {
   /** Every setting of the system and the user, with includes resolved. Some may hold secrets. */
@@ -18,9 +18,7 @@ export async function readUserConfig(
   folders: GitFolders | undefined,
   signal?: AbortSignal,
 ): Promise<UserConfig> {
-  const all = folders
-    ? await withSafeGit(folders, { signal, lenders: 'any' }, async (git) => git.config.user)
-    : parseConfig(await runGit(['config', '--list', '-z'], { signal, env: userVariables() }));
+  const all = (await readConfig(folders, signal)).user;
   const portable = portableConfig(all).filter(([key]) => !key.startsWith('remote.'));
   return {
     all,

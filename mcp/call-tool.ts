@@ -1,5 +1,6 @@
 import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/server';
 import type { Log } from '../contract/log.js';
+import type { Caller } from '../contract/oauth.js';
 import { parseInput } from '../contract/parse-input.js';
 import { startAudit, toPublicError } from './audit.js';
 import { coerceArguments } from './coerce-arguments.js';
@@ -14,6 +15,7 @@ export async function callTool(
   signal: AbortSignal,
   log: Log,
   reserve?: ReserveReply,
+  caller?: Caller,
 ): Promise<CallToolResult> {
   const finishAudit = startAudit(log, 'tool_call');
   const ignored = new IgnoredArguments();
@@ -24,7 +26,7 @@ export async function callTool(
     // work however busy the server is.
     const room = tool.hints.readOnly ? await reserve?.(tool.maxReplyBytes) : undefined;
     if (room) signal.throwIfAborted();
-    const reply = await tool.run(args, signal);
+    const reply = await tool.run(args, signal, caller);
     finishAudit({ tool: tool.name, ...tool.audit(args, reply.result) });
     const result = toResult(reply, ignored.fields());
     room?.resize(result.content.reduce((sum, block) => sum + sizeOf(block), 0));

@@ -78,7 +78,7 @@ export function createServerFactory(
       const lacking = caller && findLacking(caller, tool, params.arguments);
       if (lacking) return refuseCall(caller, log, lacking);
       const reply = await withReplyMemory(connection?.whenSent(mcpReq.id), (reserve) =>
-        callTool(tool, params.arguments ?? {}, mcpReq.signal, callLog, reserve),
+        callTool(tool, params.arguments ?? {}, mcpReq.signal, callLog, reserve, caller),
       );
       return fitToClient(reply, server, context);
     });

@@ -2,7 +2,7 @@ import type { ContentBlock } from '@modelcontextprotocol/server';
 import type { z } from 'zod';
 import type { ErrorCode } from '../contract/errors.js';
 import type { LogFields } from '../contract/log.js';
-import type { Scope } from '../contract/oauth.js';
+import type { Caller, Scope } from '../contract/oauth.js';
 
 export interface Hints {
   readonly readOnly: boolean;
@@ -50,6 +50,7 @@ export interface Tool<
   run(
     args: z.output<Input>,
     signal: AbortSignal,
+    caller?: Caller,
   ): ToolReply<z.output<Output>> | Promise<ToolReply<z.output<Output>>>;
   /** The call's own fields in its audit record, never content. `result` is absent on failure. */
   audit(args: z.output<Input>, result?: z.output<Output>): LogFields;

@@ -4,7 +4,7 @@ import { escapeHtml, page } from './pages.js';
 
 const GRANTS: Readonly<Record<Scope, readonly [title: string, meaning: string]>> = {
   read: ['Reading', 'List, search and read files in the shared folders.'],
-  write: ['Writing', 'Create, change and delete files in the writable folders, and commit them.'],
+  write: ['Writing', 'Create, change and delete files in the writable folders, and use git there.'],
   agents: [
     'Agents',
     'Run coding agents as you, and undo or apply their work. This can read and change files and run programs, even without Reading or Writing.',

@@ -10,19 +10,22 @@ export type Switches = ValuesOf<typeof SWITCHES>;
 export const readSwitches = (flags: Flags, sources: Sources): Switches => ({
   extras: flags.extras || readSetting(SWITCHES.extras, sources),
   git: flags.git || readSetting(SWITCHES.git, sources),
+  gitPush: readSetting(SWITCHES.gitPush, sources),
 });
 
 export function resolveToolGroups(
-  { extras, git }: Switches,
+  { extras, git, gitPush }: Switches,
   workdirs: readonly Workdir[],
 ): ReadonlySet<ToolGroup> {
   const agents = workdirs.some(({ agentMode }) => agentMode !== 'disabled');
   const commands = workdirs.some((workdir) => workdir.commands.size > 0);
+  const writes = workdirs.some(({ readOnly }) => !readOnly);
   return namesTurnedOn<ToolGroup>({
     binary: workdirs.some(({ binaryTransfer }) => binaryTransfer),
     extraFiles: extras,
-    git,
-    gitCommit: git && workdirs.some(({ readOnly }) => !readOnly),
+    git: git || gitPush,
+    gitCommit: (git || gitPush) && writes,
+    gitPush: gitPush && writes,
     agents,
     commands,
     taskHistory: (agents || commands) && extras,

@@ -39,7 +39,15 @@ export type FileLimits = ValuesOf<typeof FILE_LIMITS>;
 
 /** A set of tools that the server lists together, beside the file tools that it always lists. */
 export type ToolGroup =
-  'binary' | 'extraFiles' | 'git' | 'gitCommit' | 'agents' | 'commands' | 'taskHistory' | 'copies';
+  | 'binary'
+  | 'extraFiles'
+  | 'git'
+  | 'gitCommit'
+  | 'gitPush'
+  | 'agents'
+  | 'commands'
+  | 'taskHistory'
+  | 'copies';
 
 /** What a Bridge keeps only on request: private copies, and a title from each prompt. */
 export type BridgeFeature = 'copies' | 'titles';

@@ -15,6 +15,7 @@ import {
   readTaskPath,
 } from './reading.js';
 import { runCommand } from './run-command.js';
+import { runHooks } from './run-hooks.js';
 import { listRuntimes } from './runtimes.js';
 import { sendMessage } from './send-message.js';
 import { submitTask } from './submit.js';
@@ -24,6 +25,7 @@ export const HANDLERS: { readonly [M in MethodName]: Handler<M> } = {
   'runtime.models': listModels,
   'task.submit': submitTask,
   'command.run': runCommand,
+  'git.hooks': runHooks,
   'task.get': getTask,
   'task.events': readEvents,
   'task.result.read': readResult,

@@ -8,18 +8,30 @@ import { purgeOldTasks } from '../../bridge/tasks/retention.js';
 import { findReplay, toSubmission } from '../../bridge/tasks/submission.js';
 import { COMMAND_RUNTIME } from '../../contract/commands.js';
 import { findCommand, findWorkdir } from '../../contract/policy.js';
-import type { Handler } from '../root.js';
+import type { Words } from '../../contract/settings/command-line.js';
+import type { TaskView } from '../../contract/tasks.js';
+import type { Handler, Root } from '../root.js';
 import { startTask } from '../start-task.js';
 import type { AcceptedTask } from '../task-job.js';
 import { getTask } from './reading.js';
 
 /** A command is a task like any other, whose runtime is the one program that the owner named. */
 export const runCommand: Handler<'command.run'> = async (root, params, signal) => {
+  const workdir = findWorkdir(root.settings.workdirs, params.workdir);
+  return runProgram(root, params, findCommand(workdir, params.name, params.args).words, signal);
+};
+
+/** `words` never come from a chat. */
+export async function runProgram(
+  root: Root,
+  params: Parameters<typeof runCommand>[1],
+  words: Words,
+  signal?: AbortSignal,
+): Promise<TaskView> {
   const { settings, store, results } = root;
   const { name, args, task_id, wait_seconds } = params;
   const earlier = task_id === undefined ? undefined : store.tasks.get(task_id);
   const workdir = findWorkdir(settings.workdirs, params.workdir);
-  const { words } = findCommand(workdir, name, args);
   await root.sandboxes.assertReady(workdir, {
     ...params,
     commandName: name,
@@ -64,4 +76,4 @@ export const runCommand: Handler<'command.run'> = async (root, params, signal) =
   const task = { ...resolved, row, submission, runtime, resumeSessionId: undefined };
   startTask(root, { ...task, command: { name, words } }, () => store.tasks.insert(row));
   return getTask(root, { task_id: id, wait_seconds }, signal);
-};
+}

@@ -9,7 +9,10 @@ export function addServeCommand(program: Command): void {
     .usage('[options] [[ALIAS=]DIR...]')
     .description('serve folders over MCP, read-only by default (the default command)');
   withStateOptions(withWorkdirOptions(command))
-    .option('--git', 'add a tool to read git repositories and, with --write, one to commit')
+    .option(
+      '--git',
+      'add a tool to read git repositories and, with --write, tools to commit and check out',
+    )
     .option('--http <[host:]port>', 'serve at /mcp instead of on stdio (default host: 127.0.0.1)')
     .option('--no-auth', 'with --http, ask for no bearer key')
     .option('--public-url <url>', 'with --http, offer OAuth at this https:// address')

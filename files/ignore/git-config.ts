@@ -1,6 +1,6 @@
 import { dirname, resolve } from 'node:path';
 import type { Environment } from '../../contract/environment.js';
-import { type ByteString, readIfPresent, textOf, toByteString } from './bytes.js';
+import { type ByteString, readIfPresent, statusAt, textOf, toByteString } from './bytes.js';
 import type { GitFolders } from './git-folders.js';
 import { compileWildcards } from './wildcards.js';
 
@@ -42,7 +42,8 @@ export function readGitConfig(folders: GitFolders, env: Environment): GitConfig 
   let included = 0;
   function read(file: ByteString): void {
     for (const [key, value] of settingsIn(textOf(readIfPresent(file)))) {
-      values.set(key, value);
+      const named = value.replace(OPTIONAL, '');
+      if (named === value || statusAt(resolve(workTree, expandHome(named)))) values.set(key, named);
       const [isInclude, condition] = /^include(?:if\.(.+))?\.path$/.exec(key) ?? [];
       if (!isInclude || (condition && !holds(condition, file))) continue;
       if (included++ < MAX_INCLUDED_FILES) read(resolve(dirname(file), expandHome(value)));
@@ -63,7 +64,10 @@ export function readGitConfig(folders: GitFolders, env: Environment): GitConfig 
   };
 }
 
-const isTrue = (value = ''): boolean => /^(?:true|yes|on|[1-9]\d*)$/i.test(value);
+/** Before a path, this makes a setting count only if the file exists. */
+export const OPTIONAL = /^:\(optional\)/;
+
+export const isTrue = (value = ''): boolean => /^(?:true|yes|on|[1-9]\d*)$/i.test(value);
 
 /** A `[section "subsection"]`, a `name = value`, or a comment. */
 const STATEMENT =

@@ -7,6 +7,7 @@ import type { MethodName } from '../../contract/methods.js';
 const ROUTES = {
   'task.submit': 'starts',
   'command.run': 'starts',
+  'git.hooks': 'starts',
   'runtime.models': 'starts',
   'task.undo': 'starts',
   'change.undo': 'starts',

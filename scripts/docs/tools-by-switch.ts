@@ -5,9 +5,13 @@ import type { Tool } from '../../mcp/tool.js';
 import { createToolTable } from '../../mcp/tool-table.js';
 import { readServeSettings } from '../../settings/read-serve-settings.js';
 
+/** The one switch that is a variable and no flag. */
+const PUSH = 'SERVERFS_GIT_PUSH';
+
 const FLAGS = Object.entries({
   binary: true,
   git: true,
+  [PUSH]: true,
   agents: 'codex',
   command: ['test=npm test'],
   extras: true,
@@ -31,7 +35,7 @@ export async function toolsBySwitch() {
       .map(({ set }) => set);
     const switches = enough
       .filter((set) => !enough.some((other) => other !== set && contains(set, other)))
-      .map((set) => set.map(([name]) => `\`--${name}\``).join(' and '))
+      .map((set) => set.map(([name]) => `\`${name === PUSH ? name : `--${name}`}\``).join(' and '))
       .join(', or ');
     groups.set(switches, [...(groups.get(switches) ?? []), tool]);
   }
@@ -44,7 +48,7 @@ const contains = (set: FlagSet, part: FlagSet) => part.every((flag) => set.inclu
 function toolsWith(set: FlagSet) {
   const dirs = [fileURLToPath(new URL('.', import.meta.url))];
   const flags = { ...Object.fromEntries(set), dirs, write: true };
-  const { server, hostedBridge } = readServeSettings(flags, {});
+  const { server, hostedBridge } = readServeSettings(flags, { [PUSH]: String(PUSH in flags) });
   const bridge = hostedBridge && connectBridge({ ...hostedBridge, timeoutMs: 0 });
   return createToolTable(server, bridge, createLog('ERROR'));
 }

@@ -38,6 +38,12 @@ export const SWITCHES = {
     default: false,
     text: 'As `--git`',
   },
+  gitPush: {
+    name: 'GIT_PUSH',
+    schema: boolean,
+    default: false,
+    text: 'The git tools, and `push_branch`, which pushes from writable workdirs with your logins',
+  },
 } satisfies SettingTable;
 
 export const HISTORY = {

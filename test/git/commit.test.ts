@@ -1,10 +1,11 @@
-import { existsSync, rmSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { IDENTITY } from '../support/git.js';
 import { scratch, writeFiles } from '../support/scratch.js';
 import { startServer } from '../support/start-server.js';
-import { createRepository, pathsIn, serveGit, serveRepository } from './fixture.js';
+import { createRepository, createWitness, pathsIn, serveGit, serveRepository } from './fixture.js';
 
 test('reviewing the changes and committing them takes two calls, with a new file too', async () => {
   const { root, git, write } = createRepository({ 'a.txt': 'old\n' });
@@ -150,4 +151,69 @@ test('a sparse checkout with a split index keeps the files that are not checked 
   expect(pathsIn(await w.inspect('diff'))).toEqual(['in/a']);
   expect(pathsIn(await w.commit('.'))).toEqual(['in/a']);
   expect(w.git('status', '--porcelain')).toBe('');
+
+  w.write({ 'out/b': '2' });
+  expect(pathsIn(await w.inspect('diff'))).toEqual(['out/b']);
+  expect(pathsIn(await w.commit('.'))).toEqual(['out/b']);
+  expect(w.git('status', '--porcelain')).toBe('');
+});
+
+test("the repository's own includes and excludes apply, and a filter with no driver is none", async () => {
+  const w = await serveRepository({ a: '1', '.gitattributes': 'a filter=absent' });
+  const optional = '[core]\nexcludesFile = :(optional)~/ignore\nexcludesFile = :(optional)~/absent';
+  writeFiles(w.home, { '.gitconfig': IDENTITY + optional, ignore: '*.swp' });
+  w.write({ a: '2', 'a.swp': '', 'a.log': '' });
+  expect(pathsIn(await w.inspect('status'))).toEqual(['a', 'a.log']);
+
+  w.write({ '.git/work': '[user]\nname = At Work', '.git/ignore': '*.log\n*.swp' });
+  w.git('config', 'include.path', 'work');
+  w.git('config', 'core.excludesFile', '.git/ignore');
+  expect(await w.commit('.')).toMatchObject({
+    author: 'At Work <tester@example.com>',
+    files: [{ path: 'a' }],
+  });
+});
+
+test('a commit can start a branch, and one that is refused starts none', async () => {
+  const w = await serveRepository({ a: '1' });
+  w.git('branch', 'taken');
+  w.write({ a: '2' });
+  const change = { paths: ['a'], message: 'Change' };
+  for (const branch of ['taken', 'taken/below', '-f', 'a b', 'HEAD', '@{-1}', 'a..b']) {
+    expect(await w.code('commit_changes', { ...change, branch }), branch).toBe('INVALID_REQUEST');
+  }
+  w.git('config', 'commit.gpgSign', 'true');
+  writeFiles(w.home, { '.gitconfig': `${IDENTITY}[gpg]\nprogram = false` });
+  expect(await w.code('commit_changes', { ...change, branch: 'fix' })).toBe('GIT_SIGNING_FAILED');
+  expect(w.git('branch') + w.git('status', '--porcelain')).toBe('* main\n  taken\n M a\n');
+
+  w.git('config', 'commit.gpgSign', 'false');
+  expect(await w.call('commit_changes', { ...change, branch: 'fix/é' })).toMatchObject({
+    branch: 'fix/é',
+  });
+  w.write({ a: '3' });
+  await w.call('commit_changes', { ...change, branch: 'fix/é' });
+  expect(w.git('show', 'main:a', 'fix/é~:a', 'HEAD:a')).toBe('123');
+  expect(w.git('rev-parse', '--abbrev-ref', '@{-1}')).toBe('main\n');
+});
+
+test("a commit is signed with the user's key, and never by the repository's program", async () => {
+  const w = await serveRepository({ a: '1' });
+  const { program, hasRun } = createWitness();
+  const key = join(w.home, 'key');
+  execFileSync('ssh-keygen', ['-q', '-t', 'ed25519', '-N', '', '-f', key]);
+  const signing = '[user]\nsigningKey = ~/key\n[gpg]\nformat = ssh\n[commit]\ngpgSign = true';
+  const signers = `tester@example.com ${readFileSync(`${key}.pub`, 'utf8')}`;
+  writeFiles(w.home, { '.gitconfig': IDENTITY + signing, signers });
+  w.git('config', 'gpg.ssh.program', program);
+  w.write({ a: '2' });
+  await w.commit('a');
+  expect(hasRun()).toBe(false);
+  w.git('config', '--unset', 'gpg.ssh.program');
+  w.git('config', 'gpg.ssh.allowedSignersFile', join(w.home, 'signers'));
+  expect(w.git('log', '-1', '--format=%G?')).toBe('G\n');
+
+  execFileSync('ssh-keygen', ['-q', '-p', '-P', '', '-N', 'a made-up phrase', '-f', key]);
+  w.write({ a: '3' });
+  expect((await w.refuse('a')).code).toBe('GIT_SIGNING_FAILED');
 });

@@ -13,7 +13,7 @@ test("no program runs that the repository's config, the user's or an include nam
   const programs = `[core]\nfsmonitor = ${program}\npager = ${program}\neditor = ${program}
     [diff]\nexternal = ${program}\n[diff "x"]\ntextconv = ${program}\ncommand = ${program}
     [filter "x"]\nclean = ${program}\nprocess = ${program}\n[gpg]\nprogram = ${program}
-    [commit]\ngpgSign\n[log]\nshowSignature\n[alias]\nstatus = !${program}
+    [log]\nshowSignature\n[alias]\nstatus = !${program}
     [hook "x"]\nevent = commit-msg\ncommand = ${program}\n`;
   writeFiles(w.home, {
     '.gitconfig': IDENTITY + programs,
@@ -35,10 +35,14 @@ test("no program runs that the repository's config, the user's or an include nam
   for (const view of VIEWS) await w.inspect(view);
   expect((await w.inspect('diff')).notes.join()).toMatch(/only seem changed: b\.big/);
   expect((await w.refuse('a', 'b.big')).code).toBe('GIT_FILTER_REQUIRED');
-  const made = await w.commit('a');
-  expect(made.author).toBe('Tester <tester@example.com>');
+  expect((await w.refuse('a')).code).toBe('GIT_HOOK_REQUIRED');
+  const change = { paths: ['a'], message: 'Change', branch: 'topic', no_verify: true };
+  const made = await w.call('commit_changes', change);
+  expect(made.author).toBe('Other <tester@example.com>');
   expect(made.skipped_hooks).toEqual(hooks.toSpliced(1, 0, 'commit-msg'));
-  expect(made.notes.join()).toMatch(/\(include\).*did not run.*not signed/);
+  await w.call('checkout_git', { ref: 'main' });
+  await w.call('checkout_git', { ref: 'topic', paths: ['a'] });
+  expect(await w.code('checkout_git', { paths: ['b.big'] })).toBe('GIT_FILTER_REQUIRED');
   expect(hasRun()).toBe(false);
 
   vi.unstubAllEnvs();
@@ -95,7 +99,7 @@ test('no view, ref, rename or old revision shows a filtered name or its content'
     w.inspect('diff', { ref: 'HEAD~' }),
   ]);
   expect(JSON.stringify(replies)).not.toMatch(/secret|\.env|\.pem|\.key|id_rsa/);
-  expect(replies.map(({ filtered }) => filtered)).toEqual([2, 2, undefined, 2, 3, 1, 1, 2, 4]);
+  expect(replies.map(({ filtered }) => filtered)).toEqual([2, 2, undefined, 2, 3, 1, 1, 2, 5]);
 
   const ids = w.git('rev-parse', 'HEAD:.env', 'HEAD~:x').trim().split('\n');
   for (const ref of [...ids, 'HEAD:.env', ':.env', '--output=made', `${ids[1]}..HEAD`, '@{9}']) {
@@ -115,10 +119,87 @@ test('core.worktree and a symbolic link lead nowhere', async () => {
   expect(diff.patch).not.toContain('secret');
 });
 
-test('a repository above the workdir is not used', async () => {
-  const { root } = createRepository({ 'inner/a': '1', outer: 'secret' });
-  const w = await serveGit(join(root, 'inner'));
-  expect(await w.code('inspect_git', { view: 'show' })).toBe('NOT_A_REPOSITORY');
+test.each([
+  ['untracked', {}, ''],
+  ['ignored', { '.gitignore': '.env' }, ''],
+  ['ignored and edited', { '.gitignore': '.env' }, 'one more line\n'],
+])('content that was moved to a filtered file (%s) stays filtered', async (_, more, added) => {
+  const secret = Array.from({ length: 9 }, (_, n) => `secret ${n}\n`).join('');
+  const w = await serveRepository({ 'config.txt': secret, ...more });
+  rmSync(w.at('config.txt'));
+  w.write({ '.env': secret + added });
+
+  const [diff, show] = [await w.inspect('diff'), await w.inspect('show')];
+  expect(JSON.stringify([diff, show])).not.toMatch(/secret|\.env/);
+  expect(diff.files).toEqual([{ path: 'config.txt', change: 'deleted' }]);
+  expect(await w.code('inspect_git', { view: 'file', path: 'config.txt' })).toBe('DENIED_PATH');
+  expect(await w.code('checkout_git', { paths: ['config.txt'] })).toBe('DENIED_PATH');
+  expect((await w.commit('.')).files).toEqual(diff.files);
+});
+
+test('a file that takes the place of a filtered one is in the diff, as it is in the commit', async () => {
+  const rules = Array.from({ length: 9 }, (_, n) => `rule ${n}\n`).join('');
+  const w = await serveRepository({ '.eslintrc.json': `${rules}secret\n` });
+  rmSync(w.at('.eslintrc.json'));
+  w.write({ 'eslint.config.js': rules });
+  const diff = await w.inspect('diff');
+  expect(diff).toMatchObject({
+    files: [{ path: 'eslint.config.js', change: 'added' }],
+    filtered: 1,
+  });
+  await w.commit('.');
+  expect(w.git('show', '--format=')).toBe(diff.patch);
+});
+
+test('a package of a larger repository works, and shows nothing of the rest', async () => {
+  const { root, git, write, commitAll } = createRepository({
+    'é/app/a': '1\n',
+    'é/app/b': 'b\n',
+    'é/app2/a': 'secret 1\n',
+  });
+  git('switch', '--create', 'other');
+  commitAll('The secret plan', { 'é/app2/a': 'secret 2\n' });
+  write({ 'é/app/a': '2\n', 'é/app2/a': 'secret 3\n', secret: 'secret 4\n' });
+  git('add', 'secret');
+  git('mv', 'é/app/b', 'é/app/c');
+  const w = await serveGit(join(root, 'é/app'));
+
+  const replies = await Promise.all([
+    ...VIEWS.map((view) => w.inspect(view)),
+    w.inspect('show', { ref: 'main' }),
+    w.inspect('diff', { ref: 'main..other' }),
+    w.inspect('diff', { staged: true }),
+    w.inspect('file', { path: 'a' }),
+    w.fail('checkout_git', { ref: 'main' }),
+  ]);
+  expect(JSON.stringify(replies)).not.toMatch(/secret|app|é|filtered":/);
+  expect(replies[1].patch).toBe(git('diff', 'HEAD', '--relative=é/app/'));
+  expect(replies[2].commits).toMatchObject([{ message: 'First' }]);
+  expect(await w.code('inspect_git', { view: 'log', ref: 'HEAD^{/secret}' })).toBe(
+    'GIT_REF_NOT_FOUND',
+  );
+  expect(pathsIn(await w.commit('.'))).toEqual(['a', 'b', 'c']);
+  await w.call('checkout_git', { ref: 'main', paths: ['.'] });
+  expect(git('status', '--porcelain', '-z', '--no-renames').split('\0')).toEqual([
+    'A  secret',
+    'M  é/app/a',
+    'A  é/app/b',
+    ' M é/app2/a',
+    '',
+  ]);
+});
+
+test('a linked work tree is served by itself, and keeps off the branch of another', async () => {
+  const { git } = createRepository({ a: '1' });
+  const root = join(scratch(), 'topic');
+  git('worktree', 'add', root);
+  git('branch', 'free');
+  writeFiles(root, { a: '2' });
+  const w = await serveGit(root);
+  expect(await w.commit('a')).toMatchObject({ branch: 'topic' });
+  expect(git('show', 'main:a', 'topic:a')).toBe('12');
+  expect(await w.code('checkout_git', { ref: 'main' })).toBe('GIT_CHECKOUT_CONFLICT');
+  expect(await w.call('checkout_git', { ref: 'free' })).toMatchObject({ files: ['a'] });
 });
 
 test('history that lies elsewhere is refused', async () => {

@@ -30,8 +30,12 @@ export async function serveGit(root: string, options: WorkdirOptions = {}) {
     vi.stubEnv(name, undefined);
   }
   vi.stubEnv('HOME', home);
+  for (const name of ['SSH_AUTH_SOCK', 'GNUPGHOME']) vi.stubEnv(name, undefined);
   vi.stubEnv('GIT_CONFIG_NOSYSTEM', '1');
-  const server = { toolGroups: new Set(['git', 'gitCommit'] as const), ...options.server };
+  const server = {
+    toolGroups: new Set(['git', 'gitCommit', 'gitPush', 'extraFiles'] as const),
+    ...options.server,
+  };
   const served = await serveWorkdir({}, { ...options, root, server });
   return {
     ...served,
@@ -57,3 +61,13 @@ export function createWitness() {
 }
 
 export const pathsIn = ({ files }: { files: { path: string }[] }) => files.map(({ path }) => path);
+
+/** Whether the git on PATH can keep refs in a reftable, as Debian 12's cannot. */
+export const hasReftable = Number(/ 2\.(\d+)/.exec(gitIn('/')('version'))?.[1]) >= 45;
+
+export function writeHooks(folder: string, hooks: Record<string, string>) {
+  for (const [event, line] of Object.entries(hooks)) {
+    writeFiles(folder, { [event]: `#!/bin/sh\n${line}\n` });
+    chmodSync(join(folder, event), 0o755);
+  }
+}

@@ -2,7 +2,7 @@ import { renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { scratch } from '../support/scratch.js';
-import { createRepository, pathsIn, serveGit, serveRepository } from './fixture.js';
+import { createRepository, hasReftable, pathsIn, serveGit, serveRepository } from './fixture.js';
 
 test('status and diff tell the index from the work tree, and leave the index as it was', async () => {
   const w = await serveRepository({ a: '1\n', b: '1\n', gone: 'x\n', '.gitignore': 'out\n' });
@@ -68,9 +68,13 @@ test('a long patch and a long log come in pages that add up', async () => {
   expect(pages.length).toBeGreaterThan(1);
   expect(pages.join('')).toBe(w.git('diff'));
 
-  for (let n = 0; n < 30; n++) w.git('commit', '--allow-empty', '--message', `${n}`);
+  for (let n = 0; n < 10; n++) w.git('commit', '--allow-empty', '--message', `${n}`);
   const { commits, next_offset } = await w.inspect('log');
-  expect(commits).toHaveLength(30);
+  expect(commits).toHaveLength(10);
+  expect(await w.inspect('log', { limit: 2, offset: 1 })).toMatchObject({
+    next_offset: 3,
+    commits: commits.slice(1, 3),
+  });
   expect((await w.inspect('log', { offset: next_offset })).commits).toMatchObject([
     { message: 'First' },
   ]);
@@ -136,4 +140,67 @@ test('a folder whose name is not UTF-8 works as a path, or is refused for that r
   createRepository({ a: '' }, w.at('inner'));
   rename('inner', 'é');
   expect((await w.fail('inspect_git', { path: '\uFFFDxE9' })).text).toMatch(refusal);
+});
+
+test('long names and a long message leave every page within what clients take, paging first', async () => {
+  const w = await serveRepository({ a: '1' });
+  const folder = Array.from({ length: 5 }, () => 'x'.repeat(200)).join('/');
+  w.write(Object.fromEntries(Array.from({ length: 150 }, (_, n) => [`${folder}/${n}`, `${n}\n`])));
+  const pages = [await w.inspect('status'), await w.inspect('diff')];
+  const made = await w.call('commit_changes', { paths: ['.'], message: 'Why\n'.repeat(9000) });
+  pages.push(await w.inspect('show'));
+  for (const page of pages) expect(Object.keys(page)[0]).toBe('next_offset');
+  for (const reply of [...pages, made]) expect(JSON.stringify(reply).length).toBeLessThan(60_000);
+});
+
+test('a page that was made ahead is given once, and a new reading starts afresh', async () => {
+  const w = await serveRepository({ a: '' });
+  const page = async (offset: number) => pathsIn(await w.inspect('status', { offset, limit: 1 }));
+  w.write({ b: '', c: '', d: '' });
+  expect([await page(0), await page(1)]).toEqual([['b'], ['c']]);
+  renameSync(w.at('d'), w.at('e'));
+  expect([await page(0), await page(2)]).toEqual([['b'], ['e']]);
+});
+
+test('a file is shown as a commit has it, and the branches with their upstreams', async () => {
+  const w = await serveRepository({ 'src/a': 'one\r\ntwo\nthree', zero: '\0' });
+  w.git('switch', '--create', 'topic', '--track', 'main');
+  w.commitAll('Second', { 'src/a': 'new\n' });
+  w.git('update-ref', 'refs/remotes/origin/main', 'main');
+  w.git('symbolic-ref', 'refs/remotes/origin/HEAD', 'refs/remotes/origin/main');
+
+  const old = { path: 'src/a', ref: 'main' };
+  expect((await w.inspect('file', old)).content).toBe('one\r\ntwo\nthree');
+  expect(await w.inspect('file', { ...old, offset: 1, limit: 1 })).toMatchObject({
+    content: 'two\n',
+    next_offset: 2,
+  });
+  const codes = ['', 'src', 'zero', 'typo'].map((path) =>
+    w.code('inspect_git', { view: 'file', path }),
+  );
+  expect(await Promise.all(codes)).toEqual([
+    'NOT_A_FILE',
+    'NOT_A_FILE',
+    'BINARY_FILE',
+    'PATH_NOT_FOUND',
+  ]);
+  const { branches } = await w.inspect('branches');
+  expect(branches).toHaveLength(3);
+  expect(branches[2]).toMatchObject({ name: 'origin/main', remote: true });
+  expect(branches.filter(({ current }) => current)).toMatchObject([
+    { name: 'topic', upstream: 'main [ahead 1]', commit: w.git('rev-parse', 'HEAD').trim() },
+  ]);
+});
+
+test.runIf(hasReftable)('a cherry-pick in a reftable is seen, and refuses a commit', async () => {
+  const w = createRepository({ a: '1\n' }, scratch(), '--ref-format=reftable');
+  w.git('branch', 'topic');
+  w.commitAll('Ours', { a: 'ours\n' });
+  w.git('switch', 'topic');
+  w.commitAll('Theirs', { a: 'theirs\n' });
+  expect(() => w.git('cherry-pick', 'main')).toThrow('cherry-pick');
+  w.git('add', 'a');
+  const served = await serveGit(w.root);
+  expect((await served.inspect('status')).in_progress).toBe('cherry-pick');
+  expect((await served.refuse('a')).code).toBe('GIT_OPERATION_IN_PROGRESS');
 });

@@ -145,7 +145,7 @@ function expectedReplies(path: Path) {
     const isOpen = state === 'serving';
     if (event.type.startsWith('request.')) {
       const startsWork =
-        /task\.submit|command\.run|runtime\.models|change\.undo|task\.(?:undo|apply|discard)/.test(
+        /task\.submit|command\.run|git\.hooks|runtime\.models|change\.undo|task\.(?:undo|apply|discard)/.test(
           event.type,
         );
       return [[isOpen || !startsWork || event.params.idempotency_key ? 'handled' : 'closed']];

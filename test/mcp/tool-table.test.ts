@@ -67,7 +67,7 @@ test.each([
   [21, { agents: 'codex' }, [...FILES, ...AGENTS]],
   [23, { agents: 'codex', binary: true }, [...FILES, ...BINARY, ...AGENTS]],
   [12, { git: true }, [...FILES, 'inspect_git']],
-  [13, { git: true, write: true }, [...FILES, 'inspect_git', 'commit_changes']],
+  [14, { git: true, write: true }, [...FILES, 'inspect_git', 'commit_changes', 'checkout_git']],
   [17, { extras: true }, [...FILES, ...EXTRA_FILES]],
   [
     34,
@@ -92,7 +92,7 @@ test('every schema and hint that a client sees is pinned, and is of a form that 
     SERVERFS_AGENT_MODE: 'review',
     SERVERFS_AGENT_RUNTIMES: 'codex',
     SERVERFS_FILE_INGRESS_ENABLED: 'true',
-    SERVERFS_GIT: 'true',
+    SERVERFS_GIT_PUSH: 'true',
     SERVERFS_COMMAND_TEST: 'npm test',
   };
   const { client } = await startServer(

@@ -16,7 +16,7 @@ const TOOLS_BY_SCOPES = {
   read: `list_changes list_workdirs list_directory find_files search_text read_text_file read_text_files stat_file
     download_binary_file inspect_git`,
   write: `undo_change create_text_file edit_text_file edit_text_files delete_file create_directory
-    delete_directory upload_binary_file move_path copy_file commit_changes`,
+    delete_directory upload_binary_file move_path copy_file commit_changes checkout_git push_branch`,
   agents: `list_agent_runtimes list_agent_models submit_agent_task respond_agent_approval
     answer_agent_question send_agent_message list_agent_tasks get_agent_task_diff undo_agent_task
     apply_agent_task discard_agent_task`,
@@ -30,7 +30,7 @@ const scopesOf = (name: string) =>
 
 test('each tool needs the scope that the consent page gives for it', async () => {
   const flags = { dirs: [scratch()], write: true, binary: true, agents: 'codex', extras: true };
-  const env = { SERVERFS_GIT: 'true', SERVERFS_COMMAND_TEST: 'true' };
+  const env = { SERVERFS_GIT_PUSH: 'true', SERVERFS_COMMAND_TEST: 'true' };
   const { server, hostedBridge } = readServeSettings(flags, env);
   const bridge = connectBridge({ ...hostedBridge!, timeoutMs: 0 });
   const tools = await createToolTable(server, bridge, memoryLog());

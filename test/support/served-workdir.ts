@@ -42,7 +42,10 @@ export async function serveWorkdir(
   const settings: ServerSettings = {
     workdirs: [workdir],
     limits: { ...LIMITS, ...limits },
-    toolGroups: resolveToolGroups({ extras: true, git: false }, overrides?.workdirs ?? [workdir]),
+    toolGroups: resolveToolGroups(
+      { extras: true, git: false, gitPush: false },
+      overrides?.workdirs ?? [workdir],
+    ),
     fileIngress: undefined,
     stateDir,
     history: readHistorySettings(stateDir, { env: {} }),

@@ -1,7 +1,28 @@
 import { z } from 'zod';
+import { isStorableText } from '../../../files/path.js';
+import * as field from '../files/fields.js';
 
-export const repository = z.string().describe('The top of the repository. "" is the workdir root.');
+export const inRepository = {
+  workdir: field.workdir,
+  path: field.directory.describe('The repository, if below the root.'),
+};
 
-export const branch = z.string().nullable().describe('null if HEAD is detached.');
+export const text = z
+  .string()
+  .trim()
+  .refine(isStorableText, 'must not hold a NUL or a lone surrogate');
 
-export const notes = z.array(z.string()).optional().describe('What was left out or passed over.');
+export const name = text.max(512).default('');
+
+export const paths = z.array(z.string().max(4096)).min(1).max(500);
+
+export const noVerify = z.boolean().default(false).describe('Skip hooks. Only if the user agrees.');
+
+/** The fields of every reply. */
+export const reply = {
+  workdir: z.string(),
+  repository: z.string(),
+  notes: z.array(z.string()).optional(),
+};
+
+export const branch = z.string().nullable();

@@ -3,58 +3,56 @@ import type { ServerSettings } from '../../../settings/settings.js';
 import { defineTool, READS, type Tool } from '../../tool.js';
 import { checkTarget } from '../files/check-target.js';
 import * as field from '../files/fields.js';
-import { branch, notes, repository } from './fields.js';
+import { branch, name, reply } from './fields.js';
 
 export const inspectGitTool = (settings: ServerSettings): Tool =>
   defineTool({
     name: 'inspect_git',
     title: 'Inspect a git repository',
     description:
-      'Shows git status, diff, log or one commit. To review before a commit, "diff" alone is enough: it has the branch and every uncommitted change, with new files.',
+      'Shows git status, diff, log, one commit, a file at `ref`, or the branches. To review before a commit, "diff" is enough: it has new files too.',
     hints: READS,
     input: z.object({
       workdir: field.workdir,
-      path: field.directory.describe(
-        'The repository, or a folder or file in it to narrow the view. "" is the workdir root.',
-      ),
-      view: z.enum(['status', 'diff', 'log', 'show']).default('status'),
-      ref: z
-        .string()
-        .trim()
-        .max(512)
-        .default('')
-        .describe(
-          'A branch, tag or commit, HEAD if empty. "diff" compares the work tree with it. "diff" and "log" also take A..B and A...B.',
-        ),
-      staged: z.boolean().default(false).describe('With "diff": the index, not the work tree.'),
+      path: field.directory.describe('The repository, or a folder or file in it.'),
+      view: z.enum(['status', 'diff', 'log', 'show', 'file', 'branches']).default('status'),
+      ref: name.describe('HEAD if empty. "diff" and "log" also take A..B and A...B.'),
+      staged: z.boolean().default(false).describe('Diff the index, not the work tree.'),
+      limit: z
+        .int()
+        .min(1)
+        .max(5000)
+        .optional()
+        .describe('Items, or lines of text. "log" gives 10.'),
       offset: z
         .int()
         .min(0)
         .max(2 ** 30)
         .default(0)
-        .describe('The `next_offset` of the page before.'),
+        .describe('From `next_offset`.'),
     }),
     output: z.object({
-      workdir: z.string(),
-      repository,
+      next_offset: z.int().optional(),
+      ...reply,
       branch: branch.optional(),
-      head: z.string().nullable().optional().describe('null before the first commit.'),
+      head: z.string().nullable().optional(),
       upstream: text,
       ahead: z.int().optional(),
       behind: z.int().optional(),
-      in_progress: text.describe('An unfinished merge, rebase, cherry-pick or revert.'),
+      in_progress: text,
+      filtered: z.int().optional(),
       commits: z.array(commit).optional(),
+      branches: z.array(z.looseObject({ name: z.string() })).optional(),
       files: z.array(file).optional(),
       patch: text,
-      filtered: z.int().optional(),
-      next_offset: z.int().optional().describe('Present if there is more.'),
-      notes,
+      content: text,
     }),
     async run(args, signal) {
       const { workdir, path } = await checkTarget(settings, args);
       const { inspect } = await import('../../../git/inspect.js');
-      const view = await inspect(workdir, { ...args, path }, signal);
-      return { result: { workdir: workdir.alias, ...view } };
+      const { next_offset, ...view } = await inspect(workdir, { ...args, path }, signal);
+      // A client that cuts a reply keeps its start.
+      return { result: { next_offset, workdir: workdir.alias, ...view } };
     },
     audit: ({ workdir, path, view }) => ({ workdir, path, view }),
   });
@@ -65,7 +63,7 @@ const commit = z.object({
   commit: z.string(),
   author: z.string(),
   date: z.string(),
-  message: z.string().describe('In "log", only the subject.'),
+  message: z.string(),
   refs: text,
 });
 

@@ -1,0 +1,31 @@
+import { z } from 'zod';
+import type { ServerSettings } from '../../../settings/settings.js';
+import { defineTool, type Tool } from '../../tool.js';
+import * as field from '../files/fields.js';
+import { checkRepository } from './check-repository.js';
+import { inRepository, name, noVerify, reply } from './fields.js';
+
+export const pushBranchTool = (settings: ServerSettings): Tool =>
+  defineTool({
+    name: 'push_branch',
+    title: 'Push the current branch',
+    description:
+      "Pushes the current branch, never by force. `message` is the remote's own, untrusted.",
+    hints: { readOnly: false, destructive: false, idempotent: true, openWorld: true },
+    input: z.object({ ...inRepository, remote: name, no_verify: noVerify }),
+    output: z.object({
+      ...reply,
+      branch: z.string(),
+      remote: z.string(),
+      commit: z.string(),
+      outcome: z.enum(['created', 'updated', 'up_to_date']),
+      message: z.string().optional(),
+    }),
+    async run(args, signal) {
+      const { workdir, path, withLease } = await checkRepository(settings, args);
+      const { push } = await import('../../../git/push.js');
+      const pushed = await withLease(() => push(workdir, { ...args, path }, signal));
+      return { result: { workdir: workdir.alias, ...pushed } };
+    },
+    audit: field.auditPathAnd('remote', 'branch', 'commit'),
+  });
