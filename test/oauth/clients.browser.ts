@@ -6,44 +6,16 @@ import {
   StreamableHTTPClientTransport,
   UnauthorizedError,
 } from '@modelcontextprotocol/client';
-import { chromium } from 'playwright-core';
 import { expect, onTestFinished, test } from 'vitest';
-import { findChromium } from '../console/chromium.js';
 import { toolCaller } from '../support/mcp-client.js';
-import { oauthClient, PASSWORD, register, sendMcp } from './support/oauth-client.js';
+import { oauthClient, register, sendMcp } from './support/oauth-client.js';
+import { openPhone } from './support/phone.js';
 import { startProxiedSite } from './support/proxy.js';
 
 type Site = Awaited<ReturnType<typeof startProxiedSite>>;
 
 const READ = { workdir: 'app', path: 'a.txt' };
 const CREATE = { workdir: 'app', path: 'b.txt', content: 'new' };
-
-/** The owner's phone, for which every host name leads to the proxy. */
-async function openPhone(site: Site) {
-  const rules = `--host-resolver-rules=MAP * 127.0.0.1:${site.proxyPort}`;
-  const args = ['--disable-gpu', '--disable-quic', '--no-proxy-server', rules];
-  const browser = await chromium.launch({ executablePath: findChromium(), args });
-  onTestFinished(() => browser.close());
-  const viewport = { width: 390, height: 844 };
-  const page = await browser.newPage({ viewport, isMobile: true, ignoreHTTPSErrors: true });
-  const faults: string[] = [];
-  page.on('console', (line) => /Security Policy/.test(line.text()) && faults.push(line.text()));
-
-  async function press(button: string) {
-    await page.getByRole('button', { name: button }).click();
-    await page.getByText('Back at the client').waitFor();
-    expect(faults).toEqual([]);
-    return new URL(page.url()).searchParams;
-  }
-  /** Ticks `grants` beside those that the page ticks, and returns what the client is sent. */
-  async function allow(url: string, ...grants: string[]) {
-    await page.goto(url);
-    for (const grant of grants) await page.getByLabel(new RegExp(`^${grant}`)).check();
-    await page.getByLabel('Your ServerFS password').fill(PASSWORD);
-    return press('Allow');
-  }
-  return { page, press, allow };
-}
 
 test.each([
   ['2025', {}],
@@ -90,6 +62,10 @@ test.each([
     expect(client.getInstructions()).toContain('their tools are not listed: write.');
 
     await expect(call('create_text_file', CREATE)).rejects.toThrow(UnauthorizedError);
+    await phone.page.goto(String(saved.login));
+    expect(await phone.page.locator('label:has(mark)').allInnerTexts()).toEqual([
+      expect.stringMatching(/^Writing New/),
+    ]);
     await logIn('Writing');
     await call('create_text_file', CREATE);
     expect(readFileSync(join(site.workdir, 'b.txt'), 'utf8')).toBe('new');

@@ -31,7 +31,7 @@ export async function startSite({
   const stateDir = join(scratch(), 'state');
   if (hasPassword) await setPassword(stateDir, PASSWORD);
 
-  const identity = makeIdentity();
+  const identity = makeIdentity(scratch());
   const documents = new Map<string, object | URL>();
   const fetched: string[] = [];
   const documentHost = createTlsServer(identity, ({ headers, url }, response) => {
@@ -89,8 +89,7 @@ export async function freePort() {
 }
 
 /** One certificate for the proxy and for the vendors' hosts, all of which are on loopback. */
-function makeIdentity() {
-  const cwd = scratch();
+export function makeIdentity(cwd: string) {
   const names = ['localhost', 'chatgpt.com', 'claude.ai', 'app.test', 'private.test'];
   const key = '-newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -keyout key';
   const alternatives = `subjectAltName=${names.map((name) => `DNS:${name}`).join(',')}`;
