@@ -62,7 +62,7 @@ function checkbox(scope: Scope, { known, ticked }: ConsentView): string {
   const [title, meaning] = GRANTS[scope];
   const isTicked = (ticked ?? ['read', ...(known?.scopes ?? [])]).includes(scope);
   const input = `<input type="checkbox" name="scope" value="${scope}"${isTicked ? ' checked' : ''}>`;
-  const mark = known && !known.scopes.includes(scope) ? ' <mark>New: tick to allow</mark>' : '';
+  const mark = known && !known.scopes.includes(scope) ? ' <mark>New request</mark>' : '';
   return `<label>${input}<span>${title}${mark}<small>${meaning}</small></span></label>`;
 }
 

@@ -46,8 +46,8 @@ export function createConsent(
 
   // The library makes a new code at each visit of this address, so it gets only the first.
   provider.use(async (context, next) => {
-    const uid = context.path.slice(RESUME_PATH.length);
     if (!context.path.startsWith(RESUME_PATH)) return next();
+    const uid = context.path.slice(RESUME_PATH.length);
     const tab = tabs.get(uid);
     if (!tab) return void context.redirect(CONSENT_PATH);
     await tab.question.inTurn(async () => {
@@ -55,7 +55,7 @@ export function createConsent(
       if (answer?.tab !== tab || answer.redirect) return context.redirect(pathOf(uid) + ONWARD);
       await next();
       // A client that asked for a posted form has no address that could be visited again.
-      if (context.oidc?.entities.Interaction) {
+      if (context.oidc?.entities.Interaction?.uid === uid) {
         answer.redirect = context.response.get('location') || pathOf(uid);
       }
     });

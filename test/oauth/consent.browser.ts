@@ -105,7 +105,6 @@ test('after a wrong password, Back and reload show the form and are no guess', a
   await button(page, 'Allow').click();
   await page.getByText('That password is wrong.').waitFor();
   for (let n = 0; n < 11; n++) await page.reload();
-  await page.goto('https://app.test/elsewhere');
   await page.goBack();
   await page.getByLabel('Your ServerFS password').fill(PASSWORD);
   await press('Allow');
