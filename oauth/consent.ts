@@ -1,5 +1,5 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import type { Client, Interaction, Provider } from 'oidc-provider';
+import type { Client, Interaction, KoaContextWithOIDC, Provider } from 'oidc-provider';
 import { z } from 'zod';
 import { readBody } from '../ingress/read-body.js';
 import { harmlessLine } from '../wire/harmless.js';
@@ -45,19 +45,20 @@ export function createConsent(
   const tabs = trackTabs(provider);
 
   // The library makes a new code at each visit of this address, so it gets only the first.
-  provider.use(async (context, next) => {
+  provider.use(async (context, next: () => Promise<void>) => {
     if (!context.path.startsWith(RESUME_PATH)) return next();
     const uid = context.path.slice(RESUME_PATH.length);
     const tab = tabs.get(uid);
-    if (!tab) return void context.redirect(CONSENT_PATH);
+    if (!tab) return context.redirect(CONSENT_PATH);
     await tab.question.inTurn(async () => {
       const { answer } = tab.question;
       if (answer?.tab !== tab || answer.redirect) return context.redirect(pathOf(uid) + ONWARD);
       await next();
+      // A browser without this tab's cookie has been refused.
+      const { oidc }: Partial<KoaContextWithOIDC> = context;
+      if (oidc?.entities.Interaction?.uid !== uid) return;
       // A client that asked for a posted form has no address that could be visited again.
-      if (context.oidc?.entities.Interaction?.uid === uid) {
-        answer.redirect = context.response.get('location') || pathOf(uid);
-      }
+      answer.redirect = context.response.get('location') || pathOf(uid);
     });
   });
 

@@ -13,7 +13,7 @@ type Site = Awaited<ReturnType<typeof startProxiedSite>>;
 async function startApp(site: Site) {
   const answers: string[] = [];
   const tokens: string[] = [];
-  const server = createServer(async (request, response) => {
+  async function serve(request, response) {
     const { pathname, searchParams } = new URL(request.url!, redirect_uri);
     if (pathname !== '/callback') return void response.writeHead(404).end();
     const code = searchParams.get('code');
@@ -21,7 +21,8 @@ async function startApp(site: Site) {
     const { access_token } = code ? await client.exchange(code) : { access_token: undefined };
     if (access_token) tokens.push(access_token);
     response.writeHead(200, { 'content-type': 'text/html' }).end('<h1>Back at the client</h1>');
-  });
+  }
+  const server = createServer((request, response) => void serve(request, response));
   const redirect_uri = `http://127.0.0.1:${await listenOnLoopback(server)}/callback`;
   const { client_id } = await register(site, { redirect_uris: [redirect_uri] });
   const client = oauthClient(site, client_id, { redirect_uri });
