@@ -5,6 +5,7 @@ import type { Log } from '../contract/log.js';
 import { type LockMode, tryLock } from '../linux/flock.js';
 import type { Database } from '../persistence/driver.js';
 import type { HistorySettings } from '../settings/settings.js';
+import { FolderWatch } from './capture/watch.js';
 import { causeOf, HistoryFailure } from './failures.js';
 import { LIMITS, type Limits } from './limits.js';
 import { finishKilledWrites } from './record-write.js';
@@ -27,6 +28,7 @@ export class History {
   readonly log: Log;
   readonly limits: Limits;
   #store: { database: Database; objects: Objects; changes: Changes } | undefined;
+  readonly #watches = new Map<string, FolderWatch>();
   #timer: NodeJS.Timeout | undefined;
   #tidying: Promise<void> = Promise.resolve();
   #isSweepDue = false;
@@ -63,6 +65,12 @@ export class History {
   /** What the size limit leaves for one snapshot. */
   get snapshotBytes(): number {
     return (this.settings.maxBytes - this.#lastingBytes) * SHARE_OF_ONE_SNAPSHOT;
+  }
+
+  watchOf(root: string): FolderWatch {
+    const watch = this.#watches.get(root) ?? new FolderWatch(() => this.#watches.delete(root));
+    this.#watches.set(root, watch);
+    return watch;
   }
 
   /** No process sweeps while `work` runs. Its new objects last only if a change leads to them. */
@@ -113,6 +121,7 @@ export class History {
   async close(): Promise<void> {
     this.#isClosed = true;
     clearInterval(this.#timer);
+    for (const watch of this.#watches.values()) watch.close();
     await this.#tidying;
     this.#store?.database.close();
   }

@@ -12,7 +12,6 @@ import { ancestorsOf, type Entry, isAmong, isSameStatus, kindOf, type Snapshot }
 import { type Budget, candidatesIn, copyFiles, fitBudget, linkGitObjects } from './keep-files.js';
 import { inParent, unlessAbsent } from './read-entry.js';
 import { type Draft, Scan } from './scan.js';
-import { FolderWatch } from './watch.js';
 
 export interface CaptureOptions {
   readonly signal?: AbortSignal | undefined;
@@ -50,7 +49,7 @@ export async function capture(
     const since = only ? undefined : (options.since ?? changes.baselineOf(folder.root));
     // Writes to a private copy may go through an overlay, which raises no event here.
     const isWatched = !only && !keepsAll && !isInside(folder.root, dirname(history.settings.dir));
-    const folderWatch = isWatched ? FolderWatch.of(folder.root) : undefined;
+    const folderWatch = isWatched ? history.watchOf(folder.root) : undefined;
     if (since && folderWatch?.isStill(since.tree)) return { ...since, takenAt };
     const watch = folderWatch?.beginScan();
     const isSecond = options.since !== undefined;

@@ -79,7 +79,7 @@ export class Scan {
     const { folder, since, signal } = this.#options;
     const rules = start === '' ? IgnoreRules.ofServedFolder(folder.root) : undefined;
     const top = this.#place(start, 'maxEntries', rules, since?.tree);
-    this.#watches.set(start, this.#options.watch?.add(folder.root, undefined));
+    this.#watches.set(start, this.#options.watch?.add(folder.root));
     const walker = {
       enter: (directory: Entered, parent?: Place) =>
         parent ? this.#enter(directory, parent) : top,
@@ -164,7 +164,11 @@ export class Scan {
       if (kind === 'directory') this.#giveUp(path, place, 'unreadable');
       return 'skip';
     }
-    const watch = this.#options.watch?.add(handle.pathOf(name), this.#watches.get(place.path));
+    const watch = this.#options.watch?.add(
+      handle.pathOf(name),
+      this.#watches.get(place.path),
+      name === '.git',
+    );
     if (watch !== undefined && isOnlyChecked(entry, place))
       entry.digest = this.#options.watch?.digestOf(watch);
     if (entry.digest) return 'skip';

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { systemCodeOf } from '../../contract/errors.js';
 import { isOnLocalDisk } from '../../linux/flush.js';
-import { IN, Inotify } from '../../linux/inotify.js';
+import { IN, Inotify, type WatchEvent } from '../../linux/inotify.js';
 import type { SystemPath } from '../../linux/names.js';
 
 const DONT_FOLLOW = 0x200_0000;
@@ -18,8 +18,6 @@ const CHANGES =
 /** A watch misses what is written through a hard link from outside, so it is not trusted for long. */
 const LIFETIME_MS = 300_000;
 
-const watches = new Map<string, FolderWatch>();
-
 /**
  * Spares a snapshot the walk of a folder in which nothing has happened, and of the parts of its
  * dependencies in which nothing has. Where it cannot be sure, it spares nothing.
@@ -27,19 +25,17 @@ const watches = new Map<string, FolderWatch>();
 export class FolderWatch {
   #inotify: Inotify | undefined;
   #room = 0;
+  readonly #timer = setTimeout(() => this.close(), LIFETIME_MS).unref();
+  readonly #onClosed: () => void;
   /** Directories go by the numbers of their watches, which a rename does not change. */
   readonly #parents = new Map<number, number | undefined>();
   readonly #digests = new Map<number, string>();
+  readonly #repositories = new Set<number>();
   #quietTree: string | undefined;
   #latestScan: object | undefined;
 
-  static of(root: string): FolderWatch {
-    const watch = watches.get(root) ?? new FolderWatch(root);
-    watches.set(root, watch);
-    return watch;
-  }
-
-  private constructor(root: string) {
+  constructor(onClosed: () => void) {
+    this.#onClosed = onClosed;
     try {
       // The rest is for the user's editors and build tools.
       this.#room = Number(readFileSync('/proc/sys/fs/inotify/max_user_watches', 'utf8')) / 4;
@@ -47,10 +43,12 @@ export class FolderWatch {
     } catch {
       // Every snapshot walks the whole folder.
     }
-    setTimeout(() => {
-      this.#giveUp();
-      watches.delete(root);
-    }, LIFETIME_MS).unref();
+  }
+
+  close(): void {
+    clearTimeout(this.#timer);
+    this.#giveUp();
+    this.#onClosed();
   }
 
   /** Whether the folder still is exactly this tree. */
@@ -65,7 +63,11 @@ export class FolderWatch {
     this.#quietTree = undefined;
     const isLatest = (): boolean => this.#latestScan === scan;
     const scan: ScanWatch = {
-      add: (directory, parent) => this.#add(directory, parent),
+      add: (directory, parent, isRepository) => {
+        const watch = this.#add(directory, parent);
+        if (watch !== undefined && isRepository) this.#repositories.add(watch);
+        return watch;
+      },
       digestOf: (watch) => this.#digests.get(watch),
       setDigest: (watch, digest) => void (isLatest() && this.#digests.set(watch, digest)),
       end: (tree) => void (isLatest() && (this.#quietTree = tree)),
@@ -92,7 +94,11 @@ export class FolderWatch {
   }
 
   #takeEvents(): void {
-    for (const { watch, mask, name } of this.#inotify?.drain() ?? []) {
+    const events = this.#inotify?.drain() ?? [];
+    // Git's locks and the sandbox's mount points come and go in a repository's own folder.
+    const passing = cameAndWent(events.filter(({ watch }) => this.#repositories.has(watch)));
+    for (const { watch, mask, name } of events) {
+      if (passing.has(`${watch}/${name}`)) continue;
       // A snapshot reads the folder's clock from a nameless file, which the kernel calls `#INODE`.
       if (/^#\d+$/.test(name) && (mask === IN.ATTRIB || mask === IN.CLOSE_WRITE)) continue;
       this.#quietTree = undefined;
@@ -115,9 +121,20 @@ export class FolderWatch {
   }
 }
 
+/** The names, each as `WATCH/NAME`, that were made by their first event and deleted by their last. */
+function cameAndWent(events: readonly WatchEvent[]): Set<string> {
+  const masksOf = (ordered: readonly WatchEvent[]) =>
+    new Map(ordered.map(({ watch, name, mask }) => [`${watch}/${name}`, mask]));
+  const [first, last] = [masksOf(events.toReversed()), masksOf(events)];
+  const passing = [...first].filter(
+    ([key, mask]) => mask & IN.CREATE && (last.get(key) ?? 0) & IN.DELETE,
+  );
+  return new Set(passing.map(([key]) => key));
+}
+
 export interface ScanWatch {
   /** Call it before the directory is listed. Gives the number of its watch. */
-  add(directory: SystemPath, parent: number | undefined): number | undefined;
+  add(directory: SystemPath, parent?: number, isRepository?: boolean): number | undefined;
   /** Of a directory in which, at any depth, nothing has happened since `setDigest`. */
   digestOf(watch: number): string | undefined;
   setDigest(watch: number, digest: string): void;

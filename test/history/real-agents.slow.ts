@@ -82,12 +82,12 @@ test('a task at work has a diff, and can be undone and redone once it is cancell
   const soFar = await server.call('get_agent_task_diff', task);
   expect(soFar.in_progress).toBe(true);
   expect(listed(soFar)).toEqual(WORK_LISTED);
-  const changed = tree();
 
   await server.call('cancel_agent_task', task);
   expect(await server.call('get_agent_task', { ...task, wait_seconds: 45 })).toMatchObject({
     status: 'cancelled',
   });
+  const changed = tree();
   expect(listed(await server.call('undo_agent_task', task))).toEqual(WORK_LISTED);
   expect(tree()).toEqual(original);
   expect((await server.call('get_agent_task', task)).undo.state).toBe('undone');
@@ -124,7 +124,7 @@ test('a task that died with the Bridge can be undone after a restart', async () 
   });
   const diff = await server.call('get_agent_task_diff', task);
   expect(listed(diff)).toEqual(WORK_LISTED);
-  expect(diff.not_covered[0]).toContain('The Bridge died');
+  expect(diff.not_covered[0]).toContain('The server died');
   await server.call('undo_agent_task', task);
   expect(tree()).toEqual(original);
 });

@@ -2,7 +2,12 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { DirectoryHandle } from '../../linux/directory-handle.js';
 import { listed, setUp } from './fixture.js';
 
-const FILES = { '.gitignore': 'node_modules', 'src/deep/a': 'a', 'node_modules/x/lib/b': 'b' };
+const FILES = {
+  '.gitignore': 'node_modules',
+  '.git/HEAD': '',
+  'src/deep/a': 'a',
+  'node_modules/x/lib/b': 'b',
+};
 
 test('a folder in which nothing has happened is not walked, nor are its dependencies after an edit', async () => {
   const { task } = setUp(FILES);
@@ -11,7 +16,7 @@ test('a folder in which nothing has happened is not walked, nor are its dependen
   onTestFinished(() => statusOf.mockRestore());
   const looked = () => statusOf.mock.calls.map(([name]) => name);
 
-  await task('cat src/deep/a');
+  await task('cat src/deep/a; touch .git/index.lock; rm .git/index.lock');
   expect(looked()).not.toContain('a');
   await task('echo 1 >src/deep/a');
   expect([looked().includes('a'), looked().includes('b')]).toEqual([true, false]);
@@ -22,7 +27,7 @@ test.for([
   ['a write through a new hard link', 'ln src/deep/a t; echo 1 >t; rm t'],
   [
     'more events than the kernel holds',
-    'mkdir t; cd t; seq 9000 | xargs touch; cd ..; rm -r t; echo 1 >src/deep/a',
+    'for n in $(seq 20000); do : >node_modules/x/t; done; echo 1 >src/deep/a',
   ],
 ])('%s is seen after a quiet task', async ([, work]) => {
   const { task, diff } = setUp(FILES);
