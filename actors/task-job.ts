@@ -4,6 +4,7 @@ import { createActivity } from '../bridge/tasks/activity.js';
 import { createJournal } from '../bridge/tasks/journal.js';
 import type { ResolvedTask } from '../bridge/tasks/resolve-task.js';
 import type { Submission } from '../bridge/tasks/submission.js';
+import { withNobodyThere } from '../bridge/tasks/unattended.js';
 import type { ApprovalAdvice } from '../contract/advice.js';
 import { approval } from '../contract/requests.js';
 import { beginInCopy, endInCopy } from '../copies/record-task.js';
@@ -84,7 +85,10 @@ export function createTaskJob(
       journal,
       activity,
     });
-  let provider = linkRound(submission.prompt, task.resumeSessionId);
+  let provider = linkRound(
+    submission.unattended ? withNobodyThere(submission.prompt) : submission.prompt,
+    task.resumeSessionId,
+  );
 
   function detach(): void {
     provider.detach();

@@ -44,7 +44,12 @@ export const EVENING_JOBS: Job[] = AGENTS.flatMap(([runtime, title, other]): Job
   {
     work: `That in a copy, and a review by another agent, on ${title}`,
     atMost: { calls: 2 },
-    async ours(call) {
+    async ours(call, folder) {
+      // In a review, Claude Code has no shell.
+      const look =
+        other === 'claude'
+          ? step.tool('Read', { file_path: join(folder, 'sum.txt') })
+          : step.shell('cat sum.txt');
       const { task_id } = await call('submit_agent_task', { ...work, runtime, isolated: true });
       const { task } = await call('submit_agent_task', {
         ...waiting,
@@ -54,9 +59,9 @@ export const EVENING_JOBS: Job[] = AGENTS.flatMap(([runtime, title, other]): Job
         unattended: true,
         after_task_id: task_id,
         in_copy_of: task_id,
-        prompt: script(step.shell('cat sum.txt'), step.say('I read {result}')),
+        prompt: script(look, step.say('I read {result}')),
       });
-      assert.match(task.final_response ?? task.error_message, /^I read (?:[^]*\n)?3\s*$/);
+      assert.match(task.final_response ?? task.error_message, /^I read(?:[^]*\s)?3$/m);
     },
   },
   {

@@ -24,14 +24,13 @@ try {
   console.log(
     "The model's replies are scripted, by an endpoint on 127.0.0.1. All the rest is real:",
   );
-  console.log('the MCP client, ServerFS, the Codex binary, its approval request and the files.');
+  console.log('the MCP client, ServerFS, the agents, their requests, the tests and the files.');
   await startServer();
-  const models = await chooseModels();
-  const task = await approve(await submit(models[0]));
+  const task = await approve(await submit(await chooseModel()));
   await showResult(task);
   await diffAndUndo(task.task_id);
   await refuseSecrets();
-  await compareAndApply(models);
+  await compareAndApply();
   console.log('\nTo serve a folder of your own with your own Codex:');
   console.log('   serverfs ~/src/app --write --agents codex --extras');
 } finally {
@@ -43,11 +42,15 @@ try {
 async function startServer() {
   mkdirSync(workdir);
   writeFileSync(join(workdir, 'todo.md'), '- [ ] Say hello\n');
+  writeFileSync(join(workdir, 'sum.sh'), 'echo $(($1 - $2))\n');
+  writeFileSync(join(workdir, 'test.sh'), '[ "$(sh sum.sh 1 2)" = 3 ]\n');
   writeFileSync(join(workdir, '.env'), 'PASSWORD=made-up\n');
   writeFileSync(join(root, 'taxes.txt'), 'made-up\n');
-  const flags = ['--write', '--agents', 'codex', '--extras'];
-  heading(`Start: serverfs scratch ${flags.join(' ')}`);
-  // Codex gets a throw-away home, and none of your variables.
+  const flags = ['--write', '--agents', 'codex,claude', '--extras', '--command', 'test=sh test.sh'];
+  heading(
+    `Start: serverfs scratch ${flags.map((flag) => (flag.includes(' ') ? `'${flag}'` : flag)).join(' ')}`,
+  );
+  // The agents get a throw-away home, and none of your variables.
   const unset = Object.fromEntries(DEFAULT_INHERITED_ENV_VARS.map((name) => [name, undefined]));
   const env = { ...unset, ...createProviders(join(root, 'user'), endpoint).env };
   const transport = new StdioClientTransport({
@@ -65,14 +68,14 @@ async function startServer() {
   show(`${(await client.listTools()).tools.length} tools, with Codex ${runtimes[0].version}`);
 }
 
-async function chooseModels() {
+async function chooseModel() {
   heading('list_agent_models');
   const { models, detail } = await call('list_agent_models', { runtime: 'codex' });
   const offered = models.filter(({ hidden }) => !hidden);
-  const [first, second] = offered.filter(({ is_default }) => !is_default);
-  if (!second) throw new Error(`Codex listed too few models to choose from. ${detail}`);
+  const chosen = offered.find(({ is_default }) => !is_default);
+  if (!chosen) throw new Error(`Codex listed too few models to choose from. ${detail}`);
   show(offered.map(({ id, is_default }) => (is_default ? `${id} (default)` : id)).join('\n'));
-  return [first.id, second.id];
+  return chosen.id;
 }
 
 async function submit(model: string) {
@@ -129,33 +132,26 @@ async function refuseSecrets() {
   show(`The sandbox answers: ${(await approve(task)).final_response.split('Output:')[1]}`);
 }
 
-async function compareAndApply(models: string[]) {
-  heading(`submit_agent_task twice with isolated: true, on ${models.join(' and ')}`);
-  const replies = script(step.escalate('echo "Hello from {model}" > hello.txt'), step.say('Done.'));
-  const job = { runtime: 'codex', workdir: 'scratch', prompt: `Say hello.\n${replies}` };
-  const [kept, dropped] = await Promise.all(
-    models.map(async (model) => {
-      const { task } = await call('submit_agent_task', {
-        ...job,
-        model,
-        isolated: true,
-        wait_seconds: 45,
-      });
-      const { task_id, pending_request_id: request_id } = task;
-      await call('respond_agent_approval', {
-        task_id,
-        request_id,
-        decision: 'approve_once',
-        wait_seconds: 45,
-      });
-      return { task_id };
-    }),
-  );
-  for (const task of [kept, dropped]) show((await call('get_agent_task_diff', task)).diff);
-  heading('apply_agent_task for the first, and discard_agent_task for the second');
-  await call('apply_agent_task', kept);
-  await call('discard_agent_task', dropped);
-  show(`hello.txt reads: ${readFileSync(join(workdir, 'hello.txt'), 'utf8')}`);
+async function compareAndApply() {
+  heading('submit_agent_task to Codex and to Claude Code, each in a copy, with the check "test"');
+  const attempt = async (runtime: string, edit: string) => {
+    const replies = script(step.escalate(`sed -i '${edit}' sum.sh`), step.say('All tests pass.'));
+    const options = { isolated: true, unattended: true, check: 'test' };
+    const job = { runtime, workdir: 'scratch', prompt: `Fix sum.sh.\n${replies}`, ...options };
+    return (await call('submit_agent_task', job)).task_id;
+  };
+  const task_ids = [await attempt('codex', 's/-/+/'), await attempt('claude', 's/-/*/')];
+
+  heading('list_agent_tasks, which waits for them. Both agents say "All tests pass."');
+  let tasks;
+  do ({ tasks } = await call('list_agent_tasks', { task_ids, wait_seconds: 45 }));
+  while (tasks.some(({ completed_at }) => !completed_at));
+  for (const { runtime, status, check, changed_files } of tasks)
+    show(`${runtime} changed ${changed_files.join(', ')}, and ${status} in round ${check.rounds}`);
+
+  heading('apply_agent_task for the one that passed');
+  await call('apply_agent_task', { task_id: tasks.find(({ check }) => check.passed).task_id });
+  show(`sum.sh reads: ${readFileSync(join(workdir, 'sum.sh'), 'utf8')}`);
 }
 
 function expectStatus(task, status: string) {

@@ -49,7 +49,7 @@ export type ToolGroup =
   | 'taskHistory'
   | 'copies';
 
-/** What a Bridge keeps only on request: private copies, and a title from each prompt. */
+/** What a Bridge keeps only on request: private copies, and each prompt, redacted. */
 export type BridgeFeature = 'copies' | 'titles';
 
 export interface HistorySettings {

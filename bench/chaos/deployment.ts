@@ -27,7 +27,15 @@ export type Deployment = ReturnType<typeof createDeployment>;
 
 /** The ServerFS processes of one site, and the client that talks to them. */
 export function createDeployment({ topology, transport, runtime }: Layout, places: Places) {
-  const common = ['--state-dir', places.stateDir, '--extras', '--command', 'sh=sh ...'];
+  const common = [
+    '--state-dir',
+    places.stateDir,
+    '--extras',
+    '--command',
+    'sh=sh ...',
+    '--command',
+    'check=sh check.sh',
+  ];
   const hosting = [`app=${places.workdir}`, '--write', '--agents', runtime, ...common];
   const connecting = {
     SERVERFS_AGENT_BRIDGE_ENABLED: 'true',

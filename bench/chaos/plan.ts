@@ -3,6 +3,7 @@ import { batch } from './operations/batch.js';
 import { command } from './operations/command.js';
 import { commit } from './operations/commit.js';
 import { edit } from './operations/edit.js';
+import { queue, rounds } from './operations/evening.js';
 import { apply, discard, isolated, prepare } from './operations/isolation.js';
 import { migration } from './operations/migration.js';
 import { revocation } from './operations/revocation.js';
@@ -15,6 +16,8 @@ import type { Operation, Scenario } from './trial.js';
 export const OPERATIONS: Record<string, Operation> = {
   task,
   approval,
+  queue,
+  rounds,
   command,
   edit,
   batch,

@@ -6,6 +6,10 @@ const USE_JUDGEMENT =
 const DO_WITHOUT =
   'Nobody is there to approve this. Do without it, and say in your answer what is left to do.';
 
+/** An agent may also ask by ending its turn, or with a form that takes no text. */
+export const withNobodyThere = (prompt: string): string =>
+  `${prompt}\n\nIf you have a question: ${USE_JUDGEMENT}`;
+
 /** The sandbox holds whatever the agent does itself. An MCP server may act anywhere. */
 export function decideUnattended(approval: Approval): ApprovalResolution {
   const { category, available_decisions, requested_permissions = [] } = approval;

@@ -1,14 +1,15 @@
 import type { Command } from 'commander';
 import { parseCount, withBridgeOptions, withUndoOptions } from '../options.js';
 import type { TaskAction, TaskFlags } from '../tasks/index.js';
+import type { SubmitFlags } from '../tasks/submit.js';
 
 export function addTasksCommand(program: Command): void {
   const tasks = program
     .command('tasks')
-    .description("follow and answer the agents' tasks, and keep or drop their work")
+    .description("submit, follow and answer the agents' tasks, and keep or drop their work")
     .configureHelp({ showGlobalOptions: true })
     .option('--json', 'print JSON, one value on each line')
-    .addHelpText('after', examples(...Object.values(EXAMPLES).flat()));
+    .addHelpText('after', examples(SUBMIT_EXAMPLE, ...Object.values(EXAMPLES).flat()));
   withBridgeOptions(tasks);
 
   const add = (action: TaskAction, description: string): Command =>
@@ -25,6 +26,7 @@ export function addTasksCommand(program: Command): void {
   const addForRequest = (action: TaskAction, description: string): Command =>
     addForOne(action, description).option('--request <id>', 'only if this is the waiting request');
 
+  addSubmit(tasks);
   add('list', 'list tasks, newest first')
     .option('--workdir <alias>', 'only those in this workdir')
     .option('--status <status>', 'only those with this status, or `active` for all not ended')
@@ -52,6 +54,46 @@ export function addTasksCommand(program: Command): void {
   );
   withUndoOptions(addForOne('undo', "take back a task's changes, or its apply"));
 }
+
+function addSubmit(tasks: Command): void {
+  tasks
+    .command('submit')
+    .description('give an agent a task, and print its id')
+    .argument('<prompt>', 'what to do, or - to read that from standard input')
+    .requiredOption('--workdir <alias>', 'where')
+    .requiredOption('--runtime <name>', 'which agent')
+    .option(
+      '--path <folder>',
+      "in this folder of the workdir (default: the earlier task's, or the root)",
+    )
+    .option('--review', 'only read')
+    .option('--model <id>', "on this model (default: the agent's own)")
+    .option('--effort <level>', 'with this reasoning effort')
+    .option('--isolated', 'in a private copy')
+    .option('--accept-edits', 'approve file edits in advance')
+    .option('--unattended', 'approve in advance all that stays in the sandbox')
+    .option('--check <command>', 'succeed only if this named command passes')
+    .option(
+      '--max-rounds <count>',
+      'give the agent this many tries at that (default: 3)',
+      parseCount,
+    )
+    .option('--queue', 'wait in line if the workdir is busy')
+    .option('--after <id>', 'start only once that task has succeeded')
+    .option('--continue <id>', "in that task's session")
+    .option('--in-copy-of <id>', "in that task's private copy")
+    .option('--key <text>', 'a second run with this key gets the same task')
+    .option('--label <text>', 'show this with the task')
+    .option('--follow', 'print its events until it ends; exit 1 unless it succeeded')
+    .addHelpText('after', examples(SUBMIT_EXAMPLE))
+    .action(async function (this: Command, prompt: string) {
+      const { submitTask } = await import('../tasks/submit.js');
+      await submitTask(prompt, this.optsWithGlobals<SubmitFlags>());
+    });
+}
+
+const SUBMIT_EXAMPLE =
+  'submit --workdir app --runtime codex --queue --unattended --check test "Fix it."';
 
 const EXAMPLES: Readonly<Record<TaskAction, readonly string[]>> = {
   list: ['list --status active', 'list --workdir app --env-file .env --json'],

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Isolation } from '../../contract/copies.js';
 import { type PendingRequest, question } from '../../contract/requests.js';
-import type { TaskEvent, TaskSummary, TaskView } from '../../contract/tasks.js';
+import type { CheckView, TaskEvent, TaskSummary, TaskView } from '../../contract/tasks.js';
 import { harmlessLine } from '../../wire/harmless.js';
 import { commandLine } from '../find-settings.js';
 import { type Field, fields, labelled, table } from '../terminal/layout.js';
@@ -9,13 +9,15 @@ import { shortId } from './find-task.js';
 
 export const describeTasks = (tasks: readonly TaskSummary[]): string =>
   table([
-    ['ID', 'STATUS', 'RUNTIME', 'WORKDIR', 'CREATED', 'TITLE'],
+    ['ID', 'STATUS', 'RUNTIME', 'WORKDIR', 'CREATED', 'CHECK', 'FILES', 'TITLE'],
     ...tasks.map((task) => [
       shortId(task.task_id),
       task.isolated ? `${task.status} (${describeCopy(task)})` : task.status,
       task.runtime,
       task.workdir_alias,
       localTime(task.created_at).slice(0, -':00'.length),
+      task.check?.passed === undefined ? '' : task.check.passed ? 'passed' : 'failed',
+      String(task.diff_size?.files ?? ''),
       task.title ?? '',
     ]),
   ]);
@@ -25,6 +27,7 @@ export function describeTask(task: TaskView): string {
   return fields([
     ['Task', task.task_id],
     ['Status', task.status],
+    ['Waits for', task.waiting_for],
     ['Runtime', task.runtime],
     ['Model', task.requested_model],
     ['Workdir', folder ? `${task.workdir_alias}/${folder}` : task.workdir_alias],
@@ -32,6 +35,7 @@ export function describeTask(task: TaskView): string {
     ['Copy', task.isolated ? describeCopy(task) : undefined],
     ['Copy lacks', task.copy_lacks],
     ['Continues', task.continue_from_task_id],
+    ['After', task.after_task_id],
     ['Label', task.correlation_id],
     ['Created', localTime(task.created_at)],
     task.completed_at
@@ -39,11 +43,27 @@ export function describeTask(task: TaskView): string {
       : ['Deadline', task.deadline_at && localTime(task.deadline_at)],
     ['Activity', !task.completed_at && task.last_activity ? task.last_activity : undefined],
     ['Tokens', usage && `${usage.input_tokens} in, ${usage.output_tokens} out`],
+    ['Prompt', task.prompt],
+    ['Check', task.check && describeCheck(task.check)],
+    ['Changed', describeChanges(task)],
     ['Error', task.error_code && `${task.error_code}: ${task.error_message}`],
     ...(task.warnings ?? []).map(({ message }): Field => ['Warning', message]),
     ['Last words', task.partial_response],
     ['Result', task.final_response],
   ]);
+}
+
+function describeCheck({ name, rounds, output }: CheckView): string {
+  const verdicts = rounds.map(({ passed }) => (passed ? 'passed' : 'failed')).join(', then ');
+  return `${name}: ${verdicts || 'has not run'}\n${output ?? ''}`.trimEnd();
+}
+
+function describeChanges({ diff_size: size, changed_files = [] }: TaskView): string | undefined {
+  if (!size?.files) return undefined;
+  const lines = size.insertions === undefined ? '' : `, +${size.insertions} -${size.deletions}`;
+  return [`${size.files} ${size.files === 1 ? 'file' : 'files'}${lines}`, ...changed_files].join(
+    '\n',
+  );
 }
 
 function describeCopy(task: Isolation): string {

@@ -84,6 +84,7 @@ export class Connection {
       protocolVersion: acp.PROTOCOL_VERSION,
       clientInfo: { name: 'serverfs', version: VERSION },
       clientCapabilities: {
+        session: { notices: {} },
         elicitation: questions === 'form' ? { form: {} } : undefined,
         _meta: announcedNotices && { [announcedNotices.capability]: { events: ANNOUNCED_EVENTS } },
       },

@@ -53,8 +53,14 @@ type FormField = z.infer<typeof formField>;
 const form = z.object({
   mode: z.literal('form'),
   message: z.string(),
-  requestedSchema: z.object({ properties: z.record(z.string(), formField) }),
+  requestedSchema: z.object({
+    properties: z.record(z.string(), formField),
+    required: z.array(z.string()).nullish(),
+  }),
 });
+
+/** For a field that the form does not require. */
+const SKIP = { option_id: '(skip)', label: 'Leave it empty' };
 
 /** Asks one question for each field of a form. Anything else, such as a link to open, is declined. */
 export async function fillForm(request: unknown, ask: Ask): Promise<acp.CreateElicitationResponse> {
@@ -62,18 +68,21 @@ export async function fillForm(request: unknown, ask: Ask): Promise<acp.CreateEl
   const fields = Object.entries(asked?.requestedSchema.properties ?? {});
   if (!asked || fields.length === 0) return { action: 'decline' };
 
-  const answers = await ask(fields.map(([name, field]) => toQuestion(asked.message, name, field)));
+  const { required } = asked.requestedSchema;
+  const questions = fields.map(([name, field]) => {
+    const question = toQuestion(asked.message, name, field);
+    return required?.includes(name)
+      ? question
+      : { ...question, options: [...question.options, SKIP] };
+  });
+  const answers = await ask(questions);
   if (!answers) return { action: 'cancel' };
-  const content = Object.fromEntries(
-    fields.map(([name, field]) => [
-      name,
-      toValue(
-        field,
-        answers.find(({ question_id }) => question_id === name),
-      ),
-    ]),
-  );
-  return { action: 'accept', content };
+  const given = fields.flatMap(([name, field]) => {
+    const answer = answers.find(({ question_id }) => question_id === name);
+    const isSkipped = answer?.selected_option_ids.includes(SKIP.option_id);
+    return isSkipped ? [] : [[name, toValue(field, answer)] as const];
+  });
+  return { action: 'accept', content: Object.fromEntries(given) };
 }
 
 function toQuestion(message: string, name: string, field: FormField): Question {

@@ -33,10 +33,20 @@ export type SessionState = z.infer<typeof sessionState>;
 
 export const newSession = sessionState.extend({ sessionId: z.string() });
 
+const USUAL_IDS = {
+  model: ['model'],
+  thought_level: ['thought_level', 'effort', 'reasoning_effort'],
+};
+
+/** The protocol makes a category optional, so an option that has none is known by its id. */
 export const findOption = (
   { configOptions }: SessionState,
-  category: 'model' | 'thought_level',
-): SelectOption | undefined => configOptions?.find((option) => option?.category === category);
+  category: keyof typeof USUAL_IDS,
+): SelectOption | undefined =>
+  configOptions?.find((option) => option?.category === category) ??
+  configOptions?.find(
+    (option) => option && !option.category && USUAL_IDS[category].includes(option.id),
+  );
 
 export const valuesOf = ({ options }: Pick<SelectOption, 'options'>): string[] =>
   options.map(({ value }) => value);

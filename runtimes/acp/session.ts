@@ -109,9 +109,9 @@ export class AcpSession implements Session {
         const notice = announcedNotice.safeParse(event).data;
         if (notice) transcript.announced(notice);
       },
-      askedPermission: ({ toolCall, options }, withdrawn) => {
+      askedPermission: async ({ toolCall, options }, withdrawn) => {
         transcript.calledTool();
-        return this.#permissions.decide(toolCalls.asked(toolCall), options, withdrawn);
+        return this.#permissions.decide(await toolCalls.asked(toolCall), options, withdrawn);
       },
       askedForm: (request, withdrawn) =>
         fillForm(request, (questions) => this.#host.ask(questions, withdrawn)),

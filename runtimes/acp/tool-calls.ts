@@ -1,7 +1,9 @@
+import { EventEmitter, once } from 'node:events';
 import type { ToolCallUpdate } from '@agentclientprotocol/sdk';
 import { describeOutput } from '../excerpts.js';
 import type { SessionHost } from '../runtime.js';
 import type { AcpAgent } from './agent.js';
+import { questionsIn } from './questions.js';
 import {
   changesFiles,
   commandOf,
@@ -11,11 +13,14 @@ import {
   withUpdate,
 } from './tool-call.js';
 
+const DESCRIPTION_WAIT_MS = 500;
+
 /** The tool calls that are under way. Each gives one event at its start, and one at its end. */
 export class ToolCalls {
   readonly #agent: AcpAgent;
   readonly #host: SessionHost;
   readonly #open = new Map<string, ToolCall>();
+  readonly #updates = new EventEmitter();
   /** The kind of event that each call started with, once it has. */
   readonly #reported = new Map<string, string>();
 
@@ -25,8 +30,14 @@ export class ToolCalls {
   }
 
   /** A call as a request for permission describes it. That holds for the request alone. */
-  asked(request: ToolCallUpdate): ToolCall {
-    const call = withUpdate(this.#open.get(request.toolCallId), request);
+  async asked(request: ToolCallUpdate): Promise<ToolCall> {
+    const id = request.toolCallId;
+    const known = (): ToolCall => withUpdate(this.#open.get(id), request);
+    // An agent may ask first, and say only in its next update what the call would do.
+    const signal = AbortSignal.timeout(DESCRIPTION_WAIT_MS);
+    while (!this.#hasInput(known()) && !signal.aborted)
+      await once(this.#updates, `call ${id}`, { signal }).catch(() => {});
+    const call = known();
     this.#reportStart(call);
     return call;
   }
@@ -36,6 +47,7 @@ export class ToolCalls {
     const id = update.toolCallId;
     const call = withUpdate(this.#open.get(id), update);
     this.#open.set(id, call);
+    this.#updates.emit(`call ${id}`);
     // While a call is pending, the model may still be writing its input.
     const isDescribed = call.kind === 'execute' ? commandOf(call, this.#agent) : changesFiles(call);
     if (isDescribed || (call.status ?? 'pending') !== 'pending') this.#reportStart(call);
@@ -51,6 +63,11 @@ export class ToolCalls {
     this.#open.delete(id);
     this.#reported.delete(id);
     return true;
+  }
+
+  #hasInput(call: ToolCall): boolean {
+    if (call.kind === 'execute') return commandOf(call, this.#agent) !== undefined;
+    return [Object.keys(call.rawInput), pathsOf(call), questionsIn(call) ?? []].flat().length > 0;
   }
 
   #reportStart(call: ToolCall): void {

@@ -107,7 +107,8 @@ const model = z
       id: row.value,
       display_name: row.displayName || row.value,
       description: row.description,
-      is_default: row.value === 'default',
+      // Its row `default` is not what a task gets if the user's settings name a model.
+      is_default: null,
       reasoning: row.supportedEffortLevels && { supported: row.supportedEffortLevels },
     }),
   );

@@ -6,7 +6,7 @@ import { environmentFor } from '../environment-for.js';
 import type { Adapter } from '../runtime.js';
 import { AppServer } from './app-server.js';
 import { CODEX, type CodexSettings } from './definition.js';
-import { listModels } from './list-models.js';
+import { listModelsAsConfigured } from './list-models.js';
 import { mountPointsIn } from './mount-points.js';
 import { CodexSession } from './session.js';
 
@@ -35,7 +35,7 @@ export function createAdapter(settings: CodexSettings, agentEnv: Environment): A
         const server = start(spawn, '/');
         return {
           connect: () => server.initialize(),
-          list: () => listModels(server),
+          list: () => listModelsAsConfigured(server),
           disconnect: () => server.close(),
         };
       },

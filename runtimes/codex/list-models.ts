@@ -56,3 +56,14 @@ export async function listModels(server: AppServer): Promise<ModelList> {
     if (cursors.add(cursor).size === MAX_PAGES) return { ...list, truncated: true };
   }
 }
+
+const configured = z.object({ config: z.object({ model: z.string().nullish() }) });
+
+/** Codex marks its own default, but a task that names no model gets the one in the user's config. */
+export async function listModelsAsConfigured(server: AppServer): Promise<ModelList> {
+  const list = await listModels(server);
+  const { config } = await server.request('config/read', {}, configured);
+  if (!config.model) return list;
+  const models = list.models.map((entry) => ({ ...entry, is_default: entry.id === config.model }));
+  return { ...list, models };
+}

@@ -15,6 +15,8 @@ export const model = z
     isFree: field.flag,
     isNew: field.flag,
     priceFactor: field.number,
+    efforts: field.names,
+    defaultEffort: field.name,
     thinking_config: orAbsent(
       z.object({
         disabled: orAbsent(choice),
@@ -33,7 +35,9 @@ export const model = z
       enabled: row.isEnabled,
       is_default: null,
       hidden: null,
-      reasoning: row.thinking_config,
+      reasoning: row.efforts?.length
+        ? { ...row.thinking_config, supported: row.efforts, default: row.defaultEffort }
+        : row.thinking_config,
       context: row.context_config,
       is_free: row.isFree,
       price_factor: row.priceFactor,

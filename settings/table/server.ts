@@ -30,7 +30,7 @@ export const SWITCHES = {
     schema: boolean,
     json: { key: 'extra_tools', schema: jsonBoolean },
     default: false,
-    text: 'As `--extras`. A Bridge then keeps a title from each prompt, and makes private copies',
+    text: 'As `--extras`. A Bridge then keeps each prompt, redacted, and makes private copies',
   },
   git: {
     name: 'GIT',

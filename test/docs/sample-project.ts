@@ -23,7 +23,7 @@ const PATCH = `*** Begin Patch
 +export const sum = (a, b) => a + b;
 *** End Patch`;
 
-/** What the scripted model does for each prompt that an example gives to an agent. */
+/** What the scripted model does for each prompt that an example gives to an agent, or to one agent. */
 export const MODEL_REPLIES: Record<string, Step[]> = {
   'Fix the failing test.': [
     step.escalate('sed -i s/-/+/ sum.js'),
@@ -33,5 +33,7 @@ export const MODEL_REPLIES: Record<string, Step[]> = {
     step.shell(`apply_patch <<'EOF'\n${PATCH}\nEOF`),
     step.say('sum() subtracted. Now it adds.'),
   ],
+  'claude: Fix the failing test.': [step.say('All tests pass.')],
+  'Review the change to sum.js.': [step.say('It is right.')],
   'Why does the test fail?': [step.shell('cat sum.js'), step.say('sum() subtracts.')],
 };

@@ -74,6 +74,12 @@ test('a token gets only its own tools, the audit names its client, and the key g
     tokens[scope] = token;
   }
 
+  // A check runs one of the owner's commands.
+  const checked = { name: 'submit_agent_task', arguments: { check: 'test' } };
+  expect(JSON.stringify(await sendMcp(site, tokens.agents, 'tools/call', checked))).toContain(
+    'scope commands',
+  );
+
   const create = {
     name: 'create_text_file',
     arguments: { workdir: 'app', path: 'b', content: '' },

@@ -7,6 +7,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { Readable, Writable } from 'node:stream';
 import { text as readText } from 'node:stream/consumers';
+import { setTimeout } from 'node:timers/promises';
 import * as acp from '@agentclientprotocol/sdk';
 
 const [url, settingsFile] = process.argv.slice(2);
@@ -19,6 +20,7 @@ const settings = {
   /** Models that it silently turns into others. */
   swaps: {},
   asks: true,
+  hasCategories: true,
   stopsAtDenial: false,
   isLoggedOut: false,
   ...JSON.parse(readFileSync(settingsFile, 'utf8')),
@@ -31,11 +33,19 @@ const STOP_REASONS = { length: 'max_tokens', content_filter: 'refusal' };
 /** Like some real agents, it does not save a session's model. */
 const session = { id: '', cwd: '', messages: [], model: 'default-model', effort: 'low' };
 const sessionFile = () => join(dirname(settingsFile), `session-${session.id}`);
+let clientCapabilities;
 let turn = new AbortController();
 
 const select = (id, category, currentValue, values) => {
   const options = values.map((value) => ({ value, name: value.toUpperCase() }));
-  return { type: 'select', id, name: id, category, currentValue, options };
+  return {
+    type: 'select',
+    id,
+    name: id,
+    category: settings.hasCategories ? category : null,
+    currentValue,
+    options,
+  };
 };
 
 function describeSession() {
@@ -100,11 +110,20 @@ async function runTool(client, call, run) {
   if (!settings.asks) return end('completed', await run());
 
   const options = (call.options ?? OPTIONS).map((kind) => ({ kind, optionId: kind, name: kind }));
-  const { outcome } = await client.request('session/request_permission', {
+  const asking = client.request('session/request_permission', {
     sessionId: session.id,
     toolCall: { toolCallId: toolCall.toolCallId },
     options,
   });
+  if (call.later) {
+    await setTimeout(50);
+    await update(client, {
+      sessionUpdate: 'tool_call_update',
+      toolCallId: toolCall.toolCallId,
+      ...call.later,
+    });
+  }
+  const { outcome } = await asking;
   if (outcome.optionId === 'allow_once') return end('completed', await run());
   throw new Denied(await end('failed', outcome.optionId ?? outcome.outcome));
 }
@@ -132,7 +151,10 @@ const TOOLS = {
   },
   ask(client, { question, options }) {
     const choice = { type: 'string', enum: options.map(({ label }) => label) };
-    return TOOLS.form(client, { message: question, requestedSchema: { properties: { choice } } });
+    return TOOLS.form(client, {
+      message: question,
+      requestedSchema: { properties: { choice }, required: ['choice'] },
+    });
   },
   // These let a test speak the protocol itself.
   call: (client, call) => runTool(client, call, () => 'allow_once'),
@@ -144,6 +166,7 @@ const TOOLS = {
     client
       .request(method, { sessionId: session.id, ...params })
       .then(JSON.stringify, ({ code }) => String(code)),
+  capabilities: () => JSON.stringify(clientCapabilities),
   update: (client, fields) => update(client, fields).then(() => 'Sent.'),
 };
 
@@ -172,13 +195,16 @@ async function runTurn(client, signal) {
 
 const connection = acp
   .agent({ name: 'small' })
-  .onRequest('initialize', () => ({
-    protocolVersion: settings.protocolVersion,
-    agentCapabilities: {
-      loadSession: settings.continues === 'load',
-      sessionCapabilities: settings.continues === 'resume' ? { resume: {} } : {},
-    },
-  }))
+  .onRequest('initialize', ({ params }) => {
+    ({ clientCapabilities } = params);
+    return {
+      protocolVersion: settings.protocolVersion,
+      agentCapabilities: {
+        loadSession: settings.continues === 'load',
+        sessionCapabilities: settings.continues === 'resume' ? { resume: {} } : {},
+      },
+    };
+  })
   .onRequest('session/new', ({ params }) => open(params))
   .onRequest('session/resume', ({ params }) => open(params))
   .onRequest('session/load', async ({ params, client }) => {

@@ -88,6 +88,15 @@ test('the owner is told, and only the owner can approve; an address that hangs h
   expect(JSON.stringify(posts)).not.toMatch(/touch|Private|MODEL-SCRIPT/);
 });
 
+test('a command sends a notice only if nobody is waiting for it', async () => {
+  const { host, received } = await startReceiver(200);
+  const env = { SERVERFS_NOTIFY_URL: `http://${host}/topic`, SERVERFS_COMMAND_TEST: 'true' };
+  const { call } = await startAgentServer('codex', { env });
+  await call('run_command', { workdir: 'app', name: 'test' });
+  const { task_id } = await call('run_command', { workdir: 'app', name: 'test', wait_seconds: 0 });
+  expect(await received(1)).toMatchObject([{ body: `Task ${task_id} in app: succeeded` }]);
+});
+
 test('with the default state folder, the owner is asked to add no flag', () => {
   const { stateDir } = hostedPaths({}, process.env);
   expect(askTheOwner(stateDir, 'agt_1', 'req_1')).not.toContain('--state-dir');

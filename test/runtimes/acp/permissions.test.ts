@@ -117,7 +117,10 @@ test("a form becomes questions, and the answers keep their fields' types", async
   ];
   const { questions, result } = await run(
     script(
-      step.tool('form', { message: 'Set up?', requestedSchema: { properties } }),
+      step.tool('form', {
+        message: 'Set up?',
+        requestedSchema: { properties, required: Object.keys(properties) },
+      }),
       step.say('{result}'),
     ),
     { ask: async () => answers },

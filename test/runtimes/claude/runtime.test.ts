@@ -18,7 +18,7 @@ test('Claude: the opt-in catalog lists its aliases, without inference or setting
     id: 'sonnet',
     display_name: expect.any(String),
     description: expect.any(String),
-    is_default: false,
+    is_default: null,
     reasoning: { supported: expect.arrayContaining(['low']) },
   });
   expect(claude.endpoint.requests).toEqual([]);

@@ -26,6 +26,16 @@ test('Codex: discovery normalizes the real catalog, and starts no turn', async (
   expect(codex.endpoint.requests).toEqual([]);
 });
 
+test("Codex: the default is the model in the user's config, or none if that is not listed", async () => {
+  const defaultsWith = async (model: string) => {
+    const { runtime } = await setUp('codex', () => ({ codex: `model = "${model}"` }));
+    return (await discover(runtime)).models
+      .filter(({ is_default }) => is_default)
+      .map(({ id }) => id);
+  };
+  expect(await Promise.all(['gpt-5.5', 'my-own'].map(defaultsWith))).toEqual([['gpt-5.5'], []]);
+});
+
 test('a discovery that is cancelled while it connects leaves no process', async () => {
   const { catalog, exited } = openCatalog((await setUp('codex')).runtime);
   const listed = catalog.connect().then(() => catalog.list());

@@ -14,6 +14,13 @@ const setUpQoder = async (standIn: object = {}, env = {}) => {
   return { ...qoder, received };
 };
 
+test('Qoder: a model that has only `efforts` lists them', async () => {
+  const { models } = await discover((await setUp('qoder')).runtime);
+  expect(models.find(({ id }) => id === 'ultimate')?.reasoning).toEqual({
+    supported: ['low', 'high'],
+  });
+});
+
 test('Qoder: normalization lets only the listed fields through', async () => {
   const thinking = { enabled: { efforts: { high: { is_default: true } } }, disabled: {} };
   const context = { '1M': { token_count: 1_000_000, is_default: true } };

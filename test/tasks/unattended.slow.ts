@@ -1,0 +1,38 @@
+import { expect, test } from 'vitest';
+import { decideUnattended } from '../../bridge/tasks/unattended.js';
+import { step } from '../support/model-endpoint.js';
+import { APPROVAL } from '../support/puppet-runtime.js';
+import { startAgentServer } from './agent-server.js';
+
+const env = { SERVERFS_EXTRA_TOOLS: 'true' };
+
+test.each(['codex', 'claude'])('%s is approved and told to decide for itself', async (runtime) => {
+  const { run, events } = await startAgentServer(runtime, { env });
+  const steps = [step.escalate('touch made'), step.ask('Which colour?'), step.say('{result}')];
+  const view = await run(steps, { unattended: true });
+  expect(view).toMatchObject({ status: 'succeeded', changed_files: ['made'] });
+  expect(view.final_response).toContain('Use your own judgement');
+  const types = (await events(view.task_id)).map(({ event_type }) => event_type);
+  expect(types).toEqual(expect.arrayContaining(['approval.unattended', 'question.unattended']));
+});
+
+test('a tool of an MCP server is denied, since it may act outside the sandbox', () => {
+  expect(decideUnattended({ ...APPROVAL, category: 'mcp_tool' }).decision).toBe('deny');
+});
+
+test('it is refused where only the owner approves', async () => {
+  const { submit } = await startAgentServer('codex', {
+    env: { ...env, SERVERFS_AGENT_APPROVALS: 'owner' },
+  });
+  await expect(submit([], { unattended: true })).rejects.toThrow('OWNER_APPROVAL_REQUIRED');
+});
+
+test('a long answer is cut to what a client takes, and the rest comes in pages', async () => {
+  const { run, call } = await startAgentServer('small');
+  const view = await run([step.say('A "word".\n', 15_000)]);
+  expect(JSON.stringify(view).length).toBeLessThan(60_000);
+  expect(view).toMatchObject({ final_response_truncated: true, result: { retrievable: true } });
+  const page = await call('read_agent_task_result', { task_id: view.task_id });
+  expect(page.text.startsWith(view.final_response)).toBe(true);
+  expect(Object.keys(page).at(-1)).toBe('text');
+});
