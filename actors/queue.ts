@@ -1,6 +1,7 @@
 // What the supervisor's queue does to the world. The supervisor decides whose turn it is, and when.
 import { createJournal } from '../bridge/tasks/journal.js';
 import { deadlineFromNow } from '../bridge/tasks/new-task.js';
+import { isIsolated } from '../bridge/tasks/place-task.js';
 import { toSubmission } from '../bridge/tasks/submission.js';
 import { type ErrorCode, messageOf, ServerFsError } from '../contract/errors.js';
 import { MAX_QUEUED_TASKS } from '../contract/limits.js';
@@ -10,6 +11,7 @@ import { findWorkspace } from '../leases/workspace.js';
 import type { Queued } from '../machines/supervisor/types.js';
 import { FAULTS } from '../machines/task/faults.js';
 import type { QueuedRow } from '../persistence/queue.js';
+import type { TaskRow } from '../persistence/task-row.js';
 import { assertProfile, findRuntime } from './handlers/runtimes.js';
 import { prepareTask } from './prepare-task.js';
 import type { Root } from './root.js';
@@ -20,7 +22,6 @@ type Request = MethodParams<'task.submit'>;
 /** The refusals that pass without anybody's help, and what a task that meets one waits for. */
 const PASSING: Partial<Record<ErrorCode, string>> = {
   WORKDIR_BUSY: 'its folder, where another writer is at work',
-  AGENT_TASK_LIMIT_REACHED: 'room among the running tasks',
   RESOURCE_EXHAUSTED: 'the server to have fewer files open',
   BRIDGE_CLOSED: 'the Bridge to start again',
 };
@@ -68,12 +69,16 @@ export function endQueued(root: Root, id: string, outcome: Outcome): void {
   journal.settled();
 }
 
-/** Nothing in here awaits, so what one task finds busy is still busy for those behind it. */
+/**
+ * Nothing in here awaits, so what one task finds busy is still busy for those behind it, and they
+ * need not try.
+ */
 export function giveTurns(root: Root, ids: readonly string[]): void {
+  const busyWorkdirs = new Set<string>();
   for (const id of ids) {
     try {
-      const queued = root.store.queue.find(id);
-      if (queued) takeTurn(root, queued);
+      const waitingFor = root.store.queue.waitingFor(id) && takeTurn(root, id, busyWorkdirs);
+      if (waitingFor) root.store.queue.setWaitingFor(id, waitingFor);
     } catch (error) {
       // Not even its ending could be stored, so it stays for its next turn.
       root.log.warn('turn_failed', { task_id: id, cause: messageOf(error) });
@@ -81,28 +86,39 @@ export function giveTurns(root: Root, ids: readonly string[]): void {
   }
 }
 
-function takeTurn(root: Root, { task_id: id, request_json: request }: QueuedRow): void {
+/** Starts or ends the task, or gives what it waits for. */
+function takeTurn(root: Root, id: string, busyWorkdirs: Set<string>): string | undefined {
+  const task = root.store.tasks.get(id);
+  const needsWorkdir = task.profile !== 'review' && !isIsolated(task);
   try {
-    start(root, id, request);
+    if (task.after_task_id) assertSucceeded(root.store.tasks.get(task.after_task_id));
+    if (needsWorkdir && busyWorkdirs.has(task.workdir_alias)) return PASSING.WORKDIR_BUSY;
+    if (!root.supervisor.admitTask()) return 'room among the running tasks';
+    start(root, task);
   } catch (error) {
     const isRefusal = error instanceof ServerFsError;
     if (!isRefusal) root.log.error('turn_failed', { task_id: id, cause: messageOf(error) });
     const { code, message } = isRefusal ? error : FAULTS.crashed;
-    const waitingFor = PASSING[code];
-    if (waitingFor) return root.store.queue.setWaitingFor(id, waitingFor);
+    if (needsWorkdir && code === 'WORKDIR_BUSY') busyWorkdirs.add(task.workdir_alias);
+    if (PASSING[code]) return PASSING[code];
     endQueued(root, id, { status: 'failed', code, message: `It never started: ${message}` });
   }
+  return undefined;
 }
 
-function start(root: Root, id: string, request: Request): void {
+function assertSucceeded({ task_id, status, error_code }: TaskRow): void {
+  if (status === 'succeeded') return;
+  const cause = error_code ? ` with ${error_code}` : '';
+  throw new ServerFsError(
+    'AGENT_EARLIER_TASK_FAILED',
+    `task ${task_id} ended as ${status}${cause}.`,
+  );
+}
+
+function start(root: Root, stored: TaskRow): void {
   const { settings, store } = root;
-  const stored = store.tasks.get(id);
-  const earlier = stored.after_task_id && store.tasks.get(stored.after_task_id);
-  if (earlier && earlier.status !== 'succeeded') {
-    const cause = earlier.error_code ? ` with ${earlier.error_code}` : '';
-    const message = `task ${earlier.task_id} ended as ${earlier.status}${cause}.`;
-    throw new ServerFsError('AGENT_EARLIER_TASK_FAILED', message);
-  }
+  const id = stored.task_id;
+  const request = store.queue.requestOf(id);
   // A restart may have brought other settings.
   const workdir = findWorkspace(settings, stored)?.workdir;
   if (!workdir || (request.needs_sandbox && !workdir.sandbox.isOn)) {

@@ -13,7 +13,7 @@ export type QueuedRow = z.infer<typeof queuedRow>;
  */
 export interface Queue {
   add(row: QueuedRow): void;
-  find(id: string): QueuedRow | undefined;
+  requestOf(id: string): QueuedRow['request_json'];
   /** Oldest first. */
   all(): QueuedRow[];
   /** `undefined` if the task is not in the queue. */
@@ -28,7 +28,11 @@ export const createQueue = (sql: Sql): Queue => ({
       ...row,
       request_json: JSON.stringify(row.request_json),
     }),
-  find: (id) => sql.get(queuedRow, 'SELECT * FROM queue WHERE task_id = :id', { id }),
+  requestOf(id) {
+    const row = sql.get(queuedRow, 'SELECT * FROM queue WHERE task_id = :id', { id });
+    if (!row) throw new Error(`task ${id} is not in the queue`);
+    return row.request_json;
+  },
   all: () => [...sql.iterate(queuedRow, 'SELECT * FROM queue ORDER BY rowid')],
   waitingFor: (id) =>
     sql.get(waitingRow, 'SELECT waiting_for FROM queue WHERE task_id = :id', { id })?.waiting_for,

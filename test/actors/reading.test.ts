@@ -242,6 +242,7 @@ describe.each(ROUTES)('%s', (route) => {
     expect((await bridge.call('task.path', { task_id: id })).path).toEqual([
       ...['snapshotting', 'launching'].map((state) => `live.starting.${state}`),
       ...['running', 'advising', 'waiting.approval'].map((state) => `live.working.${state}`),
+      'live.answered',
       ...['closing', 'killing', 'snapshotting'].map((state) => `cleanup.${state}`),
       'done',
     ]);

@@ -10,6 +10,7 @@ import {
 import { applyAgentTask, discardAgentTask } from './copies.js';
 import { listAgentModels, listAgentRuntimes } from './discover.js';
 import { getAgentTask, readAgentTaskEvents, readAgentTaskResult } from './follow.js';
+import { hideFiles } from './hide-files.js';
 import { getAgentTaskDiff, listAgentTasks, undoAgentTask } from './history.js';
 import { runCommand } from './run-command.js';
 import { submitAgentTask } from './submit.js';
@@ -26,7 +27,7 @@ export const createAgentTools = (
       ...(toolGroups.has('taskHistory') ? HISTORY_TOOLS : []),
       ...(toolGroups.has('copies') ? COPY_TOOLS : []),
     ]),
-  ].map((create) => create({ bridge, workdirs, toolGroups }));
+  ].map((create) => create({ bridge: hideFiles(bridge, workdirs), workdirs, toolGroups }));
 
 const AGENT_TOOLS = [
   listAgentRuntimes,

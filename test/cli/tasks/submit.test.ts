@@ -20,6 +20,6 @@ test('a script chains a checked task and a review, and reads the verdict', async
   expect((await tasks('list')).stdout).toMatch(/ passed +1 /);
   expect(await submit('--check', 'lint', 'Go.')).toMatchObject({
     code: 1,
-    stderr: expect.stringContaining('"lint"'),
+    lines: [expect.stringContaining('"lint"')],
   });
 });
