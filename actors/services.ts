@@ -1,7 +1,7 @@
 import type { Advisor } from '../bridge/advisor/advisor.js';
 import { createAdvisor } from '../bridge/advisor/create-advisor.js';
 import { createNotices } from '../bridge/notices.js';
-import { createOwnerKey, removeOwnerKey } from '../bridge/owner-key.js';
+import { createOwnerKey } from '../bridge/owner-key.js';
 import type { JournalServices } from '../bridge/tasks/journal.js';
 import { createResults, type Results } from '../bridge/tasks/results.js';
 import type { Log } from '../contract/log.js';
@@ -21,8 +21,7 @@ export interface Services extends JournalServices {
   readonly settings: BridgeSettings;
   readonly runtimes: Runtimes;
   readonly advisor: Advisor;
-  /** Set if only the owner may approve. */
-  readonly ownerKey: string | undefined;
+  readonly ownerKey: string;
   readonly results: Results;
   readonly history: History;
   /** The states so far of this process's takeover actor, if it has one. */
@@ -40,7 +39,6 @@ export function openServices(
   ensurePrivateDir(stateDir, 'STATE_UNUSABLE');
   prepareMarkers(stateDir);
   const definitions = Object.values(settings.runtimes).map(({ definition }) => definition);
-  removeOwnerKey(stateDir);
   removeStages(stateDir);
   const store = openStore(stateDir);
   const history = new History(settings.history, log);
@@ -51,8 +49,8 @@ export function openServices(
   return {
     settings,
     log,
-    ownerKey: settings.approvals === 'owner' ? createOwnerKey(stateDir) : undefined,
-    sendNotice: createNotices(settings.notifyUrl, log),
+    ownerKey: createOwnerKey(stateDir),
+    sendNotice: createNotices(settings.notifyUrl, log, settings.ownersWays?.consoleUrl),
     advisor: createAdvisor(settings.jev, log, definitions),
     results: createResults(stateDir, settings.limits),
     history,

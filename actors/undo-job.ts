@@ -8,7 +8,7 @@ import type { Supervisor } from './supervisor.js';
 
 /** Work that is planned and then written, under a lease. */
 interface Work<Reply> {
-  readonly name: 'undo' | 'apply';
+  readonly name: 'undo' | 'redo' | 'apply';
   readonly taskId: string;
   readonly isDryRun: boolean;
   readonly acquireLease: () => Lease;

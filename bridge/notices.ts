@@ -26,7 +26,15 @@ const WORDING: Partial<Record<TaskStatus, readonly [words: string, tag: string]>
   interrupted: ['was interrupted', 'warning'],
 };
 
-export function createNotices(address: string | undefined, log: Log): SendNotice {
+/** The link holds no secret: the console asks for its login. */
+export const linkTo = (consoleUrl: string, taskId: string): string =>
+  `${consoleUrl}#task/${taskId}`;
+
+export function createNotices(
+  address: string | undefined,
+  log: Log,
+  consoleUrl?: string,
+): SendNotice {
   let underWay = 0;
   return (notice) => {
     if (address === undefined) return;
@@ -35,14 +43,14 @@ export function createNotices(address: string | undefined, log: Log): SendNotice
       log.warn('notice_failed', { task_id: notice.task_id, cause });
     if (underWay >= MAX_UNDER_WAY) return fail('too many notices are under way');
     underWay += 1;
-    void post(address, notice)
+    void post(address, notice, consoleUrl)
       .then(({ ok, status }) => ok || fail(`status ${status}`))
       .catch((error: unknown) => fail(causeOf(error)))
       .finally(() => (underWay -= 1));
   };
 }
 
-async function post(address: string, notice: Notice): Promise<Response> {
+async function post(address: string, notice: Notice, consoleUrl?: string): Promise<Response> {
   const { task_id, workdir_alias, status } = notice;
   const [words, tag] = WORDING[status] ?? [status, 'information_source'];
   const url = new URL(address);
@@ -50,6 +58,7 @@ async function post(address: string, notice: Notice): Promise<Response> {
     Title: `A task in ${workdir_alias} ${words}`,
     Tags: tag,
     Priority: status.startsWith('waiting') ? 'high' : 'default',
+    ...(consoleUrl && { Click: linkTo(consoleUrl, task_id) }),
     ...takeLogin(url),
   };
   const response = await fetch(url, {

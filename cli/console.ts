@@ -1,13 +1,13 @@
-import quote from 'shell-quote/quote.js';
+import { readOwnerKey } from '../bridge/owner-key.js';
 import { startConsole } from '../console/server.js';
 import type { Bridge } from '../contract/bridge.js';
 import { messageOf, systemCodeOf } from '../contract/errors.js';
 import { wholeNumber } from '../contract/settings/values.js';
 import type { Flags } from '../settings/flags.js';
 import { parseValue } from '../settings/parse-value.js';
-import { resolvePath } from '../settings/paths.js';
 import { SettingsError } from '../settings/settings-error.js';
 import { findBridge, reachBridge } from './bridge/find-bridge.js';
+import { createLog } from './log.js';
 import { printLine } from './print-line.js';
 import { stopSignal } from './stop-signal.js';
 
@@ -23,21 +23,13 @@ export async function runConsole(flags: ConsoleFlags): Promise<void> {
   const bridge: Bridge = { call: (...call) => reachBridge(findBridge(flags)).call(...call) };
   const signalled = stopSignal();
 
-  const bridgeFlags = quote(flagsToReach(stateDir, flags));
-  const running = await startConsole(bridge, { port, bridgeFlags }).catch((error: unknown) => {
+  const services = { bridge, log: createLog('ERROR'), ownerKey: () => readOwnerKey(stateDir) };
+  const running = await startConsole(services, port).catch((error: unknown) => {
     const isOfPort = ['EADDRINUSE', 'EACCES'].includes(systemCodeOf(error) ?? '');
     throw isOfPort ? new SettingsError(`--port: ${messageOf(error)}`) : error;
   });
-  printLine(`open this address to watch the Bridge of ${stateDir}. Ctrl+C ends the console.`);
+  printLine(`open this address for the tasks of ${stateDir}. Ctrl+C ends the console.`);
   console.log(running.url);
   await signalled;
   await running.close();
 }
-
-/** Whole paths, since the person's next shell may have another folder and other variables. */
-const flagsToReach = (stateDir: string, { envFile, config }: Flags): string[] => [
-  '--state-dir',
-  stateDir,
-  ...(envFile === undefined ? [] : ['--env-file', resolvePath(envFile, process.env)]),
-  ...(config === undefined ? [] : ['--config', resolvePath(config, process.env)]),
-];

@@ -1,3 +1,5 @@
+import { readOwnerKey } from '../bridge/owner-key.js';
+import type { ConsoleServices } from '../console/routes.js';
 import { messageOf } from '../contract/errors.js';
 import type { Log } from '../contract/log.js';
 import { maxMessageBytes } from '../mcp/message-limit.js';
@@ -26,8 +28,9 @@ export async function serve(flags: Flags): Promise<void> {
   const bridge = await openBridge(settings, log);
   let endpoint: Endpoint | undefined;
   try {
-    const tools = await createToolTable(settings.server, bridge, log);
-    endpoint = await listen(tools, settings, log);
+    const ownerKey = (): string | undefined => readOwnerKey(settings.stateDir);
+    const tools = await createToolTable(settings.server, bridge, log, ownerKey);
+    endpoint = await listen(tools, settings, log, bridge && { bridge, log, ownerKey });
     log.info('startup', { ...settings.summary, ...endpoint.fields });
     if (bridge && settings.hostedBridge) void reportMissingAgents(bridge, settings.hostedBridge);
     log.info('shutdown', { reason: await Promise.race([signalled, endpoint.ended]) });
@@ -62,6 +65,7 @@ async function listen(
   tools: readonly ScopedTool[],
   settings: ServeSettings,
   log: Log,
+  forConsole: ConsoleServices | undefined,
 ): Promise<Endpoint> {
   const factory = createServerFactory(settings.server, tools, log);
   const maxBytes = maxMessageBytes(settings.server.workdirs);
@@ -76,6 +80,16 @@ async function listen(
   const kept = auth && apiKey === undefined ? readOrCreateKey(settings.stateDir) : undefined;
   const key = auth ? (apiKey ?? kept?.key) : undefined;
   const oauth = await openOAuth(settings, tools, log);
-  const endpoint = await listenOnHttp(factory, { ...settings.http, key, maxBytes, oauth }, log);
+  const { publicUrl } = settings.http;
+  const serveConsole =
+    publicUrl && oauth && forConsole
+      ? (await import('../console/public.js')).createPublicConsole(
+          forConsole,
+          publicUrl,
+          oauth.server.owner,
+        )
+      : undefined;
+  const options = { ...settings.http, key, maxBytes, oauth, serveConsole };
+  const endpoint = await listenOnHttp(factory, options, log);
   return { ...endpoint, fields: { ...endpoint.fields, key_file: kept?.file } };
 }

@@ -1,19 +1,18 @@
 import type { Bridge } from '../contract/bridge.js';
-import { type ErrorCode, messageOf, ServerFsError, systemCodeOf } from '../contract/errors.js';
+import { ServerFsError, systemCodeOf } from '../contract/errors.js';
 import { METHODS } from '../contract/methods.js';
 import { parseInput } from '../contract/parse-input.js';
+import { TASK_READS } from '../contract/person.js';
 import { json, type Reply, refusal } from './reply.js';
 
-/** All that the page may ask. None of them changes a task or a workdir, or starts an agent. */
+/** All that the page may read. None of them changes a task or a workdir, or starts an agent. */
 const READS = [
   'bridge.inspect',
   'bridge.workdirs',
   'task.list',
-  'task.get',
   'task.events',
   'task.path',
-  'task.result.read',
-  'task.diff',
+  ...TASK_READS,
 ] as const;
 export type Read = (typeof READS)[number];
 
@@ -31,7 +30,7 @@ export async function readBridge(
   gone: AbortSignal,
 ): Promise<Reply> {
   const method = READS.find((read) => read === name);
-  if (!method) return refusal(403, `The console only reads, with ${READS.join(', ')}.`);
+  if (!method) return refusal(403, `The console reads only with ${READS.join(', ')}.`);
   let late: AbortSignal | undefined;
   try {
     const input = parseInput(METHODS[method].params, JSON.parse(params));
@@ -41,7 +40,7 @@ export async function readBridge(
     return json(await bridge.call(method, input, late ? AbortSignal.any([gone, late]) : gone));
   } catch (error) {
     if (late?.aborted || wasUnanswered(error)) return refusal(502, SILENT);
-    return refusal(statusOf(error), messageOf(error));
+    throw error;
   }
 }
 
@@ -54,15 +53,3 @@ const wasUnanswered = (error: unknown): boolean =>
   error instanceof ServerFsError &&
   error.code === 'AGENT_BRIDGE_UNAVAILABLE' &&
   (error.cause === undefined || systemCodeOf(error.cause) === 'EAGAIN');
-
-const STATUSES: Partial<Record<ErrorCode, number>> = {
-  INVALID_REQUEST: 400,
-  AGENT_TASK_NOT_FOUND: 404,
-  AGENT_BRIDGE_UNAVAILABLE: 502,
-  BRIDGE_CLOSED: 502,
-};
-
-function statusOf(error: unknown): number {
-  if (error instanceof ServerFsError) return STATUSES[error.code] ?? 422;
-  return error instanceof SyntaxError ? 400 : 500;
-}

@@ -1,4 +1,5 @@
 import type { ServerResponse } from 'node:http';
+import { type ErrorCode, messageOf, ServerFsError } from '../contract/errors.js';
 
 export interface Reply {
   readonly status: number;
@@ -18,6 +19,24 @@ export const refusal = (status: number, message: string): Reply => ({
   type: 'text/plain',
   body: message,
 });
+
+/** The page words some errors itself, since their messages are meant for a model. */
+export const failure = (error: unknown): Reply => ({
+  ...refusal(statusOf(error), messageOf(error)),
+  ...(error instanceof ServerFsError && { headers: { 'error-code': error.code } }),
+});
+
+const STATUSES: Partial<Record<ErrorCode, number>> = {
+  INVALID_REQUEST: 400,
+  AGENT_TASK_NOT_FOUND: 404,
+  AGENT_BRIDGE_UNAVAILABLE: 502,
+  BRIDGE_CLOSED: 502,
+};
+
+function statusOf(error: unknown): number {
+  if (error instanceof ServerFsError) return STATUSES[error.code] ?? 422;
+  return error instanceof SyntaxError ? 400 : 500;
+}
 
 export function send(response: ServerResponse, { status, type, body, headers }: Reply): void {
   response

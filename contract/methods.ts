@@ -158,6 +158,8 @@ export const METHODS = {
       after_event_id: z.int().min(0).default(0),
       limit: z.int().min(1).max(500).default(100),
       wait_seconds: waitSeconds.describe('Wait up to this long for a new event.'),
+      /** Go on past the task's ending, to each apply, undo, redo and discard of its work. */
+      with_work: z.boolean().optional(),
     }),
     result: correlated.extend({
       next_after_event_id: z.number(),

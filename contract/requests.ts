@@ -36,6 +36,8 @@ export interface ApprovalResolution {
   readonly granted_permission_ids: readonly string[];
   /** Only with `deny`: why, in words for the agent. */
   readonly reason?: string;
+  /** Only if the answer came with the owner's key. */
+  readonly by?: 'owner';
 }
 
 export const question = z.object({

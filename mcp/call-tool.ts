@@ -44,7 +44,7 @@ export async function callTool(
 
 /** `notes` come first, so that they survive a client that shows only the start of a long result. */
 function toResult(
-  { result, content }: ToolReply<Record<string, unknown>>,
+  { result, content, meta }: ToolReply<Record<string, unknown>>,
   notes: Record<string, unknown> | undefined,
 ): CallToolResult {
   const structuredContent = notes ? { ...notes, ...result } : result;
@@ -53,6 +53,7 @@ function toResult(
       ? [...content, ...(notes ? [asText(notes)] : [])]
       : [asText(structuredContent)],
     structuredContent,
+    ...(meta && { _meta: meta }),
   };
 }
 

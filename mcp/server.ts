@@ -9,6 +9,7 @@ import type { Caller } from '../contract/oauth.js';
 import { VERSION } from '../contract/versions.js';
 import type { ServerSettings } from '../settings/settings.js';
 import { callTool } from './call-tool.js';
+import { CARD, isCardUri, readCard } from './cards/resource.js';
 import { describeTool } from './describe-tool.js';
 import { fitToClient } from './fit-to-client.js';
 import { instructionsFor } from './instructions.js';
@@ -59,6 +60,7 @@ export function createServerFactory(
       .map(({ tool, listed }) => withSecuritySchemes(listed, tool));
   }
 
+  const hasCards = settings.toolGroups.has('cards');
   const forAll = instructionsFor(tools);
   return (caller, connection) => {
     const instructions = caller
@@ -82,11 +84,12 @@ export function createServerFactory(
       );
       return fitToClient(reply, server, context);
     });
-    server.setRequestHandler('resources/list', () => ({ resources: [] }));
+    server.setRequestHandler('resources/list', () => ({ resources: hasCards ? [CARD] : [] }));
     server.setRequestHandler('resources/templates/list', () => ({
       resourceTemplates: [FILE_TEMPLATE],
     }));
     server.setRequestHandler('resources/read', ({ params }, { mcpReq }) => {
+      if (hasCards && isCardUri(params.uri)) return readCard(params.uri);
       if (caller && !mayUse(caller, RESOURCES)) {
         throw new ProtocolError(ProtocolErrorCode.InternalError, refuseScope(caller, log).message);
       }

@@ -10,6 +10,7 @@ export async function createToolTable(
   settings: ServerSettings,
   bridge: Bridge | undefined,
   log: Log,
+  ownerKey: () => string | undefined = () => undefined,
 ): Promise<ScopedTool[]> {
   const fileTools = createFileTools(settings, log, bridge).map(withFileScope);
   if (settings.toolGroups.has('git')) {
@@ -20,8 +21,10 @@ export async function createToolTable(
   const { createAgentTools } = await import('./tools/agents/index.js');
   // Without agents, the only tasks to list, compare or undo are those of named commands.
   const scope = settings.toolGroups.has('agents') ? 'agents' : 'commands';
-  return [
-    ...fileTools,
-    ...createAgentTools(settings, bridge).map((tool) => withScope(tool, scope)),
-  ];
+  const taskTools = createAgentTools(settings, bridge);
+  if (settings.toolGroups.has('cards')) {
+    const { createCardTools } = await import('./cards/tools.js');
+    taskTools.push(...createCardTools(settings, bridge, ownerKey));
+  }
+  return [...fileTools, ...taskTools.map((tool) => withScope(tool, scope))];
 }

@@ -22,6 +22,8 @@ export interface ToolReply<Result> {
   readonly result: Result;
   /** Sent instead of the usual text block, which holds `result` as JSON. */
   readonly content?: readonly ContentBlock[];
+  /** For a card. A host keeps it from the model. */
+  readonly meta?: Readonly<Record<string, unknown>>;
 }
 
 /** One entry of the tool table. Validation, JSON Schema, audit and the reference come from it. */

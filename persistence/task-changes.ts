@@ -37,6 +37,7 @@ export interface TaskChanges {
   setSession(id: string, sessionId: string, turnId: string | undefined): void;
   setProgress(id: string, progress: Progress): void;
   setSettled(id: string): void;
+  touch(id: string): void;
   setAlias(place: Place, alias: string): void;
   remove(id: string): void;
 }
@@ -159,6 +160,8 @@ export function createTaskChanges(sql: Sql): TaskChanges {
         },
       ),
     setSettled: (id) => sql.run('UPDATE task_details SET settled = 1 WHERE task_id = :id', { id }),
+    touch: (id) =>
+      sql.run('UPDATE tasks SET updated_at = :now WHERE task_id = :id', { id, now: timestamp() }),
     remove: (id) => sql.run('DELETE FROM tasks WHERE task_id = :id', { id }),
   };
 }

@@ -5,6 +5,7 @@ import { COMMANDS, SET_UP } from './table/commands.js';
 import { FOR_OTHERS } from './table/others.js';
 import { BUBBLEWRAP, SANDBOX } from './table/sandbox.js';
 import {
+  CARDS,
   FILE_INGRESS,
   FILE_LIMITS,
   HISTORY,
@@ -14,7 +15,7 @@ import {
   SWITCHES,
 } from './table/server.js';
 import { SIDECAR, SIDECAR_FALLBACKS, SIDECAR_HOSTS } from './table/sidecar.js';
-import { AGENT_POLICY, FILTERS, SLOT, WORKDIR } from './table/workdirs.js';
+import { AGENT_POLICY, FILTERS, SLOT, UNATTENDED, WORKDIR } from './table/workdirs.js';
 
 const rowsOf = (...tables: SettingTable[]): readonly Setting[] =>
   tables.flatMap((table) => Object.values(table));
@@ -24,8 +25,8 @@ export const SETTING_SECTIONS = {
   slots: rowsOf(SLOT),
   workdirs: rowsOf(FILTERS, WORKDIR, AGENT_POLICY, COMMANDS),
   sandbox: rowsOf(SANDBOX, BUBBLEWRAP),
-  server: rowsOf(LOG, SWITCHES, FILE_LIMITS, HISTORY, HTTP, FILE_INGRESS, REMOTE_BRIDGE),
-  bridge: rowsOf(BRIDGE, TASK_LIMITS, SET_UP, JEV),
+  server: rowsOf(LOG, SWITCHES, CARDS, FILE_LIMITS, HISTORY, HTTP, FILE_INGRESS, REMOTE_BRIDGE),
+  bridge: rowsOf(BRIDGE, TASK_LIMITS, SET_UP, UNATTENDED, JEV),
   runtimes: RUNTIME_SETTINGS,
   paths: rowsOf(PATHS),
   sidecar: rowsOf(SIDECAR_HOSTS, SIDECAR, SIDECAR_FALLBACKS),

@@ -3,6 +3,7 @@ import { environmentForAgents } from './environment.js';
 import { readSwitches, resolveBridgeFeatures } from './features.js';
 import type { Flags } from './flags.js';
 import { readHistorySettings } from './history.js';
+import { readOwnersWays } from './owners-ways.js';
 import { resolvePath } from './paths.js';
 import { readSettings, type Sources } from './read-setting.js';
 import type { PrivatePaths } from './reserved-paths.js';
@@ -35,6 +36,7 @@ export function bridgeSettings(
     features: resolveBridgeFeatures(readSwitches(flags, sources)),
     runtimes: readRuntimes(sources, runtimes),
     jev: apiKey ? { apiKey, baseUrl } : undefined,
+    ownersWays: readOwnersWays(flags, sources.env),
     agentEnv: environmentForAgents(sources.env),
   };
 }

@@ -12,7 +12,7 @@ import type { AgentWorkdir } from './settings.js';
 import { SettingsError } from './settings-error.js';
 import { assertDistinct } from './slots.js';
 import { SET_UP } from './table/commands.js';
-import { AGENT_POLICY, SLOT } from './table/workdirs.js';
+import { AGENT_POLICY, SLOT, UNATTENDED } from './table/workdirs.js';
 import { assertAgentPolicy, readFilePolicy } from './workdirs.js';
 
 /** The workdirs of a JSON config, in slot order. JSON cannot set filters, so those come from variables. */
@@ -51,6 +51,7 @@ export function configWorkdirs(
       commands: readCommands({}, { env, json: entry, slot }, readOnly),
       sandbox: readSandbox(root, { env, slot }),
       ...readSettings(SET_UP, { env, json: entry, slot }),
+      ...readSettings(UNATTENDED, { env, slot }),
       filters: readFilePolicy(env, slot).filters,
       reservedPaths: reservedPaths({ slot, alias, root }, paths),
     };

@@ -10,11 +10,12 @@ export type Switches = ValuesOf<typeof SWITCHES>;
 export const readSwitches = (flags: Flags, sources: Sources): Switches => ({
   extras: flags.extras || readSetting(SWITCHES.extras, sources),
   git: flags.git || readSetting(SWITCHES.git, sources),
+  cards: flags.cards || readSetting(SWITCHES.cards, sources),
   gitPush: readSetting(SWITCHES.gitPush, sources),
 });
 
 export function resolveToolGroups(
-  { extras, git, gitPush }: Switches,
+  { extras, git, gitPush, cards }: Switches,
   workdirs: readonly Workdir[],
 ): ReadonlySet<ToolGroup> {
   const agents = workdirs.some(({ agentMode }) => agentMode !== 'disabled');
@@ -30,6 +31,7 @@ export function resolveToolGroups(
     commands,
     taskHistory: (agents || commands) && extras,
     copies: agents && extras,
+    cards: (agents || commands) && cards,
   });
 }
 

@@ -10,6 +10,7 @@ export interface Flags {
   readonly command?: readonly string[];
   readonly extras?: boolean;
   readonly git?: boolean;
+  readonly cards?: boolean;
   readonly http?: string;
   /** False with `--no-auth`. */
   readonly auth?: boolean;

@@ -4,7 +4,7 @@ import type { ValuesOf } from '../contract/settings/setting.js';
 import { wholeNumber } from '../contract/settings/values.js';
 import type { Flags } from './flags.js';
 import { parseValue } from './parse-value.js';
-import { readSettings } from './read-setting.js';
+import { readSetting, readSettings } from './read-setting.js';
 import { SettingsError } from './settings-error.js';
 import { HTTP } from './table/server.js';
 
@@ -29,10 +29,7 @@ export function readHttpSettings(flags: Flags, env: Environment): HttpSettings |
   }
   const { host, port } = parseAddress('--http', flags.http);
   const values = readSettings(HTTP, { env });
-  const publicUrl =
-    flags.publicUrl === undefined
-      ? values.publicUrl
-      : parseValue('--public-url', flags.publicUrl, HTTP.publicUrl.schema);
+  const publicUrl = readPublicUrl(flags, env);
   if (publicUrl && flags.auth === false) {
     throw new SettingsError(
       '--public-url (or SERVERFS_PUBLIC_URL) cannot go with --no-auth, which would let anybody in.',
@@ -51,6 +48,11 @@ export function readHttpSettings(flags: Flags, env: Environment): HttpSettings |
     allowedHosts: ['0.0.0.0', '::'].includes(host) ? listed : [...listed, hostInUrl(host)],
   };
 }
+
+export const readPublicUrl = (flags: Flags, env: Environment): string | undefined =>
+  flags.publicUrl === undefined
+    ? readSetting(HTTP.publicUrl, { env })
+    : parseValue('--public-url', flags.publicUrl, HTTP.publicUrl.schema);
 
 /** Reads `[HOST:]PORT`. Port 0 asks for any free one. */
 export function parseAddress(flag: string, typed: string): Address {

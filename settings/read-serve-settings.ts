@@ -7,6 +7,7 @@ import type { Flags } from './flags.js';
 import { readHistorySettings } from './history.js';
 import { type HttpSettings, readHttpSettings } from './http.js';
 import { type LogLevel, readLogLevel } from './log-level.js';
+import { readOwnersWays } from './owners-ways.js';
 import { hostedPaths, remotePaths } from './private-paths.js';
 import { readSetting, readSettings } from './read-setting.js';
 import type { BridgeSettings, ServerSettings } from './settings.js';
@@ -56,6 +57,7 @@ export function readServeSettings(flags: Flags, own: Environment = process.env):
 
   const server = {
     workdirs,
+    ownersWays: readOwnersWays(flags, env),
     limits: readSettings(FILE_LIMITS, { env }),
     toolGroups: resolveToolGroups(readSwitches(flags, { env }), workdirs),
     history: readHistorySettings(paths.stateDir, { env }),

@@ -28,6 +28,7 @@ export interface AgentWorkdir extends Folder, AgentPolicy {
   readonly commands: ReadonlyMap<string, NamedCommand>;
   readonly sandbox: SandboxPolicy;
   readonly setUpCommand?: readonly string[] | undefined;
+  readonly allowsUnattended?: boolean;
 }
 
 /** A workdir as the MCP server knows it. */
@@ -47,7 +48,8 @@ export type ToolGroup =
   | 'agents'
   | 'commands'
   | 'taskHistory'
-  | 'copies';
+  | 'copies'
+  | 'cards';
 
 /** What a Bridge keeps only on request: private copies, and each prompt, redacted. */
 export type BridgeFeature = 'copies' | 'titles';
@@ -58,7 +60,16 @@ export interface HistorySettings {
   readonly retentionMs: number;
 }
 
+/** How the owner can approve without a shell on the server. */
+export interface OwnersWays {
+  /** The console's public address. */
+  readonly consoleUrl?: string | undefined;
+  /** Whether a press on a card counts as the owner's. */
+  readonly hasCards?: boolean;
+}
+
 export interface ServerSettings {
+  readonly ownersWays: OwnersWays;
   readonly history: HistorySettings;
   /** In slot order. */
   readonly workdirs: readonly Workdir[];
@@ -88,6 +99,7 @@ export interface BridgeSettings extends ValuesOf<typeof BRIDGE> {
   /** The enabled ones, by name. */
   readonly runtimes: Readonly<Record<string, EnabledRuntime>>;
   readonly jev: JevSettings | undefined;
+  readonly ownersWays?: OwnersWays;
   /** The Bridge's own environment, without ServerFS's and the tunnel's secrets. */
   readonly agentEnv: Environment;
 }

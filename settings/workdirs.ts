@@ -22,7 +22,7 @@ import { SettingsError } from './settings-error.js';
 import { type Slot, slotsFromArguments, slotsFromEnvironment } from './slots.js';
 import { SET_UP } from './table/commands.js';
 import { REMOTE_BRIDGE } from './table/server.js';
-import { AGENT_POLICY, FILTERS, SLOT, WORKDIR } from './table/workdirs.js';
+import { AGENT_POLICY, FILTERS, SLOT, UNATTENDED, WORKDIR } from './table/workdirs.js';
 
 /** The workdirs of the command line or, if it names none, of the environment. */
 export function readWorkdirs(flags: Flags, env: Environment, paths: PrivatePaths): Workdir[] {
@@ -41,6 +41,7 @@ export function readWorkdirs(flags: Flags, env: Environment, paths: PrivatePaths
       commands: readCommands(flags, sources, readOnly),
       sandbox: readSandbox(slot.root, sources),
       ...readSettings(SET_UP, sources),
+      ...readSettings(UNATTENDED, sources),
       description: readSetting(SLOT.description, sources) ?? null,
       readOnly,
       reservedPaths: reservedPaths(slot, paths),

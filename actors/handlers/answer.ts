@@ -11,12 +11,16 @@ import { getTask } from './reading.js';
 
 export const respondToApproval: Handler<'task.approval.respond'> = async (root, params, signal) => {
   const { task_id, request_id, decision, granted_permission_ids, reason } = params;
+  const isOwner = matchesSecret(params.owner_key ?? '', root.ownerKey);
   const receipt = answer(root, params, (request) => {
-    const resolution = resolveApproval(request, decision, granted_permission_ids);
-    if (decision.startsWith('approve') && !mayApprove(root, params.owner_key)) {
+    const resolution = {
+      ...resolveApproval(request, decision, granted_permission_ids),
+      ...(isOwner && { by: 'owner' as const }),
+    };
+    if (decision.startsWith('approve') && root.settings.approvals === 'owner' && !isOwner) {
       throw new ServerFsError(
         'OWNER_APPROVAL_REQUIRED',
-        askTheOwner(root.settings.stateDir, task_id, request_id),
+        askTheOwner(root.settings, task_id, request_id),
       );
     }
     return decision === 'deny' && reason?.trim() ? { ...resolution, reason } : resolution;
@@ -50,9 +54,6 @@ export const cancelTask: Handler<'task.cancel'> = async (root, { task_id }, sign
 };
 
 type Receipt = MethodResult<'task.question.answer'>;
-
-const mayApprove = ({ ownerKey }: Root, given: string | undefined): boolean =>
-  ownerKey === undefined || (given !== undefined && matchesSecret(given, ownerKey));
 
 async function andWait(
   root: Root,

@@ -87,7 +87,7 @@ function runUndo(
   plan = (stop: AbortSignal) => planUndo(root.history, workspace, id, request, stop),
 ): Promise<ChangeUndo> {
   const work = {
-    name: 'undo',
+    name: request.redo ? 'redo' : 'undo',
     taskId: id,
     isDryRun: request.dry_run,
     acquireLease: () => workspace.acquireLease(),

@@ -2,10 +2,11 @@ import { hideLogins } from '../../bridge/tasks/mask.js';
 import type { MethodName } from '../../contract/methods.js';
 import type { Handler } from '../root.js';
 import { answerQuestion, cancelTask, respondToApproval } from './answer.js';
-import { diffTask, listChangesIn, undoChange, undoTask } from './changes.js';
-import { applyTask, discardTask, openCopy } from './copies.js';
+import { diffTask, listChangesIn } from './changes.js';
+import { openCopy } from './copies.js';
 import { listTasks } from './list-tasks.js';
 import { listModels } from './models.js';
+import { WORK_HANDLERS } from './note-work.js';
 import {
   getTask,
   inspectBridge,
@@ -38,11 +39,8 @@ export const HANDLERS: { readonly [M in MethodName]: Handler<M> } = {
     const reply = await diffTask(root, params, signal);
     return { ...reply, diff: hideLogins(reply.diff, root.sandboxes.loginValues()) };
   },
-  'task.undo': undoTask,
   'change.list': listChangesIn,
-  'change.undo': undoChange,
-  'task.apply': applyTask,
-  'task.discard': discardTask,
+  ...WORK_HANDLERS,
   'task.copy': openCopy,
   'task.path': readTaskPath,
   'bridge.workdirs': listWorkdirs,

@@ -20,9 +20,13 @@ export const getTask: Handler<'task.get'> = async (root, { task_id, wait_seconds
   if (task.runtime === COMMAND_RUNTIME)
     return { ...view, ...(await viewOutput(root.results, task)) };
   const request = view.pending_request;
-  const needsOwner = root.ownerKey !== undefined && request?.kind === 'approval';
+  const needsOwner = root.settings.approvals === 'owner' && request?.kind === 'approval';
   return needsOwner
-    ? { ...view, next_step: askTheOwner(root.settings.stateDir, task_id, request.request_id) }
+    ? {
+        ...view,
+        pending_request: { ...request, owner_only: true },
+        next_step: askTheOwner(root.settings, task_id, request.request_id),
+      }
     : view;
 };
 

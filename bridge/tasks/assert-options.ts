@@ -9,8 +9,9 @@ export function assertOptions(
   workdir: AgentWorkdir,
   { acceptEdits, unattended, check, profile }: Submission,
 ): void {
-  if (acceptEdits && settings.approvals === 'owner') throw ownerOnly('accept_edits');
-  if (unattended) assertMayBeUnattended(settings, workdir);
+  if ((unattended || acceptEdits) && settings.approvals === 'owner' && !workdir.allowsUnattended)
+    throw ownerOnly(unattended ? 'unattended' : 'accept_edits');
+  if (unattended) assertSandboxed(workdir);
   if (check) findCommand(workdir, check.name, []);
   if (profile === 'review' && (acceptEdits || check)) {
     throw new ServerFsError(
@@ -20,8 +21,7 @@ export function assertOptions(
   }
 }
 
-function assertMayBeUnattended({ approvals }: BridgeSettings, workdir: AgentWorkdir): void {
-  if (approvals === 'owner') throw ownerOnly('unattended');
+function assertSandboxed(workdir: AgentWorkdir): void {
   if (workdir.sandbox.isOn) return;
   throw new ServerFsError(
     'SANDBOX_UNAVAILABLE',
@@ -32,5 +32,5 @@ function assertMayBeUnattended({ approvals }: BridgeSettings, workdir: AgentWork
 const ownerOnly = (option: string): ServerFsError =>
   new ServerFsError(
     'OWNER_APPROVAL_REQUIRED',
-    `only the owner approves on this server, so ${option} is refused. Submit without it.`,
+    `only the owner approves on this server, so ${option} is refused. Submit without it, unless the owner sets AGENT_ALLOW_UNATTENDED for this workdir.`,
   );

@@ -3,7 +3,12 @@ import { COMMAND_RUNTIME } from '../../contract/commands.js';
 import { messageOf } from '../../contract/errors.js';
 import type { Log } from '../../contract/log.js';
 import type { Outcome } from '../../contract/outcome.js';
-import type { RequestKind, Resolution } from '../../contract/requests.js';
+import type {
+  ApprovalResolution,
+  PendingRequest,
+  RequestKind,
+  Resolution,
+} from '../../contract/requests.js';
 import { isTerminal } from '../../contract/tasks.js';
 import type { NewRequest } from '../../persistence/requests.js';
 import type { Store } from '../../persistence/store.js';
@@ -94,7 +99,7 @@ export function createJournal(services: JournalServices, id: string): Journal {
         tasks.setStatus(id, 'running');
         append(
           'decision' in resolution
-            ? ['approval.resolved', { decision: resolution.decision }]
+            ? ['approval.resolved', describeDecision(resolution, requests.find(requestId))]
             : ['question.answered', { question_count: resolution.answers.length }],
         );
       }),
@@ -125,6 +130,17 @@ function withAdvice(outcome: Outcome, { runtime, native_session_id }: TaskRow): 
     : again;
   return { ...outcome, message: `${outcome.message} ${advice}` };
 }
+
+/** A denial names its command, since an agent's own events read as if that had run. */
+const describeDecision = (
+  { decision, by, reason }: ApprovalResolution,
+  request: PendingRequest | undefined,
+): Payload => ({
+  decision,
+  by,
+  reason,
+  command: decision.startsWith('approve') ? undefined : request?.payload.command_display,
+});
 
 function eventsOf(outcome: Outcome): NewEvent[] {
   if (outcome.status === 'cancelled') return [['task.cancelled', {}]];

@@ -64,13 +64,14 @@ export function viewTask(store: Store, task: TaskRow): TaskView {
 export function viewEvents(
   store: Store,
   { task_id, correlation_id }: TaskRow,
-  { after_event_id, limit }: MethodParams<'task.events'>,
+  { after_event_id, limit, with_work }: MethodParams<'task.events'>,
 ): MethodResult<'task.events'> {
   const events: TaskEvent[] = [];
   let bytes = 0;
   let hasMore = false;
   for (const row of store.events.after(task_id, after_event_id)) {
     const { event_id, event_type, payload_json: payload, created_at } = row;
+    if (!with_work && event_type.startsWith('work.')) continue;
     const event = {
       schema_version: 1,
       event_id,

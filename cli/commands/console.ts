@@ -4,7 +4,7 @@ import { withBridgeOptions } from '../options.js';
 
 const HELP = `
 Prints the address of a page on 127.0.0.1, and serves it until you press Ctrl+C. The address holds
-a token: whoever has it and can reach the port can read every task. The page changes nothing.
+a token: whoever has it and can reach the port can read every task, and approve as you.
 
 Examples:
   serverfs console
@@ -13,7 +13,7 @@ Examples:
 
 export function addConsoleCommand(program: Command): void {
   withBridgeOptions(program.command('console'))
-    .description("watch the Bridge's state machines and tasks in a browser")
+    .description('watch, approve and apply tasks in a browser')
     .option('--port <port>', 'listen on this port (default: any free one)')
     .addHelpText('after', HELP)
     .action(async (flags: ConsoleFlags) => {

@@ -13,9 +13,13 @@ export function addServeCommand(program: Command): void {
       '--git',
       'add a tool to read git repositories and, with --write, tools to commit and check out',
     )
+    .option('--cards', 'add a tool that shows a task as a live card in the chat')
     .option('--http <[host:]port>', 'serve at /mcp instead of on stdio (default host: 127.0.0.1)')
     .option('--no-auth', 'with --http, ask for no bearer key')
-    .option('--public-url <url>', 'with --http, offer OAuth at this https:// address')
+    .option(
+      '--public-url <url>',
+      'with --http, offer OAuth and the console at this https:// address',
+    )
     .addHelpText('after', EXAMPLES)
     .action(async (dirs: string[], flags: Flags) => {
       const { serve } = await import('../serve.js');

@@ -1,6 +1,5 @@
 import { readOwnerKey } from '../../bridge/owner-key.js';
 import { METHODS } from '../../contract/methods.js';
-import { TASK_VARIABLE } from '../../leases/suspects.js';
 import type { Flags } from '../../settings/flags.js';
 import { SettingsError } from '../../settings/settings-error.js';
 import { findBridge, reachBridge } from '../bridge/find-bridge.js';
@@ -42,6 +41,7 @@ export async function runTasks(action: TaskAction, typed: string, flags: TaskFla
 
   const id = await findTaskId(bridge, typed);
   const requestId = flags.request;
+  const ownerKey = readOwnerKey(location.stateDir);
   switch (action) {
     case 'show':
       return showTask(bridge, id, output);
@@ -50,12 +50,15 @@ export async function runTasks(action: TaskAction, typed: string, flags: TaskFla
       return;
     case 'approve': {
       const decision = flags.session ? 'approve_session' : 'approve_once';
-      // An agent that runs this command is not the owner.
-      const ownerKey = process.env[TASK_VARIABLE] ? undefined : readOwnerKey(location.stateDir);
       return decide(bridge, id, { decision, requestId, ownerKey }, output);
     }
     case 'deny':
-      return decide(bridge, id, { decision: 'deny', requestId, reason: flags.reason }, output);
+      return decide(
+        bridge,
+        id,
+        { decision: 'deny', requestId, reason: flags.reason, ownerKey },
+        output,
+      );
     case 'cancel':
       return cancelTask(bridge, id, output);
     case 'diff':

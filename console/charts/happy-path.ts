@@ -10,8 +10,12 @@ const USUAL_EVENTS = [
   /^shutdown$/,
 ];
 
-export const isUsualEvent = (type: string): boolean =>
-  USUAL_EVENTS.some((usual) => usual.test(type));
+const rankOf = (type: string): number => USUAL_EVENTS.findIndex((usual) => usual.test(type));
+
+/** Whether an event is the likeliest to take `edge`. A shutdown may share an edge with a step's end. */
+export const isUsualEvent = (type: string, edge: Edge | undefined): boolean =>
+  rankOf(type) >= 0 &&
+  !edge?.triggers.some(({ event }) => rankOf(event) >= 0 && rankOf(event) < rankOf(type));
 
 /** The edges that lead from `state` to the end, if the likeliest event comes each time. */
 export function happyPath<Way extends Omit<Edge, 'isHappy'>>(
@@ -19,8 +23,14 @@ export function happyPath<Way extends Omit<Edge, 'isHappy'>>(
   edges: readonly Way[],
 ): Way[] {
   const open = edges.filter(({ source }) => contains(source, state));
-  const [next] = USUAL_EVENTS.flatMap((usual) =>
-    open.filter(({ triggers }) => triggers.some(({ event }) => usual.test(event))),
+  // A state that only chooses has a plain way out, and its guarded ones are for special cases.
+  const plain = open.filter(({ triggers }) =>
+    triggers.some(({ event, hasCondition }) => event === '' && !hasCondition),
+  );
+  const [next] = plain.concat(
+    USUAL_EVENTS.flatMap((usual) =>
+      open.filter(({ triggers }) => triggers.some(({ event }) => usual.test(event))),
+    ),
   );
   if (!next) return [];
   const unused = edges.filter((edge) => edge !== next);

@@ -61,7 +61,7 @@ function toTestPath(model: Model, edges: readonly Edge[], path: Path): TestPath 
       context: summary,
       isUsual: isFirst
         ? otherInput === undefined
-        : isUsualEvent(event.type) &&
+        : isUsualEvent(event.type, taken[0]) &&
           event.output !== false &&
           taken.every(({ isHappy }) => isHappy),
     };
@@ -78,7 +78,8 @@ const otherInputOf = (model: Model, [first]: Path): unknown =>
 const describeStart = (otherInput: unknown): string =>
   otherInput
     ? `start (${Object.entries(otherInput)
-        .map(([key, value]) => (value === true ? key : value))
+        .filter(([, value]) => value && typeof value !== 'object')
+        .map(([key, value]) => (value === true ? key : `${key} ${value}`))
         .join(', ')})`
     : 'start';
 
@@ -103,7 +104,7 @@ const IDENTIFYING_KEYS = [
   'actorId',
   'decision',
   'output',
-  'mayBeRetry',
+  'idempotency_key',
   'takesDiscarded',
   'bridge',
 ];
@@ -115,6 +116,7 @@ function describeEvent(event: AnyEventObject, machine: AnyStateMachine): string 
 
 const identifyingValues = (data: object): string[] =>
   Object.entries(data).flatMap(([key, value]: [string, unknown]) => {
+    if (key === 'follows') return (value as string[]).map((id) => `after ${id}`);
     if (typeof value === 'object' && value !== null) return identifyingValues(value);
-    return IDENTIFYING_KEYS.includes(key) ? String(value) : [];
+    return IDENTIFYING_KEYS.includes(key) && value !== null ? String(value) : [];
   });

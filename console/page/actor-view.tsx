@@ -12,6 +12,7 @@ import { Badge, Fields, Hint, Quote, Section } from './parts.js';
 export function ActorView({ drawing, id }: { drawing: Drawing; id: string }): VNode {
   const { inspection, trouble } = useBridge();
   const actor = inspection && findActor(inspection, drawing.name, id);
+  const [taskId] = /agt_\w+/.exec(`${id} ${actor?.subject}`) ?? [];
   const path = actor?.path ?? [];
   const standing = standingOf(drawing, path, { isLive: actor?.live ?? false, isInReach: !trouble });
 
@@ -34,7 +35,7 @@ export function ActorView({ drawing, id }: { drawing: Drawing; id: string }): VN
               ['Outcome', actor.outcome && <Badge status={actor.outcome} />],
               ['Runtime', actor.runtime],
               ['Subject', actor.subject],
-              ['Task', id.startsWith('agt_') && <a href={`#task/${id}`}>{shortId(id)}</a>],
+              ['Task', taskId && <a href={`#task/${taskId}`}>{shortId(taskId)}</a>],
               ['Started', actor.started_at && localTime(actor.started_at)],
               ['Process', String(inspection.pid)],
             ]}

@@ -4,6 +4,7 @@ import type { Drawing } from '../charts/drawing.js';
 import { ActorView } from './actor-view.js';
 import { useAddress } from './address.js';
 import { BridgeContext, useBridgeWatch } from './bridge/watch.js';
+import { Login } from './login.js';
 import { Overview } from './overview/overview.js';
 import { Hint, Message } from './parts.js';
 import { useMatchingTasks } from './task/find-task.js';
@@ -30,7 +31,7 @@ export function App({ drawings }: Props): VNode {
           {bridge.trouble && bridge.inspection && <p>What you see may be out of date.</p>}
         </div>
       </header>
-      <Views drawings={drawings} />
+      {bridge.isLoggedOut ? <Login /> : <Views drawings={drawings} />}
     </BridgeContext.Provider>
   );
 }
@@ -50,6 +51,14 @@ function Views({ drawings }: Props): VNode {
   }, [kind, id]);
 
   const isOverview = kind === '' || kind === 'overview';
+  const placeInOverview = useRef(0);
+  useLayoutEffect(() => {
+    if (isOverview) main.current?.scrollTo(0, placeInOverview.current);
+  }, [kind]);
+  const keepPlace = (): void => {
+    if (isOverview) placeInOverview.current = main.current?.scrollTop ?? 0;
+  };
+
   const overview = (
     <Overview
       machines={drawings.map(({ name }) => name)}
@@ -75,7 +84,7 @@ function Views({ drawings }: Props): VNode {
           {overview}
         </nav>
       )}
-      <main key={`${kind}/${id}`} ref={main} tabIndex={-1}>
+      <main key={`${kind}/${id}`} ref={main} tabIndex={-1} onScroll={keepPlace}>
         {isOverview && <h1 class="unseen">Overview</h1>}
         {isOverview ? overview : view()}
       </main>

@@ -20,6 +20,6 @@ export const capitalised = (text: string): string => text.charAt(0).toUpperCase(
 export const inWords = (name: string): string =>
   name.replaceAll('_', ' ').replace(/(?<=[a-z])[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`);
 
-/** The undo machine also runs an apply or a discard, and then its subject starts with that word. */
+/** The undo machine also runs an apply or a redo, and then its subject starts with that word. */
 export const actorName = ({ machine, subject }: Pick<ActorReport, 'machine' | 'subject'>): string =>
   (machine === 'undo' && subject?.split(' ')[0]) || machine;

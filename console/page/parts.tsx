@@ -1,5 +1,5 @@
 import { type ComponentChild, type ComponentChildren, Fragment, type VNode } from 'preact';
-import { useState } from 'preact/hooks';
+import { useMemo, useState } from 'preact/hooks';
 import { harmlessLine, harmlessText } from '../../wire/harmless.js';
 import { capitalised, count, inWords } from './format.js';
 
@@ -26,7 +26,20 @@ export const Badge = ({ status }: { status: string }): VNode => (
 export const Line = ({ text }: { text: string }): VNode => <bdi>{harmlessLine(text)}</bdi>;
 
 /** Somebody else's text, whole, and escaped in the same way. */
-export const Quote = ({ text }: { text: string }): VNode => <pre>{harmlessText(text)}</pre>;
+export const Quote = ({ text }: { text: string }): VNode =>
+  useMemo(() => {
+    const blocks = text.match(BLOCK_OF_LINES) ?? [];
+    return (
+      <pre>
+        {blocks.length > 1
+          ? blocks.map((block) => <span class="block">{harmlessText(block)}</span>)
+          : harmlessText(text)}
+      </pre>
+    );
+  }, [text]);
+
+/** A browser takes seconds to lay out or drop megabytes of text, unless it can skip the blocks out of view. */
+const BLOCK_OF_LINES = /(?:[^\n]*\n|[^\n]+){1,500}/g;
 
 /** A message that is also the terminal's, and so sets commands between backticks. */
 export const Message = ({ text }: { text: string }): VNode => (

@@ -43,8 +43,17 @@ export async function patchOf(objects: Objects, step: ShownStep): Promise<string
     isBinary: body.isBinary,
     hunks: body.hunks ?? [],
   });
-  return patch + (body.note ?? '');
+  return withReadableNames(patch) + (body.note ?? '');
 }
+
+/** `formatPatch` writes the bytes of a name beyond ASCII in octal. Git reads either form. */
+const withReadableNames = (patch: string): string =>
+  patch.replace(/^.*?(?=\n@@ |$)/s, (header) =>
+    header.replace(/\\\\|(?:\\[23][0-7]{2})+/g, (escaped) => {
+      const bytes = escaped.match(/\d+/g)?.map((octal) => Number.parseInt(octal, 8));
+      return bytes ? Buffer.from(bytes).toString() : escaped;
+    }),
+  );
 
 interface Body {
   readonly hunks?: StructuredPatchHunk[];

@@ -13,7 +13,10 @@ import type { Endpoint } from './endpoint.js';
 import { limitExchanges } from './limit-exchanges.js';
 import { askForScope, callerOf, toAuthInfo } from './step-up.js';
 
-export type HttpOptions = Address & Access;
+export interface HttpOptions extends Address, Access {
+  /** Serves `/console`, and checks its own logins. */
+  readonly serveConsole?: (request: IncomingMessage, response: ServerResponse) => Promise<void>;
+}
 
 /** Stateless Streamable HTTP at `/mcp`: no session is kept, so none leaks or is lost in a restart. */
 export async function listenOnHttp(
@@ -46,9 +49,12 @@ export async function listenOnHttp(
       response.writeHead(200, { 'content-type': 'text/plain' }).end('ok\n');
       return;
     }
-    if (oauth?.server.owns(path)) {
+    const servePage = oauth?.server.owns(path)
+      ? oauth.server.serve.bind(oauth.server)
+      : /^\/console(?:\/|$)/.test(path) && options.serveConsole;
+    if (servePage) {
       const refusal = checkHost(request.headers, options);
-      return refusal ? refuse(response, refusal, log) : oauth.server.serve(request, response);
+      return refusal ? refuse(response, refusal, log) : servePage(request, response);
     }
     if (path !== '/mcp' && path !== '/mcp/') return refuse(response, NOT_FOUND, log);
     const verdict = checkRequest(path, request.headers, options);

@@ -75,8 +75,11 @@ export async function approvePatch(
 }
 
 /** Codex gives the whole content of a file that is added or deleted, and a diff of any other. */
-const describeChange = ({ path, kind, diff }: FileChange): string =>
-  `*** ${kind.type} ${path}\n${diff}`;
+function describeChange({ path, kind, diff }: FileChange): string {
+  const sign = kind.type === 'add' ? '+' : '-';
+  const body = kind.type === 'update' ? diff : `@@\n${diff.replace(/(?<=^|\n)(?!$)/g, sign)}`;
+  return `*** ${kind.type} ${path}\n${body}`;
+}
 
 const permissionsRequest = z.object({
   reason: text,

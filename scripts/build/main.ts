@@ -49,6 +49,15 @@ const results = await Promise.all([
     format: 'esm',
     metafile: true,
   }),
+  build({
+    entryPoints: ['./console/page/card/main'],
+    outfile: 'dist/build/card.js',
+    bundle: true,
+    format: 'esm',
+    minify: true,
+    plugins: [englishOnly],
+    metafile: true,
+  }),
 ]);
 
 const inputs = results.flatMap(({ metafile }) => Object.keys(metafile.inputs));

@@ -1,4 +1,5 @@
 import { describeTool, type JsonSchema } from '../../mcp/describe-tool.js';
+import type { Tool } from '../../mcp/tool.js';
 import { type Argument, argumentsOf, resultFieldsOf } from './schema-fields.js';
 import { toolsBySwitch } from './tools-by-switch.js';
 
@@ -7,7 +8,8 @@ type Listed = ReturnType<typeof describeTool>;
 /** A section for each tool, from the same table that the server lists. */
 export async function toolReference() {
   const groups = [...(await toolsBySwitch())].map(
-    ([switches, tools]) => [switches, tools.map((tool) => describeTool(tool))] as const,
+    ([switches, tools]) =>
+      [switches, tools.filter(isForModels).map((tool) => describeTool(tool))] as const,
   );
   const all = groups.flatMap(([, tools]) => tools);
   const common = commonTexts(all.flatMap((tool) => argumentsOf(tool.inputSchema as JsonSchema)));
@@ -21,6 +23,8 @@ export async function toolReference() {
     ]),
   ].join('\n\n');
 }
+
+const isForModels = ({ meta }: Tool) => !(meta?.ui as { visibility?: unknown })?.visibility;
 
 /** For each name, the text that it most often has, if over three tools give it that text. */
 function commonTexts(args: Argument[]) {

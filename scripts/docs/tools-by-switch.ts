@@ -15,6 +15,7 @@ const FLAGS = Object.entries({
   agents: 'codex',
   command: ['test=npm test'],
   extras: true,
+  cards: true,
 });
 
 type FlagSet = typeof FLAGS;

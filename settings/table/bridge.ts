@@ -34,7 +34,7 @@ export const BRIDGE = {
     schema: oneOf(APPROVERS),
     json: { key: 'approvals', schema: z.enum(APPROVERS) },
     default: 'chat',
-    text: 'With `owner`, only `serverfs tasks` can [approve](tasks.md#only-the-owner-approves). The chat can still deny and cancel',
+    text: 'With `owner`, only you can [approve](tasks.md#only-the-owner-approves). The chat can still deny and cancel',
   },
   maxCopiesBytes: {
     name: 'AGENT_MAX_COPIES_BYTES',

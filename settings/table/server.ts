@@ -44,6 +44,21 @@ export const SWITCHES = {
     default: false,
     text: 'The git tools, and `push_branch`, which pushes from writable workdirs with your logins',
   },
+  cards: {
+    name: 'CARDS',
+    schema: boolean,
+    default: false,
+    text: 'As `--cards`',
+  },
+} satisfies SettingTable;
+
+export const CARDS = {
+  asOwner: {
+    name: 'CARDS_AS_OWNER',
+    schema: boolean,
+    default: false,
+    text: "A press on a [card](console.md#cards) counts as the owner's, over stdio or with the bearer key",
+  },
 } satisfies SettingTable;
 
 export const HISTORY = {

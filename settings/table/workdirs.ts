@@ -106,6 +106,16 @@ export const WORKDIR = {
   },
 } satisfies SettingTable;
 
+export const UNATTENDED = {
+  allowsUnattended: {
+    name: 'AGENT_ALLOW_UNATTENDED',
+    scope: 'inherited',
+    schema: boolean,
+    default: false,
+    text: 'Where only the owner approves, a chat may still use `unattended` and `accept_edits` here',
+  },
+} satisfies SettingTable;
+
 export const AGENT_POLICY = {
   mode: {
     name: 'AGENT_MODE',

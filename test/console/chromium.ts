@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import axe from 'axe-core';
-import { type Browser, chromium, type Page } from 'playwright-core';
+import { type Browser, chromium, type Frame, type Page } from 'playwright-core';
 import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
 import type { PuppetOptions } from '../support/puppet-bridge.js';
 import { scratch } from '../support/scratch.js';
@@ -21,22 +21,29 @@ export function useChromium() {
   });
   afterAll(() => browser.close());
 
-  async function openConsole(stateDir: string, width: number) {
-    const server = startServerFs(['console', '--state-dir', stateDir]);
-    const url = await addressOf(server);
-    const page = await browser.newPage({ viewport: { width, height: 800 } });
+  async function newPage(width: number) {
+    const viewport = { width, height: 800 };
+    const page = await browser.newPage({ viewport, hasTouch: true, ignoreHTTPSErrors: true });
     page.setDefaultTimeout(60_000);
     const faults: string[] = [];
     page.on('pageerror', ({ message }) => faults.push(message));
-    page.on('request', (request) => request.url().startsWith(url) || faults.push(request.url()));
-    page.on(
-      'console',
-      (line) => /Security Policy|Trusted/.test(line.text()) && faults.push(line.text()),
-    );
+    page.on('console', (line) => {
+      // Chromium logs each refused request too, and tests cause those.
+      const isFault = line.type() === 'error' && !line.text().startsWith('Failed to load');
+      if (isFault) faults.push(line.text());
+    });
     onTestFinished(async () => {
       await page.close();
       expect(faults).toEqual([]);
     });
+    return { page, faults };
+  }
+
+  async function openConsole(stateDir: string, width: number) {
+    const server = startServerFs(['console', '--state-dir', stateDir]);
+    const url = await addressOf(server);
+    const { page, faults } = await newPage(width);
+    page.on('request', (request) => request.url().startsWith(url) || faults.push(request.url()));
     await page.goto(url);
     return { page, server, visit: (address: string) => page.goto(url + address) };
   }
@@ -47,26 +54,26 @@ export function useChromium() {
     return { bridge, ...(await openConsole(bridge.settings.stateDir, width)) };
   }
 
-  return { openConsole, openWithBridge };
+  return { newPage, openConsole, openWithBridge };
 }
 
 /**
  * In light and in dark, the page passes axe and nothing is wider than the screen. If
  * `SCREENSHOT_DIR` is set, a picture of each goes there.
  */
-export async function expectUsable(page: Page, name: string) {
-  await page.evaluate(axe.source);
+export async function expectUsable(page: Page, name: string, frame = page.mainFrame()) {
+  await frame.evaluate(axe.source);
   for (const colorScheme of ['dark', 'light'] as const) {
     await page.emulateMedia({ colorScheme });
-    await page.locator(`html[data-theme=${colorScheme}]`).waitFor();
+    await frame.locator(`html[data-theme=${colorScheme}]`).waitFor();
     const folder = process.env.SCREENSHOT_DIR;
     const file = `${name}-${page.viewportSize()?.width}-${colorScheme}.png`;
     if (folder) await page.screenshot({ path: join(folder, file), animations: 'disabled' });
-    const { violations } = await page.evaluate<axe.AxeResults>('axe.run({ preload: false })');
+    const { violations } = await frame.evaluate<axe.AxeResults>('axe.run({ preload: false })');
     const faults = violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
     expect(faults).toEqual([]);
   }
-  const tooWide = await page.evaluate(`[...document.querySelectorAll('html, header, main, nav')]
+  const tooWide = await frame.evaluate(`[...document.querySelectorAll('html, header, main, nav')]
     .filter((element) => element.scrollWidth > element.clientWidth)
     .map((element) => element.tagName)`);
   expect(tooWide).toEqual([]);
@@ -76,9 +83,11 @@ export async function expectUsable(page: Page, name: string) {
 export const untilIn = (page: Page, state: string) =>
   page.locator(`.leaf.current[data-state="${state}"]`).waitFor();
 
-export const region = (page: Page, name: string) => page.getByRole('region', { name, exact: true });
+export const region = (page: Page | Frame, name: string) =>
+  page.getByRole('region', { name, exact: true });
 
-export const button = (page: Page, name: string | RegExp) => page.getByRole('button', { name });
+export const button = (page: Page | Frame, name: string | RegExp) =>
+  page.getByRole('button', { name, exact: true });
 
 /** The value of one field of the details. */
 export const field = (page: Page, name: string) =>

@@ -30,6 +30,7 @@ describe.each(WIDTHS)('at %i px', (width) => {
       () => tasks.getByLabel('Status').selectOption('failed'),
       () => tasks.getByLabel('Workdir').selectOption('lib'),
       () => tasks.getByRole('searchbox').fill('agent_provider'),
+      () => tasks.getByRole('searchbox').fill('provider refused'),
       () => tasks.getByRole('searchbox').fill('RUNNER mend'),
     ];
     for (const narrow of ways) {
@@ -69,6 +70,14 @@ describe.each(WIDTHS)('at %i px', (width) => {
     await tasks.getByText('67 tasks').waitFor();
     expect(await page.locator(':focus').innerText()).toBe('No older tasks');
     expect(await tasks.getByRole('link').count()).toBe(67);
+
+    const farDown = tasks.getByRole('link').nth(50);
+    await farDown.scrollIntoViewIfNeeded();
+    const place = await farDown.boundingBox();
+    await farDown.click();
+    await region(page, 'Result').waitFor();
+    await page.goBack();
+    expect(await farDown.boundingBox()).toEqual(place);
 
     // Among 67 ids, at least two have the same first digit.
     const digits = (await tasks.locator('small > code:last-child').allInnerTexts()).map(

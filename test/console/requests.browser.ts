@@ -1,14 +1,9 @@
-import { parse } from 'shell-quote';
 import { describe, expect, test } from 'vitest';
 import { KEPT } from '../actors/bridge-fixture.js';
 import { APPROVAL } from '../support/puppet-runtime.js';
-import { runServerFs } from '../support/start-server.js';
-import { expectUsable, field, region, useChromium, WIDTHS } from './chromium.js';
+import { button, expectUsable, field, region, useChromium, WIDTHS } from './chromium.js';
 
 const { openWithBridge } = useChromium();
-
-/** Runs a `serverfs` line as a shell would, in a folder and a home of its own. */
-const runLine = (line: string) => runServerFs(parse(line).slice(1) as string[]);
 
 describe.each(WIDTHS)('at %i px', (width) => {
   test('all of a command is in sight, and invisible characters are escaped everywhere', async () => {
@@ -37,29 +32,55 @@ describe.each(WIDTHS)('at %i px', (width) => {
     await expectUsable(page, 'approval');
   });
 
-  test('the lines beside an approval answer it, and no later one', async () => {
-    const { bridge, page, visit } = await openWithBridge(width);
-    const { id, host } = await bridge.run();
+  test('the console opens on a request, and a double tap does not approve the next one', async () => {
+    const { bridge, page } = await openWithBridge(width);
+    const { id, host } = await bridge.run({ prompt: 'Run the tests' });
     const first = host.approve(APPROVAL, KEPT);
-    await visit(`#task/${id}`);
-    const lines = region(page, 'Pending approval').getByText('serverfs tasks');
-    await lines.first().waitFor();
-    const [approve, ...others] = await lines.allInnerTexts();
-    expect(others).toEqual([expect.stringMatching(/^serverfs tasks deny /)]);
-    expect(await runLine(approve!)).toMatchObject({ code: 0 });
-    expect(await first).toMatchObject({ decision: 'approve_once' });
+    const second = host.approve({ ...APPROVAL, command_display: 'make more' }, KEPT);
+    const link = region(page, 'Needs you').getByRole('link');
+    await link.waitFor();
+    await expectUsable(page, 'needs-you');
+    await link.tap();
+    await button(page, 'Approve').tap();
+    await region(page, 'Pending approval').getByText('make more').waitFor();
+    await button(page, 'Approve').tap({ force: true });
+    expect(await first).toMatchObject({ decision: 'approve_once', by: 'owner' });
 
-    const second = host.approve(
-      { ...APPROVAL, command_display: 'make more', available_decisions: ['approve_session'] },
-      KEPT,
-    );
-    await page.getByText('--session').waitFor();
-    expect(await runLine(approve!)).toMatchObject({ code: 1 });
-    await runLine(await lines.innerText());
-    expect(await second).toMatchObject({ decision: 'approve_session' });
+    await page.getByLabel('Reason to deny').fill('Not now.');
+    await button(page, 'Deny').tap();
+    expect(await second).toMatchObject({ decision: 'deny', reason: 'Not now.' });
+    await button(page, 'Cancel task').tap();
+    await field(page, 'Status').getByText('cancelled').waitFor();
+    expect((await bridge.get(id)).status).toBe('cancelled');
   });
 
-  test('a question and its options are text', async () => {
+  test("an edit that comes as a tool's arguments is shown as a patch", async () => {
+    const { bridge, page, visit } = await openWithBridge(width);
+    const { id, host } = await bridge.run();
+    const edit = { old_string: 'one\ntwo', new_string: '1\n', replace_all: true };
+    void host.approve(
+      {
+        category: 'file_change',
+        title: 'Claude wants to edit a file',
+        available_decisions: ['approve_once', 'approve_session', 'deny'],
+        file_changes: [{ path: 'a.txt', kind: 'update' }],
+        tool_input: edit,
+      },
+      KEPT,
+    );
+    await visit(`#task/${id}`);
+    const request = region(page, 'Pending approval');
+    await request.getByText('replace all').waitFor();
+    expect(await request.locator('.deleted, .added').allTextContents()).toEqual([
+      '-one\n',
+      '-two\n',
+      '+1',
+    ]);
+    expect(await request.innerText()).not.toMatch(/[{}"]/);
+    await expectUsable(page, 'file-change');
+  });
+
+  test('a question is text, and is answered', async () => {
     const { bridge, page, visit } = await openWithBridge(width);
     const { id, host } = await bridge.run({ prompt: 'Choose a database' });
     const options = [
@@ -74,19 +95,21 @@ describe.each(WIDTHS)('at %i px', (width) => {
       multi_select: false,
       allow_free_text: true,
     };
-    host.ask([question], KEPT).catch(() => {});
+    const answers = host.ask([question], KEPT);
     await visit(`#task/${id}`);
 
     const request = region(page, 'Pending question');
     await request.getByText(prompt).waitFor();
-    expect(await request.getByRole('listitem').allInnerTexts()).toEqual([
+    expect(await request.locator('label').allInnerTexts()).toEqual([
       'SQLite: One file, no server',
       'Postgres\nCREATE DATABASE app;',
     ]);
     expect(await request.innerText()).not.toMatch(/[{}"]/);
     await expectUsable(page, 'question');
 
-    await runLine(await request.getByText('serverfs tasks cancel').innerText());
-    await field(page, 'Status').getByText('cancelled').waitFor();
+    await request.getByLabel('Your own answer').fill('Either');
+    await request.getByLabel('Postgres').tap();
+    await button(page, 'Answer').tap();
+    expect(await answers).toEqual([{ question_id: 'q', selected_option_ids: ['b'] }]);
   });
 });

@@ -110,9 +110,25 @@ test('only the reading methods reach the Bridge, and only by GET', async () => {
     'bridge.inspect',
   ];
 
-  expect(await call('task.list', {}, { method: 'POST' })).toMatchObject({ status: 405 });
+  expect(
+    await call('task.list', {}, { method: 'POST', headers: { origin: url.origin } }),
+  ).toMatchObject({ status: 405 });
   expect(allowed).toEqual(reads.map((method) => `${method} 200`));
   expect(bridge.calls.map(({ method }) => method)).toEqual(reads);
+});
+
+test("a press needs the page's own origin, and can start nothing", async () => {
+  const bridge = await startWatchedBridge(root);
+  const { id } = await bridge.run();
+  const press = async (method: string, origin: string) => {
+    const body = JSON.stringify({ method, params: { task_id: id }, seen: '' });
+    return (await fetch(`${url.href}press`, { method: 'POST', body, headers: { origin } })).status;
+  };
+  expect(await press('task.cancel', 'http://127.0.0.1:1')).toBe(403);
+  expect(await press('task.submit', url.origin)).toBe(400);
+  expect(bridge.calls).toEqual([]);
+  expect(await press('task.cancel', url.origin)).toBe(200);
+  expect((await bridge.get(id)).status).toBe('cancelled');
 });
 
 test('bad parameters and an unknown task are named', async () => {

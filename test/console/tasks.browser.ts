@@ -80,13 +80,15 @@ describe.each(WIDTHS)('at %i px', (width) => {
         'live.starting.launching>live.working',
         'live.working.advising>live.working.waiting.approval',
         'live.working.waiting>live.working.running',
-        'live.working>cleanup',
+        'live.answered>cleanup',
         'cleanup.closing>cleanup.killing',
       ]),
     );
     expect(await markedEdges(page, 'taken')).not.toContain('live>cleanup');
     expect(await region(page, 'Timeline').locator('code').allInnerTexts()).toEqual(
-      (await codex.events(task_id)).map(({ event_type }) => event_type),
+      (await codex.events(task_id))
+        .map(({ event_type }) => event_type)
+        .filter((type) => type !== 'approval.resolved'),
     );
     await expectUsable(page, 'succeeded');
 
@@ -159,6 +161,15 @@ describe.each(WIDTHS)('at %i px', (width) => {
 
     await bridge.bridge.call('task.undo', { task_id: id });
     await field(page, 'Undo').getByText('undone').waitFor();
+    await changes.getByText(/undone/).waitFor();
+    await button(page, 'Redo').click();
+    await region(page, 'Timeline').getByText('work.redone').waitFor();
+    await visit('');
+    await region(page, 'Actors')
+      .getByRole('link', { name: /^redo und_/ })
+      .click();
+    await field(page, 'Task').getByRole('link').click();
+    await region(page, 'Timeline').getByText('work.undone').waitFor();
   });
 
   test('an undo that is not whole is said to be partial, and the diff names what it lacks', async () => {

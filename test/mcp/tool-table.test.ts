@@ -93,6 +93,7 @@ test('every schema and hint that a client sees is pinned, and is of a form that 
     SERVERFS_AGENT_RUNTIMES: 'codex',
     SERVERFS_FILE_INGRESS_ENABLED: 'true',
     SERVERFS_GIT_PUSH: 'true',
+    SERVERFS_CARDS: 'true',
     SERVERFS_COMMAND_TEST: 'npm test',
   };
   const { client } = await startServer(

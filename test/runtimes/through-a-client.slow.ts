@@ -27,7 +27,7 @@ test.each(['codex', 'claude'])(
 test("a chat reads Codex's patch with no host path, and denies it with a reason", async () => {
   const server = await startAgentServer('codex');
   const task = await server.run([step.write('notes', 'A line.\n')]);
-  expect(task.pending_request.payload.patch).toBe('*** add <workdir>/notes\nA line.\n');
+  expect(task.pending_request.payload.patch).toBe('*** add <workdir>/notes\n@@\n+A line.\n');
 
   const { task_id, pending_request_id: request_id } = task;
   await server.call('respond_agent_approval', {

@@ -46,6 +46,7 @@ HTTPS_PROXY=http://proxy
       history: expect.objectContaining({ dir: `${HOME}/state/history` }),
       settingsFiles: [`${HOME}/.env`],
       approvals: 'chat',
+      ownersWays: { hasCards: false },
       maxCopiesBytes: 10 * 2 ** 30,
       allowedPeerUid: 1000,
       allowedPeerGid: 0,

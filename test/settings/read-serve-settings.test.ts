@@ -31,6 +31,7 @@ test('by default a folder is read-only, filtered and served on stdio without age
           reservedPaths: [],
           commands: new Map(),
           sandbox: { isOn: true, read: [], write: [], env: [], exemptCommands: [] },
+          allowsUnattended: false,
           agentMode: 'disabled',
           agentRuntimes: [],
           maxReadBytes: 524_288,
@@ -50,6 +51,7 @@ test('by default a folder is read-only, filtered and served on stdio without age
         maxEditsPerCall: 50,
       },
       toolGroups: new Set(),
+      ownersWays: { hasCards: false },
     },
     stateDir: `${HOME}/.local/state/serverfs`,
     logLevel: 'INFO',
@@ -152,6 +154,8 @@ test('each limit and switch has its variable', () => {
       maxEditsPerCall: 7,
     },
     toolGroups: new Set(['extraFiles']),
+    history: expect.anything(),
+    ownersWays: { hasCards: false },
     fileIngress: { url: 'http://127.0.0.1:9', timeoutMs: 8000 },
   });
 });

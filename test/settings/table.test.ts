@@ -43,6 +43,7 @@ test('Compose passes on every variable that its server can use', () => {
   const names = [...slots, ...workdirs, ...server].flatMap((row) => variableNames(row, 1));
   // In Compose the server runs with --no-auth, so it needs no key and has no OAuth.
   expect(names.filter((name) => !mentioned.includes(name) && !name.includes('<NAME>'))).toEqual([
+    'SERVERFS_CARDS_AS_OWNER',
     'SERVERFS_HTTP_API_KEY',
     'SERVERFS_PUBLIC_URL',
   ]);

@@ -97,9 +97,20 @@ test('a command sends a notice only if nobody is waiting for it', async () => {
   expect(await received(1)).toMatchObject([{ body: `Task ${task_id} in app: succeeded` }]);
 });
 
+test('the owner can allow unattended work in a workdir', async () => {
+  const env = { SERVERFS_AGENT_APPROVALS: 'owner', SERVERFS_EXTRA_TOOLS: 'true' };
+  const site = await startAgentServer('codex', { env });
+  const steps = [step.escalate('touch made'), step.say('Done.')];
+  await expect(site.submit(steps, { unattended: true })).rejects.toThrow('AGENT_ALLOW_UNATTENDED');
+  await site.close();
+  const allowed = await site.start({ SERVERFS_AGENT_ALLOW_UNATTENDED: 'true' });
+  expect((await allowed.run(steps, { unattended: true })).status).toBe('succeeded');
+  expect(existsSync(join(site.workdir, 'made'))).toBe(true);
+});
+
 test('with the default state folder, the owner is asked to add no flag', () => {
   const { stateDir } = hostedPaths({}, process.env);
-  expect(askTheOwner(stateDir, 'agt_1', 'req_1')).not.toContain('--state-dir');
+  expect(askTheOwner({ stateDir }, 'agt_1', 'req_1')).not.toContain('--state-dir');
 });
 
 test.each([

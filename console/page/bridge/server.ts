@@ -1,16 +1,26 @@
 import type { MethodInput, MethodResult } from '../../../contract/methods.js';
 import type { Read } from '../../read-bridge.js';
+import { Refused, Unreachable } from './place.js';
 
-/** The console or the Bridge gave no answer, so asking again may help. */
-export class Unreachable extends Error {}
+export class LoggedOut extends Error {}
 
 /** Rejects with a message for the person who is looking. */
-export async function load<Result>(path: string, signal?: AbortSignal): Promise<Result> {
-  const response = await fetch(path, { signal }).catch(throwUnreachable);
+async function request<Result>(path: string, init: RequestInit): Promise<Result> {
+  const response = await fetch(path, init).catch(throwUnreachable);
   const body = await response.text().catch(throwUnreachable);
   if (response.ok) return JSON.parse(body) as Result;
-  throw response.status === 502 ? new Unreachable(body) : new Error(body);
+  // A proxy answers with a page of its own while the server is down.
+  if (response.headers.get('content-type')?.includes('html')) throwUnreachable(body);
+  if (response.status === 401) throw new LoggedOut(body);
+  if (response.status === 502) throw new Unreachable(body);
+  throw new Refused(body, response.headers.get('error-code') ?? undefined);
 }
+
+export const load = <Result>(path: string, signal?: AbortSignal): Promise<Result> =>
+  request(path, { signal });
+
+export const post = <Result>(path: string, value: object): Promise<Result> =>
+  request(path, { method: 'POST', body: JSON.stringify(value) });
 
 export const ask = <Method extends Read>(
   method: Method,
@@ -24,7 +34,7 @@ function throwUnreachable(cause: unknown): never {
   throw new Unreachable(
     isSilent
       ? 'The console is not answering. It may be paused, or the connection to it lost.'
-      : 'The console has stopped, which ends no task. Run `serverfs console` again, and open the new address.',
+      : 'The console has stopped, or cannot be reached. If you ran `serverfs console`, run it again and open the new address.',
     { cause },
   );
 }

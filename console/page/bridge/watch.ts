@@ -2,13 +2,14 @@ import { createContext } from 'preact';
 import { useContext, useEffect, useState } from 'preact/hooks';
 import { messageOf } from '../../../contract/errors.js';
 import type { ActorReport, Inspection } from '../../../contract/inspection.js';
-import { ask } from './server.js';
+import { ask, LoggedOut } from './server.js';
 
 export interface BridgeState {
   /** The last one that the Bridge sent. */
   readonly inspection?: Inspection;
   /** Why the Bridge cannot be read now. */
   readonly trouble?: string;
+  readonly isLoggedOut?: boolean;
   /** Counts the inspections. About one comes each second, and none while the tab is hidden. */
   readonly round: number;
   /** The last round in which an actor had moved, or the Bridge had come back. */
@@ -66,6 +67,7 @@ async function watch(
       }));
       last = inspection;
     } catch (error) {
+      if (error instanceof LoggedOut) return update(() => ({ ...UNKNOWN, isLoggedOut: true }));
       if (!stop.aborted) update((state) => ({ ...state, trouble: messageOf(error) }));
       last = undefined;
     }

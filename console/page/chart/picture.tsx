@@ -108,7 +108,8 @@ function narrowWideLines(picture: SVGElement | null): void {
     const box = text.parentElement?.querySelector('rect')?.getBBox() ?? own;
     return { text, width: own.width, room: box.x + box.width - MARGIN - own.x };
   });
-  for (const { text, room } of lines.filter((line) => line.width > line.room)) {
+  // A line that is hidden at this scale measures nothing.
+  for (const { text, room } of lines.filter((line) => line.width > Math.max(line.room, 0))) {
     text.setAttribute('textLength', String(room));
     text.setAttribute('lengthAdjust', 'spacingAndGlyphs');
   }

@@ -1,8 +1,10 @@
 import type { VNode } from 'preact';
 import type { TaskSummary } from '../../../contract/tasks.js';
+import { LogOut } from '../login.js';
 import { Section } from '../parts.js';
 import { ActorList } from './actor-list.js';
 import { Link } from './link.js';
+import { NeedsYou } from './needs-you.js';
 import { TaskList } from './task-list.js';
 
 interface Props {
@@ -13,7 +15,10 @@ interface Props {
 /** Links to every view. */
 export const Overview = ({ machines, openTask }: Props): VNode => (
   <div class="overview">
-    <TaskList openTask={openTask} />
+    <div>
+      <NeedsYou />
+      <TaskList openTask={openTask} />
+    </div>
     <div>
       <ActorList />
       <Section title="Charts and test paths" class="machines">
@@ -25,6 +30,7 @@ export const Overview = ({ machines, openTask }: Props): VNode => (
           ))}
         </ul>
       </Section>
+      <LogOut />
     </div>
   </div>
 );

@@ -14,6 +14,8 @@ interface Listing {
   readonly hasOlder: boolean;
 }
 
+const lastListing: { value?: Listing } = {};
+
 /** The stored tasks, newest first. `openTask` is there too, even if it is older or filtered out. */
 export function TaskList({ openTask }: { openTask: TaskSummary | undefined }): VNode {
   const filter = chosenFilter();
@@ -22,6 +24,7 @@ export function TaskList({ openTask }: { openTask: TaskSummary | undefined }): V
     (signal) => listTasks(filter, pages, signal),
     [filter, pages],
     'onChange',
+    lastListing,
   );
   const { tasks = [], hasOlder = false } = value ?? {};
   const isOpen = ({ task_id }: TaskSummary): boolean => task_id === openTask?.task_id;

@@ -1,16 +1,16 @@
 import type { VNode } from 'preact';
-import { useMemo, useState } from 'preact/hooks';
+import { useState } from 'preact/hooks';
 import type { TaskDiff } from '../../../contract/changes.js';
 import type { TaskView } from '../../../contract/tasks.js';
-import { harmlessText } from '../../../wire/harmless.js';
-import { ask } from '../bridge/server.js';
+import type { Place } from '../bridge/place.js';
 import { useReading } from '../bridge/use-reading.js';
 import { count } from '../format.js';
 import { Badge, Failure, Hint, Line, Section } from '../parts.js';
-import { type DiffLine, diffLines } from './diff-lines.js';
+import { Patch } from './patch.js';
 
 /** A task's diff. That of a live task costs the Bridge a walk of the folder, so it waits to be asked. */
-export function Changes({ task, isLive }: { task: TaskView; isLive: boolean }): VNode {
+export function Changes({ task, place }: { task: TaskView; place: Place }): VNode {
+  const isLive = task.completed_at === null;
   const [looks, setLooks] = useState(0);
   return (
     <Section title="Changes" class="changes">
@@ -20,27 +20,28 @@ export function Changes({ task, isLive }: { task: TaskView; isLive: boolean }): 
           {looks === 0 ? 'Show the changes so far' : 'Look again'}
         </button>
       )}
-      {(!isLive || looks > 0) && <Diff key={isLive ? looks : 'final'} id={task.task_id} />}
+      {(!isLive || looks > 0) && (
+        <Diff key={isLive ? looks : task.updated_at} id={task.task_id} place={place} />
+      )}
     </Section>
   );
 }
 
-function Diff({ id }: { id: string }): VNode {
+function Diff({ id, place }: { id: string; place: Place }): VNode {
   const [offset, setOffset] = useState(0);
   const { value, error } = useReading<TaskDiff>(
     async (signal, last) => {
-      const page = await ask('task.diff', { task_id: id, offset }, signal);
+      const page = await place.ask('task.diff', { task_id: id, offset }, signal);
       return { ...page, diff: (last?.diff ?? '') + page.diff };
     },
     [offset],
     'never',
   );
-  const lines = useMemo(() => diffLines(value?.diff ?? '').map(diffLine), [value]);
   const next = value?.next_offset ?? null;
   return (
     <>
       {value ? <Summary diff={value} /> : !error && <Hint>Comparing…</Hint>}
-      {value?.diff && <pre>{lines}</pre>}
+      {value?.diff && <Patch text={value.diff} />}
       <Failure error={error} />
       {(next !== null || offset > 0) && (
         <button
@@ -88,8 +89,3 @@ function Summary({ diff }: { diff: TaskDiff }): VNode {
     </>
   );
 }
-
-/** A carriage return is escaped too, or a change of line endings would look like none. */
-const diffLine = ({ text, kind }: DiffLine): VNode => (
-  <span class={kind}>{text.split('\n').map(harmlessText).join('\n')}</span>
-);

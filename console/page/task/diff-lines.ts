@@ -3,7 +3,7 @@ export interface DiffLine {
   readonly kind: 'file' | 'hunk' | 'added' | 'deleted' | undefined;
 }
 
-const HEADER_KINDS = [['file', /^(diff |--- |\+\+\+ )/]] as const;
+const HEADER_KINDS = [['file', /^(diff |--- |\+\+\+ |\*\*\* )/]] as const;
 
 const HUNK_KINDS = [
   ['hunk', /^@@/],
@@ -15,7 +15,7 @@ const HUNK_KINDS = [
 export function diffLines(diff: string): DiffLine[] {
   let isInHunk = false;
   return diff.split(/(?<=\n)/).map((text) => {
-    isInHunk = text.startsWith('@@') || (isInHunk && !text.startsWith('diff '));
+    isInHunk = text.startsWith('@@') || (isInHunk && !/^(diff|\*\*\*) /.test(text));
     const kinds = isInHunk ? HUNK_KINDS : HEADER_KINDS;
     return { text, kind: kinds.find(([, start]) => start.test(text))?.[0] };
   });

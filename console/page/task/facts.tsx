@@ -2,15 +2,17 @@ import type { VNode } from 'preact';
 import type { UndoView } from '../../../contract/changes.js';
 import type { TaskView } from '../../../contract/tasks.js';
 import { count, localTime, shortId } from '../format.js';
-import { Badge, Fields, Line, Quote, Section } from '../parts.js';
+import { Badge, Excerpt, Fields, Line, Section } from '../parts.js';
 import { CopyBadges } from './copy-badges.js';
 
 export function Facts({ task, hasRecovery }: { task: TaskView; hasRecovery: boolean }): VNode {
   const { usage, relative_cwd: folder, continue_from_task_id: earlier, completed_at: end } = task;
+  const after = task.after_task_id;
   const isCommand = task.output !== undefined;
   const unnamedModel = earlier ? "its session's last one" : "the agent's own default";
   return (
     <>
+      <h2>Details</h2>
       <Fields
         of={[
           ['Status', <Badge status={task.status} />],
@@ -23,6 +25,7 @@ export function Facts({ task, hasRecovery }: { task: TaskView; hasRecovery: bool
           ['Private copy', task.isolated && <CopyBadges task={task} />],
           ['Copy lacks', task.copy_lacks],
           ['Continues', earlier && <a href={`#task/${earlier}`}>{shortId(earlier)}</a>],
+          ['After', after && <a href={`#task/${after}`}>{shortId(after)}</a>],
           ['Label', task.correlation_id],
           ['Created', localTime(task.created_at)],
           ['Ended', end && localTime(end)],
@@ -33,19 +36,9 @@ export function Facts({ task, hasRecovery }: { task: TaskView; hasRecovery: bool
           ['Cleanup', hasRecovery && <a href={`#recovery/${task.task_id}`}>by a recovery actor</a>],
         ]}
       />
-      {task.error_code && (
-        <Section title="Error" class="error">
-          <code>{task.error_code}</code>
-          <Quote text={task.error_message ?? ''} />
-        </Section>
-      )}
-      {task.warnings && (
-        <Section title="Warnings" class="warning">
-          {task.warnings.map(({ message }) => (
-            <p>
-              <Line text={message} />
-            </p>
-          ))}
+      {task.prompt && (
+        <Section title="Prompt" class="said">
+          <Excerpt text={task.prompt} />
         </Section>
       )}
     </>

@@ -1,4 +1,4 @@
-import { ask } from '../bridge/server.js';
+import type { Place } from '../bridge/place.js';
 
 export interface ResultText {
   readonly text: string;
@@ -7,6 +7,7 @@ export interface ResultText {
 
 /** All of an answer, or of a command's output so far. It goes on from what is `known`. */
 export async function readResult(
+  { ask }: Place,
   task_id: string,
   known: ResultText | undefined,
   signal: AbortSignal,

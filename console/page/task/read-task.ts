@@ -20,7 +20,12 @@ export async function readTask(
   const task = await ask('task.get', { task_id }, signal);
   let events = known;
   for (let hasMore = true; hasMore; ) {
-    const params = { task_id, after_event_id: events.at(-1)?.event_id, limit: 500 };
+    const params = {
+      task_id,
+      after_event_id: events.at(-1)?.event_id,
+      limit: 500,
+      with_work: true,
+    };
     const page = await ask('task.events', params, signal);
     if (page.events.length > 0) events = [...events, ...page.events];
     hasMore = page.has_more ?? false;

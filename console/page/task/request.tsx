@@ -1,17 +1,30 @@
 import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
 import type { Approval, PendingRequest, Question } from '../../../contract/requests.js';
-import { useLoaded } from '../bridge/use-loaded.js';
-import { count, localTime, shortId } from '../format.js';
-import { Failure, Fields, fieldsOf, Hint, Line, Quote, Section } from '../parts.js';
+import type { Place } from '../bridge/place.js';
+import { count, localTime } from '../format.js';
+import { Badge, Fields, fieldsOf, Line, Quote, Section } from '../parts.js';
+import type { Offer } from './offers.js';
+import { Patch } from './patch.js';
+import { Questions } from './questions.js';
+import { withPatch } from './with-patch.js';
 
-/** The Bridge has checked a payload against the schema of its kind. */
-type Payload = Partial<Approval> & { questions?: readonly Question[] };
+interface Props {
+  readonly request: PendingRequest;
+  readonly place: Place;
+  readonly press: (offer: Offer) => void;
+}
 
-/** Everything that a request holds, with nothing folded away, since a person decides on it. */
-export function Request({ request }: { request: PendingRequest }): VNode {
-  const { kind, expires_at: expiry } = request;
-  const payload = request.payload as Payload;
-  const { title, command_display: command, available_decisions, questions, ...rest } = payload;
+/**
+ * Everything that a request holds, with nothing folded away. Its buttons come last, so a chat that
+ * clips a long card cuts off Approve before it cuts off any of the request.
+ */
+export function Request({ request, place, press }: Props): VNode {
+  const { kind, request_id, expires_at: expiry } = request;
+  // The Bridge has checked a payload against the schema of its kind.
+  const payload: Partial<Approval> & { questions?: Question[] } = withPatch(request.payload);
+  const { title, command_display: command, file_changes: files, patch, ...others } = payload;
+  const { available_decisions, category, questions, ...rest } = others;
   const lineCount = command?.trimEnd().split('\n').length ?? 0;
   return (
     <Section title={`Pending ${kind}`} class="warning request">
@@ -26,68 +39,68 @@ export function Request({ request }: { request: PendingRequest }): VNode {
         </p>
       )}
       {command !== undefined && <Quote text={command} />}
-      {questions?.map((question) => (
-        <OneQuestion key={question.question_id} question={question} />
+      {files?.map(({ path, kind: change }) => (
+        <p>
+          {typeof change === 'string' && <Badge status={change} />} <Line text={path} />
+        </p>
       ))}
+      {typeof patch === 'string' && <Patch text={patch} />}
       <Fields of={[...fieldsOf(rest), ['Expires', expiry && localTime(expiry)]]} />
-      <Answers request={request} decisions={available_decisions ?? []} />
+      {questions ? (
+        <Questions
+          questions={questions}
+          send={(answers) =>
+            press({
+              method: 'task.question.answer',
+              params: { request_id, answers },
+            })
+          }
+        />
+      ) : (
+        <Decisions request={request} place={place} press={press} />
+      )}
     </Section>
   );
 }
 
-const OneQuestion = ({ question }: { question: Question }): VNode => (
-  <div class="question">
-    <Quote text={question.prompt} />
-    <ul>
-      {question.options.map(({ label, description, preview }) => (
-        <li>
-          <strong>
-            <Line text={label} />
-          </strong>
-          {description && <Line text={`: ${description}`} />}
-          {preview && <Quote text={preview} />}
-        </li>
-      ))}
-    </ul>
-    {question.multi_select && <Hint>Several options may be chosen.</Hint>}
-    {question.allow_free_text && <Hint>It also takes an answer in your own words.</Hint>}
-  </div>
-);
-
-interface AnswersProps {
-  readonly request: PendingRequest;
-  readonly decisions: Approval['available_decisions'];
-}
-
-/** The lines name the request, so that they can never answer a later one. */
-function Answers({ request, decisions }: AnswersProps): VNode {
-  const { value: flags, error } = useLoaded<string>('bridge-flags');
-  const id = shortId(request.task_id);
-  const ids = `${id} --request ${request.request_id}`;
-  const isQuestion = request.kind === 'question';
-  const actions = [
-    decisions.includes('approve_once') && `approve ${ids}`,
-    decisions.includes('approve_session') && `approve --session ${ids}`,
-    decisions.includes('deny') && `deny ${ids}`,
-    isQuestion && `cancel ${id}`,
-  ].filter(Boolean);
+function Decisions({ request, place, press }: Props): VNode {
+  const [reason, setReason] = useState('');
+  const { request_id, owner_only: isOwnersOnly } = request;
+  const offered = (request.payload as Approval).available_decisions;
+  const wayToOwner = isOwnersOnly ? place.wayToOwner : undefined;
+  const decide = (params: object) => () =>
+    press({ method: 'task.approval.respond', params: { request_id, ...params } });
   return (
-    <div class="answers">
-      <p>
-        {isQuestion
-          ? 'Only the chat can answer a question. To end the task instead, run this on the server:'
-          : 'To answer, run one of these on the server:'}
-      </p>
-      <Failure error={error} />
-      {flags !== undefined &&
-        actions.map((action) => (
-          <CommandLine key={action} line={`serverfs tasks ${action} ${flags}`} />
-        ))}
-    </div>
+    <>
+      {wayToOwner ?? (
+        <div class="buttons">
+          {offered.includes('approve_once') && (
+            <button type="button" class="primary" onClick={decide({ decision: 'approve_once' })}>
+              Approve
+            </button>
+          )}
+          {offered.includes('approve_session') && (
+            <button type="button" onClick={decide({ decision: 'approve_session' })}>
+              Allow for the session
+            </button>
+          )}
+        </div>
+      )}
+      {offered.includes('deny') && (
+        <div class="buttons">
+          <input
+            type="text"
+            aria-label="Reason to deny"
+            placeholder="Why not? (optional)"
+            maxLength={4096}
+            value={reason}
+            onInput={({ currentTarget }) => setReason(currentTarget.value)}
+          />
+          <button type="button" onClick={decide({ decision: 'deny', reason })}>
+            Deny
+          </button>
+        </div>
+      )}
+    </>
   );
 }
-
-/** It wraps between words, since a break after a hyphen would read as another flag. */
-const CommandLine = ({ line }: { line: string }): VNode => (
-  <pre>{line.split(/( )/).map((word) => (word === ' ' ? word : <span>{word}</span>))}</pre>
-);

@@ -1,6 +1,9 @@
 import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
 import type { TaskSummary } from '../../../contract/tasks.js';
 import type { Drawing } from '../../charts/drawing.js';
+import type { Place } from '../bridge/place.js';
+import { ask, post } from '../bridge/server.js';
 import { type Reading, useReading } from '../bridge/use-reading.js';
 import { childrenOf, useBridge } from '../bridge/watch.js';
 import { pathMarksOf } from '../chart/path-marks.js';
@@ -9,12 +12,9 @@ import { WithChart } from '../chart/with-chart.js';
 import { shortId } from '../format.js';
 import { TaskEntry } from '../overview/task-entry.js';
 import { Failure, Hint, Line } from '../parts.js';
-import { Changes } from './changes.js';
 import { Facts } from './facts.js';
-import { Output } from './output.js';
+import { Panel } from './panel.js';
 import { type LoadedTask, readTask } from './read-task.js';
-import { Request } from './request.js';
-import { Result } from './result.js';
 import { Timeline } from './timeline.js';
 
 interface Props {
@@ -52,13 +52,18 @@ function OneTask({ drawing, summary }: { drawing: Drawing; summary: TaskSummary 
   const { task_id: id, title } = summary;
   const { inspection, trouble } = useBridge();
   const actors = childrenOf(inspection).filter((child) => child.id === id);
-  const hasActor = actors.some(({ machine }) => machine === 'task');
   const hasRecovery = actors.some(({ machine }) => machine === 'recovery');
+  const [presses, setPresses] = useState(0);
   const { value, error } = useReading<LoadedTask>(
     (signal, last) => readTask(id, last?.events ?? [], signal),
-    [id],
-    hasActor ? 'always' : 'onChange',
+    [id, presses],
+    'always',
   );
+  const place: Place = {
+    ask,
+    press: (press) =>
+      post<Record<string, unknown>>('press', press).finally(() => setPresses(presses + 1)),
+  };
   const { task, path = [], events = [], isLive = true } = value ?? {};
   const standing = standingOf(drawing, path, { isLive, isInReach: !trouble });
 
@@ -68,21 +73,13 @@ function OneTask({ drawing, summary }: { drawing: Drawing; summary: TaskSummary 
       drawing={drawing}
       marks={pathMarksOf(drawing.edges, path, task)}
       standing={standing}
-      rest={
-        task && (
-          <>
-            {task.undo && <Changes task={task} isLive={hasActor} />}
-            <Timeline events={events} />
-          </>
-        )
-      }
+      rest={task && <Timeline events={events} />}
     >
       <Failure error={error} />
       {task && (
         <>
-          {task.pending_request && <Request request={task.pending_request} />}
+          <Panel task={task} place={place} />
           <Facts task={task} hasRecovery={hasRecovery} />
-          {task.output === undefined ? <Result task={task} /> : <Output task={task} />}
           <LastState drawing={drawing} path={path} standing={standing} />
           <Path path={path} />
         </>

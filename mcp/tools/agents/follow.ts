@@ -32,7 +32,7 @@ export const readAgentTaskEvents: AgentTool = ({ bridge }) =>
       'on, pass `next_after_event_id` as `after_event_id`.',
     hints: READS,
     scopes: AGENTS_OR_COMMANDS,
-    input: METHODS['task.events'].params,
+    input: METHODS['task.events'].params.omit({ with_work: true }),
     output: METHODS['task.events'].result,
     run: (args, signal) => callBridge(bridge, 'task.events', args, signal),
     audit: (args, result) => ({ ...auditTask(args, result), returned: result?.events.length }),

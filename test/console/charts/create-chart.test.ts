@@ -67,7 +67,7 @@ test('a state lists its own actions, and the events that do not leave it', () =>
 test.each([
   [
     'task',
-    'live.starting.launching live.working cleanup cleanup.killing cleanup.snapshotting done',
+    'live.starting.launching live.working live.answered cleanup cleanup.killing cleanup.snapshotting done',
   ],
   ['discovery', 'live.listing cleanup cleanup.killing done'],
   ['takeover', 'hosting stopping stopped'],

@@ -6,9 +6,9 @@ import { fetchVia } from './http.js';
 import { freePort, startSite } from './site.js';
 
 /** A site behind Debian's nginx, which ends TLS. Any other host that it is asked for is a client's page. */
-export async function startProxiedSite(flags?: string[]) {
+export async function startProxiedSite(flags?: string[], env?: object) {
   const proxyPort = await freePort();
-  const site = await startSite({ origin: `https://localhost:${proxyPort}`, flags });
+  const site = await startSite({ origin: `https://localhost:${proxyPort}`, flags, env });
   const { certFile, keyFile, cert } = site.identity;
   const temporary = ['client_body', 'proxy', 'fastcgi', 'uwsgi', 'scgi'];
   const folder = scratch({

@@ -26,6 +26,7 @@ export async function startSite({
   port = 0,
   flags = ['--write'],
   hasPassword = true,
+  env = {},
 } = {}) {
   const workdir = scratch({ 'a.txt': 'hello\n' });
   const stateDir = join(scratch(), 'state');
@@ -46,8 +47,11 @@ export async function startSite({
     const http = ['--http', String(port), '--public-url', publicUrl];
     const server = startServerFs([`app=${workdir}`, '--state-dir', stateDir, ...http, ...flags], {
       nodeArgs: ['--import', LOOPBACK_ONLY],
-      // No test here runs an agent.
-      env: { DOCUMENT_HOST: JSON.stringify(host), SERVERFS_CODEX_BIN: '/nonexistent/codex' },
+      env: {
+        DOCUMENT_HOST: JSON.stringify(host),
+        SERVERFS_CODEX_BIN: '/nonexistent/codex',
+        ...env,
+      },
     });
     port = Number(new URL(String((await server.waitForLog('startup')).url)).port);
     return server;

@@ -19,12 +19,11 @@ test('a move that only one edge explains is taken, into and out of nested states
 });
 
 test.each([
-  [RUNNING, 'succeeded', null, 'live.working'],
+  ['live.answered', 'succeeded', null, 'live.answered'],
   [RUNNING, 'failed', 'The provider refused.', 'live.working'],
   [RUNNING, 'failed', FAULTS.silent.message, RUNNING],
   [RUNNING, 'cancelled', null, 'live'],
   [RUNNING, 'interrupted', FAULTS.deadline.message, 'live'],
-  [WAITING, 'succeeded', null, 'live.working.waiting'],
   [WAITING, 'interrupted', FAULTS.unanswered.message, 'live.working.waiting'],
 ] as const)(
   'a task that left %s as %s (%s) did so from %s',
