@@ -15,8 +15,11 @@ export interface Change {
 export const MAX_COMPARED_MIB = 8;
 
 export const diffCommand = (...args: string[]): string[] => [
-  ...['-c', `core.bigFileThreshold=${MAX_COMPARED_MIB}m`],
-  ...['diff', '--ignore-submodules=dirty', ...args],
+  '-c',
+  `core.bigFileThreshold=${MAX_COMPARED_MIB}m`,
+  'diff',
+  '--ignore-submodules=dirty',
+  ...args,
 ];
 
 /** What `git diff` finds in the folder, filtered or not. */

@@ -55,7 +55,7 @@ export function checkout<Recorded extends object>(
   { path, ref, paths }: CheckoutRequest,
   record: Recorder<Recorded>,
   signal: AbortSignal,
-) {
+): Promise<Recorded & { repository: string; branch: string | null; files: string[] }> {
   return withTurn(folder, path, signal, async (session) => {
     const { git, folders, notes } = session;
     const status = await readStatus(session);

@@ -63,7 +63,10 @@ export const canRunHooks = ({ prefix, root, folder, folders }: Repository): bool
   !prefix && (root === '' || isInside(folders.commonDir, folder.root));
 
 /** Where hooks find the commit that they are to judge. The history passes over a `.lock` file. */
-export const draftFiles = ({ gitDir }: GitFolders, id: string) => ({
+export const draftFiles = (
+  { gitDir }: GitFolders,
+  id: string,
+): { index: string; message: string } => ({
   index: join(gitDir, `serverfs-index-${id}.lock`),
   message: join(gitDir, 'COMMIT_EDITMSG'),
 });
@@ -79,7 +82,7 @@ export function scriptFor(folders: GitFolders, hooks: readonly Hook[], draftId?:
     `export GIT_EDITOR=: ${draftId ? `GIT_INDEX_FILE=${quote([index])}` : ''}`,
     ...hooks.map(
       ({ event, words }) =>
-        `${quote([...words, ...(args[event] ?? [])])} || { echo "The ${event} hook exited with status $?."; exit 1; }`,
+        `${quote([...words, ...(args[event] ?? [])])} || { status=$?; echo "The ${event} hook failed."; exit $status; }`,
     ),
   ].join('\n');
 }

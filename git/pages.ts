@@ -7,9 +7,9 @@ export interface Paging<Item, Fields> {
   /** Every item from the first, in batches. */
   readonly items: AsyncIterable<readonly Item[]> | Iterable<readonly Item[]>;
   /** An item as the reply has it. It is called only for the items of a page. */
-  present?(item: Item): Item;
+  readonly present?: (item: Item) => Item;
   /** The reply for some items. Its other fields take room from them. */
-  toFields(items: Item[], isFirst: boolean): Fields;
+  readonly toFields: (items: Item[], isFirst: boolean) => Fields;
 }
 
 const PAGE_CHARACTERS = 48_000;
@@ -18,7 +18,7 @@ const PAGE_CHARACTERS = 48_000;
 export async function* cutIntoPages<Item, Fields extends object>(
   { items, present = (item) => item, toFields }: Paging<Item, Fields>,
   { offset, limit }: { readonly offset: number; readonly limit: number },
-): AsyncGenerator<Page<Fields>> {
+): AsyncGenerator<Page<Fields>, void, void> {
   let [start, position] = [offset, 0];
   let page: Item[] = [];
   let size = sizeOf(toFields([], start === 0));

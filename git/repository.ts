@@ -28,11 +28,11 @@ export interface Repository {
   readonly pathspec: readonly string[];
   readonly folders: GitFolders;
   /** The folder's path for a name as git prints it. */
-  pathOf(name: ByteString): string;
+  readonly pathOf: (name: ByteString) => string;
   /** The reverse. */
-  nameOf(path: string): ByteString;
+  readonly nameOf: (path: string) => ByteString;
   /** Whether a name as git prints it is in the folder, and passes the filters. */
-  shows(name: ByteString): boolean;
+  readonly shows: (name: ByteString) => boolean;
 }
 
 /** The nearest repository at or above `path`. */

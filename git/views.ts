@@ -49,7 +49,7 @@ interface Fields extends Partial<Head>, Omit<Compared, 'files'> {
 
 export type View = Page<Fields>;
 
-type Pages = AsyncGenerator<View>;
+type Pages = AsyncGenerator<View, void, void>;
 
 export const VIEWS = { status, diff, log, show, file, branches };
 

@@ -36,7 +36,7 @@ test('hooks run in the sandbox, see just the commit on its branch, and decide', 
   w.hooks({ 'pre-commit': `${look}; exit 3` });
   const { code, text } = await w.refuse({ branch: 'fix' });
   expect(code).toBe('GIT_HOOK_FAILED');
-  expect(text).toMatch(/\nfix\nREADME\n[^]*pre-commit hook exited with status 3/);
+  expect(text).toMatch(/\nfix\nREADME\n[^]*pre-commit hook failed.*\n.*status 3/);
   expect(text).not.toMatch(new RegExp(`${SECRET}|other`));
   expect(w.outside('git branch; git status --short -uno')).toBe('* main\n M README\nA  other');
 

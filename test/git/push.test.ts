@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { createServer } from 'node:http';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { expect, onTestFinished, test, vi } from 'vitest';
@@ -146,7 +146,7 @@ test("a refusal has the remote's words, without credentials", async () => {
 
 test("over HTTP, the user's own credential helper logs in, and without one nothing asks", async () => {
   const remote = createRepository({}, scratch(), '--bare');
-  const server = createServer(async (request, response) => {
+  async function serve(request: IncomingMessage, response: ServerResponse) {
     if (request.headers.authorization !== `Basic ${btoa('me:made-up-token')}`) {
       return void response.writeHead(401, { 'www-authenticate': 'Basic' }).end();
     }
@@ -169,7 +169,8 @@ test("over HTTP, the user's own credential helper logs in, and without one nothi
     response
       .writeHead(200, { 'content-type': type })
       .end(output.subarray(output.indexOf('\r\n\r\n') + 4));
-  }).listen(0, '127.0.0.1');
+  }
+  const server = createServer((...exchange) => void serve(...exchange)).listen(0, '127.0.0.1');
   await once(server, 'listening');
   onTestFinished(() => void server.close());
   const host = `127.0.0.1:${(server.address() as { port: number }).port}`;

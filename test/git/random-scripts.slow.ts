@@ -18,7 +18,7 @@ import { createRepository, hasReftable, serveGit } from './fixture.js';
 
 const numRuns = Number(process.env.RUNS ?? 40);
 const NAMES = ['a', 'b', 'é "x"', 'd', 'd/a', 'd/b', 'd/e', 'd/e/a'];
-const textOf = (mark: unknown) =>
+const textOf = (mark: string | number) =>
   Array.from({ length: 8 }, (_, n) => `<${mark}> line ${n}\n`).join('');
 
 const statusAt = (path: string) => {
@@ -141,8 +141,10 @@ test.each(FORMATS.map((options) => [options]))(
         writeFileSync(join(twin, '.git/index'), staged);
 
         const args = { path, paths: names.map((name) => `${path}/${name}`), message: 'Change' };
-        if (!isMade)
-          return void expect(await w.code('commit_changes', args)).toBe('NOTHING_TO_COMMIT');
+        if (!isMade) {
+          expect(await w.code('commit_changes', args)).toBe('NOTHING_TO_COMMIT');
+          return;
+        }
         await w.call('commit_changes', args);
         const stateOf = (run: typeof git) => [
           run('ls-tree', '-r', 'HEAD'),
@@ -189,13 +191,14 @@ test('no reply has a filtered name, or content that only filtered files hold', a
 
     const commits = git('rev-list', 'HEAD').trim().split('\n');
     const calls = [
-      ...[{}, { view: 'log' }, { view: 'diff' }, { view: 'diff', staged: true }],
+      {},
+      { view: 'log' },
+      { view: 'diff' },
+      { view: 'diff', staged: true },
       ...commits.flatMap((ref) => [
-        ...[
-          { view: 'show', ref },
-          { view: 'diff', ref },
-          { view: 'diff', ref: `HEAD..${ref}` },
-        ],
+        { view: 'show', ref },
+        { view: 'diff', ref },
+        { view: 'diff', ref: `HEAD..${ref}` },
         ...shown.map((name) => ({ view: 'file', ref, path: `${path}/${name}` })),
       ]),
     ];

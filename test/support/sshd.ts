@@ -1,6 +1,6 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync } from 'node:fs';
+import { mkdirSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { userInfo } from 'node:os';
 import { join } from 'node:path';
@@ -17,7 +17,7 @@ export async function startSshd() {
   writeFiles(folder, {
     sshd_config: `HostKey ${at('host')}\nAuthorizedKeysFile ${at('user.pub')}\nStrictModes no
       PasswordAuthentication no\nKbdInteractiveAuthentication no\nPermitUserRC no\nSetEnv HOME=${folder}\n`,
-    known_hosts: `test ${execFileSync('ssh-keygen', ['-y', '-f', at('host')])}`,
+    known_hosts: `test ${readFileSync(at('host.pub'), 'utf8')}`,
     ssh_config: `HostKeyAlias test\nUserKnownHostsFile ${at('known_hosts')}\nGlobalKnownHostsFile /dev/null
       IdentityFile ${at('user')}\nIdentitiesOnly yes\nIdentityAgent none\n`,
   });
