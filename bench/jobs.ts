@@ -6,6 +6,7 @@ import { gitIn, IDENTITY } from '../test/support/git.js';
 import { script, step } from '../test/support/model-endpoint.js';
 import { writeFiles } from '../test/support/scratch.js';
 import { EVENING_CHECK, EVENING_FILES, EVENING_JOBS } from './evening-jobs.js';
+import { PAPER_JOBS } from './paper-jobs.js';
 
 type Call = (tool: string, args: object) => Promise<ReturnType<typeof JSON.parse>>;
 
@@ -168,4 +169,5 @@ export const JOBS: Job[] = [
     },
   },
   ...EVENING_JOBS,
+  ...PAPER_JOBS,
 ];

@@ -13,6 +13,7 @@ import { busy } from './rows/busy.js';
 import { calls } from './rows/calls.js';
 import { command, edit } from './rows/changes.js';
 import { copy } from './rows/copy.js';
+import { documents } from './rows/documents.js';
 import { gitTools } from './rows/git.js';
 import { largerFile, moreEvents, moreFiles } from './rows/growth.js';
 import { history } from './rows/history.js';
@@ -32,6 +33,7 @@ const ROWS: Record<string, Row> = {
   memory,
   find,
   search,
+  documents,
   submit,
   discovery,
   edit,

@@ -52,7 +52,6 @@ const IMAGE_SIGNATURES = {
 const ZIP = 'a ZIP archive';
 
 const FORMAT_SIGNATURES = {
-  'a PDF document': /^255044462d/,
   [ZIP]: /^504b0(?:304|506)/,
   'an Office document of the older kind': /^d0cf11e0a1b11ae1/,
   'a compressed file': /^(?:1f8b08|425a683.314159|fd377a585a00|28b52ffd|377abcaf271c|526172211a07)/,

@@ -1,5 +1,5 @@
 import { lstatSync, rmdirSync, unlinkSync } from 'node:fs';
-import { basename } from 'node:path';
+import { basename, dirname } from 'node:path';
 import { DirectoryHandle } from '../linux/directory-handle.js';
 import type { Handle } from '../linux/handle.js';
 import { walk } from './walk.js';
@@ -9,12 +9,25 @@ import { walk } from './walk.js';
  * process that swapped a folder for a link meanwhile could lead it anywhere.
  */
 export async function removeTree(path: string, signal?: AbortSignal): Promise<void> {
-  const status = lstatSync(path, { throwIfNoEntry: false });
-  if (!status) return;
-  if (!status.isDirectory()) return unlinkSync(path);
-  unlock(DirectoryHandle.open(path));
+  if (!lstatSync(path, { throwIfNoEntry: false })) return;
+  const parent = DirectoryHandle.open(dirname(path), { followLink: true });
+  try {
+    await removeEntry(parent, basename(path), signal);
+  } finally {
+    parent.close();
+  }
+}
+
+/** As `removeTree`, for an entry of an open directory. */
+export async function removeEntry(
+  parent: DirectoryHandle,
+  name: string,
+  signal?: AbortSignal,
+): Promise<void> {
+  if (!lstatSync(parent.pathOf(name)).isDirectory()) return unlinkSync(parent.pathOf(name));
+  unlock(parent.openSubdirectory(name));
   await walk<DirectoryHandle>(
-    path,
+    `${parent.path}/.`,
     {
       enter: ({ handle }) => handle,
       visit({ name, type }, { handle }) {
@@ -22,9 +35,9 @@ export async function removeTree(path: string, signal?: AbortSignal): Promise<vo
         else unlinkSync(handle.pathOf(name));
         return undefined;
       },
-      leave: (directory, parent) => rmdirSync(parent?.pathOf(basename(directory.path)) ?? path),
+      leave: ({ path }, above = parent) => rmdirSync(above.pathOf(basename(path))),
     },
-    { signal },
+    { start: name, signal },
   );
 }
 

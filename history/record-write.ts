@@ -1,8 +1,9 @@
 // A write of the chat's as a change. Its paths are stored before the write, and again after it.
+import { ServerFsError } from '../contract/errors.js';
 import { oneAtATime } from '../files/write/one-at-a-time.js';
 import type { Folder } from '../settings/settings.js';
 import { capture } from './capture/capture.js';
-import { causeOf } from './failures.js';
+import { causeOf, HistoryFailure } from './failures.js';
 import type { History } from './history.js';
 import type { Change } from './store/changes.js';
 import { compare } from './tree.js';
@@ -15,6 +16,8 @@ export interface Write {
   readonly paths: readonly string[];
   /** Both ends of each rename. A rename destroys nothing, so no content is kept for it. */
   readonly moved?: readonly string[];
+  /** Refuses the write unless all that it may destroy is kept. */
+  readonly mustKeep?: boolean;
 }
 
 export interface Recorded<Result> {
@@ -43,7 +46,7 @@ export function recordWrite<Result>(
 async function record<Result>(
   history: History,
   folder: Folder,
-  { label, paths, moved = [] }: Write,
+  { label, paths, moved = [], mustKeep }: Write,
   work: () => Promise<Result>,
 ): Promise<Recorded<Result>> {
   let outcome: Promise<Result> | undefined;
@@ -52,6 +55,7 @@ async function record<Result>(
       const { filters, reservedPaths } = folder;
       const scope = { only: paths, moved, filters, reservedPaths };
       const before = await capture(history, folder, scope);
+      if (mustKeep && before.leftOut) throw new HistoryFailure('it is too large for the history');
       const state = { before, scope, isFinished: false };
       const { changes } = history;
       const change = changes.onDisk(() => changes.add(folder, { kind: 'write', label }, state));
@@ -61,8 +65,12 @@ async function record<Result>(
       return { result: await outcome, change_id, ...(before.leftOut && { note: TOO_LARGE }) };
     });
   } catch (error) {
-    const result = await (outcome ?? work());
     const cause = causeOf(error);
+    if (mustKeep && !outcome) {
+      const detail = `nothing was changed: this could not be undone, as ${cause}. Delete less at a time, or ask the person at the server.`;
+      throw new ServerFsError('SNAPSHOT_UNAVAILABLE', detail);
+    }
+    const result = await (outcome ?? work());
     history.log.warn('change_not_recorded', { workdir: folder.alias, cause });
     return { result, change_id: null, note: `This cannot be undone, as ${cause}.` };
   }

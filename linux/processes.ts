@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, readlinkSync, statSync } from 'node:fs';
+import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
 
 export interface ListedProcess {
   readonly pid: number;
@@ -31,13 +31,6 @@ export const describeProcess = (pid: number): ProcessDetails | undefined =>
     cwd: readlinkSync(`/proc/${pid}/cwd`),
     environment: readList(pid, 'environ'),
   }));
-
-/** The size of each thing that a process has open at this moment. */
-export function openFileSizes(pid: number): number[] {
-  const folder = `/proc/${pid}/fd`;
-  const descriptors = unlessGone(() => readdirSync(folder)) ?? [];
-  return descriptors.flatMap((fd) => unlessGone(() => statSync(`${folder}/${fd}`).size) ?? []);
-}
 
 /** Changes at every boot, and no process survives one. */
 export const readBootId = (): string =>

@@ -6,6 +6,7 @@ import { startAudit, toPublicError } from './audit.js';
 import { coerceArguments } from './coerce-arguments.js';
 import { IgnoredArguments } from './ignored-arguments.js';
 import type { ReserveReply } from './reply-memory.js';
+import { shortFieldsFirst } from './reply-size.js';
 import type { Tool, ToolReply } from './tool.js';
 
 /** Validates, runs and audits one call. A failure is a result too, so that the model reads it. */
@@ -44,14 +45,14 @@ export async function callTool(
 
 /** `notes` come first, so that they survive a client that shows only the start of a long result. */
 function toResult(
-  { result, content, meta }: ToolReply<Record<string, unknown>>,
+  { result, content = [], meta }: ToolReply<Record<string, unknown>>,
   notes: Record<string, unknown> | undefined,
 ): CallToolResult {
-  const structuredContent = notes ? { ...notes, ...result } : result;
+  const structuredContent = { ...notes, ...shortFieldsFirst(result) };
+  // claude.ai rejects a result that is only a blob.
+  const text = content.some(({ type }) => type === 'text') ? notes : structuredContent;
   return {
-    content: content
-      ? [...content, ...(notes ? [asText(notes)] : [])]
-      : [asText(structuredContent)],
+    content: text ? [...content, asText(text)] : [...content],
     structuredContent,
     ...(meta && { _meta: meta }),
   };

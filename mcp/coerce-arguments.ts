@@ -1,12 +1,12 @@
 import { type ErrorCode, ServerFsError } from '../contract/errors.js';
 import { inputSchemaOf, type JsonSchema } from './describe-tool.js';
-import type { IgnoredArguments } from './ignored-arguments.js';
+import { type IgnoredArguments, nearestName } from './ignored-arguments.js';
 import type { Tool } from './tool.js';
 
 /**
  * Reads arguments as models send them: `null` for an optional one means absent, and a string stands
  * for the number, boolean, array or object that it spells, unless a string is what is declared.
- * Unknown arguments go to `ignored`. Whatever is still wrong is left for validation to name.
+ * Unknown arguments go to `ignored`, or refuse a call that changes anything. Whatever is still wrong is left for validation to name.
  */
 export function coerceArguments(
   args: Readonly<Record<string, unknown>>,
@@ -45,39 +45,31 @@ function coerceObject(sent: object, schema: JsonSchema, prefix: string, call: Ca
   if (names.length > MAX_ITEMS) throw tooMany('INVALID_REQUEST', names, prefix || 'arguments.');
   for (const name of names) {
     const value: unknown = Reflect.get(sent, name);
-    const isAbsent = value === null && !required.includes(name);
+    const isAbsent = (value ?? null) === null && !required.includes(name);
     if (Object.hasOwn(properties, name) || !dropsUnknown) {
       if (!isAbsent) kept.push([name, coerce(value, properties[name], `${prefix}${name}.`, call)]);
       continue;
     }
-    // Ignoring `dryRun`, sent for `dry_run`, would make a real change where a preview was meant.
     byLetters ??= new Map(known.map((each) => [lettersOf(each), each]));
     const meant = byLetters.get(lettersOf(name));
     if (meant) {
       const detail = `${prefix}${name.slice(0, 64)}: is spelt ${meant}`;
       throw new ServerFsError('INVALID_REQUEST', detail);
     }
-    if (!isAbsent) call.ignored.add(prefix, name, known);
-    if (!call.isReadOnly) assertIgnorable(prefix, name, value, call);
+    if (isAbsent) continue;
+    if (!call.isReadOnly) throw unknownArgument(prefix, name.slice(0, 64), known, call);
+    call.ignored.add(prefix, name, known);
   }
   return Object.fromEntries(kept);
 }
 
-function assertIgnorable(prefix: string, name: string, sent: unknown, call: Call): void {
-  const value = typeof sent === 'string' ? parseIfJson(sent) : sent;
-  const refusal = (fault: string): Error =>
-    new ServerFsError(
-      'INVALID_REQUEST',
-      `${prefix}${name.slice(0, 64)}: ${fault}, and if it were ignored the call would make real changes. Nothing was done.`,
-    );
-  if (value && call.needExtras.includes(name))
-    throw refusal('needs a server that runs with --extras');
-  if (value === true && ASK_FOR_NO_CHANGE.includes(lettersOf(name))) {
-    throw refusal('is not an argument that this tool takes there');
-  }
+function unknownArgument(prefix: string, name: string, known: string[], call: Call): Error {
+  const nearest = nearestName(name, known);
+  const fault = call.needExtras.includes(name)
+    ? 'needs a server that runs with --extras.'
+    : `is not an argument that this tool takes.${nearest ? ` Did you mean ${nearest}?` : ''}`;
+  return new ServerFsError('INVALID_REQUEST', `${prefix}${name}: ${fault} Nothing was done.`);
 }
-
-const ASK_FOR_NO_CHANGE = ['dryrun', 'preview', 'readonly', 'isolated', 'isolate'];
 
 const lettersOf = (name: string): string => name.replace(/[_-]/g, '').toLowerCase();
 

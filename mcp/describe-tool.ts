@@ -36,7 +36,7 @@ function toJsonSchema(schema: z.ZodObject, io: 'input' | 'output'): JsonSchema {
     override: ({ jsonSchema }) => tidy(jsonSchema, io),
   });
   delete root.$schema;
-  // Unknown arguments are ignored, not refused.
+  // The server answers an unknown argument itself, and says which one was probably meant.
   delete root.additionalProperties;
   return root;
 }

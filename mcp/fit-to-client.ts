@@ -7,28 +7,21 @@ import {
 import { z } from 'zod';
 
 /**
- * A downloaded image comes as a resource, an image and a structured result. Two clients would show
- * their model too few or too many of them.
+ * Without `view_image`, a downloaded image comes as a resource for programs and as an image for the
+ * model. Some clients would show their model both, or neither.
  */
 export function fitToClient(
   reply: CallToolResult,
   server: Server,
   context: ServerContext,
 ): CallToolResult {
-  const { content, structuredContent } = reply;
-  const image = content.find((block) => block.type === 'image');
-  if (!image) return reply;
+  if (!reply.content.some(({ type }) => type === 'image')) return reply;
+  const content = reply.content.filter(({ type }) => type !== 'resource');
   const client = nameOf(server, context);
 
   // Codex passes on nothing but the structured result if there is one, and a resource as its base64.
-  if (client.startsWith('codex-mcp-client')) {
-    return { content: [{ type: 'text', text: JSON.stringify(structuredContent) }, image] };
-  }
-  // Claude Code shows a resource as an image if its bytes are one.
-  if (client.startsWith('claude-code') && content.some(({ type }) => type === 'resource')) {
-    return { ...reply, content: content.filter((block) => block !== image) };
-  }
-  return reply;
+  if (client.startsWith('codex-mcp-client')) return { content };
+  return /^(?:claude|anthropic)/i.test(client) ? { ...reply, content } : reply;
 }
 
 const envelope = z.object({ [CLIENT_INFO_META_KEY]: z.object({ name: z.string() }) });

@@ -49,7 +49,7 @@ const OTHER_NAMES: Readonly<Record<string, readonly string[]>> = {
 };
 
 /** A wrong guess would mislead, so a name that is like none of `known` gets no answer. */
-function nearestName(sent: string, known: readonly string[]): string | undefined {
+export function nearestName(sent: string, known: readonly string[]): string | undefined {
   const name = sent.replace(/(?<=[a-z])(?=[A-Z])|[- ]/g, '_').toLowerCase();
   const closest = (partsOf: (name: string) => string[]): string | undefined => {
     const [best] = known

@@ -17,7 +17,7 @@ const LAYERS = [
   ['history'],
   ['git'],
   ['machines', 'persistence', 'files', 'ingress'],
-  ['leases'],
+  ['leases', 'documents'],
   ['settings'],
   ['runtimes'],
   ['linux', 'wire'],

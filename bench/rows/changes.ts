@@ -44,7 +44,7 @@ export const edit: Row = async (stage) => {
 };
 
 /** Three files to a folder, six levels down, as the test fixtures of a compiler are. */
-function deepRepository(stage: Stage, files: number): string {
+export function deepRepository(stage: Stage, files: number): string {
   const folder = stage.fixtures.emptyFolder();
   const folderOf = (index: number) =>
     `packages/p${Math.floor(index / 600)}/test/fixtures/g${Math.floor(index / 30)}/c${Math.floor(index / 3)}`;

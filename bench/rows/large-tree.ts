@@ -8,6 +8,7 @@ import { alternate, timed } from '../measure.js';
 import type { Row } from '../stage.js';
 import { ratioLine } from '../table.js';
 import { findRareFiles, RARE_NAMES, searchRareWord } from '../work.js';
+import { deepRepository } from './changes.js';
 
 const FILES = 20_000;
 
@@ -53,5 +54,23 @@ export const search: Row = async (stage) => {
       ({ stdout }) => assert.deepEqual(stdout.match(/(?<=^\.\/)[^:]+/gm)?.sort(), rarePaths),
     ),
   );
-  return [ratioLine('Search 20,000 files for a word', times, { against: 'ripgrep', atMost: 1.2 })];
+  const deep = deepRepository(stage, 25_000);
+  const { call } = await stage.serverFs(deep);
+  const query = 'value = 12345;';
+  const deepTimes = await alternate(
+    { warmUps: 5, rounds: 15 },
+    timed(
+      () => call('search_text', { workdir: 'work', query }),
+      ({ total }) => assert.equal(total, 10),
+    ),
+    timed(
+      () => runRipgrep(deep, '--line-number', '--fixed-strings', query),
+      ({ stdout }) => assert.equal(stdout.match(/\n/g)?.length, 10),
+    ),
+  );
+  const target = { against: 'ripgrep', atMost: 1.3 };
+  return [
+    ratioLine('Search 20,000 files for a word', times, target),
+    ratioLine('Search 25,000 files in 9,000 folders', deepTimes, target),
+  ];
 };

@@ -2,7 +2,7 @@ import { accessSync, constants } from 'node:fs';
 import { hasEscapes } from '../../linux/names.js';
 import { Pacer } from '../pacer.js';
 import { joinPath, parentOf } from '../path.js';
-import { type FirstPass, MANY_FILES, nameFiles } from './first-pass.js';
+import { type FirstPass, nameFiles } from './first-pass.js';
 
 /** What is known of a directory. Its files may be spread over batches, so this outlives a batch. */
 interface Directory {
@@ -19,8 +19,8 @@ interface Directory {
 /** Files of one directory that follow each other in the walk. */
 interface Stretch {
   readonly directory: Directory;
-  /** With a NUL between them. As strings, thousands would make the garbage collector's heap grow. */
-  readonly names: Buffer;
+  /** With a NUL between them, as thousands of strings would make the heap grow. */
+  readonly names: string;
 }
 
 /** The next run of ripgrep, while its targets are still being gathered. */
@@ -35,6 +35,7 @@ const newRun = (): NextRun => ({ targets: [], length: 0, fileCount: 0 });
 
 /** Far below what Linux allows for one command. */
 const MAX_RUN_LENGTH = 200_000;
+const MAX_RUN_FILES = 4096;
 const MAX_BATCH_FILES = 32_768;
 
 /**
@@ -49,15 +50,15 @@ export class Candidates {
   #batchFiles = 0;
   #stretch: { readonly directory: Directory; readonly names: string[] } | undefined;
   #run = newRun();
-  /** Once a batch has many files, ripgrep starts on them while the walk goes on. */
-  #earlyRun: Promise<void> | undefined;
+  /** ripgrep works through the runs, one at a time, while the walk goes on. */
+  #runs: Promise<void> = Promise.resolve();
 
   constructor(pass: FirstPass) {
     this.#pass = pass;
   }
 
   get isBatchFull(): boolean {
-    return this.#batchFiles >= MAX_BATCH_FILES || this.#run.length >= MAX_RUN_LENGTH;
+    return this.#batchFiles >= MAX_BATCH_FILES;
   }
 
   /** Call this for every regular file in a directory, before the first of them is added. */
@@ -68,9 +69,9 @@ export class Candidates {
   }
 
   add(parent: string, name: string): void {
-    const directory = this.#directory(parent);
-    if (this.#stretch?.directory !== directory) this.#endStretch();
-    this.#stretch ??= { directory, names: [] };
+    if (this.#stretch?.directory.path !== parent) this.#endStretch();
+    this.#stretch ??= { directory: this.#directory(parent), names: [] };
+    const { directory } = this.#stretch;
     this.#stretch.names.push(name);
     this.#batchFiles += 1;
     if (directory.isSearchedWhole) return;
@@ -91,15 +92,14 @@ export class Candidates {
     const batch = this.#batch;
     this.#batch = [];
     this.#batchFiles = 0;
-    await this.#searchTargets();
-    await this.#earlyRun;
-    this.#earlyRun = undefined;
+    this.#endRun();
+    await this.#runs;
 
     const pacer = new Pacer();
     const candidates: string[] = [];
     for (const { directory, names } of batch) {
       if (!directory.named && !directory.isDoubtful) continue;
-      for (const name of String(names).split('\0')) {
+      for (const name of names.split('\0')) {
         const path = joinPath(directory.path, name);
         const isDoubtful = directory.isDoubtful && !this.#pass.stop.aborted;
         if (isDoubtful && pacer.due) await pacer.rest();
@@ -112,13 +112,13 @@ export class Candidates {
 
   /** Resolves once no ripgrep is running. Wait for this before closing the root. */
   async settled(): Promise<void> {
-    await this.#earlyRun?.catch(() => {});
+    await this.#runs.catch(() => {});
   }
 
   #endStretch(): void {
     if (!this.#stretch) return;
     const { directory, names } = this.#stretch;
-    this.#batch.push({ directory, names: Buffer.from(names.join('\0')) });
+    this.#batch.push({ directory, names: names.join('\0') });
     this.#stretch = undefined;
   }
 
@@ -145,17 +145,21 @@ export class Candidates {
 
   #addTarget(path: string, fileCount: number): void {
     this.#run.targets.push(path);
-    this.#run.length += path.length;
+    // Each argument also takes a pointer, "./" and a NUL.
+    this.#run.length += path.length + 11;
     this.#run.fileCount += fileCount;
-    if (this.#earlyRun || this.#run.fileCount < MANY_FILES) return;
-    this.#earlyRun = this.#searchTargets();
+    if (this.#run.fileCount >= MAX_RUN_FILES || this.#run.length >= MAX_RUN_LENGTH) this.#endRun();
+  }
+
+  #endRun(): void {
+    const run = this.#run;
+    this.#run = newRun();
+    this.#runs = this.#runs.then(() => this.#search(run));
     // If it fails, `takeBatch` throws the error later.
     void this.settled();
   }
 
-  async #searchTargets(): Promise<void> {
-    const run = this.#run;
-    this.#run = newRun();
+  async #search(run: NextRun): Promise<void> {
     const { named, readAll } = await nameFiles(this.#pass, run);
     const pacer = new Pacer();
     for (const path of named) {

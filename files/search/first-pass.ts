@@ -1,13 +1,10 @@
 import type { DirectoryHandle } from '../../linux/directory-handle.js';
 import { spellPath } from '../../linux/names.js';
-import { openFileSizes } from '../../linux/processes.js';
-import type { Folder } from '../../settings/settings.js';
 import { Pacer } from '../pacer.js';
 import { doubtOptions, matchingOptions, type Query } from './query.js';
-import { type RipgrepRun, ripgrep } from './ripgrep.js';
+import { ripgrep } from './ripgrep.js';
 
 export interface FirstPass {
-  readonly folder: Folder;
   /** The folder's root, to which all paths are relative. */
   readonly root: DirectoryHandle;
   readonly request: Query & { readonly maxFileBytes: number };
@@ -29,44 +26,15 @@ export interface Findings {
   readonly readAll: boolean;
 }
 
-/** From this many files on, it pays not to ask their sizes. */
-export const MANY_FILES = 4096;
-const WATCH_EVERY_MS = 20;
 const AFTER_PATH = Buffer.from('\u{0}1\n');
 
-const foldersWithLargeFiles = new WeakSet<Folder>();
-
-/**
- * Has ripgrep name the files that may match. `--max-filesize` takes a fifth of its time, so a run
- * over many files goes without it, and the sizes of its open files are watched instead. A file over
- * the limit could use up the time and the memory, so if ripgrep opens one it is started again with
- * that option.
- */
-export async function nameFiles(pass: FirstPass, run: Run): Promise<Findings> {
-  const { folder, request, stop } = pass;
-  if (run.fileCount >= MANY_FILES && !foldersWithLargeFiles.has(folder)) {
-    const caught = new AbortController();
-    const check = (pid: number): void => {
-      if (openFileSizes(pid).some((size) => size > request.maxFileBytes)) caught.abort();
-    };
-    const findings = await search(pass, run, {
-      options: [],
-      stop: AbortSignal.any([stop, caught.signal]),
-      watch: { everyMs: WATCH_EVERY_MS, check },
-    });
-    if (!caught.signal.aborted) return findings;
-    foldersWithLargeFiles.add(folder);
-  }
-  return search(pass, run, { options: [`--max-filesize=${request.maxFileBytes}`], stop });
-}
-
-async function search(
-  { root, request }: FirstPass,
+/** Has ripgrep name the files that may match. */
+export async function nameFiles(
+  { root, request, stop }: FirstPass,
   { targets, fileCount }: Run,
-  how: Omit<RipgrepRun, 'input'>,
 ): Promise<Findings> {
   const options = [
-    ...how.options,
+    `--max-filesize=${request.maxFileBytes}`,
     ...doubtOptions(request),
     ...matchingOptions(request),
     '--no-ignore',
@@ -83,7 +51,7 @@ async function search(
   const pacer = new Pacer();
   const named: string[] = [];
   let rest = Buffer.alloc(0);
-  for await (const chunk of ripgrep({ ...how, options, input: { directory: root, paths } })) {
+  for await (const chunk of ripgrep({ options, stop, input: { directory: root, paths } })) {
     if (pacer.due) await pacer.rest();
     rest = Buffer.concat([rest, chunk]);
     for (let end = rest.indexOf(AFTER_PATH); end !== -1; end = rest.indexOf(AFTER_PATH)) {

@@ -1,7 +1,9 @@
 export interface Match {
   readonly path: string;
-  readonly line: number;
-  readonly text: string;
+  readonly line?: number;
+  /** In a document: the page, heading, sheet or slide. */
+  readonly where?: string;
+  readonly text?: string;
   readonly revision: string;
   readonly text_truncated?: true;
   readonly before?: string[];
@@ -13,6 +15,7 @@ export interface Line {
   readonly line: number;
   readonly text: string;
   readonly revision: string;
+  readonly where: string | undefined;
   readonly isMatch: boolean;
   readonly isCut: boolean;
 }
@@ -21,28 +24,35 @@ export interface PageShape {
   readonly offset: number;
   readonly limit: number;
   readonly contextLines: number;
+  /** Each file is given once, with no line. */
+  readonly filesOnly: boolean;
   /** No match is added once the page's text is this long. */
   readonly maxBytes: number;
 }
+
+/** Counting costs a read of each file that matches, so it stops here or past the page. */
+const MAX_COUNTED = 1000;
 
 /** Gathers one page of matches, with their context, from lines that come in order. */
 export class MatchPage {
   readonly matches: Match[] = [];
   /** Whether there is a match after the page. */
   hasMore = false;
+  /** How many matches have come, before and after the page too. */
+  total = 0;
+  /** No later line is wanted. */
+  isDone = false;
   readonly #shape: PageShape;
   #recent: Line[] = [];
-  #passed = 0;
   #bytes = 0;
 
   constructor(shape: PageShape) {
     this.#shape = shape;
   }
 
-  /** False once no later line can change the page. */
-  add(next: Line): boolean {
+  add(next: Line): void {
     const { offset, limit, contextLines, maxBytes } = this.#shape;
-    const isNear = ({ path, line }: Match | Line): boolean =>
+    const isNear = ({ path, line = 0 }: Match | Line): boolean =>
       path === next.path && next.line - line <= contextLines;
     const shown = next.isCut ? `${next.text}…` : next.text;
 
@@ -50,21 +60,24 @@ export class MatchPage {
       match.after?.push(this.#counted(shown));
     }
     this.#recent = this.#recent.filter(isNear);
-    if (next.isMatch && this.#passed++ >= offset) {
+    if (next.isMatch && this.total++ >= offset) {
       this.hasMore ||= this.matches.length === limit || this.#bytes >= maxBytes;
       if (!this.hasMore) this.#take(next);
     }
     this.#recent.push({ ...next, text: shown });
 
     const last = this.matches.at(-1);
-    return !this.hasMore || (last?.path === next.path && next.line - last.line < contextLines);
+    const lacksContext = last?.path === next.path && next.line - (last.line ?? 0) < contextLines;
+    this.isDone = this.hasMore && this.total >= MAX_COUNTED && !lacksContext;
   }
 
-  #take({ path, line, text, revision, isCut }: Line): void {
+  #take({ path, line, where, text, revision, isCut }: Line): void {
+    if (this.#shape.filesOnly) return void this.matches.push({ path, revision });
     const before = this.#recent.map((earlier) => this.#counted(earlier.text));
     this.matches.push({
       path,
       line,
+      ...(where && { where }),
       text: this.#counted(text),
       revision,
       ...(isCut && { text_truncated: true }),

@@ -6,6 +6,8 @@ export const REASONS = [
   'ignored',
   'link',
   'binary',
+  'no_text',
+  'scanned_pages',
   'too_large',
   'other_encoding',
   'unreadable',

@@ -10,9 +10,25 @@ export interface Query {
 /** Linux allows one argument 128 KiB. Only thousands of accented letters pass that. */
 const fitsArgument = (pattern: string): boolean => Buffer.byteLength(pattern) < 120_000;
 
+const escaped = (text: string): string => text.replace(/[\\.+*?()|[\]{}^$]/g, '\\$&');
+
 /** An empty literal would match once for every byte. */
-const patternOf = ({ query, regex }: Query): string =>
-  (regex ? query : query.replace(/[\\.+*?()|[\]{}^$]/g, '\\$&')) || '^';
+const patternOf = ({ query, regex }: Query): string => (regex ? query : escaped(query)) || '^';
+
+/** What a word processor makes of the characters that a person types. */
+const TYPESET = new Map([
+  [' ', String.raw`\s+`],
+  ['-', '[-\u2010\u2011]'],
+  ["'", "['‘’]"],
+  ['"', '["“”]'],
+]);
+
+/** For a document, a literal also matches typeset forms, and a word that a PDF breaks with U+2010. */
+export function asProse(query: Query): Query {
+  if (query.regex || query.query.length > 1000) return query;
+  const parts = Array.from(query.query.normalize(), (each) => TYPESET.get(each) ?? escaped(each));
+  return { ...query, regex: true, query: parts.join('\u2010?') };
+}
 
 /** The options that make ripgrep match the query's lines. */
 export function matchingOptions(query: Query): string[] {
@@ -42,7 +58,7 @@ const isUtf16 = ({ newline }: Encoding): boolean => newline.length === 2;
 export function doubtOptions(query: Query): string[] {
   // Most encodings can decode UTF-8 too, into the wrong characters.
   const suspect = query.encoding === UTF8 ? INVALID_UTF8 : '[[:^ascii:]]';
-  const patterns = [String.raw`\x00`, ...(dependsOnEncoding(query) ? [suspect] : [])];
+  const patterns = [String.raw`\x00`, '%PDF-', ...(dependsOnEncoding(query) ? [suspect] : [])];
   return patterns.map((pattern) => `--regexp=${pattern}`);
 }
 

@@ -1,99 +1,74 @@
+import pLimit from 'p-limit';
+import pTimeout from 'p-timeout';
 import { ServerFsError } from '../../contract/errors.js';
+import { MAX_CHILDREN, Unreadable } from '../../documents/job.js';
 import type { Folder } from '../../settings/settings.js';
 import { hasCode } from '../errors.js';
 import { isVisible } from '../filters.js';
-import { type Opened, openFile } from '../open.js';
 import { Pacer } from '../pacer.js';
-import { revisionOf } from '../revision.js';
 import { assertDecodes, isMisreadUtf8 } from '../text/check-encoding.js';
 import { UTF8 } from '../text/encoding.js';
-import { asTextFile, type TextFile } from '../text/text-file.js';
+import type { TextFile } from '../text/text-file.js';
 import type { MatchPage, PageShape } from './match-page.js';
+import { type OpenText, openText, type TextRequest } from './open-text.js';
 import type { PassedOver, Reason } from './passed-over.js';
 import { LINE_FORMAT, printedLines } from './printed-lines.js';
-import { dependsOnEncoding, matchingOptions, type Query } from './query.js';
+import { asProse, dependsOnEncoding, matchingOptions, type Query } from './query.js';
+import type { Deadlines } from './queue-search.js';
 import { FIRST_FILE_FD, ripgrep } from './ripgrep.js';
 
-export interface Reading {
+export interface Reading extends Deadlines {
   readonly folder: Folder;
-  readonly request: Query & PageShape & { readonly maxFileBytes: number };
+  readonly request: Query & PageShape & TextRequest;
   readonly page: MatchPage;
   readonly passedOver: PassedOver;
-  readonly stop: AbortSignal;
 }
 
-export interface OpenText {
-  readonly file: Opened;
-  readonly text: TextFile;
-}
+const FILES_AT_ONCE = 128;
 
-/** Files that one ripgrep searches. */
-type Run = [OpenText, ...OpenText[]];
-
-const FILES_PER_RUN = 128;
-
-/** Opens each candidate inside the folder, and adds its matches to the page until that is full. */
+/** Opens each candidate inside the folder, and adds its matches to the page until that is done. */
 export async function readCandidates(reading: Reading, paths: readonly string[]): Promise<void> {
-  const { request, page, stop } = reading;
-  const pacer = new Pacer();
-  // Most candidates hold a match, and one past the page shows that there is more.
-  let wanted = Math.min(request.offset + request.limit + 1, FILES_PER_RUN);
-  for (
-    let next = 0;
-    next < paths.length && !page.hasMore && !stop.aborted;
-    wanted = FILES_PER_RUN
-  ) {
-    const files: OpenText[] = [];
-    try {
-      while (next < paths.length && files.length < wanted && !stop.aborted) {
+  const { page, confirm } = reading;
+  // A search has no more documents waiting than can be parsed, so a read need not wait for them all.
+  const inTurn = pLimit(MAX_CHILDREN);
+  for (let at = 0; at < paths.length && !page.isDone && !confirm.aborted; at += FILES_AT_ONCE) {
+    const pacer = new Pacer();
+    const opening = paths.slice(at, at + FILES_AT_ONCE).map((path) =>
+      inTurn(async () => {
         if (pacer.due) await pacer.rest();
-        const opened = await openCandidate(reading, paths[next++] ?? '');
-        if (opened) files.push(opened);
-      }
-      for (const run of runsOf(files, request)) {
-        if (!page.hasMore) await readMatches(reading, run);
-      }
+        return confirm.aborted ? [] : openCandidate(reading, path);
+      }),
+    );
+    const opened = await Promise.allSettled(opening);
+    try {
+      await readMatches(reading, (await Promise.all(opening)).flat());
     } finally {
-      for (const { file } of files) file.handle.close();
+      for (const each of opened) if (each.status === 'fulfilled') each.value[0]?.close();
     }
   }
 }
 
-/** ripgrep would apply a named encoding even to a file with UTF-8's byte order mark. */
-const queryFor = (query: Query, { text }: OpenText): Query =>
-  text.bom.length > 0 ? { ...query, encoding: UTF8 } : query;
+/** Rejects with the reason of `scan` if time runs out first. The text is then kept for the next search. */
+export const openForSearch = (
+  { folder, request, scan }: Reading,
+  path: string,
+): Promise<OpenText> =>
+  openText(folder, path, request, (parse) => {
+    scan.throwIfAborted();
+    return pTimeout(parse(), { milliseconds: Number.POSITIVE_INFINITY, signal: scan });
+  });
 
-/** The files in order, split wherever the next needs a ripgrep with other options. */
-function runsOf(files: readonly OpenText[], query: Query): Run[] {
-  const runs: Run[] = [];
-  for (const file of files) {
-    const last = runs.at(-1);
-    if (last && queryFor(query, last[0]).encoding === queryFor(query, file).encoding)
-      last.push(file);
-    else runs.push([file]);
-  }
-  return runs;
-}
-
-async function openCandidate(reading: Reading, path: string): Promise<OpenText | undefined> {
-  const { folder, request, passedOver } = reading;
-  if (!isVisible(folder, path)) return undefined;
-  let file: Opened | undefined;
+async function openCandidate(reading: Reading, path: string): Promise<OpenText[]> {
+  if (!isVisible(reading.folder, path)) return [];
   try {
-    file = openFile(folder, path);
-    const text = await asTextFile(folder, path, file, request.encoding);
-    if (file.stats.size <= request.maxFileBytes) return { file, text };
-    passedOver.add('too_large', path);
+    return [await openForSearch(reading, path)];
   } catch (error) {
-    if (!(error instanceof ServerFsError) || hasCode(error, 'RESOURCE_EXHAUSTED')) {
-      file?.handle.close();
-      throw error;
-    }
-    const reason = REASONS_BY_CODE[error.code];
-    if (reason) passedOver.add(reason, path);
+    if (error === reading.scan.reason) return [];
+    if (!(error instanceof ServerFsError) || hasCode(error, 'RESOURCE_EXHAUSTED')) throw error;
+    const reason = error.cause instanceof Unreadable ? 'no_text' : REASONS_BY_CODE[error.code];
+    if (reason) reading.passedOver.add(reason, path);
+    return [];
   }
-  file?.handle.close();
-  return undefined;
 }
 
 /** Any other error means that the file has been removed or replaced since the walk. */
@@ -101,43 +76,60 @@ const REASONS_BY_CODE: Readonly<Record<string, Reason>> = {
   ACCESS_DENIED: 'unreadable',
   FILE_CHANGED_DURING_READ: 'unreadable',
   BINARY_FILE: 'binary',
+  BINARY_FILE_TOO_LARGE: 'too_large',
+  SEARCH_FAILED: 'too_large',
   UNSUPPORTED_TEXT_ENCODING: 'other_encoding',
 };
 
 /** Adds the matches of open files to the page, and counts the files that could hide one. */
-export async function readMatches(reading: Reading, files: Run): Promise<void> {
-  const { request, page, passedOver, stop } = reading;
+export async function readMatches(reading: Reading, files: readonly OpenText[]): Promise<void> {
+  const { request } = reading;
+  const inProse = asProse({ ...request, encoding: UTF8 });
+  // ripgrep would apply a named encoding even to a file with UTF-8's byte order mark.
+  const withBom = request.encoding === UTF8 ? request : { ...request, encoding: UTF8 };
+  const runs: { query: Query; files: OpenText[] }[] = [];
+  for (const file of files) {
+    const query = file.text.document ? inProse : file.text.bom.length > 0 ? withBom : request;
+    if (runs.at(-1)?.query !== query) runs.push({ query, files: [] });
+    runs.at(-1)?.files.push(file);
+  }
+  for (const run of runs) if (!reading.page.isDone) await readRun(reading, run.query, run.files);
+}
+
+/** One ripgrep searches all of `files`. */
+async function readRun(reading: Reading, query: Query, files: readonly OpenText[]): Promise<void> {
+  const { request, page, passedOver, confirm: stop } = reading;
   const output = ripgrep({
     options: [
-      ...matchingOptions(queryFor(request, files[0])),
+      ...matchingOptions(query),
       ...LINE_FORMAT,
       '--threads=1',
-      `--context=${request.contextLines}`,
+      request.filesOnly ? '--max-count=1' : `--context=${request.contextLines}`,
     ],
-    input: { files: files.map(({ file }) => file.handle) },
+    input: { files: files.map(({ input }) => input) },
     stop,
   });
-  // The revisions are from before the read, so an edit that is based on older text is refused.
-  const sources = files.map(({ file, text }) => ({
-    path: text.path,
-    revision: revisionOf(file.stats),
-  }));
   const pacer = new Pacer();
   const undecodable = new Set<string>();
   for await (const { fd, text, ...line } of printedLines(output)) {
     if (pacer.due) await pacer.rest();
-    const source = sources[fd - FIRST_FILE_FD];
-    if (!source) continue;
-    if (text === undefined && line.isMatch) undecodable.add(source.path);
+    const file = files[fd - FIRST_FILE_FD];
+    if (!file) continue;
+    const { path, document } = file.text;
+    if (text === undefined && line.isMatch) undecodable.add(path);
     const isMatch = line.isMatch && text !== undefined;
-    if (!page.add({ ...line, ...source, isMatch, text: text ?? '\uFFFD' })) break;
+    const where = document?.places.findLast((place) => place.line <= line.line)?.name;
+    page.add({ ...line, path, where, revision: file.revision, isMatch, text: text ?? '\uFFFD' });
+    if (page.isDone) break;
   }
 
   const mustDecode = dependsOnEncoding(request) && !page.hasMore;
   for (const { text } of files) {
     if (pacer.due) await pacer.rest();
+    if (text.document?.hasScans) passedOver.add('scanned_pages', text.path);
     const isDoubtful =
-      undecodable.has(text.path) || (mustDecode && !(await isInItsEncoding(text, stop)));
+      undecodable.has(text.path) ||
+      (mustDecode && !text.document && !(await isInItsEncoding(text, stop)));
     if (isDoubtful) passedOver.add('other_encoding', text.path);
   }
 }

@@ -16,8 +16,6 @@ export interface RipgrepRun {
     | { readonly files: readonly Handle[] };
   /** Ends the process and the output, with no error. */
   readonly stop: AbortSignal;
-  /** A check to make again and again while the process runs. */
-  readonly watch?: { readonly everyMs: number; readonly check: (pid: number) => void };
 }
 
 /** The child's descriptor for the first of `files`. */
@@ -29,7 +27,6 @@ export async function* ripgrep(run: RipgrepRun): AsyncGenerator<Buffer> {
   const closed = once(child, 'close');
   const kill = (): void => void child.kill('SIGKILL');
   run.stop.addEventListener('abort', kill);
-  const watching = run.watch && setInterval(run.watch.check, run.watch.everyMs, child.pid ?? 0);
 
   const firstErrorLines: string[] = [];
   if (child.stderr) {
@@ -43,7 +40,6 @@ export async function* ripgrep(run: RipgrepRun): AsyncGenerator<Buffer> {
     await closed;
     if (!run.stop.aborted) assertRan(child, firstErrorLines);
   } finally {
-    clearInterval(watching);
     run.stop.removeEventListener('abort', kill);
     kill();
     child.stdout?.destroy();

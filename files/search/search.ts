@@ -1,25 +1,24 @@
 import { constants } from 'node:fs';
 import { ServerFsError } from '../../contract/errors.js';
 import type { Folder } from '../../settings/settings.js';
-import { pathError } from '../errors.js';
+import { readError } from '../errors.js';
 import { isVisible } from '../filters.js';
-import { openDirectory, openFile, statEntry, withOpened } from '../open.js';
+import { openDirectory, statEntry, withOpened } from '../open.js';
 import { assertDecodes } from '../text/check-encoding.js';
-import { asTextFile } from '../text/text-file.js';
 import type { Next } from '../walk.js';
 import { Candidates } from './candidates.js';
 import { FileGlob } from './file-glob.js';
 import { type Match, MatchPage, type PageShape } from './match-page.js';
+import type { OpenText, TextRequest } from './open-text.js';
 import { PassedOver, type Tally } from './passed-over.js';
 import { missesOtherAccents, type Query } from './query.js';
 import { queueSearch } from './queue-search.js';
-import { type Reading, readCandidates, readMatches } from './read-matches.js';
+import { openForSearch, type Reading, readCandidates, readMatches } from './read-matches.js';
 import { type Selection, selectFiles } from './selection.js';
 
-export interface SearchRequest extends Query, PageShape {
+export interface SearchRequest extends Query, PageShape, TextRequest {
   readonly glob: string | undefined;
   readonly includeIgnored: boolean;
-  readonly maxFileBytes: number;
   readonly timeoutMs: number;
 }
 
@@ -39,6 +38,10 @@ export interface TextResult extends SearchResult<Match> {
   /** False if the walk and the glob left no file to search. */
   readonly hadFiles: boolean;
   readonly missesOtherAccents: boolean;
+  /** The matches of all pages. */
+  readonly total: number;
+  /** Whether counting stopped early. */
+  readonly isTotalCut: boolean;
 }
 
 type Ending = Pick<TextResult, 'capped' | 'timedOut' | 'hadFiles' | 'skippedIgnoreFile'>;
@@ -58,16 +61,18 @@ export async function searchText(
     const detail = 'a query is one line of text, with no NUL. Search for one of its lines.';
     throw new ServerFsError('SEARCH_FAILED', detail);
   }
-  return queueSearch(request.timeoutMs, signal, async ({ scan, confirm }) => {
+  return queueSearch(request.timeoutMs, signal, async (deadlines) => {
     const page = new MatchPage(request);
     const passedOver = new PassedOver(folder);
     const searchIn = statEntry(folder, path)?.isFile() ? searchFile : searchTree;
-    const ending = await searchIn({ folder, request, page, passedOver, stop: confirm }, path, scan);
-    const { matches, hasMore } = page;
+    const ending = await searchIn({ folder, request, page, passedOver, ...deadlines }, path);
+    const { matches, hasMore, total } = page;
     return {
       ...ending,
       matches,
       hasMore,
+      total,
+      isTotalCut: page.isDone || ending.timedOut || ending.capped,
       passedOver: passedOver.tallies,
       missesOtherAccents: missesOtherAccents(request),
     };
@@ -76,40 +81,41 @@ export async function searchText(
 
 type Search = Reading & { readonly request: SearchRequest };
 
-function searchFile(search: Search, path: string, scan: AbortSignal): Promise<Ending> {
-  const { folder, request, page, stop } = search;
-  return withOpened(openFile, folder, path, async (file) => {
-    if (file.stats.size > request.maxFileBytes) {
-      const detail = `is over the search limit of ${request.maxFileBytes} bytes. Use read_text_file.`;
-      throw pathError('SEARCH_FAILED', folder, path, detail);
-    }
-    const text = await asTextFile(folder, path, file, request.encoding);
-    await readMatches(search, [{ file, text }]);
+async function searchFile(search: Search, path: string): Promise<Ending> {
+  const { folder, request, page, scan, confirm } = search;
+  const ending = { capped: false, hadFiles: true, skippedIgnoreFile: false };
+  let file: OpenText | undefined;
+  try {
+    file = await openForSearch(search, path);
+    await readMatches(search, [file]);
     // In another encoding an accent has other bytes, so finding nothing would prove nothing.
     if (page.matches.length === 0 && /\P{ASCII}/u.test(request.query)) {
-      await assertDecodes(text, scan);
+      await assertDecodes(file.text, scan);
     }
-    return { capped: false, timedOut: stop.aborted, hadFiles: true, skippedIgnoreFile: false };
-  });
+    return { ...ending, timedOut: confirm.aborted };
+  } catch (error) {
+    if (error === scan.reason) return { ...ending, timedOut: true };
+    throw readError(error, folder, path);
+  } finally {
+    file?.close();
+  }
 }
 
-async function searchTree(search: Search, directory: string, scan: AbortSignal): Promise<Ending> {
-  const { folder, request, page, passedOver, stop } = search;
+async function searchTree(search: Search, directory: string): Promise<Ending> {
+  const { folder, request, page, passedOver, scan } = search;
   const { include, exclude } = compileGlob(request.glob);
   await withOpened(openDirectory, folder, directory, async ({ handle }) =>
     handle.assertAccess(constants.R_OK | constants.X_OK),
   );
   return withOpened(openDirectory, folder, '', async ({ handle }) => {
-    const candidates = new Candidates({ folder, root: handle, request, stop: scan });
+    const candidates = new Candidates({ root: handle, request, stop: scan });
     let hadFiles = false;
     let timedOut = false;
 
     async function searchBatch(): Promise<Next> {
-      const paths = await candidates.takeBatch();
+      await readCandidates(search, await candidates.takeBatch());
       timedOut ||= scan.aborted;
-      await readCandidates(search, paths);
-      timedOut ||= stop.aborted;
-      return page.hasMore || timedOut ? 'stop' : undefined;
+      return page.isDone || timedOut ? 'stop' : undefined;
     }
 
     // No spread here: V8 would give each search's object a new shape, and compile the walk again.
@@ -130,7 +136,7 @@ async function searchTree(search: Search, directory: string, scan: AbortSignal):
     };
     try {
       const report = await selectFiles(selection, scan);
-      if (!page.hasMore && !timedOut) await searchBatch();
+      if (!page.isDone && !timedOut) await searchBatch();
       return { ...report, timedOut, hadFiles };
     } finally {
       await candidates.settled();

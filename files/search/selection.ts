@@ -24,7 +24,7 @@ export interface Selection {
   readonly onFile?: (directory: string, isSelected: boolean) => void;
 }
 
-const VERSION_CONTROL = ['.git', '.hg', '.svn'];
+export const VERSION_CONTROL = ['.git', '.hg', '.svn'];
 /** Resolving is slow, so further links are counted whatever they lead to. */
 const MAX_RESOLVED_LINKS = 100;
 

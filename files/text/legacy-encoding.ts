@@ -14,8 +14,9 @@ export function standardName(label: string): string | undefined {
 
 /**
  * One of the standard's encodings other than UTF-8 and UTF-16. The standard gives one table to
- * several labels, and reads `latin1` as Windows-1252. So the label's own table comes first, and the
- * standard's reads only text that has other bytes, such as a Thai `•` under `tis-620`.
+ * several labels, and reads `latin1` as Windows-1252. Text is read by that table, as ripgrep reads
+ * it. It is written by the label's own, so that no `€` gets into ISO 8859-1, unless the file already
+ * has bytes that the two read differently, such as a Thai `•` under `tis-620`.
  */
 export function legacyEncoding(name: string, label: string, spelling: string): Encoding {
   const shared = { name, label, newline: Buffer.from('\n'), growth: 3 };
@@ -26,8 +27,11 @@ export function legacyEncoding(name: string, label: string, spelling: string): E
   const own = { ...shared, ...ownTable(codec) };
   return {
     ...own,
-    decode: (bytes) => own.decode(bytes) ?? standard.decode(bytes),
-    narrowedTo: (bytes) => (own.decode(bytes) === undefined ? standard : own),
+    decode: (bytes) => standard.decode(bytes) ?? own.decode(bytes),
+    narrowedTo(bytes) {
+      const text = standard.decode(bytes);
+      return text === undefined || text === own.decode(bytes) ? own : standard;
+    },
   };
 }
 

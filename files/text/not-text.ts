@@ -1,3 +1,4 @@
+import { documentKindOf, explainCompoundFile } from '../../documents/formats.js';
 import type { Folder, Workdir } from '../../settings/settings.js';
 import { binaryFormatOf } from '../media-type.js';
 
@@ -11,8 +12,12 @@ export function explainFormat(
   head: Buffer,
   size: number,
 ): string | undefined {
-  const format = binaryFormatOf(path, head);
-  return format && `is ${format}, not text. ${downloadAdvice(folder, size)}`;
+  const kind = documentKindOf(path, head);
+  const format = kind === 'pdf' ? 'a PDF document' : binaryFormatOf(path, head);
+  const advice = kind
+    ? `With --extras it can be read and searched, but never edited. ${downloadAdvice(folder, size)}`
+    : downloadAdvice(folder, size);
+  return explainCompoundFile(path, head) ?? (format && `is ${format}, not text. ${advice}`);
 }
 
 export function downloadAdvice(folder: MaybeServed, size: number): string {

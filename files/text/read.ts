@@ -1,4 +1,5 @@
 import type { Folder } from '../../settings/settings.js';
+import { asDocumentText } from '../documents.js';
 import { pathError } from '../errors.js';
 import { type Opened, openFile, withOpened } from '../open.js';
 import { readBytes } from '../read-bytes.js';
@@ -6,12 +7,15 @@ import { changedError, isUnchanged, revisionOf } from '../revision.js';
 import { type Encoding, UTF8 } from './encoding.js';
 import { advance, LineIndex, START } from './line-index.js';
 import { lastSpan, type Span, type SpanLimits, spanFrom } from './spans.js';
-import { asTextFile, decode, type TextFile } from './text-file.js';
+import { asTextFile, decode, readHead, type TextFile } from './text-file.js';
 
 export interface PageRequest extends SpanLimits {
   /** Where the page begins, or how many last lines were asked for, of which `maxLines` are read. */
   readonly from?: { readonly line: number; readonly column: number } | { readonly last: number };
   readonly encoding?: Encoding;
+  readonly readsDocuments?: boolean;
+  /** A lower `maxLines` for all but a document, which people read whole. */
+  readonly maxTextLines?: number;
 }
 
 export interface Page {
@@ -34,16 +38,20 @@ export function readPage(
   request: PageRequest,
   signal: AbortSignal,
 ): Promise<Page> {
-  const { from = START, encoding = UTF8 } = request;
+  const { from = START, encoding = UTF8, maxTextLines = Infinity } = request;
   return withOpened(openFile, folder, path, async (file) => {
-    const text = await asTextFile(folder, path, file, encoding);
+    const head = await readHead(folder, path, file);
+    const document = request.readsDocuments && (await asDocumentText(folder, path, file, head));
+    const text = document || (await asTextFile(folder, path, file, encoding, head));
+    const maxLines = Math.min(request.maxLines, document ? Infinity : maxTextLines);
+    const limits = { maxLines, maxBytes: request.maxBytes };
     const revision = revisionOf(file.stats);
     const index = LineIndex.of(text, revision);
     const { span, line, nextColumn, isCutTail } =
       'last' in from
-        ? await pageAtEnd(text, index, from.last, request, signal)
-        : await pageAt(text, index, from, request, signal);
-    if (!isUnchanged(file) && !(await hasOnlyGrown(text, file, span)))
+        ? await pageAtEnd(text, index, from.last, limits, signal)
+        : await pageAt(text, index, from, limits, signal);
+    if (!document && !isUnchanged(file) && !(await hasOnlyGrown(text, file, span)))
       throw changedError(folder, path);
 
     const content = decode(text, span.bytes, line);
@@ -51,7 +59,6 @@ export function readPage(
     return {
       start_line: line,
       end_line: line === null ? null : line + span.lines - 1,
-      content,
       bytes_returned: Buffer.byteLength(content),
       has_more: hasMore,
       next_start_line: hasMore && line !== null ? line + span.lines : null,
@@ -59,6 +66,7 @@ export function readPage(
       next_line_offset: nextColumn,
       ...(isCutTail && { tail_truncated: true }),
       revision,
+      content,
     };
   });
 }

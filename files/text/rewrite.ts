@@ -8,7 +8,7 @@ import type { Diff, DiffMaker } from './diff.js';
 import type { Encoding } from './encoding.js';
 import { explainConflict } from './explain-conflict.js';
 import { hasLookAlike } from './occurrences.js';
-import { assertNoNul, asTextFile, decode, type TextFile } from './text-file.js';
+import { assertNotBinary, asTextFile, decode, type TextFile } from './text-file.js';
 
 export interface EditRequest {
   readonly path: string;
@@ -41,7 +41,7 @@ export async function rewrite(
   const text = await asTextFile(folder, path, file, request.encoding);
   const original = await text.read(0, text.size);
   assertUnchanged(folder, path, file);
-  assertNoNul(text, original);
+  assertNotBinary(text, original);
   const pacer = new Pacer();
   const before = decode(text, original, 1);
   if (pacer.due) await pacer.rest();
@@ -52,9 +52,13 @@ export async function rewrite(
     throw pathError('UNSUPPORTED_TEXT_ENCODING', folder, path, detail);
   }
 
-  const { after, ...counts } = await applyAll(text, before, request, pacer);
+  // With no LF in the file, each CR can be edited as an LF and turned back.
+  const hasOnlyCr = text.endsLinesInCr && !before.includes('\n');
+  const lines = hasOnlyCr ? withLineFeeds(before) : before;
+  const edits = hasOnlyCr ? request.edits.map(editWithLineFeeds) : request.edits;
+  const { after, ...counts } = await applyAll(text, lines, { ...request, edits }, pacer);
   if (pacer.due) await pacer.rest();
-  const encoded = encoding.encode(after);
+  const encoded = encoding.encode(hasOnlyCr ? after.replaceAll('\n', '\r') : after);
   if (!encoded) {
     const detail = 'was not changed: its encoding cannot hold some characters of the new text.';
     throw pathError('UNSUPPORTED_TEXT_ENCODING', folder, path, detail);
@@ -62,8 +66,16 @@ export async function rewrite(
   const bytes = Buffer.concat([text.bom, encoded]);
   if (bytes.length > request.maxBytes) throw tooLarge(folder, 'would be', request);
   if (pacer.due) await pacer.rest();
-  return { bytes, bytesBefore, ...counts, ...(await diffs.diff(path, before, after)) };
+  return { bytes, bytesBefore, ...counts, ...(await diffs.diff(path, lines, after)) };
 }
+
+const withLineFeeds = (text: string): string => text.replace(/\r\n?/g, '\n');
+
+const editWithLineFeeds = (edit: Edit): Edit => ({
+  ...edit,
+  old_text: withLineFeeds(edit.old_text),
+  new_text: withLineFeeds(edit.new_text),
+});
 
 async function applyAll(
   { folder, path }: TextFile,

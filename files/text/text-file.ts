@@ -1,3 +1,4 @@
+import { documentKindOf } from '../../documents/formats.js';
 import type { Folder } from '../../settings/settings.js';
 import { pathError } from '../errors.js';
 import type { Opened } from '../open.js';
@@ -12,10 +13,19 @@ export interface TextFile {
   readonly encoding: Encoding;
   readonly bom: Buffer;
   readonly size: number;
+  /** As on old Macs. The `newline` of its `encoding` is then a CR. */
+  readonly endsLinesInCr?: true;
   /** The first bytes of the file, which may show that it is not text at all. */
   readonly head: Buffer;
   /** Stops at the end of the file. `scratch` saves an allocation, and may or may not be used. */
   read(offset: number, length: number, scratch?: Buffer): Promise<Buffer>;
+}
+
+/** A small file is read whole. A large one is only sniffed, as the page is probably further on. */
+export function readHead(folder: Folder, path: string, file: Opened): Promise<Buffer> {
+  const size = Number(file.stats.size);
+  const head = Buffer.allocUnsafe(size <= SMALL_READ_BYTES ? size : SNIFF_BYTES);
+  return readBytes(folder, path, file, head);
 }
 
 /** Refuses a binary file. A byte order mark wins over `named`. */
@@ -24,11 +34,10 @@ export async function asTextFile(
   path: string,
   file: Opened,
   named: Encoding,
+  knownHead?: Buffer,
 ): Promise<TextFile> {
   const fileSize = Number(file.stats.size);
-  // A small file is read whole. A large one is only sniffed, as the page is probably further on.
-  const headSize = fileSize <= SMALL_READ_BYTES ? fileSize : SNIFF_BYTES;
-  const head = await readBytes(folder, path, file, Buffer.allocUnsafe(headSize));
+  const head = knownHead ?? (await readHead(folder, path, file));
   if (/^(?:fffe0000|0000feff)/.test(head.toString('hex', 0, 4))) {
     throw pathError('UNSUPPORTED_TEXT_ENCODING', folder, path, 'is UTF-32. Save it as UTF-8.');
   }
@@ -49,13 +58,27 @@ export async function asTextFile(
       return readBytes(folder, path, file, buffer, start);
     },
   };
-  assertNoNul(text, head.subarray(0, SNIFF_BYTES));
-  return text;
+  assertNotBinary(text, head.subarray(0, SNIFF_BYTES));
+  if (indexOfUnit(head, encoding.newline) !== -1) return text;
+
+  const newline = Buffer.from(encoding.newline.map((byte) => byte && 0x0d));
+  const ends = await endsOf(text);
+  const holds = (unit: Buffer): boolean => ends.some((end) => indexOfUnit(end, unit) !== -1);
+  if (holds(encoding.newline) || !holds(newline)) return text;
+  return { ...text, encoding: { ...encoding, newline }, endsLinesInCr: true };
 }
 
-export function assertNoNul(text: TextFile, bytes: Buffer): void {
+/** A log may open with a progress bar, which has CRs too, so its end is looked at as well. */
+const endsOf = (text: TextFile): Promise<Buffer[]> =>
+  Promise.all(
+    [0, Math.max(text.size - SMALL_READ_BYTES, 0)].map((at) => text.read(at, SMALL_READ_BYTES)),
+  );
+
+export function assertNotBinary(text: TextFile, bytes: Buffer): void {
   const { folder, path, encoding, head, size } = text;
-  if (indexOfUnit(bytes, Buffer.alloc(encoding.newline.length)) === -1) return;
+  const hasNul = indexOfUnit(bytes, Buffer.alloc(encoding.newline.length)) !== -1;
+  // A PDF need hold no NUL, but its text is not in its bytes, and an edit would break it.
+  if (!hasNul && !documentKindOf(path, head)) return;
   const detail =
     explainFormat(folder, path, head, size) ??
     `holds NUL bytes, so it is not text. ${downloadAdvice(folder, size)} If it is UTF-16 with no byte order mark, pass \`encoding\`.`;

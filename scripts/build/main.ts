@@ -27,8 +27,8 @@ const results = await Promise.all([
   // Each `import()` starts a chunk of its own, so what loads late in the source does so here too.
   build({
     ...NODE,
-    // The second is an entry so that a test can give the built server a network of its own.
-    entryPoints: ['cli/main.ts', 'ingress/network.ts'],
+    // The last is an entry so that a test can give the built server a network of its own.
+    entryPoints: ['cli/main.ts', 'documents/child/main.ts', 'ingress/network.ts'],
     splitting: true,
     // Node keeps the text of each module in memory.
     minify: true,

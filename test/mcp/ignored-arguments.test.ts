@@ -26,17 +26,18 @@ async function notesOf(tool: Tool, args: Record<string, unknown>) {
   return JSON.parse((content[0] as { text: string }).text.split('\n').at(-1)!);
 }
 
-test('every tool names an argument that it does not know', async () => {
+test('a tool that reads names an argument that it does not know, and any other refuses it', async () => {
   for (const tool of await allTools()) {
-    const { ignored_arguments } = await notesOf(tool, { colour: 'red' });
-    expect([tool.name, ignored_arguments]).toEqual([tool.name, [{ name: 'colour' }]]);
+    const { content } = await callTool(tool, { colour: 'red' }, NEVER, memoryLog());
+    expect((content[0] as { text: string }).text).toContain(
+      tool.hints.readOnly
+        ? '"ignored_arguments":[{"name":"colour"}]'
+        : `${tool.name}: INVALID_REQUEST: colour: is not an argument that this tool takes. Nothing`,
+    );
   }
 });
 
 test.for([
-  ['submit_agent_task', 'read_only', 'profile'],
-  ['submit_agent_task', 'model_name', 'model'],
-  ['submit_agent_task', 'temperature', undefined],
   ['search_text', 'ignore_case', 'case_sensitive'],
   ['search_text', 'ignoreCase', 'case_sensitive'],
   ['search_text', 'pattern', 'query'],
@@ -44,7 +45,6 @@ test.for([
   ['read_text_file', 'workdri', 'workdir'],
   ['read_text_file', 'max_depth', undefined],
   ['read_text_file', 'constructor', undefined],
-  ['edit_text_file', 'revision', 'expected_revision'],
 ])('%s takes %s for %s', async ([toolName, name, did_you_mean]) => {
   const tool = (await allTools()).find((each) => each.name === toolName)!;
   expect((await notesOf(tool, { [name!]: 1 })).ignored_arguments).toEqual([{ name, did_you_mean }]);
@@ -102,32 +102,31 @@ test('a call that asks for a private copy is refused where it would run in the w
     ['submit_agent_task', { ...task, isolate: 'true' }, 'not an argument'],
     ['run_command', { ...command, task_id: 'agt_1' }, '--extras'],
     ['run_command', { ...command, isolated: true }, 'not an argument'],
+    ['submit_agent_task', { ...task, read_only: 1 }, 'Did you mean profile'],
   ] as const) {
     expect((await fail(tool, sent)).text).toMatch(new RegExp(`${cause}.*Nothing was done`));
   }
   expect(readdirSync(root)).toEqual([]);
-  expect(await call('run_command', { ...command, isolated: false })).toMatchObject({
+  expect(await call('run_command', { ...command, isolated: null })).toMatchObject({
     exit_code: 0,
   });
 });
 
-test('a call that asks for no change, in a way that its tool lacks, changes nothing', async () => {
+test('a call with an unknown argument, at any depth, changes nothing', async () => {
   const root = scratch({ a: 'one' });
   const { call, fail } = await startServer([`w=${root}`, '--write', '--extras']);
   const file = { workdir: 'w', path: 'a' };
   const { revision: expected_revision } = await call('read_text_file', { ...file, dry_run: true });
   const edit = { old_text: 'one', new_text: 'two' };
   for (const [tool, args] of [
-    ['delete_file', { dry_run: true }],
-    ['move_path', { destination: 'b', dryRun: 'true' }],
-    ['edit_text_file', { edits: [edit], preview: true }],
-    ['edit_text_file', { edits: [{ ...edit, dry_run: true }] }],
+    ['delete_file', { expected_revision, dry_run: true }],
+    ['copy_file', { destination: 'b', destination_workdir: 'other' }],
+    ['edit_text_file', { expected_revision, edits: [edit], task_id: 'agt_1' }],
+    ['edit_text_file', { expected_revision, edits: [{ ...edit, line: 2 }] }],
   ] as const) {
-    expect((await fail(tool, { ...file, expected_revision, ...args })).text).toContain(
-      'Nothing was done',
-    );
+    expect((await fail(tool, { ...file, ...args })).text).toContain('Nothing was done');
   }
-  expect(await call('delete_file', { ...file, expected_revision, dry_run: false })).toMatchObject({
+  expect(await call('delete_file', { ...file, expected_revision })).toMatchObject({
     deleted: true,
   });
 });

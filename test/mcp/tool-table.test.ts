@@ -38,6 +38,7 @@ const EXTRA_FILES = [
   'read_text_files',
   'move_path',
   'copy_file',
+  'change_paths',
   'edit_text_files',
   'list_changes',
   'undo_change',
@@ -68,11 +69,11 @@ test.each([
   [23, { agents: 'codex', binary: true }, [...FILES, ...BINARY, ...AGENTS]],
   [12, { git: true }, [...FILES, 'inspect_git']],
   [14, { git: true, write: true }, [...FILES, 'inspect_git', 'commit_changes', 'checkout_git']],
-  [17, { extras: true }, [...FILES, ...EXTRA_FILES]],
+  [18, { extras: true }, [...FILES, ...EXTRA_FILES]],
   [
-    34,
+    36,
     { agents: 'codex', binary: true, extras: true },
-    [...FILES, ...BINARY, ...EXTRA_FILES, ...AGENTS, ...EXTRA_AGENTS],
+    [...FILES, ...BINARY, ...EXTRA_FILES, 'view_image', ...AGENTS, ...EXTRA_AGENTS],
   ],
 ])('the surface is these %i tools with %j', async (count, flags, names) => {
   expect(await namesWith(flags)).toEqual(names);

@@ -25,6 +25,7 @@ export interface WorkdirOptions extends Partial<Omit<Workdir, 'filters'>> {
   filters?: Partial<FilterRules>;
   limits?: Partial<FileLimits>;
   server?: Partial<ServerSettings>;
+  clientName?: string;
 }
 
 export type ServedWorkdir = Awaited<ReturnType<typeof serveWorkdir>>;
@@ -35,7 +36,7 @@ export type ServedWorkdir = Awaited<ReturnType<typeof serveWorkdir>>;
  */
 export async function serveWorkdir(
   files: Record<string, string | Uint8Array> = {},
-  { limits, server: overrides, ...options }: WorkdirOptions = {},
+  { limits, server: overrides, clientName = 'serverfs-tests', ...options }: WorkdirOptions = {},
 ) {
   const workdir = workdirAt(options.root ?? scratch(files), options);
   const stateDir = scratch();
@@ -52,7 +53,7 @@ export async function serveWorkdir(
     ...overrides,
   };
   const log = memoryLog();
-  const client = new Client({ name: 'serverfs-tests', version: '1' }, { jsonSchemaValidator });
+  const client = new Client({ name: clientName, version: '1' }, { jsonSchemaValidator });
   const [clientEnd, serverEnd] = InMemoryTransport.createLinkedPair();
   const tools = await createToolTable(settings, undefined, log);
   await createServerFactory(settings, tools, log)().connect(serverEnd);

@@ -1,6 +1,8 @@
 import { z } from 'zod';
 import { findAgentsMd } from '../../../files/agents-md.js';
 import type { ServerSettings } from '../../../settings/settings.js';
+import { CAUTION } from '../../instructions.js';
+import { takeFitting } from '../../reply-size.js';
 import { defineTool, READS, type Tool } from '../../tool.js';
 import { checkTarget } from './check-target.js';
 import * as field from './fields.js';
@@ -11,8 +13,7 @@ export const listWorkdirsTool = (settings: ServerSettings): Tool =>
   defineTool({
     name: 'list_workdirs',
     title: 'List workdirs',
-    description:
-      'Lists the folders that this server offers and what each allows. Call it first: the other tools name a folder by its alias.',
+    description: `Lists the folders that the other tools take, and what each allows. Call it first. Read a workdir's \`agents_md\` before you change anything there. ${CAUTION}`,
     hints: READS,
     input: z.object({}),
     output: z.object({
@@ -34,7 +35,7 @@ export const listWorkdirsTool = (settings: ServerSettings): Tool =>
             )
             .optional(),
           sandbox: z.literal('off').optional().describe('Agents and commands are not confined.'),
-          agents_md: z.string().optional().describe("The file with the project's own guidance."),
+          agents_md: z.string().optional(),
         }),
       ),
     }),
@@ -66,44 +67,76 @@ export const listDirectoryTool = (settings: ServerSettings): Tool =>
   defineTool({
     name: 'list_directory',
     title: 'List a directory',
-    description:
-      "Lists one page of a directory's entries, by name. While `has_more` is true, add `limit` to `offset` for the next page. Entries that the server filters are left out.",
+    description: 'Lists a directory by name. While `has_more`, add `returned` to `offset`.',
     hints: READS,
     input: z.object({
       workdir: field.workdir,
       path: field.directory,
       offset: field.offset,
-      limit: field.limit(settings.limits.defaultListLimit, settings.limits.maxListEntries),
+      limit: z.int().min(1).optional().describe(`At most ${settings.limits.maxListEntries}.`),
+      depth: z
+        .int()
+        .min(1)
+        .optional()
+        .describe(
+          'Gives a compact `tree` of names, this many levels deep, not into ignored folders.',
+        ),
     }),
     output: z.object({
       ...field.subject,
-      entries: z.array(z.object({ name: z.string(), path: z.string(), ...description })),
+      entries: z.array(z.object({ name: z.string(), path: z.string(), ...description })).optional(),
+      tree: z.record(z.string(), z.array(z.string())).optional(),
       offset: z.int(),
       limit: z.int(),
       returned: z.int(),
       has_more: z.boolean(),
-      skipped: z.int().describe('Always 0.'),
+      skipped: z.int(),
+      note: z.string().optional(),
     }),
     async run(args, signal) {
       const { files, workdir, path } = await checkTarget(settings, args);
-      const page = { ...args, limit: Math.min(args.limit, settings.limits.maxListEntries) };
-      const listing = await files.listDirectory(
+      const { defaultListLimit, maxListEntries, maxWalkEntries: maxEntries } = settings.limits;
+      const { depth, offset } = args;
+      const limit = Math.min(args.limit ?? (depth ? Infinity : defaultListLimit), maxListEntries);
+      const real = await files.locateThroughLinks(workdir, path);
+      // A caller may add `limit` to `offset`, so it is lowered where fewer entries fit.
+      const pageOf = (all: unknown[], { length }: unknown[], hasMore: boolean) => ({
+        workdir: args.workdir,
+        path: args.path,
+        offset,
+        limit: length < all.length ? length : limit,
+        returned: length,
+        has_more: hasMore || length < all.length,
+        skipped: 0,
+      });
+      if (!depth) {
+        const listing = await files.listDirectory(workdir, real, { offset, limit }, signal);
+        const entries = takeFitting(listing.entries);
+        return { result: { ...pageOf(listing.entries, entries, listing.has_more), entries } };
+      }
+      const found = await files.listTree(
         workdir,
-        await files.locateThroughLinks(workdir, path),
-        page,
+        real,
+        { depth, offset, limit, maxEntries },
         signal,
       );
-      return { result: { ...page, ...listing, returned: listing.entries.length, skipped: 0 } };
+      const entries = takeFitting(found.entries);
+      const tree: Record<string, string[]> = {};
+      for (const [directory, name] of entries) (tree[`${directory || '.'}/`] ??= []).push(name);
+      const note = found.capped && { note: TOO_MANY };
+      return { result: { ...pageOf(found.entries, entries, found.hasMore), ...note, tree } };
     },
     audit: field.auditPathAnd('returned', 'has_more'),
   });
+
+const TOO_MANY = 'There are too many entries to look at all. Narrow `path`, or leave out `depth`.';
 
 export const statFileTool = (settings: ServerSettings): Tool =>
   defineTool({
     name: 'stat_file',
     title: 'Describe a path',
     description:
-      'Gives the type, size, modification time and revision of a file or directory. "" is the workdir root. A symbolic link is described itself, with the `real_path` that it leads to.',
+      'Gives the type, size, time and revision of a path. A link is described itself, with its `real_path`.',
     hints: READS,
     input: z.object({ workdir: field.workdir, path: field.path }),
     output: z.object({
@@ -112,7 +145,7 @@ export const statFileTool = (settings: ServerSettings): Tool =>
       mime_type: z.string().nullable(),
       revision: field.revision,
       real_path: field.realPath,
-      not_followed: z.string().optional().describe('Why reads do not follow this link.'),
+      not_followed: z.string().optional(),
     }),
     async run(args) {
       const { files, workdir, path } = await checkTarget(settings, args);

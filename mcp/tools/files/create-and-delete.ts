@@ -71,8 +71,7 @@ export const deleteDirectoryTool = (settings: ServerSettings, log: Log): Tool =>
   defineTool({
     name: 'delete_directory',
     title: 'Delete an empty directory',
-    description:
-      'Deletes a directory that is empty. Entries that the server filters count too. Deleting an entry changes the revision, so call stat_file just before.',
+    description: 'Deletes an empty directory. Call stat_file just before, for its revision.',
     hints: field.DESTROYS,
     input: deletion,
     output: z.object(deleted),

@@ -11,8 +11,11 @@ export const downloadBinaryFileTool = (settings: ServerSettings): Tool =>
   defineTool({
     name: 'download_binary_file',
     title: 'Download a file',
-    description:
-      'Returns the exact bytes of a file as an embedded resource. A PNG, JPEG, GIF or WebP of up to 3.5 MiB also comes as an image to look at. It needs `binary_transfer` in the workdir.',
+    description: `Returns the exact bytes of a file as an embedded resource. ${
+      hasViewer(settings)
+        ? 'To look at a picture, use view_image.'
+        : 'A PNG, JPEG, GIF or WebP of up to 3.5 MiB also comes as an image.'
+    }`,
     hints: READS,
     maxReplyBytes: largestReply(settings.workdirs),
     input: z.object({ workdir: field.workdir, path: field.path }),
@@ -36,7 +39,11 @@ export const downloadBinaryFileTool = (settings: ServerSettings): Tool =>
           sha256: await sha256(file.bytes),
           revision: file.revision,
         },
-        content: contentOf(workdir, path, file),
+        content: contentOf(
+          workdir,
+          path,
+          hasViewer(settings) ? { ...file, imageType: undefined } : file,
+        ),
       };
     },
     audit: (args, result) => ({
@@ -44,6 +51,8 @@ export const downloadBinaryFileTool = (settings: ServerSettings): Tool =>
       ...(result && { bytes_returned: result.size }),
     }),
   });
+
+const hasViewer = ({ toolGroups }: ServerSettings): boolean => toolGroups.has('extraFiles');
 
 /** Sent twice in base64, this still fits the 10 MiB that a stdio client takes by default. */
 const MAX_IMAGE_BYTES = 3.5 * 2 ** 20;

@@ -16,7 +16,7 @@ export const editTextFileTool = (settings: ServerSettings, log: Log): Tool =>
     name: 'edit_text_file',
     title: 'Edit a text file',
     description:
-      'Replaces exact text in an existing file and returns a diff. Edits run in order, each on the result of the one before, and either all apply or none does. Write line breaks as LF: they match CRLF too, and the file keeps its endings, encoding and permissions.',
+      'Replaces exact text in a file and returns a diff. Edits run in order, and all apply or none does. Write line breaks as LF: the file keeps its own.',
     hints: field.DESTROYS,
     listLimit: { items: settings.limits.maxEditsPerCall, code: 'TOO_MANY_EDITS' },
     input: z.object({
@@ -52,7 +52,7 @@ export const editTextFilesTool = (settings: ServerSettings, log: Log): Tool =>
     name: 'edit_text_files',
     title: 'Edit several text files',
     description:
-      'As edit_text_file, for several files at once. It checks every file before it writes any. To rename something, call search_text, then pass each file with the `revision` of its matches and an edit with `replace_all`.',
+      'As edit_text_file, for several files, which are all checked first. Take each `revision` from search_text.',
     hints: field.DESTROYS,
     listLimit: { items: settings.limits.maxEditsPerCall + MAX_FILES, code: 'TOO_MANY_EDITS' },
     input: z.object({
@@ -109,17 +109,10 @@ const MAX_FILES = 50;
 const NO_CHANGE = { change_id: null };
 
 const edit = z.object({
-  old_text: z.string().describe('Literal text to find. Whitespace counts.'),
-  new_text: z.string().describe('Literal text to put in its place.'),
-  expected_count: z
-    .int()
-    .min(1)
-    .default(1)
-    .describe('How often `old_text` must occur. Every occurrence is replaced.'),
-  replace_all: z
-    .boolean()
-    .default(false)
-    .describe('Replace every occurrence, inside longer words too, with no need to count them.'),
+  old_text: z.string(),
+  new_text: z.string(),
+  expected_count: z.int().min(1).default(1).describe('How often `old_text` must occur.'),
+  replace_all: z.boolean().default(false).describe('Any number of times, inside longer words too.'),
 });
 
 interface FileEdits {
@@ -139,13 +132,13 @@ const dryRun = z.boolean().default(false).describe('Return the diff and write no
 const fileResult = z.object({
   path: z.string(),
   edits_applied: z.int(),
-  replacements: z.int().describe('How many occurrences the edits replace in all.'),
+  replacements: z.int(),
   bytes_before: z.int(),
   bytes_after: z.int(),
   revision_before: z.string(),
   revision: field.revision,
   diff: z.string(),
-  diff_truncated: z.boolean().describe('The diff is cut short. Read the file to see the rest.'),
+  diff_truncated: z.boolean(),
   note: z.string().optional(),
 });
 

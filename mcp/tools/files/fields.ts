@@ -1,47 +1,43 @@
 import { z } from 'zod';
 import type { LogFields } from '../../../contract/log.js';
+import type { ServerSettings } from '../../../settings/settings.js';
 import { type Hints, READS } from '../../tool.js';
 
 /** The kernel's own limit on a path. */
 const anyPath = z.string().max(4096);
 
-export const workdir = z.string().describe('An alias from list_workdirs.');
+export const workdir = z.string().describe('From list_workdirs.');
 
-export const path = anyPath.describe('Relative to the workdir root, with "/" between names.');
+export const path = anyPath.describe('Relative to the workdir.');
 
-export const directory = anyPath
-  .default('')
-  .describe('A directory, relative to the workdir root. "" is the root.');
+export const directory = anyPath.default('').describe('A directory in the workdir.');
 
-export const offset = z.int().min(0).default(0).describe('How many results to skip.');
+export const offset = z.int().min(0).default(0);
 
 export const limit = (preferred: number, ceiling: number): z.ZodDefault<z.ZodInt> =>
-  z
-    .int()
-    .min(1)
-    .default(Math.min(preferred, ceiling))
-    .describe(`The most results to return. Lowered to ${ceiling} if higher.`);
+  z.int().min(1).default(Math.min(preferred, ceiling)).describe(`At most ${ceiling}.`);
 
 export const encoding = z
   .string()
   .max(64)
   .optional()
-  .describe(
-    'For text that is not UTF-8 and has no byte order mark, such as "cp1252", "gbk" or "utf-16le".',
-  );
+  .describe('If not UTF-8, such as "cp1252" or "gbk".');
 
 export const expectedRevision = z
   .string()
-  .describe('The `revision` from your last read, search, stat or change of this path.');
+  .describe('From your last read, search, stat or change of it.');
 
 export const parents = z.boolean().default(false).describe('Also make missing parent directories.');
 
-export const revision = z.string().describe('Opaque. Pass it as `expected_revision` to a change.');
+export const revision = z.string();
 
-export const realPath = z
-  .string()
-  .optional()
-  .describe('Where `path` really leads, if it differs. Use this path for a change.');
+export const realPath = z.string().optional().describe('Use this path for a change.');
+
+export const readsDocuments = ({ toolGroups }: ServerSettings): boolean =>
+  toolGroups.has('extraFiles');
+
+export const alsoDocuments = (settings: ServerSettings): string =>
+  readsDocuments(settings) ? ', in PDF, DOCX, XLSX and PPTX files too' : '';
 
 /** The fields that open most results. */
 export const subject = { workdir: z.string(), path: z.string() };

@@ -4,6 +4,7 @@ import type { ServerSettings } from '../../../settings/settings.js';
 import type { Tool } from '../../tool.js';
 import { withTaskId } from '../in-copy.js';
 import { listDirectoryTool, listWorkdirsTool, statFileTool } from './browse.js';
+import { changePathsTool } from './change-paths.js';
 import { listChangesTool, undoChangeTool } from './changes.js';
 import { createDirectoryTool, deleteDirectoryTool, deleteFileTool } from './create-and-delete.js';
 import { downloadBinaryFileTool } from './download.js';
@@ -12,6 +13,7 @@ import { readTextFilesTool, readTextFileTool } from './read.js';
 import { copyFileTool, movePathTool } from './relocate.js';
 import { findFilesTool, searchTextTool } from './search.js';
 import { uploadBinaryFileTool } from './upload.js';
+import { viewImageTool } from './view-image.js';
 import { createTextFileTool } from './write-text.js';
 
 /** The file tools that `settings` call for, in the order that clients list them. */
@@ -35,11 +37,13 @@ export function createFileTools(settings: ServerSettings, log: Log, bridge?: Bri
           readTextFilesTool,
           movePathTool,
           copyFileTool,
+          changePathsTool,
           editTextFilesTool,
           listChangesTool,
           undoChangeTool,
         ]
       : []),
+    ...(toolGroups.has('extraFiles') && toolGroups.has('binary') ? [viewImageTool] : []),
   ];
   return makers.map((make) =>
     make === listChangesTool

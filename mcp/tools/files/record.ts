@@ -9,7 +9,7 @@ type Operations = typeof import('../../../history/operations.js');
 
 /** The fields that every write adds to its result. */
 export const recorded = {
-  change_id: z.string().nullable().describe('Names this write in the history, for an undo.'),
+  change_id: z.string().nullable(),
   note: z.string().optional(),
 };
 

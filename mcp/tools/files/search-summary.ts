@@ -1,31 +1,30 @@
 import { z } from 'zod';
 import type { Reason } from '../../../files/search/passed-over.js';
 import type { SearchResult } from '../../../files/search/search.js';
+import { takeFitting } from '../../reply-size.js';
 
 /** The fields that find and search add to their matches. */
 export const summaryFields = {
   returned: z.int(),
-  truncated: z
-    .boolean()
-    .describe('There may be more. Go on from `next_offset`, or if that is null narrow `path`.'),
+  truncated: z.boolean(),
   next_offset: z.int().nullable(),
-  timed_out: z.boolean().describe('Time ran out, so matches may be missing anywhere.'),
-  skipped: z
-    .int()
-    .describe('Entries passed over: unreadable, or not UTF-8 where they match (see `encoding`).'),
+  timed_out: z.boolean().describe('Matches may be missing anywhere.'),
+  skipped: z.int(),
   passed_over: z
     .array(
       z.object({ reason: z.string(), count: z.int(), example: z.string(), next_step: z.string() }),
     )
-    .optional()
-    .describe('On the last page: what was not looked at. A folder counts as one.'),
+    .optional(),
   note: z.string().optional(),
 };
 
 const NEXT_STEPS: Readonly<Record<Reason, string>> = {
   ignored: 'Pass include_ignored: true.',
   link: 'Symbolic links are not followed here. Give one as `path`, or read it.',
-  binary: 'They hold NUL bytes. For UTF-16 with no byte order mark, pass `encoding`.',
+  binary:
+    'They are not text: a read says what one is. For UTF-16 with no byte order mark, pass `encoding`.',
+  no_text: 'They are scans, or locked or damaged documents. A read says which.',
+  scanned_pages: 'Their other pages were searched. A read shows which pages have no text.',
   too_large: 'They are over the size limit of a search. Use read_text_file.',
   other_encoding: 'Search again with their `encoding`, such as "utf-8", "windows-1252" or "gbk".',
   unreadable: "The server's user cannot read them. Ask the person at the server.",
@@ -40,10 +39,13 @@ const SKIPPED: readonly Reason[] = ['unreadable', 'other_encoding'];
 
 /** `notes` are the tool's own caveats, each `false` unless it applies. */
 export function summarise<Item>(
-  { matches, hasMore, timedOut, capped, passedOver, skippedIgnoreFile }: SearchResult<Item>,
+  found: SearchResult<Item>,
   offset: number,
   notes: readonly (string | false)[],
 ): z.infer<z.ZodObject<typeof summaryFields>> & { matches: Item[] } {
+  const { timedOut, capped, passedOver, skippedIgnoreFile } = found;
+  const matches = takeFitting(found.matches);
+  const hasMore = found.hasMore || matches.length < found.matches.length;
   const hasNextPage = hasMore && !timedOut;
   const isEmpty = matches.length === 0 && offset === 0;
   const shown = passedOver
@@ -51,6 +53,7 @@ export function summarise<Item>(
     .map((tally) => ({ ...tally, next_step: NEXT_STEPS[tally.reason] }));
   const note = [
     capped && 'There are too many entries to look at all. Narrow `path`.',
+    timedOut && 'Time ran out. Narrow `path`, or for documents search again: their text is kept.',
     skippedIgnoreFile &&
       'An ignore file is too large to use, so the files that it names are not left out. Narrow `path` or the glob to avoid them.',
     ...notes,
@@ -58,7 +61,6 @@ export function summarise<Item>(
     .filter(Boolean)
     .join(' ');
   return {
-    matches,
     returned: matches.length,
     truncated: hasMore || timedOut || capped,
     next_offset: hasNextPage ? offset + matches.length : null,
@@ -68,5 +70,6 @@ export function summarise<Item>(
       .reduce((sum, { count }) => sum + count, 0),
     ...(shown.length > 0 && { passed_over: shown }),
     ...(note !== '' && { note }),
+    matches,
   };
 }

@@ -9,15 +9,14 @@ export const findFilesTool = (settings: ServerSettings): Tool =>
   defineTool({
     name: 'find_files',
     title: 'Find files by name',
-    description:
-      'Finds regular files below a directory by a glob, in path order. Unlike search_text, it includes files that .gitignore names unless `include_ignored` is false.',
+    description: 'Finds files below a directory by a glob, in path order.',
     hints: READS,
     input: z.object({
       workdir: field.workdir,
       pattern: glob
         .refine((pattern) => pattern.split('**/').length <= 5, 'may hold "**/" at most 4 times')
         .describe(
-          'Case-sensitive, with *, ?, [set], {a,b} and **. "*.md" matches a name at any depth. A pattern with "/", such as "docs/**/*.md", matches the path below `path`.',
+          'Case-sensitive, with *, ?, [set], {a,b} and **. "*.md" matches a name at any depth, and "docs/**/*.md" a path below `path`.',
         ),
       path: field.directory,
       limit: resultLimit(settings),
@@ -61,35 +60,35 @@ export const searchTextTool = (settings: ServerSettings): Tool =>
   defineTool({
     name: 'search_text',
     title: 'Search file contents',
-    description:
-      'Finds the lines that hold a text, below a directory or in one file, in path order. It skips binary files, very large files, version control folders and, unless `include_ignored` is true, files that .gitignore names.',
+    description: `Finds the lines that hold a text, below a directory or in one file, in path order${field.alsoDocuments(settings)}. \`passed_over\` counts what it skips.`,
     hints: READS,
     input: z.object({
       workdir: field.workdir,
       query: z.string().max(16_384).describe('One line. Literal, unless `regex` is true.'),
-      path: field.directory.describe('A directory or one file. "" is the workdir root.'),
+      path: field.directory.describe('A directory or one file.'),
       glob: glob
         .nullable()
         .default(null)
-        .describe(
-          'Only files that match, such as "*.{ts,tsx}", or that do not, such as "!test/**".',
-        ),
-      case_sensitive: z.boolean().default(true).describe('Whether letter case must match.'),
+        .describe('Such as "*.{ts,tsx}", or "!test/**" to exclude.'),
+      case_sensitive: z.boolean().default(true),
       limit: resultLimit(settings),
       offset: field.offset,
-      regex: z
-        .boolean()
-        .default(false)
-        .describe("Read `query` as a regular expression in ripgrep's syntax, with no look-around."),
+      regex: z.boolean().default(false).describe("In ripgrep's syntax, with no look-around."),
       context_lines: z
         .int()
         .min(0)
         .default(0)
-        .describe(`Lines to show before and after each match. Lowered to ${MAX_CONTEXT_LINES}.`),
+        .describe(`Before and after each match. At most ${MAX_CONTEXT_LINES}.`),
+      files_only: z.boolean().default(false).describe('Give each file once, with no lines.'),
       include_ignored: includeIgnored.default(false),
       encoding: field.encoding,
     }),
-    output: z.object({ matches: z.array(match), ...summaryFields }),
+    output: z.object({
+      matches: z.array(match),
+      total: z.int(),
+      total_is_minimum: z.boolean().optional(),
+      ...summaryFields,
+    }),
     async run(args, signal) {
       const { files, workdir, path } = await checkTarget(settings, args);
       const { limits } = settings;
@@ -100,7 +99,9 @@ export const searchTextTool = (settings: ServerSettings): Tool =>
         includeIgnored: args.include_ignored,
         encoding: await files.encodingNamed(args.encoding),
         limit: Math.min(args.limit, limits.maxSearchResults),
-        contextLines: Math.min(args.context_lines, MAX_CONTEXT_LINES),
+        contextLines: args.files_only ? 0 : Math.min(args.context_lines, MAX_CONTEXT_LINES),
+        filesOnly: args.files_only,
+        readsDocuments: field.readsDocuments(settings),
         maxBytes: workdir.maxReadBytes,
         maxFileBytes: limits.searchMaxFileBytes,
         timeoutMs: limits.searchTimeoutMs,
@@ -118,7 +119,8 @@ export const searchTextTool = (settings: ServerSettings): Tool =>
         found.missesOtherAccents &&
           'An accent may be stored apart from its letter, and inside a [set] or in a very long query that form is not matched. Write (é|è), not [éè].',
       ];
-      return { result: summarise(found, args.offset, notes) };
+      const total = { total: found.total, ...(found.isTotalCut && { total_is_minimum: true }) };
+      return { result: { ...total, ...summarise(found, args.offset, notes) } };
     },
     audit: field.auditPathAnd('returned', 'truncated'),
   });
@@ -127,22 +129,18 @@ const MAX_CONTEXT_LINES = 10;
 
 const glob = z.string().max(1024);
 
-const includeIgnored = z
-  .boolean()
-  .describe('Whether to include what .gitignore, .ignore and .rgignore name.');
+const includeIgnored = z.boolean().describe('Include what .gitignore names.');
 
 const resultLimit = ({ limits }: ServerSettings): z.ZodDefault<z.ZodInt> =>
   field.limit(limits.defaultSearchResults, limits.maxSearchResults);
 
 const match = z.object({
   path: z.string(),
-  line: z.int(),
-  text: z.string(),
-  revision: z.string().describe('Of the file, for an edit.'),
-  text_truncated: z
-    .boolean()
-    .optional()
-    .describe('`text` is the part of a long line near the match.'),
+  line: z.int().optional(),
+  where: z.string().optional(),
+  text: z.string().optional(),
+  revision: z.string(),
+  text_truncated: z.boolean().optional(),
   before: z.array(z.string()).optional(),
   after: z.array(z.string()).optional(),
 });

@@ -14,7 +14,7 @@ export const uploadBinaryFileTool = (settings: ServerSettings, log: Log): Tool =
     name: 'upload_binary_file',
     title: 'Upload a file',
     description:
-      'Stores bytes from exactly one of `data_base64` and `file`. It creates a new file, or with `overwrite` and `expected_revision` replaces an existing one. It needs `binary_transfer` in the workdir.',
+      'Stores the bytes of `data_base64` or `file` as a new file. To replace one, pass `overwrite` and `expected_revision`.',
     hints: { ...field.DESTROYS, idempotent: false },
     meta: settings.fileIngress && { 'openai/fileParams': ['file'] },
     input,
@@ -73,8 +73,9 @@ const input = z.object({
     .nullable()
     .default(null)
     .describe('Standard base64, padded, with no whitespace.'),
+  // ChatGPT, not its model, chooses these fields, and may add one.
   file: z
-    .object({
+    .looseObject({
       download_url: z.string(),
       file_id: z.string(),
       mime_type: z.string().optional(),
@@ -82,11 +83,8 @@ const input = z.object({
     })
     .optional()
     .describe('A file from the chat. ChatGPT fills this in.'),
-  overwrite: z.boolean().default(false).describe('Replace the existing file at `path`.'),
-  expected_revision: field.expectedRevision
-    .nullable()
-    .default(null)
-    .describe('With `overwrite`: the `revision` of the file to replace.'),
+  overwrite: z.boolean().default(false),
+  expected_revision: field.expectedRevision.nullable().default(null),
 });
 type Upload = z.output<typeof input>;
 

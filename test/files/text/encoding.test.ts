@@ -25,7 +25,7 @@ test('every label of the standard names its encoding, or is refused', async () =
   }
 });
 
-test('under every label, a byte reads as in its own table, or else as in a search', async () => {
+test('under every label, a byte reads as in a search, or else as in its own table', async () => {
   const high = Array.from({ length: 128 }, (_, n) => 0x80 + n);
   const samples = [...high.map((byte) => [byte]), ...high.map((byte) => [byte, 0xb0])];
   const input = Buffer.from([0x0a, ...samples.flatMap((bytes) => [...bytes, 0x0a])]);
@@ -38,7 +38,7 @@ test('under every label, a byte reads as in its own table, or else as in a searc
       const codec = [label.replace(/[^a-z0-9]/g, ''), name].find(iconv.encodingExists);
       const expected = samples.map(
         (bytes, n) =>
-          (codec && unlessReplaced(iconv.decode(Buffer.from(bytes), codec))) ?? searched[n],
+          searched[n] ?? (codec && unlessReplaced(iconv.decode(Buffer.from(bytes), codec))),
       );
       expect([label, samples.map((bytes) => decode(Buffer.from(bytes)))]).toEqual([
         label,

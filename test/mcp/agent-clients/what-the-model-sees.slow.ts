@@ -57,6 +57,5 @@ test.for([
     has_more: true,
     next_start_line: 501,
   });
-  // Half a megabyte is more than either client passes on, and each tells its model so.
-  expect(wide!.text).toMatch(client === 'codex' ? /truncated/ : /saved to/);
+  expect(resultIn(wide!.text)).toMatchObject({ content: lines(55, 1000), next_start_line: 56 });
 });

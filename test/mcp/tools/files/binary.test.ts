@@ -7,11 +7,12 @@ import { scratch } from '../../../support/scratch.js';
 import { serveWorkdir } from '../../../support/served-workdir.js';
 import { startServer } from '../../../support/start-server.js';
 
+const WITHOUT_EXTRAS = { server: { toolGroups: new Set(['binary'] as const) } };
 const sha256 = (bytes: Buffer) => createHash('sha256').update(bytes).digest('hex');
 const PIXEL =
   'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNkYPhfDwAChwGA60e6kgAAAABJRU5ErkJggg==';
 
-test('a download is one resource block with the exact bytes', async () => {
+test('a download is a resource with the exact bytes, and never only that', async () => {
   const bytes = Buffer.of(0, 255, 13, 10);
   const w = await serveWorkdir({ 'é d/a#(1).zip': bytes });
   const { content, structuredContent } = await w.raw('download_binary_file', {
@@ -21,6 +22,7 @@ test('a download is one resource block with the exact bytes', async () => {
   const uri = 'serverfs://w/%C3%A9%20d/a%23%281%29.zip';
   expect(content).toEqual([
     { type: 'resource', resource: { uri, mimeType: 'application/zip', blob: 'AP8NCg==' } },
+    { type: 'text', text: JSON.stringify(structuredContent) },
   ]);
   expect(structuredContent).toEqual({
     workdir: 'w',
@@ -32,20 +34,27 @@ test('a download is one resource block with the exact bytes', async () => {
   });
 });
 
-test('an image comes as an image too, typed by its bytes, if it is small enough', async () => {
+test('without view_image, an image comes as an image too, typed by its bytes, if it is small enough', async () => {
   const png = Buffer.from(PIXEL, 'base64');
-  const w = await serveWorkdir({
-    'a.jpg': png,
-    'fake.png': 'text',
-    'big.png': Buffer.concat([png], 4e6),
-  });
+  const files = { 'a.jpg': png, 'fake.png': 'text', 'big.png': Buffer.concat([png], 4e6) };
+  const w = await serveWorkdir(files, WITHOUT_EXTRAS);
   const extraBlocks = async (path: string) =>
-    (await w.raw('download_binary_file', { path })).content.slice(1);
+    (await w.raw('download_binary_file', { path })).content.slice(1, -1);
 
   expect(await extraBlocks('a.jpg')).toEqual([
     { type: 'image', mimeType: 'image/png', data: PIXEL },
   ]);
   expect([await extraBlocks('fake.png'), await extraBlocks('big.png')]).toEqual([[], []]);
+});
+
+test.each([
+  ['claude-ai', WITHOUT_EXTRAS, 'image'],
+  ['Anthropic/ClaudeAI', WITHOUT_EXTRAS, 'image'],
+  ['any client that has view_image', {}, 'resource'],
+])('%s gets an image once', async (clientName, options, type) => {
+  const w = await serveWorkdir({ a: Buffer.from(PIXEL, 'base64') }, { ...options, clientName });
+  const { content } = await w.raw('download_binary_file', { path: 'a' });
+  expect(content.map((block) => block.type)).toEqual([type, 'text']);
 });
 
 test('an upload creates, then replaces at the revision, past the text limit', async () => {

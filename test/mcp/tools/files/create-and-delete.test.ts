@@ -108,8 +108,9 @@ test('while another holds the writer lease every change is refused, and reads go
     create_directory: { path: 'e/new', parents: true },
     upload_binary_file: { path: 'new', data_base64: '' },
     edit_text_file: edit,
-    delete_file: edit,
-    delete_directory: { ...edit, path: 'd' },
+    delete_file: { path: 'a', expected_revision: edit.expected_revision },
+    delete_directory: { path: 'd', expected_revision: edit.expected_revision },
+    change_paths: { changes: [{ action: 'delete', path: 'a' }] },
     move_path: { path: 'a', destination: 'new' },
     copy_file: { path: 'a', destination: 'new' },
   };

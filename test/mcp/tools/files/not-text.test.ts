@@ -1,6 +1,6 @@
 import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
-import { serveWorkdir } from '../../../support/served-workdir.js';
+import { serveWorkdir, utf16le } from '../../../support/served-workdir.js';
 
 const latin1 = (text: string) => Buffer.from(text, 'latin1');
 const PNG = latin1('\x89PNG\r\n\x1a\n\0\0\0\rIHDR');
@@ -8,8 +8,7 @@ const PNG = latin1('\x89PNG\r\n\x1a\n\0\0\0\rIHDR');
 test.each([
   ['logo.txt', PNG, 'a PNG image'],
   ['photo', latin1('\xff\xd8\xff\xe0\0\x10JFIF'), 'a JPEG image'],
-  ['a.pdf', latin1('%PDF-1.7\n%\xe2\xe3\xcf\xd3\n1 0 obj\n'), 'a PDF document'],
-  ['a.docx', latin1('PK\x03\x04\x14\0\x06\0'), 'a ZIP archive in the DOCX format'],
+  ['a.odt', latin1('PK\x03\x04\x14\0\x06\0'), 'a ZIP archive in the ODT format'],
   ['a.gz', gzipSync('text'), 'a compressed file'],
 ])('a read or an edit of %s says what it is, and how to fetch it', async (path, bytes, what) => {
   const w = await serveWorkdir({ [path]: bytes });
@@ -50,13 +49,31 @@ test('bytes that a label lacks are read as the standard says, but an edit adds n
   expect(w.bytes('quoted')).toEqual(latin1('\x93é'));
 });
 
-test('latin1 is ISO 8859-1, so it reads and writes every byte as the character of its number', async () => {
+test('a read and a search agree on latin1, and an edit keeps every byte', async () => {
   const high = String.fromCharCode(...Array.from({ length: 128 }, (_, n) => 0x80 + n));
-  const w = await serveWorkdir({ a: latin1(`${high}x`) });
-  const page = await w.call('read_text_file', { path: 'a', encoding: 'latin1' });
-  expect(page.content).toBe(`${high}x`);
-  await w.call('edit_text_file', { ...(await w.editing('a', 'x', high)), encoding: 'latin1' });
-  expect(w.bytes('a')).toEqual(latin1(high + high));
+  const w = await serveWorkdir({ a: latin1(`${high}x`), plain: 'x' });
+  const encoding = 'latin1';
+  const { content } = await w.call('read_text_file', { path: 'a', encoding });
+  const { matches } = await w.call('search_text', { query: content.slice(19, 21), encoding });
+  expect([content.slice(19, 21), matches[0].text]).toEqual(['“”', content]);
+  await w.call('edit_text_file', { ...(await w.editing('a', 'x', 'é')), encoding });
+  expect(w.bytes('a')).toEqual(latin1(`${high}é`));
+  const euro = { ...(await w.editing('plain', 'x', '€')), encoding };
+  expect(await w.code('edit_text_file', euro)).toBe('UNSUPPORTED_TEXT_ENCODING');
+});
+
+test.each([
+  ['UTF-8', (text: string) => Buffer.from(text)],
+  ['UTF-16', utf16le],
+])('lines that end in CR are lines to a read, a search and an edit, in %s', async (_, encode) => {
+  const w = await serveWorkdir({ a: encode('one\rtwo\rthree\r'), log: '1%\r2%\rdone\n' });
+  const page = await w.call('read_text_file', { path: 'a', start_line: 2, max_lines: 1 });
+  expect(page).toMatchObject({ content: 'two\r', next_start_line: 3 });
+  const { matches } = await w.call('search_text', { query: '^two$', regex: true });
+  expect(matches).toMatchObject([{ path: 'a', line: 2, text: 'two' }]);
+  await w.call('edit_text_file', await w.editing('a', 'one\ntwo\r', '1\n1½\n2\n'));
+  expect(w.bytes('a')).toEqual(encode('1\r1½\r2\rthree\r'));
+  expect((await w.call('read_text_file', { path: 'log' })).end_line).toBe(1);
 });
 
 test('an edit writes with the table that read the file, even if it removes the reason for it', async () => {

@@ -180,7 +180,7 @@ test.each(Object.entries(ALPHABETS))(
         expect(pages.map(({ content }) => content).join('')).toBe(text);
         expect(pages.filter(({ bytes_returned }) => bytes_returned > 24)).toEqual([]);
 
-        const lines = text.split(/(?<=\n)/);
+        const lines = text.split(text.includes('\n') ? /(?<=\n)/ : /(?<=\r)/);
         expect(pages.at(-1).end_line).toBe(lines.length);
         const tail = await w.call('read_text_file', { path: 'a', encoding, tail_lines: max_lines });
         const asked = lines.slice(tail.start_line - 1).join('');

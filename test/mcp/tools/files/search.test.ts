@@ -26,6 +26,7 @@ test('matches come in path order, a line each, and pages join up', async () => {
     returned: 3,
     truncated: true,
     next_offset: 3,
+    total: 4,
     timed_out: false,
     skipped: 0,
   });

@@ -1,0 +1,25 @@
+import { z } from 'zod';
+import type { ServerSettings } from '../../../settings/settings.js';
+import { defineTool, READS, type Tool } from '../../tool.js';
+import { checkTarget } from './check-target.js';
+import * as field from './fields.js';
+
+export const viewImageTool = (settings: ServerSettings): Tool =>
+  defineTool({
+    name: 'view_image',
+    title: 'Look at a picture',
+    description: 'Shows you a photo or picture of any size, or one `page` of a PDF, scaled to fit.',
+    hints: READS,
+    input: z.object({ workdir: field.workdir, path: field.path, page: z.int().min(1).default(1) }),
+    output: z.object({ path: z.string(), width: z.int(), height: z.int() }),
+    async run(args) {
+      const { files, workdir, path } = await checkTarget(settings, args, { binary: true });
+      const real = await files.locateReadable(workdir, path);
+      const { bytes, mediaType, width, height } = await files.viewPicture(workdir, real, args.page);
+      return {
+        result: { path: args.path, width, height },
+        content: [{ type: 'image', mimeType: mediaType, data: bytes.toString('base64') }],
+      };
+    },
+    audit: field.auditPathAnd(),
+  });
