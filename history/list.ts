@@ -86,7 +86,7 @@ function* newestFirst({ changes }: History): Generator<Change> {
 }
 
 /** Whether a change was made at this folder's path, or in this folder before it was moved. */
-export function madeIn({ root }: Pick<Folder, 'root'>): (change: Change) => boolean {
+function madeIn({ root }: Pick<Folder, 'root'>): (change: Change) => boolean {
   const folderId = readFolderId(root);
   return (change) => change.root === root || (folderId !== null && change.folderId === folderId);
 }

@@ -69,8 +69,12 @@ export class FolderWatch {
         return watch;
       },
       digestOf: (watch) => this.#digests.get(watch),
-      setDigest: (watch, digest) => void (isLatest() && this.#digests.set(watch, digest)),
-      end: (tree) => void (isLatest() && (this.#quietTree = tree)),
+      setDigest: (watch, digest) => {
+        if (isLatest()) this.#digests.set(watch, digest);
+      },
+      end: (tree) => {
+        if (isLatest()) this.#quietTree = tree;
+      },
     };
     this.#latestScan = this.#inotify && scan;
     return scan;

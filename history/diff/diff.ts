@@ -87,7 +87,8 @@ async function prepare(
       isInProgress && 'The task was still at work, so this is what it had changed by then.',
       listed.hidden_files &&
         'Hidden files changed too. They are not shown, but undo restores them.',
-      repositoryNote(steps, isShown, 'changed too'),
+      // While a task runs, its sandbox has a file of its own in `.git`.
+      !isInProgress && repositoryNote(steps, isShown, 'changed too'),
     ]),
   };
   return { summary, pages: new DiffPages(history.objects, shown) };

@@ -68,7 +68,7 @@ async function plan(
   request: UndoRequest,
   signal?: AbortSignal,
 ): Promise<Planned<ChangeUndo>> {
-  const { history, folder, isShown } = site;
+  const { history, isShown } = site;
   const { change, isRedo, paths } = await resolve(site, findChange(history, id), request);
   history.changes.touch(change.id);
   const own = await stepsOf(history, change);
@@ -127,17 +127,18 @@ async function plan(
       const maker = { id: change_id, kind, parentId: change.id, taskId: change.taskId } as const;
       await writeChange(site, writePlan, maker, stop);
     }
-    if (paths) return void (change_id && changes.pin(change.id, mustKeep || change.isPinned));
+    // With `paths`, what an earlier run took away elsewhere must stay as safe as it was.
+    if (change_id || wasRun) changes.pin(change.id, mustKeep || Boolean(paths && change.isPinned));
+    if (paths) return;
     // Earlier runs that were cut short have now been finished.
     for (const run of [change, ...changes.undosOf(change.id)]) {
       if (!run.isFinished) changes.update(run, { isFinished: true });
     }
-    if (change_id || wasRun) changes.pin(change.id, mustKeep);
   }
   return { reply, write };
 }
 
-export const OTHERS_NOTE = 'What anyone saved here during the task counts as its work.';
+const OTHERS_NOTE = 'What anyone saved here during the task counts as its work.';
 
 /** Undoing an undo is a redo of the paths that it took back. */
 async function resolve(

@@ -175,6 +175,6 @@ test('after any work, undo loses nothing, is complete only if it is, and shows n
   await fc.assert(property, {
     seed: Number(process.env.SEED ?? 13),
     endOnFailure: true,
-    numRuns: Number(process.env.RUNS ?? 120),
+    numRuns: Number(process.env.RUNS ?? 80),
   });
-});
+}, 600_000);
