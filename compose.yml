@@ -44,6 +44,7 @@ services:
     <<: *hardened
     image: ${OPENAI_TUNNEL_IMAGE:-ghcr.io/openai/tunnel-client:v0.0.20}
     networks: [serverfs_internal, tunnel_egress]
+    tmpfs: [/tmp]
     depends_on:
       serverfs-mcp: { condition: service_healthy }
     environment:
@@ -54,7 +55,9 @@ services:
       - MCP_STARTUP_WAIT_TIMEOUT=${MCP_STARTUP_WAIT_TIMEOUT:-60s}
       - LOG_LEVEL=${TUNNEL_LOG_LEVEL:-info}
       - LOG_FORMAT=${TUNNEL_LOG_FORMAT:-json}
-      - HEALTH_LISTEN_ADDR=:8080
+      # The client would otherwise start Codex, and offer it with its admin page on a port.
+      - TUNNEL_CLIENT_CODEX_APP_SERVER_CMD=/bin/false
+      - HEALTH_UNIX_SOCKET=/tmp/health.sock
 
   # Downloads attachments, and sees no file and no secret.
   serverfs-file-ingress:

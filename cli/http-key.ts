@@ -7,10 +7,12 @@ import { ensurePrivateDir } from '../linux/private-dir.js';
 import { writeWholeSync } from '../linux/write-whole.js';
 import { SettingsError } from '../settings/settings-error.js';
 
+export const keyFileIn = (stateDir: string): string => join(stateDir, 'http-api-key');
+
 /** The bearer key kept in the state folder, which the first start makes. */
 export function readOrCreateKey(stateDir: string): { key: string; file: string } {
   ensurePrivateDir(stateDir, 'STATE_UNUSABLE');
-  const file = join(stateDir, 'http-api-key');
+  const file = keyFileIn(stateDir);
   if (!existsSync(file)) createKey(file);
   chmodSync(file, 0o600);
   const key = readFileSync(file, 'utf8').trim();

@@ -73,6 +73,8 @@ export async function runTunnel(flags: Flags): Promise<number> {
     extendEnv: false,
     stdio: 'inherit',
     reject: false,
+    // Or execa would end this process at a signal, before the client has stopped.
+    cleanup: false,
   });
   void signalled.then(() => client.kill());
   const { exitCode, originalMessage } = await client;

@@ -19,8 +19,17 @@ export function unknownVariableNotices(
   const families = known.filter((name) => name.includes('<NAME>')).map(matcherOf);
   const isKnown = (name: string): boolean =>
     known.includes(name) || families.some((family) => family.test(name));
-  return Object.keys(env)
-    .filter((name) => hasOurPrefix(name) && env[name]?.trim())
-    .filter((name) => !isKnown(name.replace(/^WORKDIR_\d+_/, 'WORKDIR_01_')))
-    .map((name) => `${name} has no effect: ServerFS has no such setting. Check its spelling.`);
+  const given = Object.keys(env).filter((name) => env[name]?.trim());
+  // A workdir's setting takes either of two prefixes, so it is often spoken of without one.
+  const bare = given.filter((name) =>
+    rows.some((row) => row.scope === 'inherited' && row.name === name),
+  );
+  return [
+    ...given
+      .filter(
+        (name) => hasOurPrefix(name) && !isKnown(name.replace(/^WORKDIR_\d+_/, 'WORKDIR_01_')),
+      )
+      .map((name) => `${name} has no effect: ServerFS has no such setting. Check its spelling.`),
+    ...bare.map((name) => `${name} has no effect. Write SERVERFS_${name}, or WORKDIR_XX_${name}.`),
+  ];
 }

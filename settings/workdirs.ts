@@ -111,13 +111,14 @@ function readAgentPolicy(
   sources: Sources,
 ): AgentPolicy {
   const mode = readSetting(AGENT_POLICY.mode, sources);
-  if (flags.agents !== undefined) {
+  const { env, slot } = sources;
+  const isLeftOut = findInSlot(AGENT_POLICY.mode, env, slot)?.value === 'disabled';
+  if (flags.agents !== undefined && !isLeftOut) {
     const writes = flags.write || (mode === 'workspace-write' && !readOnly);
     const agentRuntimes = parseValue('--agents', flags.agents, runtimeList);
     assertKnownHere('--agents', agentRuntimes, sources);
     return { alias, agentMode: writes ? 'workspace-write' : 'review', agentRuntimes };
   }
-  const { env, slot } = sources;
   const inherited = findSetting(AGENT_POLICY.runtimes, sources);
   // A slot that turns agents off does not inherit the global list.
   const listed = mode === 'disabled' ? findInSlot(AGENT_POLICY.runtimes, env, slot) : inherited;

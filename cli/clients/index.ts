@@ -11,6 +11,7 @@ import type { Flags } from '../../settings/flags.js';
 import { hostedPaths } from '../../settings/private-paths.js';
 import { SettingsError } from '../../settings/settings-error.js';
 import { harmlessLine } from '../../wire/harmless.js';
+import { commandLine } from '../find-settings.js';
 import { table } from '../terminal/layout.js';
 import { createOutput } from '../terminal/output.js';
 import { readNewPassword } from './read-password.js';
@@ -31,7 +32,9 @@ async function password(flags: ClientFlags): Promise<void> {
   await setPassword(stateDir, await readNewPassword());
   console.log(`The password is set, for the server that keeps its state in ${stateDir}.`);
   if (listClients(stateDir).length > 0) {
-    console.log('Approved clients keep their access. To end it: serverfs clients revoke --all');
+    console.log(
+      `Approved clients keep their access. To end it: ${commandLine('clients', 'revoke', '--all')}`,
+    );
   }
 }
 
@@ -55,7 +58,9 @@ function list(flags: ClientFlags): void {
     ...damaged.map(
       (path) => `${path} is damaged or cannot be read. Delete it, and connect its client again.`,
     ),
-    ...(password_set ? [] : ['Nobody can log in until you run: serverfs clients password']),
+    ...(password_set
+      ? []
+      : [`Nobody can log in until you run: ${commandLine('clients', 'password')}`]),
   ];
   createOutput(flags.json).print({ clients, password_set, damaged }, lines.join('\n'));
 }
@@ -92,6 +97,6 @@ function findClients(typed: string, stateDir: string): ApprovedClient[] {
   const named = all.filter((client) => hasName(client) || client.id === listed[0]?.id);
   if (named.length > 0) return named;
   throw new Error(
-    `no client in ${stateDir} has the id or name ${typed}. See: serverfs clients list`,
+    `no client in ${stateDir} has the id or name ${typed}. See: ${commandLine('clients', 'list')}`,
   );
 }

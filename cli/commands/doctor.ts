@@ -9,7 +9,8 @@ export function addDoctorCommand(program: Command): void {
     .usage('[options] [[ALIAS=]DIR...]')
     .description('check the set-up that serve or bridge would have, and say how to mend it');
   withBridgeOptions(withWorkdirOptions(command))
-    .option('--http <[host:]port>', 'check the HTTP settings too')
+    .option('--http <[host:]port>', 'also call the server that listens there')
+    .option('--public-url <url>', 'with --http, also call it at this address')
     .option('--no-auth', 'as for serve')
     .option('--json', 'print the report as JSON')
     .option('--live', 'instead, run three short tasks on your account, one on its default model')
@@ -22,13 +23,14 @@ export function addDoctorCommand(program: Command): void {
       }
       const passed = flags.live
         ? await (await import('../doctor/live.js')).runLive({ ...flags, dirs })
-        : await (await import('../doctor/index.js')).runDoctor({ ...flags, dirs }, !!flags.json);
+        : await (await import('../doctor/index.js')).runDoctor({ ...flags, dirs });
       process.exitCode = passed ? 0 : 1;
     });
 }
 
 const EXAMPLES = `
 Examples:
+  serverfs doctor                                         what init set up, from end to end
   serverfs doctor ~/src/app --write --agents ${EXAMPLE_RUNTIME}        with the arguments of serve
   serverfs doctor --env-file .env                         a Compose deployment, from the host
   serverfs doctor --config config.json --json             a Bridge, for a script to read

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { EXAMPLE_RUNTIME } from '../../runtimes/registry.js';
-import type { InitFlags } from '../init/questions.js';
+import type { InitFlags } from '../init/answers.js';
 import { collect } from '../options.js';
 
 const POWER_FLAGS = {
@@ -9,6 +9,8 @@ const POWER_FLAGS = {
   git: 'add the git tools',
   binary: 'allow binary downloads and attachments',
   extras: 'add move, copy, diff, undo and private copies',
+  cards: 'show tasks as cards in the chat, and count a press on one as yours',
+  unattended: 'let the chat start tasks that never ask',
 };
 
 export function addInitCommand(program: Command): void {
@@ -16,7 +18,7 @@ export function addInitCommand(program: Command): void {
     .command('init')
     .usage('[options] [[ALIAS=]DIR...]')
     .description('ask a few questions, then write the settings and the systemd user units')
-    .argument('[dirs...]', 'the folders to serve');
+    .argument('[dirs...]', 'the folders to serve. A flag gives its power to all of them');
   for (const [name, description] of Object.entries(POWER_FLAGS)) {
     command.option(`--${name}`, description).option(`--no-${name}`, 'do not');
   }

@@ -8,9 +8,11 @@ import { messageOf, systemCodeOf } from '../../contract/errors.js';
 import type { RuntimeEntry } from '../../contract/runtimes.js';
 import { loadRuntimes } from '../../runtimes/load-runtimes.js';
 import type { AgentWorkdir, BridgeSettings } from '../../settings/settings.js';
+import { BRIDGE_UNIT } from '../init/units.js';
 import { checkLock } from './check-lock.js';
 import { checkRunning } from './check-running.js';
 import { checkDatabase, checkOwnFolder } from './check-state.js';
+import { restart } from './check-units.js';
 import { type Finding, fail, failWith, ok, warn } from './finding.js';
 import type { Agents } from './read-setup.js';
 
@@ -43,14 +45,17 @@ export async function checkAgents(
   const absent = `none is running at ${socketPath}.`;
   if (agents.kind === 'remote') return [fail('bridge', absent, START)];
   const { settings } = agents;
+  const withoutBridge = {
+    hosted: ok('bridge', 'none is running yet'),
+    service: fail('bridge', absent, restart(BRIDGE_UNIT)),
+    standalone: warn(
+      'bridge',
+      absent,
+      `${START} Its server needs SERVERFS_AGENT_BRIDGE_ENABLED=true, which compose.agent.yml sets.`,
+    ),
+  };
   return [
-    agents.kind === 'hosted'
-      ? ok('bridge', 'none is running yet')
-      : warn(
-          'bridge',
-          absent,
-          `${START} Its server needs SERVERFS_AGENT_BRIDGE_ENABLED=true, which compose.agent.yml sets.`,
-        ),
+    withoutBridge[agents.kind],
     checkOwnFolder('state folder', settings.stateDir),
     checkDatabase(settings.stateDir),
     checkSocketPath(settings.socketPath),

@@ -1,6 +1,7 @@
 import { sizeOnDisk } from '../../copies/disk-use.js';
 import { inMib } from '../../history/limits.js';
 import { copiesDir } from '../../leases/copy-workspace.js';
+import { commandLine } from '../find-settings.js';
 import { type Finding, ok, warn } from './finding.js';
 import type { Agents } from './read-setup.js';
 
@@ -14,7 +15,6 @@ export async function checkCopies(agents: Agents): Promise<Finding[]> {
   const { maxCopiesBytes } = agents.settings;
   const use = `${inMib(size)} of ${inMib(maxCopiesBytes)}`;
   if (size < maxCopiesBytes) return [ok('private copies', use)];
-  const advice =
-    'Free some with `serverfs tasks discard`, or raise SERVERFS_AGENT_MAX_COPIES_BYTES.';
+  const advice = `Free some with \`${commandLine('tasks', 'discard', 'ID')}\`, or raise SERVERFS_AGENT_MAX_COPIES_BYTES.`;
   return [warn('private copies', `${use}, so no more can be made.`, advice)];
 }

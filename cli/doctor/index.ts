@@ -1,37 +1,50 @@
 import { messageOf } from '../../contract/errors.js';
-import type { Flags } from '../../settings/flags.js';
 import { table } from '../terminal/layout.js';
 import { createOutput } from '../terminal/output.js';
 import { checkKernel, checkRipgrep } from './check-system.js';
+import { checkUnits } from './check-units.js';
 import { checkWorkdir } from './check-workdir.js';
 import { type Finding, failWith, ok, warn } from './finding.js';
-import { readSetup, type Setup } from './read-setup.js';
+import { type DoctorFlags, readSetup, type Setup } from './read-setup.js';
+import { followWayIn } from './way-in/index.js';
 
 /** Checks the set-up that `flags` describe, and prints what it finds. True if nothing failed. */
-export async function runDoctor(flags: Flags, json: boolean): Promise<boolean> {
-  const findings = await examine(flags);
+export async function runDoctor(flags: DoctorFlags): Promise<boolean> {
+  const { findings, isUnreached } = await examine(flags);
   const faults = findings.filter(({ status }) => status === 'fail').length;
-  const verdict =
-    faults === 0 ? 'No fault found.' : `${faults} of ${findings.length} checks failed.`;
-  createOutput(json).print(
+  const passed = isUnreached
+    ? "The settings are sound, but the chat's way in is not proved."
+    : 'No fault found.';
+  const verdict = faults === 0 ? passed : `${faults} of ${findings.length} checks failed.`;
+  createOutput(flags.json).print(
     { ok: faults === 0, checks: findings },
     `${table(findings.flatMap(rowsOf))}\n\n${verdict}`,
   );
   return faults === 0;
 }
 
-async function examine(flags: Flags): Promise<Finding[]> {
+async function examine(flags: DoctorFlags): Promise<{ findings: Finding[]; isUnreached: boolean }> {
   let setup: Setup;
   try {
     setup = readSetup(flags);
   } catch (error) {
     const fault = failWith('settings', messageOf(error), 'Correct it, and run the doctor again.');
-    return [fault, ...checkKernel(false), await checkRipgrep()];
+    const findings = [fault, ...checkUnits(), ...checkKernel(false), await checkRipgrep()];
+    return { findings, isUnreached: true };
   }
+  const onMachine = await checkMachine(setup);
+  const wayIn = await followWayIn(setup, flags);
+  return {
+    findings: [...onMachine, ...wayIn],
+    isUnreached: setup.workdirs.length === 0 || wayIn.some(({ status }) => status !== 'ok'),
+  };
+}
 
+async function checkMachine(setup: Setup): Promise<Finding[]> {
   const { workdirs, container, agents } = setup;
   const findings = [
     ...checkSettings(setup),
+    ...checkUnits(),
     ...workdirs.map((workdir) => checkWorkdir(workdir, container)),
     ...checkKernel(agents !== undefined && agents.kind !== 'remote'),
     await checkRipgrep(),
@@ -56,7 +69,7 @@ const checkSettings = ({ workdirs, notices }: Setup): Finding[] => [
     : warn(
         'settings',
         'they name no workdir.',
-        'Give the doctor the arguments of your server: DIR, --env-file or --config.',
+        'Run `serverfs init`, or give the doctor the arguments of your server: DIR, --env-file or --config.',
       ),
   ...notices.map((notice) => warn('settings', notice, 'Correct or remove that setting.')),
 ];

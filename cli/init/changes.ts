@@ -3,15 +3,9 @@ import { readSetting } from '../../settings/read-setting.js';
 import type { Slot } from '../../settings/slots.js';
 import { SLOT } from '../../settings/table/workdirs.js';
 import type { Answers } from './answers.js';
+import type { EarlierSetup } from './installed.js';
 import { isSameFolder } from './keep-slots.js';
 import { slotPrefix, toVariables } from './variables.js';
-
-/** The settings file as this run found it. */
-export interface EarlierSetup {
-  readonly text: string;
-  readonly env: Environment;
-  readonly answers: Answers;
-}
 
 /** Tells which variables these answers rewrite or remove. Every other line stays as it is. */
 export function changedBy(answers: Answers, earlier?: EarlierSetup): (name: string) => boolean {

@@ -1,6 +1,7 @@
 import quote from 'shell-quote/quote.js';
 import { serverfsCommand, serviceVariables } from '../systemd-unit.js';
 import type { Answers } from './answers.js';
+import { unitPath } from './installed.js';
 
 interface SetupResult {
   readonly envFile: string;
@@ -17,17 +18,16 @@ export function nextSteps(answers: Answers, result: SetupResult): string {
   const names = units.join(' ');
   const steps = [
     staleUnits.length > 0 &&
-      `Stop what is no longer needed:\nsystemctl --user disable --now ${staleUnits.join(' ')}`,
-    connect === 'tunnel' &&
-      'Download tunnel-client from https://platform.openai.com/settings/organization/tunnels into ~/.local/bin.',
+      `Stop what is no longer needed:\nsystemctl --user disable --now ${staleUnits.join(' ')} && ${quote(['rm', ...staleUnits.map(unitPath)])}`,
     connect === 'public' &&
       !hasPassword &&
-      `Set the password for the consent page:\nserverfs clients password --env-file ${quote([envFile])}`,
+      `Set the password for the consent page:\nserverfs clients password`,
     units.length > 0 &&
       `Start the services, and keep them running after you log out:\nsystemctl --user daemon-reload && systemctl --user enable ${names} && systemctl --user restart ${names} && loginctl enable-linger`,
-    connect === 'tunnel' &&
-      'In ChatGPT, open Settings > Connectors and add a connector. Choose Tunnel, your tunnel, and no authentication.',
     connect === 'public' && `Point a TLS proxy for ${publicUrl} at 127.0.0.1:${port}.`,
+    units.length > 0 && "Check the chat's way in, from end to end:\nserverfs doctor",
+    connect === 'tunnel' &&
+      'In ChatGPT, open Plugins > Add custom MCP server. Choose Tunnel, your tunnel, and no authentication.',
     connect === 'public' &&
       `In ChatGPT or claude.ai, add a connector with the URL ${publicUrl}/mcp, and log in with your password.`,
     connect === 'local' &&

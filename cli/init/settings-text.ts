@@ -1,6 +1,7 @@
 import { SettingsError } from '../../settings/settings-error.js';
 import type { Answers } from './answers.js';
-import { changedBy, type EarlierSetup } from './changes.js';
+import { changedBy } from './changes.js';
+import type { EarlierSetup } from './installed.js';
 import { toVariables } from './variables.js';
 
 const HEADING =
@@ -16,7 +17,7 @@ export function settingsText(answers: Answers, earlier?: EarlierSetup): string {
   const kept = lines.filter((line) => !isChanged(nameIn(line)));
   const added = Object.entries(toVariables(answers))
     .filter(([name]) => isChanged(name))
-    .map(([name, value]) => `${name}=${quote(name, value)}`);
+    .map(([name, value]) => `${name}=${quoteValue(name, value)}`);
   if (earlier && kept.length === lines.length && added.length === 0) return earlier.text;
   return `${[...kept, ...added].join('\n')}\n`;
 }
@@ -24,7 +25,7 @@ export function settingsText(answers: Answers, earlier?: EarlierSetup): string {
 const nameIn = (line: string): string => /^\s*(?:export\s+)?(\w+)\s*[=:]/.exec(line)?.[1] ?? '';
 
 /** In a form that ServerFS, Compose and systemd all read alike. */
-function quote(name: string, value: string): string {
+export function quoteValue(name: string, value: string): string {
   if (/^[\w/.,:@+-]+$/.test(value)) return value;
   if (!/['\n]|\\$/.test(value)) return `'${value}'`;
   if (!/["$\\\n]/.test(value)) return `"${value}"`;

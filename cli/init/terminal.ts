@@ -2,22 +2,27 @@ import { createInterface } from 'node:readline';
 import { Writable } from 'node:stream';
 import { messageOf } from '../../contract/errors.js';
 
+export const NONE = 'none';
+
 export interface Question<T> {
   readonly text: string;
   /** What Enter alone stands for, as it would be typed. */
   readonly fallback: string;
   /** Throws an error that says what is wrong, and the question is asked again. */
-  readonly parse: (typed: string) => T;
+  readonly parse: (typed: string) => T | Promise<T>;
   readonly isSecret?: boolean;
 }
 
 export interface Terminal {
+  /** False if nobody is there. Then `init` proposes no power of its own accord. */
+  readonly isAsking: boolean;
   ask<T>(question: Question<T>): Promise<T>;
   close(): void;
 }
 
 /** For a run that asks nothing. */
 export const TAKE_FALLBACKS: Terminal = {
+  isAsking: false,
   ask: async ({ fallback, parse }) => parse(fallback),
   close() {},
 };
@@ -49,13 +54,13 @@ export function openTerminal(): Terminal {
     if (isSecret) process.stdout.write('\n');
     if (line.done) throw new Error('stopped. Nothing was written.');
     try {
-      return parse(line.value.trim() || fallback);
+      return await parse(line.value.trim() || fallback);
     } catch (error) {
       process.stdout.write(`${messageOf(error)}\n`);
       return ask(question);
     }
   }
-  return { ask, close: () => readline.close() };
+  return { isAsking: true, ask, close: () => readline.close() };
 }
 
 export const yesOrNo = (text: string, fallback: boolean): Question<boolean> => ({

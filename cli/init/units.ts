@@ -3,9 +3,9 @@ import type { Answers } from './answers.js';
 import { needsIngress } from './variables.js';
 
 export const SERVER_UNIT = 'serverfs.service';
-const BRIDGE_UNIT = 'serverfs-agent-bridge.service';
-const INGRESS_UNIT = 'serverfs-ingress.service';
-const TUNNEL_UNIT = 'serverfs-tunnel.service';
+export const BRIDGE_UNIT = 'serverfs-agent-bridge.service';
+export const INGRESS_UNIT = 'serverfs-ingress.service';
+export const TUNNEL_UNIT = 'serverfs-tunnel.service';
 
 export const UNIT_NAMES = [BRIDGE_UNIT, INGRESS_UNIT, SERVER_UNIT, TUNNEL_UNIT];
 

@@ -2,40 +2,39 @@ import { randomBytes } from 'node:crypto';
 import type { Environment } from '../../contract/environment.js';
 import { slotName, WORKDIR_SLOTS } from '../../contract/limits.js';
 import { readSetting, readSettings } from '../../settings/read-setting.js';
-import type { Slot } from '../../settings/slots.js';
 import { BRIDGE } from '../../settings/table/bridge.js';
-import { SWITCHES } from '../../settings/table/server.js';
-import { AGENT_POLICY, FILTERS, SLOT, WORKDIR } from '../../settings/table/workdirs.js';
-import type { Answers } from './answers.js';
+import { CARDS, SWITCHES } from '../../settings/table/server.js';
+import { AGENT_POLICY, FILTERS, SLOT, UNATTENDED, WORKDIR } from '../../settings/table/workdirs.js';
+import type { Answers, Folder, Powers } from './answers.js';
 
 export type Variables = Readonly<Record<string, string>>;
 
 export const INGRESS_PORT = 8081;
 /** In base64 this still fits in the 10 MiB that the tunnel is reported to allow for a message. */
 const TUNNEL_TRANSFER_BYTES = 7 * 1024 * 1024;
-const COMMAND_PREFIX = 'SERVERFS_COMMAND_';
+const GLOBAL = 'SERVERFS_';
 
 /** Only ChatGPT hands over attachments, as links that the sidecar fetches. */
-export const needsIngress = ({ binary, write, connect }: Answers): boolean =>
-  binary && write && connect !== 'local';
+export const needsIngress = ({ folders, connect }: Answers): boolean =>
+  connect !== 'local' && folders.some(({ binary, write }) => binary && write);
 
 /** The settings that these answers stand for. */
 export function toVariables(answers: Answers): Variables {
-  const { write, agents, approvals, connect, httpKey } = answers;
+  const { folders, agents, approvals, connect, httpKey } = answers;
+  // A slot cannot turn a global command off, so one that a folder must not have moves to the others.
+  const shared = Object.entries(answers.inherited.commands).filter(([name]) =>
+    folders.every(({ write, commands }) => !write || name in commands),
+  );
+  const inherited = { ...answers.inherited, commands: Object.fromEntries(shared) };
   const entries = Object.entries({
-    ...Object.fromEntries(answers.folders.flatMap((folder) => slotEntries(folder, write))),
-    SERVERFS_ALLOW_HIDDEN: answers.hidden,
+    ...Object.fromEntries(folders.flatMap((folder) => slotEntries(folder, inherited, agents))),
+    ...Object.fromEntries(shared.map(([name, line]) => [GLOBAL + commandVariable(name), line])),
     SERVERFS_GIT: answers.git,
-    SERVERFS_BINARY_TRANSFER_ENABLED: answers.binary,
     SERVERFS_EXTRA_TOOLS: answers.extras,
-    ...Object.fromEntries(
-      Object.entries(answers.commands).map(([name, line]) => [commandVariable(name), line]),
-    ),
-    ...(agents.length > 0 && {
-      SERVERFS_AGENT_BRIDGE_ENABLED: true,
-      SERVERFS_AGENT_MODE: write ? 'workspace-write' : 'review',
-      SERVERFS_AGENT_RUNTIMES: agents.join(','),
-    }),
+    SERVERFS_CARDS: answers.cards,
+    SERVERFS_CARDS_AS_OWNER: answers.cards,
+    SERVERFS_AGENT_BRIDGE_ENABLED: agents.length > 0,
+    SERVERFS_AGENT_RUNTIMES: agents.join(','),
     // `owner` is kept even with no agents, so that it still holds if some are added later.
     SERVERFS_AGENT_APPROVALS: (agents.length > 0 || approvals === 'owner') && approvals,
     SERVERFS_NOTIFY_URL: answers.notifyUrl,
@@ -46,7 +45,8 @@ export function toVariables(answers: Answers): Variables {
     }),
     ...(connect === 'public' && { SERVERFS_PUBLIC_URL: answers.publicUrl }),
     ...(connect === 'tunnel' && {
-      SERVERFS_MAX_BINARY_TRANSFER_BYTES: answers.binary && TUNNEL_TRANSFER_BYTES,
+      SERVERFS_MAX_BINARY_TRANSFER_BYTES:
+        folders.some(({ binary }) => binary) && TUNNEL_TRANSFER_BYTES,
       SERVERFS_HTTP_API_KEY: httpKey,
       CONTROL_PLANE_TUNNEL_ID: answers.tunnelId,
       CONTROL_PLANE_API_KEY: answers.tunnelKey,
@@ -66,23 +66,26 @@ export function toAnswers(env: Environment, port = 8000): Answers {
     ...readSettings(SLOT, { env, slot: index + 1 }),
   })).filter(({ alias }) => alias !== undefined);
   const isFirstRun = slots.length === 0;
-  const { extras, git } = readSettings(SWITCHES, { env });
+  const { extras, git, cards } = readSettings(SWITCHES, { env });
   const { approvals, notifyUrl = '' } = readSettings(BRIDGE, { env });
   const { SERVERFS_PUBLIC_URL: publicUrl = '', MCP_SERVER_URL: tunnelTarget } = env;
   const otherwise = tunnelTarget || isFirstRun ? 'tunnel' : 'local';
   return {
-    folders: slots.map(({ slot, alias = '', path = '' }) => ({ slot, alias, root: path })),
-    write: slots.some(({ readOnly }) => !readOnly),
-    hidden: readSetting(FILTERS.allowHidden, { env }),
+    folders: slots.map(({ slot, alias = '', path = '' }) => ({
+      slot,
+      alias,
+      root: path,
+      ...readPowers(env, slot),
+    })),
+    inherited: readPowers(env),
     git,
-    binary: readSetting(WORKDIR.binaryTransfer, { env }),
     extras: extras || isFirstRun,
-    commands: Object.fromEntries(
-      Object.entries(env)
-        .filter(([name, line]) => name.startsWith(COMMAND_PREFIX) && line)
-        .map(([name, line = '']) => [name.slice(COMMAND_PREFIX.length).toLowerCase(), line]),
-    ),
-    agents: readSetting(AGENT_POLICY.runtimes, { env }) ?? [],
+    agents: [
+      ...new Set(
+        slots.flatMap(({ slot }) => readSetting(AGENT_POLICY.runtimes, { env, slot }) ?? []),
+      ),
+    ],
+    cards: cards && readSetting(CARDS.asOwner, { env }),
     approvals,
     notifyUrl,
     connect: publicUrl ? 'public' : otherwise,
@@ -96,11 +99,47 @@ export function toAnswers(env: Environment, port = 8000): Answers {
 
 export const slotPrefix = (slot: number): string => `WORKDIR_${slotName(slot)}_`;
 
-const commandVariable = (name: string): string =>
-  COMMAND_PREFIX + name.toUpperCase().replaceAll('-', '_');
+const commandVariable = (name: string): string => `COMMAND_${name.toUpperCase()}`;
 
-const slotEntries = ({ slot, alias, root }: Slot, write: boolean): [string, string][] => [
-  [`${slotPrefix(slot)}ALIAS`, alias],
-  [`${slotPrefix(slot)}PATH`, root],
-  [`${slotPrefix(slot)}READ_ONLY`, String(!write)],
-];
+function readPowers(env: Environment, slot?: number): Powers {
+  const sources = { env, slot };
+  const commandsOf = (prefix: string): [string, string][] =>
+    Object.entries(env).flatMap(([variable, line]) => {
+      const [before, name] = variable.split(/COMMAND_(.+)/);
+      return before === prefix && name && line ? [[name.toLowerCase(), line]] : [];
+    });
+  return {
+    write: !readSetting(SLOT.readOnly, sources),
+    hidden: readSetting(FILTERS.allowHidden, sources),
+    binary: readSetting(WORKDIR.binaryTransfer, sources),
+    hasAgents: readSetting(AGENT_POLICY.mode, sources) !== 'disabled',
+    unattended: readSetting(UNATTENDED.allowsUnattended, sources),
+    commands: Object.fromEntries([GLOBAL, ...(slot ? [slotPrefix(slot)] : [])].flatMap(commandsOf)),
+  };
+}
+
+/** A power is left out where the folder inherits the same, so that a global setting keeps its effect. */
+function slotEntries(
+  folder: Folder,
+  inherited: Powers,
+  agents: readonly string[],
+): [string, string | false][] {
+  const own = (power: 'hidden' | 'binary' | 'unattended'): string | false =>
+    folder[power] !== inherited[power] && String(folder[power]);
+  const mode = folder.write ? 'workspace-write' : 'review';
+  const commands = Object.entries(folder.commands)
+    .filter(([name, line]) => folder.write && inherited.commands[name] !== line)
+    .map(([name, line]): [string, string] => [commandVariable(name), line]);
+  const variables = {
+    ALIAS: folder.alias,
+    PATH: folder.root,
+    READ_ONLY: String(!folder.write),
+    ALLOW_HIDDEN: own('hidden'),
+    BINARY_TRANSFER_ENABLED: own('binary'),
+    AGENT_MODE:
+      (agents.length > 0 || inherited.hasAgents) && (folder.hasAgents ? mode : 'disabled'),
+    AGENT_ALLOW_UNATTENDED: own('unattended'),
+    ...Object.fromEntries(commands),
+  };
+  return Object.entries(variables).map(([name, value]) => [slotPrefix(folder.slot) + name, value]);
+}

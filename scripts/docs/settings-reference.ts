@@ -9,14 +9,14 @@ export const SETTING_BLOCKS = Object.entries(SETTING_SECTIONS).map(([section, ro
   render: () => [...new Set(rows.map((row) => lineOf(forAnyRuntime(row, rows))))].join('\n'),
 }));
 
-/** The page says once that an inherited setting takes either prefix. */
-const PREFIXES = { global: 'SERVERFS_', workdir: 'WORKDIR_XX_', inherited: '' };
+const PREFIXES = { global: 'SERVERFS_', workdir: 'WORKDIR_XX_', inherited: 'SERVERFS_' };
 
 function lineOf({ name, scope = 'global', json, default: fallback, text }: Setting) {
   const value = fallback === undefined ? '' : `=${fallback}`;
   const key = json && (scope === 'global' ? json.key : `workdirs[].${json.key}`);
+  const perSlot = scope === 'inherited' ? ' †' : '';
   if (!name) return `- JSON \`${key}${value}\`: ${text}.`;
-  return `- \`${PREFIXES[scope]}${name}${value}\`${key ? ` (\`${key}\`)` : ''}: ${text}.`;
+  return `- \`${PREFIXES[scope]}${name}${value}\`${key ? ` (\`${key}\`)` : ''}: ${text}.${perSlot}`;
 }
 
 /** A row that every runtime has becomes the same row for each, and so stands once. */

@@ -62,7 +62,8 @@ describe('compose.yml', () => {
       MCP_STARTUP_WAIT_TIMEOUT: '60s',
       LOG_LEVEL: 'debug',
       LOG_FORMAT: 'json',
-      HEALTH_LISTEN_ADDR: ':8080',
+      TUNNEL_CLIENT_CODEX_APP_SERVER_CMD: '/bin/false',
+      HEALTH_UNIX_SOCKET: '/tmp/health.sock',
     });
     expect(sidecar).toBeUndefined();
     expect(warnings).toBe('');

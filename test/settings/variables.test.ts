@@ -18,6 +18,12 @@ test.each([
   expect(bridgeSettings({ dirs, agents: 'codex' }, env).notices).toEqual(expected);
 });
 
+test('a setting without its prefix gets a notice with the name that works', () => {
+  expect(unknownVariableNotices({ AGENT_SETUP_COMMAND: 'npm ci', LOG_LEVEL: 'debug' })).toEqual([
+    expect.stringContaining('Write SERVERFS_AGENT_SETUP_COMMAND'),
+  ]);
+});
+
 test("an empty variable and another program's get none", () => {
   expect(unknownVariableNotices({ SERVERFS_NOTHING: ' ', WORKDIR: '/app', TZ: 'UTC' })).toEqual([]);
 });

@@ -1,9 +1,10 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { execa } from 'execa';
 import { expect } from 'vitest';
 import { script, step } from '../../support/model-endpoint.js';
 import { scratch } from '../../support/scratch.js';
-import { readWithCodex } from './codex.js';
+import { codexEnvironment, readWithCodex } from './codex.js';
 import { connectInstalled } from './connect-installed.js';
 
 /** Uses each part that is outside the bundle: system calls, ripgrep, SQLite, the guard and the SDKs. */
@@ -23,9 +24,36 @@ export async function expectInstallWorks(command: string) {
     status: 'succeeded',
     final_response: expect.stringContaining('a fern'),
   });
+  await expectCheckedTaskAfterInit(command);
   for (const runtime of ['claude', 'qoder']) {
     const args = { runtime, workdir: 'notes', prompt: script(step.say('hello')), wait_seconds: 45 };
     const { task } = await tools.call('submit_agent_task', args);
     expect(task).toMatchObject({ status: 'succeeded', final_response: 'hello' });
   }
+}
+
+/** As a new user: `init`, the client's config that it prints, and a task that the owner's test decides. */
+async function expectCheckedTaskAfterInit(command: string) {
+  const env = await codexEnvironment();
+  const secret = join(scratch({ secret: 'made up' }), 'secret');
+  // The check passes only where the task has worked and the other folder cannot be seen.
+  const app = scratch({ 'check.sh': `test -e done && test ! -e '${secret}'` });
+  const serverfs = async (...args: string[]) =>
+    (await execa(command, args, { env, extendEnv: false, cwd: '/', stdin: 'ignore' })).stdout;
+  const powers = ['--write', '--agents', 'codex', '--command', 'test=sh check.sh'];
+  const steps = await serverfs('init', `app=${app}`, ...powers, '--connect', 'local');
+  const config = JSON.parse(/\{[^]*\}/.exec(steps)![0]).mcpServers.serverfs;
+  const tools = await connectInstalled(config.command, config.args, { ...env, ...config.env });
+
+  const { task } = await tools.call('submit_agent_task', {
+    runtime: 'codex',
+    workdir: 'app',
+    prompt: script(step.shell('touch done'), step.say('Done.')),
+    check: 'test',
+    unattended: true,
+    wait_seconds: 45,
+  });
+  expect(task).toMatchObject({ status: 'succeeded', check: { rounds: [{ passed: true }] } });
+  expect(await serverfs('tasks', 'list')).toContain('succeeded');
+  expect(await serverfs('doctor')).toMatch(/ok +sandbox [^]*No fault found/);
 }
