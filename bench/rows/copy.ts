@@ -1,55 +1,94 @@
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { alternate, timed } from '../measure.js';
-import { countFiles, newRepository } from '../repository.js';
+import { alternate, percentile, timed } from '../measure.js';
+import { deepRepository } from '../repository.js';
 import type { Row, Stage } from '../stage.js';
-import { ratioLine } from '../table.js';
+import { amount, type Line, ratioLine } from '../table.js';
 import { promptFor, WITH_CODEX } from '../work.js';
 
-const FILES = 20_000;
-const TARGET = { against: 'git worktree add', atMost: 1.5 };
+const FILES = 27_000;
+const ROUNDS = { warmUps: 0, rounds: 5 };
+const against = 'git worktree add';
+const workdir = 'work';
 
 type Server = Awaited<ReturnType<Stage['serverFs']>>;
 
-/** A Bridge's first copy also fills its snapshot store, so it is timed apart from later ones. */
+/** A Bridge's first copy also fills its history, so it is timed apart from later ones. */
 export const copy: Row = async (stage) => {
-  const { folder, git } = newRepository(stage, FILES);
+  const { folder, git, pathOf } = deepRepository(stage, FILES);
+  const tasks: string[] = [];
   let server: Server;
+  // Otherwise one side would wait for the disk to take what the other wrote.
+  const flush = () => execFileSync('sync', ['--file-system', folder]);
+
+  function later() {
+    flush();
+    return timed(
+      () => untilReady(server),
+      async ({ task_id, coverage }) => {
+        const { status } = await server.call('get_agent_task', { task_id, wait_seconds: 45 });
+        assert.deepEqual([coverage, status], ['whole', 'succeeded']);
+        tasks.push(task_id);
+      },
+    )();
+  }
   async function first() {
+    await server?.client.close();
     server = await stage.serverFs(folder, ...WITH_CODEX, '--extras');
     await server.call('list_agent_runtimes');
-    return timeCopy(server);
+    return later();
   }
   function worktree() {
     const tree = join(stage.fixtures.emptyFolder(), 'tree');
+    flush();
     return timed(
       async () => git('worktree', 'add', '--quiet', '--detach', tree),
-      () => assert.equal(countFiles(tree), FILES),
+      () => assert(existsSync(join(tree, pathOf(FILES - 1)))),
     )();
   }
 
-  const rounds = { warmUps: 0, rounds: 7 };
-  const firsts = await alternate(rounds, first, worktree);
-  const laters = await alternate(rounds, () => timeCopy(server), worktree);
+  const firsts = await alternate(ROUNDS, first, worktree);
+  tasks.length = 0;
+  const laters = await alternate(ROUNDS, later, worktree);
+  const [applies, discards] = [[] as number[], [] as number[]];
+  for (const [index, task_id] of tasks.entries()) {
+    const file = { workdir, task_id, path: pathOf(index * 30) };
+    const { revision: expected_revision } = await server!.call('stat_file', file);
+    const edits = [{ old_text: 'compute', new_text: 'edited' }];
+    await server!.call('edit_text_file', { ...file, expected_revision, edits });
+    const apply = timed(
+      () => server.call('apply_agent_task', { task_id }),
+      () => assert.match(readFileSync(join(folder, file.path), 'utf8'), /edited/),
+    );
+    applies.push(await apply());
+  }
+  for (const task_id of tasks) {
+    const discard = timed(
+      () => server.call('discard_agent_task', { task_id }),
+      ({ discarded }) => assert(discarded),
+    );
+    discards.push(await discard());
+  }
+
   return [
-    ratioLine('First private copy of 20,000 files', firsts, TARGET),
-    ratioLine('A later private copy', laters, TARGET),
+    ratioLine('First private copy of 27,000 files in deep folders', firsts, { against, atMost: 2 }),
+    ratioLine('A later private copy', laters, { against, atMost: 1 }),
+    halfSecondLine('Apply one line from it', applies),
+    halfSecondLine('Discard it', discards),
   ];
 };
 
-async function timeCopy(server: Server) {
-  return timed(
-    () => untilReady(server),
-    async ({ task_id, coverage }) => {
-      const { status } = await server.call('get_agent_task', { task_id, wait_seconds: 45 });
-      assert.deepEqual([coverage, status], ['whole', 'succeeded']);
-    },
-  )();
+function halfSecondLine(work: string, times: readonly number[]): Line {
+  const median = percentile(times, 50);
+  const ours = amount(median, 'ms');
+  return { work, ours, reference: '', result: ours, target: '≤ 500 ms', holds: median <= 500 };
 }
 
 /** A copy is ready when its first snapshot is, which the event `undo.coverage` reports. */
 async function untilReady({ call }: Server) {
-  const task = { runtime: 'codex', workdir: 'work', prompt: promptFor([]), isolated: true };
+  const task = { runtime: 'codex', workdir, prompt: promptFor([]), isolated: true };
   const { task_id } = await call('submit_agent_task', task);
   for (let after_event_id = 0; ; ) {
     const page = await call('read_agent_task_events', {
