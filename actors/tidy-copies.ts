@@ -14,7 +14,7 @@ export function tidyCopies(root: Root, overdue: readonly string[]): void {
   }
 }
 
-/** For the discards that an earlier Bridge answered, and did not finish. */
+/** For the discards that were answered, and then cut short. */
 export function packDiscarded(root: Root): void {
   for (const { copy_id: id, state, size_bytes } of root.store.copies.all()) {
     if (state === 'discarded' && size_bytes > 0) void send(root, id, 'discard');

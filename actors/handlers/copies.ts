@@ -16,6 +16,7 @@ import { timestamp } from '../../persistence/sql.js';
 import type { TaskRow } from '../../persistence/task-row.js';
 import { actorIdOf, sendToCopy } from '../copy-job.js';
 import { type Handler, type Root, waitForCleanup } from '../root.js';
+import { packDiscarded } from '../tidy-copies.js';
 import { runAsUndo } from '../undo-job.js';
 import { writableOriginal } from './changes.js';
 
@@ -55,7 +56,11 @@ export const discardTask: Handler<'task.discard'> = async (root, { task_id, forc
   }
   const copy = await idleCopy(root, task, signal);
   const reply = { task_id, discarded: true, freed_bytes: 0 } as const;
-  if (isDiscarded(copy)) return { ...reply, note: 'It was discarded already.' };
+  if (isDiscarded(copy)) {
+    // A full disk may have kept it from being packed.
+    packDiscarded(root);
+    return { ...reply, note: 'It was discarded already.' };
+  }
   await sendToCopy(root, copy.copy_id, { type: 'discard', despiteMarker: force });
   const until = timestamp(root.settings.limits.retention_seconds * 1000);
   const note = `Its work is kept until ${until}: apply_agent_task with force: true applies it, and a task with in_copy_of brings the copy back.`;

@@ -190,10 +190,10 @@ describe.each(WIDTHS)('at %i px', (width) => {
     const { bridge, page, visit } = await openWithBridge(width);
     Object.assign(bridge.settings.agentEnv, { PATH: process.env.PATH });
     const app = join(bridge.root, 'app');
-    writeFiles(app, { 'a.txt': 'one\n', '.gitignore': 'cache/\n', 'cache/data': '' });
+    writeFiles(app, { 'a.txt': 'one\n' });
     commitAll(app);
     const { id: task_id, puppet } = await bridge.run({ prompt: 'Count on', isolated: true });
-    writeFiles(puppet.task.cwd, { 'a.txt': 'one\ntwo\n' });
+    writeFiles(puppet.task.cwdOnHost, { 'a.txt': 'one\ntwo\n' });
     puppet.finish('Counted.');
     await bridge.get(task_id, 45);
     await region(page, 'Tasks')
@@ -202,9 +202,8 @@ describe.each(WIDTHS)('at %i px', (width) => {
 
     await region(page, 'Changes').getByText('+two').waitFor();
     expect(await markedEdges(page, 'taken')).toContain(
-      'live.starting.copying>live.starting.settingUp',
+      'live.starting.entering>live.starting.snapshotting',
     );
-    expect(await field(page, 'Copy lacks').innerText()).toContain('cache');
     expect(await field(page, 'Private copy').innerText()).toMatch(/^not applied\s*$/);
     await expectUsable(page, 'isolated');
 

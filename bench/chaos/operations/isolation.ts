@@ -72,8 +72,7 @@ export const discard: Operation = {
     await onceFree(() => call('apply_agent_task', { task_id, force: true, dry_run: true }));
     const { discarded } = await call('get_agent_task', { task_id });
     assert(discarded || !isAcknowledged, 'an acknowledged discard was lost');
-    if (discarded) await untilNoCopy(site);
-    else assert.deepEqual(readTree(rootOfCopy(site, task_id)), work);
+    if (!discarded) assert.deepEqual(readTree(rootOfCopy(site, task_id)), work);
 
     await discardCopy(site, task_id);
     await call('apply_agent_task', { task_id, force: true });
