@@ -1,10 +1,10 @@
-import { refusalOf } from '../../files/filters.js';
 import { unlessUnreadable } from '../../files/ignore/bytes.js';
 import { IgnoreRules } from '../../files/ignore/rules.js';
 import { isWithin, nameOf } from '../../files/path.js';
 import { type Directory, type Entry, statusOf } from '../../files/walk.js';
 import { isCacheFolder } from '../../history/capture/scan.js';
 import type { Workspace } from '../../leases/workspace.js';
+import { isDraftName } from '../../linux/write-whole.js';
 import type { Layout, Loan, NewCopy } from '../../persistence/copies.js';
 import { createMeter } from '../disk-use.js';
 import type { CopyServices } from '../services.js';
@@ -48,7 +48,7 @@ export async function fillCopy(
   function choose(entry: Entry, directory: Directory<Within>): Treatment | Promise<Treatment> {
     const { name, path, type } = entry;
     const { state: rules } = directory;
-    if (refusalOf(workdir, path) === 'RESERVED_PATH') return 'leave';
+    if (isDraftName(name) || workdir.reservedPaths.includes(path)) return 'leave';
     if (name === '.git' && rules !== 'cache') {
       if (isWithin(directory.path, scope)) tops.push(directory.path);
       return 'leave';
