@@ -5,7 +5,6 @@ import { build } from 'esbuild';
 import { writePageAssets } from '../../console/build/write-page-assets.js';
 import manifest from '../../package.json' with { type: 'json' };
 import { collectLicenses } from './licenses.js';
-import { englishOnly, globalProcess } from './plugins.js';
 import { copyVendorSdks, VENDOR_SDKS } from './vendor-sdks.js';
 
 const NODE = {
@@ -34,7 +33,6 @@ const results = await Promise.all([
     minify: true,
     sourcemap: 'linked',
     sourcesContent: false,
-    plugins: [englishOnly, globalProcess],
     chunkNames: 'chunks/[name]-[hash]',
     // CommonJS packages call `require` for Node's own modules.
     banner: {

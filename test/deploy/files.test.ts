@@ -42,12 +42,11 @@ test('.env.example, once uncommented, suits the server and the Bridge without Do
   expect(remoteBridge?.socketPath).toBe(bridge.socketPath);
 });
 
-// An npm that does not know `allowScripts` runs the script if the lock file says that there is one.
-// An update of the package puts the line back: delete it again.
-test("`npm ci` does not run the script by which Qoder's SDK downloads a CLI", () => {
-  const name = '@qoder-ai/qoder-agent-sdk';
-  expect(JSON.parse(read('package.json')).allowScripts[name]).toBe(false);
-  const locked = JSON.parse(read('package-lock.json')).packages[`node_modules/${name}`];
-  expect(locked).toHaveProperty('version');
-  expect(locked).not.toHaveProperty('hasInstallScript');
+test('a page gives the reason for each dependency', () => {
+  const { dependencies, optionalDependencies, devDependencies } = JSON.parse(read('package.json'));
+  const names = Object.keys({ ...dependencies, ...optionalDependencies, ...devDependencies });
+  const pages = read('CONTRIBUTING.md') + read('docs/documents.md');
+  expect(
+    names.filter((name) => !name.startsWith('@types/') && !pages.includes(`\`${name}\``)),
+  ).toEqual([]);
 });

@@ -9,8 +9,10 @@ import { runServerFs } from './start-server.js';
 export const TUNNEL_ID = `tunnel_${'a1'.repeat(16)}`;
 
 export const tunnelFlags = async () => [
-  ...['--tunnel-id', TUNNEL_ID, '--tunnel-key-file', 'key'],
-  ...['--port', String(await freePort())],
+  `--tunnel-id=${TUNNEL_ID}`,
+  '--tunnel-key-file=key',
+  '--port',
+  String(await freePort()),
 ];
 
 /** Somebody with Codex, before `serverfs init`. Their tunnel client prints its variables and crashes. */
