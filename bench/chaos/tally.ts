@@ -24,7 +24,7 @@ export function createTally(operations: readonly string[]) {
       row.outcomes.push(outcome);
       totals.landed += 1;
       untouched.delete(operation);
-      if (!['task', 'approval', 'isolated'].includes(operation)) return;
+      if (!['task', 'approval', 'isolated', 'queue', 'rounds'].includes(operation)) return;
       if (site.runtime === 'claude') totals.onClaude += 1;
       if (site.runtime === 'small') totals.onAcp += 1;
     },
