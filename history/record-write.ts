@@ -14,6 +14,8 @@ export interface Write {
   readonly label: string;
   /** All that the write may change. A directory stands for everything in it. */
   readonly paths: readonly string[];
+  /** The write fails at a directory that holds anything, so none is looked into. */
+  readonly isShallow?: boolean;
   /** Both ends of each rename. A rename destroys nothing, so no content is kept for it. */
   readonly moved?: readonly string[];
   /** Refuses the write unless all that it may destroy is kept. */
@@ -46,14 +48,14 @@ export function recordWrite<Result>(
 async function record<Result>(
   history: History,
   folder: Folder,
-  { label, paths, moved = [], mustKeep }: Write,
+  { label, paths, isShallow, moved = [], mustKeep }: Write,
   work: () => Promise<Result>,
 ): Promise<Recorded<Result>> {
   let outcome: Promise<Result> | undefined;
   try {
     return await history.use(async () => {
       const { filters, reservedPaths } = folder;
-      const scope = { only: paths, moved, filters, reservedPaths };
+      const scope = { only: paths, isShallow, moved, filters, reservedPaths };
       const before = await capture(history, folder, scope);
       if (mustKeep && before.leftOut) throw new HistoryFailure('it is too large for the history');
       const state = { before, scope, isFinished: false };

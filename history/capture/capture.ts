@@ -23,6 +23,8 @@ export interface CaptureOptions {
   readonly keepsAll?: boolean;
   /** Only these paths, with all that is in them. */
   readonly only?: readonly string[];
+  /** With `only`: a directory is stored as if it were empty. */
+  readonly isShallow?: boolean | undefined;
   /** With `only`: more paths, whose content a rename will take along and so need not be kept. */
   readonly moved?: readonly string[];
 }
@@ -36,7 +38,7 @@ export async function capture(
   options: CaptureOptions = {},
 ): Promise<Snapshot> {
   const { objects, changes, limits } = history;
-  const { signal, only, moved = [], keepsAll = false } = options;
+  const { signal, only, keepsAll = false } = options;
   signal?.throwIfAborted();
   const lateAt = keepsAll ? Infinity : performance.now() + limits.maxMs;
   const isLate = (): boolean => performance.now() > lateAt;
@@ -63,7 +65,7 @@ export async function capture(
       isLate,
       signal,
     });
-    const draft = await (only ? scanPaths(scan, root, only, moved) : scan.run());
+    const draft = await (only ? scanPaths(scan, root, options) : scan.run());
 
     const files = candidatesIn(draft);
     linkGitObjects(objects, root, files);
@@ -89,8 +91,7 @@ const budgetOf = ({ limits, snapshotBytes, freeBytes }: History): Budget => ({
 async function scanPaths(
   scan: Scan,
   root: DirectoryHandle,
-  only: readonly string[],
-  moved: readonly string[],
+  { only = [], moved = [], isShallow }: CaptureOptions,
 ): Promise<Draft> {
   const named = new Set([...only, ...moved]);
   const top = emptyDraft('');
@@ -106,7 +107,7 @@ async function scanPaths(
     else if (entry.kind === 'special') entry.skipped = 'special';
     else if (scan.refusalAt(path)) entry.skipped = 'denied';
     else if (entry.kind === 'directory') {
-      const subdirectory = named.has(path) ? await scan.run(path) : emptyDraft(path);
+      const subdirectory = named.has(path) && !isShallow ? await scan.run(path) : emptyDraft(path);
       drafts.set(path, subdirectory);
       draft.subdirectories.set(nameOf(path), subdirectory);
     }

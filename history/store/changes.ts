@@ -26,7 +26,13 @@ const facts = z.object({
   isLate: z.boolean().optional(),
   /** What a write that is under way may change, and under which rules it was begun. */
   scope: z
-    .object({ only: paths, moved: paths, reservedPaths: paths, filters: filterRules })
+    .object({
+      only: paths,
+      isShallow: z.boolean().optional(),
+      moved: paths,
+      reservedPaths: paths,
+      filters: filterRules,
+    })
     .optional(),
   coverage: undoCoverage.optional(),
 });

@@ -18,7 +18,7 @@ export const deleteFileTool = (settings: ServerSettings, log: Log): Tool =>
     async run(args) {
       const { files, workdir, path: asked } = await checkTarget(settings, args, { write: true });
       const path = await files.locate(workdir, asked);
-      const write = { label: 'delete_file', paths: [path] };
+      const write = { label: 'delete_file', isShallow: true, paths: [path] };
       const [{ size, revision }, change] = await writeRecorded(
         settings,
         log,
@@ -51,7 +51,7 @@ export const createDirectoryTool = (settings: ServerSettings, log: Log): Tool =>
     async run(args) {
       const { files, workdir, path: asked } = await checkTarget(settings, args, { write: true });
       const path = await files.locateNew(workdir, asked);
-      const write = { label: 'create_directory', paths: [path] };
+      const write = { label: 'create_directory', isShallow: true, paths: [path] };
       const [revision, change] = await writeRecorded(
         settings,
         log,
@@ -78,7 +78,7 @@ export const deleteDirectoryTool = (settings: ServerSettings, log: Log): Tool =>
     async run(args) {
       const { files, workdir, path: asked } = await checkTarget(settings, args, { write: true });
       const path = await files.locate(workdir, asked);
-      const write = { label: 'delete_directory', paths: [path] };
+      const write = { label: 'delete_directory', isShallow: true, paths: [path] };
       const [revision, change] = await writeRecorded(settings, log, { files, workdir }, write, () =>
         files.deleteDirectory(workdir, path, args.expected_revision, log),
       );

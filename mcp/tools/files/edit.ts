@@ -30,7 +30,7 @@ export const editTextFileTool = (settings: ServerSettings, log: Log): Tool =>
       const target = await checkTarget(settings, args, { write: true });
       const { files, workdir } = target;
       const request = await toRequest(settings, target, args);
-      const write = { label: 'edit_text_file', paths: [request.path] };
+      const write = { label: 'edit_text_file', isShallow: true, paths: [request.path] };
       const [edited, change] = args.dry_run
         ? [await files.previewEdit(workdir, request), NO_CHANGE]
         : await writeRecorded(settings, log, target, write, () =>
@@ -82,7 +82,11 @@ export const editTextFilesTool = (settings: ServerSettings, log: Log): Tool =>
         const named = { workdir: args.workdir, path: file.path };
         return toRequest(settings, await checkTarget(settings, named, { write: true }), file);
       });
-      const write = { label: 'edit_text_files', paths: requests.map(({ path }) => path) };
+      const write = {
+        label: 'edit_text_files',
+        isShallow: true,
+        paths: requests.map(({ path }) => path),
+      };
       const [edited, change] = args.dry_run
         ? [await files.previewEdits(workdir, requests, signal), NO_CHANGE]
         : await writeRecorded(settings, log, { files, workdir }, write, () =>

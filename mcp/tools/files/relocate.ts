@@ -56,7 +56,7 @@ export const copyFileTool = (settings: ServerSettings, log: Log): Tool =>
       const { files, workdir, path } = await checkTarget(settings, args);
       const from = await files.locateThroughLinks(workdir, path);
       const to = await files.locateNew(workdir, wanted);
-      const write = { label: 'copy_file', paths: [to] };
+      const write = { label: 'copy_file', isShallow: true, paths: [to] };
       const [{ size, revision }, change] = await writeRecorded(
         settings,
         log,

@@ -37,7 +37,7 @@ export const uploadBinaryFileTool = (settings: ServerSettings, log: Log): Tool =
       const before = revisionToReplace(args);
       const bytes = await obtainBytes(args, settings, workdir.maxBinaryTransferBytes, signal);
       const path = await (before === null ? files.locateNew : files.locate)(workdir, asked);
-      const write = { label: 'upload_binary_file', paths: [path] };
+      const write = { label: 'upload_binary_file', isShallow: true, paths: [path] };
       const [revision, change] = await writeRecorded(
         settings,
         log,

@@ -34,7 +34,7 @@ export const createTextFileTool = (settings: ServerSettings, log: Log): Tool =>
       const { files, workdir } = target;
       const path = await files.locateNew(workdir, target.path);
       const bytes = Buffer.from(args.content);
-      const write = { label: 'create_text_file', paths: [path] };
+      const write = { label: 'create_text_file', isShallow: true, paths: [path] };
       const [revision, change] = await writeRecorded(
         settings,
         log,

@@ -1,5 +1,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { History } from '../../../../history/history.js';
+import { hashOf } from '../../../../history/store/objects.js';
 import { listed, readTree, shell } from '../../../history/fixture.js';
 import { scratch } from '../../../support/scratch.js';
 import { type ServedWorkdir, serveWorkdir } from '../../../support/served-workdir.js';
@@ -134,4 +136,12 @@ test('undo of a move does not carry a denied file to a name that can be read', a
   shell(w.root, 'echo made-up >config/secret');
   expect(await w.code('undo_change', { workdir: undefined, change_id })).toBe('DENIED_PATH');
   expect(w.names()).toEqual(['config']);
+});
+
+test('a refused deletion of a full directory copies none of it', async () => {
+  const w = await serveWorkdir(FILES);
+  expect(await w.code('delete_directory', await at(w, 'dir'))).toBe('DIRECTORY_NOT_EMPTY');
+  const history = new History(w.settings.history, w.log);
+  expect(history.objects.has(hashOf(FILES['dir/b.txt']))).toBe(false);
+  await history.close();
 });
