@@ -5,6 +5,7 @@ import { build } from 'esbuild';
 import { writePageAssets } from '../../console/build/write-page-assets.js';
 import manifest from '../../package.json' with { type: 'json' };
 import { collectLicenses } from './licenses.js';
+import { englishOnly } from './plugins.js';
 import { copyVendorSdks, VENDOR_SDKS } from './vendor-sdks.js';
 
 const NODE = {
@@ -33,6 +34,7 @@ const results = await Promise.all([
     minify: true,
     sourcemap: 'linked',
     sourcesContent: false,
+    plugins: [englishOnly],
     chunkNames: 'chunks/[name]-[hash]',
     // CommonJS packages call `require` for Node's own modules.
     banner: {
