@@ -39,7 +39,7 @@ export const Quote = ({ text }: { text: string }): VNode =>
   }, [text]);
 
 /** A browser takes seconds to lay out or drop megabytes of text, unless it can skip the blocks out of view. */
-const BLOCK_OF_LINES = /(?:[^\n]*\n|[^\n]+){1,500}/g;
+const BLOCK_OF_LINES = /(?:[^\n]{1,200}\n?|\n){1,500}/gu;
 
 /** A message that is also the terminal's, and so sets commands between backticks. */
 export const Message = ({ text }: { text: string }): VNode => (

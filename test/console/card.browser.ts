@@ -60,7 +60,6 @@ test.each(WIDTHS)(
 
     await region(card, 'Check').getByText('passed').waitFor();
     await region(card, 'Changes').getByText('+<b>hi</b>').waitFor();
-    await button(card, 'Apply').tap({ trial: true });
     await expectUsable(page, 'card-finished', card);
     await button(card, 'Apply').tap();
     await card.getByText('Applied to the workdir.').waitFor();

@@ -63,6 +63,7 @@ export function useChromium() {
  */
 export async function expectUsable(page: Page, name: string, frame = page.mainFrame()) {
   await frame.evaluate(axe.source);
+  await frame.locator('fieldset:disabled').waitFor({ state: 'detached' });
   for (const colorScheme of ['dark', 'light'] as const) {
     await page.emulateMedia({ colorScheme });
     await frame.locator(`html[data-theme=${colorScheme}]`).waitFor();

@@ -78,5 +78,7 @@ test('from a notice, one tap opens the task and one more approves it or applies 
   await region(page, 'Tasks').locator(`[href="#task/${task_id}"]`).waitFor();
   await button(page, 'Log out').tap();
   await button(page, 'Log in').waitFor();
+  await page.setViewportSize({ width: 1280, height: 800 });
+  await expectUsable(page, 'login');
   expect(await site.listed()).toEqual([]);
 });

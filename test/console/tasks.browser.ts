@@ -1,7 +1,8 @@
-import { writeFileSync } from 'node:fs';
+import { truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Page } from 'playwright-core';
 import { describe, expect, test } from 'vitest';
+import { LIMITS } from '../../history/limits.js';
 import { commitAll } from '../copies/fixture.js';
 import { step } from '../support/model-endpoint.js';
 import { writeFiles } from '../support/scratch.js';
@@ -175,7 +176,8 @@ describe.each(WIDTHS)('at %i px', (width) => {
   test('an undo that is not whole is said to be partial, and the diff names what it lacks', async () => {
     const { bridge, page, visit } = await openWithBridge(width);
     const big = join(bridge.root, 'app/big.bin');
-    writeFileSync(big, Buffer.alloc(40 * 2 ** 20));
+    writeFileSync(big, '');
+    truncateSync(big, LIMITS.maxBytes + 1);
     const { id, puppet } = await bridge.run();
     writeFileSync(big, 'gone');
     puppet.finish('done');
@@ -246,6 +248,6 @@ describe.each(WIDTHS)('at %i px', (width) => {
 
     await button(page, 'Show the whole output').click();
     await output.getByText(/all that was kept.*the middle is left out/).waitFor();
-    expect((await output.locator('pre').innerText()).trim().split('\n')).toHaveLength(4002);
+    expect((await output.locator('pre').textContent())?.trim().split('\n')).toHaveLength(4002);
   });
 });

@@ -58,12 +58,16 @@ const CAUSES: Partial<Record<Ending['status'], string>> = {
 
 /** The edges that set this error message, or else those that pass on the provider's, or else all. */
 function waysToEnd(ways: readonly Edge[], { status, error_message }: Ending): readonly Edge[] {
-  const giving = (message: string | null | undefined): Edge[] =>
+  // The Bridge may add advice to the machine's message.
+  const giving = (isMatch: (message: string | undefined) => boolean): Edge[] =>
     ways.filter(({ triggers }) =>
       triggers.some(
         ({ actions, faultMessage }) =>
-          faultMessage === message && actions.some((action) => action === CAUSES[status]),
+          isMatch(faultMessage) && actions.some((action) => action === CAUSES[status]),
       ),
     );
-  return [giving(error_message), giving(undefined)].find(({ length }) => length > 0) ?? ways;
+  const setting = giving((message) => !!message && !!error_message?.startsWith(message));
+  return (
+    [setting, giving((message) => message === undefined)].find(({ length }) => length > 0) ?? ways
+  );
 }

@@ -4,17 +4,18 @@ import type { TaskDiff } from '../../../contract/changes.js';
 import type { TaskView } from '../../../contract/tasks.js';
 import type { Place } from '../bridge/place.js';
 import { useReading } from '../bridge/use-reading.js';
-import { count } from '../format.js';
+import { count, inWords } from '../format.js';
 import { Badge, Failure, Hint, Line, Section } from '../parts.js';
 import { Patch } from './patch.js';
 
 /** A task's diff. That of a live task costs the Bridge a walk of the folder, so it waits to be asked. */
 export function Changes({ task, place }: { task: TaskView; place: Place }): VNode {
   const isLive = task.completed_at === null;
+  const whereabouts = whereaboutsOf(task);
   const [looks, setLooks] = useState(0);
   return (
     <Section title="Changes" class="changes">
-      {task.isolated && <Hint>These were made in its private copy.</Hint>}
+      {whereabouts && <Hint>{whereabouts}</Hint>}
       {isLive && (
         <button type="button" onClick={() => setLooks(looks + 1)}>
           {looks === 0 ? 'Show the changes so far' : 'Look again'}
@@ -25,6 +26,13 @@ export function Changes({ task, place }: { task: TaskView; place: Place }): VNod
       )}
     </Section>
   );
+}
+
+/** The diff is always what the task did. This says what has become of that since. */
+function whereaboutsOf({ isolated, applied, discarded, undo }: TaskView): string | undefined {
+  if (applied) return 'These have been applied to the workdir.';
+  if (isolated) return `These were made in its private copy${discarded ? ', now discarded' : ''}.`;
+  return undo?.state && `These have been ${inWords(undo.state)}.`;
 }
 
 function Diff({ id, place }: { id: string; place: Place }): VNode {

@@ -30,5 +30,5 @@ export async function readTask(
     if (page.events.length > 0) events = [...events, ...page.events];
     hasMore = page.has_more ?? false;
   }
-  return { task, path, events, isLive: children.some(({ id }) => id === task_id) };
+  return { task, path, events, isLive: children.some(({ id, live }) => live && id === task_id) };
 }

@@ -6,7 +6,7 @@ import { type Place, Refused } from '../bridge/place.js';
 import { type Offer, offersFor } from './offers.js';
 
 export interface Presses {
-  /** False while a press is under way, and just after the buttons have changed. */
+  /** False while a press is under way, and just after the buttons have appeared. */
   readonly isReady: boolean;
   readonly press: (offer: Offer) => void;
   /** What came of the last press. */
@@ -23,7 +23,7 @@ export function usePresses(task: TaskView, place: Place): Presses {
   const { task_id, updated_at: seen, pending_request_id: requestId } = task;
   const [last, setLast] = useState<{ isUnderWay?: boolean; said?: string[]; error?: string }>({});
   const buttons = [requestId, ...offersFor(task)].join();
-  const [settled, setSettled] = useState(buttons);
+  const [settled, setSettled] = useState<string>();
   useEffect(() => {
     const timer = setTimeout(() => setSettled(buttons), SETTLING_MS);
     return () => clearTimeout(timer);
