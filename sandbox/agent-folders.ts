@@ -96,7 +96,11 @@ export async function fillFolder(
     // Skills and the like are often links into a folder of dotfiles.
     lent: [
       ...folder.links,
-      ...shown.flatMap(({ from }) => linksIn(from)).flatMap((link) => lender.found(link)),
+      ...shown
+        // A task can leave a link to anywhere in a folder that it may write.
+        .filter(({ name }) => !loginFolders.includes(name))
+        .flatMap(({ from }) => linksIn(from))
+        .flatMap((link) => lender.found(link)),
     ],
     settings: [...shown.map(({ name }) => readSettingsFile(join(real, name))), ...copied],
     logins: placedLogins,

@@ -45,7 +45,7 @@ export function explainFailure(output: string, withheld: Withheld): string | und
 }
 
 const DENIED =
-  'The sandbox hides denied files, such as .env. The owner can share one with SERVERFS_SANDBOX_READ, as in SERVERFS_SANDBOX_READ=.env.';
+  'The sandbox hides denied files, such as .env. The owner can share one with SERVERFS_SANDBOX_READ, as in SERVERFS_SANDBOX_READ=.env, or a folder in which work makes such files with SERVERFS_SANDBOX_WRITE.';
 const GUARDED =
   "The sandbox keeps git's config and hooks, the agents' settings, and denied files with their folders as they are. The owner can open a path with SERVERFS_SANDBOX_WRITE.";
 const outsideOf = (setting: string): string =>

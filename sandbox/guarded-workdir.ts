@@ -1,4 +1,6 @@
-import { basename, join } from 'node:path';
+import { watch } from 'node:fs';
+import { basename, dirname, join, relative } from 'node:path';
+import { findGitFolders } from '../files/ignore/git-folders.js';
 import { isInside } from '../leases/is-inside.js';
 import { type Mount, writable } from '../linux/bubblewrap.js';
 import type { MountPrograms } from '../linux/mount-namespace.js';
@@ -6,7 +8,9 @@ import { arrange } from './arrange.js';
 import { excludeFromGit } from './home.js';
 import { type Denial, type Indexes, rulesFor } from './indexes.js';
 import { LateMasks } from './keep-hidden.js';
-import { type GitGuards, gitFolderOutside, restoreGuards } from './repositories.js';
+import { statusAt } from './look.js';
+import { unavailable } from './remedies.js';
+import { type GitGuards, gitFolderOutside } from './repositories.js';
 import type { SandboxRequest } from './sandbox.js';
 import type { Stage } from './stage.js';
 import {
@@ -24,9 +28,14 @@ import {
 export interface WorkdirMounts {
   /** The workdir, with its masks and read-only settings. */
   readonly inWorkdir: readonly Mount[];
+  /** Git would prune a linked work tree whose `.git` it does not find. */
+  readonly otherWorkTrees: readonly Mount[];
   /** They go last, in their own order. */
   readonly pins: readonly Mount[];
 }
+
+/** Bubblewrap takes 9,000 arguments, and a second for every 500 mounts. */
+const MAX_MOUNTS = 2000;
 
 /** The workdir as one sandbox has it, with its denied files hidden for as long as the program runs. */
 export class GuardedWorkdir {
@@ -39,7 +48,7 @@ export class GuardedWorkdir {
   readonly #lateMasks: LateMasks;
   readonly #onExposed: () => void;
   readonly #releases: (() => void)[] = [];
-  #guards: GitGuards | undefined;
+  readonly #guards: GitGuards = { folders: [], readOnly: [], workTrees: [], steerings: [] };
 
   /** `onExposed` is called if a denied file can no longer be kept hidden. */
   constructor(
@@ -55,9 +64,15 @@ export class GuardedWorkdir {
     this.#onExposed = onExposed;
   }
 
-  async prepare(indexes: Indexes, signal: AbortSignal): Promise<WorkdirMounts> {
-    const { root, sandbox } = this.#request.workdir;
-    const mounts = mountsOf(this.#request);
+  /** `workdirs` are the roots of all that are served. */
+  async prepare(
+    indexes: Indexes,
+    workdirs: readonly string[],
+    signal: AbortSignal,
+  ): Promise<WorkdirMounts> {
+    const { workdir } = this.#request;
+    const { root } = workdir;
+    const mounts = mountsOf(this.#request, workdirs);
     const trees = indexTrees(root, mounts, indexes, this.#denial);
     this.#releases.push(...trees.map((tree) => () => tree.release()));
     for (const { index } of trees) await index.refresh();
@@ -67,20 +82,28 @@ export class GuardedWorkdir {
     const settings = list(({ index }) => index.settings);
     const denied = list(({ index }) => [...index.denied, ...index.unreadable]);
     denied.push(...closedFoldersAbove([...denied, ...settings]));
-    for (const { at } of denied) this.#noteName(at);
+    for (const { at } of denied) this.#note(at);
     for (const tree of trees) {
       const onDenied = (path: string): void =>
         shownOf(tree, [path], mounts).forEach((entry) => this.#hideLater(entry));
       this.#releases.unshift(tree.index.listen(onDenied, this.#onExposed));
     }
 
+    const guarded = guardSettings(settings, mounts, { denied, workdir }, this.#guards);
+    if (denied.length + guarded.length > MAX_MOUNTS) {
+      throw unavailable(
+        `the workdir has ${denied.length} denied files and ${guarded.length} settings of git and agents, and at most ${MAX_MOUNTS} can be guarded one by one`,
+        'deny their folder as a whole in SERVERFS_EXTRA_DENY_GLOBS, or share it in SERVERFS_SANDBOX_WRITE',
+      );
+    }
+    for (const mount of guarded) if (mount.type === 'read') this.#keepReadOnly(mount);
     const masks = await maskDenied(root, denied, this.#stage, signal);
-    const gitFolders = mounts.map(({ at }) => at).filter((at) => !isInside(at, root));
-    const sharedToRead = sandbox.read.filter((path) => isInside(path, root));
-    const guarded = guardSettings(settings, gitFolders, sharedToRead, mounts);
-    this.#guards = guarded.guards;
+    this.#lateMasks.reuse(masks.mounts);
     return {
-      inWorkdir: [...mounts, ...guarded.mounts, ...masks.mounts],
+      inWorkdir: [...mounts, ...guarded, ...masks.mounts],
+      otherWorkTrees: this.#guards.workTrees
+        .filter((tree) => !isInside(tree, root))
+        .map((tree) => this.#stage.show(join(tree, '.git'), '')),
       pins: pinFolders(masks.secret),
     };
   }
@@ -94,30 +117,50 @@ export class GuardedWorkdir {
   async close(): Promise<void> {
     for (const release of this.#releases) release();
     await this.#lateMasks.close();
-    if (!this.#guards || !(await restoreGuards(this.#guards))) return;
+    const changed = await Promise.all(this.#guards.steerings.map((each) => each.restore()));
+    if (!changed.includes(true)) return;
     this.#request.warn(
       'git_settings_restored',
       'The task changed where git looks for its config or hooks. That was taken back.',
     );
   }
 
-  #hideLater(entry: Shown): void {
-    // A name that is denied anywhere stays so when its folder is renamed.
-    const isDeniedAnywhere = rulesFor(this.#denial, '').isDenied(join('any', basename(entry.at)));
-    this.#lateMasks.hide(entry, !isDeniedAnywhere);
-    this.#noteName(entry.at);
+  /** Git saves its config by renaming another file over it, as editors do, and the mount falls off. */
+  #keepReadOnly({ at, from }: { readonly at: string; readonly from: string }): void {
+    if (!statusAt(from)?.isFile()) return;
+    const watcher = watch(dirname(from), { persistent: false }, (event, name) => {
+      if (event === 'rename' && name === basename(from)) this.#lateMasks.makeReadOnly(at, from);
+    });
+    watcher.on('error', this.#onExposed);
+    this.#releases.push(() => watcher.close());
   }
 
-  #noteName(at: string): void {
+  #hideLater(entry: Shown): void {
+    // A name that is denied anywhere stays so when its folder is renamed.
+    this.#lateMasks.hide(entry, !this.#isDeniedAnywhere(entry.at));
+    this.#note(entry.at);
+  }
+
+  #isDeniedAnywhere(at: string): boolean {
+    return rulesFor(this.#denial, '').isDenied(join('any', basename(at)));
+  }
+
+  #note(at: string): void {
     const name = basename(at);
-    if (!this.deniedNames.has(name)) excludeFromGit(this.#stage, name);
+    if (!this.#isDeniedAnywhere(at)) {
+      const top = findGitFolders(dirname(at))?.workTree ?? this.#request.workdir.root;
+      excludeFromGit(this.#stage, `/${relative(top, at)}`);
+    } else if (!this.deniedNames.has(name)) excludeFromGit(this.#stage, name);
     this.deniedNames.add(name);
   }
 }
 
-function mountsOf({ workdir: { root }, isReadOnly, mounts: copy }: SandboxRequest): Mount[] {
-  const mounts =
-    copy ?? [root, gitFolderOutside(root)].flatMap((path) => (path ? writable(path) : []));
+function mountsOf(request: SandboxRequest, workdirs: readonly string[]): Mount[] {
+  const {
+    workdir: { root },
+    isReadOnly,
+  } = request;
+  const mounts = request.mounts ?? [writable(root), ...gitFolderOutside(root, workdirs)];
   return arrange(isReadOnly ? mounts.map(toReadOnly) : mounts);
 }
 

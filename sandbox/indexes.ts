@@ -36,9 +36,12 @@ export function rulesFor({ filters, reservedPaths, shared }: Denial, prefix: str
   const inWorkdir = (path: string): string => (prefix ? join(prefix, path) : path);
   const isAmong = (list: readonly string[], path: string): boolean =>
     list.some((each) => isWithin(path, each));
+  // The rest of a denied folder that holds a shared path is denied file by file.
+  const isOpen = (path: string): boolean =>
+    isAmong(shared, path) || shared.some((each) => isWithin(each, path));
   const isDenied = (path: string): boolean =>
     isAmong(reservedPaths, path) ||
-    (folders.some((folder) => refusalOf(folder, path) === 'DENIED_PATH') && !isAmong(shared, path));
+    (folders.some((folder) => refusalOf(folder, path) === 'DENIED_PATH') && !isOpen(path));
   return {
     isDenied: (path) => isDenied(inWorkdir(path)),
     isSettings: (path) => IS_SETTINGS.test(path) && !isAmong(shared, inWorkdir(path)),

@@ -1,9 +1,10 @@
 // A mask is a mount on one file. It falls off when the owner's editor saves that file by renaming
 // another over it, and a new file has none. So the masks of a running sandbox are added to.
 
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import pLimit from 'p-limit';
 import { isInside } from '../leases/is-inside.js';
+import type { Mount } from '../linux/bubblewrap.js';
 import { MountNamespace, type MountPrograms } from '../linux/mount-namespace.js';
 import { foldersAbove, statusAt } from './look.js';
 import { coverFor, STAGE_AT } from './stage.js';
@@ -17,6 +18,9 @@ export class LateMasks {
   readonly #onExposed: () => void;
   readonly #limit = pLimit(AT_ONCE);
   readonly #pinned = new Set<string>();
+  /** The stage's entry that each path had at the start. */
+  readonly #first = new Map<string, string>();
+  #isClosed = false;
   readonly #work = new Set<Promise<unknown>>();
   #enter: (namespace: MountNamespace | undefined) => void = () => {};
   readonly #namespace = new Promise<MountNamespace | undefined>((resolve) => {
@@ -39,10 +43,26 @@ export class LateMasks {
     if (isShared) this.#run(async (inside) => inside.mount(['--make-rshared', '/']));
   }
 
+  /** A tracked file that is saved gets its staged content back, so that git sees no change. */
+  reuse(masks: readonly Mount[]): void {
+    for (const mask of masks) if ('from' in mask) this.#first.set(mask.at, basename(mask.from));
+  }
+
+  makeReadOnly(at: string, place: string): void {
+    // A namespace of a user's own may not drop the other two flags.
+    const words = ['--bind', '--options=ro,nosuid,nodev', at, at];
+    this.#run((inside) => mountWhile(inside, () => statusAt(place)?.isFile() && words));
+  }
+
   /** With `pinsFolders`, the folders above the entry can no longer be renamed. */
   hide({ at, place, mount }: Shown, pinsFolders: boolean): void {
     this.#run(async (inside) => {
-      if (!(await cover(inside, at, place))) return false;
+      const covered = await mountWhile(inside, (tries) => {
+        const cover = coverFor(place);
+        const name = cover && ((tries === 0 && this.#first.get(at)) || cover);
+        return name !== undefined && ['--bind', join(STAGE_AT, name), at];
+      });
+      if (!covered) return false;
       const folders = pinsFolders ? foldersAbove(at).reverse() : [];
       for (const folder of folders) {
         if (folder === mount.at || !isInside(folder, mount.at) || this.#pinned.has(folder))
@@ -55,6 +75,7 @@ export class LateMasks {
   }
 
   async close(): Promise<void> {
+    this.#isClosed = true;
     this.#enter(undefined);
     await Promise.all(this.#work);
     (await this.#namespace)?.close();
@@ -73,7 +94,7 @@ export class LateMasks {
   #run(step: (inside: MountNamespace) => Promise<boolean>): void {
     const work = this.#limit(async () => {
       const inside = await this.#namespace;
-      if (inside && !(await step(inside))) this.#onExposed();
+      if (inside && !this.#isClosed && !(await step(inside))) this.#onExposed();
     })
       .catch(this.#onExposed)
       .finally(() => this.#work.delete(work));
@@ -81,11 +102,14 @@ export class LateMasks {
   }
 }
 
-/** A mount fails if its file is replaced at that moment. One that has gone needs no mask. */
-async function cover(inside: MountNamespace, at: string, place: string): Promise<boolean> {
+/** A mount fails if its file is replaced at that moment. `wordsFor` gives none once the file has gone. */
+async function mountWhile(
+  inside: MountNamespace,
+  wordsFor: (tries: number) => readonly string[] | false | undefined,
+): Promise<boolean> {
   for (let tries = 0; tries < TRIES; tries++) {
-    const name = coverFor(place);
-    if (!name || (await inside.mount(['--bind', join(STAGE_AT, name), at]))) return true;
+    const words = wordsFor(tries);
+    if (!words || (await inside.mount(words))) return true;
   }
-  return coverFor(place) === undefined;
+  return !wordsFor(TRIES);
 }

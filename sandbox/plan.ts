@@ -1,11 +1,11 @@
 // Decides all that one program can see. The result is a plain value.
 
 import { createHash } from 'node:crypto';
-import { basename, delimiter, join, relative } from 'node:path';
+import { basename, delimiter, join } from 'node:path';
 import type { Environment } from '../contract/environment.js';
 import type { UserConfig } from '../git/user-config.js';
 import { isInside } from '../leases/is-inside.js';
-import type { Mount } from '../linux/bubblewrap.js';
+import { empty, type Mount } from '../linux/bubblewrap.js';
 import type { Command } from '../linux/guard/guarded-process.js';
 import { findExecutable } from '../runtimes/create-probe.js';
 import type { AgentWorkdir, BridgeSettings } from '../settings/settings.js';
@@ -15,7 +15,7 @@ import { isProgram } from './agent-settings.js';
 import { arrange } from './arrange.js';
 import type { Bubblewrap } from './find-bubblewrap.js';
 import type { WorkdirMounts } from './guarded-workdir.js';
-import { gitConfigFor, privateHome, profileFor } from './home.js';
+import { cachesAndSettings, gitConfigFor, profileFor } from './home.js';
 import type { Lender } from './lend.js';
 import { STAGE_AT, type Stage } from './stage.js';
 import { coverPrivate, lendBasics, lendOwnersPaths } from './surroundings.js';
@@ -55,7 +55,7 @@ export function planSandbox(
   command: Command,
   ownersWords: readonly string[],
 ): Plan {
-  const { settings, workdir, isReadOnly, lender, stage, agent } = prepared;
+  const { settings, workdir, isReadOnly, bubblewrap, lender, stage, agent } = prepared;
   const env = environmentFor(prepared, command);
   const basics = lendBasics(lender, settings);
   const named = lendOwnersPaths(lender, workdir, isReadOnly);
@@ -67,16 +67,21 @@ export function planSandbox(
     .filter((path) => !isInside(path, workdir.root))
     .flatMap((path) => lender.program(path));
   const lentForPrograms = [...programs, ...(agent?.lent ?? [])];
+  // A home that is served is the workdir's, as it is.
+  const isHomeServed = isInside(lender.home, workdir.root);
 
   const own = [
     ...basics.own,
     stage.mount,
-    ...homeFor(prepared, env),
+    ...[bubblewrap.bin, bubblewrap.mount].flatMap((path) => lender.named(path)),
+    ...(isHomeServed ? [] : [empty(lender.home)]),
     ...named.filter(({ type }) => type !== 'link'),
     ...prepared.inWorkdir,
     ...(agent?.own ?? []),
   ];
   const lent = [
+    ...(isHomeServed ? [] : homeFor(prepared, env)),
+    ...prepared.otherWorkTrees,
     ...(lender.resolve(env.HOME ?? '/')?.links ?? []),
     ...named.filter(({ type }) => type === 'link'),
     ...basics.lent,
@@ -111,20 +116,17 @@ function environmentFor(prepared: Prepared, command: Command): Environment {
   };
 }
 
+/** These give way where the owner lets in the real thing. */
 function homeFor(prepared: Prepared, env: Environment): Mount[] {
-  const { settings, workdir, isReadOnly, bubblewrap, lender, stage, agent, gitConfig } = prepared;
+  const { settings, workdir, isReadOnly, lender, stage, agent, gitConfig } = prepared;
   const inHome = (name: string): string => join(lender.home, name);
-  const programs = [bubblewrap.bin, bubblewrap.mount].flatMap((path) => lender.named(path));
-  // A home that is served is the workdir's, as it is.
-  if (!relative(workdir.root, lender.home).startsWith('..')) return programs;
   // A review's caches are its own, since a writing task runs what it finds in them.
   const caches = join(
     storeOf(settings.stateDir, workdir.root),
     isReadOnly ? 'review-cache' : 'cache',
   );
   return [
-    ...programs,
-    ...privateHome(lender.home, caches, stage),
+    ...cachesAndSettings(lender, caches, stage),
     stage.show(inHome('.profile'), profileFor(env)),
     ...(agent ? [stage.show(inHome('.zshenv'), `. ${SHELL_START}\n`)] : []),
     ...(gitConfig ? [stage.show(inHome('.gitconfig'), gitConfigFor(gitConfig, stage))] : []),

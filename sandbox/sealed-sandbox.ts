@@ -63,7 +63,7 @@ export class SealedSandbox implements Sandbox {
     const roots = settings.workdirs.map(({ root }) => root);
     const lender = new Lender(settings.agentEnv.HOME || homedir(), roots);
     const steps = [
-      this.#workdir.prepare(this.#shared.indexes, signal),
+      this.#workdir.prepare(this.#shared.indexes, roots, signal),
       this.#prepareAgent(lender, signal),
       this.#shared.gitIdentities.of(workdir.root, signal),
     ] as const;
@@ -184,7 +184,7 @@ export class SealedSandbox implements Sandbox {
   #stop(): void {
     this.breach ??= new ServerFsError(
       'SANDBOX_UNAVAILABLE',
-      'a denied file appeared in the workdir and could not be hidden, so the work was stopped. Submit it again.',
+      'a denied or read-only file was saved in the workdir and could not be guarded, so the work was stopped. Submit it again.',
     );
     this.#program?.terminate();
   }

@@ -1,7 +1,8 @@
 import { appendFileSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { type Mount, readOnly } from '../linux/bubblewrap.js';
+import { toSystemPath } from '../linux/names.js';
 import { statusAt } from './look.js';
 
 /** Where the sandbox shows the files that were made for it. */
@@ -36,13 +37,23 @@ export class Stage {
     return join(this.#folder, name);
   }
 
-  append(name: string, content: string): void {
+  append(name: string, content: string | Buffer): void {
     appendFileSync(join(this.#folder, name), content);
   }
 
   /** Shows `content` at a path of the sandbox. */
   show(at: string, content: string | Buffer, mode?: number): Mount {
     return readOnly(at, this.write(String(this.#count++), content, mode));
+  }
+
+  /** Shows a folder with these files, by their paths in it. */
+  showFolder(at: string, files: readonly (readonly [string, Buffer, mode: number])[]): Mount {
+    const folder = join(this.#folder, String(this.#count++));
+    for (const [path, content, mode] of files) {
+      mkdirSync(toSystemPath(dirname(join(folder, path))), { recursive: true });
+      writeFileSync(toSystemPath(join(folder, path)), content, { mode });
+    }
+    return readOnly(at, folder);
   }
 
   /** Covers a path of the sandbox. `place` is what it has there now. Nothing, if that has gone. */

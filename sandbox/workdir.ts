@@ -11,7 +11,6 @@ import type { AgentWorkdir } from '../settings/settings.js';
 import { mountAt, placesOf, sourcesOf } from './arrange.js';
 import type { Denial, Indexes } from './indexes.js';
 import { foldersAbove, isClosed, statusAt } from './look.js';
-import { unavailable } from './remedies.js';
 import { type GitGuards, guardGitFolder } from './repositories.js';
 import type { Stage } from './stage.js';
 import type { TreeIndex } from './tree-index.js';
@@ -84,9 +83,6 @@ export function closedFoldersAbove(entries: readonly Shown[]): Shown[] {
   return [...folders.values()];
 }
 
-/** Bubblewrap takes 9,000 arguments, and a second for every 500 mounts. */
-const MAX_MASKS = 1500;
-
 export interface Masks {
   readonly mounts: Mount[];
   /** What is masked, but for the files that git holds as they are. */
@@ -94,7 +90,7 @@ export interface Masks {
 }
 
 /**
- * Covers each denied entry. A file that git tracks shows its staged content, which git would give
+ * Covers each denied entry. What git tracks shows its staged content, which git would give
  * away anyway, so that the work tree does not seem changed.
  */
 export async function maskDenied(
@@ -103,12 +99,6 @@ export async function maskDenied(
   stage: Stage,
   signal: AbortSignal,
 ): Promise<Masks> {
-  if (denied.length > MAX_MASKS) {
-    throw unavailable(
-      `the workdir has ${denied.length} denied files, and at most ${MAX_MASKS} can be hidden one by one`,
-      'deny their folder as a whole in SERVERFS_EXTRA_DENY_GLOBS, or share it in SERVERFS_SANDBOX_WRITE',
-    );
-  }
   const staged = await stagedContents(
     root,
     denied.map(({ at }) => at),
@@ -116,14 +106,24 @@ export async function maskDenied(
   );
   const masks: Masks = { mounts: [], secret: [] };
   for (const entry of denied) {
-    const [content, status] = [staged.get(entry.at), statusAt(entry.place)];
-    const isTracked = content !== undefined && status !== undefined && status.isFile();
-    if (isTracked) masks.mounts.push(stage.show(entry.at, content, status.mode & 0o777));
-    else masks.mounts.push(...stage.hide(entry.at, entry.place));
-    if (!isTracked || !hasContent(entry.place, content)) masks.secret.push(entry);
+    const { at, place } = entry;
+    const [content, status] = [staged.get(at), statusAt(place)];
+    const files = status?.isDirectory() ? stagedIn(entry, staged) : [];
+    if (content && status?.isFile()) masks.mounts.push(stage.show(at, content, modeOf(place)));
+    else if (files.length > 0) masks.mounts.push(stage.showFolder(at, files));
+    else masks.mounts.push(...stage.hide(at, place));
+    if (!content || !status?.isFile() || !hasContent(place, content)) masks.secret.push(entry);
   }
   return masks;
 }
+
+const stagedIn = ({ at, place }: Shown, staged: ReadonlyMap<string, Buffer>) =>
+  [...staged]
+    .filter(([path]) => path !== at && isInside(path, at))
+    .map(([path, content]) => [relative(at, path), content] as const)
+    .map(([path, content]) => [path, content, modeOf(join(place, path))] as const);
+
+const modeOf = (place: string): number => (statusAt(place)?.mode ?? 0o644) & 0o777;
 
 const hasContent = (place: string, content: Buffer): boolean =>
   statusAt(place)?.size === content.length && readFileSync(toSystemPath(place)).equals(content);
@@ -173,31 +173,32 @@ export function pinFolders(secret: readonly Shown[]): Mount[] {
   });
 }
 
-/** Makes git's and the agents' settings read-only. `gitFolders` are those outside the workdir. */
+interface Unguarded {
+  /** Masks cover these. */
+  readonly denied: readonly Shown[];
+  readonly workdir: AgentWorkdir;
+}
+
+/** Makes git's and the agents' settings read-only, and what the owner shares only to be read. */
 export function guardSettings(
   settings: readonly Shown[],
-  gitFolders: readonly string[],
-  alsoReadOnly: readonly string[],
   mounts: readonly Mount[],
-): { readonly mounts: Mount[]; readonly guards: GitGuards } {
+  { denied, workdir: { root, sandbox } }: Unguarded,
+  guards: GitGuards,
+): Mount[] {
   /** A task may have made any name a link, and a mount would then show what that leads to. */
   function placeOf(at: string): string | undefined {
     if (mountAt(mounts, at)?.type === 'read') return undefined;
+    if (denied.some((entry) => isInside(at, entry.at))) return undefined;
     const place = placesOf(mounts, at).find((each) => statusAt(each));
     return place !== undefined && hasNoLink(place) ? place : undefined;
   }
-  const guards: GitGuards = {
-    folders: [],
-    readOnly: [...alsoReadOnly],
-    placeholders: [],
-    restored: [],
-  };
   for (const { at, place } of settings) {
     const isGitFolder = basename(at) === '.git' && statusAt(place)?.isDirectory();
     if (isGitFolder) guardGitFolder(at, placeOf, guards);
     else guards.readOnly.push(at);
   }
-  for (const at of gitFolders) guardGitFolder(at, placeOf, guards);
+  for (const { at } of mounts) if (!isInside(at, root)) guardGitFolder(at, placeOf, guards);
   const bind = (paths: readonly string[], as: typeof readOnly): Mount[] =>
     paths.flatMap((at) => {
       const place = placeOf(at);
@@ -205,7 +206,9 @@ export function guardSettings(
     });
   // A second mount of an overlay's folder would write to its lower layer.
   const folders = guards.folders.filter((at) => mountAt(mounts, at)?.type === 'write');
-  return { mounts: [...bind(folders, writable), ...bind(guards.readOnly, readOnly)], guards };
+  const closed = guards.readOnly.filter((at) => !sandbox.write.some((open) => isInside(at, open)));
+  const sharedToRead = sandbox.read.filter((path) => isInside(path, root));
+  return [...bind(folders, writable), ...bind([...closed, ...sharedToRead], readOnly)];
 }
 
 function hasNoLink(place: string): boolean {

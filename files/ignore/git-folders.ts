@@ -57,7 +57,7 @@ export function followDotGit(top: string): GitFolders | undefined {
  * `git submodule` do.
  */
 export function pointsBack({ workTree, gitDir, commonDir }: GitFolders): boolean {
-  if (isInside(gitDir, workTree) && isInside(commonDir, workTree)) return true;
+  if (isInside(gitDir, workTree)) return isInside(commonDir, workTree);
   if (gitDir !== commonDir) {
     const isListed = gitDir === join(commonDir, 'worktrees', basename(gitDir));
     return isListed && followPointer(gitDir, 'gitdir') === join(workTree, '.git');
@@ -71,7 +71,8 @@ export function pointsBack({ workTree, gitDir, commonDir }: GitFolders): boolean
 
 const MAX_POINTER_BYTES = 4200;
 
-function followPointer(folder: string, name: string, prefix = ''): string | undefined {
+/** Where the path in one of git's small files leads. */
+export function followPointer(folder: string, name: string, prefix = ''): string | undefined {
   const file = toByteString(join(folder, name));
   const text = textOf(readIfPresent(file, { maxBytes: MAX_POINTER_BYTES }));
   if (!text.startsWith(prefix)) return undefined;

@@ -98,12 +98,12 @@ test('objects are borrowed only from the lenders that the caller names', async (
 });
 
 test('staged content is read for tracked files only', async () => {
-  const files = { lost: 'lost', '.env': 'A=1\n', 'é/new\nline': '', z: 'z' };
+  const files = { lost: 'lost', '.env': 'A=1\n', z: 'z', 'é/new\nline': '' };
   const { root, git, write } = createRepository(files);
   write({ '.env': 'A=secret\n', untracked: 'secret' });
   const blob = git('rev-parse', ':lost').trim();
   rmSync(join(root, '.git/objects', blob.slice(0, 2), blob.slice(2)));
-  const staged = await readStaged(gitFoldersAt(root)!, [...Object.keys(files), 'untracked', 'é']);
+  const staged = await readStaged(gitFoldersAt(root)!, ['lost', '.env', 'z', 'untracked', 'é']);
   expect([...staged].map(([name, content]) => [name, String(content)])).toEqual(
     Object.entries(files).slice(1),
   );

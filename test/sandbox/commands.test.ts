@@ -21,9 +21,11 @@ const connectTo = (address: object) =>
 describe.each(USERS)('as %s', (user) => {
   test('a command has its workdir, and nothing else of the user', async () => {
     const { sh, read, home, pid } = await startSite({ user });
-    const seen = await sh(
-      `cat README .env ~/.ssh/* ~/Documents/* ../other/* ~/.gitconfig /proc/${pid}/environ /proc/*/environ; env; ls ~/.local/state; ls /proc/self/fd | xargs`,
+    // A reply has only the end of a long output.
+    await sh(
+      `exec >seen 2>&1; cat README .env ~/.ssh/* ~/Documents/* ../other/* ~/.gitconfig /proc/${pid}/environ /proc/*/environ; env; ls ~/.local/state; ls /proc/self/fd | xargs`,
     );
+    const seen = read('app/seen');
     expect(seen).toMatch(/^app\n.*\n0 1 2 3\n$/s);
     expect(seen).not.toMatch(new RegExp(`${SECRET}|^serverfs$`, 'm'));
 
