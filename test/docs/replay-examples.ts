@@ -55,7 +55,8 @@ async function startOnSampleProject({ args, env }: Example) {
 /** The endpoint takes its script from the prompt. */
 function withScript(args: Record<string, unknown>) {
   if (typeof args.prompt !== 'string') return args;
-  const steps = MODEL_REPLIES[`${args.runtime}: ${args.prompt}`] ?? MODEL_REPLIES[args.prompt];
+  const steps =
+    MODEL_REPLIES[`${String(args.runtime)}: ${args.prompt}`] ?? MODEL_REPLIES[args.prompt];
   if (!steps) throw new Error(`Add "${args.prompt}" to MODEL_REPLIES.`);
   return { ...args, prompt: `${args.prompt}\n${script(...steps)}` };
 }

@@ -129,7 +129,7 @@ function createWorld(path: Path) {
 }
 
 const isAsking = ({ type }) => /^request\.|\.(start|admit|add)$/.test(type);
-const inputOf = (path: Path): any =>
+const inputOf = (path: Path) =>
   'queue' in (path[0]!.summary as object)
     ? MODELS.supervisor.otherInputs![0]
     : MODELS.supervisor.input;
