@@ -1,4 +1,4 @@
-import { convert } from './convert.js';
+import { convert, ParserEnded } from './convert.js';
 import { type Document, documentSchema, type Job, Unreadable } from './job.js';
 
 /** The text of a document. One revision is parsed once, even if that fails or its caller gives up. */
@@ -14,6 +14,7 @@ export function documentAt(revision: string, load: () => Promise<Job>): Promise<
 
 const MAX_BYTES = 128 * 2 ** 20;
 const ENTRY_BYTES = 1024;
+const RETRY_MS = 300_000;
 const KEEP_MS = 3_600_000;
 
 interface Entry {
@@ -35,7 +36,12 @@ function parse(revision: string, load: () => Promise<Job>): Entry {
   };
   entry.document.then(
     ({ text }) => keep(text.length),
-    (error: unknown) => (error instanceof Unreadable ? keep(0) : entries.delete(revision)),
+    (error: unknown) => {
+      const forget = (): boolean => entries.get(revision) === entry && entries.delete(revision);
+      if (error instanceof ParserEnded) setTimeout(forget, RETRY_MS).unref();
+      else if (error instanceof Unreadable) keep(0);
+      else forget();
+    },
   );
   return entry;
 }

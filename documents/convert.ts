@@ -6,6 +6,9 @@ import type { z } from 'zod';
 import { ServerFsError } from '../contract/errors.js';
 import { answerSchema, inMib, type Job, LIMITS, MAX_CHILDREN, Unreadable } from './job.js';
 
+/** Unlike other refusals, this may come of a busy machine. */
+export class ParserEnded extends Unreadable {}
+
 /**
  * Has a child process do a job, so that no file can stall or end the server. `load` runs when a
  * child is free, so waiting jobs hold no file in memory. Rejects with `Unreadable`.
@@ -73,12 +76,13 @@ class Child {
     try {
       // A failure to send shows as the child's exit.
       this.#process.send(job, () => {});
-      const [answer] = await once(this.#process, 'message', { signal: this.#exited.signal });
+      const { signal } = this.#exited;
+      const [answer] = (await once(this.#process, 'message', { signal })) as unknown[];
       if (performance.now() > this.#retiresAt) this.#end();
       else if (!this.#process.killed) idle.add(this);
       return answer;
     } catch {
-      throw new Unreadable(
+      throw new ParserEnded(
         this.#process.killed
           ? `took over ${LIMITS.seconds} seconds to read. Save a part of it as a new file.`
           : `ended its parser. It is damaged, or needs over ${inMib(LIMITS.memoryBytes)} of memory.`,

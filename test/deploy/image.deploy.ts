@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { expectParsersWork, PARSED_FILES } from '../documents/expect-parsers.js';
 import { createRepository } from '../git/fixture.js';
 import { connectOverHttp, toolCaller } from '../support/mcp-client.js';
 import { scratch } from '../support/scratch.js';
@@ -78,6 +79,15 @@ test('the server finds its mounts, and writes only in the workdir that allows it
   expect(await tools.fail('create_text_file', { workdir: 'docs', ...file })).toMatchObject({
     code: 'WORKDIR_READ_ONLY',
   });
+});
+
+test('documents are read, and pictures shown', async () => {
+  const project = await renderCompose(`${TUNNEL}
+    SERVERFS_EXTRA_TOOLS=true
+    SERVERFS_BINARY_TRANSFER_ENABLED=true
+    WORKDIR_01_ALIAS=papers
+    WORKDIR_01_PATH=${scratch(PARSED_FILES)}`);
+  await expectParsersWork(await up(project), 'papers');
 });
 
 test('git reads a read-only mount, and commits as the identity in the repository', async () => {

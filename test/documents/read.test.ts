@@ -31,6 +31,13 @@ test('a Word file has its headings, numbers, table and notes, and no deleted or 
   ]);
 });
 
+test('the parts of an equation stay apart', async () => {
+  const half = '<f><num><r><t>1</t></r></num><den><r><t>2</t></r></den></f>';
+  expect(await linesOf('a.docx', office(`<document><p>${half}</p></document>`))).toEqual([
+    '(1)/(2)',
+  ]);
+});
+
 test('a PDF has its pages and whole paragraphs, and a cell stays under its heading', async () => {
   const lines: string[] = await linesOf('lease.pdf');
   expect(lines).toEqual(expect.arrayContaining(['[Page 1 of 2]', 'Rent', DUE, CHINESE]));

@@ -51,7 +51,7 @@ function chartLines(chart: Element | undefined): string[] {
 
 function valuesIn(from: Element | undefined, ...names: string[]): string[] {
   const [holder] = names.length > 0 ? findAll(from, ...names) : [from];
-  const values: string[] = [];
+  const values: (string | undefined)[] = [];
   for (const point of findAll(holder, 'pt')) {
     values[Number(point.attributes.idx)] ??= child(point, 'v')?.text ?? '';
   }

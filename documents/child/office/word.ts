@@ -48,6 +48,16 @@ const CHARACTERS = new Map([
   ['noBreakHyphen', '-'],
 ]);
 
+/** Parts of an equation, which would otherwise run together. */
+const MATH = new Map([
+  ['num', ''],
+  ['den', '/'],
+  ['sup', '^'],
+  ['sub', '_'],
+  ['rad', '√'],
+  ['d', ''],
+]);
+
 /** Settings, deleted text, and the reading above a Chinese or Japanese word. */
 const UNSEEN = ['pPr', 'del', 'moveFrom', 'rt'];
 
@@ -111,7 +121,7 @@ class WordReader {
       return this.#refer(name.replace('Reference', ''), attributes.id);
     let text = CHARACTERS.get(name) ?? '';
     for (const each of children) text += await this.#inline(part, each);
-    return text;
+    return text && MATH.has(name) ? `${MATH.get(name)}(${text})` : text;
   }
 
   #refer(kind: string, id: string | undefined): string {

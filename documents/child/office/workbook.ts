@@ -38,7 +38,7 @@ export async function readWorkbook(main: Part, root: Element, output: Output): P
 
 /** Up to the last cell that shows something. */
 function cellsOf(row: Element, show: (cell: Element) => string): string[] {
-  const cells: string[] = [];
+  const cells: (string | undefined)[] = [];
   let column = 0;
   for (const cell of findAll(row, 'c')) {
     column = columnOf(cell.attributes.r ?? '') || column + 1;

@@ -10,7 +10,7 @@ import type { Image } from './image.js';
 
 const INIT = fileURLToPath(new URL('container-init.mjs', import.meta.url));
 const NODE_PREFIX = dirname(dirname(process.execPath));
-const BASE_IMAGE = ['/usr', '/lib', '/lib64', '/etc/nsswitch.conf', NODE_PREFIX];
+const BASE_IMAGE = ['/usr', '/bin', '/lib', '/lib64', '/etc/nsswitch.conf', NODE_PREFIX];
 
 /**
  * Runs rendered Compose services under bubblewrap, which needs no engine: each with its own user,

@@ -2,12 +2,13 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect } from 'vitest';
+import { expectParsersWork, PARSED_FILES } from '../../documents/expect-parsers.js';
 import { script, step } from '../../support/model-endpoint.js';
 import { scratch } from '../../support/scratch.js';
 import { codexEnvironment, readWithCodex } from './codex.js';
 import { connectInstalled } from './connect-installed.js';
 
-/** Uses each part that is outside the bundle: system calls, ripgrep, SQLite, the guard and the SDKs. */
+/** Uses each part that is outside the bundle: system calls, ripgrep, SQLite, the guard, the parsers and the SDKs. */
 export async function expectInstallWorks(command: string) {
   const installed = readdirSync(join(command, '../../lib'), { recursive: true, encoding: 'utf8' });
   expect(installed.filter((path) => /claude-agent-sdk-|@openai|esbuild/.test(path))).toEqual([]);
@@ -24,6 +25,8 @@ export async function expectInstallWorks(command: string) {
     status: 'succeeded',
     final_response: expect.stringContaining('a fern'),
   });
+  const papers = [`papers=${scratch(PARSED_FILES)}`, '--extras', '--binary'];
+  await expectParsersWork(await connectInstalled(command, papers), 'papers');
   await expectCheckedTaskAfterInit(command);
   for (const runtime of ['claude', 'qoder']) {
     const args = { runtime, workdir: 'notes', prompt: script(step.say('hello')), wait_seconds: 45 };
