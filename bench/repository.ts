@@ -34,7 +34,7 @@ export function deepRepository(stage: Stage, files: number) {
     pathOf(index),
     `export const v${index} = compute(${index});\n`.repeat(1 + (index % 30)),
   ]);
-  writeFiles(folder, Object.fromEntries(entries));
+  writeFiles(folder, { ...Object.fromEntries(entries), '.gitignore': 'node_modules\n*.log\n' });
   const git = gitIn(folder);
   git('init', '-q');
   git('add', '-A');

@@ -72,7 +72,11 @@ function checkLedger({ stateDir, ledger }: Site) {
     for (const [id, status] of ledger) {
       const stored = rows('SELECT status FROM tasks WHERE task_id = ?', id);
       assert.deepEqual(stored, [status], `${id} was lost, or is no longer ${status}`);
-      const events = rows('SELECT event_type FROM events WHERE task_id = ? ORDER BY event_id', id);
+      // What is later done with a task's work is added to its events.
+      const events = rows(
+        "SELECT event_type FROM events WHERE task_id = ? AND event_type NOT LIKE 'work.%' ORDER BY event_id",
+        id,
+      );
       const fromEnding = events.slice(events.findIndex((type) => ENDINGS.includes(String(type))));
       assert.deepEqual(fromEnding, [endingOf(status)], `${id} does not end with one ending`);
     }

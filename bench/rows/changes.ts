@@ -4,10 +4,10 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { promisify } from 'node:util';
-import { gitIn } from '../../test/support/git.js';
 import { writeFiles } from '../../test/support/scratch.js';
 import { SMALL_TEXT } from '../fixtures.js';
 import { alternate, type Side, timed } from '../measure.js';
+import { deepRepository } from '../repository.js';
 import type { Row, Stage } from '../stage.js';
 import { ratioLine } from '../table.js';
 
@@ -43,26 +43,8 @@ export const edit: Row = async (stage) => {
   ];
 };
 
-/** Three files to a folder, six levels down, as the test fixtures of a compiler are. */
-export function deepRepository(stage: Stage, files: number): string {
-  const folder = stage.fixtures.emptyFolder();
-  const folderOf = (index: number) =>
-    `packages/p${Math.floor(index / 600)}/test/fixtures/g${Math.floor(index / 30)}/c${Math.floor(index / 3)}`;
-  const entries = Array.from({ length: files }, (_, index) => [
-    `${folderOf(index)}/f${index}.js`,
-    `export const value = ${index};\n`.repeat(10),
-  ]);
-  writeFiles(folder, { ...Object.fromEntries(entries), '.gitignore': 'node_modules\n*.log\n' });
-  const git = gitIn(folder);
-  git('init', '-q');
-  git('add', '-A');
-  git('-c', 'gc.auto=0', 'commit', '-qm', 'Start');
-  git('gc', '-q');
-  return folder;
-}
-
 export const command: Row = async (stage) => {
-  const folder = deepRepository(stage, 25_000);
+  const { folder } = deepRepository(stage, 25_000);
   const commands = ['--command=nothing=true', '--command=write=mktemp XXXXXX.log'];
   const { call } = await stage.serverFs(folder, '--write', '--extras', ...commands);
   const env = { PATH: process.env.PATH, GIT_CONFIG_NOSYSTEM: '1' };

@@ -37,14 +37,15 @@ export function writeBatch({ items, bytes, granted }: Batch): void {
   }
 }
 
-function writeItem({ kind, permissions, ...item }: Item, content: Buffer, granted: number): void {
+function writeItem(item: Item, content: Buffer, granted: number): void {
+  const { kind, permissions, modifiedAt } = item;
   const path = toSystemPath(item.path);
   if (kind === 'directory') return void mkdirSync(path, { recursive: true });
   const fd = openSync(path, 'wx', permissions);
   try {
     writeFileSync(fd, content);
     if (permissions & ~granted) fchmodSync(fd, permissions);
-    futimesSync(fd, item.modifiedAt / 1000, item.modifiedAt / 1000);
+    futimesSync(fd, modifiedAt / 1000, modifiedAt / 1000);
   } finally {
     closeSync(fd);
   }
