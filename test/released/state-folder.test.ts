@@ -27,7 +27,7 @@ async function openStateOf(release: string) {
     SERVERFS_CLAUDE_BIN: '/bin/false',
   };
   return {
-    start: () => startServer(serveArguments(root), { env }),
+    start: (...more: string[]) => startServer([...serveArguments(root), ...more], { env }),
     root,
     tasks,
     later,
@@ -124,6 +124,25 @@ describe('what 53b8a70 had undone, redone or kept in a private copy', () => {
     await server.call(tool, { task_id: later[name], ...args });
     expect(both()).toEqual(isThere ? withWork : without);
   });
+});
+
+test('a command and the file tools work in a copy that 53b8a70 made, and git has its history', async () => {
+  const { start, later, root, tree } = await openStateOf('53b8a70');
+  const task_id = later.unapplied;
+  const objects = join(root, 'state/copies', task_id, 'lib/.git/objects');
+  shell(objects, `echo ${root}/lib/.git/objects > info/alternates`);
+  const line = 'git log --oneline >/dev/null && cat unapplied.txt > more.txt';
+  const { call } = await start('--git', '--command', `more=sh -c '${line}'`);
+  const copy = { workdir: 'lib', task_id };
+
+  expect(await call('run_command', { ...copy, name: 'more' })).toMatchObject({
+    exit_code: 0,
+    output: '',
+  });
+  expect((await call('read_text_file', { ...copy, path: 'more.txt' })).content).toBe('unapplied\n');
+  expect((await call('inspect_git', { ...copy, view: 'log' })).commits).not.toEqual([]);
+  await call('apply_agent_task', { task_id });
+  expect(tree('lib')['more.txt']).toBe('100644 unapplied\n');
 });
 
 test('a workdir that came from a backup is undone with `force`, and each file is still checked', async () => {
