@@ -3,9 +3,11 @@ import { runSetUp } from '../bridge/commands/run-set-up.js';
 import { addWarning } from '../bridge/tasks/warnings.js';
 import { messageOf, ServerFsError, systemCodeOf } from '../contract/errors.js';
 import { isConfined } from '../contract/policy.js';
+import { canOverlay } from '../copies/can-overlay.js';
 import { mountsOf } from '../copies/mounts.js';
 import { restoreCopy } from '../copies/pack.js';
 import { makeCopy, noteSetUp } from '../copies/prepare.js';
+import { copyDir } from '../leases/copy-workspace.js';
 import { TASK_VARIABLE } from '../leases/suspects.js';
 import type { Mount } from '../linux/bubblewrap.js';
 import { createProcessScope } from '../linux/guard/process-scope.js';
@@ -39,14 +41,17 @@ export function visitCopy(root: Root, task: AcceptedTask, copy: NewCopy): CopyVi
   let entering: Promise<void> | undefined;
   let setUpScope: ConfinedScope | undefined;
 
+  const overlaysWork = async (): Promise<boolean> =>
+    canOverlay(await sandboxes.bubblewrap(), copyDir(settings.stateDir, id));
+
   async function mounts(commandName?: string): Promise<Mount[]> {
-    const { hasOverlays } = await sandboxes.bubblewrap();
+    const hasOverlays = await overlaysWork();
     const around = { hasOverlays, isConfined: isConfined(workdir.sandbox, commandName) };
     return mountsOf(workspace, store.copies.get(id), { ...around, stateDir: settings.stateDir });
   }
 
   async function fill(signal: AbortSignal): Promise<void> {
-    const { hasOverlays } = await sandboxes.bubblewrap();
+    const hasOverlays = await overlaysWork();
     const { filters } = submission;
     await makeCopy(
       root,

@@ -183,7 +183,7 @@ function createWorld(outcomes: Set<string>) {
       if (more.in_copy_of) discarded.delete(ownerOf(task_id));
     });
   const among = <T>(items: T[], pick: number) => items.at(-1 - (pick % Math.min(items.length, 3)));
-  const withIsolated = (act: (id: string) => void) => (pick: number) => {
+  const withIsolated = (act: (id: string) => unknown) => (pick: number) => {
     const id = among(accepted.filter(ownerOf), pick);
     if (id) act(id);
   };
@@ -224,7 +224,7 @@ function createWorld(outcomes: Set<string>) {
     ),
     openAsFileTool: withIsolated((task_id) => {
       const wasDiscarded = discarded.has(ownerOf(task_id));
-      call('task.copy', { task_id, workdir: 'app' }, () =>
+      void call('task.copy', { task_id, workdir: 'app' }, () =>
         require(!wasDiscarded ||
           !discarded.has(ownerOf(task_id)), 'no file tool is let into a discarded copy'),
       );

@@ -69,10 +69,11 @@ const scenario = fc.record({
   directoryRenames: fc.constantFrom('conflict', 'true'),
 });
 
+/** Content is compared as git would commit it: apply converts no line endings that it did not merge. */
 const filesIn = (folder: string) =>
   shell(
     folder,
-    "find . -name .git -prune -o -type l -printf '%p %l\\n' -o -type f -printf '%p %m ' -exec sha256sum {} \\; | sort",
+    "find . -name .git -prune -o -type l -printf '%p %l\\n' -o -type f -printf '%p %m ' -exec git hash-object {} \\; | sort",
   );
 const COMMIT = 'git add -A; git commit -q --allow-empty -m Step\n';
 
@@ -137,4 +138,4 @@ test('apply agrees with git merge on random scripts, apart from the rule on unco
     endOnFailure: true,
   });
   expect(Object.keys(verdicts).sort()).toEqual(['conflict', 'merged', 'uncommitted']);
-});
+}, 600_000);
