@@ -14,7 +14,8 @@ export interface Withheld {
 
 const MISSING = /no such file|not found|ENOENT|cannot (?:find|open|access)|can't open|not exist/i;
 const REFUSED = /read-only file system|EROFS|resource busy|EBUSY|permission denied|EACCES/i;
-const PATHS = /(?<![\w./:])\/[\w.@+-]+(?:\/[\w.@+-]+)+/g;
+/** A command's output comes with the workdir's path masked. */
+const PATHS = /(?<![\w./:]|<workdir>)\/[\w.@+-]+(?:\/[\w.@+-]+)+/g;
 
 /**
  * Names the setting that lets in what a program has complained of. It goes by the program's words

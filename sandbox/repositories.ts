@@ -3,11 +3,17 @@
 import { dirname, join, resolve } from 'node:path';
 import { readIfPresent, textOf, toByteString } from '../files/ignore/bytes.js';
 import { settingsIn } from '../files/ignore/git-config.js';
-import { followPointer, gitFoldersAt, pointsBack } from '../files/ignore/git-folders.js';
+import {
+  followDotGit,
+  followPointer,
+  gitFoldersAt,
+  pointsBack,
+} from '../files/ignore/git-folders.js';
 import { isInside } from '../leases/is-inside.js';
 import { empty, type Mount, writable } from '../linux/bubblewrap.js';
 import { entriesOf, isClosed, statusAt } from './look.js';
 import { STEERING, Steering } from './steering.js';
+import { words } from './words.js';
 
 /** The git folder of a workdir that is a linked work tree or a submodule, which lies outside it. */
 export function gitFolderOutside(root: string, workdirs: readonly string[]): Mount[] {
@@ -17,21 +23,23 @@ export function gitFolderOutside(root: string, workdirs: readonly string[]): Mou
   // In another workdir, a task can make any folder point back.
   if (workdirs.some((each) => isInside(commonDir, each)) && !IN_GIT_FOLDER.test(commonDir))
     return [];
-  // A bare repository may hold its work trees.
-  const others = workTreesOf(commonDir).filter(
-    (tree) => isInside(tree, commonDir) && !isInside(tree, root),
-  );
-  return [writable(commonDir), ...others.map(empty)];
+  // A bare repository may hold its other work trees.
+  const others = entriesOf(commonDir)
+    .filter(({ name }) => !GITS_OWN.includes(name))
+    .map(({ name }) => join(commonDir, name))
+    .filter((path) => path !== root && statusAt(path)?.isDirectory());
+  return [writable(commonDir), ...(commonDir.split('/').includes('.git') ? [] : others.map(empty))];
 }
 
 const IN_GIT_FOLDER = /\.(?:git|bare)(?:\/|$)/;
+const GITS_OWN = words('objects refs reftable logs hooks info worktrees modules lfs rr-cache');
 
 /** The linked work trees that a git folder lists, and that agree. */
 const workTreesOf = (place: string): string[] =>
   entriesOf(join(place, 'worktrees')).flatMap(({ name }) => {
     const gitDir = join(place, 'worktrees', name);
     const tree = dirname(followPointer(gitDir, 'gitdir') ?? '/');
-    return gitFoldersAt(tree)?.gitDir === gitDir ? [tree] : [];
+    return followDotGit(tree)?.gitDir === gitDir ? [tree] : [];
   });
 
 /** Paths as the sandbox has them. */
@@ -74,6 +82,9 @@ function guardAllIn(
 ): void {
   const place = placeOf(at);
   if (place === undefined || !statusAt(place)?.isDirectory()) return;
+  // Git may prune a work tree that has gone, as one in an earlier task's /tmp has.
+  const has = (name: string): boolean => statusAt(join(place, name)) !== undefined;
+  if (has('gitdir') && !has('locked') && !followPointer(place, 'gitdir')) return;
   if (isClosed(place) || STEERING.some((name) => statusAt(join(place, name))?.isFile())) {
     return guardGitFolder(at, placeOf, guards);
   }

@@ -115,7 +115,7 @@ export class Sandboxes {
 }
 
 const isOutOfWatches = (error: unknown): boolean =>
-  ['ENOSPC', 'EMFILE'].includes(systemCodeOf(error) ?? '') && String(error).includes('inotify');
+  ['ENOSPC', 'EMFILE'].includes(systemCodeOf(error) ?? '') && /inotify|watch/.test(String(error));
 
 const outOfWatches = (): Error =>
   unavailable(

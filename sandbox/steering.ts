@@ -9,8 +9,11 @@ import { statusAt } from './look.js';
 
 export const STEERING = ['config', 'config.worktree', 'hooks', 'commondir', 'gitdir'];
 
-/** Says that the config and the hooks are in the git folder itself, as they are without the file. */
-const OWN_FOLDER = '.\n';
+/**
+ * Says that the config and the hooks are in the git folder itself, as they are without the file.
+ * libgit2, which Cargo and many editors use, takes a path for relative only if it starts with `./`.
+ */
+const OWN_FOLDER = './\n';
 
 /** How many sandboxes have each git folder, as those of two work trees do. */
 const users = new Map<string, number>();
@@ -70,8 +73,8 @@ export class Steering {
     const make = (name: string, content: string): void => {
       if (!this.#has(name)) writeFileSync(this.#pathOf(name), content, { flag: 'wx' });
     };
-    const isOwnFolder = (): boolean =>
-      textOf(readIfPresent(toByteString(this.#pathOf('commondir')))) === OWN_FOLDER;
+    const read = (name: string): string => textOf(readIfPresent(toByteString(this.#pathOf(name))));
+    const isOwnFolder = (): boolean => read('commondir') === OWN_FOLDER;
     try {
       if (!this.#has('commondir') || isOwnFolder()) {
         if (!this.#has('hooks')) mkdirSync(this.#pathOf('hooks'));
@@ -79,6 +82,8 @@ export class Steering {
         // With such a file, git would take a reftable for two, and lock itself out.
         if (!this.#has('reftable')) make('commondir', OWN_FOLDER);
       }
+      const config = read('config') || read('../../config');
+      if (/^\s*worktreeConfig\b/im.test(config)) make('config.worktree', '');
     } catch {
       // What a task then makes is taken back after it.
     }

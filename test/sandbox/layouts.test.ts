@@ -78,3 +78,12 @@ test("a link that a task leaves in an agent's login folder lets nothing in", asy
   );
   expect(lent.map(({ at }) => at)).toEqual([join(real, 'skills/link'), join(home, 'skill')]);
 });
+
+test('more denied files than can be guarded are refused, with the settings that help', async () => {
+  const { run } = await startSite({
+    before: "mkdir keys; seq -f 'keys/%g.pem' 2000 | xargs touch",
+  });
+  expect(JSON.stringify(await run('true').catch(String))).toMatch(
+    /2001 denied files.*SERVERFS_SANDBOX_WRITE/,
+  );
+});

@@ -87,9 +87,8 @@ test('a work tree inside a bare repository does not get the ones beside it', asy
       git -C bare worktree add -q one; git -C bare worktree add -q b/two
       ln -s bare/one app; echo ${SECRET} > bare/b/two/.env`,
   });
-  expect(await sh(`git worktree prune; grep -rs ${SECRET} ..; git log --format=%s`)).toBe(
-    'first\n',
-  );
+  await sh('cd ../worktrees; rm two/HEAD; mv ../b ../lfs');
+  expect(await sh(`grep -rs ${SECRET} ..; git log --format=%s`)).toBe('first\n');
 });
 
 test('tasks in two workdirs cannot pass one off as the git folder of the other', async () => {
@@ -152,6 +151,30 @@ test('a repository stays guarded when the task of another of its work trees ends
   });
   expect(other.exit_code).toBe(0);
   outside('touch go');
-  expect((await call('get_agent_task', { task_id, wait_seconds: 45 })).output).toMatch(/\n\.\n$/);
+  expect((await call('get_agent_task', { task_id, wait_seconds: 45 })).output).toMatch(/\n\.\/\n$/);
   expect(outside('ls .git')).not.toContain('commondir');
+});
+
+test("git can prune a work tree that went with an earlier task's /tmp", async () => {
+  const { sh } = await startSite({ before: REPOSITORY });
+  await sh('git worktree add -q /tmp/tree');
+  expect(await sh('git worktree prune; git worktree add -q /tmp/tree tree && echo ok')).toBe(
+    'ok\n',
+  );
+});
+
+test("a work tree's own config is read-only wherever git would read one", async () => {
+  const { sh } = await startSite({
+    before: `${REPOSITORY}; git worktree add -q tree; git config extensions.worktreeConfig true`,
+  });
+  const files = '.git/config.worktree .git/worktrees/tree/config.worktree';
+  expect(await sh(`echo planted | tee ${files} >/dev/null 2>&1; cat ${files}; echo end`)).toBe(
+    'end\n',
+  );
+});
+
+test('a failure in the workdir is not blamed on a path outside', async () => {
+  const { run } = await startSite({ before: REPOSITORY });
+  expect((await run('cat "$PWD/src/missing"')).warnings).toBeUndefined();
+  expect((await run('git branch -m other')).warnings[0].message).toContain("git's config");
 });
