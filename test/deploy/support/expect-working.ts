@@ -51,7 +51,7 @@ async function expectCheckedTaskAfterInit(command: string) {
   const { task } = await tools.call('submit_agent_task', {
     runtime: 'codex',
     workdir: 'app',
-    prompt: script(step.shell('touch done'), step.say('Done.')),
+    prompt: script(step.escalate('touch done'), step.say('Done.')),
     check: 'test',
     unattended: true,
     wait_seconds: 45,
