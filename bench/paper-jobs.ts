@@ -8,6 +8,7 @@ import { writeFiles } from '../test/support/scratch.js';
 import type { Job } from './jobs.js';
 
 const workdir = 'work';
+const EXECA = new URL('../node_modules/execa', import.meta.url);
 const SAMPLES = ['lease.pdf', 'lease.docx', 'budget.xlsx', 'talk.pptx'];
 
 const filesFrom = (count: number, file: (n: number) => [string, string | Buffer]) =>
@@ -74,19 +75,26 @@ export const PAPER_JOBS: Job[] = [
     atMost: { calls: 4, bytes: 5000 },
     async ours(call, folder) {
       const git = gitIn(folder);
-      const pathOf = (n: number) => `lib/area-${n >> 5}/part-${n >> 3}/some-module-${n}.js`;
-      const count = 159 - git('ls-files').trim().split('\n').length;
-      // The README is one line, so that the bytes are those beside it.
-      writeFiles(folder, { ...filesFrom(count, (n) => [pathOf(n), '']), 'README.md': '# App\n' });
+      // The names of a real project. The README is one line, so that the bytes are those beside it.
+      const names = readdirSync(EXECA, { recursive: true, encoding: 'utf8' }).filter(
+        (path) => /\.[jt]s$/.test(path) && !path.includes('node_modules'),
+      );
+      const room = 159 - git('ls-files').trim().split('\n').length;
+      const paths = [...names, ...names.map((path) => `test/${path}`)].slice(0, room);
+      writeFiles(folder, Object.fromEntries(paths.map((path) => [path, ''])));
+      writeFiles(folder, { 'README.md': '# App\n' });
       git('add', '-A');
       for (let n = 0; n < 12; n += 1) {
         git('commit', '--allow-empty', '-qm', `Handle an empty list in step ${n} of the import`);
       }
-      writeFiles(folder, { [pathOf(0)]: 'changed' });
+      writeFiles(folder, { 'src/a.js': 'changed' });
       assert.equal((await call('list_directory', { workdir, depth: 4 })).has_more, false);
       await call('read_text_file', { workdir, path: 'README.md' });
-      assert.match(JSON.stringify(await call('inspect_git', { workdir })), /some-module-0/);
-      assert.match(JSON.stringify(await call('inspect_git', { workdir, view: 'log' })), /step 11/);
+      assert.match(JSON.stringify(await call('inspect_git', { workdir })), /src\/a.js/);
+      assert.match(
+        JSON.stringify(await call('inspect_git', { workdir, view: 'log', limit: 5 })),
+        /step 11/,
+      );
     },
   },
   {
