@@ -1,10 +1,10 @@
 /**
- * What the text or the list in one reply may take as JSON. With its other fields, a reply then has
- * at most about 60,000 characters, which every client passes on whole.
+ * The bytes that the text or the list in one reply may take as JSON. With its other fields, a reply
+ * then stays under 48,000, past which Codex cuts it, and Claude Code soon saves it to a file.
  */
-export const PAGE_LENGTH = 56_000;
+export const PAGE_LENGTH = 44_000;
 
-export const jsonLength = (value: unknown): number => JSON.stringify(value).length;
+export const jsonLength = (value: unknown): number => Buffer.byteLength(JSON.stringify(value));
 
 /** As many of the first items as fit in a page, and at least one. */
 export function takeFitting<Item>(items: readonly Item[]): Item[] {

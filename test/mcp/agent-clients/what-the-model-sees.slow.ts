@@ -57,5 +57,5 @@ test.for([
     has_more: true,
     next_start_line: 501,
   });
-  expect(resultIn(wide!.text)).toMatchObject({ content: lines(55, 1000), next_start_line: 56 });
+  expect(resultIn(wide!.text)).toMatchObject({ content: lines(43, 1000), next_start_line: 44 });
 });

@@ -49,8 +49,8 @@ test.each([
     ...numbered(60, (n) => [`${FOLDER}/${n}`, '']),
   });
   const { text } = await w.raw(tool, args);
-  expect(text.length).toBeLessThan(60_000);
-  expect(text.length).toBeGreaterThan(40_000);
+  expect(text.length).toBeLessThan(48_000);
+  expect(text.length).toBeGreaterThan(30_000);
   expect(text.slice(0, 300)).toMatch(/"(?:has_more|truncated|tail_truncated)":true/);
 });
 
