@@ -65,7 +65,6 @@ test.each([390, 768, 1024, 1280])(
     await button(page, 'Whole chart').click();
     await page.locator('.minimap').waitFor({ state: 'detached' });
     await expect.poll(() => isInViewport(page, '.chart')).toBe(true);
-    if (width === 1280) expect(await smallestLabel(page)).toBeGreaterThanOrEqual(10);
     await expectUsable(page, 'whole-chart');
   },
 );

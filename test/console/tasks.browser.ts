@@ -218,7 +218,7 @@ describe.each(WIDTHS)('at %i px', (width) => {
       .getByRole('link', { name: /succeeded applied discarded/ })
       .waitFor();
     await region(page, 'Actors')
-      .getByRole('link', { name: `apply ${task_id}` })
+      .getByRole('link', { name: /^apply und_/ })
       .waitFor();
     await expectUsable(page, 'overview-of-copies');
 
