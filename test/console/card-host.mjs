@@ -21,7 +21,7 @@ window.mount = async ({ html, result }) => {
   host.oncalltool = (call) => window.callTool(call);
   host.onmessage = (message) => window.say(message).then(() => ({}));
   host.onsizechange = ({ height }) => (frame.style.height = `${height + 2}px`);
-  host.oninitialized = () => host.sendToolResult(result);
+  host.oninitialized = () => void host.sendToolResult(result);
   await host.connect(new PostMessageTransport(frame.contentWindow, frame.contentWindow));
   // What the specification allows a card that asks for nothing more.
   const policy = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'";

@@ -62,7 +62,7 @@ test.each(WIDTHS)(
     await region(card, 'Changes').getByText('+<b>hi</b>').waitFor();
     await expectUsable(page, 'card-finished', card);
     await button(card, 'Apply').tap();
-    await card.getByText('Applied to the workdir.').waitFor();
+    await card.getByText('Applied to the workdir.', { exact: true }).waitFor();
     expect(existsSync(join(codex.workdir, 'made.txt'))).toBe(true);
     await button(card, 'Undo').tap();
     await card.getByText('Undone.', { exact: true }).waitFor();

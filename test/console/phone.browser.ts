@@ -55,7 +55,7 @@ test('from a notice, one tap opens the task and one more approves it or applies 
   expect(await region(page, 'Changes').locator('pre').innerText()).toContain('b/首页.md');
   await expectUsable(page, 'phone-finished');
   await button(page, 'Apply').tap();
-  await page.getByText('Applied to the workdir.').waitFor();
+  await page.getByText('Applied to the workdir.', { exact: true }).waitFor();
   expect(readFileSync(join(site.workdir, '首页.md'), 'utf8')).toBe('你好\n');
   expect(existsSync(join(site.workdir, 'a.txt'))).toBe(true);
 
