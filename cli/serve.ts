@@ -1,4 +1,3 @@
-import { readOwnerKey } from '../bridge/owner-key.js';
 import type { ConsoleServices } from '../console/routes.js';
 import { messageOf } from '../contract/errors.js';
 import type { Log } from '../contract/log.js';
@@ -28,7 +27,8 @@ export async function serve(flags: Flags): Promise<void> {
   const bridge = await openBridge(settings, log);
   let endpoint: Endpoint | undefined;
   try {
-    const ownerKey = (): string | undefined => readOwnerKey(settings.stateDir);
+    const keys = bridge && (await import('../bridge/owner-key.js'));
+    const ownerKey = (): string | undefined => keys?.readOwnerKey(settings.stateDir);
     const tools = await createToolTable(settings.server, bridge, log, ownerKey);
     endpoint = await listen(tools, settings, log, bridge && { bridge, log, ownerKey });
     log.info('startup', { ...settings.summary, ...endpoint.fields });
