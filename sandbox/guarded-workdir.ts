@@ -98,7 +98,7 @@ export class GuardedWorkdir {
     }
     for (const mount of guarded) if (mount.type === 'read') this.#keepReadOnly(mount);
     const masks = await maskDenied(root, denied, this.#stage, signal);
-    this.#lateMasks.reuse(masks.mounts);
+    this.#lateMasks.reuse(masks);
     return {
       inWorkdir: [...mounts, ...guarded, ...masks.mounts],
       otherWorkTrees: this.#guards.workTrees
@@ -136,8 +136,7 @@ export class GuardedWorkdir {
   }
 
   #hideLater(entry: Shown): void {
-    // A name that is denied anywhere stays so when its folder is renamed.
-    this.#lateMasks.hide(entry, !this.#isDeniedAnywhere(entry.at));
+    this.#lateMasks.hide(entry);
     this.#note(entry.at);
   }
 

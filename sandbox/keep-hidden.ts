@@ -4,11 +4,10 @@
 import { basename, join } from 'node:path';
 import pLimit from 'p-limit';
 import { isInside } from '../leases/is-inside.js';
-import type { Mount } from '../linux/bubblewrap.js';
 import { MountNamespace, type MountPrograms } from '../linux/mount-namespace.js';
 import { foldersAbove, statusAt } from './look.js';
 import { coverFor, STAGE_AT } from './stage.js';
-import type { Shown } from './workdir.js';
+import type { Masks, Shown } from './workdir.js';
 
 const AT_ONCE = 4;
 const TRIES = 3;
@@ -44,8 +43,9 @@ export class LateMasks {
   }
 
   /** A tracked file that is saved gets its staged content back, so that git sees no change. */
-  reuse(masks: readonly Mount[]): void {
-    for (const mask of masks) if ('from' in mask) this.#first.set(mask.at, basename(mask.from));
+  reuse({ mounts, secret }: Masks): void {
+    for (const mask of mounts) if ('from' in mask) this.#first.set(mask.at, basename(mask.from));
+    for (const folder of secret.flatMap(({ at }) => foldersAbove(at))) this.#pinned.add(folder);
   }
 
   makeReadOnly(at: string, place: string): void {
@@ -54,8 +54,8 @@ export class LateMasks {
     this.#run((inside) => mountWhile(inside, () => statusAt(place)?.isFile() && words));
   }
 
-  /** With `pinsFolders`, the folders above the entry can no longer be renamed. */
-  hide({ at, place, mount }: Shown, pinsFolders: boolean): void {
+  /** The folders above the entry can then no longer be renamed. */
+  hide({ at, place, mount }: Shown): void {
     this.#run(async (inside) => {
       const covered = await mountWhile(inside, (tries) => {
         const cover = coverFor(place);
@@ -63,8 +63,7 @@ export class LateMasks {
         return name !== undefined && ['--bind', join(STAGE_AT, name), at];
       });
       if (!covered) return false;
-      const folders = pinsFolders ? foldersAbove(at).reverse() : [];
-      for (const folder of folders) {
+      for (const folder of foldersAbove(at).reverse()) {
         if (folder === mount.at || !isInside(folder, mount.at) || this.#pinned.has(folder))
           continue;
         this.#pinned.add(folder);

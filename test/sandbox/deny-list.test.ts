@@ -48,7 +48,7 @@ describe.each(USERS)('as %s', (user) => {
 
   test('a file that the owner saves or adds in mid-task is hidden again', async () => {
     const { run, call, app, pid, sh } = await startSite({ user, env: GLOBS });
-    const line = `touch up; until [ -e go ]; do sleep 0.01; done; mv late l2; ${FIND}; echo end`;
+    const line = `touch up; until [ -e go ]; do sleep 0.01; done; mv late l2; mv new node_modules; ${FIND}; echo end`;
     const { task_id } = await run(line, { wait_seconds: 0 });
     await until(() => existsSync(join(app, 'up')));
     writeFiles(app, {
@@ -60,7 +60,7 @@ describe.each(USERS)('as %s', (user) => {
     renameSync(join(app, 'draft'), join(app, '.env'));
     const mounts = `/proc/${workOf(pid)[3]}/mountinfo`;
     await until(() =>
-      ['.env', 'new/er/a.pem', 'late/db.yml', 'late', '.ssh'].every((path) =>
+      ['.env', 'new/er/a.pem', 'new/er', 'late/db.yml', 'late', '.ssh'].every((path) =>
         readFileSync(mounts, 'utf8').includes(` ${join(app, path)} `),
       ),
     );
