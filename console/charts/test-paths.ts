@@ -117,6 +117,6 @@ function describeEvent(event: AnyEventObject, machine: AnyStateMachine): string 
 const identifyingValues = (data: object): string[] =>
   Object.entries(data).flatMap(([key, value]: [string, unknown]) => {
     if (key === 'follows') return (value as string[]).map((id) => `after ${id}`);
-    if (typeof value === 'object') return identifyingValues(value ?? {});
-    return IDENTIFYING_KEYS.includes(key) ? String(value) : [];
+    if (typeof value === 'object' && value !== null) return identifyingValues(value);
+    return value === null || !IDENTIFYING_KEYS.includes(key) ? [] : `${value as string | boolean}`;
   });
