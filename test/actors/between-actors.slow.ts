@@ -122,7 +122,8 @@ function createWorld(outcomes: Set<string>) {
   }
 
   function startAgent(task, host) {
-    const row = [...store.tasks.list({})].find(({ title }) => title === task.prompt)!;
+    const listed = [...store.tasks.list({})].find(({ title }) => title === task.prompt)!;
+    const row = store.tasks.get(listed.task_id);
     const place = row.copy_id ?? 'app';
     const leave = use(place, task.profile);
     const files = written.get(place) ?? [];
