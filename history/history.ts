@@ -5,6 +5,7 @@ import type { Log } from '../contract/log.js';
 import { type LockMode, tryLock } from '../linux/flock.js';
 import type { Database } from '../persistence/driver.js';
 import type { HistorySettings } from '../settings/settings.js';
+import type { Budget } from './capture/keep-files.js';
 import { FolderWatch } from './capture/watch.js';
 import { causeOf, HistoryFailure } from './failures.js';
 import { LIMITS, type Limits } from './limits.js';
@@ -12,7 +13,7 @@ import { finishKilledWrites } from './record-write.js';
 import { Changes } from './store/changes.js';
 import { databaseIn, openDatabase } from './store/database.js';
 import { Objects } from './store/objects.js';
-import { sweep } from './store/sweep.js';
+import { RESERVE, sweep } from './store/sweep.js';
 
 const TIDY_EVERY_MS = 3_600_000;
 const LOCK_RETRY_MS = 5;
@@ -62,9 +63,16 @@ export class History {
     return bavail * bsize - this.limits.minFreeBytes;
   }
 
-  /** What the size limit leaves for one snapshot. */
-  get snapshotBytes(): number {
-    return (this.settings.maxBytes - this.#lastingBytes) * SHARE_OF_ONE_SNAPSHOT;
+  /** For one snapshot. Where pinned changes fill the store, ignored files give way to the others. */
+  get budget(): Budget {
+    const { maxBytes } = this.settings;
+    const room = (maxBytes - this.#lastingBytes) * SHARE_OF_ONE_SNAPSHOT;
+    return {
+      maxBytes: this.limits.maxBytes,
+      maxIgnoredBytes: Math.min(this.limits.maxIgnoredBytes, room),
+      totalBytes: Math.max(room, maxBytes * RESERVE * SHARE_OF_ONE_SNAPSHOT),
+      newBytes: this.freeBytes,
+    };
   }
 
   watchOf(root: string): FolderWatch {
@@ -114,7 +122,7 @@ export class History {
       this.#lastingBytes = await sweep(this, this.settings);
       const { maxBytes } = this.settings;
       // What may not expire can pass the limit. Then a sweep after each change would free nothing.
-      this.#sweepAtBytes = Math.max(maxBytes, this.objects.totalBytes() + maxBytes / 10);
+      this.#sweepAtBytes = Math.max(maxBytes, this.objects.totalBytes() + maxBytes * RESERVE);
     });
   }
 

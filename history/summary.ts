@@ -106,6 +106,7 @@ const SENTENCES: Record<Left['reason'], (names: string) => string> = {
   moved: (names) => `Moved, and not found again: ${names}.`,
   unseen: (names) =>
     `Too large or unreadable, so changes inside are neither known nor undone: ${names}.`,
+  overwritten: (names) => `Git's packed objects were overwritten in place, in ${names}.`,
   afterLoss: (names) =>
     `New files that stay, as the task deleted something that the history does not hold: ${names}. To remove them, pass force: true.`,
   repository: (names) =>
@@ -120,6 +121,7 @@ export function describeLeft(left: readonly Left[], isShown: PathTest): string[]
     if (paths.length === 0) return [];
     // What was denied when the snapshot was taken is not named, even if it is allowed now.
     if (reason === 'denied') return sentence(counted(paths.length, 'path'));
-    return sentence((reason === 'repository' ? nameRepositories : nameSome)(paths, isShown));
+    const isOfRepository = reason === 'repository' || reason === 'overwritten';
+    return sentence((isOfRepository ? nameRepositories : nameSome)(paths, isShown));
   });
 }

@@ -69,6 +69,10 @@ export const isSameFile = (a: Status, b: Status): boolean =>
 export const isSameStatus = (a: Status, b: Status): boolean =>
   a.changedAt === b.changedAt && isSameFile(a, b);
 
+/** A file that was written as its snapshot began may be written again under the same time. */
+export const isUnchanged = (old: Status, now: Status, takenAt: number): boolean =>
+  old.changedAt < takenAt && isSameStatus(old, now);
+
 /** What a file is known by after a rename. An inode's number alone is soon used again. */
 export const identityOf = ({ inode, bornAt, modifiedAt }: Status): string =>
   `${inode} ${bornAt ?? modifiedAt}`;

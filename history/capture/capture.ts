@@ -1,15 +1,23 @@
 import { dirname } from 'node:path';
 import { openDirectory } from '../../files/open.js';
 import { Pacer } from '../../files/pacer.js';
-import { nameOf, parentOf } from '../../files/path.js';
+import { joinPath, nameOf, parentOf } from '../../files/path.js';
 import { isInside } from '../../leases/is-inside.js';
 import type { DirectoryHandle } from '../../linux/directory-handle.js';
 import { inMilliseconds, readFileClock } from '../../linux/file-clock.js';
 import type { Folder } from '../../settings/settings.js';
 import type { History } from '../history.js';
 import type { Objects } from '../store/objects.js';
-import { ancestorsOf, type Entry, isAmong, isSameStatus, kindOf, type Snapshot } from '../tree.js';
-import { type Budget, candidatesIn, copyFiles, fitBudget, linkGitObjects } from './keep-files.js';
+import {
+  ancestorsOf,
+  type Entry,
+  isAmong,
+  isSameStatus,
+  isUnchanged,
+  kindOf,
+  type Snapshot,
+} from '../tree.js';
+import { candidatesIn, copyFiles, fitBudget, linkGitObjects } from './keep-files.js';
 import { inParent, unlessAbsent } from './read-entry.js';
 import { type Draft, Scan } from './scan.js';
 
@@ -52,7 +60,8 @@ export async function capture(
     // Writes to a private copy may go through an overlay, which raises no event here.
     const isWatched = !only && !keepsAll && !isInside(folder.root, dirname(history.settings.dir));
     const folderWatch = isWatched ? history.watchOf(folder.root) : undefined;
-    if (since && folderWatch?.isStill(since.tree)) return { ...since, takenAt };
+    if (since && folderWatch?.isStill(since.tree) && (await hasSameFiles(objects, root, since)))
+      return { ...since, takenAt };
     const watch = folderWatch?.beginScan();
     const isSecond = options.since !== undefined;
     const scan = new Scan({
@@ -69,23 +78,43 @@ export async function capture(
 
     const files = candidatesIn(draft);
     linkGitObjects(objects, root, files);
-    const fitting = keepsAll ? files : fitBudget(files, budgetOf(history));
+    const fitting = keepsAll ? files : fitBudget(files, history.budget);
     const failures = await copyFiles(objects, root, fitting, { ...options, isLate });
     const tree = await saveTree(objects, draft, new Pacer(signal));
     watch?.end(tree);
     const leftOut = files.length - fitting.length + failures + scan.unseen.length;
-    return { tree, takenAt, leftOut, unseen: scan.unseen.slice(0, MAX_UNSEEN_NAMED) };
+    // The root stands for directories that are too many to name.
+    const unseen = scan.unseen.length > MAX_UNSEEN_NAMED ? [''] : scan.unseen;
+    return { tree, takenAt, leftOut, unseen };
   } finally {
     root.close();
   }
 }
 
-const budgetOf = ({ limits, snapshotBytes, freeBytes }: History): Budget => ({
-  maxBytes: limits.maxBytes,
-  maxIgnoredBytes: limits.maxIgnoredBytes,
-  totalBytes: snapshotBytes,
-  newBytes: freeBytes,
-});
+/** A write through a memory map, or through a hard link from outside, raises no event for the watch. */
+async function hasSameFiles(
+  objects: Objects,
+  root: DirectoryHandle,
+  { tree, takenAt }: Snapshot,
+): Promise<boolean> {
+  const pacer = new Pacer();
+  const directories = new Map([['', tree]]);
+  try {
+    for (const [directory, hash] of directories) {
+      if (pacer.due) await pacer.rest();
+      for (const [name, old] of objects.getTree(hash)) {
+        const path = joinPath(directory, name);
+        if (old.kind === 'directory' && old.hash) directories.set(path, old.hash);
+        if (old.kind !== 'directory' && !isUnchanged(old, root.statusOf(path), takenAt))
+          return false;
+      }
+    }
+    return true;
+  } catch {
+    // The walk will find out what is wrong.
+    return false;
+  }
+}
 
 /** A draft of the named paths and of the directories above them, which are not listed. */
 async function scanPaths(

@@ -18,7 +18,7 @@ import { hashOf } from '../store/objects.js';
 import {
   type Entry,
   isDirectory,
-  isSameStatus,
+  isUnchanged,
   kindOf,
   type Snapshot,
   type Tree,
@@ -158,8 +158,9 @@ export class Scan {
     const isIgnored = place.rules?.ignores(name, kind === 'directory') || undefined;
     const entry: Entry = { kind, ...status, isIgnored };
     entry.skipped = refusal ?? this.#reasonToSkip(handle, name, entry, old);
-    const isUnchanged = old?.hash && !entry.skipped && this.#isUnchanged(old, entry);
-    place.entries.set(name, isUnchanged && kind !== 'directory' ? old : entry);
+    const isHeld = old?.hash && !entry.skipped && old.isIgnored === isIgnored;
+    const isSame = isHeld && isUnchanged(old, entry, this.#options.since?.takenAt ?? 0);
+    place.entries.set(name, isSame && kind !== 'directory' ? old : entry);
     if (kind !== 'directory' || listed.type !== 'directory') {
       if (kind === 'directory') this.#giveUp(path, place, 'unreadable');
       return 'skip';
@@ -190,12 +191,6 @@ export class Scan {
     if (entry.kind !== 'directory') return undefined;
     if (this.#options.isSecond && old?.kind === 'directory') return old.skipped;
     return entry.isIgnored && isCacheFolder(parent, name) ? 'cache' : undefined;
-  }
-
-  #isUnchanged(old: Entry, entry: Entry): boolean {
-    // A file that was written as the snapshot began may be written again under the same time.
-    const isSettled = old.changedAt < (this.#options.since?.takenAt ?? 0);
-    return isSettled && old.isIgnored === entry.isIgnored && isSameStatus(old, entry);
   }
 
   #leave(place: Place, parent: Place): void {

@@ -15,7 +15,7 @@ const CHANGES =
   IN.DELETE |
   IN.MOVE_SELF;
 
-/** A watch misses what is written through a hard link from outside, so it is not trusted for long. */
+/** Then the watches are given back, as all of the user's programs share a limit on them. */
 const LIFETIME_MS = 300_000;
 
 /**
@@ -51,7 +51,7 @@ export class FolderWatch {
     this.#onClosed();
   }
 
-  /** Whether the folder still is exactly this tree. */
+  /** Whether the folder still has exactly this tree's names, and no write has raised an event. */
   isStill(tree: string): boolean {
     this.#takeEvents();
     return this.#quietTree === tree;

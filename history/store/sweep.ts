@@ -5,6 +5,8 @@ import type { Objects } from './objects.js';
 
 /** A sweep frees more than it must, so that the next change does not need another. */
 const FILL = 0.8;
+/** The share of the limit that new changes have, however much may not expire. */
+export const RESERVE = 0.1;
 /** About what an entry takes in its tree, and its content in the index of the database. */
 const ENTRY_BYTES = 400;
 
@@ -50,6 +52,7 @@ export async function sweep(
   const all = changes.all().filter(({ parentId }) => parentId === undefined);
   for (const change of all.filter(mustStay)) await keepIfWithin(Infinity, change);
   const lastingBytes = bytes;
+  const fillBytes = Math.max(maxBytes * FILL, lastingBytes + maxBytes * RESERVE);
 
   const others = all.filter((change) => !mustStay(change)).reverse();
   const removed: string[] = [];
@@ -57,7 +60,7 @@ export async function sweep(
     // A task's changes go when the Bridge removes the task.
     const isExpired = !change.taskId && change.usedAt < Date.now() - retentionMs;
     // The change that was used last stays at any size, since a reply has just promised it.
-    const limit = index === 0 ? Infinity : maxBytes * FILL;
+    const limit = index === 0 ? Infinity : fillBytes;
     if (isExpired || !(await keepIfWithin(limit, change))) removed.push(change.id);
   }
   changes.remove(removed);

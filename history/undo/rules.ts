@@ -3,6 +3,7 @@
 import { isWithin, parentOf } from '../../files/path.js';
 import { isGitObject, repositoryOf } from '../repository.js';
 import type { Change } from '../store/changes.js';
+import { isLinked } from '../store/objects.js';
 import {
   ancestorsOf,
   identityOf,
@@ -26,6 +27,7 @@ export interface Left {
     | 'special'
     | 'moved'
     | 'unseen'
+    | 'overwritten'
     | 'afterLoss'
     | 'repository'
     | 'changedSince'
@@ -67,6 +69,9 @@ export function chooseSteps(all: readonly Step[], rules: Rules, first = all): Ch
   function reasonToLeave({ path, before, after, source }: WriteStep): Left['reason'] | undefined {
     if (source !== undefined || sources.has(path)) return undefined;
     if (after?.skipped) return after.skipped;
+    // The history's hard link is that very file, so it has the new content too.
+    if (before && after && isLinked(after.hash) && identityOf(before) === identityOf(after))
+      return before.size === after.size ? undefined : 'overwritten';
     // A file that was too large for the snapshot is kept when the undo comes to remove it.
     if (before?.skipped && (before.skipped !== 'limit' || isDirectory(before)))
       return before.skipped;
@@ -185,10 +190,10 @@ function withoutGitsOwnWork(steps: readonly Step[]): Step[] {
     ({ path, before, after }) => path === repositoryOf(path) && !(before && after),
   );
   const whole = new Set(tops.map(({ path }) => path));
-  return steps.filter(({ path, before }) => {
+  return steps.filter(({ path, after }) => {
     const repository = repositoryOf(path);
     if (repository === undefined || whole.has(repository)) return true;
-    return isGitObject(path) ? !before : !path.endsWith('/FETCH_HEAD');
+    return isGitObject(path) ? after !== undefined : !path.endsWith('/FETCH_HEAD');
   });
 }
 

@@ -1,9 +1,10 @@
+import { buffer } from 'node:stream/consumers';
 import { readError } from '../../files/errors.js';
 import { Pacer } from '../../files/pacer.js';
 import type { DirectoryHandle } from '../../linux/directory-handle.js';
 import type { Folder } from '../../settings/settings.js';
 import { digestOfIndex } from '../capture/keep-files.js';
-import { inParent, readEntry, unlessAbsent, unlessUnreadable } from '../capture/read-entry.js';
+import { inParent, readEntry, unlessAbsent } from '../capture/read-entry.js';
 import type { History } from '../history.js';
 import { isGitIndex } from '../repository.js';
 import { hashOfContent, isLinked } from '../store/objects.js';
@@ -48,7 +49,7 @@ export async function inspect(
   for (const step of [...steps, ...above.map((path) => ({ path }))].sort(byPath)) {
     if (pacer.due) await pacer.rest();
     try {
-      inspected.push({ ...step, found: await find(root, step) });
+      inspected.push({ ...step, found: await find(site.history, root, step) });
     } catch (error) {
       throw readError(error, site.folder, show(site, step.path));
     }
@@ -57,6 +58,7 @@ export async function inspect(
 }
 
 async function find(
+  { objects }: History,
   root: DirectoryHandle,
   { path, before, after }: Step,
 ): Promise<Entry | undefined> {
@@ -64,24 +66,18 @@ async function find(
   if (!status) return undefined;
   const found: Entry = { kind: kindOf(status), ...status };
   if (found.kind === 'directory' || found.kind === 'special') return found;
-  if (isGitIndex(path)) {
-    const index = unlessUnreadable(() => readIndex(root, path));
-    found.digest = index && digestOfIndex(index);
-  }
-  const mayMatch = [before, after].some(
-    (side) => side?.hash && !isLinked(side.hash) && side.size === found.size,
+  const index = isGitIndex(path) && readEntry(root, path, 'file');
+  if (index) found.digest = digestOfIndex(Buffer.isBuffer(index) ? index : await buffer(index));
+  const sides = [after, before].flatMap((side) =>
+    side?.hash && side.size === found.size ? side : [],
   );
-  const content = mayMatch ? readEntry(root, path, found.kind) : undefined;
-  return { ...found, hash: content && (await hashOfContent(content)) };
-}
-
-function readIndex(root: DirectoryHandle, path: string): Buffer | undefined {
-  const handle = root.openBeneath(path);
-  try {
-    return handle.stat().isFile() ? handle.readAll() : undefined;
-  } finally {
-    handle.close();
+  const content = sides.length > 0 ? readEntry(root, path, found.kind) : undefined;
+  const hash = content && (await hashOfContent(content));
+  // A linked file's name is no hash, so its bytes are compared.
+  for (const side of sides.filter((each) => isLinked(each.hash))) {
+    if (hash === (await hashOfContent(objects.read(side)))) return { ...found, hash: side.hash };
   }
+  return { ...found, hash };
 }
 
 /** Whether it is what a snapshot saw. Any directory will do for a directory. */
@@ -91,6 +87,5 @@ export function matches(found: Entry | undefined, seen: Entry | undefined): bool
   if (found.kind === 'directory') return true;
   if (found.digest && found.digest === seen.digest) return true;
   if (!seen.hash) return isSameFile(found, seen);
-  if (isLinked(seen.hash)) return found.size === seen.size;
   return found.hash === seen.hash && (found.kind === 'link' || found.mode === seen.mode);
 }

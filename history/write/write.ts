@@ -8,7 +8,6 @@ import type { Folder } from '../../settings/settings.js';
 import { inParent, readEntry, unlessUnreadable } from '../capture/read-entry.js';
 import { causeOf, HistoryFailure } from '../failures.js';
 import type { Change, Maker } from '../store/changes.js';
-import { isLinked } from '../store/objects.js';
 import { type Entry, type Step, treeOf } from '../tree.js';
 import type { Inspected, Site } from './inspect.js';
 import type { Plan } from './plan.js';
@@ -93,8 +92,7 @@ async function keep(
   const { path, found, before } = step;
   if (!found) return undefined;
   const entry = { ...found, isIgnored: before?.isIgnored };
-  const hash = isLinked(before?.hash) && before?.size === found.size ? before.hash : found.hash;
-  if (hash && objects.has(hash)) return { ...entry, hash };
+  if (found.hash && objects.has(found.hash)) return entry;
   if (found.size > Math.max(site.history.freeBytes, SPARE_BYTES)) {
     throw new HistoryFailure('the state folder has no room to keep what would be removed');
   }

@@ -21,6 +21,7 @@ test.for([
   'rm -rf .git',
   'rm -rf .git; git init -q; git add .',
   'git reset -q --hard',
+  'find .git/objects -type f | xargs sed -i s/PACK/PICK/\\;s/^x/y/',
   'git commit -qam mine',
   'git branch -qD fix.env; git stash clear; git reflog expire --expire=now --all; git gc -q --prune=now',
 ])('undo brings the repository back after `%s`', async (work) => {
@@ -37,6 +38,14 @@ test('a pack is kept by a hard link, not by a copy', async () => {
   const { task, sh } = setUpRepository();
   await task('');
   expect(sh('stat -c %h .git/objects/pack/*.pack')).toBe('2');
+});
+
+test('a pack that was overwritten in place is lost with its link, and undo says so', async () => {
+  const { task, diff, undo, sh } = setUpRepository();
+  const id = await task('rm a; cd .git/objects/pack; chmod u+w *.pack; truncate -s 70000 *.pack');
+  const said = { complete: false, not_covered: [expect.stringContaining('overwritten in place')] };
+  expect([await diff(id), await undo(id)]).toMatchObject([said, said]);
+  expect(sh('cat a')).toBe('dirty');
 });
 
 test('a refreshed index is no change, during the task or after it', async () => {

@@ -150,6 +150,24 @@ test('past its size limit the oldest changes go, but none that is pinned', async
   expect(sh('cat notes')).toBe('only copy');
 });
 
+test('where pinned changes fill the store, new work is still kept, and ignored files give way', async () => {
+  const maxBytes = 2 ** 22;
+  const files = { '.gitignore': '*.out', 'a.out': '', a: randomBytes(100_000) };
+  const { task, undo, history, sh, sql } = setUp(files, { maxBytes });
+  for (let round = 0; round < 12; round += 1) {
+    sh('for n in 1 2 3 4 5 6 7 8; do head -c 50000 /dev/urandom >$n.out; done');
+    await undo(await task('touch new; for f in *.out; do echo >>$f; done'));
+    await history().tidy();
+  }
+  expect(sql('SELECT total(size) FROM objects')[0]).toBeLessThan(maxBytes * 1.1);
+
+  const original = sh('cksum a');
+  const [first, second] = [await task('echo >>a'), await task('rm a')];
+  await history().tidy();
+  for (const id of [second, first]) expect((await undo(id)).complete).toBe(true);
+  expect(sh('cksum a')).toBe(original);
+});
+
 test('a write expires a week after its last use, of which a dry run is one', async () => {
   const { history, workdir, sh, undo, holds } = setUp({ a: 'old' });
   const write = { label: 'delete_file', paths: ['a'] };

@@ -1,5 +1,6 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { DirectoryHandle } from '../../linux/directory-handle.js';
+import { scratch } from '../support/scratch.js';
 import { listed, setUp } from './fixture.js';
 
 const FILES = {
@@ -34,6 +35,20 @@ test.for([
   await task('');
   await task('');
   expect(listed(await diff(await task(work!)))).toEqual(['modified src/deep/a']);
+});
+
+test('a write that raises no event is seen, before a task and during one', async () => {
+  const { task, diff, undo, sh } = setUp(FILES);
+  const outside = `${scratch()}/link`;
+  sh(`ln src/deep/a ${outside}`);
+  await task('');
+  await task('');
+  expect(listed(await diff(await task(`echo 1 >${outside}`)))).toEqual(['modified src/deep/a']);
+
+  await task('');
+  sh(`echo mine >${outside}`);
+  await undo(await task('rm src/deep/a'));
+  expect(sh('cat src/deep/a')).toBe('mine');
 });
 
 test("what the user saved between two tasks is no part of the second, and a renamed dependency's change is seen", async () => {
