@@ -1,4 +1,4 @@
-import { closeSync, existsSync, openSync, statfsSync } from 'node:fs';
+import { closeSync, existsSync, openSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import type { Log } from '../contract/log.js';
@@ -8,7 +8,7 @@ import type { HistorySettings } from '../settings/settings.js';
 import type { Budget } from './capture/keep-files.js';
 import { FolderWatch } from './capture/watch.js';
 import { causeOf, HistoryFailure } from './failures.js';
-import { LIMITS, type Limits } from './limits.js';
+import { freeBytesAt, LIMITS, type Limits } from './limits.js';
 import { finishKilledWrites } from './record-write.js';
 import { Changes } from './store/changes.js';
 import { databaseIn, openDatabase } from './store/database.js';
@@ -57,10 +57,8 @@ export class History {
     return this.#store !== undefined || existsSync(databaseIn(this.settings.dir));
   }
 
-  /** What the disk can still take. */
   get freeBytes(): number {
-    const { bavail, bsize } = statfsSync(this.settings.dir);
-    return bavail * bsize - this.limits.minFreeBytes;
+    return freeBytesAt(this.settings.dir, this.limits);
   }
 
   /** For one snapshot. Where pinned changes fill the store, ignored files give way to the others. */

@@ -1,3 +1,6 @@
+import { existsSync, statfsSync } from 'node:fs';
+import { dirname } from 'node:path';
+
 const MIB = 2 ** 20;
 
 /** What one snapshot takes. Files that git ignores have budgets of their own, so they crowd nothing out. */
@@ -17,5 +20,12 @@ export const LIMITS = {
 };
 
 export type Limits = Readonly<typeof LIMITS>;
+
+/** What the history may still put on the disk of a folder, which need not exist yet. */
+export function freeBytesAt(dir: string, limits: Limits): number {
+  if (!existsSync(dir)) return freeBytesAt(dirname(dir), limits);
+  const { bavail, bsize } = statfsSync(dir);
+  return bavail * bsize - limits.minFreeBytes;
+}
 
 export const inMib = (bytes: number): string => `${Number((bytes / MIB).toPrecision(4))} MiB`;

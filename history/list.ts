@@ -1,5 +1,4 @@
 import type { ChangeList, ListedChange, ListRequest } from '../contract/changes.js';
-import { checkPath } from '../files/check-path.js';
 import { Pacer } from '../files/pacer.js';
 import { isWithin } from '../files/path.js';
 import { readFolderId } from '../leases/folder-id.js';
@@ -10,7 +9,7 @@ import { stepsOf } from './record-task.js';
 import type { Change } from './store/changes.js';
 import { listFiles } from './summary.js';
 import { undoStateOf } from './undo/undo.js';
-import { mayShow } from './visibility.js';
+import { checkShown, mayShow } from './visibility.js';
 
 const MAX_FILES_BYTES = 600;
 const ROWS_AT_ONCE = 200;
@@ -21,9 +20,12 @@ export async function listChanges(
   folder: Folder,
   request: ListRequest,
 ): Promise<ChangeList> {
-  const scope = checkPath(folder, request.path);
+  const scope = checkShown(folder, request.path, request.filters);
   const isShown = mayShow(folder, request.filters);
-  const isOfFolder = madeIn(folder);
+  const folderId = readFolderId(folder.root);
+  // It may have been made in this folder before that was moved.
+  const isOfFolder = (change: Change): boolean =>
+    change.root === folder.root || (folderId !== null && change.folderId === folderId);
   const changes: ListedChange[] = [];
 
   async function fill(): Promise<void> {
@@ -83,10 +85,4 @@ function* newestFirst({ changes }: History): Generator<Change> {
     yield* page;
     page = changes.page(page.at(-1)?.id, ROWS_AT_ONCE);
   }
-}
-
-/** Whether a change was made at this folder's path, or in this folder before it was moved. */
-function madeIn({ root }: Pick<Folder, 'root'>): (change: Change) => boolean {
-  const folderId = readFolderId(root);
-  return (change) => change.root === root || (folderId !== null && change.folderId === folderId);
 }

@@ -1,5 +1,6 @@
 import type { FilterRules } from '../contract/filters.js';
-import { isVisible } from '../files/filters.js';
+import { checkPath } from '../files/check-path.js';
+import { assertVisible, isVisible } from '../files/filters.js';
 import type { Folder } from '../settings/settings.js';
 import { isInRepository } from './repository.js';
 import { type Entry, identityOf, type Step } from './tree.js';
@@ -10,6 +11,13 @@ export type PathTest = (path: string) => boolean;
 export function mayShow(folder: Folder, filters?: FilterRules): PathTest {
   const views = filters ? [folder, { ...folder, filters }] : [folder];
   return (path) => views.every((view) => isVisible(view, path));
+}
+
+/** A path that a caller has typed, which must pass both filters too. */
+export function checkShown(folder: Folder, typed: string, filters?: FilterRules): string {
+  const path = checkPath(folder, typed);
+  if (filters) assertVisible({ ...folder, filters }, path);
+  return path;
 }
 
 /**

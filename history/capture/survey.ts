@@ -1,9 +1,7 @@
-import { existsSync, statfsSync } from 'node:fs';
-import { dirname } from 'node:path';
 import type { UndoCoverage } from '../../contract/changes.js';
 import type { Folder } from '../../settings/settings.js';
 import { causeOf } from '../failures.js';
-import { LIMITS } from '../limits.js';
+import { freeBytesAt, LIMITS } from '../limits.js';
 import { coverageAtStart, noCoverage, noRoom } from '../record-task.js';
 import { isGitObject } from '../repository.js';
 import { candidatesIn, fitBudget } from './keep-files.js';
@@ -16,7 +14,7 @@ export async function surveyFolder(
   limits = LIMITS,
 ): Promise<UndoCoverage> {
   try {
-    const newBytes = freeBytesAt(stateDir) - limits.minFreeBytes;
+    const newBytes = freeBytesAt(stateDir, limits);
     if (newBytes < 0) throw noRoom(limits.minFreeBytes);
     const lateAt = performance.now() + limits.maxMs;
     const scan = new Scan({ folder, limits, isLate: () => performance.now() > lateAt });
@@ -27,10 +25,4 @@ export async function surveyFolder(
   } catch (error) {
     return noCoverage(causeOf(error));
   }
-}
-
-function freeBytesAt(path: string): number {
-  if (!existsSync(path)) return freeBytesAt(dirname(path));
-  const { bavail, bsize } = statfsSync(path);
-  return bavail * bsize;
 }

@@ -1,6 +1,4 @@
 import type { ChangeDiff, DiffRequest } from '../../contract/changes.js';
-import { checkPath } from '../../files/check-path.js';
-import { assertVisible } from '../../files/filters.js';
 import { isWithin } from '../../files/path.js';
 import type { Folder } from '../../settings/settings.js';
 import { capture } from '../capture/capture.js';
@@ -13,7 +11,7 @@ import { describeLeft, joinNotes, lateNote, listFiles, repositoryNote } from '..
 import { reversed } from '../tree.js';
 import { chooseSteps, isIgnored, leftByUndo } from '../undo/rules.js';
 import { findChange } from '../undo/undo.js';
-import { findWithheld, mayShow } from '../visibility.js';
+import { checkShown, findWithheld, mayShow } from '../visibility.js';
 import { DiffPages } from './pages.js';
 
 /** One caller's diff of one part of a folder. Every page has the same summary. */
@@ -35,8 +33,7 @@ export function diffChange(
   atWork?: { readonly signal: AbortSignal },
 ): Promise<ChangeDiff> {
   const page = async (): Promise<ChangeDiff> => {
-    const scope = checkPath(folder, path);
-    if (filters) assertVisible({ ...folder, filters }, scope);
+    const scope = checkShown(folder, path, filters);
     const key = JSON.stringify([id, scope, folder.filters, filters]);
     const known = recent.get(history) ?? new Map<string, Prepared>();
     let prepared = offset > 0 ? known.get(key) : undefined;

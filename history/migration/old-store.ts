@@ -15,8 +15,7 @@ const status = entrySchema.omit({
   isIgnored: true,
 });
 
-export const oldEntry = z.object({
-  kind: z.enum(['file', 'link', 'directory', 'omitted']),
+const oldEntry = z.object({
   status: status.nullable(),
   hash: z.string().optional(),
   reason: z.string().optional(),

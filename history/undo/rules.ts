@@ -6,6 +6,7 @@ import type { Change } from '../store/changes.js';
 import { isLinked } from '../store/objects.js';
 import {
   ancestorsOf,
+  type Entry,
   identityOf,
   isAmong,
   isDirectory,
@@ -19,13 +20,8 @@ import type { WriteStep } from '../write/inspect.js';
 export interface Left {
   readonly path: string;
   readonly reason:
+    | NonNullable<Entry['skipped']>
     | 'ignored'
-    | 'denied'
-    | 'cache'
-    | 'limit'
-    | 'unreadable'
-    | 'special'
-    | 'moved'
     | 'unseen'
     | 'overwritten'
     | 'afterLoss'

@@ -1,7 +1,6 @@
 // An undo is a change of its own, and a redo takes that one back.
 import type { ChangeUndo, UndoRequest, UndoView } from '../../contract/changes.js';
 import { ServerFsError } from '../../contract/errors.js';
-import { checkPath } from '../../files/check-path.js';
 import { isWithin } from '../../files/path.js';
 import { oneAtATime } from '../../files/write/one-at-a-time.js';
 import type { Folder } from '../../settings/settings.js';
@@ -19,7 +18,7 @@ import {
   repositoryNote,
 } from '../summary.js';
 import { ancestorsOf, byPath, reversed, type Step } from '../tree.js';
-import { findMovedIn, mayShow } from '../visibility.js';
+import { checkShown, findMovedIn, mayShow } from '../visibility.js';
 import type { Site, WriteStep } from '../write/inspect.js';
 import { type Plan, planWrite } from '../write/plan.js';
 import { type Planned, writeChange } from '../write/write.js';
@@ -144,9 +143,9 @@ const OTHERS_NOTE = 'What anyone saved here during the task counts as its work.'
 async function resolve(
   { history, folder }: Site,
   named: Change,
-  { redo = false, paths }: UndoRequest,
+  { redo = false, paths, filters }: UndoRequest,
 ) {
-  const asked = paths?.map((path) => checkPath(folder, path));
+  const asked = paths?.map((path) => checkShown(folder, path, filters));
   if (named.parentId === undefined) return { change: named, isRedo: redo, paths: asked };
   const own = (await stepsOf(history, named)).map(({ path }) => path);
   const above = ancestorsOf(own);

@@ -226,3 +226,14 @@ test('more files than are synced one by one come back, and go again', async () =
   await undo(id, { redo: true });
   expect(tree()).toEqual({});
 });
+
+test("`paths` cannot ask about a file that only the caller's filters hide", async () => {
+  const { task, undo, workdir } = setUp({ 'private/a': 'a' });
+  const id = await task('rm private/a');
+  const filters = { ...workdir.filters, extra_deny_globs: ['private'] };
+  for (const path of ['private/a', 'private/absent']) {
+    await expect(undo(id, { paths: [path], filters })).rejects.toMatchObject({
+      code: 'DENIED_PATH',
+    });
+  }
+});
