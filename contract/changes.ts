@@ -54,14 +54,14 @@ export const taskUndo = taskChanges.extend(undoOutcome);
 export type TaskUndo = z.infer<typeof taskUndo>;
 
 export const diffRequest = z.strictObject({
-  path: z.string().optional().describe('Only this file or folder, relative to the workdir.'),
+  path: z.string().optional().describe('Only this file or folder of the workdir.'),
   offset: z.int().min(0).default(0),
   filters: filterRules.optional(),
 });
 export type DiffRequest = z.infer<typeof diffRequest>;
 
 export const undoRequest = z.strictObject({
-  dry_run: z.boolean().default(false).describe('Check and list, but change nothing.'),
+  dry_run: z.boolean().default(false).describe('Only check and list.'),
   force: z.boolean().optional().describe('Only where a reply has said what it would do.'),
   redo: z.boolean().optional().describe('Put back what undo took away.'),
   paths: z

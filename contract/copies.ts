@@ -19,7 +19,7 @@ export const resolution = z
   .strictObject({
     path: z.string().max(4096).describe('A path in conflict. With `use`, a folder of them too.'),
     use: z.enum(['task', 'workdir']).optional().describe("Take that side's whole file."),
-    content: z.string().optional().describe("Or the file's whole text, as it should be."),
+    content: z.string().optional().describe("Or the file's whole new text."),
   })
   .refine(({ use, content }) => (use === undefined) !== (content === undefined), {
     error: 'give either `use` or `content`',

@@ -70,8 +70,8 @@ export const METHODS = {
   'runtime.models': {
     params: z.strictObject({
       runtime: runtimeName,
-      workdir: z.string().nullish().describe('With `task_prompt`, asks for advice.'),
-      task_prompt: words.nullish().describe('The task to get advice for.'),
+      workdir: z.string().nullish(),
+      task_prompt: words.nullish(),
       path: z.string().default(''),
       profile: profile.default('workspace-write'),
     }),
@@ -88,7 +88,7 @@ export const METHODS = {
       model: modelId
         .nullish()
         .describe("Exactly as the user or list_agent_models names it. Omit for the agent's own."),
-      effort: effort.nullish().describe("Such as `high`. Omit for the agent's own."),
+      effort: effort.nullish().describe('Such as `high`.'),
       accept_edits: z
         .boolean()
         .optional()
@@ -107,8 +107,8 @@ export const METHODS = {
       unattended: z.boolean().optional().describe('Approve all that stays in the sandbox.'),
       filters,
       needs_sandbox: needsSandbox,
-      continue_from_task_id: taskId.nullish().describe("Go on in that finished task's session."),
-      correlation_id: correlationId.nullish().describe('A label of yours, echoed back.'),
+      continue_from_task_id: taskId.nullish().describe("Go on in that ended task's session."),
+      correlation_id: correlationId.nullish().describe('Your label, echoed back.'),
       idempotency_key: retryKey,
       wait_seconds: untilTaskNeedsCaller,
     }),
@@ -127,7 +127,7 @@ export const METHODS = {
       workdir: z.string(),
       name: commandName.describe("One of the workdir's `commands`."),
       args: commandArgs.default([]).describe('More words, for a command with `takes_args`.'),
-      path: z.string().optional().describe('The folder to run in, relative to the workdir.'),
+      path: z.string().optional().describe('The folder to run in.'),
       task_id: taskId.optional().describe("Run in this isolated task's copy."),
       filters,
       needs_sandbox: needsSandbox,
@@ -157,7 +157,7 @@ export const METHODS = {
       task_id: taskId,
       after_event_id: z.int().min(0).default(0),
       limit: z.int().min(1).max(500).default(100),
-      wait_seconds: waitSeconds.describe('Wait up to this long for a new event.'),
+      wait_seconds: waitSeconds.describe('For a new event.'),
       /** Go on past the task's ending, to each apply, undo, redo and discard of its work. */
       with_work: z.boolean().optional(),
     }),
@@ -231,7 +231,7 @@ export const METHODS = {
         .enum([...taskStatus.options, 'active'])
         .optional()
         .describe('`active` is any task that has not ended.'),
-      task_ids: z.array(taskId).min(1).max(MAX_QUEUED_TASKS).optional().describe('Only these.'),
+      task_ids: z.array(taskId).min(1).max(MAX_QUEUED_TASKS).optional(),
       wait_seconds: waitSeconds.describe('Until one more of them ends, or any asks.'),
       id_prefix: taskId.optional(),
       /** Words that must all be in the task's entry, in any case. */
@@ -268,9 +268,9 @@ export const METHODS = {
   'task.apply': {
     params: z.strictObject({
       task_id: taskId,
-      dry_run: z.boolean().default(false).describe('Check and list, but change nothing.'),
+      dry_run: z.boolean().default(false).describe('Only check and list.'),
       force: z.boolean().default(false).describe('Apply it even though it was discarded.'),
-      resolutions: z.array(resolution).max(100).optional().describe('Settles conflicts.'),
+      resolutions: z.array(resolution).max(100).optional(),
       filters,
     }),
     result: taskApply,

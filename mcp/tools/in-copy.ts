@@ -6,7 +6,7 @@ import { findWorkdir } from '../../contract/policy.js';
 import type { ServerSettings } from '../../settings/settings.js';
 import type { Tool } from '../tool.js';
 
-const taskId = z.string().max(128).optional().describe("Use this isolated task's private copy.");
+const taskId = z.string().max(128).optional().describe("Use this isolated task's copy.");
 
 /**
  * Adds `task_id` to a tool that works on a workdir. With it, the same tool runs on settings in

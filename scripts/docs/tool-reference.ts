@@ -1,18 +1,15 @@
-import { describeTool, type JsonSchema } from '../../mcp/describe-tool.js';
+import { inputSchemaOf, outputSchemaOf } from '../../mcp/describe-tool.js';
 import type { Tool } from '../../mcp/tool.js';
 import { type Argument, argumentsOf, resultFieldsOf } from './schema-fields.js';
 import { toolsBySwitch } from './tools-by-switch.js';
 
-type Listed = ReturnType<typeof describeTool>;
-
 /** A section for each tool, from the same table that the server lists. */
 export async function toolReference() {
   const groups = [...(await toolsBySwitch())].map(
-    ([switches, tools]) =>
-      [switches, tools.filter(isForModels).map((tool) => describeTool(tool))] as const,
+    ([switches, tools]) => [switches, tools.filter(isForModels)] as const,
   );
   const all = groups.flatMap(([, tools]) => tools);
-  const common = commonTexts(all.flatMap((tool) => argumentsOf(tool.inputSchema as JsonSchema)));
+  const common = commonTexts(all.flatMap((tool) => argumentsOf(inputSchemaOf(tool))));
   const results = new Map(all.map((tool) => [resultOf(tool), tool.name]));
   return [
     '## Common arguments',
@@ -36,8 +33,8 @@ function commonTexts(args: Argument[]) {
   return new Map(repeated.map(({ name, text }) => [name, text]));
 }
 
-function section(tool: Listed, common: Map<string, string>, results: Map<string, string>) {
-  const args = argumentsOf(tool.inputSchema as JsonSchema);
+function section(tool: Tool, common: Map<string, string>, results: Map<string, string>) {
+  const args = argumentsOf(inputSchemaOf(tool));
   const explained = args.filter(({ name, text }) => text && common.get(name) !== text);
   const others = args.filter((argument) => !explained.includes(argument));
   const lines = [
@@ -56,8 +53,8 @@ function section(tool: Listed, common: Map<string, string>, results: Map<string,
   ];
 }
 
-const resultOf = (tool: Listed, shorten = (fields: string) => fields) =>
-  resultFieldsOf(tool.outputSchema as JsonSchema, shorten);
+const resultOf = (tool: Tool, shorten = (fields: string) => fields) =>
+  resultFieldsOf(outputSchemaOf(tool), shorten);
 
 /** Descriptions hold globs, whose stars Markdown would take for emphasis. */
 const asText = (description = '') =>

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { EVERY_TOOL, sizesOf } from '../../bench/tool-list.js';
 import { connectBridge } from '../../bridge/socket/client.js';
 import { ERROR_CODES } from '../../contract/errors.js';
 import { createToolTable } from '../../mcp/tool-table.js';
@@ -87,21 +88,19 @@ test('the ten agent tools are listed only with the Bridge on and agents allowed 
   expect(await namesWith({}, { ...bridgeOn, ...allowed })).toEqual([...FILES, ...AGENTS]);
 });
 
+async function listEveryTool() {
+  const { flags, env } = EVERY_TOOL;
+  const { client } = await startServer([`my-alias=${scratch()}`, ...flags], { env });
+  return (await client.listTools()).tools;
+}
+
+test('the list of every tool stays within its bytes', async () => {
+  for (const { part, bytes, atMost } of sizesOf(await listEveryTool()))
+    expect(bytes, part).toBeLessThanOrEqual(atMost);
+});
+
 test('every schema and hint that a client sees is pinned, and is of a form that clients accept', async () => {
-  const env = {
-    SERVERFS_AGENT_BRIDGE_ENABLED: 'true',
-    SERVERFS_AGENT_MODE: 'review',
-    SERVERFS_AGENT_RUNTIMES: 'codex',
-    SERVERFS_FILE_INGRESS_ENABLED: 'true',
-    SERVERFS_GIT_PUSH: 'true',
-    SERVERFS_CARDS: 'true',
-    SERVERFS_COMMAND_TEST: 'npm test',
-  };
-  const { client } = await startServer(
-    [`my-alias=${scratch()}`, '--write', '--binary', '--extras'],
-    { env },
-  );
-  const { tools } = await client.listTools();
+  const tools = await listEveryTool();
 
   const yesOrNo = expect.any(Boolean);
   for (const tool of tools) {

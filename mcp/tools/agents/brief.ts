@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { REPLY_TEXT_BYTES } from '../../../contract/limits.js';
 import { taskView } from '../../../contract/tasks.js';
 
-export const brief = z.boolean().default(false).describe('Only what you need next. Use it.');
+export const brief = z.boolean().default(false).describe('A short reply. Use it.');
 
 /** A task as a tool returns it. With `brief`, any field but these two may be missing. */
 export const shownTask = taskView.partial().required({ task_id: true, status: true });

@@ -32,14 +32,14 @@ export const listAgentModels: AgentTool = ({ bridge, workdirs }) =>
     name: 'list_agent_models',
     title: "List an agent's models",
     description:
-      'List the models that an agent offers now. Add `workdir` and `task_prompt` to also get ' +
-      'advice on which suits that task. Nothing is run or chosen: pass an `id` to ' +
-      'submit_agent_task yourself. If the user named a model, use it, unless they ask to compare. ' +
+      'List the models that an agent offers now. With `workdir` and `task_prompt`, it ' +
+      'advises which suits that task. Pass an `id` to ' +
+      'submit_agent_task. If the user named a model, use it, unless they ask to compare. ' +
       'Where the status is `unsupported`, a model that the user names still works.',
     hints: { ...READS, openWorld: true },
     input: METHODS['runtime.models'].params.extend({
       runtime: runtimeArgument(workdirs),
-      profile: profile.optional().describe('Omit for the most that the workdir allows.'),
+      profile: profile.optional().describe('Default: the most allowed.'),
     }),
     output: METHODS['runtime.models'].result,
     run: (args, signal) =>

@@ -68,7 +68,7 @@ export const undoAgentTask: AgentTool = (context) =>
     title: 'Undo a task',
     description:
       'Put back the files that a finished task changed. If any of them was changed since, nothing ' +
-      'is restored. What its commands did elsewhere stays. Use `dry_run` to see the files first. ' +
+      'is restored. What its commands did elsewhere stays. ' +
       'If `complete` is false, tell the user what `not_covered` says.',
     hints: { ...RUNS_AGENT, openWorld: false },
     input: METHODS['task.undo'].params.omit({ filters: true }),

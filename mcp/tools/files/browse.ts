@@ -13,7 +13,7 @@ export const listWorkdirsTool = (settings: ServerSettings): Tool =>
   defineTool({
     name: 'list_workdirs',
     title: 'List workdirs',
-    description: `Lists the folders that the other tools take, and what each allows. Call it first. Read a workdir's \`agents_md\` before you change anything there. ${CAUTION}`,
+    description: `Lists the folders whose \`alias\` other tools take as \`workdir\`, and what each allows. Call it first. Read a workdir's \`agents_md\` before you change anything there. ${CAUTION}`,
     hints: READS,
     input: z.object({}),
     output: z.object({

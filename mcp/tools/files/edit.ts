@@ -131,7 +131,7 @@ const fileEdits = ({ limits }: ServerSettings) => ({
   edits: z.array(edit).min(1).describe(`At most ${limits.maxEditsPerCall}.`),
 });
 
-const dryRun = z.boolean().default(false).describe('Return the diff and write nothing.');
+const dryRun = z.boolean().default(false).describe('Only return the diff.');
 
 const fileResult = z.object({
   path: z.string(),

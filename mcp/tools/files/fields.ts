@@ -6,7 +6,7 @@ import { type Hints, READS } from '../../tool.js';
 /** The kernel's own limit on a path. */
 const anyPath = z.string().max(4096);
 
-export const workdir = z.string().describe('From list_workdirs.');
+export const workdir = z.string();
 
 export const path = anyPath.describe('Relative to the workdir.');
 
@@ -17,17 +17,11 @@ export const offset = z.int().min(0).default(0);
 export const limit = (preferred: number, ceiling: number): z.ZodDefault<z.ZodInt> =>
   z.int().min(1).default(Math.min(preferred, ceiling)).describe(`At most ${ceiling}.`);
 
-export const encoding = z
-  .string()
-  .max(64)
-  .optional()
-  .describe('If not UTF-8, such as "cp1252" or "gbk".');
+export const encoding = z.string().max(64).optional().describe('If not UTF-8, such as cp1252.');
 
-export const expectedRevision = z
-  .string()
-  .describe('From your last read, search, stat or change of it.');
+export const expectedRevision = z.string().describe('From your last read, search, stat or write.');
 
-export const parents = z.boolean().default(false).describe('Also make missing parent directories.');
+export const parents = z.boolean().default(false).describe('Make missing parents too.');
 
 export const revision = z.string();
 

@@ -17,9 +17,9 @@ export const readTextFileTool = (settings: ServerSettings): Tool =>
     input: z.object({
       workdir: field.workdir,
       path: field.path,
-      start_line: z.int().min(1).default(1).describe('The first line is 1.'),
+      start_line: z.int().min(1).default(1),
       max_lines: z.int().min(1).optional().describe('By default 200, or more of a document.'),
-      max_bytes: z.int().min(1).optional().describe('For a larger page than chats take.'),
+      max_bytes: z.int().min(1).optional().describe('For a larger page.'),
       line_offset: z.int().min(0).default(0).describe('Goes on inside a long line.'),
       tail_lines: z.int().min(1).optional().describe('Reads this many last lines instead.'),
       encoding: field.encoding,

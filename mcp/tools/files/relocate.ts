@@ -78,7 +78,7 @@ const input = z.object({
   path: field.path,
   destination: field.path
     .refine((path) => !path.endsWith('/'), 'must end with the new name, not with "/"')
-    .describe('The whole new path, not just its directory, which must exist.'),
+    .describe('The whole new path. Its directory must exist.'),
 });
 
 const arrival = {

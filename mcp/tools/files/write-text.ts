@@ -18,7 +18,7 @@ export const createTextFileTool = (settings: ServerSettings, log: Log): Tool =>
     input: z.object({
       workdir: field.workdir,
       path: field.path,
-      content: z.string().describe('The whole text of the file.'),
+      content: z.string(),
       parents: field.parents,
     }),
     output: z.object({
