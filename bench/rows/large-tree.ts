@@ -5,10 +5,10 @@ import { promisify } from 'node:util';
 import { rgPath } from '@vscode/ripgrep';
 import { RARE_WORD } from '../fixtures.js';
 import { alternate, timed } from '../measure.js';
+import { deepRepository } from '../repository.js';
 import type { Row } from '../stage.js';
 import { ratioLine } from '../table.js';
 import { findRareFiles, RARE_NAMES, searchRareWord } from '../work.js';
-import { deepRepository } from './changes.js';
 
 const FILES = 20_000;
 
@@ -54,9 +54,9 @@ export const search: Row = async (stage) => {
       ({ stdout }) => assert.deepEqual(stdout.match(/(?<=^\.\/)[^:]+/gm)?.sort(), rarePaths),
     ),
   );
-  const deep = deepRepository(stage, 25_000);
+  const { folder: deep } = deepRepository(stage, 25_000);
   const { call } = await stage.serverFs(deep);
-  const query = 'value = 12345;';
+  const query = 'compute(12339);';
   const deepTimes = await alternate(
     { warmUps: 5, rounds: 15 },
     timed(

@@ -51,7 +51,14 @@ describe.for(RELEASES)('a state folder written by %s', (release) => {
       }
       // A reply may gain fields, and its sentences may be reworded.
       const { not_covered, note, undo, ...facts } = result;
-      expect(await server.call(tool, args), call).toMatchObject(facts);
+      const reply = await server.call(tool, args);
+      // The releases spelled a name beyond ASCII in octal, and gave more of a long answer at once.
+      if (facts.diff) facts.diff = facts.diff.replaceAll(String.raw`na\303\257ve`, 'naïve');
+      if (facts.final_response_truncated) {
+        expect(reply.final_response.length, call).toBeGreaterThan(40_000);
+        facts.final_response = facts.final_response.slice(0, reply.final_response.length);
+      }
+      expect(reply, call).toMatchObject(facts);
     }
 
     const { task_id: edited, submission } = named('edited');
