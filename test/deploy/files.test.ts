@@ -45,7 +45,7 @@ test('.env.example, once uncommented, suits the server and the Bridge without Do
 test('a page gives the reason for each dependency', () => {
   const { dependencies, optionalDependencies, devDependencies } = JSON.parse(read('package.json'));
   const names = Object.keys({ ...dependencies, ...optionalDependencies, ...devDependencies });
-  const pages = read('CONTRIBUTING.md') + read('docs/documents.md');
+  const pages = read('CONTRIBUTING.md');
   expect(
     names.filter((name) => !name.startsWith('@types/') && !pages.includes(`\`${name}\``)),
   ).toEqual([]);
