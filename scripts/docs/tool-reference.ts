@@ -3,6 +3,9 @@ import type { Tool } from '../../mcp/tool.js';
 import { type Argument, argumentsOf, resultFieldsOf } from './schema-fields.js';
 import { toolsBySwitch } from './tools-by-switch.js';
 
+/** The tool under which each text first stood. */
+type Told = Map<string, string>;
+
 /** A section for each tool, from the same table that the server lists. */
 export async function toolReference() {
   const groups = [...(await toolsBySwitch())].map(
@@ -10,13 +13,13 @@ export async function toolReference() {
   );
   const all = groups.flatMap(([, tools]) => tools);
   const common = commonTexts(all.flatMap((tool) => argumentsOf(inputSchemaOf(tool))));
-  const results = new Map(all.map((tool) => [resultOf(tool), tool.name]));
+  const told: Told = new Map();
   return [
     '## Common arguments',
     [...common].map(([name, text]) => `- \`${name}\`: ${asText(text)}`).join('\n'),
     ...groups.flatMap(([switches, tools]) => [
       switches ? `## With ${switches}` : '## Always listed',
-      ...tools.flatMap((tool) => section(tool, common, results)),
+      ...tools.flatMap((tool) => section(tool, common, told)),
     ]),
   ].join('\n\n');
 }
@@ -33,28 +36,46 @@ function commonTexts(args: Argument[]) {
   return new Map(repeated.map(({ name, text }) => [name, text]));
 }
 
-function section(tool: Tool, common: Map<string, string>, results: Map<string, string>) {
+function section(tool: Tool, common: Map<string, string>, told: Told) {
   const args = argumentsOf(inputSchemaOf(tool));
   const explained = args.filter(({ name, text }) => text && common.get(name) !== text);
-  const others = args.filter((argument) => !explained.includes(argument));
-  const lines = [
-    ...(others.length > 0 ? [others.map(({ signature }) => signature).join(', ')] : []),
-    ...explained.map(({ signature, text }) => `${signature}: ${asText(text)}`),
-  ];
-  const result = resultOf(tool, (fields) => {
-    const other = results.get(fields);
-    return other ? `as from ${other}` : fields;
-  });
+  const lines = explained.map(({ signature, text }) => `${signature}: ${asText(text)}`);
+  const sources = lines.map((line) => toldBefore(told, line, tool.name));
+  const repeats = [...new Set(sources)].flatMap((source) =>
+    source ? `${listOf(explained.filter((_, i) => sources[i] === source))}: as in ${source}.` : [],
+  );
+  const items = [
+    listOf(args.filter((argument) => !explained.includes(argument))),
+    ...lines.filter((_, i) => !sources[i]),
+    ...repeats,
+  ].filter(Boolean);
   return [
     `### ${tool.name}`,
     asText(tool.description),
-    ...(lines.length > 0 ? [lines.map((line) => `- ${line}`).join('\n')] : []),
-    `Result: ${result}.`,
+    ...(items.length > 0 ? [items.map((item) => `- ${item}`).join('\n')] : []),
+    `Result: ${resultOf(tool, told)}.`,
   ];
 }
 
-const resultOf = (tool: Tool, shorten = (fields: string) => fields) =>
-  resultFieldsOf(outputSchemaOf(tool), shorten);
+const listOf = (args: Argument[]) => args.map(({ signature }) => signature).join(', ');
+
+/** A shorter text takes less room than a pointer to it. */
+const WORDS_WORTH_A_POINTER = 7;
+
+/** The earlier tool that has this text. If there is none, the text is noted as this tool's. */
+function toldBefore(told: Told, text: string, tool: string) {
+  if (text.split(' ').length < WORDS_WORTH_A_POINTER) return undefined;
+  if (!told.has(text)) told.set(text, tool);
+  return told.get(text) === tool ? undefined : told.get(text);
+}
+
+function resultOf(tool: Tool, told: Told) {
+  const shorten = (fields: string) => {
+    const source = toldBefore(told, fields, tool.name);
+    return source ? `as in ${source}` : fields;
+  };
+  return resultFieldsOf(outputSchemaOf(tool), shorten);
+}
 
 /** Descriptions hold globs, whose stars Markdown would take for emphasis. */
 const asText = (description = '') =>

@@ -21,33 +21,33 @@ export const BRIDGE = {
     name: 'AGENT_PEER_UID',
     schema: wholeNumber(0),
     json: { key: 'allowed_peer_uid', schema: jsonId },
-    text: "The user who may connect to the socket. If unset, the Bridge's own",
+    text: 'The user who may use [the socket](bridge.md#the-socket)',
   },
   allowedPeerGid: {
     name: 'AGENT_PEER_GID',
     schema: wholeNumber(0),
     json: { key: 'allowed_peer_gid', schema: jsonId },
-    text: "The group that may connect to the socket. If unset, the Bridge's own",
+    text: 'The group that may use it',
   },
   approvals: {
     name: 'AGENT_APPROVALS',
     schema: oneOf(APPROVERS),
     json: { key: 'approvals', schema: z.enum(APPROVERS) },
     default: 'chat',
-    text: 'With `owner`, only you can [approve](tasks.md#only-the-owner-approves). The chat can still deny and cancel',
+    text: 'With `owner`, only you can [approve](tasks.md#only-the-owner-approves)',
   },
   maxCopiesBytes: {
     name: 'AGENT_MAX_COPIES_BYTES',
     schema: count,
     json: { key: 'max_copies_bytes', schema: jsonCount },
     default: 10 * 2 ** 30,
-    text: 'No new [private copy](copies.md) is made that would take their disk use past this',
+    text: 'The disk for all [private copies](copies.md#discard)',
   },
   notifyUrl: {
     name: 'NOTIFY_URL',
     schema: httpUrl,
     json: { key: 'notify_url', schema: httpUrl },
-    text: 'Gets a [notice](tasks.md#notices) when a task needs an answer or ends',
+    text: 'Gets [notices](tasks.md#notices)',
   },
 } satisfies SettingTable;
 
@@ -65,21 +65,21 @@ export const TASK_LIMITS = {
     schema: wholeNumber(1, MAX_TIMER_SECONDS),
     json: { key: 'limits.interaction_timeout_seconds', schema: jsonCount.max(MAX_TIMER_SECONDS) },
     default: DEFAULT_TASK_LIMITS.interaction_timeout_seconds,
-    text: 'How long an approval or a question waits for its answer',
+    text: 'How long an approval or question waits',
   },
   max_active_tasks: {
     name: 'AGENT_MAX_ACTIVE_TASKS',
     schema: count,
     json: { key: 'limits.max_active_tasks', schema: jsonCount },
     default: DEFAULT_TASK_LIMITS.max_active_tasks,
-    text: 'The most tasks that are active at one time',
+    text: 'The most tasks at once',
   },
   retention_seconds: {
     name: 'AGENT_TASK_RETENTION_HOURS',
     schema: wholeNumber(1, 876_000).transform((hours) => hours * SECONDS_PER_HOUR),
     json: { key: 'limits.retention_seconds', schema: jsonCount },
     default: DEFAULT_TASK_LIMITS.retention_seconds / SECONDS_PER_HOUR,
-    text: 'How long an ended task, or a change in the history, is kept after its last use. The variable counts hours, and the JSON key seconds',
+    text: 'How long an ended task or a change is kept after its last use',
   },
 } satisfies SettingTable;
 
@@ -88,7 +88,7 @@ export const JEV = {
     name: 'JEV_API_KEY',
     schema: apiKey,
     json: { key: 'jev.api_key', schema: apiKey.nullable() },
-    text: 'The key for advice from Jev. Without one there is no advice, and nothing is sent',
+    text: 'Turns on [advice from Jev](models.md#advice-from-jev)',
   },
   baseUrl: {
     name: 'JEV_BASE_URL',

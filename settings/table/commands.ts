@@ -21,7 +21,7 @@ export const COMMANDS = {
     scope: 'inherited',
     schema: namedCommand,
     json: { key: 'commands', schema: z.record(commandName, namedCommand) },
-    text: 'A [command](commands.md) that the chat may run, in workdirs that are writable',
+    text: 'A [command](commands.md), for writable workdirs',
   },
 } satisfies SettingTable;
 

@@ -6,21 +6,21 @@ export const FOR_OTHERS = {
   uid: {
     name: 'UID',
     schema: wholeNumber(0),
-    text: 'The user that Compose runs the containers as',
+    text: "The containers' user",
   },
   gid: {
     name: 'GID',
     schema: wholeNumber(0),
-    text: 'The group that Compose runs the containers as',
+    text: "The containers' group",
   },
   image: {
     name: 'IMAGE',
     schema: text,
-    text: 'Ignored, since Compose builds the image from the clone',
+    text: 'Ignored, since Compose builds the image',
   },
   taskId: {
     name: 'TASK_ID',
     schema: text,
-    text: "The Bridge sets this for an agent's processes, to the id of their task",
+    text: "Set for a task's processes",
   },
 } satisfies SettingTable;

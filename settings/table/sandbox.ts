@@ -27,7 +27,7 @@ export const SANDBOX = {
     name: 'SANDBOX_READ',
     scope: 'inherited',
     schema: list,
-    text: 'More paths that they may read. A relative one is in the workdir, so `.env` shares that file',
+    text: 'More paths that they may read. A relative one is in the workdir',
   },
   write: {
     name: 'SANDBOX_WRITE',
@@ -39,13 +39,13 @@ export const SANDBOX = {
     name: 'SANDBOX_ENV',
     scope: 'inherited',
     schema: list.pipe(z.array(variableName)),
-    text: 'More variables that they get, such as `DATABASE_URL` or `PG*`',
+    text: 'More variables that they get',
   },
   exemptCommands: {
     name: 'SANDBOX_EXEMPT_COMMANDS',
     scope: 'inherited',
     schema: list.pipe(z.array(commandName)),
-    text: 'Named commands that run outside it, such as `deploy`',
+    text: 'Named commands that run outside it',
   },
 } satisfies SettingTable;
 
@@ -53,6 +53,6 @@ export const BUBBLEWRAP = {
   bwrapBin: {
     name: 'BWRAP_BIN',
     schema: text,
-    text: "Bubblewrap's program. If unset, the system's, or else one that an agent comes with",
+    text: 'The program of [bubblewrap](sandbox.md#bubblewrap)',
   },
 } satisfies SettingTable;

@@ -19,7 +19,7 @@ export const LOG = {
     name: 'LOG_LEVEL',
     schema: oneOf(LOG_LEVELS),
     default: 'INFO',
-    text: '`DEBUG`, `INFO`, `WARNING` or `ERROR`. The [audit](#log) is written at every level',
+    text: '`DEBUG`, `INFO`, `WARNING` or `ERROR`',
   },
 } satisfies SettingTable;
 
@@ -30,7 +30,7 @@ export const SWITCHES = {
     schema: boolean,
     json: { key: 'extra_tools', schema: jsonBoolean },
     default: false,
-    text: 'As `--extras`. A Bridge then keeps each prompt, redacted, and makes private copies',
+    text: 'As `--extras`',
   },
   git: {
     name: 'GIT',
@@ -42,7 +42,7 @@ export const SWITCHES = {
     name: 'GIT_PUSH',
     schema: boolean,
     default: false,
-    text: 'The git tools, and `push_branch`, which pushes from writable workdirs with your logins',
+    text: 'The git tools, with [pushing](git.md#pushing)',
   },
   cards: {
     name: 'CARDS',
@@ -57,7 +57,7 @@ export const CARDS = {
     name: 'CARDS_AS_OWNER',
     schema: boolean,
     default: false,
-    text: "A press on a [card](console.md#cards) counts as the owner's, over stdio or with the bearer key",
+    text: "A press on a [card](console.md#cards) counts as the owner's",
   },
 } satisfies SettingTable;
 
@@ -66,7 +66,7 @@ export const HISTORY = {
     name: 'HISTORY_MAX_BYTES',
     schema: count,
     default: 4_294_967_296,
-    text: 'The size of [the history](undo.md#how-long-it-is-kept), past which its oldest changes go',
+    text: 'The size of [the history](undo.md#how-long-it-is-kept)',
   },
 } satisfies SettingTable;
 
@@ -76,7 +76,7 @@ export const FILE_LIMITS = {
     name: 'DEFAULT_LIST_LIMIT',
     schema: count,
     default: 100,
-    text: 'Entries in a page of `list_directory`, if the call gives no limit',
+    text: 'Entries in a page of `list_directory`',
   },
   maxListEntries: {
     name: 'MAX_LIST_ENTRIES',
@@ -88,7 +88,7 @@ export const FILE_LIMITS = {
     name: 'DEFAULT_SEARCH_RESULTS',
     schema: count,
     default: 50,
-    text: 'Results in a page of `find_files` or `search_text`, if the call gives no limit',
+    text: 'Results in a page of `find_files` or `search_text`',
   },
   maxSearchResults: {
     name: 'MAX_SEARCH_RESULTS',
@@ -132,12 +132,12 @@ export const HTTP = {
   apiKey: {
     name: 'HTTP_API_KEY',
     schema: apiKey,
-    text: 'The bearer key. If unset, one is made at the first start and kept in the state folder',
+    text: 'The [bearer key](clients.md#http). If unset, one is made',
   },
   publicUrl: {
     name: 'PUBLIC_URL',
     schema: publicUrl,
-    text: 'As `--public-url`: the `https://` address at which a proxy serves this server. It turns on [OAuth](oauth.md)',
+    text: 'As `--public-url`',
   },
 } satisfies SettingTable;
 

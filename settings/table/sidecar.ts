@@ -29,7 +29,7 @@ export const SIDECAR = {
     name: 'FILE_INGRESS_MAX_REDIRECTS',
     schema: count,
     default: 3,
-    text: 'The most redirects that one download follows',
+    text: 'The most redirects',
   },
   fetchTimeoutMs: {
     name: 'FILE_INGRESS_FETCH_TIMEOUT_SECONDS',
@@ -45,7 +45,7 @@ export const SIDECAR_FALLBACKS = {
     name: 'FILE_INGRESS_MAX_BYTES',
     schema: transferBytes,
     default: WORKDIR.maxBinaryTransferBytes.default,
-    text: 'An older setting, which counts only if `SERVERFS_MAX_BINARY_TRANSFER_BYTES` is unset',
+    text: 'Counts only if `SERVERFS_MAX_BINARY_TRANSFER_BYTES` is unset',
   },
   port: {
     name: 'FILE_INGRESS_PORT',

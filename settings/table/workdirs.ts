@@ -57,13 +57,13 @@ export const FILTERS = {
     scope: 'inherited',
     schema: boolean,
     default: false,
-    text: 'Turn off the built-in list of key and credential files',
+    text: 'Turn off the built-in list of secrets',
   },
   extraDenyGlobs: {
     name: 'EXTRA_DENY_GLOBS',
     scope: 'inherited',
     schema: denyGlobs,
-    text: "More paths to deny, in gitignore syntax. A slot's list is added to the global one",
+    text: "More [paths to deny](files.md#filters). A slot's list adds to the global one",
   },
 } satisfies SettingTable;
 
@@ -88,7 +88,7 @@ export const WORKDIR = {
     scope: 'inherited',
     schema: count,
     default: 1_048_576,
-    text: 'The largest text file that can be created or edited',
+    text: 'The largest text file to create or edit',
   },
   binaryTransfer: {
     name: 'BINARY_TRANSFER_ENABLED',
