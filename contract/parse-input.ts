@@ -9,12 +9,10 @@ export function parseInput<Schema extends z.ZodType>(
   input: unknown,
   codes: Readonly<Record<string, ErrorCode>> = {},
 ): z.output<Schema> {
-  const parsed = schema.safeParse(input);
+  const parsed = schema.safeParse(input, { error: describeMissing });
   if (parsed.success) return parsed.data;
 
-  // Parsed again to get our own wording. Passing that option the first time would slow every call.
-  const { error } = schema.safeParse(input, { error: describeMissing });
-  const { path = [], message = 'Invalid input', code } = error?.issues[0] ?? {};
+  const { path = [], message = 'Invalid input', code } = parsed.error.issues[0] ?? {};
   const ownCode =
     code === 'invalid_type' || message === MISSING ? undefined : codes[String(path[0])];
   const detail = path.length > 0 ? `${path.join('.')}: ${message}` : message;

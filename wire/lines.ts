@@ -31,9 +31,7 @@ export class LineSplitter {
   *split(chunk: Buffer): Generator<Line, void> {
     for (let start = 0; start < chunk.length; ) {
       const end = chunk.indexOf(NEWLINE, start) + 1 || chunk.length;
-      const piece = chunk.subarray(start, end);
-      if (this.#isWholeLine(piece)) yield { kind: 'whole', bytes: piece };
-      else yield* this.#add(piece);
+      yield* this.#add(chunk.subarray(start, end));
       start = end;
     }
   }
@@ -44,11 +42,6 @@ export class LineSplitter {
     this.#pieces = [];
     this.#size = 0;
     return bytes;
-  }
-
-  #isWholeLine(piece: Buffer): boolean {
-    const isAtStart = this.#size === 0 && !this.#tail;
-    return isAtStart && piece.length <= this.#maxBytes && endsWithNewline(piece);
   }
 
   *#add(piece: Buffer): Generator<Line, void> {

@@ -1,6 +1,5 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { constants, getPriority, setPriority } from 'node:os';
 import { createInterface } from 'node:readline';
 import { ServerFsError, systemCodeOf } from '../../contract/errors.js';
 import type { DirectoryHandle } from '../../linux/directory-handle.js';
@@ -71,9 +70,6 @@ async function start({ options, input }: RipgrepRun): Promise<ChildProcess> {
       env: {},
       stdio: ['ignore', 'pipe', 'pipe', ...fileFds],
     });
-    // At normal priority ripgrep takes every core, which delays small calls.
-    if (child.pid)
-      setPriority(child.pid, Math.max(getPriority(), constants.priority.PRIORITY_BELOW_NORMAL));
     await once(child, 'spawn');
     return child;
   } catch (error) {
