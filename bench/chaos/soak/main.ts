@@ -8,10 +8,10 @@ import { startModelEndpoint } from '../../../test/support/model-endpoint.js';
 import { createProviders } from '../../../test/support/providers.js';
 import { readCounts } from '../read-counts.js';
 import { findGrowth, PROBE_ARGS, type Reading, readGauges } from './gauges.js';
-import { CALLS_PER_BATCH, runCalls, runTask } from './load.js';
+import { CALLS_PER_BATCH, CHECK, runCalls, runTask } from './load.js';
 
 const ROUNDS = 20;
-const TASK_FLAGS = ['--agents', 'codex', '--command', 'echo=echo ...'];
+const TASK_FLAGS = ['--agents', 'codex', '--command', 'echo=echo ...', '--command', CHECK];
 const TASK_WORKDIRS = ['a', 'b', 'c'];
 const FILE_WORKDIRS = ['d', 'e'];
 
