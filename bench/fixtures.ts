@@ -1,5 +1,7 @@
 import { appendFileSync, existsSync, mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { gitIn } from '../test/support/git.js';
+import { writeFiles } from '../test/support/scratch.js';
 
 export type Fixtures = ReturnType<typeof createFixtures>;
 
@@ -12,6 +14,20 @@ export const SMALL_TEXT = 'A line of a small text file, fifty bytes long ...\n'.
 const LOG_LINES_PER_MB = 10_000;
 /** Numbered from 1, and 100 bytes long. */
 const logLine = (number: number) => `${`request ${number} served `.padEnd(99, '.')}\n`;
+
+export const DEEP_FILES = 25_000;
+export const deepPathOf = (index: number) =>
+  `packages/p${Math.floor(index / 180)}/test/fixtures/g${Math.floor(index / 30)}/c${Math.floor(index / 2.5)}/${index}.js`;
+
+/** Makes `folder` a repository whose one commit has `files`. */
+export function commitFiles(folder: string, files: Record<string, string>) {
+  writeFiles(folder, files);
+  const git = gitIn(folder);
+  git('init', '-q');
+  git('add', '-A');
+  git('-c', 'gc.auto=0', 'commit', '-qm', 'Start');
+  return git;
+}
 
 /** Folders in `root`. The large ones are made at first use, and shared among the rows. */
 export function createFixtures(root: string) {
@@ -44,6 +60,19 @@ export function createFixtures(root: string) {
         }
       });
       return { folder, rarePaths: numbers.filter(isRare).map(pathOf).sort() };
+    },
+
+    /** A repository of the shape of Babel's: small files, two or three to a folder, six levels down. */
+    deep() {
+      const folder = once('deep', (tree) => {
+        const entries = Array.from({ length: DEEP_FILES }, (_, index) => [
+          deepPathOf(index),
+          `export const v${index} = compute(${index});\n`.repeat(1 + (index % 30)),
+        ]);
+        const files = { ...Object.fromEntries(entries), '.gitignore': 'node_modules\n*.log\n' };
+        commitFiles(tree, files)('gc', '--quiet');
+      });
+      return { folder, git: gitIn(folder), pathOf: deepPathOf };
     },
 
     /** The folder holds `server.log`. */

@@ -13,6 +13,7 @@ export const PEER = createRequire(import.meta.url).resolve(
 );
 
 export type Server = Awaited<ReturnType<typeof connectTo>>;
+export type Caller = Pick<Server, 'call'>;
 
 /** Starts a Node program with only `env`, and connects the official client to its stdio. */
 export async function connectTo(script: string, args: string[], env: { HOME: string }) {

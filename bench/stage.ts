@@ -11,11 +11,11 @@ export type Stage = Awaited<ReturnType<typeof createStage>>;
 /** What one row works with. Each server that it starts has a home of its own, and ends with it. */
 export async function createStage(fixtures: Fixtures) {
   const endpoint = await startModelEndpoint();
-  const running: { close(): Promise<void> }[] = [endpoint];
+  const running: { close(): Promise<unknown> }[] = [endpoint];
   const newUser = () => createProviders(fixtures.emptyFolder(), endpoint);
 
-  async function start(script: string, args: string[]) {
-    const server = await connectTo(script, args, newUser().env);
+  async function start(script: string, args: string[], env = {}) {
+    const server = await connectTo(script, args, { ...newUser().env, ...env });
     running.push(server.client);
     // From here on the client checks each result against its tool's output schema.
     await server.client.listTools();
@@ -28,6 +28,9 @@ export async function createStage(fixtures: Fixtures) {
     newUser,
     /** `folder` gets the alias `work`. */
     serverFs: (folder: string, ...args: string[]) => start(MAIN, [`work=${folder}`, ...args]),
+    serverFsWith: (env: object, folder: string, ...args: string[]) =>
+      start(MAIN, [`work=${folder}`, ...args], env),
+    closeAtEnd: (each: (typeof running)[number]) => running.push(each),
     peer: (folder: string) => start(PEER, [folder]),
     async close() {
       for (const each of running.toReversed()) await each.close();

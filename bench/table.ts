@@ -23,6 +23,17 @@ export function ratioLine(
   };
 }
 
+/** For work that has nothing to be a multiple of. */
+export function withinLine(
+  work: string,
+  figure: number,
+  { atMost, unit = 'ms', reference = '' }: { atMost: number; unit?: string; reference?: string },
+): Line {
+  const ours = unit === 'bytes' ? `${figure.toLocaleString('en')} bytes` : amount(figure, unit);
+  const target = `≤ ${atMost.toLocaleString('en')} ${unit}`;
+  return { work, ours, reference, result: ours, target, holds: figure <= atMost };
+}
+
 export const amount = (figure: number, unit: string): string =>
   `${figure.toLocaleString('en', { minimumSignificantDigits: 3, maximumSignificantDigits: 3 })} ${unit}`;
 

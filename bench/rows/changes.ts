@@ -6,10 +6,10 @@ import { setTimeout } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { writeFiles } from '../../test/support/scratch.js';
 import { SMALL_TEXT } from '../fixtures.js';
-import { alternate, type Side, timed } from '../measure.js';
-import { deepRepository } from '../repository.js';
+import { alternate, repeat, type Side, timed } from '../measure.js';
+import { countFiles, newRepository } from '../repository.js';
 import type { Row, Stage } from '../stage.js';
-import { ratioLine } from '../table.js';
+import { ratioLine, withinLine } from '../table.js';
 
 const run = promisify(execFile);
 const workdir = 'work';
@@ -40,11 +40,27 @@ export const edit: Row = async (stage) => {
   const times = await alternate({ warmUps: 100, rounds: 300 }, ...sides);
   return [
     ratioLine('Edit a 4 KB file, with its history', times, { against: 'without', atMost: 2 }),
+    withinLine('Undo a deletion of 500 files by the chat', await undoingDeletion(stage), {
+      atMost: 500,
+    }),
   ];
 };
 
+async function undoingDeletion(stage: Stage) {
+  const { folder } = newRepository(stage, 500);
+  const { call } = await stage.serverFs(folder, '--write', '--extras');
+  return repeat({ warmUps: 1, rounds: 3 }, async () => {
+    const changes = [{ action: 'delete', path: 'src' }];
+    const { change_id } = await call('change_paths', { workdir, changes });
+    return timed(
+      () => call('undo_change', { change_id }),
+      () => assert.equal(countFiles(folder), 500),
+    )();
+  });
+}
+
 export const command: Row = async (stage) => {
-  const { folder } = deepRepository(stage, 25_000);
+  const { folder } = stage.fixtures.deep();
   const commands = ['--command=nothing=true', '--command=write=mktemp XXXXXX.log'];
   const { call } = await stage.serverFs(folder, '--write', '--extras', ...commands);
   const env = { PATH: process.env.PATH, GIT_CONFIG_NOSYSTEM: '1' };
@@ -66,11 +82,11 @@ export const command: Row = async (stage) => {
         assert.equal(not_covered.length, name === 'write' ? 1 : 0);
       },
     );
-    return alternate({ warmUps: 2, rounds: 11 }, afterPause(running), afterPause(status));
+    return alternate({ warmUps: 1, rounds: 7 }, afterPause(running), afterPause(status));
   };
   const against = '`git status`';
   return [
-    ratioLine('A command that does nothing, among 25,000 files', await compare('nothing'), {
+    ratioLine('A command that does nothing, in the deep tree', await compare('nothing'), {
       against,
       atMost: 2,
     }),

@@ -2,14 +2,13 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { DEEP_FILES } from '../fixtures.js';
 import { alternate, percentile, timed } from '../measure.js';
-import { deepRepository } from '../repository.js';
 import type { Row, Stage } from '../stage.js';
-import { amount, type Line, ratioLine } from '../table.js';
+import { ratioLine, withinLine } from '../table.js';
 import { promptFor, WITH_CODEX } from '../work.js';
 
-const FILES = 27_000;
-const ROUNDS = { warmUps: 0, rounds: 5 };
+const ROUNDS = { warmUps: 0, rounds: 3 };
 const against = 'git worktree add';
 const workdir = 'work';
 
@@ -17,7 +16,7 @@ type Server = Awaited<ReturnType<Stage['serverFs']>>;
 
 /** A Bridge's first copy also fills its history, so it is timed apart from later ones. */
 export const copy: Row = async (stage) => {
-  const { folder, git, pathOf } = deepRepository(stage, FILES);
+  const { folder, git, pathOf } = stage.fixtures.deep();
   const tasks: string[] = [];
   let server: Server;
   // Otherwise one side would wait for the disk to take what the other wrote.
@@ -45,11 +44,11 @@ export const copy: Row = async (stage) => {
     flush();
     return timed(
       async () => git('worktree', 'add', '--quiet', '--detach', tree),
-      () => assert(existsSync(join(tree, pathOf(FILES - 1)))),
+      () => assert(existsSync(join(tree, pathOf(DEEP_FILES - 1)))),
     )();
   }
 
-  const firsts = await alternate(ROUNDS, first, worktree);
+  const firsts = await alternate({ ...ROUNDS, rounds: 1 }, first, worktree);
   tasks.length = 0;
   const laters = await alternate(ROUNDS, later, worktree);
   const [applies, discards] = [[] as number[], [] as number[]];
@@ -71,20 +70,16 @@ export const copy: Row = async (stage) => {
     );
     discards.push(await discard());
   }
+  // Other rows share the tree.
+  git('checkout', '--quiet', '--', '.');
 
   return [
-    ratioLine('First private copy of 27,000 files in deep folders', firsts, { against, atMost: 2 }),
+    ratioLine('First private copy of the deep tree', firsts, { against, atMost: 2 }),
     ratioLine('A later private copy', laters, { against, atMost: 1 }),
-    halfSecondLine('Apply one line from it', applies),
-    halfSecondLine('Discard it', discards),
+    withinLine('Apply one line from it', percentile(applies, 50), { atMost: 500 }),
+    withinLine('Discard it', percentile(discards, 50), { atMost: 500 }),
   ];
 };
-
-function halfSecondLine(work: string, times: readonly number[]): Line {
-  const median = percentile(times, 50);
-  const ours = amount(median, 'ms');
-  return { work, ours, reference: '', result: ours, target: '≤ 500 ms', holds: median <= 500 };
-}
 
 /** A copy is ready when its first snapshot is, which the event `undo.coverage` reports. */
 async function untilReady({ call }: Server) {

@@ -6,16 +6,24 @@ import { logLines } from '../fixtures.js';
 import { alternate, type Side, timed } from '../measure.js';
 import type { Server } from '../servers.js';
 import type { Row } from '../stage.js';
-import { amount, type Line, ratioLine } from '../table.js';
-import { countMessages, findRareFiles, runTask, searchRareWord, WITH_CODEX } from '../work.js';
-
-const MEMORY_LIMIT_MB = 200;
+import { amount, type Line, ratioLine, withinLine } from '../table.js';
+import {
+  countMessages,
+  findFiles,
+  RARE_NAMES,
+  runTask,
+  searchRareWord,
+  WITH_CODEX,
+} from '../work.js';
 
 export const moreFiles: Row = async (stage) => {
   async function serve(count: number) {
     const { folder, rarePaths } = stage.fixtures.tree(count);
     const server = await stage.serverFs(folder);
-    const [find, search] = [findRareFiles(server, rarePaths), searchRareWord(server, rarePaths)];
+    const [find, search] = [
+      findFiles(server, RARE_NAMES, rarePaths),
+      searchRareWord(server, rarePaths),
+    ];
     return { server, side: async () => (await find()) + (await search()) };
   }
   const sizes = { large: await serve(20_000), small: await serve(2000) };
@@ -64,16 +72,13 @@ async function compare(
   rounds = 7,
 ): Promise<Line[]> {
   const times = await alternate({ warmUps: 1, rounds }, large.side, small.side);
-  const peak = large.server.memory('VmHWM');
+  const reference = `${amount(small.server.memory('VmHWM'), 'MB')} (${against})`;
   return [
     ratioLine(work, times, { against, atMost: 12 }),
-    {
-      work: 'Peak memory meanwhile',
-      ours: amount(peak, 'MB'),
-      reference: `${amount(small.server.memory('VmHWM'), 'MB')} (${against})`,
-      result: amount(peak, 'MB'),
-      target: `< ${MEMORY_LIMIT_MB} MB`,
-      holds: peak < MEMORY_LIMIT_MB,
-    },
+    withinLine('Peak memory meanwhile', large.server.memory('VmHWM'), {
+      atMost: 200,
+      unit: 'MB',
+      reference,
+    }),
   ];
 }

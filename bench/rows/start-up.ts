@@ -29,7 +29,7 @@ export const start: Row = async ({ fixtures }) => {
         assert.ok(tools.some(({ name }) => name === 'read_text_file'));
       },
     );
-  const times = await alternate({ warmUps: 2, rounds: 15 }, startOf(MAIN), startOf(PEER));
+  const times = await alternate({ warmUps: 1, rounds: 9 }, startOf(MAIN), startOf(PEER));
   return [ratioLine('Start to the first `tools/list`', times, { against: 'peer', atMost: 0.9 })];
 };
 

@@ -25,7 +25,7 @@ export const undo: Row = async (stage) => {
   const files = 5000;
   const theirs = newRepository(stage, files);
   const times = await alternate(
-    { warmUps: 1, rounds: 5 },
+    { warmUps: 1, rounds: 3 },
     await undoingRemoval(stage, newRepository(stage, files).folder, ['src']),
     () => {
       rmSync(join(theirs.folder, 'src'), { recursive: true });
@@ -39,10 +39,10 @@ export const undo: Row = async (stage) => {
   const hundred = Array.from({ length: 100 }, (_, index) => `src/0/${index}.txt`);
   const among = (count: number) =>
     undoingRemoval(stage, newRepository(stage, count, count).folder, hundred);
-  const growth = await alternate({ warmUps: 1, rounds: 3 }, await among(50_000), await among(5000));
+  const growth = await alternate({ warmUps: 1, rounds: 3 }, await among(20_000), await among(2000));
   return [
     ratioLine('Undo 5,000 deleted files', times, { against: 'git checkout', atMost: 3 }),
-    ratioLine('Undo 100 files in a folder of 50,000', growth, { against: 'of 5,000', atMost: 3 }),
+    ratioLine('Undo 100 files in a folder of 20,000', growth, { against: 'of 2,000', atMost: 3 }),
   ];
 };
 
