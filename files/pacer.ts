@@ -21,4 +21,5 @@ export class Pacer {
   }
 }
 
-const SLICE_MS = 0.5;
+/** Too short to feel, and long enough that the rests cost little. */
+const SLICE_MS = 2;
