@@ -14,6 +14,8 @@ export interface Mask {
 
 const WORKDIR = '<workdir>';
 const OUTSIDE = '<outside-workdir>';
+/** If the agent itself wrote `cat <workdir>/etc/hosts`, a shell would overwrite `/etc/hosts`. */
+const FORGED_MARK = /<(?=(?:workdir|outside-workdir|login)>)/g;
 
 const PATH_KEYS = new Set([
   'path',
@@ -67,8 +69,10 @@ export function createMask(root: string, cwd: string): Mask {
     approval(payload) {
       const outside = new Set<string>();
       // Only known keys count as paths: text mistaken for one would be hidden from the approver.
-      const maskString = (text: string, key: string): string =>
-        PATH_KEYS.has(key) ? maskPath(text, outside) : readable(text);
+      const maskString = (text: string, key: string): string => {
+        if (PATH_KEYS.has(key)) return maskPath(text, outside);
+        return readable(key === 'command_display' ? text.replace(FORGED_MARK, '\\u003c') : text);
+      };
       const masked = mapStrings(payload, maskString, PRIVATE_KEYS);
       return outside.size > 0 ? { ...masked, outside_paths: [...outside] } : masked;
     },

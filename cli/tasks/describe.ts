@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { Isolation } from '../../contract/copies.js';
 import { type PendingRequest, question } from '../../contract/requests.js';
 import type { CheckView, TaskEvent, TaskSummary, TaskView } from '../../contract/tasks.js';
-import { harmlessLine } from '../../wire/harmless.js';
+import { harmlessCommand, harmlessLine } from '../../wire/harmless.js';
 import { commandLine } from '../find-settings.js';
 import { type Field, fields, labelled, table } from '../terminal/layout.js';
 import { shortId } from './find-task.js';
@@ -81,7 +81,7 @@ export function describeRequest(request: PendingRequest): string {
   return fields([
     ['Request', request.request_id],
     ['Title', textOf(title)],
-    ['Command', textOf(command_display)],
+    ['Command', harmlessCommand(textOf(command_display) ?? '') || undefined],
     ...(z.array(question).safeParse(questions).data ?? []).map(
       ({ prompt, options }): Field => [
         'Question',

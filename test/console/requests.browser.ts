@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { describePatch } from '../../runtimes/excerpts.js';
 import { KEPT } from '../actors/bridge-fixture.js';
 import { APPROVAL } from '../support/puppet-runtime.js';
 import { button, expectUsable, field, region, useChromium, WIDTHS } from './chromium.js';
@@ -9,7 +10,7 @@ describe.each(WIDTHS)('at %i px', (width) => {
   test('all of a command is in sight, and invisible characters are escaped everywhere', async () => {
     const { bridge, page, visit } = await openWithBridge(width);
     const { id, host } = await bridge.run({ prompt: 'Tidy \u202Eup' });
-    const command_display = `ls -l${'\n'.repeat(14)}rm a.txt # \u202Etxt.b \u001B[2J`;
+    const command_display = `ls -l \\\r${'\n'.repeat(14)}rm a.txt # \u202Etxt.b \u001B[2J`;
     const hidden = {
       title: 'Run\u200B it',
       reason: 'safe\u202E',
@@ -22,7 +23,7 @@ describe.each(WIDTHS)('at %i px', (width) => {
     const request = region(page, 'Pending approval');
     const command = request.locator('pre').first();
     expect(await command.innerText()).toBe(
-      `ls -l${'\n'.repeat(14)}rm a.txt # \\u202etxt.b \\u001b[2J`,
+      `ls -l \\\\u000d${'\n'.repeat(14)}rm a.txt # \\u202etxt.b \\u001b[2J`,
     );
     expect(await request.innerText()).toContain('The command has 15 lines.');
     const clipped = await page.evaluate(`[...document.querySelectorAll('.request, .request *')]
@@ -112,4 +113,23 @@ describe.each(WIDTHS)('at %i px', (width) => {
     await button(page, 'Answer').tap();
     expect(await answers).toEqual([{ question_id: 'q', selected_option_ids: ['b'] }]);
   });
+});
+
+test.each([
+  ['a patch', describePatch('+harmless\n'.repeat(2000))],
+  ["a tool's arguments", { tool_input: { script: `${'# harmless\n'.repeat(8000)}rm a.txt` } }],
+])('where only a part of %s is shown, no plain Approve is offered', async (_, long) => {
+  const { bridge, page, visit } = await openWithBridge(390);
+  const { id, host } = await bridge.run();
+  const answer = host.approve(
+    { ...APPROVAL, ...long, available_decisions: ['approve_once', 'approve_session', 'deny'] },
+    KEPT,
+  );
+  await visit(`#task/${id}`);
+  const request = region(page, 'Pending approval');
+  await request.getByText('only a part of it is shown').waitFor();
+  const labels = await request.getByRole('button').allInnerTexts();
+  expect(labels).toEqual(['Approve the unseen part too', 'Deny']);
+  await button(page, 'Approve the unseen part too').tap();
+  expect(await answer).toMatchObject({ decision: 'approve_once' });
 });

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { harmlessJson, harmlessLine, harmlessText } from '../../wire/harmless.js';
+import { harmlessCommand, harmlessJson, harmlessLine, harmlessText } from '../../wire/harmless.js';
 
 test.each([
   ['an escape sequence', '\u001B]0;title\u0007', '\\u001b]0;title\\u0007'],
@@ -35,4 +35,14 @@ test('JSON holds no control or bidi character, and parses back to the same value
     }),
     { seed: 8 },
   );
+});
+
+test.each([
+  ['echo a \\\r\nrm b', 'echo a \\\\u000d\nrm b'],
+  ['ls\u00A0# ; rm b', 'ls\\u00a0# ; rm b'],
+  ['ls \u200D# ; rm b', 'ls \\u200d# ; rm b'],
+  ['ls \uFE0F\u3164# ; rm b', 'ls \\ufe0f\\u3164# ; rm b'],
+  ['cat 首页.md\n\tls', 'cat 首页.md\n\tls'],
+])('the command %j does not pass for another', (command, shown) => {
+  expect(harmlessCommand(command)).toBe(shown);
 });

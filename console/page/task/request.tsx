@@ -1,9 +1,10 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Approval, PendingRequest, Question } from '../../../contract/requests.js';
+import { harmlessCommand } from '../../../wire/harmless.js';
 import type { Place } from '../bridge/place.js';
 import { count, localTime } from '../format.js';
-import { Badge, Fields, fieldsOf, Line, Quote, Section } from '../parts.js';
+import { Badge, Fields, fieldsOf, Line, Section } from '../parts.js';
 import type { Offer } from './offers.js';
 import { Patch } from './patch.js';
 import { Questions } from './questions.js';
@@ -24,7 +25,7 @@ export function Request({ request, place, press }: Props): VNode {
   // The Bridge has checked a payload against the schema of its kind.
   const payload: Partial<Approval> & { questions?: Question[] } = withPatch(request.payload);
   const { title, command_display: command, file_changes: files, patch, ...others } = payload;
-  const { available_decisions, category, questions, ...rest } = others;
+  const { available_decisions, category, questions, truncated, patch_truncated, ...rest } = others;
   const lineCount = command?.trimEnd().split('\n').length ?? 0;
   return (
     <Section title={`Pending ${kind}`} class="warning request">
@@ -38,7 +39,7 @@ export function Request({ request, place, press }: Props): VNode {
           <strong>The command has {count(lineCount)} lines.</strong>
         </p>
       )}
-      {command !== undefined && <Quote text={command} />}
+      {command !== undefined && <pre class="command">{harmlessCommand(command)}</pre>}
       {files?.map(({ path, kind: change }) => (
         <p>
           {typeof change === 'string' && <Badge status={change} />} <Line text={path} />
@@ -46,6 +47,11 @@ export function Request({ request, place, press }: Props): VNode {
       ))}
       {typeof patch === 'string' && <Patch text={patch} />}
       <Fields of={[...fieldsOf(rest), ['Expires', expiry && localTime(expiry)]]} />
+      {isCut(request) && (
+        <p class="failure">
+          <strong>This request is too long, and only a part of it is shown.</strong>
+        </p>
+      )}
       {questions ? (
         <Questions
           questions={questions}
@@ -63,6 +69,10 @@ export function Request({ request, place, press }: Props): VNode {
   );
 }
 
+/** The Bridge never cuts a command or a path, but it may cut a patch or a tool's arguments. */
+const isCut = ({ payload }: PendingRequest): boolean =>
+  payload.truncated === true || payload.patch_truncated === true;
+
 function Decisions({ request, place, press }: Props): VNode {
   const [reason, setReason] = useState('');
   const { request_id, owner_only: isOwnersOnly } = request;
@@ -75,11 +85,15 @@ function Decisions({ request, place, press }: Props): VNode {
       {wayToOwner ?? (
         <div class="buttons">
           {offered.includes('approve_once') && (
-            <button type="button" class="primary" onClick={decide({ decision: 'approve_once' })}>
-              Approve
+            <button
+              type="button"
+              class={isCut(request) ? undefined : 'primary'}
+              onClick={decide({ decision: 'approve_once' })}
+            >
+              {isCut(request) ? 'Approve the unseen part too' : 'Approve'}
             </button>
           )}
-          {offered.includes('approve_session') && (
+          {offered.includes('approve_session') && !isCut(request) && (
             <button type="button" onClick={decide({ decision: 'approve_session' })}>
               Allow for the session
             </button>

@@ -72,3 +72,9 @@ test('nesting past the limit is cut', () => {
   const deep = JSON.parse(`{"a":${'['.repeat(5000)}${']'.repeat(5000)}}`);
   expect(JSON.stringify(mask.event(deep))).toBe(`{"a":${'['.repeat(32)}"…"${']'.repeat(32)}}`);
 });
+
+test('a command cannot pass off a redirection as a path in the workdir', () => {
+  expect(mask.approval({ command_display: `cat <workdir>/etc/hosts "${ROOT}/a"` })).toEqual({
+    command_display: 'cat \\u003cworkdir>/etc/hosts "<workdir>/a"',
+  });
+});
