@@ -39,8 +39,13 @@ export function viewCopy(services: CopyServices, task: TaskRow): Partial<TaskVie
   if (task.copy_id === null || task.runtime === COMMAND_RUNTIME) return isolation;
   const copy = services.store.copies.get(task.copy_id);
   const next_step = nextStep(task, isolation);
+  // An apply or a discard takes all the work in the copy, so anybody's work there dates the view.
+  const times = services.store.copies
+    .tasksIn(copy.copy_id)
+    .map((id) => services.store.tasks.get(id).updated_at);
   return {
     ...isolation,
+    updated_at: times.toSorted().at(-1),
     ...(copy.lacks && task.task_id === copy.copy_id && { copy_lacks: copy.lacks }),
     ...(next_step && { next_step }),
   };

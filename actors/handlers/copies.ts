@@ -76,13 +76,14 @@ export const openCopy: Handler<'task.copy'> = (root, { task_id, workdir, edited 
     const message = `workdir: that task's private copy is not of the folder that ${workdir} names.`;
     throw new ServerFsError('INVALID_REQUEST', message);
   }
-  if (edited)
+  if (edited) {
     root.store.copies.update(copy.copy_id, {
       is_edited: 1,
       is_untouched: 0,
       acted_at: timestamp(),
     });
-  else assertWhole(copy);
+    root.store.tasks.touch(task_id);
+  } else assertWhole(copy);
   const { root: place } = filesOf(root, copy);
   const repositories = copy.layout_json?.repositories ?? [
     { path: copy.scope, objects: join(original.root, copy.scope, '.git/objects') },

@@ -113,6 +113,27 @@ test('a press counts once, and only for what was shown', async () => {
   ]);
 });
 
+test('Apply is refused if a task or the chat has worked in the copy since it was shown', async () => {
+  const site = await startPublicSite();
+  const owner = await logIn(site);
+  const shown = await site.run([step.say('Done.')], { isolated: true });
+  const { task_id } = shown;
+  async function apply({ updated_at: seen }) {
+    const press = { method: 'task.apply', params: { task_id }, seen };
+    const { status, headers } = await post(site, 'press', press, owner);
+    return headers.get('error-code') ?? status;
+  }
+
+  await site.run([step.say('Done too.')], { in_copy_of: task_id });
+  expect(await apply(shown)).toBe('REQUEST_STALE');
+  const shownAgain = await site.settle(task_id);
+  const file = { workdir: 'app', path: 'unseen', content: 'a', task_id };
+  await site.chat.call('create_text_file', file);
+  expect(await apply(shownAgain)).toBe('REQUEST_STALE');
+  expect(existsSync(join(site.workdir, 'unseen'))).toBe(false);
+  expect(await apply(await site.settle(task_id))).toBe(200);
+});
+
 test('a program in the sandbox reaches the port, but no key, socket or login', async () => {
   const site = await startPublicSite({ SERVERFS_COMMAND_TRY: 'node try.mjs' });
   const task = await site.run([step.escalate('touch made')], { isolated: true });

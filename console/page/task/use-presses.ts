@@ -22,7 +22,7 @@ const TOO_LATE = 'The task had moved on, so that press did nothing. This is how 
 export function usePresses(task: TaskView, place: Place): Presses {
   const { task_id, updated_at: seen, pending_request_id: requestId } = task;
   const [last, setLast] = useState<{ isUnderWay?: boolean; said?: string[]; error?: string }>({});
-  const buttons = [requestId, ...offersFor(task)].join();
+  const buttons = [requestId, task.completed_at && seen, ...offersFor(task)].join();
   const [settled, setSettled] = useState<string>();
   useEffect(() => {
     const timer = setTimeout(() => setSettled(buttons), SETTLING_MS);
