@@ -1,6 +1,7 @@
 import type { Bridge } from '../contract/bridge.js';
 import { ServerFsError, systemCodeOf } from '../contract/errors.js';
-import { METHODS } from '../contract/methods.js';
+import { DEFAULT_TASK_LIMITS } from '../contract/limits.js';
+import { METHODS, type MethodParams, type MethodResult } from '../contract/methods.js';
 import { parseInput } from '../contract/parse-input.js';
 import { TASK_READS } from '../contract/person.js';
 import { json, type Reply, refusal } from './reply.js';
@@ -37,10 +38,30 @@ export async function readBridge(
     if (method === 'bridge.inspect' && 'wait_seconds' in input) {
       late = AbortSignal.timeout(Math.ceil(input.wait_seconds * 1000) + INSPECTION_LIMIT_MS);
     }
+    if (method === 'task.result.read') return json(await readToEnd(bridge, input as Start, gone));
     return json(await bridge.call(method, input, late ? AbortSignal.any([gone, late]) : gone));
   } catch (error) {
     if (late?.aborted || wasUnanswered(error)) return refusal(502, SILENT);
     throw error;
+  }
+}
+
+type Start = MethodParams<'task.result.read'>;
+
+/** The Bridge gives 8 MiB in 128 chunks, and a phone would wait for a round trip for each. */
+async function readToEnd(
+  bridge: Bridge,
+  { task_id, offset_bytes }: Start,
+  signal: AbortSignal,
+): Promise<MethodResult<'task.result.read'>> {
+  const { max_result_chunk_bytes: max_bytes } = DEFAULT_TASK_LIMITS;
+  let text = '';
+  for (let next = offset_bytes; ; ) {
+    const params = { task_id, offset_bytes: next, max_bytes };
+    const chunk = await bridge.call('task.result.read', params, signal);
+    text += chunk.text;
+    next = chunk.next_offset_bytes;
+    if (chunk.eof) return { ...chunk, offset_bytes, text };
   }
 }
 

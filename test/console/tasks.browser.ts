@@ -251,3 +251,22 @@ describe.each(WIDTHS)('at %i px', (width) => {
     expect((await output.locator('pre').textContent())?.trim().split('\n')).toHaveLength(4002);
   });
 });
+
+test('8 MiB of output come in one request', async () => {
+  const { bridge, page, visit } = await openWithBridge(390, withCommand('seq 1000000 2000000'));
+  const { task_id } = await bridge.bridge.call('command.run', { workdir: 'app', name: 'go' });
+  while ((await bridge.get(task_id, 45)).completed_at === null);
+  const reads: string[] = [];
+  page.on(
+    'request',
+    (request) => request.url().includes('result.read') && reads.push(request.url()),
+  );
+  await visit(`#task/${task_id}`);
+  await button(page, 'Show the whole output').waitFor();
+  await button(page, 'Show the whole output').click();
+  await page.locator('.block').first().waitFor();
+  expect(await page.evaluate(`document.querySelector('.said pre').textContent.length`)).toBe(
+    8_000_008,
+  );
+  expect(reads).toHaveLength(1);
+});
