@@ -12,12 +12,17 @@ interface Props {
   readonly scale: number;
 }
 
+/** In an outline, names grow until they are 10 px high on the screen, or fill their boxes. */
+const NAME_SIZES = { least: 20, most: 36 };
+
 /** A chart as SVG, with a path marked on it. If it is too small to read, it shows only large names. */
 export function Picture({ drawing, marks, scale }: Props): VNode {
   const { name, width, height, states, edges } = drawing;
   const picture = useRef<SVGSVGElement>(null);
   const isOutline = scale < READABLE;
-  useLayoutEffect(() => narrowWideLines(picture.current), [drawing, isOutline]);
+  const nameSize = Math.min(Math.max(Math.ceil(10 / scale), NAME_SIZES.least), NAME_SIZES.most);
+  const typesetting = isOutline ? nameSize : 0;
+  useLayoutEffect(() => narrowWideLines(picture.current), [drawing, typesetting]);
 
   const last = marks.states.at(-1);
   const markOfState = ({ id }: DrawnState): string => {
@@ -37,7 +42,8 @@ export function Picture({ drawing, marks, scale }: Props): VNode {
   return (
     <svg
       ref={picture}
-      key={isOutline}
+      key={typesetting}
+      style={{ '--outline-name': `${nameSize}px` }}
       class={`chart ${last === undefined ? '' : 'has-marks'} ${isOutline ? 'outline' : ''}`}
       viewBox={`0 0 ${width} ${height}`}
       width={width * scale}
