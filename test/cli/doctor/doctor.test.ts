@@ -171,3 +171,12 @@ test('undo is checked for a Bridge that runs apart', async () => {
   await startBridge();
   expect(await asServer(stateDir)).toMatchObject({ ok: true, 'undo in app': leftOut });
 });
+
+test('a port that asks for no key is said to be open to tasks', async () => {
+  const { root, env } = await bridgeSite();
+  const args = [join(root, 'app'), '--agents', 'codex', '--http', '0'];
+  expect((await doctor([...args, '--no-auth'], env))['open port']).toMatchObject({
+    status: 'warn',
+  });
+  expect(await doctor(args, env)).not.toHaveProperty('open port');
+});
