@@ -262,7 +262,6 @@ test('8 MiB of output come in one request', async () => {
     (request) => request.url().includes('result.read') && reads.push(request.url()),
   );
   await visit(`#task/${task_id}`);
-  await button(page, 'Show the whole output').waitFor();
   await button(page, 'Show the whole output').click();
   await page.locator('.block').first().waitFor();
   expect(await page.evaluate(`document.querySelector('.said pre').textContent.length`)).toBe(
