@@ -31,7 +31,8 @@ export interface Surroundings {
 }
 
 export function mountsOf(workspace: Workspace, copy: CopyRow, around: Surroundings): Mount[] {
-  const { root, workdir } = workspace;
+  const { workdir } = workspace;
+  const root = realRoot(around.stateDir, copy);
   const { scope, layout_json: layout } = copy;
   if (!layout) {
     const original = findGitFolders(join(workdir.root, scope));
@@ -39,7 +40,7 @@ export function mountsOf(workspace: Workspace, copy: CopyRow, around: Surroundin
       original && isInside(original.workTree, workdir.root) && belongsTo(workdir.root, original)
         ? [original.commonDir]
         : [];
-    return [writable(root), ...lent.map((each) => readOnly(join(each, 'objects')))];
+    return [writable(workspace.root, root), ...lent.map((each) => readOnly(join(each, 'objects')))];
   }
 
   const repositories = layout.repositories.flatMap(({ path, objects }) => {
@@ -56,10 +57,10 @@ export function mountsOf(workspace: Workspace, copy: CopyRow, around: Surroundin
   const loans = layout.loans.flatMap((loan, index) => {
     const isThere = [workdir.root, root].every((top) => isReal(join(top, loan.path)));
     const spare = join(lentDir(around.stateDir, copy.copy_id), String(index));
-    return isThere ? [mountOfLoan(workspace, loan, spare, around)] : [];
+    return isThere ? [mountOfLoan({ ...workspace, root }, loan, spare, around)] : [];
   });
   const at = join(workdir.root, scope);
-  if (!isReal(at)) {
+  if (!isReal(at) || !isReal(join(root, scope))) {
     throw new ServerFsError(
       'WORKDIR_PATH_NOT_FOUND',
       'the folder that was copied has been moved or deleted. Put it back first.',
@@ -84,6 +85,10 @@ function mountOfLoan(
   for (const folder of [upper, work]) mkdirSync(toSystemPath(folder), { recursive: true });
   return { type: 'overlay', at, lower: at, upper, work };
 }
+
+/** For `isReal`, since the state folder may lie behind a link of the user's own. */
+export const realRoot = (stateDir: string, { copy_id, root_path }: CopyRow): string =>
+  join(copyDir(realpathSync.native(stateDir), copy_id), root_path);
 
 /** A task may have put a link on the way, and a mount would follow it out of the sandbox. */
 export const isReal = (path: string): boolean =>

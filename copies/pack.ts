@@ -11,7 +11,7 @@ import type { Workspace } from '../leases/workspace.js';
 import type { CopyRow } from '../persistence/copies.js';
 import { assertRoom } from './disk-use.js';
 import { copyTree } from './fill/copy-tree.js';
-import { isReal, lentDir } from './mounts.js';
+import { isReal, lentDir, realRoot } from './mounts.js';
 import { keepSnapshot, recordIdsOf, snapshotAt } from './records.js';
 import type { CopyServices } from './services.js';
 import { filesOf, isUnread, readWork } from './work.js';
@@ -34,7 +34,7 @@ export async function packCopy(
 /** Leaves what the snapshot could not read, and lent data, where an overlay marks what was deleted. */
 async function removeHeld(services: CopyServices, copy: CopyRow, last: Snapshot): Promise<Step[]> {
   const { objects } = services.history;
-  const { root } = filesOf(services, copy);
+  const root = realRoot(services.settings.stateDir, copy);
   const all = await compare(objects, undefined, last.tree);
   const lent = copy.layout_json?.loans.filter(({ kind }) => kind === 'data') ?? [];
   const kept = new Set([...all.filter(isUnread), ...lent].map(({ path }) => path));

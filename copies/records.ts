@@ -74,3 +74,10 @@ export function lastInForce(services: Services, copy: CopyRow): Apply | undefine
   }
   return last;
 }
+
+/** Whether an apply builds on just what is in force now. */
+export function canFollow(services: Services, copy: CopyRow, { index }: Apply): boolean {
+  const last = lastInForce(services, copy);
+  const base = snapshotAt(services, copy.copy_id, last ? `source${last.index}` : 'start');
+  return recordAt(services, copy.copy_id, `source${index}`)?.before?.tree === base?.tree;
+}

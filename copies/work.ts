@@ -1,9 +1,10 @@
 // The work in a copy: how it differs from what it started as, or from what was last applied.
 import { join } from 'node:path';
 import { ServerFsError } from '../contract/errors.js';
+import { parentOf } from '../files/path.js';
 import { capture } from '../history/capture/capture.js';
 import { isInRepository, repositoryOf } from '../history/repository.js';
-import { compare, isAmong, type Snapshot, type Step } from '../history/tree.js';
+import { compare, isAmong, isDirectory, type Snapshot, type Step } from '../history/tree.js';
 import { copyDir } from '../leases/copy-workspace.js';
 import type { CopyRow } from '../persistence/copies.js';
 import type { Folder } from '../settings/settings.js';
@@ -21,6 +22,8 @@ export interface Work {
   readonly unseen: readonly string[];
   /** Whether a commit, a branch, a tag or a stash was made in it. */
   readonly hasGitWork: boolean;
+  /** The folders whose new `.git` stays in the copy. */
+  readonly withoutGit: readonly string[];
 }
 
 /** A copy's files, with no filter. It needs no workdir, which may no longer be served. */
@@ -70,18 +73,27 @@ export async function readWork(
     steps: wanted.filter((step) => !isUnseen(step)),
     unseen: [...new Set(unseen)].filter((path) => !isInRepository(path)),
     hasGitWork: whole.some(movesRef),
+    withoutGit: steps
+      .filter((step) => isNewRepository(step) && !wanted.includes(step))
+      .map(({ path }) => parentOf(path)),
   };
 }
 
 export const isUnread = ({ after }: Step): boolean =>
   after?.skipped !== undefined && after.skipped !== 'cache' && after.skipped !== 'special';
 
-/** Dependencies and caches stay behind, and so does a repository's data, unless it is a new one. */
+const isNewRepository = ({ path, before }: Step): boolean => !before && path === repositoryOf(path);
+
+/** Through these, as through a `.git` that is a file, a repository needs data that stays in the copy. */
+const POINTERS = ['objects/info/alternates', 'commondir'];
+
+/** Dependencies and caches stay behind. So does a repository's data, unless it is new and whole. */
 export function toApply(steps: readonly Step[]): Step[] {
+  const paths = new Set(steps.map(({ path }) => path));
+  const isWhole = ({ path, after }: Step): boolean =>
+    isDirectory(after) && !POINTERS.some((name) => paths.has(`${path}/${name}`));
   const made = new Set(
-    steps
-      .filter(({ path, before }) => !before && path === repositoryOf(path))
-      .map(({ path }) => path),
+    steps.filter((step) => isNewRepository(step) && isWhole(step)).map(({ path }) => path),
   );
   return steps.filter(({ path, before, after }) => {
     if (isInRepository(path)) return isAmong(made, path);

@@ -1,5 +1,5 @@
 import { constants, existsSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { join, relative } from 'node:path';
 import { readIfPresent, toByteString } from '../files/ignore/bytes.js';
 import type { GitFolders } from '../files/ignore/git-folders.js';
 import { statusOf, walk } from '../files/walk.js';
@@ -7,7 +7,7 @@ import { statusOf, walk } from '../files/walk.js';
 /** Git would read outside a repository's folders. The message continues "The repository". */
 export class NotConfined extends Error {}
 
-/** Refuses git folders that lead anywhere but to the object folders in `lenders`. */
+/** Refuses git folders that lead anywhere but to the object folders in `lenders`, which are real paths. */
 export async function assertConfined(
   { gitDir, commonDir }: GitFolders,
   lenders: readonly string[],
@@ -15,9 +15,10 @@ export async function assertConfined(
   for (const folder of new Set([gitDir, commonDir])) await assertNoLinks(folder, DATA_FOLDERS);
   for (const folder of lenders) await assertNoLinks(folder);
   for (const objects of [join(commonDir, 'objects'), ...lenders]) {
-    if (alternatesOf(objects).some((lender) => !lenders.includes(resolve(objects, lender)))) {
+    // Only these exact spellings count, since git reads quotes, and takes `link/..` through the link.
+    const allowed = lenders.flatMap((lender) => [lender, relative(objects, lender)]);
+    if (alternatesOf(objects).some((line) => !allowed.includes(line)))
       throw new NotConfined(BORROWS);
-    }
   }
 }
 

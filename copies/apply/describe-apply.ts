@@ -12,6 +12,8 @@ interface Planned {
   readonly id: string;
   readonly work: Work;
   readonly plan: Plan;
+  /** What was lent, and is no longer at its path in the copy. */
+  readonly movedLoans: readonly string[];
   readonly isShown: PathTest;
   readonly newTasks: number;
   readonly wasAppliedBefore: boolean;
@@ -19,15 +21,16 @@ interface Planned {
 
 export function describeApply(
   { task_id, dry_run }: MethodParams<'task.apply'>,
-  { id, work, plan, isShown, newTasks, wasAppliedBefore }: Planned,
+  { id, work, plan, movedLoans, isShown, newTasks, wasAppliedBefore }: Planned,
 ): TaskApply {
   const listed = listFiles(plan.steps, isShown);
-  const { unseen } = work;
+  const naming = (words: string, paths: readonly string[]): string[] =>
+    paths.length > 0 ? [`${words}: ${nameSome(paths, isShown)}.`] : [];
   const not_covered = [
     ...(work.hasGitWork ? [NO_COMMITS] : []),
-    ...(unseen.length > 0
-      ? [`Too large or unreadable to look into: ${nameSome(unseen, isShown)}.`]
-      : []),
+    ...naming('These arrive without their .git, which works only in the copy', work.withoutGit),
+    ...naming('These were only lent, so their content stays at the old path', movedLoans),
+    ...naming('Too large or unreadable to look into', work.unseen),
   ];
   const isEmpty = plan.steps.length === 0;
   return {

@@ -1,9 +1,17 @@
 // Merges the task's steps with the workdir. Git is asked wherever the answer is not plain.
 import { join, relative } from 'node:path';
 import { findGitFolders } from '../../files/ignore/git-folders.js';
-import { isWithin, joinPath } from '../../files/path.js';
+import { isWithin, joinPath, parentOf } from '../../files/path.js';
 import { isInRepository } from '../../history/repository.js';
-import { ancestorsOf, entryAt, isDirectory, type Step, type Trees } from '../../history/tree.js';
+import {
+  ancestorsOf,
+  entryAt,
+  isAmong,
+  isDirectory,
+  type Step,
+  type Trees,
+} from '../../history/tree.js';
+import type { PathTest } from '../../history/visibility.js';
 import { isInside } from '../../leases/is-inside.js';
 import { type Merged, mergeInGit } from '../merge/merge-in-git.js';
 import { readRules } from '../merge/read-rules.js';
@@ -22,6 +30,7 @@ import type { WorkdirView } from './workdir-view.js';
 
 export interface MergeOrder {
   readonly workdir: WorkdirView;
+  readonly isShown: PathTest;
   /** The folder that was copied. */
   readonly scope: string;
   /** The tree that `steps` start from. */
@@ -89,16 +98,19 @@ function mergePlainly({
  * are none that matter if the task only edited files which are still in place.
  */
 async function findUsersMoves(
-  { workdir, scope, base }: MergeOrder,
+  { workdir, isShown, scope, base }: MergeOrder,
   tasks: readonly Triple[],
 ): Promise<Triple[]> {
   if (tasks.every((triple) => triple.base && triple.workdir && triple.task)) return [];
   const known = new Set(tasks.map(({ path }) => path));
+  const left = ancestorsOf(tasks.filter(({ task }) => !task).map(({ path }) => path));
   return (await workdir.changesSince(base)).flatMap((step) => {
     const { path } = step;
     const [before, after] = [asVersion(step.before), asVersion(step.after)];
     if (known.has(path) || !isWithin(path, scope) || !isForGit(step) || !before === !after)
       return [];
+    // A file does not follow its folder if its content is not kept, or if a new path might show it.
+    if (after && (!after.hash || (!isShown(path) && isAmong(left, parentOf(path))))) return [];
     return { path, base: before, workdir: after, task: before };
   });
 }

@@ -60,7 +60,13 @@ export async function planApply(
   const isShown = mayShow(folder, params.filters);
   const site = { history, objects, folder, isShown, signal, scratchDir: settings.stateDir };
   const { steps, unread } = splitUnread(await stepsForWorkdir(services, copy, work, workdir));
-  const merged = await mergeWork(site, { workdir, scope: copy.scope, base: work.base.tree, steps });
+  const merged = await mergeWork(site, {
+    workdir,
+    isShown,
+    scope: copy.scope,
+    base: work.base.tree,
+    steps,
+  });
   merged.conflicts.push(...unread);
   const users = snapshotAt(services, copy.copy_id, 'origin') ?? work.start;
   addConflicts(merged, await findDrops(site, workdir, merged, { ...work, start: users }));
@@ -84,11 +90,15 @@ export async function planApply(
   const index = joined?.index ?? copy.applies_json.length;
   const id = applyId(copy.copy_id, index);
   const newTasks = taskCount - (last?.taskCount ?? 0);
+  const movedLoans = (copy.layout_json?.loans ?? [])
+    .filter(({ kind, path }) => kind !== 'cache' && !entryAt(objects, work.now.tree, path))
+    .map(({ path }) => path);
   return {
     reply: describeApply(params, {
       id,
       work,
       plan,
+      movedLoans,
       isShown,
       newTasks,
       wasAppliedBefore: last !== undefined,
@@ -128,13 +138,14 @@ async function findDrops(
   await workdir.read([...files.keys()].filter((path) => asVersion(workdir.at(path))));
   const replacements = [...files].flatMap(([path, merged]) => {
     const there = asVersion(workdir.at(path));
-    if (!there || contested.has(path) || hasSameContent(there, merged)) return [];
+    if (contested.has(path) || hasSameContent(there, merged)) return [];
     // What an earlier apply brought is the task's own work, not the user's.
     const [atStart, applied] = [start, base].map(({ tree }) =>
       asVersion(entryAt(site.objects, tree, path)),
     );
     const users = hasSameContent(there, applied) ? atStart : there;
-    return users ? { path, users, merged } : [];
+    // The user may have deleted a file that is absent throughout.
+    return users || !(there ?? applied) ? { path, users, merged } : [];
   });
   const arrivals = new Map(
     [...files].flatMap(([path, version]) => (version ? [[path, version] as const] : [])),

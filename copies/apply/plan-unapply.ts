@@ -6,7 +6,7 @@ import { planUndo } from '../../history/undo/undo.js';
 import type { Planned } from '../../history/write/write.js';
 import type { CopyRow } from '../../persistence/copies.js';
 import type { Folder } from '../../settings/settings.js';
-import { appliesOf } from '../records.js';
+import { appliesOf, canFollow } from '../records.js';
 import type { CopyServices } from '../services.js';
 
 /** To undo an isolated task is to undo the apply that brought its work into the workdir. */
@@ -25,7 +25,8 @@ export async function planUnapply(
   const movable = covering.filter(({ state }) => state !== (redo ? 'applied' : 'undone'));
   // With no task between them, two applies are both this task's.
   const own = movable.filter(({ taskCount }) => taskCount === movable[0]?.taskCount);
-  const apply = own.at(-1) ?? covering.at(-1);
+  const next = redo ? own.findLast((apply) => canFollow(services, copy, apply)) : undefined;
+  const apply = next ?? own.at(-1) ?? covering.at(-1);
   if (!apply) {
     throw new ServerFsError(
       'AGENT_TASK_NOT_APPLIED',

@@ -8,7 +8,7 @@ import { type Entry, entryAt, isDirectory, type Step } from '../../history/tree.
 import { readAttributes } from '../../linux/xattr.js';
 import type { CopyRow } from '../../persistence/copies.js';
 import { isSame } from '../merge/version.js';
-import { snapshotAt } from '../records.js';
+import { appliesOf, snapshotAt } from '../records.js';
 import type { CopyServices } from '../services.js';
 import { filesOf, type Work } from '../work.js';
 import type { WorkdirView } from './workdir-view.js';
@@ -19,14 +19,20 @@ export async function stepsForWorkdir(
   { steps, start, now }: Work,
   workdir: WorkdirView,
 ): Promise<Step[]> {
-  const { objects } = services.history;
+  const { objects, changes } = services.history;
   const origin = snapshotAt(services, copy.copy_id, 'origin');
   const lent = copy.layout_json?.loans.filter(({ kind }) => kind === 'data') ?? [];
   const byPath = new Map<string, Step>();
 
-  /** A lent file that the user has changed since is not what the task began with. */
-  const asLent = (entry: Entry | undefined): Entry | undefined =>
-    entry && entry.changedAt < start.takenAt ? { ...entry, isIgnored: true } : undefined;
+  const replaced = appliesOf(services, copy).flatMap(({ id }) => changes.get(id)?.before ?? []);
+
+  /** The task began with a lent file that is unchanged since, or that an undo has put back. */
+  function asLent(path: string): Entry | undefined {
+    const entry = workdir.at(path);
+    const isPutBack = replaced.some(({ tree }) => isSame(entryAt(objects, tree, path), entry));
+    if (!entry || (entry.changedAt >= start.takenAt && !isPutBack)) return undefined;
+    return { ...entry, isIgnored: true };
+  }
 
   for (const step of steps) {
     const { path, before, after } = step;
@@ -40,7 +46,7 @@ export async function stepsForWorkdir(
         if (isWhiteout(after)) continue;
       }
       if (!before && !isDirectory(after)) await workdir.read([path]);
-      const known = before ?? (isDirectory(after) ? undefined : asLent(workdir.at(path)));
+      const known = before ?? (isDirectory(after) ? undefined : asLent(path));
       byPath.set(path, { path, before: known, after });
     } else if (origin && isSame(before, entryAt(objects, start.tree, path))) {
       byPath.set(path, { path, before: entryAt(objects, origin.tree, path), after });

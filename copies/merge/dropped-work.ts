@@ -19,7 +19,8 @@ import type { Version } from './version.js';
 /** A file of the user's, and what the apply would make of it. */
 export interface Replacement {
   readonly path: string;
-  readonly users: Version;
+  /** Undefined if the user has no file there. */
+  readonly users: Version | undefined;
   readonly merged: Version | undefined;
 }
 
@@ -31,7 +32,7 @@ export async function findDroppedWork(
   arrivals: ReadonlyMap<string, Version>,
 ): Promise<Replacement[]> {
   const arriving = new Set([...arrivals.values()].map(({ hash }) => hash));
-  const atRisk = replacements.filter(({ users }) => !users.hash || !arriving.has(users.hash));
+  const atRisk = replacements.filter(({ users }) => !users?.hash || !arriving.has(users.hash));
   const dropped: Replacement[] = [];
   for (const { repository, files } of byRepository(root, atRisk)) {
     const nameOf = (path: string): string => relative(repository.workTree, join(root, path));
@@ -100,7 +101,7 @@ async function isDropped(
   { users, merged }: Replacement,
   committedId: string | undefined,
 ): Promise<boolean> {
-  if (committedId === undefined || !users.hash) return !merged;
+  if (committedId === undefined) return !merged;
   const idOf = async (version: Version): Promise<string> => {
     const hash = createHash(committedId.length === 40 ? 'sha1' : 'sha256');
     hash.update(`blob ${version.size}\0`);
@@ -108,6 +109,8 @@ async function isDropped(
     for await (const chunk of Buffer.isBuffer(content) ? [content] : content) hash.update(chunk);
     return hash.digest('hex');
   };
+  if (!users) return merged !== undefined && (await idOf(merged)) === committedId;
+  if (!users.hash) return !merged;
   if ((await idOf(users)) === committedId) return false;
   if (Math.max(users.size, merged?.size ?? 0) > MAX_MERGED_BYTES) {
     return !merged || (await idOf(merged)) === committedId;
@@ -140,7 +143,7 @@ async function findMoved(
   after: ReadonlyMap<string, Version>,
 ): Promise<Set<string>> {
   if (deleted.length === 0 || after.size === 0) return new Set();
-  const before = new Map(deleted.map(({ path, users }) => [path, users]));
+  const before = new Map(deleted.flatMap(({ path, users }) => (users ? [[path, users]] : [])));
   const args = [
     'diff-tree',
     '-r',

@@ -168,6 +168,44 @@ test('with the sandbox off, git in the copy of part of a repository leaves the r
   expect(describeTree(mono)).toBe(before);
 });
 
+test('a change to a lent file can be applied again after an undo', async () => {
+  const { inside, apply, undo, read } = open('with overlays', {
+    ...manyIn('data'),
+    '.gitignore': 'data/\n',
+  });
+  const { id } = await inside('echo more >> data/many/1');
+  await apply(id);
+  await undo(id);
+  await apply(id);
+  expect(read('data/many/1')).toBe('more\n');
+});
+
+test('an apply says that a lent folder has not moved with its parent', async ({ skip }) => {
+  const { inside, apply, has } = open('with overlays', {
+    ...manyIn('pkg/data'),
+    '.gitignore': 'data/\n',
+  });
+  const { not_covered } = await apply((await inside('mv pkg new')).id);
+  skip(has('new/data/many'), 'with no overlays here, the folder was copied');
+  expect(not_covered).toEqual([expect.stringContaining('"pkg/data"')]);
+});
+
+test('a state folder behind a link still lends history and data, and a discard keeps the work', async () => {
+  const real = scratch();
+  const root = join(scratch(), 'link');
+  shell(real, `ln -s ${real} ${root}`);
+  const files = { ...manyIn('data'), '.gitignore': 'data/\n' };
+  const { app, inside, discard, rested } = open('with overlays', files, root, {
+    root: join(real, 'app'),
+  });
+  commitAll(app);
+  const { id, output } = await inside('git log --format=%s; rm data/many/1');
+  await discard(id);
+  await rested();
+  const back = await inside('ls data/many | wc -l', { in_copy_of: id });
+  expect([output, back.output]).toEqual(['First\n', '1000\n']);
+});
+
 test('denied files stay hidden in a copy, and in what it is lent', async () => {
   const files = { '.gitignore': 'data/\n.env\n', '.env': 'made-up', 'data/x.pem': 'made-up' };
   const { app, inside, apply } = open('with overlays', { ...manyIn('data'), ...files });

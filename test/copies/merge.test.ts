@@ -133,6 +133,26 @@ test.for([
   expect(await apply((await work(line)).id)).toMatchObject({ applied: true, complete: true });
 });
 
+test('to bring back a file that the user deleted is a conflict', async () => {
+  const { app, work, apply, has } = withDrafts();
+  shell(app, 'rm old');
+  const { id } = await work('git checkout -q old');
+  await expect(apply(id)).rejects.toMatchObject(refusal('APPLY_CONFLICT', '"old": the task took'));
+  await apply(id, { resolutions: [{ path: 'old', use: 'workdir' }] });
+  expect(has('old')).toBe(false);
+});
+
+test("the user's new denied files do not follow a folder that the task moved", async () => {
+  const { app, work, apply } = openCopies({ 'lib/a': LINES });
+  commitAll(app);
+  shell(app, 'git config merge.directoryRenames true');
+  const { id } = await work('mv lib src');
+  writeFiles(app, { 'lib/a.pem': 'made-up', 'lib/secret': 'made-up too', 'lib/b': 'b' });
+  const filters = { allow_hidden: false, default_deny: true, extra_deny_globs: ['lib/secret'] };
+  await apply(id, { filters });
+  expect(shell(app, 'echo lib/* src/*')).toBe('lib/a.pem lib/secret src/a src/b\n');
+});
+
 test('a task may take back what its own earlier apply brought', async () => {
   const { app, work, apply } = withDrafts();
   const before = describeTree(app);

@@ -58,11 +58,28 @@ test("inspect_git reads no other repository that a copy's alternates name", asyn
   const other = scratch({ secret: 'made-up' });
   commitAll(other);
   const { fail, copy, stateDir, task_id } = await afterIsolatedTask('true');
-  shell(
-    join(stateDir, 'copies', task_id, 'app'),
-    `echo ${other}/.git/objects >> .git/objects/info/alternates`,
-  );
-  expect((await fail('inspect_git', copy)).code).toBe('REPOSITORY_NOT_CONFINED');
+  const place = join(stateDir, 'copies', task_id, 'app');
+  shell(place, `mkdir -p e/d e/.git; ln -s ${other}/.git/objects e/.git/borrowed; ln -s e/d link`);
+  for (const line of [`${other}/.git/objects`, '../../link/../.git/borrowed']) {
+    writeFiles(place, { '.git/objects/info/alternates': `../borrowed\n${line}\n` });
+    expect((await fail('inspect_git', copy)).code, line).toBe('REPOSITORY_NOT_CONFINED');
+  }
+});
+
+test('redo takes two applies of one task in their order', async () => {
+  const { call, copy, task_id, read } = await afterIsolatedTask('echo task >> a.txt');
+  await call('apply_agent_task', { task_id });
+  const { revision } = await call('read_text_file', { ...copy, path: 'a.txt' });
+  const edits = [{ old_text: 'task', new_text: 'chat' }];
+  await call('edit_text_file', { ...copy, path: 'a.txt', expected_revision: revision, edits });
+  await call('apply_agent_task', { task_id });
+
+  const seen: string[] = [];
+  for (const redo of [false, false, true, true]) {
+    await call('undo_agent_task', { task_id, redo });
+    seen.push(read('a.txt'));
+  }
+  expect(seen).toEqual(['a\ntask\n', 'a\n', 'a\ntask\n', 'a\nchat\n']);
 });
 
 test('a command is listed under its task, says nothing of the work, and discards nothing', async () => {
