@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { ServerFsError } from '../contract/errors.js';
 import { unlessUnreadable } from '../files/ignore/bytes.js';
 import { findGitFolders } from '../files/ignore/git-folders.js';
+import { mayShow } from '../history/visibility.js';
 import { copyDir } from '../leases/copy-workspace.js';
 import { isInside } from '../leases/is-inside.js';
 import type { Workspace } from '../leases/workspace.js';
@@ -84,6 +85,21 @@ function mountOfLoan(
   ];
   for (const folder of [upper, work]) mkdirSync(toSystemPath(folder), { recursive: true });
   return { type: 'overlay', at, lower: at, upper, work };
+}
+
+/** The object folders that git may read for a chat: none from outside the workdir, or from a hidden folder. */
+export function lendersOf(stateDir: string, copy: CopyRow, original: Workspace): string[] {
+  const { layout_json: layout, scope } = copy;
+  const repositories = layout?.repositories ?? [
+    { path: scope, objects: join(original.root, scope, '.git/objects') },
+  ];
+  return repositories
+    .filter(({ path, objects }) => isInside(objects, original.root) && mayShow(original)(path))
+    .flatMap(({ path, objects }) => [
+      objects,
+      join(realRoot(stateDir, copy), path, '.git', BORROWED),
+    ])
+    .filter(isReal);
 }
 
 /** For `isReal`, since the state folder may lie behind a link of the user's own. */

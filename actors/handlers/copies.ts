@@ -1,15 +1,13 @@
-import { join } from 'node:path';
 import { COMMAND_RUNTIME } from '../../contract/commands.js';
 import type { TaskApply } from '../../contract/copies.js';
 import { ServerFsError } from '../../contract/errors.js';
 import { isTerminal } from '../../contract/tasks.js';
 import { planApply } from '../../copies/apply/plan-apply.js';
-import { BORROWED } from '../../copies/fill/copy-repository.js';
 import { assertWhole, copyOfTask } from '../../copies/find-copy.js';
+import { lendersOf } from '../../copies/mounts.js';
 import { isDiscarded } from '../../copies/view.js';
 import { filesOf } from '../../copies/work.js';
 import { rethrowWorded } from '../../history/failures.js';
-import { isInside } from '../../leases/is-inside.js';
 import { findWorkspace } from '../../leases/workspace.js';
 import type { CopyRow } from '../../persistence/copies.js';
 import { timestamp } from '../../persistence/sql.js';
@@ -84,18 +82,8 @@ export const openCopy: Handler<'task.copy'> = (root, { task_id, workdir, edited 
     });
     root.store.tasks.touch(task_id);
   } else assertWhole(copy);
-  const { root: place } = filesOf(root, copy);
-  const repositories = copy.layout_json?.repositories ?? [
-    { path: copy.scope, objects: join(original.root, copy.scope, '.git/objects') },
-  ];
-  // Git reads no history from outside the workdir for a chat, in a copy or not.
-  const lenders = repositories
-    .filter(({ objects }) => isInside(objects, original.root))
-    .flatMap(({ path, objects }) => [
-      objects,
-      ...(copy.layout_json ? [join(place, path, '.git', BORROWED)] : []),
-    ]);
-  return { root: place, lenders };
+  const lenders = lendersOf(root.settings.stateDir, copy, original);
+  return { root: filesOf(root, copy).root, lenders };
 };
 
 /** A discard answers before its copy is packed, and the copy takes no other order until it is. */

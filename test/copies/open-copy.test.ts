@@ -66,6 +66,19 @@ test("inspect_git reads no other repository that a copy's alternates name", asyn
   }
 });
 
+test("inspect_git outlives a nested repository, and reads no hidden one's objects", async () => {
+  const { run, call, fail, stateDir, workdir } = await afterIsolatedTask('true');
+  writeFiles(workdir, { 'sub/a': '', '.private/secret': 'made-up' });
+  for (const name of ['sub', '.private']) commitAll(join(workdir, name));
+  const { task_id } = await run([], { isolated: true });
+  const [copy, place] = [{ workdir: 'app', task_id }, join(stateDir, 'copies', task_id, 'app')];
+
+  shell(place, 'rm -rf sub');
+  expect((await call('inspect_git', { ...copy, view: 'log' })).commits).toHaveLength(1);
+  shell(place, `echo ${workdir}/.private/.git/objects >> .git/objects/info/alternates`);
+  expect((await fail('inspect_git', copy)).code).toBe('REPOSITORY_NOT_CONFINED');
+});
+
 test('redo takes two applies of one task in their order', async () => {
   const { call, copy, task_id, read } = await afterIsolatedTask('echo task >> a.txt');
   await call('apply_agent_task', { task_id });
