@@ -52,8 +52,7 @@ export class SealedSandbox implements Sandbox {
     this.#request = request;
     this.#stage = new Stage(shared.settings.stateDir);
     this.#workdir = new GuardedWorkdir(request, this.#stage, shared.bubblewrap, () => this.#stop());
-    // Nothing waits for the files to go.
-    this.#cleanups.push(() => void this.#stage.remove().catch(() => {}));
+    this.#cleanups.push(() => this.#stage.remove());
     this.#cleanups.push(() => this.#workdir.close());
   }
 

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { EXAMPLE_RUNTIME } from '../../runtimes/registry.js';
 import { parseCount, withBridgeOptions, withUndoOptions } from '../options.js';
 import type { TaskAction, TaskFlags } from '../tasks/index.js';
 import type { SubmitFlags } from '../tasks/submit.js';
@@ -92,8 +93,7 @@ function addSubmit(tasks: Command): void {
     });
 }
 
-const SUBMIT_EXAMPLE =
-  'submit --workdir app --runtime codex --queue --unattended --check test "Fix it."';
+const SUBMIT_EXAMPLE = `submit --workdir app --runtime ${EXAMPLE_RUNTIME} --queue --unattended --check test "Fix it."`;
 
 const EXAMPLES: Readonly<Record<TaskAction, readonly string[]>> = {
   list: ['list --status active', 'list --workdir app --env-file .env --json'],

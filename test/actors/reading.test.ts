@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test, vi } from 'vitest';
 import { ServerFsError } from '../../contract/errors.js';
+import { until } from '../support/processes.js';
 import { APPROVAL } from '../support/puppet-runtime.js';
 import { failure, KEPT, ROUTES, startBridgeFor } from './bridge-fixture.js';
 
@@ -238,7 +239,7 @@ describe.each(ROUTES)('%s', (route) => {
 
     await get(id, 45);
     puppet.finish('ok');
-    await bridge.call('task.cancel', { task_id: id });
+    await until(async () => (await get(id)).completed_at);
     expect((await bridge.call('task.path', { task_id: id })).path).toEqual([
       ...['snapshotting', 'launching'].map((state) => `live.starting.${state}`),
       ...['running', 'advising', 'waiting.approval'].map((state) => `live.working.${state}`),

@@ -14,9 +14,9 @@ import { startSite } from './support/site.js';
 /** The consent page describes each scope. A tool that is added here must fit that description. */
 const TOOLS_BY_SCOPES = {
   read: `list_changes list_workdirs list_directory find_files search_text read_text_file read_text_files stat_file
-    download_binary_file inspect_git`,
+    download_binary_file view_image inspect_git`,
   write: `undo_change create_text_file edit_text_file edit_text_files delete_file create_directory
-    delete_directory upload_binary_file move_path copy_file commit_changes checkout_git push_branch`,
+    delete_directory upload_binary_file move_path copy_file change_paths commit_changes checkout_git push_branch`,
   agents: `list_agent_runtimes list_agent_models submit_agent_task respond_agent_approval
     answer_agent_question send_agent_message list_agent_tasks get_agent_task_diff undo_agent_task
     apply_agent_task discard_agent_task`,

@@ -2,6 +2,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { z } from 'zod';
 import { createAdvisor } from '../../bridge/advisor/create-advisor.js';
 import { runtimeName } from '../../contract/runtimes.js';
 import { runtimeArgument } from '../../mcp/tools/agents/runtime-argument.js';
@@ -51,17 +52,19 @@ test.each(defined)('only $folder and the registry name $name', ({ folder, name }
   const others = naming.filter((file) => !file.startsWith(folder));
   // The second names the programs as MCP clients, not as runtimes, and the third has the Python file's keys.
   const allowed = ['runtimes/registry.ts', 'mcp/fit-to-client.ts', 'settings/bridge-config.ts'];
+  // The tunnel client would start a Codex of its own, which these keep it from.
+  allowed.push('cli/tunnel.ts', 'cli/commands/tunnel.ts', 'cli/doctor/check-units.ts');
   expect(others.filter((file) => !allowed.includes(file))).toEqual([]);
 });
 
 describe('a runtime beyond those of the first release', () => {
   const acme = { ...ALWAYS_LISTED[0]!, name: 'acme', routingHint: 'The prompt asks for Acme.' };
 
-  test("joins the tools' schemas only on a server that allows it", () => {
-    const optionsWith = (...agentRuntimes: string[]) =>
-      runtimeArgument([{ agentRuntimes }]).options;
-    expect(optionsWith('claude')).toEqual(['codex', 'claude', 'qoder']);
-    expect(optionsWith('acme', 'claude')).toEqual(['codex', 'claude', 'qoder', 'acme']);
+  test("is offered in the tools' schemas, like any other, only on a server that allows it", () => {
+    const offeredWith = (...agentRuntimes: string[]) =>
+      z.toJSONSchema(runtimeArgument([{ agentRuntimes }])).enum;
+    expect(offeredWith('claude')).toEqual(['claude']);
+    expect(offeredWith('acme', 'claude')).toEqual(['acme', 'claude']);
   });
 
   test("joins Jev's choices where it is enabled", async () => {

@@ -93,7 +93,9 @@ test('of a long line, the part around the match is shown and marked', async () =
   lines.push(`${'x'.repeat(4_000_000)}NEEDLE${'y'.repeat(1_000_000)}`);
   const w = await serveWorkdir({ a: lines.join('\n') });
 
-  const { matches } = await w.call('search_text', { query: 'NEEDLE' });
+  const first = await w.call('search_text', { query: 'NEEDLE' });
+  const rest = await w.call('search_text', { query: 'NEEDLE', offset: first.next_offset });
+  const matches = [...first.matches, ...rest.matches];
   expect(matches).toHaveLength(lines.length);
   for (const [n, { text, text_truncated }] of matches.entries()) {
     const size = Buffer.byteLength(lines[n]!);
