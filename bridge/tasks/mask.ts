@@ -73,7 +73,7 @@ export function createMask(root: string, cwd: string): Mask {
         if (PATH_KEYS.has(key)) return maskPath(text, outside);
         return readable(key === 'command_display' ? text.replace(FORGED_MARK, '\\u003c') : text);
       };
-      const masked = mapStrings(payload, maskString, PRIVATE_KEYS);
+      const masked = mapStrings(payload, maskString);
       return outside.size > 0 ? { ...masked, outside_paths: [...outside] } : masked;
     },
   };

@@ -78,3 +78,8 @@ test('a command cannot pass off a redirection as a path in the workdir', () => {
     command_display: 'cat \\u003cworkdir>/etc/hosts "<workdir>/a"',
   });
 });
+
+test("an approval shows each of a tool's arguments, whatever its name", () => {
+  const request = { tool_input: { thread_id: 'general', turn_id: 7 } };
+  expect(createMask(ROOT, ROOT).approval(request)).toEqual(request);
+});
