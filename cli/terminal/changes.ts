@@ -47,5 +47,13 @@ export function describeChanges(heading: string, changes: ChangeSummary): string
     ...(hidden_files ? [`  and hidden files: ${hidden_files}`] : []),
   ];
   const title = listed.length > 0 ? `${heading}:` : `${heading}: nothing.`;
-  return [title, ...listed, ...not_covered, ...(note ? [note] : [])].map(harmlessLine).join('\n');
+  const advice = [...not_covered, ...(note ? [note] : [])].map(withFlags);
+  return [title, ...listed, ...advice].map(harmlessLine).join('\n');
 }
+
+/** The Bridge words its advice for a chat, whose `include_ignored: true` is a flag here. */
+const withFlags = (advice: string): string =>
+  advice.replaceAll(
+    /\b(redo|force|include_ignored): true\b/g,
+    (_, name: string) => `--${name.replace('_', '-')}`,
+  );
