@@ -14,7 +14,8 @@ test('ntfy shows a notice with its title, tag and text', {
 
   const args = [`app=${scratch()}`, '--write', '--command', 'test=false'];
   const { call } = await connectInstalled(serverfs, args, { SERVERFS_NOTIFY_URL: topic });
-  const { task_id } = await call('run_command', { workdir: 'app', name: 'test' });
+  // A command that the chat waits for sends no notice.
+  const { task_id } = await call('run_command', { workdir: 'app', name: 'test', wait_seconds: 0 });
   expect(await next()).toMatchObject({
     title: 'A task in app failed',
     tags: ['x'],
