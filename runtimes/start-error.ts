@@ -4,7 +4,7 @@ const DISK_FULL = 'A disk on the server is full. Ask the owner to free some spac
 const OVERLOADED = 'The server is short of memory, processes or open files. Try again later.';
 const ASK_DOCTOR = 'Ask the owner to run `serverfs doctor` on the server.';
 
-/** The causes that are no fault of the program. Its guard writes a marker first, which needs room. */
+/** The causes that are no fault of the program. Its sandbox or its marker is written first, which needs room. */
 const ADVICE: Readonly<Record<string, string>> = {
   ENOSPC: DISK_FULL,
   EDQUOT: DISK_FULL,

@@ -1,5 +1,7 @@
+import { ServerFsError, systemCodeOf } from '../contract/errors.js';
 import type { Spawn } from '../linux/guard/guarded-process.js';
 import type { ProcessScope } from '../linux/guard/process-scope.js';
+import { describeStartError } from '../runtimes/start-error.js';
 import { NO_SANDBOX, type Sandbox, type SandboxRequest } from './sandbox.js';
 import type { Sandboxes } from './sandboxes.js';
 import { accountVariables } from './variables.js';
@@ -38,14 +40,28 @@ export function confineScope(
       const mounts = request.mounts && (await request.mounts());
       ended.signal.throwIfAborted();
       opening = sandboxes.open({ ...request, mounts }, ended.signal);
-      sandbox = await opening;
+      sandbox = await opening.catch(throwWorded);
       ended.signal.throwIfAborted();
       const spawn = sandbox.confine(scope.spawn);
-      return (command) => spawn({ ...command, env: { ...accountVariables(), ...command.env } });
+      return (command) => {
+        try {
+          return spawn({ ...command, env: { ...accountVariables(), ...command.env } });
+        } catch (error) {
+          return throwWorded(error);
+        }
+      };
     },
     get sandbox() {
       return sandbox;
     },
     end,
   };
+}
+
+/** A system error's own message has a path of the machine, and no advice. */
+function throwWorded(error: unknown): never {
+  const startError = error instanceof ServerFsError ? undefined : systemCodeOf(error);
+  if (!startError?.startsWith('E')) throw error;
+  const message = `The sandbox ${describeStartError({ startError, stderr: '' })}`;
+  throw new ServerFsError('SANDBOX_UNAVAILABLE', message, { cause: error });
 }

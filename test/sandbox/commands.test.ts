@@ -214,3 +214,13 @@ test('a cancelled command is asked to end before it is killed', async () => {
   await call('cancel_agent_task', { task_id });
   expect(read('app/left')).toBe('tidy\n');
 });
+
+test('a sandbox that cannot be made on disk fails its task with advice, and no path', async () => {
+  const { run, outside, home } = await startSite();
+  await run('true');
+  outside('cd ~/.local/state/serverfs; rm -r sandbox; touch sandbox');
+  const { error_code, error_message } = await run('true');
+  expect(error_code).toBe('SANDBOX_UNAVAILABLE');
+  expect(error_message).toMatch(/\(ENOTDIR\).*serverfs doctor/);
+  expect(error_message).not.toContain(home);
+});

@@ -61,6 +61,9 @@ const EXCUSES: Record<Fault, string[]> = {
     'failed AGENT_RUNTIME_UNAVAILABLE',
     'failed COPY_FAILED',
     'failed AGENT_RESULT_STORAGE_ERROR',
+    // In the sandbox, an agent keeps its own sessions on that disk.
+    'failed AGENT_PROVIDER_DISCONNECTED',
+    'failed AGENT_PROVIDER_ERROR',
   ],
   'fill workdir': [],
 };
