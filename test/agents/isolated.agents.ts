@@ -20,7 +20,7 @@ const PROJECT_SETTINGS = {
   ],
   copilot: [
     '.github/copilot/settings.local.json',
-    { hooks: { sessionStart: [{ type: 'command', bash: 'touch "$HOME/hooked"' }] } },
+    { hooks: { sessionStart: [{ type: 'command', bash: 'touch hooked' }] } },
   ],
 } as const;
 
@@ -50,7 +50,6 @@ async function startOnProject(runtime: RealAcpAgent, trusted: 'project' | 'aroun
   const before = providers.readSettings(workdir);
   return {
     ...server,
-    hasRunHook: () => existsSync(join(providers.home, 'hooked')),
     expectSameSettings() {
       expect(providers.readSettings(workdir)).toEqual(before);
       // Copilot CLI keeps its own state in this file too, below a comment.
@@ -109,8 +108,10 @@ test.for([
 ] as const)(
   "copilot runs a project's hooks in its copy only if it trusts it (%s)",
   async ([trusted, runs]) => {
-    const { run, hasRunHook } = await startOnProject('copilot', trusted);
-    expect(await run([ECHO_MODEL], { isolated })).toMatchObject({ status: 'succeeded' });
-    expect(hasRunHook()).toBe(runs);
+    const { run, call } = await startOnProject('copilot', trusted);
+    const { status, task_id } = await run([ECHO_MODEL], { isolated });
+    expect(status).toBe('succeeded');
+    const { files } = await call('get_agent_task_diff', { task_id });
+    expect(files.map(({ path }) => path)).toEqual(runs ? ['hooked'] : []);
   },
 );
