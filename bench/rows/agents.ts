@@ -8,8 +8,8 @@ import { type Line, ratioLine } from '../table.js';
 import { ANSWER, assertAnswered, promptFor, runTask, WITH_CODEX } from '../work.js';
 
 const AGENTS = [
-  { runtime: 'codex', title: 'Codex', ask: askCodex, rounds: 9 },
-  { runtime: 'claude', title: 'Claude Code', ask: askClaude, rounds: 7 },
+  { runtime: 'codex', title: 'Codex', ask: askCodex, rounds: 21 },
+  { runtime: 'claude', title: 'Claude Code', ask: askClaude, rounds: 15 },
 ];
 
 /** ServerFS starts its next guard after a call. Without a pause, the other side would pay for it. */

@@ -8,7 +8,7 @@ import type { Row, Stage } from '../stage.js';
 import { ratioLine, withinLine } from '../table.js';
 import { promptFor, WITH_CODEX } from '../work.js';
 
-const ROUNDS = { warmUps: 0, rounds: 3 };
+const ROUNDS = { warmUps: 0, rounds: 5 };
 const against = 'git worktree add';
 const workdir = 'work';
 
@@ -48,7 +48,7 @@ export const copy: Row = async (stage) => {
     )();
   }
 
-  const firsts = await alternate({ ...ROUNDS, rounds: 1 }, first, worktree);
+  const firsts = await alternate({ ...ROUNDS, rounds: 3 }, first, worktree);
   tasks.length = 0;
   const laters = await alternate(ROUNDS, later, worktree);
   const [applies, discards] = [[] as number[], [] as number[]];
