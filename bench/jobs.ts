@@ -8,7 +8,7 @@ import { writeFiles } from '../test/support/scratch.js';
 import { EVENING_CHECK, EVENING_FILES, EVENING_JOBS } from './evening-jobs.js';
 import { PAPER_JOBS } from './paper-jobs.js';
 
-type Call = (tool: string, args: object) => Promise<ReturnType<typeof JSON.parse>>;
+type Call = (tool: string, args: Record<string, unknown>) => Promise<ReturnType<typeof JSON.parse>>;
 
 export interface Job {
   readonly work: string;

@@ -12,7 +12,7 @@ export const documents: Row = async (stage) => {
   const search = ({ call }) =>
     timed(
       () => call('search_text', { workdir: 'work', query: PHRASE }),
-      ({ total }) => assert.equal(total, 100),
+      ({ total }: { total: number }) => assert.equal(total, 100),
     );
   const [again, first] = await alternate(
     { warmUps: 1, rounds: 3 },

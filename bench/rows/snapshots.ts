@@ -4,6 +4,7 @@ import { randomUUID } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
+import { createLog } from '../../cli/log.js';
 import { diffChange } from '../../history/diff/diff.js';
 import { History } from '../../history/history.js';
 import { beginChange, endChange } from '../../history/record-task.js';
@@ -25,7 +26,7 @@ type OpenStore = (folder: string, storeDir: string) => Promise<Side>;
 
 /** It is called directly, since a task's own time would drown that of a repeat snapshot. */
 const openOurs: OpenStore = async (root, stateDir) => {
-  const history = new History(readHistorySettings(stateDir, { env: {} }), console);
+  const history = new History(readHistorySettings(stateDir, { env: {} }), createLog('WARNING'));
   const workdir = { alias: 'work', root, filters: FILTERS, reservedPaths: [] };
   const { signal } = new AbortController();
   let tasks = 0;

@@ -6,7 +6,7 @@ import type { Operation } from '../trial.js';
 import { assertExcused, assertNoProcess, followTask, passing } from './follow-task.js';
 import { watching } from './watching.js';
 
-const linesOf = (path: string) =>
+const linesOf = (path: string): string[] =>
   existsSync(path) ? (readFileSync(path, 'utf8').match(/.+/g) ?? []) : [];
 
 /** Three tasks wait for one workdir, and the last of them also for the second to succeed. */

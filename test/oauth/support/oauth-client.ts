@@ -13,7 +13,7 @@ type Fields = Record<string, string | undefined>;
 
 const defined = (fields: Fields) =>
   new URLSearchParams(
-    Object.entries(fields).filter((field) => field[1] !== undefined) as string[][],
+    Object.entries(fields).filter((field) => field[1] !== undefined) as [string, string][],
   );
 
 /** The status and the fields of a JSON reply. */
