@@ -1,4 +1,4 @@
-import { rmSync } from 'node:fs';
+import { renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { bridgeSite, codexTask } from '../../support/bridge-site.js';
@@ -29,7 +29,8 @@ test('a task keeps out a server with no Bridge, and one started after its state 
   });
   expect(created.content[0].text).toContain(`WORKDIR_BUSY: task ${id} is changing`);
 
-  rmSync(site.stateDir, { recursive: true });
+  // In one step, since the agent is still writing its session there.
+  renameSync(site.stateDir, `${site.stateDir}-gone`);
   await site.startBridge();
   await expect(site.submit()).rejects.toThrow(`task ${id} is changing`);
 });
