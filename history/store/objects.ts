@@ -17,6 +17,7 @@ import { flushFolder, writeWhole, writeWholeSync } from '../../linux/write-whole
 import type { Database } from '../../persistence/driver.js';
 import { HistoryFailure } from '../failures.js';
 import { type Entry, entrySchema, identityOf, type Tree, type Trees } from '../tree.js';
+import { TreeCache } from './tree-cache.js';
 
 /** Bytes, or for a large file the chunks of them. */
 export type Content = Buffer | AsyncIterable<Buffer>;
@@ -25,7 +26,6 @@ export type Content = Buffer | AsyncIterable<Buffer>;
 export const MAX_SMALL_BYTES = 2 ** 21;
 
 const BATCH_BYTES = 2 ** 22;
-const MAX_CACHED_ENTRIES = 400_000;
 
 const storedTree = z.array(z.tuple([z.string(), entrySchema]));
 
@@ -37,8 +37,7 @@ export class Objects implements Trees {
   readonly #statements;
   readonly #batch = new Map<string, Buffer>();
   #batchBytes = 0;
-  readonly #trees = new Map<string, Tree>();
-  #cachedEntries = 0;
+  readonly #trees = new TreeCache();
 
   constructor(database: Database, dir: string, onDamage: () => void) {
     this.#database = database;
@@ -113,7 +112,7 @@ export class Objects implements Trees {
 
   putTree(tree: Tree): string {
     const hash = this.put(Buffer.from(JSON.stringify([...tree])));
-    this.#remember(hash, tree);
+    this.#trees.set(hash, tree);
     return hash;
   }
 
@@ -125,6 +124,7 @@ export class Objects implements Trees {
     })();
     this.#batch.clear();
     this.#batchBytes = 0;
+    this.#trees.noteSave();
   }
 
   has(hash: string): boolean {
@@ -155,7 +155,7 @@ export class Objects implements Trees {
     const cached = this.#trees.get(hash);
     if (cached) return cached;
     const tree = new Map(storedTree.parse(JSON.parse(this.get(hash).toString())));
-    this.#remember(hash, tree);
+    this.#trees.set(hash, tree);
     return tree;
   }
 
@@ -181,7 +181,6 @@ export class Objects implements Trees {
     this.#database.pragma('wal_checkpoint(TRUNCATE)');
     for (const name of readdirSync(this.#dir)) if (!wanted.has(name)) rmSync(this.#pathOf(name));
     this.#trees.clear();
-    this.#cachedEntries = 0;
   }
 
   async *#chunksOf(hash: string): AsyncIterable<Buffer> {
@@ -189,16 +188,6 @@ export class Objects implements Trees {
     const seen = createHash('sha256');
     yield* feeding(seen, createReadStream(this.#pathOf(hash), { highWaterMark: MAX_SMALL_BYTES }));
     if (!isLinked(hash) && seen.digest('hex') !== hash) throw this.#damaged(hash);
-  }
-
-  #remember(hash: string, tree: Tree): void {
-    if (this.#trees.has(hash)) return;
-    this.#cachedEntries += tree.size + 1;
-    if (this.#cachedEntries > MAX_CACHED_ENTRIES) {
-      this.#trees.clear();
-      this.#cachedEntries = tree.size;
-    }
-    this.#trees.set(hash, tree);
   }
 
   /** Forgets the object, so that the next snapshot stores it again. */
