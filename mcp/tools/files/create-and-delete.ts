@@ -4,7 +4,7 @@ import type { ServerSettings } from '../../../settings/settings.js';
 import { defineTool, type Tool } from '../../tool.js';
 import { checkTarget } from './check-target.js';
 import * as field from './fields.js';
-import { recorded, writeRecorded } from './record.js';
+import { recorded, writeOnePath } from './record.js';
 
 export const deleteFileTool = (settings: ServerSettings, log: Log): Tool =>
   defineTool({
@@ -18,12 +18,11 @@ export const deleteFileTool = (settings: ServerSettings, log: Log): Tool =>
     async run(args) {
       const { files, workdir, path: asked } = await checkTarget(settings, args, { write: true });
       const path = await files.locate(workdir, asked);
-      const write = { label: 'delete_file', isShallow: true, paths: [path] };
-      const [{ size, revision }, change] = await writeRecorded(
+      const [{ size, revision }, change] = await writeOnePath(
         settings,
         log,
-        { files, workdir },
-        write,
+        { files, workdir, path },
+        'delete_file',
         () => files.deleteFile(workdir, path, args.expected_revision, log),
       );
       const facts = { deleted: true, bytes_deleted: size, revision_deleted: revision };
@@ -51,12 +50,11 @@ export const createDirectoryTool = (settings: ServerSettings, log: Log): Tool =>
     async run(args) {
       const { files, workdir, path: asked } = await checkTarget(settings, args, { write: true });
       const path = await files.locateNew(workdir, asked);
-      const write = { label: 'create_directory', isShallow: true, paths: [path] };
-      const [revision, change] = await writeRecorded(
+      const [revision, change] = await writeOnePath(
         settings,
         log,
-        { files, workdir },
-        write,
+        { files, workdir, path },
+        'create_directory',
         async () => {
           if (args.parents) await files.createParents(workdir, path, log);
           return files.createDirectory(workdir, path, log);
@@ -78,9 +76,12 @@ export const deleteDirectoryTool = (settings: ServerSettings, log: Log): Tool =>
     async run(args) {
       const { files, workdir, path: asked } = await checkTarget(settings, args, { write: true });
       const path = await files.locate(workdir, asked);
-      const write = { label: 'delete_directory', isShallow: true, paths: [path] };
-      const [revision, change] = await writeRecorded(settings, log, { files, workdir }, write, () =>
-        files.deleteDirectory(workdir, path, args.expected_revision, log),
+      const [revision, change] = await writeOnePath(
+        settings,
+        log,
+        { files, workdir, path },
+        'delete_directory',
+        () => files.deleteDirectory(workdir, path, args.expected_revision, log),
       );
       return {
         result: {

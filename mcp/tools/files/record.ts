@@ -6,6 +6,7 @@ import type { ServerSettings } from '../../../settings/settings.js';
 import type { Target } from './check-target.js';
 
 type Operations = typeof import('../../../history/operations.js');
+type Recorded = { change_id: string | null; note?: string };
 
 /** The fields that every write adds to its result. */
 export const recorded = {
@@ -20,13 +21,23 @@ export async function writeRecorded<Result>(
   { files, workdir }: Omit<Target, 'path'>,
   write: Write,
   work: () => Promise<Result>,
-): Promise<[Result, { change_id: string | null; note?: string }]> {
+): Promise<[Result, Recorded]> {
   const { history, recordWrite } = await openHistory(settings, log);
   const { result, ...change } = await files.withSharedLease(settings.stateDir, workdir, () =>
     recordWrite(history, workdir, write, work),
   );
   return [result, change];
 }
+
+/** As `writeRecorded`, for work that changes one entry and nothing below it. */
+export const writeOnePath = <Result>(
+  settings: ServerSettings,
+  log: Log,
+  { path, ...target }: Target,
+  label: string,
+  work: () => Promise<Result>,
+): Promise<[Result, Recorded]> =>
+  writeRecorded(settings, log, target, { label, isShallow: true, paths: [path] }, work);
 
 const opened = new WeakMap<ServerSettings['history'], Promise<Operations & { history: History }>>();
 

@@ -5,7 +5,7 @@ import type { ServerSettings } from '../../../settings/settings.js';
 import { defineTool, type Tool } from '../../tool.js';
 import { checkTarget } from './check-target.js';
 import * as field from './fields.js';
-import { recorded, writeRecorded } from './record.js';
+import { recorded, writeOnePath, writeRecorded } from './record.js';
 
 export const movePathTool = (settings: ServerSettings, log: Log): Tool =>
   defineTool({
@@ -56,12 +56,11 @@ export const copyFileTool = (settings: ServerSettings, log: Log): Tool =>
       const { files, workdir, path } = await checkTarget(settings, args);
       const from = await files.locateThroughLinks(workdir, path);
       const to = await files.locateNew(workdir, wanted);
-      const write = { label: 'copy_file', isShallow: true, paths: [to] };
-      const [{ size, revision }, change] = await writeRecorded(
+      const [{ size, revision }, change] = await writeOnePath(
         settings,
         log,
-        { files, workdir },
-        write,
+        { files, workdir, path: to },
+        'copy_file',
         () => files.copyFile(workdir, { from, to }, log, signal),
       );
       const facts = { destination: to, copied: true, bytes_written: size, revision };

@@ -6,7 +6,7 @@ import type { ServerSettings } from '../../../settings/settings.js';
 import { defineTool, type Tool } from '../../tool.js';
 import { checkTarget } from './check-target.js';
 import * as field from './fields.js';
-import { recorded, writeRecorded } from './record.js';
+import { recorded, writeOnePath } from './record.js';
 import { sha256 } from './sha256.js';
 
 export const uploadBinaryFileTool = (settings: ServerSettings, log: Log): Tool =>
@@ -37,12 +37,11 @@ export const uploadBinaryFileTool = (settings: ServerSettings, log: Log): Tool =
       const before = revisionToReplace(args);
       const bytes = await obtainBytes(args, settings, workdir.maxBinaryTransferBytes, signal);
       const path = await (before === null ? files.locateNew : files.locate)(workdir, asked);
-      const write = { label: 'upload_binary_file', isShallow: true, paths: [path] };
-      const [revision, change] = await writeRecorded(
+      const [revision, change] = await writeOnePath(
         settings,
         log,
-        { files, workdir },
-        write,
+        { files, workdir, path },
+        'upload_binary_file',
         async () =>
           before === null
             ? files.createFile(workdir, path, bytes, log)

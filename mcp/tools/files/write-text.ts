@@ -6,7 +6,7 @@ import type { ServerSettings } from '../../../settings/settings.js';
 import { defineTool, type Tool } from '../../tool.js';
 import { checkTarget, type Target } from './check-target.js';
 import * as field from './fields.js';
-import { recorded, writeRecorded } from './record.js';
+import { recorded, writeOnePath } from './record.js';
 
 export const createTextFileTool = (settings: ServerSettings, log: Log): Tool =>
   defineTool({
@@ -34,12 +34,11 @@ export const createTextFileTool = (settings: ServerSettings, log: Log): Tool =>
       const { files, workdir } = target;
       const path = await files.locateNew(workdir, target.path);
       const bytes = Buffer.from(args.content);
-      const write = { label: 'create_text_file', isShallow: true, paths: [path] };
-      const [revision, change] = await writeRecorded(
+      const [revision, change] = await writeOnePath(
         settings,
         log,
-        { files, workdir },
-        write,
+        { files, workdir, path },
+        'create_text_file',
         async () => {
           if (args.parents) await files.createParents(workdir, path, log);
           return files.createFile(workdir, path, bytes, log);
