@@ -85,7 +85,8 @@ test.each(REAL_ACP_AGENTS)(
     expect([read('a.txt'), existsSync(join(workdir, 'b.txt'))]).toEqual(['a\n', false]);
 
     const { files } = await call('apply_agent_task', { task_id: second.task_id });
-    expect(files.map(({ path }) => path)).toEqual(['a.txt', 'b.txt']);
+    const madeByHook = runtime === 'copilot' ? ['hooked'] : [];
+    expect(files.map(({ path }) => path)).toEqual(['a.txt', 'b.txt', ...madeByHook]);
     expect([read('a.txt'), read('b.txt')]).toEqual(['a', 'a']);
     server.expectSameSettings();
   },
