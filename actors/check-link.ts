@@ -22,6 +22,7 @@ export interface CheckLink extends Pick<TaskPorts, 'startCheck' | 'compareFiles'
   detach(): void;
 }
 
+const NO_WORK = JSON.stringify([]);
 const AGENT_CHARACTERS = 12_000;
 const VIEW_CHARACTERS = 2000;
 
@@ -35,7 +36,8 @@ export function linkCheck(
   const rounds: CheckRound[] = [];
   let report: ((event: CheckEvent) => void) | undefined;
   let feedback: string | undefined;
-  let lastWork: string | undefined;
+  /** `undefined` after a comparison has failed, so that the next one counts as a change. */
+  let lastWork: string | undefined = NO_WORK;
 
   async function run(): Promise<CheckEvent | undefined> {
     const { words } = findCommand(workspace.workdir, name, []);

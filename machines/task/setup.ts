@@ -34,7 +34,6 @@ export const taskSetup = setup({
   guards: {
     needsCopy: ({ context }) => context.needsCopy,
     hasCheck: ({ context }) => context.maxRounds > 0,
-    isFirstRound: ({ context }) => context.round === 1,
     mayTryAgain: ({ context }) => !context.isStuck && context.round < context.maxRounds,
     approvalIsNext: ({ context }) => context.requests[0]?.kind === 'approval',
     questionIsNext: ({ context }) => context.requests[0]?.kind === 'question',

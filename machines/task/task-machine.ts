@@ -179,8 +179,7 @@ export const taskMachine = taskSetup.createMachine({
               after: { killLimit: UNPROVEN },
             },
             comparing: {
-              description: 'Finds out whether the agent changed anything since the last check.',
-              always: { guard: 'isFirstRound', target: 'running' },
+              description: 'Finds out whether the agent changed anything in this round.',
               invoke: {
                 ...step('compareFiles'),
                 onDone: { target: 'running', actions: 'noteProgress' },

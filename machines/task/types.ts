@@ -54,7 +54,7 @@ export interface TaskPorts {
   /** Gives up the Bridge's share. A guard keeps its own until the tree is gone. */
   releaseLease(): void;
 
-  /** Resolves with whether the files differ from what they were at the last call. */
+  /** Resolves with whether the files differ from those at the last call, or at the start. */
   compareFiles(signal: AbortSignal): Promise<boolean>;
   /** Reports once its processes are gone. `endProcesses` cuts it short. */
   startCheck(report: (event: CheckEvent) => void): void;
@@ -86,7 +86,7 @@ export interface TaskContext extends TaskInput {
   readonly round: number;
   /** The agent's last answer, which counts only if the check passes. */
   readonly answer: TaskResult | undefined;
-  /** The agent was shown a failure, and changed nothing. */
+  /** The agent changed nothing in this round. */
   readonly isStuck: boolean;
   /** An ending that is recorded only once cleanup has freed the workdir. */
   readonly heldOutcome: Outcome | undefined;

@@ -62,6 +62,7 @@ test.each([
   ['the last one allowed', ['a', 'b', 'c'], undefined],
   ['the last one allowed', ['a'], 1],
   ['in which the agent changed nothing', ['a', undefined], 10],
+  ['in which the agent changed nothing', [undefined], 10],
 ])("the agent's word does not count: %s", async (cause, files, max_rounds) => {
   const { submit, round, get, puppets, isFree } = await start();
   const { task_id } = await submit({ check: 'test', max_rounds });

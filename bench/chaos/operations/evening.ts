@@ -92,6 +92,7 @@ export const rounds: Operation = {
       runtime: site.runtime,
       workdir: 'app',
       prompt: script(
+        step.shell('touch tried'),
         passing(site, () => reach('answering')),
         step.say('All tests pass.'),
       ),

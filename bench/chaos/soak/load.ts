@@ -55,12 +55,13 @@ export async function runTask({ call }: RunningServer, workdir: string, index: n
     case 13: {
       const content = script(step.shell('touch fixed'), step.say(answer));
       await call('create_text_file', { workdir, path: 'failure', content });
-      const { check } = await runWith({ check: 'check', unattended: true }, step.say('Not yet.'));
+      const firstTry = [step.shell('touch tried'), step.say('Not yet.')];
+      const { check } = await runWith({ check: 'check', unattended: true }, ...firstTry);
       assert.deepEqual(
         check.rounds.map(({ passed }) => passed),
         [false, true],
       );
-      const changes = ['failure', 'fixed'].map((path) => ({ action: 'delete', path }));
+      const changes = ['failure', 'tried', 'fixed'].map((path) => ({ action: 'delete', path }));
       return call('change_paths', { workdir, changes });
     }
     case 15: {
