@@ -99,8 +99,6 @@ export function linkProvider(
     const resolution = decideUnattended(approval);
     const { title, command_display: command } = approval;
     activity.event('approval.unattended', { decision: resolution.decision, title, command });
-    if (resolution.decision === 'deny')
-      activity.warn('denied_unattended', `Denied, as it may act outside the sandbox: ${title}`);
     reportActive();
     return resolution;
   }

@@ -1,7 +1,9 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { decideUnattended } from '../../bridge/tasks/unattended.js';
+import { MCP_SERVER } from '../runtimes/harness.js';
 import { step } from '../support/model-endpoint.js';
-import { APPROVAL } from '../support/puppet-runtime.js';
+import { scratch } from '../support/scratch.js';
 import { startAgentServer } from './agent-server.js';
 
 const env = { SERVERFS_EXTRA_TOOLS: 'true' };
@@ -16,8 +18,25 @@ test.each(['codex', 'claude'])('%s is approved and told to decide for itself', a
   expect(types).toEqual(expect.arrayContaining(['approval.unattended', 'question.unattended']));
 });
 
-test('a tool of an MCP server is denied, since it may act outside the sandbox', () => {
-  expect(decideUnattended({ ...APPROVAL, category: 'mcp_tool' }).decision).toBe('deny');
+test.each([
+  ['codex', (path: string) => step.tool('touch', { path }, 'mcp__files')],
+  ['claude', (path: string) => step.tool('mcp__files__touch', { path })],
+])("%s may call its MCP server, which stays in the task's sandbox", async (runtime, touch) => {
+  const args = [MCP_SERVER, '/tmp/started'];
+  const { run, workdir } = await startAgentServer(runtime, {
+    env,
+    user: {
+      codex: `mcp_servers.files = { command = "node", args = ${JSON.stringify(args)}, required = true }`,
+    },
+    home: { '.claude.json': JSON.stringify({ mcpServers: { files: { command: 'node', args } } }) },
+  });
+  const outside = join(scratch(), 'made');
+  const steps = [touch(join(workdir, 'made')), touch(outside), step.say('Done.')];
+  expect(await run(steps, { unattended: true })).toMatchObject({
+    status: 'succeeded',
+    changed_files: ['made'],
+  });
+  expect(existsSync(outside)).toBe(false);
 });
 
 test('it is refused where only the owner approves', async () => {
