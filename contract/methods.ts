@@ -52,7 +52,7 @@ const resolved = receipt.extend({
   resolved: z.literal(true),
   task: taskAfterWait,
 });
-const untilTaskNeedsCaller = waitSeconds.describe('Until it ends or asks. In ChatGPT, 45 at most.');
+const untilTaskNeedsCaller = waitSeconds.describe('Until it ends or asks.');
 const commandName = z.string().max(64);
 const retryKey = idempotencyKey.nullish().describe('A retry with this key gets the same task.');
 /** The caller's own filters, which apply on top of the Bridge's. */

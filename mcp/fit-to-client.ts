@@ -5,6 +5,24 @@ import {
   type ServerContext,
 } from '@modelcontextprotocol/server';
 import { z } from 'zod';
+import { MAX_WAIT_SECONDS, SAFE_WAIT_SECONDS } from '../contract/limits.js';
+
+type Arguments = Readonly<Record<string, unknown>>;
+
+/** claude.ai, as it names itself in a handshake and in a header. */
+const PATIENT_CLIENT = /^(?:Anthropic\/ClaudeAI|Claude-User)$/;
+
+/**
+ * A client that gives up on a call never learns the id of the task that it started. ChatGPT, the
+ * desktop apps and the MCP SDKs do so after a minute, so only claude.ai waits longer.
+ */
+export function fitWait(sent: Arguments, server: Server, context: ServerContext): Arguments {
+  // A model may send a number as text. A wait that no client may have is left to be refused.
+  const asked = Number(sent.wait_seconds);
+  const isLong = asked > SAFE_WAIT_SECONDS && asked <= MAX_WAIT_SECONDS;
+  if (!isLong || PATIENT_CLIENT.test(nameOf(server, context))) return sent;
+  return { ...sent, wait_seconds: SAFE_WAIT_SECONDS };
+}
 
 /**
  * Without `view_image`, a downloaded image comes as a resource for programs and as an image for the

@@ -11,7 +11,7 @@ import type { ServerSettings } from '../settings/settings.js';
 import { callTool } from './call-tool.js';
 import { CARD, isCardUri, readCard } from './cards/resource.js';
 import { describeTool } from './describe-tool.js';
-import { fitToClient } from './fit-to-client.js';
+import { fitToClient, fitWait } from './fit-to-client.js';
 import { instructionsFor } from './instructions.js';
 import { LegacyServer } from './legacy-server.js';
 import { FILE_TEMPLATE, readResource } from './read-resource.js';
@@ -79,8 +79,9 @@ export function createServerFactory(
       if (!tool) throw unknownTool(params.name);
       const lacking = caller && findLacking(caller, tool, params.arguments);
       if (lacking) return refuseCall(caller, log, lacking);
+      const args = fitWait(params.arguments ?? {}, server, context);
       const reply = await withReplyMemory(connection?.whenSent(mcpReq.id), (reserve) =>
-        callTool(tool, params.arguments ?? {}, mcpReq.signal, callLog, reserve, caller),
+        callTool(tool, args, mcpReq.signal, callLog, reserve, caller),
       );
       return fitToClient(reply, server, context);
     });

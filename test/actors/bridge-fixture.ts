@@ -52,6 +52,8 @@ export async function startBridgeFor(route: Route, options: PuppetOptions = {}, 
     ...opened,
     root,
     bridge,
+    /** The Bridge itself, behind the socket if there is one. */
+    hosted: opened.bridge,
     stop,
     submit,
     get,

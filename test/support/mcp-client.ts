@@ -10,6 +10,8 @@ export interface ServerOptions extends ProcessOptions {
   client?: ClientKind;
   /** Default: `stdio`. `http` adds `--http 0` unless `args` have `--http`, and a key. */
   transport?: 'stdio' | 'http';
+  /** How the client names itself, in its handshake and as its user agent. */
+  clientName?: string;
 }
 
 export type RunningServer = Awaited<ReturnType<typeof launchServer>>;
@@ -25,8 +27,8 @@ export async function launchServer(args: string[], options: ServerOptions = {}) 
   try {
     const url = overHttp ? String((await server.waitForLog('startup')).url) : undefined;
     const client = await (url
-      ? connectOverHttp(url, env?.SERVERFS_HTTP_API_KEY, options.client)
-      : connectOverStdio(server, options.client));
+      ? connectOverHttp(url, env?.SERVERFS_HTTP_API_KEY, options.client, options.clientName)
+      : connectOverStdio(server, options.client, options.clientName));
     return {
       ...server,
       ...toolCaller(client),
@@ -68,23 +70,37 @@ export function toolCaller(client: Client) {
   };
 }
 
-export async function connectOverHttp(url: string, key?: string, kind: ClientKind = 'v1') {
+export async function connectOverHttp(
+  url: string,
+  key?: string,
+  kind: ClientKind = 'v1',
+  name?: string,
+) {
   const { StreamableHTTPClientTransport } = await (kind === 'v1'
     ? import('@modelcontextprotocol/sdk/client/streamableHttp.js')
     : import('@modelcontextprotocol/client'));
-  const requestInit = { headers: key ? { authorization: `Bearer ${key}` } : undefined };
-  return connect(kind, new StreamableHTTPClientTransport(new URL(url), { requestInit }));
+  const requestInit = {
+    headers: {
+      ...(key && { authorization: `Bearer ${key}` }),
+      ...(name && { 'user-agent': name }),
+    },
+  };
+  return connect(kind, new StreamableHTTPClientTransport(new URL(url), { requestInit }), name);
 }
 
 /**
  * The SDKs' stdio clients start the process themselves, with some of our own variables, and hide
  * its exit status. The server's transport is the same framing over any two streams.
  */
-async function connectOverStdio({ child, exited }: ServerProcess, kind: ClientKind = 'v1') {
+async function connectOverStdio(
+  { child, exited }: ServerProcess,
+  kind: ClientKind = 'v1',
+  name?: string,
+) {
   const { StdioServerTransport } = await import('@modelcontextprotocol/server/stdio');
   const transport = new StdioServerTransport(child.stdout, child.stdin, { maxBufferSize: 2 ** 28 });
   void exited.then(() => transport.close());
-  return connect(kind, transport);
+  return connect(kind, transport, name);
 }
 
 const OPTIONS = {
@@ -106,12 +122,12 @@ async function validateLate() {
   return { getValidator } as ClientOptions['jsonSchemaValidator'];
 }
 
-async function connect(kind: ClientKind, transport: unknown) {
+async function connect(kind: ClientKind, transport: unknown, name = 'serverfs-tests') {
   const sdk = await (kind === 'v1'
     ? import('@modelcontextprotocol/sdk/client/index.js')
     : import('@modelcontextprotocol/client'));
   const client = new (sdk.Client as typeof Client)(
-    { name: 'serverfs-tests', version: '1' },
+    { name, version: '1' },
     kind === 'v1' ? { jsonSchemaValidator: await validateLate() } : OPTIONS[kind],
   );
   await client.connect(transport as Parameters<Client['connect']>[0]);
