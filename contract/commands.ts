@@ -20,6 +20,12 @@ export const commandArgs = z
   )
   .max(100);
 
-/** Whether a commit's hooks are those that decide on it, or those that follow it. */
-export const hookStage = z.enum(['before', 'after']);
-export type HookStage = z.infer<typeof hookStage>;
+/** Which of a repository's hooks to run, with what git would tell them. */
+export const hookCall = z.discriminatedUnion('stage', [
+  /** `draft_id` names the index that the caller has left in the git folder. */
+  z.strictObject({ stage: z.literal('commit'), draft_id: z.uuid() }),
+  z.strictObject({ stage: z.literal('committed') }),
+  /** `update` is the line that `pre-push` reads. */
+  z.strictObject({ stage: z.literal('push'), remote: z.string(), update: z.string() }),
+]);
+export type HookCall = z.infer<typeof hookCall>;

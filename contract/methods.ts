@@ -9,7 +9,7 @@ import {
   taskUndo,
   undoRequest,
 } from './changes.js';
-import { commandArgs, hookStage } from './commands.js';
+import { commandArgs, hookCall } from './commands.js';
 import { copiesUse, openedCopy, resolution, taskApply, taskDiscard } from './copies.js';
 import type { ErrorCode } from './errors.js';
 import {
@@ -140,9 +140,7 @@ export const METHODS = {
     params: z.strictObject({
       workdir: z.string(),
       path: z.string(),
-      stage: hookStage,
-      /** Names the index that the caller has left in the git folder. */
-      draft_id: z.uuid().optional(),
+      call: hookCall,
       filters,
       needs_sandbox: needsSandbox,
     }),

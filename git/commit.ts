@@ -6,8 +6,8 @@ import { PAGE_FILES } from './compare.js';
 import { settingOf } from './config.js';
 import { type Draft, entriesFor, makeDraft } from './draft.js';
 import { explain, refusal } from './errors.js';
-import { canRunHooks, eventsOf, findHooks, STAGES } from './hooks.js';
-import { cleanMessage, judgeDraft, type RunHooks } from './judge-draft.js';
+import { type HookHost, planHooks } from './hooks.js';
+import { cleanMessage, judgeDraft } from './judge-draft.js';
 import { someFitting } from './pages.js';
 import { setEntries } from './pending.js';
 import { toBytes, toText } from './process.js';
@@ -23,13 +23,6 @@ export interface CommitRequest {
   readonly no_verify: boolean;
 }
 
-export interface CommitHost {
-  /** Hooks take the workdir's lease for themselves, so a commit holds it only around them. */
-  withLease<T>(work: () => Promise<T>): Promise<T>;
-  /** Absent if the caller may run no code in this workdir. */
-  readonly runHooks: RunHooks | undefined;
-}
-
 interface Committed {
   readonly commit: string;
   readonly branch: string | null;
@@ -42,7 +35,7 @@ interface Committed {
 export const commit = (
   folder: Folder,
   request: CommitRequest,
-  host: CommitHost,
+  host: HookHost,
   signal: AbortSignal,
 ): Promise<Committed & { repository: string; notes?: string[] }> =>
   withTurn(folder, request.path, signal, (session) => commitIn(session, request, host));
@@ -50,7 +43,7 @@ export const commit = (
 async function commitIn(
   session: Session,
   request: CommitRequest,
-  host: CommitHost,
+  host: HookHost,
 ): Promise<Committed> {
   const { git, notes } = session;
   const first = await host.withLease(() =>
@@ -60,7 +53,8 @@ async function commitIn(
   const branch = request.branch || first.head.branch;
   const newBranch = branch === first.head.branch ? null : branch;
   if (newBranch) await assertNewBranch(session, newBranch);
-  const { before, after, skipped } = planHooks(session, request, host);
+  const hooks = planHooks(session, ['commit', 'committed'], host, request.no_verify);
+  const { commit: before, committed: after } = hooks.runners;
 
   async function make(): Promise<Draft & { id: string }> {
     const draft = before ? await judgeDraft(session, first, before) : first;
@@ -72,7 +66,7 @@ async function commitIn(
   const { id, changes } = await (newBranch
     ? onNewBranch(session, first.head, newBranch, make)
     : make());
-  const complaint = await after?.(session.root, 'after').catch(messageOf);
+  const complaint = await after?.(session.root, { stage: 'committed' }).catch(messageOf);
   if (complaint !== undefined)
     notes.add(`The commit is made, but its post-commit hook did not pass:\n${complaint}`);
 
@@ -84,39 +78,7 @@ async function commitIn(
   }));
   const files = someFitting(rows, PAGE_FILES);
   if (files.length < rows.length) notes.add(`\`files\` has ${files.length} of ${rows.length}.`);
-  return {
-    commit: id,
-    branch,
-    author,
-    files,
-    ...(skipped.length > 0 && { skipped_hooks: skipped }),
-  };
-}
-
-/** Git calls these from inside its own steps, where the runner starts no program. */
-const NEVER_RUN = ['post-index-change', 'reference-transaction'];
-
-/** Who runs each stage that has a hook. Refuses a commit that would skip one unasked. */
-function planHooks(
-  session: Session,
-  { no_verify }: CommitRequest,
-  { runHooks }: CommitHost,
-): { before?: RunHooks; after?: RunHooks; skipped: string[] } {
-  const all = [...STAGES.before, ...STAGES.after, ...NEVER_RUN];
-  const events = eventsOf(findHooks(session.folders, session.git.config, all));
-  if (no_verify) return { skipped: events };
-  const canRun = runHooks !== undefined && canRunHooks(session);
-  const unrun = events.filter((event) => !canRun || NEVER_RUN.includes(event));
-  if (unrun.length > 0) {
-    const cause = runHooks
-      ? 'they cannot run in a sandbox here'
-      : 'you may run no code in this workdir';
-    const detail = `has hooks (${unrun.join(', ')}), and ${cause}. Nothing was committed. Ask the user to commit, or whether to skip them with no_verify.`;
-    throw refusal(session, 'GIT_HOOK_REQUIRED', detail);
-  }
-  const runnerOf = (stage: readonly string[]): RunHooks | undefined =>
-    stage.some((event) => events.includes(event)) ? runHooks : undefined;
-  return { before: runnerOf(STAGES.before), after: runnerOf(STAGES.after), skipped: [] };
+  return { commit: id, branch, author, files, ...hooks.skipped };
 }
 
 async function writeCommit(session: Session, { head, tree, message }: Draft): Promise<string> {

@@ -2,15 +2,17 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { quote } from 'shell-quote';
-import type { HookStage } from '../contract/commands.js';
+import type { HookCall } from '../contract/commands.js';
 import { isTrue } from '../files/ignore/git-config.js';
 import type { GitFolders } from '../files/ignore/git-folders.js';
 import { isInside } from '../leases/is-inside.js';
 import { type Configs, expandHome, settingOf, valueOf } from './config.js';
-import { isExecutable, toText } from './process.js';
+import { refusal } from './errors.js';
+import { isExecutable, toBytes, toText } from './process.js';
 import type { Repository } from './repository.js';
+import type { Session } from './session.js';
 
-export interface Hook {
+interface Hook {
   readonly event: string;
   /** To which the event's arguments are added. */
   readonly words: readonly string[];
@@ -18,10 +20,60 @@ export interface Hook {
   readonly usersFile?: string | undefined;
 }
 
-export const STAGES: Readonly<Record<HookStage, readonly string[]>> = {
-  before: ['pre-commit', 'prepare-commit-msg', 'commit-msg'],
-  after: ['post-commit'],
+/** Has the Bridge run some hooks, and waits for them. Resolves with their output if they fail. */
+export type RunHooks = (repository: string, call: HookCall) => Promise<string | undefined>;
+
+/** What a tool lends to the work that hooks can refuse. */
+export interface HookHost {
+  /** Hooks take the workdir's lease for themselves, so the work holds it only around them. */
+  withLease<T>(work: () => Promise<T>): Promise<T>;
+  /** Absent if the caller may run no code in this workdir. */
+  readonly runHooks: RunHooks | undefined;
+}
+
+type Stage = HookCall['stage'];
+
+const EVENTS: Readonly<Record<Stage, readonly string[]>> = {
+  commit: ['pre-commit', 'prepare-commit-msg', 'commit-msg'],
+  committed: ['post-commit'],
+  push: ['pre-push'],
 };
+
+/** Git calls these from inside the steps of a commit, where the runner starts no program. */
+const NEVER_RUN = ['post-index-change', 'reference-transaction'];
+
+export interface HookPlan {
+  /** The runner, for each stage that has a hook to run. */
+  readonly runners: Partial<Record<Stage, RunHooks>>;
+  /** For the reply. */
+  readonly skipped: { skipped_hooks?: string[] };
+}
+
+/** Refuses work that would skip a hook of its `stages` unasked. */
+export function planHooks(
+  session: Session,
+  stages: readonly Stage[],
+  { runHooks }: HookHost,
+  noVerify: boolean,
+): HookPlan {
+  const due = stages.flatMap((stage) => EVENTS[stage]);
+  const events = [...due, ...(stages.includes('commit') ? NEVER_RUN : [])].filter(
+    (event) => findHooks(session.folders, session.git.config, [event]).length > 0,
+  );
+  if (events.length === 0) return { runners: {}, skipped: {} };
+  if (noVerify) return { runners: {}, skipped: { skipped_hooks: events } };
+  const canRun = runHooks !== undefined && canRunHooks(session);
+  const unrun = events.filter((event) => !canRun || NEVER_RUN.includes(event));
+  if (unrun.length > 0) {
+    const cause = runHooks
+      ? 'they cannot run in a sandbox here'
+      : 'you may run no code in this workdir';
+    const detail = `has hooks (${unrun.join(', ')}), and ${cause}. Nothing was done. Ask the user to do it, or whether to skip them with no_verify.`;
+    throw refusal(session, 'GIT_HOOK_REQUIRED', detail);
+  }
+  const hooked = stages.filter((stage) => EVENTS[stage].some((event) => events.includes(event)));
+  return { runners: Object.fromEntries(hooked.map((stage) => [stage, runHooks])), skipped: {} };
+}
 
 /** The hooks that git would run at `events`, in its order. */
 export function findHooks(folders: GitFolders, config: Configs, events: readonly string[]): Hook[] {
@@ -54,10 +106,6 @@ function commandsFor(config: Configs, event: string): string[] {
     .map((name) => toText(settingOf(config, `${name}.command`) ?? 'false'));
 }
 
-export const eventsOf = (hooks: readonly Hook[]): string[] => [
-  ...new Set(hooks.map(({ event }) => event)),
-];
-
 /** A sandbox has a git folder only if it is in the workdir, or is that of the whole workdir. */
 export const canRunHooks = ({ prefix, root, folder, folders }: Repository): boolean =>
   !prefix && (root === '' || isInside(folders.commonDir, folder.root));
@@ -71,18 +119,36 @@ export const draftFiles = (
   message: join(gitDir, 'COMMIT_EDITMSG'),
 });
 
-/** A shell script that calls `hooks` as `git commit` would, and stops at the first that fails. */
-export function scriptFor(folders: GitFolders, hooks: readonly Hook[], draftId?: string): string {
-  const { index, message } = draftFiles(folders, draftId ?? '');
-  const args: Record<string, string[]> = {
-    'prepare-commit-msg': [message, 'message'],
-    'commit-msg': [message],
+/**
+ * A shell script that calls a stage's hooks as git would, and stops at the first that fails.
+ * `lent` are the hooks that lie among the user's own files.
+ */
+export function scriptFor(
+  folders: GitFolders,
+  config: Configs,
+  call: HookCall,
+): { script: string; lent: string[] } {
+  const hooks = findHooks(folders, config, EVENTS[call.stage]);
+  function commandOf({ event, words }: Hook): string {
+    if (call.stage === 'committed') return quote(words);
+    if (call.stage === 'push') {
+      // The user's `insteadOf` can add a login, so the URL is given as the repository has it.
+      const [pushUrl, url] = ['pushurl', 'url'].map((key) =>
+        valueOf(config.repository, toBytes(`remote.${call.remote}.${key}`)),
+      );
+      const args = [call.remote, toText(pushUrl ?? url ?? '')];
+      return `${quote(['printf', '%s\\n', call.update])} | ${quote([...words, ...args])}`;
+    }
+    const { index, message } = draftFiles(folders, call.draft_id);
+    const args = { 'prepare-commit-msg': [message, 'message'], 'commit-msg': [message] }[event];
+    return `GIT_INDEX_FILE=${quote([index])} ${quote([...words, ...(args ?? [])])}`;
+  }
+  const lines = hooks.map(
+    (hook) =>
+      `${commandOf(hook)} || { status=$?; echo "The ${hook.event} hook failed."; exit $status; }`,
+  );
+  return {
+    script: ['export GIT_EDITOR=:', ...lines].join('\n'),
+    lent: hooks.flatMap(({ usersFile }) => usersFile ?? []),
   };
-  return [
-    `export GIT_EDITOR=: ${draftId ? `GIT_INDEX_FILE=${quote([index])}` : ''}`,
-    ...hooks.map(
-      ({ event, words }) =>
-        `${quote([...words, ...(args[event] ?? [])])} || { status=$?; echo "The ${event} hook failed."; exit $status; }`,
-    ),
-  ].join('\n');
 }

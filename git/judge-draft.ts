@@ -1,21 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
-import type { HookStage } from '../contract/commands.js';
 import { readIfPresent, toByteString } from '../files/ignore/bytes.js';
 import { MAX_INDEX_BYTES } from '../files/ignore/tracked-paths.js';
 import { compareTrees } from './changes.js';
 import { assertConfined } from './confinement.js';
 import { type Draft, writeTree } from './draft.js';
 import { refusal } from './errors.js';
-import { draftFiles } from './hooks.js';
+import { draftFiles, type RunHooks } from './hooks.js';
 import { findCommit, type Session } from './session.js';
-
-/** Has the hooks of a stage run, and waits for them. Resolves with their output if they fail. */
-export type RunHooks = (
-  repository: string,
-  stage: HookStage,
-  draftId?: string,
-) => Promise<string | undefined>;
 
 /** Lets the hooks refuse a draft, or change its files and its message. */
 export async function judgeDraft(
@@ -39,7 +31,7 @@ export async function judgeDraft(
     rmSync(files.message, { force: true });
     writeFileSync(files.message, `${draft.message}\n`, { flag: 'wx' });
     writeFileSync(files.index, readFileSync(git.index), { flag: 'wx' });
-    const complaint = await runHooks(session.root, 'before', id);
+    const complaint = await runHooks(session.root, { stage: 'commit', draft_id: id });
     if (complaint !== undefined) {
       throw refuse(`has a hook that did not pass, so nothing was committed:\n${complaint}`);
     }

@@ -2,8 +2,10 @@ import { stripVTControlCharacters } from 'node:util';
 import type { Folder } from '../settings/settings.js';
 import { setUpstream } from './branches.js';
 import { type Configs, remotesOf, settingOf } from './config.js';
+import { assertConfined } from './confinement.js';
+import { assertDestination } from './destinations.js';
 import { refusal } from './errors.js';
-import { findHooks } from './hooks.js';
+import { type HookHost, planHooks, type RunHooks } from './hooks.js';
 import { GitExit, toBytes, toText } from './process.js';
 import { findCommit, type Session, withTurn } from './session.js';
 
@@ -12,6 +14,7 @@ export interface PushRequest {
   readonly path: string;
   readonly remote: string;
   readonly no_verify: boolean;
+  readonly stateDir: string;
 }
 
 interface Pushed {
@@ -20,20 +23,22 @@ interface Pushed {
   readonly commit: string;
   readonly outcome: 'created' | 'updated' | 'up_to_date';
   readonly message?: string;
+  readonly skipped_hooks?: string[];
 }
 
-/** Pushes the current branch to the one of the same name. The caller holds the lease. */
+/** Pushes the current branch to the one of the same name. */
 export const push = (
   folder: Folder,
   request: PushRequest,
+  host: HookHost,
   signal: AbortSignal,
 ): Promise<Pushed & { repository: string; notes?: string[] }> =>
-  withTurn(folder, request.path, signal, (session) => pushIn(session, request));
+  withTurn(folder, request.path, signal, (session) => pushIn(session, request, host));
 
 const PUSH_SECONDS = 300;
 
-async function pushIn(session: Session, request: PushRequest): Promise<Pushed> {
-  const { git, folders } = session;
+async function pushIn(session: Session, request: PushRequest, host: HookHost): Promise<Pushed> {
+  const { git } = session;
   const branch = toText(await git.run(['branch', '--show-current'])).replace(/\n$/, '');
   const commit = await findCommit(session, 'HEAD');
   if (!branch || !commit) {
@@ -41,24 +46,56 @@ async function pushIn(session: Session, request: PushRequest): Promise<Pushed> {
     throw refusal(session, 'INVALID_REQUEST', detail);
   }
   const remote = chooseRemote(session, branch, request.remote);
-  if (!request.no_verify && findHooks(folders, git.config, ['pre-push']).length > 0) {
-    const detail =
-      'has a pre-push hook, which is never run. Nothing was pushed. Ask the user to push, or whether to skip it with no_verify.';
-    throw refusal(session, 'GIT_HOOK_REQUIRED', detail);
-  }
+  await assertDestination(session, request.stateDir, remote);
+  const target = { branch, remote, commit };
+  const { runners, skipped } = planHooks(session, ['push'], host, request.no_verify);
+  if (runners.push) await judgePush(session, target, runners.push);
 
-  const command = [
-    'push',
-    '--porcelain',
-    '--no-verify',
-    '--',
-    remote,
-    `${commit}:refs/heads/${branch}`,
-  ];
+  return host.withLease(async () => {
+    const { flag, message } = await runPush(session, target);
+    if (!settingOf(git.config, toBytes(`branch.${branch}.remote`))) {
+      await setUpstream(session, branch, remote).catch(() =>
+        session.notes.add("The branch's upstream could not be set."),
+      );
+    }
+    const outcome = OUTCOMES[flag] ?? 'up_to_date';
+    return { ...target, outcome, ...(message && { message }), ...skipped };
+  });
+}
+
+type Target = Pick<Pushed, 'branch' | 'remote' | 'commit'>;
+
+/** By the flags of `git push --porcelain`. */
+const OUTCOMES: Readonly<Record<string, Pushed['outcome']>> = { '*': 'created', ' ': 'updated' };
+
+/** The hook has no login, so a dry run asks the remote what the hook must be told. */
+async function judgePush(session: Session, target: Target, runHooks: RunHooks): Promise<void> {
+  const { branch, remote, commit } = target;
+  const { flag, theirs } = await runPush(session, target, '--dry-run');
+  if (!OUTCOMES[flag]) return;
+  const ref = `refs/heads/${branch}`;
+  const update = `${ref} ${commit} ${ref} ${theirs ?? '0'.repeat(commit.length)}`;
+  const complaint = await runHooks(session.root, { stage: 'push', remote, update });
+  if (complaint !== undefined) {
+    const detail = `has a hook that did not pass, so nothing was pushed:\n${complaint}`;
+    throw refusal(session, 'GIT_HOOK_FAILED', detail);
+  }
+  await assertConfined(session.folders, []);
+}
+
+/** `theirs` is the commit that the remote's branch had, if it moves. */
+async function runPush(
+  session: Session,
+  { branch, remote, commit }: Target,
+  ...flags: string[]
+): Promise<{ flag: string; theirs: string | undefined; message: string }> {
+  const { git } = session;
+  const command = ['-c', 'core.abbrev=no', 'push', '--porcelain', '--no-verify', ...flags];
+  const args = [...command, '--', remote, `${commit}:refs/heads/${branch}`];
   let message = '';
   const onWarnings = (stderr: string): void => void (message = remoteMessage(git.config, stderr));
   const report = await git
-    .run(command, { usesLogins: true, seconds: PUSH_SECONDS, onWarnings })
+    .run(args, { usesLogins: true, seconds: PUSH_SECONDS, onWarnings })
     .catch((error: unknown) => {
       if (!(error instanceof GitExit)) throw error;
       const [, cause] = CAUSES.find(([pattern]) => pattern.test(error.stdout + error.stderr)) ?? [];
@@ -66,17 +103,8 @@ async function pushIn(session: Session, request: PushRequest): Promise<Pushed> {
       const detail = `was not pushed to ${remote}: ${cause ?? UNKNOWN}${said && ` The remote said:\n${said}`}`;
       throw refusal(session, 'GIT_PUSH_FAILED', detail);
     });
-  if (!settingOf(git.config, toBytes(`branch.${branch}.remote`))) {
-    await setUpstream(session, branch, remote).catch(() =>
-      session.notes.add("The branch's upstream could not be set."),
-    );
-  }
-  const outcome = /^\*\t/m.test(report)
-    ? 'created'
-    : /^ \t/m.test(report)
-      ? 'updated'
-      : 'up_to_date';
-  return { branch, remote, commit, outcome, ...(message && { message }) };
+  const [, flag = '=', theirs] = /^([* ])\t\S+\t(?:(\w+)\.\.)?/m.exec(report) ?? [];
+  return { flag, theirs, message };
 }
 
 /** As `git push` chooses, but only among the remotes that have a name. */

@@ -18,7 +18,7 @@ export interface Session extends Repository {
 export async function withSession<T extends object>(
   folder: Folder,
   path: string,
-  signal: AbortSignal,
+  signal: AbortSignal | undefined,
   use: (session: Session) => Promise<T>,
 ): Promise<T & { repository: string; notes?: string[] }> {
   const repository = findRepository(folder, path);

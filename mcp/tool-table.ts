@@ -15,7 +15,7 @@ export async function createToolTable(
   const fileTools = createFileTools(settings, log, bridge).map(withFileScope);
   if (settings.toolGroups.has('git')) {
     const { createGitTools } = await import('./tools/git/index.js');
-    fileTools.push(...createGitTools(settings, log, bridge).map(withFileScope));
+    fileTools.push(...(await createGitTools(settings, log, bridge)).map(withFileScope));
   }
   if (!bridge) return fileTools;
   const { createAgentTools } = await import('./tools/agents/index.js');

@@ -1,10 +1,11 @@
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { appendFileSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { SECRET, startSite } from '../sandbox/site.js';
 import { IDENTITY } from '../support/git.js';
 import { scratch, writeFiles } from '../support/scratch.js';
 import { startSshd } from '../support/sshd.js';
@@ -92,7 +93,10 @@ test("nothing is forced, deleted or run, whatever the repository's config says",
 
   expect(await w.code('push_branch')).toBe('GIT_HOOK_REQUIRED');
   const args = { no_verify: true };
-  expect(await w.call('push_branch', args)).toMatchObject({ outcome: 'updated' });
+  expect(await w.call('push_branch', args)).toMatchObject({
+    outcome: 'updated',
+    skipped_hooks: ['pre-push'],
+  });
   expect(await w.call('push_branch', args)).toMatchObject({ outcome: 'up_to_date' });
   w.git('commit', '--amend', '--message', 'Rewritten');
   expect((await w.fail('push_branch', args)).text).toContain('nothing is forced');
@@ -103,11 +107,71 @@ test("nothing is forced, deleted or run, whatever the repository's config says",
   writeHooks(join(w.remote.root, 'hooks'), { 'pre-receive': program });
   w.git('switch', '--create', 'topic');
   for (const url of [w.remote.root, `file://${w.remote.root}`, `ext::${program}`]) {
+    appendFileSync(join(w.home, '.gitconfig'), `[serverfs]\npushUrl = ${url}\n`);
     w.git('config', 'remote.origin.pushUrl', url);
     expect((await w.fail('push_branch', args)).text).toContain('only ssh, https');
     expect(await w.code('push_branch', { ...args, remote: url })).toBe('INVALID_REQUEST');
   }
   expect(hasRun()).toBe(false);
+});
+
+test('a remote that a task made is refused, also after a restart, until the user allows it', async () => {
+  const { root, sshd, remote, gitconfig } = await createClone();
+  const inner = createRepository({ a: '1' }, join(root, 'libs/inner'));
+  const [innerRemote, other] = [1, 2].map(() => createRepository({}, scratch(), '--bare'));
+  inner.git('remote', 'add', 'origin', sshd.urlOf(innerRemote!.root));
+  const HOME = scratch({ '.gitconfig': gitconfig });
+  const env = { HOME, SERVERFS_GIT_PUSH: 'true', SERVERFS_STATE_DIR: scratch() };
+  const start = () => startServer([`app=${root}`, '--write', '--command', 'sh=sh -c ...'], { env });
+  const [workdir, url, known] = ['app', sshd.urlOf(other!.root), sshd.urlOf(remote.root)];
+
+  const first = await start();
+  const line = `git init -qb main new; cd new; git commit -q --allow-empty -m New
+    git remote add origin ${url}
+    git remote add both ${known}; git remote set-url --add both ${url}
+    git remote add led ${known}x; git config url.${url}.pushInsteadOf ${known}x`;
+  await first.call('run_command', { workdir, name: 'sh', args: [line] });
+  await first.client.close();
+  const { call, fail } = await start();
+  for (const name of ['origin', 'both', 'led']) {
+    const { text } = await fail('push_branch', { workdir, path: 'new', remote: name });
+    expect(text).toContain('serverfs.pushUrl');
+  }
+  expect(other!.git('for-each-ref')).toBe('');
+
+  await call('push_branch', { workdir, path: 'libs/inner' });
+  appendFileSync(join(HOME, '.gitconfig'), `[serverfs]\npushUrl = ${url}\n`);
+  await call('push_branch', { workdir, path: 'new' });
+  expect(other!.git('log', '--format=%s', 'main')).toBe('New\n');
+});
+
+test('a pre-push hook runs in the sandbox, is told what git would tell it, and decides', async () => {
+  const sshd = await startSshd();
+  const remote = createRepository({}, scratch(), '--bare');
+  const url = sshd.urlOf(remote.root);
+  const w = await startSite({
+    env: { SERVERFS_GIT_PUSH: 'true' },
+    files: { '.gitconfig': `${IDENTITY}[core]\nsshCommand = ${sshd.sshCommand}\n` },
+    before: `git init -qb main; git add README; git commit -qm First; git remote add origin ${url}`,
+  });
+  const hook = (line: string) => writeHooks(join(w.app, '.git/hooks'), { 'pre-push': line });
+  const workdir = 'app';
+
+  hook('echo Tests fail; cat ~/.ssh/id_ed25519; exit 1');
+  const { code, text } = await w.fail('push_branch', { workdir });
+  expect([code, remote.git('for-each-ref')]).toEqual(['GIT_HOOK_FAILED', '']);
+  expect(text).toContain('Tests fail');
+  expect(text).not.toContain(SECRET);
+
+  hook('echo "$@" $(cat) >> told');
+  const first = (await w.call('push_branch', { workdir })).commit;
+  w.outside('git commit -q --allow-empty -m Second');
+  const second = (await w.call('push_branch', { workdir })).commit;
+  expect(w.read('app/told').split('\n')).toEqual([
+    `origin ${url} refs/heads/main ${first} refs/heads/main ${'0'.repeat(40)}`,
+    `origin ${url} refs/heads/main ${second} refs/heads/main ${first}`,
+    '',
+  ]);
 });
 
 test('a locked key or an unknown host fails without a prompt', async () => {

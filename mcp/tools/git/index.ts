@@ -9,10 +9,22 @@ import { inspectGitTool } from './inspect.js';
 import { pushBranchTool } from './push.js';
 
 /** The git tools that `settings` call for. */
-export const createGitTools = (settings: ServerSettings, log: Log, bridge?: Bridge): Tool[] => [
-  withTaskId(inspectGitTool, settings, bridge),
-  ...(settings.toolGroups.has('gitCommit')
-    ? [commitChangesTool(settings, bridge), checkoutGitTool(settings, log)]
-    : []),
-  ...(settings.toolGroups.has('gitPush') ? [pushBranchTool(settings)] : []),
-];
+export async function createGitTools(
+  settings: ServerSettings,
+  log: Log,
+  bridge?: Bridge,
+): Promise<Tool[]> {
+  const tools = [withTaskId(inspectGitTool, settings, bridge)];
+  if (settings.toolGroups.has('gitCommit')) {
+    tools.push(commitChangesTool(settings, bridge), checkoutGitTool(settings, log));
+  }
+  if (settings.toolGroups.has('gitPush')) {
+    // No tool exists yet by which a chat could add a remote.
+    const { noteDestinations } = await import('../../../git/destinations.js');
+    for (const workdir of settings.workdirs.filter(({ readOnly }) => !readOnly)) {
+      await noteDestinations(settings.stateDir, workdir);
+    }
+    tools.push(pushBranchTool(settings, bridge));
+  }
+  return tools;
+}

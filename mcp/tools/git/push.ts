@@ -1,11 +1,13 @@
 import { z } from 'zod';
+import type { Bridge } from '../../../contract/bridge.js';
 import type { ServerSettings } from '../../../settings/settings.js';
 import { defineTool, type Tool } from '../../tool.js';
 import * as field from '../files/fields.js';
 import { checkRepository } from './check-repository.js';
 import { inRepository, name, noVerify, reply } from './fields.js';
+import { hookRunner } from './run-hooks.js';
 
-export const pushBranchTool = (settings: ServerSettings): Tool =>
+export const pushBranchTool = (settings: ServerSettings, bridge: Bridge | undefined): Tool =>
   defineTool({
     name: 'push_branch',
     title: 'Push the current branch',
@@ -20,11 +22,14 @@ export const pushBranchTool = (settings: ServerSettings): Tool =>
       commit: z.string(),
       outcome: z.enum(['created', 'updated', 'up_to_date']),
       message: z.string().optional(),
+      skipped_hooks: z.array(z.string()).optional(),
     }),
-    async run(args, signal) {
+    async run(args, signal, caller) {
       const { workdir, path, withLease } = await checkRepository(settings, args);
       const { push } = await import('../../../git/push.js');
-      const pushed = await withLease(() => push(workdir, { ...args, path }, signal));
+      const host = { withLease, runHooks: hookRunner(bridge, workdir, caller, signal) };
+      const request = { ...args, path, stateDir: settings.stateDir };
+      const pushed = await push(workdir, request, host, signal);
       return { result: { workdir: workdir.alias, ...pushed } };
     },
     audit: field.auditPathAnd('remote', 'branch', 'commit'),

@@ -3,7 +3,7 @@ import { MAX_WAIT_SECONDS } from '../../../contract/limits.js';
 import type { Caller } from '../../../contract/oauth.js';
 import { waysToRunCode } from '../../../contract/policy.js';
 import { isTerminal, type TaskView } from '../../../contract/tasks.js';
-import type { RunHooks } from '../../../git/judge-draft.js';
+import type { RunHooks } from '../../../git/hooks.js';
 import type { Workdir } from '../../../settings/settings.js';
 import { mayUse } from '../../scopes.js';
 
@@ -22,8 +22,8 @@ export function hookRunner(
     needs_sandbox: workdir.sandbox.isOn,
   };
 
-  return async (path, stage, draft_id) => {
-    const { task_id } = await bridge.call('git.hooks', { ...policy, path, stage, draft_id });
+  return async (path, call) => {
+    const { task_id } = await bridge.call('git.hooks', { ...policy, path, call });
     const waiting = { task_id, wait_seconds: MAX_WAIT_SECONDS };
     let task: TaskView;
     try {
@@ -32,7 +32,7 @@ export function hookRunner(
         signal.throwIfAborted();
       } while (!isTerminal(task.status));
     } catch (error) {
-      // Nobody is left to make the commit.
+      // Nobody is left to hear what the hooks decide.
       await bridge.call('task.cancel', { task_id });
       await bridge.call('task.get', waiting);
       throw error;
