@@ -3,8 +3,8 @@ import type { Folder } from '../settings/settings.js';
 import { type Description, describe } from './describe.js';
 import { forEachEntry } from './entries.js';
 import { isVisible } from './filters.js';
-import { FirstInOrder } from './first-in-order.js';
 import { openDirectory, withOpened } from './open.js';
+import { sortByBytes } from './order.js';
 import { Pacer } from './pacer.js';
 import { joinPath } from './path.js';
 
@@ -22,17 +22,17 @@ export function listDirectory(
 ): Promise<Listing> {
   return withOpened(openDirectory, folder, path, async ({ handle: directory }) => {
     const pacer = new Pacer(signal);
-    const names = new FirstInOrder(offset + limit);
+    const names: string[] = [];
     await forEachEntry(directory, pacer, ({ name }) => {
-      if (isVisible(folder, joinPath(path, name))) names.add(name);
+      if (isVisible(folder, joinPath(path, name))) names.push(name);
     });
 
     const entries: Listing['entries'] = [];
-    for (const name of await names.drain(pacer, offset)) {
+    for (const name of sortByBytes(names).slice(offset, offset + limit)) {
       if (pacer.due) await pacer.rest();
       const stats = lstatSync(directory.pathOf(name), { bigint: true, throwIfNoEntry: false });
       if (stats) entries.push({ name, path: joinPath(path, name), ...describe(stats) });
     }
-    return { entries, has_more: names.overflowed };
+    return { entries, has_more: names.length > offset + limit };
   });
 }

@@ -6,8 +6,8 @@ import { DirectoryHandle } from '../linux/directory-handle.js';
 import type { Status } from '../linux/statx.js';
 import type { Folder } from '../settings/settings.js';
 import { readError } from './errors.js';
-import { FirstInOrder } from './first-in-order.js';
 import { openDirectory } from './open.js';
+import { sortByBytes } from './order.js';
 import { Pacer } from './pacer.js';
 
 export interface Entry extends DirectoryEntry {
@@ -178,8 +178,7 @@ class Walk<State> {
         if (type === 'link' || type === 'other') rareTypes.set(name, type);
       }
     }
-    const isSimple = names.length <= SMALL_DIRECTORY && !names.some(hasSurrogate);
-    return { names: isSimple ? names.sort() : await sortInSteps(names, this.#pacer), rareTypes };
+    return { names: sortByBytes(names), rareTypes };
   }
 
   async #visitAll(directory: Directory<State>, { names, rareTypes }: Listing): Promise<Next> {
@@ -212,20 +211,4 @@ class Walk<State> {
       return undefined;
     }
   }
-}
-
-/** Up to this many entries, a directory is sorted in one step. */
-const SMALL_DIRECTORY = 256;
-
-/** `sort` would put such a name out of the order of its bytes. */
-const hasSurrogate = (name: string): boolean => SURROGATE.test(name);
-const SURROGATE = /[\uD800-\uDFFF]/;
-
-async function sortInSteps(names: readonly string[], pacer: Pacer): Promise<string[]> {
-  const sorted = new FirstInOrder();
-  for (const [index, name] of names.entries()) {
-    if (index % 256 === 0 && pacer.due) await pacer.rest();
-    sorted.add(name);
-  }
-  return sorted.drain(pacer);
 }

@@ -3,7 +3,7 @@ import { isVisible } from '../filters.js';
 import type { IgnoreRules } from '../ignore/rules.js';
 import { Pacer } from '../pacer.js';
 import { nameOf, parentOf } from '../path.js';
-import type { Next } from '../walk.js';
+import type { Entry, Next } from '../walk.js';
 import { FileGlob } from './file-glob.js';
 import { PassedOver } from './passed-over.js';
 import { queueSearch } from './queue-search.js';
@@ -39,8 +39,9 @@ export async function findFiles(
     directory,
     include: new FileGlob(request.pattern, { deep: true }),
     passedOver: new PassedOver(folder),
-    collect(path: string): Next {
-      if (isVisible(folder, path) && passed++ >= offset) paths.push(path);
+    list: (_file: Entry, _directory: string, isSelected: boolean) => isSelected,
+    visit({ path, type }: Entry): Next {
+      if (type === 'file' && isVisible(folder, path) && passed++ >= offset) paths.push(path);
       return paths.length === limit ? 'stop' : undefined;
     },
   };

@@ -6,7 +6,6 @@ import type { Folder } from '../../settings/settings.js';
 import { hasCode } from '../errors.js';
 import { isVisible } from '../filters.js';
 import { Pacer } from '../pacer.js';
-import { assertDecodes, isMisreadUtf8 } from '../text/check-encoding.js';
 import { UTF8 } from '../text/encoding.js';
 import type { TextFile } from '../text/text-file.js';
 import type { MatchPage, PageShape } from './match-page.js';
@@ -129,17 +128,16 @@ async function readRun(reading: Reading, query: Query, files: readonly OpenText[
     if (text.document?.hasScans) passedOver.add('scanned_pages', text.path);
     const isDoubtful =
       undecodable.has(text.path) ||
-      (mustDecode && !text.document && !(await isInItsEncoding(text, stop)));
+      (mustDecode && !text.document && !stop.aborted && !(await isInItsEncoding(text)));
     if (isDoubtful) passedOver.add('other_encoding', text.path);
   }
 }
 
-async function isInItsEncoding(text: TextFile, stop: AbortSignal): Promise<boolean> {
-  try {
-    await assertDecodes(text, stop);
-    return !(await isMisreadUtf8(text, stop));
-  } catch (error) {
-    if (!(error instanceof ServerFsError)) throw error;
-    return !hasCode(error, 'UNSUPPORTED_TEXT_ENCODING');
-  }
+/** False too for UTF-8 text that the encoding named for it reads as something else. */
+async function isInItsEncoding(text: TextFile): Promise<boolean> {
+  // A file that has just shrunk cannot be read to its old size.
+  const bytes = await text.read(0, text.size).catch(() => Buffer.alloc(0));
+  const decoded = text.encoding.decode(bytes);
+  const asUtf8 = text.bom.length > 0 || bytes.includes(0) ? undefined : UTF8.decode(bytes);
+  return decoded !== undefined && decoded === (asUtf8 ?? decoded);
 }

@@ -4,10 +4,10 @@ import type { Folder } from '../../settings/settings.js';
 import { readError } from '../errors.js';
 import { isVisible } from '../filters.js';
 import { openDirectory, statEntry, withOpened } from '../open.js';
-import { assertDecodes } from '../text/check-encoding.js';
+import { decode } from '../text/text-file.js';
 import type { Next } from '../walk.js';
-import { Candidates } from './candidates.js';
 import { FileGlob } from './file-glob.js';
+import { FirstPass } from './first-pass.js';
 import { type Match, MatchPage, type PageShape } from './match-page.js';
 import type { OpenText, TextRequest } from './open-text.js';
 import { PassedOver, type Tally } from './passed-over.js';
@@ -90,7 +90,7 @@ async function searchFile(search: Search, path: string): Promise<Ending> {
     await readMatches(search, [file]);
     // In another encoding an accent has other bytes, so finding nothing would prove nothing.
     if (page.matches.length === 0 && /\P{ASCII}/u.test(request.query)) {
-      await assertDecodes(file.text, scan);
+      decode(file.text, await file.text.read(0, file.text.size), 1);
     }
     return { ...ending, timedOut: confirm.aborted };
   } catch (error) {
@@ -101,6 +101,9 @@ async function searchFile(search: Search, path: string): Promise<Ending> {
   }
 }
 
+/** After each batch, a search whose page is full can stop. */
+const BATCH_FILES = 32_768;
+
 async function searchTree(search: Search, directory: string): Promise<Ending> {
   const { folder, request, page, passedOver, scan } = search;
   const { include, exclude } = compileGlob(request.glob);
@@ -108,12 +111,12 @@ async function searchTree(search: Search, directory: string): Promise<Ending> {
     handle.assertAccess(constants.R_OK | constants.X_OK),
   );
   return withOpened(openDirectory, folder, '', async ({ handle }) => {
-    const candidates = new Candidates({ root: handle, request, stop: scan });
+    const firstPass = new FirstPass(handle, request, scan);
     let hadFiles = false;
     let timedOut = false;
 
-    async function searchBatch(): Promise<Next> {
-      await readCandidates(search, await candidates.takeBatch());
+    async function searchBatch(end?: string): Promise<Next> {
+      await readCandidates(search, await firstPass.take(end));
       timedOut ||= scan.aborted;
       return page.isDone || timedOut ? 'stop' : undefined;
     }
@@ -127,19 +130,20 @@ async function searchTree(search: Search, directory: string): Promise<Ending> {
       passedOver,
       skipIgnored: request.includeIgnored ? 'never' : 'unless_included',
       maxEntries: Number.POSITIVE_INFINITY,
-      onFile: (parent, isSelected) => candidates.count(parent, isSelected),
-      collect(path, parent, name) {
-        hadFiles ||= isVisible(folder, path);
-        candidates.add(parent, name);
-        return candidates.isBatchFull ? searchBatch() : undefined;
+      list({ path }, parent, isSelected) {
+        hadFiles ||= isSelected && isVisible(folder, path);
+        firstPass.add(parent, path, isSelected);
+        return false;
       },
+      // All files that sort before a directory have been listed by the time that it is visited.
+      visit: ({ path }) => (firstPass.added >= BATCH_FILES ? searchBatch(`${path}/`) : undefined),
     };
     try {
       const report = await selectFiles(selection, scan);
       if (!page.isDone && !timedOut) await searchBatch();
       return { ...report, timedOut, hadFiles };
     } finally {
-      await candidates.settled();
+      await firstPass.settled();
     }
   });
 }

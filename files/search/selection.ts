@@ -5,7 +5,7 @@ import { IgnoreRules } from '../ignore/rules.js';
 import { LinkResolver } from '../links.js';
 import { statEntry } from '../open.js';
 import { nameOf, parentOf } from '../path.js';
-import { type Directory, type Entry, type Next, type Walker, walkFolder } from '../walk.js';
+import { type Entry, type Next, type Walker, walkFolder } from '../walk.js';
 import type { FileGlob } from './file-glob.js';
 import type { PassedOver } from './passed-over.js';
 
@@ -18,10 +18,10 @@ export interface Selection {
   readonly skipIgnored: 'never' | 'unless_included' | 'always';
   readonly maxEntries: number;
   readonly passedOver: PassedOver;
-  /** Is given the regular files in path order. It must apply the filters before it shows one. */
-  readonly collect: (path: string, directory: string, name: string) => Next | Promise<Next>;
-  /** Is told of all of a directory's regular files before any of them is collected. */
-  readonly onFile?: (directory: string, isSelected: boolean) => void;
+  /** Sees every regular file as its directory is listed, and says whether to `visit` it. */
+  list(file: Entry, directory: string, isSelected: boolean): boolean;
+  /** Sees those files, and each directory before it is entered, in path order. */
+  visit(entry: Entry): Next | Promise<Next>;
 }
 
 export const VERSION_CONTROL = ['.git', '.hg', '.svn'];
@@ -39,7 +39,10 @@ export interface SelectionReport {
   readonly skippedIgnoreFile: boolean;
 }
 
-/** Walks to the files that find or search should look at, and counts what it passes over. */
+/**
+ * Walks to the files that find or search should look at, and counts what it passes over. It filters
+ * only directories, so the caller must apply the filters before it shows a file.
+ */
 export async function selectFiles(
   selection: Selection,
   stop: AbortSignal,
@@ -92,13 +95,14 @@ class Selector implements Walker<IgnoreRules | undefined> {
   select(entry: Entry): boolean {
     if (entry.type === 'directory') return this.#selectsDirectory(entry);
     const isSelected = this.#selectsOther(entry);
-    if (entry.type === 'file') this.#selection.onFile?.(this.#directory, isSelected);
-    return isSelected;
+    if (entry.type !== 'file') return isSelected;
+    return this.#selection.list(entry, this.#directory, isSelected);
   }
 
-  visit({ path, name, type }: Entry, directory: Directory<unknown>): Next | Promise<Next> {
-    if (type === 'link') return this.#countUnlessToFile(path);
-    return type === 'file' ? this.#selection.collect(path, directory.path, name) : undefined;
+  visit(entry: Entry): Next | Promise<Next> {
+    return entry.type === 'link'
+      ? this.#countUnlessToFile(entry.path)
+      : this.#selection.visit(entry);
   }
 
   onUnreadable(directory: string): void {

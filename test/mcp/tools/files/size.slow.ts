@@ -58,7 +58,6 @@ test('a folder of 50,000 is served a page at a time, in flat memory', async () =
 
   const found = await w.call('find_files', { pattern: '*7', path: 'big', limit: 2 });
   expect(pathsOf(found)).toEqual([nameOf(7), nameOf(17)]);
-  // This page lies across the edge of ripgrep's first round of candidates.
   const hits = await w.call('search_text', { query: 'hit', path: 'big', offset: 4095, limit: 2 });
   expect(pathsOf(hits)).toEqual([nameOf(40_950), nameOf(40_960)]);
   expect(peakMemory(w.pid) - memoryAtRest).toBeLessThan(80 * MB);
@@ -105,8 +104,18 @@ test('a search of many folders counts a large file, whichever ripgrep was given 
   const large = 'hit\n'.repeat(26);
   const files = { '0/large': large, '0/hit': 'hit', '9/large': large, '9/hit': 'hit', '5/a': '' };
   const w = await serveWorkdir(files, { limits: { searchMaxFileBytes: 100 } });
-  for (let n = 0; n < 4100; n += 1) linkSync(w.at('5/a'), w.at(`5/${n}`));
+  for (let n = 0; n < 8200; n += 1) linkSync(w.at('5/a'), w.at(`5/${n}`));
   const result = await w.call('search_text', { query: 'hit' });
   expect(pathsOf(result)).toEqual(['0/hit', '9/hit']);
   expect(result.passed_over).toMatchObject([{ reason: 'too_large', count: 2 }]);
+});
+
+test('matches stay in path order across the batches of a large tree', async () => {
+  const paths = ['a', 'b/0', 'b/many/hit', 'b/next.txt', 'b/next/hit', 'b/z', 'c'];
+  const w = await serveWorkdir({
+    ...Object.fromEntries(paths.map((path) => [path, 'hit'])),
+    e: '',
+  });
+  for (let n = 0; n < 33_000; n += 1) linkSync(w.at('e'), w.at(`b/many/${n}`));
+  expect(pathsOf(await w.call('search_text', { query: 'hit' }))).toEqual(paths);
 });
