@@ -27,7 +27,7 @@ const AGENT_CHARACTERS = 12_000;
 const VIEW_CHARACTERS = 2000;
 
 export function linkCheck(
-  { settings, store, history }: Services,
+  { settings, history }: Services,
   { row, submission, workspace, cwd }: AcceptedTask,
   { scopes, journal, activity }: { scopes: TaskScopes; journal: Journal; activity: Activity },
 ): CheckLink {
@@ -55,9 +55,7 @@ export function linkCheck(
     const passed = exit.code === 0;
     rounds.push({ passed, exit_code: exit.code });
     const shown = passed ? undefined : endOf(scopes.mask.prose(output), VIEW_CHARACTERS);
-    journal.note(() =>
-      store.tasks.setProgress(id, { check: { name, passed, rounds, output: shown } }),
-    );
+    journal.progress({ check_json: { name, passed, rounds, output: shown } });
     activity.event('check.completed', { command: name, exit_code: exit.code, output: shown });
     if (passed) return { type: 'check.passed' };
 

@@ -123,9 +123,9 @@ export function linkProvider(
       {
         complained: explain,
         spawn: (command) => spawn({ ...command, env: environmentOf(command) }),
-        started({ sessionId, turnId }) {
+        started({ sessionId }) {
           if (sessionId) {
-            journal.note(() => store.tasks.setSession(id, sessionId, turnId));
+            journal.progress({ native_session_id: sessionId });
             journal.note(() => sandbox.recordSession(sessionId));
           }
           reportStarted();

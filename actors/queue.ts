@@ -77,8 +77,9 @@ export function giveTurns(root: Root, ids: readonly string[]): void {
   const busyWorkdirs = new Set<string>();
   for (const id of ids) {
     try {
-      const waitingFor = root.store.queue.waitingFor(id) && takeTurn(root, id, busyWorkdirs);
-      if (waitingFor) root.store.queue.setWaitingFor(id, waitingFor);
+      const waitedFor = root.store.queue.waitingFor(id);
+      const waitingFor = waitedFor && takeTurn(root, id, busyWorkdirs);
+      if (waitingFor && waitingFor !== waitedFor) root.store.queue.setWaitingFor(id, waitingFor);
     } catch (error) {
       // Not even its ending could be stored, so it stays for its next turn.
       root.log.warn('turn_failed', { task_id: id, cause: messageOf(error) });
@@ -136,6 +137,7 @@ function start(root: Root, stored: TaskRow): void {
   };
   startTask(root, { ...task, row }, () => {
     store.queue.remove(id);
-    store.tasks.place(row);
+    store.tasks.update(id, { copy_id: row.copy_id, deadline_at: row.deadline_at });
+    store.tasks.moveToEnd(id);
   });
 }

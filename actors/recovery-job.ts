@@ -16,7 +16,7 @@ import type { Services } from './services.js';
 
 /** Binds the recovery machine's ports to a task that an earlier Bridge left unsettled. */
 export function createRecoveryJob(services: Services, task: TaskRow): Recoverable {
-  const { settings, store, history } = services;
+  const { settings, history } = services;
   const journal = createJournal(services, task.task_id);
   const { copy_id: copyId } = task;
   const workspace = workspaceOfTask(services, task);
@@ -45,8 +45,7 @@ export function createRecoveryJob(services: Services, task: TaskRow): Recoverabl
             ? endChange(history, workspace, id, { signal, isLate: true })
             : endInCopy(services, { id, copyId, workspace }, signal)),
         );
-        const changes = await measureTask(history, id, mayShow(workspace));
-        journal.note(() => store.tasks.setProgress(id, { changes }));
+        journal.progress({ changes_json: await measureTask(history, id, mayShow(workspace)) });
       },
       releaseLease: () => lease?.release(),
       record() {

@@ -22,3 +22,18 @@ const CLEANUP_WAIT_SECONDS = 20;
 
 export const waitForCleanup = (root: Root, id: string, signal?: AbortSignal): Promise<void> =>
   root.waits.until(id, () => !root.supervisor.isLive(id), CLEANUP_WAIT_SECONDS, signal);
+
+/**
+ * Waits until one of the tasks asks or has ended. A cancelled task has its status before its cleanup
+ * is over, but the wait ends after, so that the caller's next step finds the workdir free.
+ */
+export function waitForAny(
+  { supervisor, store, waits }: Root,
+  ids: readonly string[],
+  seconds: number,
+  signal: AbortSignal | undefined,
+): Promise<void> {
+  const needsCaller = (id: string): boolean =>
+    !supervisor.isLive(id) || Boolean(store.tasks.standingOf(id)?.pending_request_id);
+  return waits.until(ids, () => ids.some(needsCaller), seconds, signal);
+}

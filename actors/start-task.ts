@@ -27,8 +27,8 @@ export function startTask(root: Root, task: Omit<AcceptedTask, 'lease'>, save: (
     });
     if (isFirst) visit?.knock();
     const journal = createJournal(root, id);
-    states.follow({ id, machine: 'task', runtime: task.runtime.name }, (statePath) =>
-      journal.note(() => store.tasks.setProgress(id, { statePath })),
+    states.follow({ id, machine: 'task', runtime: task.runtime.name }, (path) =>
+      journal.progress({ state_path_json: [...path] }),
     );
     supervisor.start('task', job);
   } catch (error) {

@@ -101,8 +101,7 @@ export function createTaskJob(
         ? endInCopy(services, inCopy, signal)
         : endChange(history, workspace, id, { signal })),
     );
-    const changes = await measureTask(history, id, mayShow(workspace, filters));
-    journal.note(() => store.tasks.setProgress(id, { changes }));
+    journal.progress({ changes_json: await measureTask(history, id, mayShow(workspace, filters)) });
   }
 
   const inCopy = task.copy && { id, copyId: task.copy.copy_id, workspace };
@@ -155,11 +154,9 @@ export function createTaskJob(
       const { kind, payload } = provider.requests.get(requestId);
       const advice = lastAdvice?.requestId === requestId ? lastAdvice.advice : undefined;
       const expiry = timestamp(expiresInMs);
-      const expiresAt = row.deadline_at && row.deadline_at < expiry ? row.deadline_at : expiry;
-      journal.requested(
-        { id: requestId, kind, expiresAt, payload: { ...payload, approval_advice: advice } },
-        advice,
-      );
+      const expires_at = row.deadline_at && row.deadline_at < expiry ? row.deadline_at : expiry;
+      const payload_json = { ...payload, approval_advice: advice };
+      journal.requested({ request_id: requestId, kind, expires_at, payload_json }, advice);
     },
     resolveRequest(requestId, resolution) {
       journal.resolved(requestId, resolution);

@@ -16,19 +16,12 @@ export interface Events {
 }
 
 export const createEvents = (sql: Sql): Events => ({
-  append(taskId, type, payload) {
-    sql.run(
-      `INSERT INTO events (task_id, event_type, payload_json, created_at)
-       VALUES (:taskId, :type, :payload, :now)`,
-      { taskId, type, payload: JSON.stringify(payload), now: timestamp() },
-    );
-    sql.run('UPDATE tasks SET event_count = event_count + 1 WHERE task_id = :taskId', { taskId });
-  },
+  append: (task_id, event_type, payload_json) =>
+    sql.insert('events', { task_id, event_type, payload_json, created_at: timestamp() }),
   after: (taskId, eventId) =>
     sql.iterate(
       eventRow,
-      `SELECT event_id, event_type, payload_json, created_at
-       FROM events WHERE task_id = :taskId AND event_id > :eventId ORDER BY event_id`,
+      'SELECT * FROM events WHERE task_id = :taskId AND event_id > :eventId ORDER BY event_id',
       { taskId, eventId },
     ),
 });

@@ -2,7 +2,7 @@ import { chmodSync, existsSync, lstatSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf, ServerFsError, systemCodeOf } from '../contract/errors.js';
 import { type Database, loadSqlite } from './driver.js';
-import { MIGRATIONS, migrate, schemaVersion } from './migrations/index.js';
+import { FORMAT, formatOf, migrate } from './migrations.js';
 
 const BUSY_TIMEOUT_MS = 5000;
 
@@ -42,11 +42,11 @@ function ensureRegularFile(path: string): void {
 
 function assertUsable(reader: Database): void {
   try {
-    const version = schemaVersion(reader);
-    if (version > MIGRATIONS.length) {
+    const version = formatOf(reader);
+    if (version > FORMAT) {
       throw new ServerFsError(
         'STATE_UNUSABLE',
-        `a newer ServerFS wrote it (format ${version}; this release reads up to ${MIGRATIONS.length}). Upgrade ServerFS, or use another state folder.`,
+        `a newer ServerFS wrote it (format ${version}; this release reads up to ${FORMAT}). Upgrade ServerFS, or use another state folder.`,
       );
     }
     if (reader.pragma('quick_check(1)', { simple: true }) !== 'ok')

@@ -23,23 +23,15 @@ export interface Queue {
 }
 
 export const createQueue = (sql: Sql): Queue => ({
-  add: (row) =>
-    sql.run('INSERT INTO queue VALUES (:task_id, :request_json, :waiting_for)', {
-      ...row,
-      request_json: JSON.stringify(row.request_json),
-    }),
+  add: (row) => sql.insert('queue', row),
   requestOf(id) {
     const row = sql.get(queuedRow, 'SELECT * FROM queue WHERE task_id = :id', { id });
     if (!row) throw new Error(`task ${id} is not in the queue`);
     return row.request_json;
   },
-  all: () => [...sql.iterate(queuedRow, 'SELECT * FROM queue ORDER BY rowid')],
+  all: () => sql.all(queuedRow, 'SELECT * FROM queue ORDER BY rowid'),
   waitingFor: (id) =>
     sql.get(waitingRow, 'SELECT waiting_for FROM queue WHERE task_id = :id', { id })?.waiting_for,
-  setWaitingFor: (id, words) =>
-    sql.run('UPDATE queue SET waiting_for = :words WHERE task_id = :id AND waiting_for != :words', {
-      id,
-      words,
-    }),
+  setWaitingFor: (task_id, waiting_for) => sql.update('queue', { task_id }, { waiting_for }),
   remove: (id) => sql.run('DELETE FROM queue WHERE task_id = :id', { id }),
 });

@@ -7,10 +7,10 @@ import {
 import { jsonObject, type Sql, timestamp } from './sql.js';
 
 export interface NewRequest {
-  readonly id: string;
+  readonly request_id: string;
   readonly kind: RequestKind;
-  readonly payload: object;
-  readonly expiresAt: string;
+  readonly payload_json: object;
+  readonly expires_at: string;
 }
 
 export interface Requests {
@@ -20,6 +20,8 @@ export interface Requests {
   /** Makes the task's pending request stale, if it has one. */
   retire(taskId: string): void;
 }
+
+const TABLE = 'pending_requests';
 
 const requestRow = pendingRequest.extend({
   payload: jsonObject,
@@ -32,24 +34,20 @@ export const createRequests = (sql: Sql): Requests => ({
       requestRow,
       `SELECT request_id, task_id, kind, status, payload_json AS payload, created_at, expires_at,
          resolved_at, resolution_json AS resolution
-       FROM pending_requests WHERE request_id = :id`,
+       FROM ${TABLE} WHERE request_id = :id`,
       { id },
     ),
-  insert: (taskId, { id, kind, payload, expiresAt }) =>
-    sql.run(
-      `INSERT INTO pending_requests (request_id, task_id, kind, status, payload_json, created_at, expires_at)
-       VALUES (:id, :taskId, :kind, 'pending', :payload, :now, :expiresAt)`,
-      { id, taskId, kind, expiresAt, payload: JSON.stringify(payload), now: timestamp() },
-    ),
-  resolve: (id, resolution) =>
-    sql.run(
-      `UPDATE pending_requests SET status = 'resolved', resolved_at = :now, resolution_json = :resolution
-       WHERE request_id = :id`,
-      { id, resolution: JSON.stringify(resolution), now: timestamp() },
+  insert: (task_id, request) =>
+    sql.insert(TABLE, { ...request, task_id, status: 'pending', created_at: timestamp() }),
+  resolve: (request_id, resolution_json) =>
+    sql.update(
+      TABLE,
+      { request_id },
+      { status: 'resolved', resolved_at: timestamp(), resolution_json },
     ),
   retire: (taskId) =>
     sql.run(
-      `UPDATE pending_requests SET status = 'stale', resolved_at = :now
+      `UPDATE ${TABLE} SET status = 'stale', resolved_at = :now
        WHERE task_id = :taskId AND status = 'pending'`,
       { taskId, now: timestamp() },
     ),

@@ -2,13 +2,20 @@ import type Sqlite from 'better-sqlite3';
 import { z } from 'zod';
 import type { Database } from './driver.js';
 
-type Bindings = Readonly<Record<string, string | number | null | undefined>>;
+type Bindings = Readonly<Record<string, unknown>>;
 
-/** Statements with named parameters, each prepared once, whose rows are validated as they are read. */
+/**
+ * Statements with named parameters, each prepared once, whose rows are validated as they are read.
+ * An object or an array is bound as JSON.
+ */
 export interface Sql {
-  run(source: string, bindings: Bindings): void;
-  get<Row>(row: z.ZodType<Row>, source: string, bindings: Bindings): Row | undefined;
-  iterate<Row>(row: z.ZodType<Row>, source: string, bindings?: Bindings): Iterable<Row>;
+  run(source: string, bindings: object): void;
+  get<Row>(row: z.ZodType<Row>, source: string, bindings: object): Row | undefined;
+  iterate<Row>(row: z.ZodType<Row>, source: string, bindings?: object): Iterable<Row>;
+  all<Row>(row: z.ZodType<Row>, source: string, bindings?: object): Row[];
+  /** These two take the names of the fields as columns, and pass over those that are undefined. */
+  insert(table: string, fields: object): void;
+  update(table: string, where: object, fields: object): void;
 }
 
 export function createSql(database: Database): Sql {
@@ -18,17 +25,44 @@ export function createSql(database: Database): Sql {
     statements.set(source, statement);
     return statement;
   };
-  return {
-    run: (source, bindings) => void prepare(source).run(bindings),
+  const sql: Sql = {
+    run: (source, bindings) => void prepare(source).run(encode(bindings)),
     get(row, source, bindings) {
-      const found = prepare(source).get(bindings);
+      const found = prepare(source).get(encode(bindings));
       return found === undefined ? undefined : row.parse(found);
     },
     *iterate(row, source, bindings = {}) {
-      for (const found of prepare(source).iterate(bindings)) yield row.parse(found);
+      for (const found of prepare(source).iterate(encode(bindings))) yield row.parse(found);
+    },
+    all: (row, source, bindings) => [...sql.iterate(row, source, bindings)],
+    insert(table, fields) {
+      const columns = columnsOf(fields);
+      sql.run(`INSERT INTO ${table} (${columns.join()}) VALUES (:${columns.join(', :')})`, fields);
+    },
+    update(table, where, fields) {
+      const [set, keys] = [equations(fields).join(), equations(where).join(' AND ')];
+      if (set) sql.run(`UPDATE ${table} SET ${set} WHERE ${keys}`, { ...fields, ...where });
     },
   };
+  return sql;
 }
+
+const columnsOf = (fields: object): string[] =>
+  Object.entries(fields).flatMap(([name, value]) => (value === undefined ? [] : name));
+
+const equations = (fields: object): string[] =>
+  columnsOf(fields).map((name) => `${name} = :${name}`);
+
+const encode = (bindings: object): Bindings =>
+  Object.fromEntries(
+    Object.entries(bindings).map(([name, value]: [string, unknown]) => [
+      name,
+      isPlain(value) ? value : JSON.stringify(value),
+    ]),
+  );
+
+const isPlain = (value: unknown): boolean =>
+  typeof value !== 'object' || value === null || ArrayBuffer.isView(value);
 
 /** A column that holds JSON. */
 export const json = <Value>(value: z.ZodType<Value>): z.ZodType<Value, string> =>

@@ -4,12 +4,11 @@ import { openDatabase } from './open-database.js';
 import { createQueue, type Queue } from './queue.js';
 import { createRequests, type Requests } from './requests.js';
 import { createSql } from './sql.js';
-import { createTaskChanges, type TaskChanges } from './task-changes.js';
-import { createTaskQueries, type TaskQueries } from './task-queries.js';
+import { Tasks } from './tasks.js';
 
 /** The facts of every task. Only the Bridge that owns the state folder opens it. */
 export interface Store {
-  readonly tasks: TaskQueries & TaskChanges;
+  readonly tasks: Tasks;
   readonly events: Events;
   readonly requests: Requests;
   readonly copies: Copies;
@@ -23,10 +22,12 @@ export interface Store {
 
 export function openStore(stateDir: string): Store {
   const database = openDatabase(stateDir);
+  // SQLite's own `lower` knows only ASCII.
+  database.function('lower_case', (text: string) => text.toLowerCase());
   const sql = createSql(database);
   const commit = database.transaction((write: () => void) => write());
   return {
-    tasks: { ...createTaskQueries(sql), ...createTaskChanges(sql) },
+    tasks: new Tasks(sql),
     events: createEvents(sql),
     requests: createRequests(sql),
     copies: createCopies(sql),

@@ -5,8 +5,28 @@ import { json, jsonObject } from './sql.js';
 
 const text = z.string().nullable();
 
-/** A row of `tasks` with its row of `task_details`, which the Python ServerFS's tasks lack. */
-export const taskRow = z.object({
+/** A row of `task_details`, which the Python ServerFS's tasks lack. */
+export const taskDetails = z.object({
+  workdir_root: text,
+  folder_id: text,
+  /** The private copy that it ran in, if it is isolated. */
+  copy_id: text,
+  title: text,
+  last_activity: text,
+  last_activity_at: text,
+  usage_json: json(tokenUsage).nullable(),
+  state_path_json: json(statePath).nullable(),
+  partial_response: text,
+  requested_effort: text,
+  warnings_json: json(z.array(taskWarning)).nullable(),
+  exit_code: z.number().nullable(),
+  after_task_id: text,
+  check_json: json(checkView).nullable(),
+  changes_json: json(changedFiles).nullable(),
+});
+
+/** A row of `tasks` with its details. */
+export const taskRow = taskDetails.extend({
   task_id: z.string(),
   runtime: z.string(),
   workdir_alias: z.string(),
@@ -34,50 +54,21 @@ export const taskRow = z.object({
   error_code: text,
   error_message: text,
   pending_request_id: text,
-
-  workdir_root: text,
-  folder_id: text,
-  /** The private copy that it ran in, if it is isolated. */
-  copy_id: text,
-  title: text,
-  last_activity: text,
-  last_activity_at: text,
-  usage_json: json(tokenUsage).nullable(),
-  state_path_json: json(statePath).nullable(),
-  partial_response: text,
-  requested_effort: text,
-  warnings_json: json(z.array(taskWarning)).nullable(),
-  exit_code: z.number().nullable(),
-  after_task_id: text,
-  check_json: json(checkView).nullable(),
-  changes_json: json(changedFiles).nullable(),
 });
 export type TaskRow = z.infer<typeof taskRow>;
 
+/** A status changes only through `setStatus`. */
+export type TaskChange = Partial<Omit<TaskRow, 'task_id' | 'status'>>;
+
 /** What is stored at submission. A task in the queue gets its deadline and its copy when it starts. */
-export type NewTask = Pick<
-  TaskRow,
-  | 'task_id'
-  | 'runtime'
-  | 'workdir_alias'
-  | 'workdir_slot'
-  | 'folder_id'
-  | 'copy_id'
-  | 'relative_cwd'
-  | 'profile'
-  | 'requested_model'
-  | 'requested_effort'
-  | 'continue_from_task_id'
-  | 'correlation_id'
-  | 'idempotency_key'
-  | 'request_fingerprint'
-  | 'manifest_sha256'
-  | 'title'
-  | 'deadline_at'
-  | 'after_task_id'
-> &
-  Readonly<Record<'manifest_json' | 'workdir_root', string>> &
-  Readonly<Record<'prompt' | 'check_json', string | null>>;
+export type NewTask = Omit<TaskChange, 'manifest_json'> &
+  WorkspaceColumns &
+  Pick<TaskRow, 'task_id' | 'runtime' | 'relative_cwd' | 'profile' | 'copy_id' | 'deadline_at'> &
+  Pick<TaskRow, 'correlation_id' | 'idempotency_key'> & {
+    readonly prompt: string | null;
+    /** The very text that is hashed. */
+    readonly manifest_json: string;
+  };
 
 /** The columns that say where a task ran. */
 export const workspaceColumns = taskRow.pick({

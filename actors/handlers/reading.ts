@@ -1,19 +1,16 @@
 import { viewOutput } from '../../bridge/commands/view-output.js';
 import { askTheOwner } from '../../bridge/owner-key.js';
-import { viewEvents, viewTask } from '../../bridge/tasks/view.js';
+import { viewTask } from '../../bridge/tasks/view.js';
+import { viewEvents } from '../../bridge/tasks/view-events.js';
 import { COMMAND_RUNTIME } from '../../contract/commands.js';
 import { viewCopy } from '../../copies/view.js';
 import { undoViewOf } from '../../history/undo/undo.js';
-import type { Handler } from '../root.js';
+import { type Handler, waitForAny } from '../root.js';
 import { HISTORY_TOPIC } from '../state-history.js';
 
 export const getTask: Handler<'task.get'> = async (root, { task_id, wait_seconds }, signal) => {
-  const { store, waits } = root;
-  // A cancelled task has its status before its cleanup is over. A wait ends after, so that the
-  // caller's next step finds the workdir free.
-  const needsCaller = (): boolean =>
-    !root.supervisor.isLive(task_id) || store.tasks.hasPendingRequest(task_id);
-  await waits.until(task_id, needsCaller, wait_seconds, signal);
+  const { store } = root;
+  await waitForAny(root, [task_id], wait_seconds, signal);
   const task = store.tasks.get(task_id);
   const undo = undoViewOf(root.history, task_id);
   const view = { ...viewTask(store, task), ...(undo && { undo }), ...viewCopy(root, task) };

@@ -64,8 +64,7 @@ export async function runProgram(
     hidden: () => [resolved.root],
     maxOutputBytes: settings.limits.max_spooled_result_bytes,
     results,
-    onExit: (exitCode) =>
-      createJournal(root, id).note(() => store.tasks.setProgress(id, { exitCode })),
+    onExit: (exit_code) => createJournal(root, id).progress({ exit_code }),
   };
   const runtime: AcceptedTask['runtime'] = {
     name: COMMAND_RUNTIME,

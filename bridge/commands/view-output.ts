@@ -14,7 +14,6 @@ export async function viewOutput(results: Results, task: TaskRow): Promise<Parti
       : []),
   ];
   return {
-    exit_code: task.exit_code,
     output: text,
     output_truncated: skipped > 0,
     ...(steps.length > 0 && { next_step: steps.join(' ') }),

@@ -1,7 +1,6 @@
 import type { TaskLimits } from '../../contract/limits.js';
 import { timestamp } from '../../persistence/sql.js';
 import type { Store } from '../../persistence/store.js';
-import type { Progress } from '../../persistence/task-changes.js';
 import type { SessionHost } from '../../runtimes/runtime.js';
 import type { Journal } from './journal.js';
 import type { Mask } from './mask.js';
@@ -31,8 +30,6 @@ const WARNING_BYTES = 1000;
 const SUMMARY_KEYS = ['message', 'command', 'text', 'tool', 'type'];
 
 export function createActivity({ id, store, journal, mask, limits }: Options): Activity {
-  const progress = (fields: Progress): void =>
-    journal.note(() => store.tasks.setProgress(id, fields));
   let eventCount = 0;
   let acceptsEvents = true;
   let lastHeartbeat = -Infinity;
@@ -43,9 +40,9 @@ export function createActivity({ id, store, journal, mask, limits }: Options): A
       const payload = fitPayload(mask.event(raw), limits.max_event_bytes) ?? { truncated: true };
       eventCount += 1;
       journal.note(() => {
-        store.tasks.setProgress(id, {
-          activity: summarise(type, payload),
-          activityAt: timestamp(),
+        store.tasks.update(id, {
+          last_activity: summarise(type, payload),
+          last_activity_at: timestamp(),
         });
         const limit = limits.max_events_per_task;
         if (eventCount <= limit) store.events.append(id, type, payload);
@@ -61,10 +58,13 @@ export function createActivity({ id, store, journal, mask, limits }: Options): A
     heartbeat() {
       if (performance.now() - lastHeartbeat < HEARTBEAT_INTERVAL_MS) return;
       lastHeartbeat = performance.now();
-      progress({ activityAt: timestamp() });
+      journal.progress({ last_activity_at: timestamp() });
     },
-    draft: (text) => progress({ draft: abridge(mask.prose(text), limits.result_preview_bytes) }),
-    usage: (usage) => progress({ usage }),
+    draft: (text) =>
+      journal.progress({
+        partial_response: abridge(mask.prose(text), limits.result_preview_bytes),
+      }),
+    usage: (usage_json) => journal.progress({ usage_json }),
     endEvents() {
       acceptsEvents = false;
     },

@@ -12,7 +12,7 @@ import type {
 import { isTerminal } from '../../contract/tasks.js';
 import type { NewRequest } from '../../persistence/requests.js';
 import type { Store } from '../../persistence/store.js';
-import type { TaskRow } from '../../persistence/task-row.js';
+import type { TaskChange, TaskRow } from '../../persistence/task-row.js';
 import type { SendNotice } from '../notices.js';
 import type { Payload } from './payload.js';
 
@@ -42,6 +42,8 @@ export interface Journal {
   undoCovers(news: UndoCoverage | undefined): void;
   /** For a write whose failure should not end the task. The failure is only logged. */
   note(write: () => void): void;
+  /** Notes what a running task has shown so far. */
+  progress(change: TaskChange): void;
 }
 
 export function createJournal(services: JournalServices, id: string): Journal {
@@ -85,13 +87,11 @@ export function createJournal(services: JournalServices, id: string): Journal {
     running: () => commit(() => tasks.setStatus(id, 'running')),
     requested: (request, advice) =>
       announce(() => {
+        const { request_id, kind, expires_at } = request;
         requests.insert(id, request);
-        tasks.setStatus(id, `waiting_for_${request.kind}`, request.id);
+        tasks.setStatus(id, `waiting_for_${kind}`, { pending_request_id: request_id });
         if (advice) append(['approval.advice', advice]);
-        append([
-          `${request.kind}.requested`,
-          { request_id: request.id, expires_at: request.expiresAt },
-        ]);
+        append([`${kind}.requested`, { request_id, expires_at }]);
       }),
     resolved: (requestId, resolution) =>
       commit(() => {
@@ -118,17 +118,19 @@ export function createJournal(services: JournalServices, id: string): Journal {
     settled: () => commit(() => tasks.setSettled(id)),
     undoCovers: (news) => news && note(() => append(['undo.coverage', news])),
     note,
+    progress: (change) => note(() => tasks.update(id, change)),
   };
 }
 
+const withAdvice = (outcome: Outcome, task: TaskRow): Outcome =>
+  'code' in outcome && outcome.canGoOn
+    ? { ...outcome, message: `${outcome.message} ${wayOn(task)}` }
+    : outcome;
+
 /** Only a task that has a session can be continued. */
-function withAdvice(outcome: Outcome, { runtime, native_session_id }: TaskRow): Outcome {
-  if (!('code' in outcome) || !outcome.canGoOn) return outcome;
-  const again = runtime === COMMAND_RUNTIME ? 'Run it again with run_command.' : 'Submit it again.';
-  const advice = native_session_id
-    ? 'Submit again with continue_from_task_id to go on from there.'
-    : again;
-  return { ...outcome, message: `${outcome.message} ${advice}` };
+function wayOn({ runtime, native_session_id }: TaskRow): string {
+  if (native_session_id) return 'Submit again with continue_from_task_id to go on from there.';
+  return runtime === COMMAND_RUNTIME ? 'Run it again with run_command.' : 'Submit it again.';
 }
 
 /** A denial names its command, since an agent's own events read as if that had run. */

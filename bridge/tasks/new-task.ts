@@ -50,7 +50,7 @@ export function describeNewTask(settings: BridgeSettings, facts: Facts): NewTask
     title: prompt && headline(prompt, TITLE_BYTES),
     prompt,
     after_task_id: submission.after,
-    check_json: submission.check && JSON.stringify({ name: submission.check.name, rounds: [] }),
+    check_json: submission.check && { name: submission.check.name, rounds: [] },
   };
 }
 

@@ -1,95 +1,84 @@
-import { REPLY_TEXT_BYTES } from '../../contract/limits.js';
-import type { MethodParams, MethodResult } from '../../contract/methods.js';
-import type { TaskEvent, TaskView } from '../../contract/tasks.js';
+import { z } from 'zod';
+import { COMMAND_RUNTIME } from '../../contract/commands.js';
+import { type TaskSummary, type TaskView, taskSummary, taskView } from '../../contract/tasks.js';
 import type { Store } from '../../persistence/store.js';
 import type { TaskRow } from '../../persistence/task-row.js';
 import { isIsolated } from './place-task.js';
-import { jsonBytes } from './text.js';
+import { headline, jsonBytes } from './text.js';
 
-/** A task as callers see it. Its provider session, fingerprint and host path stay private. */
+/** The contract names the columns that callers see. A session, fingerprint or host path is not one. */
+const viewFields = z.object(taskView.shape);
+const summaryFields = z.object(taskSummary.shape);
+
+const OUTCOME_BYTES = 300;
+const ASKED_CHARACTERS = 400;
+const NAMED_FILES = 5;
+/** A request is shown whole or not at all, since it may be approved from what is shown. */
+const REQUEST_BYTES = 4096;
+
 export function viewTask(store: Store, task: TaskRow): TaskView {
-  const isSpooled = task.result_storage === 'spool';
+  const { task_id: id, result_storage: storage } = task;
   const hasSucceeded = task.status === 'succeeded';
-  const waiting_for = store.queue.waitingFor(task.task_id);
-  const prompt = store.tasks.promptOf(task.task_id);
-  const pending = task.pending_request_id && store.requests.find(task.pending_request_id);
-  return {
-    task_id: task.task_id,
-    status: task.status,
-    ...(waiting_for && { waiting_for }),
-    runtime: task.runtime,
-    workdir_alias: task.workdir_alias,
-    workdir_slot: task.workdir_slot,
-    relative_cwd: task.relative_cwd,
-    profile: task.profile,
-    requested_model: task.requested_model,
-    ...(task.requested_effort !== null && { requested_effort: task.requested_effort }),
-    created_at: task.created_at,
-    started_at: task.started_at,
-    updated_at: task.updated_at,
-    completed_at: task.completed_at,
-    deadline_at: task.deadline_at,
-    continue_from_task_id: task.continue_from_task_id,
-    ...(task.after_task_id && { after_task_id: task.after_task_id }),
-    ...(isIsolated(task) && { isolated: true }),
-    ...(task.check_json && { check: task.check_json }),
-    ...task.changes_json,
-    correlation_id: task.correlation_id,
-    idempotency_key: task.idempotency_key,
-    final_response: task.final_response,
-    final_response_truncated: isSpooled,
-    result: hasSucceeded
-      ? {
-          storage: task.result_storage,
-          size_bytes: task.result_size_bytes,
-          sha256: task.result_sha256,
-          retrievable: isSpooled,
-        }
-      : null,
-    error_code: task.error_code,
-    error_message: task.error_message,
+  const result = { storage, size_bytes: task.result_size_bytes, sha256: task.result_sha256 };
+  return viewFields.parse({
+    ...commonFields(store, task),
+    waiting_for: store.queue.waitingFor(id),
+    requested_effort: task.requested_effort ?? undefined,
+    final_response_truncated: storage === 'spool',
+    result: hasSucceeded ? { ...result, retrievable: storage === 'spool' } : null,
     partial_response: task.completed_at && !hasSucceeded ? task.partial_response : null,
-    last_activity: task.last_activity,
-    last_activity_at: task.last_activity_at,
+    exit_code: task.runtime === COMMAND_RUNTIME ? task.exit_code : undefined,
     usage: task.usage_json,
-    ...(task.warnings_json && { warnings: task.warnings_json }),
-    pending_request_id: task.pending_request_id,
-    ...(pending && { pending_request: pending }),
+    warnings: task.warnings_json ?? undefined,
     manifest: task.manifest_json,
-    manifest_sha256: task.manifest_sha256,
-    ...(prompt && { prompt }),
-  };
+    prompt: store.tasks.promptOf(id),
+  });
 }
 
-export function viewEvents(
-  store: Store,
-  { task_id, correlation_id }: TaskRow,
-  { after_event_id, limit, with_work }: MethodParams<'task.events'>,
-): MethodResult<'task.events'> {
-  const events: TaskEvent[] = [];
-  let bytes = 0;
-  let hasMore = false;
-  for (const row of store.events.after(task_id, after_event_id)) {
-    const { event_id, event_type, payload_json: payload, created_at } = row;
-    if (!with_work && event_type.startsWith('work.')) continue;
-    const event = {
-      schema_version: 1,
-      event_id,
-      task_id,
-      correlation_id,
-      event_type,
-      payload,
-      created_at,
-    };
-    bytes += jsonBytes(event);
-    hasMore = events.length === limit || (events.length > 0 && bytes > REPLY_TEXT_BYTES);
-    if (hasMore) break;
-    events.push(event);
-  }
-  return {
-    correlation_id,
-    next_after_event_id: events.at(-1)?.event_id ?? after_event_id,
-    has_more: hasMore,
-    events,
-  };
+/** A task as one row of a list: enough to tell what happened without opening it. */
+export function summariseTask(store: Store, task: TaskRow): TaskSummary {
+  const { check, changed_files, pending_request: request, ...common } = commonFields(store, task);
+  const prompt = task.title?.endsWith('…') ? store.tasks.promptOf(task.task_id) : undefined;
+  const outcome = outcomeOf(task, store.queue.waitingFor(task.task_id));
+  const isShown = request && jsonBytes(request.payload) <= REQUEST_BYTES;
+  return summaryFields.parse({
+    ...common,
+    asked: prompt && bothEndsOf(prompt),
+    outcome: outcome ? headline(outcome, OUTCOME_BYTES) : undefined,
+    check: check && { ...check, rounds: check.rounds.length },
+    changed_files: changed_files?.slice(0, NAMED_FILES),
+    pending_request_id: request?.request_id,
+    pending_request: isShown ? { kind: request.kind, payload: request.payload } : undefined,
+    continue_from_task_id: task.continue_from_task_id ?? undefined,
+  });
+}
+
+type CommonFields = Pick<
+  TaskView,
+  'after_task_id' | 'isolated' | 'check' | 'changed_files' | 'pending_request'
+>;
+
+const commonFields = (store: Store, task: TaskRow): CommonFields => ({
+  ...task,
+  ...task.changes_json,
+  after_task_id: task.after_task_id ?? undefined,
+  isolated: isIsolated(task) || undefined,
+  check: task.check_json ?? undefined,
+  pending_request: task.pending_request_id
+    ? store.requests.find(task.pending_request_id)
+    : undefined,
+});
+
+function outcomeOf(task: TaskRow, waitingFor: string | undefined): string | null {
+  if (waitingFor) return `Waits for ${waitingFor}.`;
+  if (task.completed_at === null) return task.last_activity;
+  return task.final_response ?? task.error_message ?? task.partial_response;
+}
+
+/** Prompts that begin with the same preamble differ at their end. */
+function bothEndsOf(prompt: string): string {
+  const characters = Array.from(prompt.trim().replaceAll(/\s+/g, ' '));
+  const excess = characters.length - ASKED_CHARACTERS;
+  if (excess > 0) characters.splice(ASKED_CHARACTERS / 2, excess, ' … ');
+  return characters.join('');
 }

@@ -10,7 +10,7 @@ export function addWarning({ tasks }: Store, id: string, warning: TaskWarning): 
   const alike = warnings.filter(({ code }) => code === warning.code);
   if (alike.some(({ message }) => message === warning.message)) return false;
   if (alike.length === 0 || warnings.length < KEPT_WARNINGS) {
-    tasks.setProgress(id, { warnings: [...warnings, warning] });
+    tasks.update(id, { warnings_json: [...warnings, warning] });
   }
   return true;
 }

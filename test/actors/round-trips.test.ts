@@ -108,7 +108,7 @@ test('an effort is stored, hashed and passed on exactly, and a continuation does
     );
   }
   const second = await complete('Done.', { continue_from_task_id: first.task_id });
-  expect(second).not.toHaveProperty('requested_effort');
+  expect(second.requested_effort).toBeUndefined();
   expect(puppets.map(({ task }) => task.effort)).toEqual(['xhigh', undefined]);
 });
 

@@ -6,7 +6,7 @@ import { generatePaths, type Path } from '../../machines/paths/generate-paths.js
 import { MODELS } from '../../machines/paths/models.js';
 import { taskMachine } from '../../machines/task/task-machine.js';
 import type { TaskPorts } from '../../machines/task/types.js';
-import { assertTransition } from '../../persistence/task-changes.js';
+import { assertTransition } from '../../persistence/tasks.js';
 import {
   describeStatus,
   ENDINGS,

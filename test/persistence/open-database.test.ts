@@ -108,14 +108,14 @@ describe.each(['0.8.0', '0.9.0'] as const)('Migration from %s', (release) => {
   });
 });
 
-test('a database from before event counts gets them by counting', () => {
+test('an older database gets the columns that it lacks', () => {
   const stateDir = scratch();
   const old = writePythonDatabase(stateDir, '0.8.0');
   old.exec(`DROP INDEX tasks_idempotency_key; ALTER TABLE tasks DROP idempotency_key;
     ALTER TABLE tasks DROP event_count; ALTER TABLE pending_requests DROP expires_at`);
   old.close();
   const database = openDatabase(stateDir);
-  expect(database.prepare('SELECT event_count FROM tasks').pluck().all()).toEqual([1, 0, 0, 0]);
+  expect(columnsOf(database)).toEqual(columnsOf(writePythonDatabase(scratch(), '0.9.0')));
   database.close();
 });
 

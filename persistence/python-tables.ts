@@ -1,4 +1,4 @@
-import type { Database } from '../driver.js';
+import type { Database } from './driver.js';
 
 /** Columns that the Python ServerFS gained over its releases, so an old database may lack any. */
 const LATER_COLUMNS = [
@@ -16,8 +16,8 @@ const LATER_COLUMNS = [
   ['pending_requests', 'expires_at', 'TEXT'],
 ] as const;
 
-/** Creates the tables of ServerFS MCP 0.9.0, or brings an earlier database up to them. */
-export function adoptTaskTables(database: Database): void {
+/** Format 1: creates the tables of ServerFS MCP 0.9.0, or brings an earlier database up to them. */
+export function adoptPythonTables(database: Database): void {
   database.exec(`
     CREATE TABLE IF NOT EXISTS tasks (
       task_id TEXT PRIMARY KEY,
@@ -64,11 +64,6 @@ export function adoptTaskTables(database: Database): void {
   const missing = LATER_COLUMNS.filter(([table, column]) => !findColumn.get(table, column));
   for (const [table, column, type] of missing) {
     database.exec(`ALTER TABLE ${table} ADD COLUMN ${column} ${type}`);
-  }
-  if (missing.some(([, column]) => column === 'event_count')) {
-    database.exec(`
-      UPDATE tasks SET event_count = (SELECT count(*) FROM events WHERE task_id = tasks.task_id)
-    `);
   }
 
   database.exec(`
