@@ -52,6 +52,7 @@ services:
       - CONTROL_PLANE_API_KEY=${CONTROL_PLANE_API_KEY:?set it in .env to a key with Tunnels Read and Use}
       - CONTROL_PLANE_BASE_URL=${CONTROL_PLANE_BASE_URL:-https://api.openai.com}
       - MCP_SERVER_URL=http://serverfs-mcp:8000/mcp
+      - "MCP_EXTRA_HEADERS=Authorization: Bearer ${CONTROL_PLANE_TUNNEL_ID}"
       - MCP_STARTUP_WAIT_TIMEOUT=${MCP_STARTUP_WAIT_TIMEOUT:-60s}
       - LOG_LEVEL=${TUNNEL_LOG_LEVEL:-info}
       - LOG_FORMAT=${TUNNEL_LOG_FORMAT:-json}
@@ -85,7 +86,7 @@ services:
   # Sees the files, and has no route to the internet.
   serverfs-mcp:
     <<: *serverfs
-    command: [serve, --http, "0.0.0.0:8000", --no-auth]
+    command: [serve, --http, "0.0.0.0:8000"]
     networks: [serverfs_internal, serverfs_file_ingress]
     healthcheck:
       <<: *health-timing
@@ -162,6 +163,8 @@ services:
       - XDG_STATE_HOME=/history/${SERVERFS_UID:-10001}
       - SERVERFS_HISTORY_MAX_BYTES
       - SERVERFS_AGENT_TASK_RETENTION_HOURS
+      # Any process of the host can reach a container's port, and so can a task. None knows this id.
+      - SERVERFS_HTTP_API_KEY=${CONTROL_PLANE_TUNNEL_ID}
       - SERVERFS_HTTP_ALLOWED_HOSTS=serverfs-mcp:8000
       - SERVERFS_FILE_INGRESS_URL=http://serverfs-file-ingress:8081
       - SERVERFS_FILE_INGRESS_ENABLED

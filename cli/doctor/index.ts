@@ -75,14 +75,13 @@ const checkSettings = ({ workdirs, notices }: Setup): Finding[] => [
   ...notices.map((notice) => warn('settings', notice, 'Correct or remove that setting.')),
 ];
 
-/** Settings that have both a server and a standalone Bridge are for Compose, which asks for no key. */
 const checkOpenPort = ({ serve, agents }: Setup): Finding[] =>
-  serve && (serve.http?.auth === false || agents?.kind === 'standalone')
+  agents && serve?.http?.auth === false
     ? [
         warn(
           'open port',
           "the server asks for no key, and the sandbox has this machine's network. So a task can call every tool: it can use other workdirs and, where the chat approves, approve itself.",
-          'Serve with a key, as `serverfs init` does. In Compose, at least set SERVERFS_AGENT_APPROVALS=owner.',
+          'Serve with a key, as `serverfs init` does.',
         ),
       ]
     : [];

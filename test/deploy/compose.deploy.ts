@@ -59,6 +59,7 @@ describe('compose.yml', () => {
       CONTROL_PLANE_API_KEY: 'tunnel-secret',
       CONTROL_PLANE_BASE_URL: 'https://api.openai.com',
       MCP_SERVER_URL: 'http://serverfs-mcp:8000/mcp',
+      MCP_EXTRA_HEADERS: 'Authorization: Bearer tunnel_test',
       MCP_STARTUP_WAIT_TIMEOUT: '60s',
       LOG_LEVEL: 'debug',
       LOG_FORMAT: 'json',
@@ -182,7 +183,7 @@ describe('a .env made for the Python ServerFS', () => {
       TUNNEL + AGENT_FOLDERS + asDotEnv(hostPaths) + asDotEnv(secrets).replaceAll('true', 'secret'),
       [...WITH_AGENTS, ...WITH_INGRESS],
     );
-    expect(JSON.stringify([server, sidecar])).not.toMatch(/secret|tunnel_test/);
+    expect(JSON.stringify([server, sidecar])).not.toMatch(/secret/);
     expect(JSON.stringify([server.environment, sidecar.environment])).not.toContain('/host');
   });
 });

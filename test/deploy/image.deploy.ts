@@ -29,7 +29,10 @@ async function up({ server, sidecar, tunnel }: Awaited<ReturnType<typeof renderC
   const project = composeProject(image);
   if (sidecar) await project.start(sidecar, 8081);
   await project.start(server, 8000, [8081]);
-  const client = await connectOverHttp(await project.tunnelTo(tunnel.environment.MCP_SERVER_URL));
+  const { MCP_SERVER_URL, MCP_EXTRA_HEADERS } = tunnel.environment;
+  const url = await project.tunnelTo(MCP_SERVER_URL);
+  expect((await fetch(url, { method: 'POST' })).status).toBe(401);
+  const client = await connectOverHttp(url, MCP_EXTRA_HEADERS.split(' ').at(-1));
   onTestFinished(() => client.close());
   return { client, ...toolCaller(client) };
 }
