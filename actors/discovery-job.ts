@@ -1,19 +1,16 @@
 import { createId } from '../bridge/tasks/ids.js';
-import { createProcessScope } from '../linux/guard/process-scope.js';
-import type { SpareGuard } from '../linux/guard/spare-guard.js';
 import type { DiscoveryInput, DiscoveryResult } from '../machines/discovery-machine.js';
 import type { Job } from '../machines/supervisor/types.js';
 import type { CatalogSession, Discovery } from '../runtimes/runtime.js';
+import type { ConfinedScope } from '../sandbox/confined-scope.js';
 
 /** Binds the discovery machine's ports to one runtime's catalog. */
 export function createDiscoveryJob(
   discovery: Exclude<Discovery, { scope: 'unsupported' }>,
-  spareGuard: SpareGuard,
+  scope: ConfinedScope,
   report: (result: DiscoveryResult) => void,
 ): Job<DiscoveryInput> {
-  const scope = createProcessScope(undefined, spareGuard.take);
-  let opened: CatalogSession | undefined;
-  const session = (): CatalogSession => (opened ??= discovery.open(scope.spawn));
+  let session: CatalogSession | undefined;
   const id = createId('dsc');
   return {
     id,
@@ -21,9 +18,12 @@ export function createDiscoveryJob(
       id,
       timeoutMs: discovery.timeoutMs,
       ports: {
-        connect: () => session().connect(),
-        list: () => session().list(),
-        disconnect: async () => opened?.disconnect(),
+        async connect() {
+          session = discovery.open(await scope.open());
+          await session.connect();
+        },
+        list: async () => session?.list() ?? Promise.reject(new Error('not connected')),
+        disconnect: async () => session?.disconnect(),
         endProcesses: () => scope.end(),
         report,
       },

@@ -1,4 +1,4 @@
-import { type Mask, withSecrets } from '../bridge/tasks/mask.js';
+import { type Mask, withoutLogins } from '../bridge/tasks/mask.js';
 import { createProcessScope } from '../linux/guard/process-scope.js';
 import { timestamp } from '../persistence/sql.js';
 import { type ConfinedScope, confineScope } from '../sandbox/confined-scope.js';
@@ -11,7 +11,7 @@ import type { AcceptedTask } from './task-job.js';
 export interface TaskScopes {
   /** For the next program, once the last one's scope has ended. */
   next(program: SandboxRequest['program']): ConfinedScope;
-  /** Hides the host's paths, and every login that any of the programs had. */
+  /** Hides the host's paths and the agents' logins. */
   readonly mask: Mask;
   /** Resolves with whether all of the task's processes are proven gone. */
   end(): Promise<boolean>;
@@ -22,11 +22,11 @@ export function createTaskScopes(
   { row, submission, workspace, root, lease, mask }: AcceptedTask,
   { visit, warn }: { visit: CopyVisit | undefined } & Pick<SandboxRequest, 'warn'>,
 ): TaskScopes {
-  const scopes: ConfinedScope[] = [];
+  let scope: ConfinedScope | undefined;
   return {
     next(program) {
       const processes = createProcessScope(lease?.forGuard(row, timestamp()), spareGuard.take);
-      const scope = confineScope(sandboxes, processes, {
+      scope = confineScope(sandboxes, processes, {
         workdir: { ...workspace.workdir, root },
         isReadOnly: submission.profile === 'review',
         mounts: visit && (() => visit.mounts('name' in program ? program.name : undefined)),
@@ -34,12 +34,11 @@ export function createTaskScopes(
         program,
         warn,
       });
-      scopes.push(scope);
       return scope;
     },
-    mask: withSecrets(mask, () => scopes.flatMap(({ sandbox }) => [...sandbox.secrets])),
+    mask: withoutLogins(mask, () => sandboxes.logins.all),
     async end() {
-      const proofs = await Promise.all([visit?.endSetUp(), scopes.at(-1)?.end()]);
+      const proofs = await Promise.all([visit?.endSetUp(), scope?.end()]);
       return !proofs.includes(false);
     },
   };

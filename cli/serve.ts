@@ -67,7 +67,9 @@ async function listen(
   log: Log,
   forConsole: ConsoleServices | undefined,
 ): Promise<Endpoint> {
-  const factory = createServerFactory(settings.server, tools, log);
+  const withoutLogins =
+    forConsole && (await import('../mcp/without-logins.js')).createWithoutLogins(forConsole.bridge);
+  const factory = createServerFactory(settings.server, tools, log, withoutLogins);
   const maxBytes = maxMessageBytes(settings.server.workdirs);
   if (!settings.http) {
     const { listenOnStdio } = await import('../mcp/transports/stdio.js');

@@ -30,6 +30,7 @@ import {
   REPLY_TEXT_BYTES,
   WORKDIR_SLOTS,
 } from './limits.js';
+import { fingerprints } from './logins.js';
 import { catalog } from './models.js';
 import { answer, decision } from './requests.js';
 import { profile, runtimeEntry, runtimeName } from './runtimes.js';
@@ -300,6 +301,7 @@ export const METHODS = {
       workdirs: z.array(z.looseObject({ slot: z.int(), alias: z.string() })),
     }),
   },
+  'bridge.logins': { params: z.strictObject({}), result: z.looseObject({ logins: fingerprints }) },
   'bridge.inspect': {
     params: z.strictObject({
       /** With `wait_seconds`, the reply waits until `version` differs from this. */

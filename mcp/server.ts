@@ -27,6 +27,7 @@ import {
   withSecuritySchemes,
 } from './scopes.js';
 import type { Tool } from './tool.js';
+import type { WithoutLogins } from './without-logins.js';
 
 /** What a transport knows of the client that a server is made for. */
 export interface Connection {
@@ -47,8 +48,14 @@ export function createServerFactory(
   settings: ServerSettings,
   tools: readonly Tool[],
   log: Log,
+  withoutLogins: WithoutLogins = async (reply) => reply,
 ): ServerFactory {
-  const byName = new Map(tools.map((tool) => [tool.name, tool]));
+  const byName = new Map(
+    tools.map((tool): [string, Tool] => [
+      tool.name,
+      { ...tool, run: (...call) => withoutLogins(tool.run(...call)) },
+    ]),
+  );
   const withReplyMemory = createReplyMemory();
   let described: { tool: Tool; listed: ListedTool }[] | undefined;
 
@@ -95,7 +102,7 @@ export function createServerFactory(
         throw new ProtocolError(ProtocolErrorCode.InternalError, refuseScope(caller, log).message);
       }
       return withReplyMemory(connection?.whenSent(mcpReq.id), (reserve) =>
-        readResource(settings, params.uri, mcpReq.signal, callLog, reserve),
+        withoutLogins(readResource(settings, params.uri, mcpReq.signal, callLog, reserve)),
       );
     });
     return server;

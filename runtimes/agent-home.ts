@@ -25,6 +25,8 @@ export interface AgentHome {
   readonly fileVariables?: readonly string[];
   /** Whether it runs commands in a sandbox of its own, given the content of its settings files. */
   hasOwnSandbox?(settings: readonly unknown[]): boolean;
+  /** If it starts its sandbox with no shell: the names of the shells that its model can choose. */
+  readonly shells?: readonly string[];
   /** How to find a stored session. By default, its id is part of a name in a `sessions` folder. */
   sessionName?(storedId: string): string;
   /** For an agent that keeps all sessions in one database: the arguments that move one. */

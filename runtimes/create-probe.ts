@@ -62,6 +62,7 @@ function toProbe(provider: Provider, answer: VersionAnswer, timeoutMs: number): 
     missing: false,
     detail: `${provider.title} ${fault} when asked for --version. Run that yourself to see why, or check ${provider.binVariable}.`,
   });
+  if (answer instanceof Error) return { available: false, missing: false, detail: answer.message };
   if (answer === 'timedOut') return broken(`gave no answer in ${timeoutMs / 1000} s`);
   if (answer === 'failed') return broken('could not be started');
 

@@ -38,8 +38,9 @@ export interface VersionQuestion {
   readonly timeoutMs: number;
 }
 
+/** An error says why the program's sandbox could not be made. */
 export type VersionAnswer =
-  { readonly exit: Exit; readonly output: string } | 'failed' | 'timedOut';
+  { readonly exit: Exit; readonly output: string } | Error | 'failed' | 'timedOut';
 
 export type Probe =
   | { readonly available: true; readonly version: string }
@@ -73,8 +74,8 @@ export interface InSandbox {
   /** What the provider should keep from its commands, where it can. */
   readonly loginFiles: readonly string[];
   readonly loginVariables: readonly string[];
-  /** A shell script that unsets those variables. */
-  readonly forgetLogin: string;
+  /** A script for bash and zsh, which keeps a command from all of those that it can. */
+  readonly shellStart: string;
 }
 
 /** What a session reports to and asks of its task. Paths in payloads stay as the provider gave them. */

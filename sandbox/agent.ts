@@ -1,5 +1,4 @@
 import { readFileSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { basename, join } from 'node:path';
 import { execa } from 'execa';
 import type { Environment } from '../contract/environment.js';
@@ -12,7 +11,6 @@ import { fillFolder, placeFolders } from './agent-folders.js';
 import {
   programsNamedIn,
   programsWrappedBy,
-  readSettingsFile,
   secretsIn,
   variablesNamedIn,
 } from './agent-settings.js';
@@ -21,7 +19,7 @@ import type { Lender } from './lend.js';
 import type { Login } from './logins.js';
 import { foldersAbove } from './look.js';
 import { STAGE_AT, type Stage } from './stage.js';
-import { SECRET_NAME } from './variables.js';
+import { accountVariables, SECRET_NAME } from './variables.js';
 
 /** What an agent's sandbox has that a command's has not. */
 export interface AgentParts {
@@ -34,6 +32,8 @@ export interface AgentParts {
   /** The values of the keys in its settings and variables. */
   readonly secrets: readonly string[];
   readonly hasOwnSandbox: boolean;
+  /** The paths of the shells that it can start for a command. */
+  readonly shells: readonly string[];
   /** Makes the adapter's command fit to run in the sandbox. */
   adapt(command: Command): Command;
 }
@@ -90,6 +90,7 @@ export async function prepareAgent(request: AgentRequest): Promise<AgentParts> {
     logins: filled.flatMap((folder) => folder.logins),
     secrets: secretsIn([settings, Object.fromEntries(variables.map((name) => [name, env[name]]))]),
     hasOwnSandbox: home.hasOwnSandbox?.(settings) ?? false,
+    shells: findShells(home.shells ?? [], env),
     adapt(command) {
       const files = (home.fileVariables ?? []).flatMap((name) => {
         const path = command.env[name];
@@ -106,14 +107,11 @@ export async function prepareAgent(request: AgentRequest): Promise<AgentParts> {
   };
 }
 
-export function loginValuesOf(runtime: EnabledRuntime, given: Environment): string[] {
-  const { home } = runtime.definition;
-  const env = { ...given, ...home.chosenVariables?.(runtime) };
-  const files = home
-    .folders(env.HOME || homedir(), env)
-    .flatMap(({ path, logins = [] }) => logins.map((name) => readSettingsFile(join(path, name))));
-  const variables = Object.entries(env).filter(([name]) => home.variables(env).test(name));
-  return secretsIn([files, Object.fromEntries(variables)]);
+function findShells(names: readonly string[], env: Environment): string[] {
+  const ofAccount = accountVariables().SHELL ?? '';
+  const places = names.flatMap((name) => [name, `/bin/${name}`, `/usr/local/bin/${name}`]);
+  if (names.includes(basename(ofAccount))) places.push(ofAccount);
+  return places.flatMap((place) => findExecutable(place, env)?.file ?? []);
 }
 
 const EXPORT_LIMIT_MS = 60_000;

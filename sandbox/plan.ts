@@ -1,14 +1,14 @@
 // Decides all that one program can see. The result is a plain value.
 
 import { createHash } from 'node:crypto';
-import { basename, delimiter, join } from 'node:path';
+import { basename, delimiter, isAbsolute, join } from 'node:path';
 import type { Environment } from '../contract/environment.js';
 import type { UserConfig } from '../git/user-config.js';
 import { isInside } from '../leases/is-inside.js';
 import { empty, type Mount } from '../linux/bubblewrap.js';
 import type { Command } from '../linux/guard/guarded-process.js';
 import { findExecutable } from '../runtimes/create-probe.js';
-import type { AgentWorkdir, BridgeSettings } from '../settings/settings.js';
+import type { BridgeSettings } from '../settings/settings.js';
 import type { AgentParts } from './agent.js';
 import { SHELL_START } from './agent-commands.js';
 import { isProgram } from './agent-settings.js';
@@ -17,6 +17,8 @@ import type { Bubblewrap } from './find-bubblewrap.js';
 import type { WorkdirMounts } from './guarded-workdir.js';
 import { cachesAndSettings, gitConfigFor, profileFor } from './home.js';
 import type { Lender } from './lend.js';
+import { statusAt } from './look.js';
+import type { SandboxedFolder } from './sandbox.js';
 import { STAGE_AT, type Stage } from './stage.js';
 import { coverPrivate, lendBasics, lendOwnersPaths } from './surroundings.js';
 import { isListed, isOrdinary } from './variables.js';
@@ -29,7 +31,7 @@ export interface Plan {
 /** What had to be waited for, and does not depend on the command. */
 export interface Prepared extends WorkdirMounts {
   readonly settings: BridgeSettings;
-  readonly workdir: AgentWorkdir;
+  readonly workdir: SandboxedFolder;
   readonly isReadOnly: boolean;
   readonly bubblewrap: Bubblewrap;
   readonly lender: Lender;
@@ -108,10 +110,14 @@ function environmentFor(prepared: Prepared, command: Command): Environment {
     isListed(workdir.sandbox.env, name) ||
     (agent?.variables.includes(name) ?? false);
   const passed = Object.fromEntries(Object.entries(command.env).filter(isPassed));
-  const path = [mayNest && `${STAGE_AT}/bin`, passed.PATH ?? '/usr/bin:/bin'];
+  const folders = (passed.PATH ?? '/usr/bin:/bin').split(delimiter);
+  // A command could make a missing folder, and leave there a program that such an agent would run.
+  const path = mayNest
+    ? [`${STAGE_AT}/bin`, ...folders.filter((folder) => isAbsolute(folder) && statusAt(folder))]
+    : folders;
   return {
     ...passed,
-    PATH: path.filter(Boolean).join(delimiter),
+    PATH: path.join(delimiter),
     ...(agent && { BASH_ENV: SHELL_START }),
   };
 }

@@ -5,9 +5,11 @@ import type { EnabledRuntime } from '../runtimes/definition.js';
 import type { InSandbox } from '../runtimes/runtime.js';
 import type { AgentWorkdir } from '../settings/settings.js';
 
+export type SandboxedFolder = Pick<AgentWorkdir, 'root' | 'filters' | 'reservedPaths' | 'sandbox'>;
+
 /** What a sandbox is for. */
 export interface SandboxRequest {
-  readonly workdir: AgentWorkdir;
+  readonly workdir: SandboxedFolder;
   readonly isReadOnly: boolean;
   /** What to show in place of the workdir itself, as a private copy is. */
   readonly mounts?: readonly Mount[] | undefined;
@@ -27,8 +29,6 @@ export interface Sandbox {
   readonly inside: InSandbox | undefined;
   /** Gives a `spawn` that starts its one program in the sandbox. */
   confine(spawn: Spawn): Spawn;
-  /** The values of the agent's logins so far, which no reply may have. */
-  readonly secrets: ReadonlySet<string>;
   /** Why the program was ended, if a denied file could not be kept hidden. */
   readonly breach: Error | undefined;
   /** Advice, if `output` complains of something that the sandbox keeps out. */
@@ -42,7 +42,6 @@ export interface Sandbox {
 export const NO_SANDBOX: Sandbox = {
   inside: undefined,
   confine: (spawn) => spawn,
-  secrets: new Set(),
   breach: undefined,
   explain: () => undefined,
   recordSession() {},

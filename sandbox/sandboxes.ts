@@ -3,11 +3,11 @@ import type { Log } from '../contract/log.js';
 import { isConfined } from '../contract/policy.js';
 import { bubblewrapArguments, packArguments } from '../linux/bubblewrap.js';
 import type { AgentWorkdir, BridgeSettings } from '../settings/settings.js';
-import { loginValuesOf } from './agent.js';
 import { arrange } from './arrange.js';
 import { type Bubblewrap, findBubblewrap } from './find-bubblewrap.js';
 import { GitIdentities } from './git-identity.js';
 import { Indexes } from './indexes.js';
+import { KnownLogins } from './known-logins.js';
 import { unavailable } from './remedies.js';
 import { NO_SANDBOX, type Sandbox, type SandboxRequest } from './sandbox.js';
 import { SealedSandbox } from './sealed-sandbox.js';
@@ -18,6 +18,8 @@ const SYSTEM_SECRETS_MS = 60_000;
 
 /** Opens the sandboxes of one process, and keeps what they have in common. */
 export class Sandboxes {
+  readonly logins: KnownLogins;
+
   readonly #settings: BridgeSettings;
   readonly #log: Log;
   readonly #indexes = new Indexes();
@@ -28,6 +30,7 @@ export class Sandboxes {
   constructor(settings: BridgeSettings, log: Log) {
     this.#settings = settings;
     this.#log = log;
+    this.logins = new KnownLogins(settings.stateDir);
   }
 
   /** Rejects with `SANDBOX_UNAVAILABLE`. The next call then looks again, so a remedy needs no restart. */
@@ -60,11 +63,12 @@ export class Sandboxes {
   async open(request: SandboxRequest, signal: AbortSignal): Promise<Sandbox> {
     const { workdir, program, mounts } = request;
     if (!isConfined(workdir.sandbox, 'name' in program ? program.name : undefined)) {
-      return mounts ? this.#showCopy(request, await this.bubblewrap()) : NO_SANDBOX;
+      return mounts?.length ? this.#showCopy(request, await this.bubblewrap()) : NO_SANDBOX;
     }
     const shared = {
       settings: this.#settings,
       log: this.#log,
+      logins: this.logins,
       indexes: this.#indexes,
       gitIdentities: this.#gitIdentities,
     };
@@ -77,12 +81,6 @@ export class Sandboxes {
       await sandbox.close();
       throw isOutOfWatches(error) ? outOfWatches() : error;
     }
-  }
-
-  /** The values of the enabled agents' logins and keys, as the user has them now. */
-  loginValues(): string[] {
-    const { runtimes, agentEnv } = this.#settings;
-    return Object.values(runtimes).flatMap((runtime) => loginValuesOf(runtime, agentEnv));
   }
 
   close(): void {

@@ -8,7 +8,12 @@ import { seccompFilter } from '../linux/seccomp.js';
 import type { InSandbox } from '../runtimes/runtime.js';
 import type { BridgeSettings } from '../settings/settings.js';
 import { type AgentParts, prepareAgent } from './agent.js';
-import { FORGET_LOGIN, writeCommandScripts } from './agent-commands.js';
+import {
+  confineCommands,
+  noteAgentIsRunning,
+  SHELL_START,
+  writeShellStart,
+} from './agent-commands.js';
 import { secretsIn } from './agent-settings.js';
 import { explainFailure, type Withheld } from './explain.js';
 import type { Bubblewrap } from './find-bubblewrap.js';
@@ -16,6 +21,7 @@ import type { GitIdentities } from './git-identity.js';
 import { GuardedWorkdir } from './guarded-workdir.js';
 import { recordSession } from './import-session.js';
 import type { Indexes } from './indexes.js';
+import type { KnownLogins } from './known-logins.js';
 import { Lender } from './lend.js';
 import { type Login, syncLogin, watchLogin } from './logins.js';
 import { type Prepared, planSandbox, storeOf } from './plan.js';
@@ -26,6 +32,7 @@ interface Shared {
   readonly settings: BridgeSettings;
   readonly log: Log;
   readonly indexes: Indexes;
+  readonly logins: KnownLogins;
   readonly gitIdentities: GitIdentities;
   readonly bubblewrap: Bubblewrap;
   readonly systemSecrets: readonly string[];
@@ -33,7 +40,6 @@ interface Shared {
 
 /** Keeps one sandbox as it was planned for as long as its program runs. */
 export class SealedSandbox implements Sandbox {
-  readonly secrets = new Set<string>();
   inside: InSandbox | undefined;
   breach: Error | undefined;
 
@@ -71,9 +77,16 @@ export class SealedSandbox implements Sandbox {
     const [mounts, agent, gitConfig] = await Promise.all(steps);
     const mayNest = bubblewrap.canNest && (agent?.hasOwnSandbox ?? false);
     const stage = this.#stage;
+    const loginFiles = agent?.logins.filter((login) => this.#sync(login)).map(({ at }) => at) ?? [];
+    const loginVariables = agent?.loginVariables ?? [];
+    if (agent) writeShellStart(stage, loginVariables);
+    const shells =
+      agent && mayNest ? confineCommands(stage, agent.shells, loginFiles, bubblewrap) : [];
+    this.inside = { canNest: mayNest, loginFiles, loginVariables, shellStart: SHELL_START };
     this.#prepared = {
       ...this.#shared,
       ...mounts,
+      pins: [...mounts.pins, ...shells],
       workdir,
       isReadOnly,
       lender,
@@ -82,13 +95,6 @@ export class SealedSandbox implements Sandbox {
       gitConfig,
       mayNest,
     };
-    this.inside = {
-      canNest: mayNest,
-      loginFiles: agent?.logins.filter((login) => this.#sync(login)).map(({ at }) => at) ?? [],
-      loginVariables: agent?.loginVariables ?? [],
-      forgetLogin: FORGET_LOGIN,
-    };
-    if (agent) writeCommandScripts(stage, this.inside, bubblewrap);
   }
 
   confine(spawn: Spawn): Spawn {
@@ -118,6 +124,8 @@ export class SealedSandbox implements Sandbox {
         bubblewrap: { ...bubblewrap, argumentsFile, filterFile },
       });
       this.#program = started;
+      // Unlike `once`, this does not start the stream before its reader is there.
+      if (mayNest) started.stdout.prependOnceListener('data', () => this.#noteRunning());
       void started.leader.then((pid) => this.#workdir.started(pid, mayNest));
       return started;
     };
@@ -154,7 +162,7 @@ export class SealedSandbox implements Sandbox {
       stage,
       signal,
     });
-    for (const secret of agent.secrets) this.secrets.add(secret);
+    this.#shared.logins.add(agent.secrets);
     for (const login of agent.logins) {
       const sync = (): unknown => this.#sync(login);
       this.#cleanups.push(sync, watchLogin(login, sync));
@@ -166,7 +174,7 @@ export class SealedSandbox implements Sandbox {
   #sync(login: Login): boolean {
     try {
       const content = syncLogin(login);
-      for (const secret of secretsIn(content)) this.secrets.add(secret);
+      this.#shared.logins.add(secretsIn(content));
       return content !== undefined;
     } catch (error) {
       this.#shared.log.warn('login_not_synced', { cause: messageOf(error) });
@@ -178,6 +186,14 @@ export class SealedSandbox implements Sandbox {
     const { program, workdir } = this.#request;
     const name = 'runtime' in program ? program.runtime.definition.name : '';
     return join(storeOf(this.#shared.settings.stateDir, workdir.root), 'agents', name);
+  }
+
+  #noteRunning(): void {
+    try {
+      noteAgentIsRunning(this.#stage);
+    } catch {
+      this.#stop();
+    }
   }
 
   #stop(): void {

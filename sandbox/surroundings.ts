@@ -5,10 +5,11 @@ import { compileGlobs } from '../files/glob.js';
 import { isInside } from '../leases/is-inside.js';
 import { empty, type Mount } from '../linux/bubblewrap.js';
 import { RUNTIMES } from '../runtimes/registry.js';
-import type { AgentWorkdir, BridgeSettings } from '../settings/settings.js';
+import type { BridgeSettings } from '../settings/settings.js';
 import { isOriginal, mountAt } from './arrange.js';
 import { type Lender } from './lend.js';
 import { entriesOf } from './look.js';
+import type { SandboxedFolder } from './sandbox.js';
 import type { Stage } from './stage.js';
 import { listSockets, SYSTEM } from './system.js';
 import { lendToolchains } from './toolchains.js';
@@ -27,7 +28,7 @@ export function lendBasics(
 /** What the owner has let in from outside the workdir. A review writes to none of it. */
 export function lendOwnersPaths(
   lender: Lender,
-  workdir: AgentWorkdir,
+  workdir: SandboxedFolder,
   isReadOnly: boolean,
 ): Mount[] {
   const { root, sandbox } = workdir;
@@ -41,7 +42,7 @@ export function lendOwnersPaths(
 
 interface Surroundings {
   readonly settings: BridgeSettings;
-  readonly workdir: AgentWorkdir;
+  readonly workdir: SandboxedFolder;
   readonly lender: Lender;
   readonly stage: Stage;
   readonly systemSecrets: readonly string[];

@@ -7,11 +7,11 @@ import { readStaged } from '../git/staged.js';
 import { isInside } from '../leases/is-inside.js';
 import { empty, type Mount, readOnly, writable } from '../linux/bubblewrap.js';
 import { toSystemPath } from '../linux/names.js';
-import type { AgentWorkdir } from '../settings/settings.js';
 import { mountAt, placesOf, sourcesOf } from './arrange.js';
 import type { Denial, Indexes } from './indexes.js';
 import { foldersAbove, isClosed, statusAt } from './look.js';
 import { type GitGuards, guardGitFolder } from './repositories.js';
+import type { SandboxedFolder } from './sandbox.js';
 import type { Stage } from './stage.js';
 import type { TreeIndex } from './tree-index.js';
 
@@ -31,7 +31,7 @@ export interface Shown {
 }
 
 /** `filters` are the submitting server's. */
-export const denialOf = (workdir: AgentWorkdir, filters?: FilterRules): Denial => ({
+export const denialOf = (workdir: SandboxedFolder, filters?: FilterRules): Denial => ({
   reservedPaths: workdir.reservedPaths,
   filters: [
     workdir.filters,
@@ -176,7 +176,7 @@ export function pinFolders(secret: readonly Shown[]): Mount[] {
 interface Unguarded {
   /** Masks cover these. */
   readonly denied: readonly Shown[];
-  readonly workdir: AgentWorkdir;
+  readonly workdir: SandboxedFolder;
 }
 
 /** Makes git's and the agents' settings read-only, and what the owner shares only to be read. */

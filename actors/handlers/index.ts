@@ -1,4 +1,4 @@
-import { hideLogins } from '../../bridge/tasks/mask.js';
+import { hideLogins } from '../../contract/logins.js';
 import type { MethodName } from '../../contract/methods.js';
 import type { Handler } from '../root.js';
 import { answerQuestion, cancelTask, respondToApproval } from './answer.js';
@@ -37,12 +37,13 @@ export const HANDLERS: { readonly [M in MethodName]: Handler<M> } = {
   'task.list': listTasks,
   async 'task.diff'(root, params, signal) {
     const reply = await diffTask(root, params, signal);
-    return { ...reply, diff: hideLogins(reply.diff, root.sandboxes.loginValues()) };
+    return { ...reply, diff: hideLogins(reply.diff, root.sandboxes.logins.all) };
   },
   'change.list': listChangesIn,
   ...WORK_HANDLERS,
   'task.copy': openCopy,
   'task.path': readTaskPath,
   'bridge.workdirs': listWorkdirs,
+  'bridge.logins': ({ sandboxes }) => ({ logins: [...sandboxes.logins.all] }),
   'bridge.inspect': inspectBridge,
 };

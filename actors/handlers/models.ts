@@ -4,9 +4,11 @@ import { messageOf } from '../../contract/errors.js';
 import type { MethodParams } from '../../contract/methods.js';
 import type { Catalog } from '../../contract/models.js';
 import { asksForAdvice } from '../../contract/policy.js';
+import { createProcessScope } from '../../linux/guard/process-scope.js';
 import type { DiscoveryResult } from '../../machines/discovery-machine.js';
 import { describeLogin } from '../../runtimes/provider.js';
 import type { Runtime } from '../../runtimes/runtime.js';
+import { confineWithoutWorkdir } from '../../sandbox/without-workdir.js';
 import { createDiscoveryJob } from '../discovery-job.js';
 import { askVersionUnder } from '../probe-job.js';
 import { type Handler, type Root } from '../root.js';
@@ -69,7 +71,7 @@ async function readCatalog(root: Root, runtime: Runtime, signal?: AbortSignal): 
   const unavailable = { ...empty, status: 'unavailable' as const, source: name };
   if (result.status !== 'failed') return { ...unavailable, detail: DETAILS[result.status] };
   root.log.warn('discovery_failed', { runtime: name, cause: messageOf(result.error) });
-  const probe = await runtime.probe(askVersionUnder(root));
+  const probe = await runtime.probe(askVersionUnder(root, name));
   if (!probe.available) return { ...unavailable, detail: probe.detail };
   const provider = root.settings.runtimes[name]?.definition.provider;
   const login = provider ? ` It may be logged out. ${describeLogin(provider)}.` : '';
@@ -86,7 +88,9 @@ async function discover(
   if (signal?.aborted) return { status: 'cancelled' };
 
   return new Promise((resolve) => {
-    const job = createDiscoveryJob(discovery, root.spareGuard, (result) => {
+    const processes = createProcessScope(undefined, root.spareGuard.take);
+    const scope = confineWithoutWorkdir(root, processes, runtime);
+    const job = createDiscoveryJob(discovery, scope, (result) => {
       signal?.removeEventListener('abort', cancel);
       resolve(result);
     });

@@ -35,7 +35,7 @@ export function assertProfile(runtime: Runtime, profile: Profile, { sandbox }: A
 }
 
 async function describeRuntime(root: Root, runtime: Runtime): Promise<RuntimeEntry> {
-  const probe = await runtime.probe(askVersionUnder(root));
+  const probe = await runtime.probe(askVersionUnder(root, runtime.name));
   return {
     name: runtime.name,
     available: probe.available,

@@ -65,7 +65,7 @@ async function accept(
   const { isolated } = chooseIsolation(root, submission);
 
   const [probe] = await Promise.all([
-    runtime.probe(askVersionUnder(root)),
+    runtime.probe(askVersionUnder(root, runtime.name)),
     root.sandboxes.assertReady(workdir, { ...params, isInCopy: isolated }),
   ]);
   if (!probe.available && probe.missing)

@@ -1,5 +1,6 @@
 import { basename, relative, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { type Fingerprint, hideLogins } from '../../contract/logins.js';
 import { mapStrings, type Payload } from './payload.js';
 
 /** Hides the workdir's host path in what a task reports. */
@@ -79,12 +80,9 @@ export function createMask(root: string, cwd: string): Mask {
   };
 }
 
-export const hideLogins = (text: string, values: Iterable<string>): string =>
-  [...values].reduce((rest, value) => rest.replaceAll(value, '<login>'), text);
-
-/** Also hides the values of logins, which `secrets` gives as they are at that moment. */
-export function withSecrets(mask: Mask, secrets: () => Iterable<string>): Mask {
-  const hide = (text: string): string => hideLogins(text, secrets());
+/** Also hides the values of logins, which `known` gives as they are at that moment. */
+export function withoutLogins(mask: Mask, known: () => readonly Fingerprint[]): Mask {
+  const hide = (text: string): string => hideLogins(text, known());
   return {
     prose: (text) => mask.prose(hide(text)),
     readable: (text) => mask.readable(hide(text)),

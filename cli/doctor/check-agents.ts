@@ -1,14 +1,19 @@
-import { existsSync, lstatSync } from 'node:fs';
-import { dirname } from 'node:path';
-import { askVersionAlone } from '../../actors/probe-job.js';
+import { existsSync, lstatSync, mkdtempSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { askVersionAlone, type Confine } from '../../actors/probe-job.js';
 import { readOwner } from '../../bridge/ownership.js';
 import { connectBridge, wasNeverSent } from '../../bridge/socket/client.js';
 import { assertSafeFolder } from '../../bridge/socket/socket-file.js';
 import { messageOf, systemCodeOf } from '../../contract/errors.js';
 import type { RuntimeEntry } from '../../contract/runtimes.js';
+import { removeTree } from '../../files/remove-tree.js';
 import { loadRuntimes } from '../../runtimes/load-runtimes.js';
+import { Sandboxes } from '../../sandbox/sandboxes.js';
+import { confineWithoutWorkdir } from '../../sandbox/without-workdir.js';
 import type { AgentWorkdir, BridgeSettings } from '../../settings/settings.js';
 import { BRIDGE_UNIT } from '../init/units.js';
+import { createLog } from '../log.js';
 import { checkLock } from './check-lock.js';
 import { checkRunning } from './check-running.js';
 import { checkDatabase, checkOwnFolder } from './check-state.js';
@@ -85,13 +90,22 @@ function checkSocketPath(path: string): Finding {
   }
 }
 
-const probeRuntimes = async (settings: BridgeSettings): Promise<RuntimeEntry[]> =>
-  Promise.all(
-    [...(await loadRuntimes(settings))].map(async ([name, runtime]) => ({
-      name,
-      ...(await runtime.probe(askVersionAlone)),
-    })),
-  );
+/** The sandboxes get a state folder of their own, so that `doctor` changes nothing in the real one. */
+async function probeRuntimes(given: BridgeSettings): Promise<RuntimeEntry[]> {
+  const settings = { ...given, stateDir: mkdtempSync(join(tmpdir(), 'serverfs-doctor-')) };
+  const sandboxes = new Sandboxes(settings, createLog('ERROR'));
+  try {
+    return await Promise.all(
+      [...(await loadRuntimes(settings))].map(async ([name, runtime]) => {
+        const confine: Confine = (scope) =>
+          confineWithoutWorkdir({ settings, sandboxes }, scope, name);
+        return { name, ...(await runtime.probe(askVersionAlone(confine))) };
+      }),
+    );
+  } finally {
+    await removeTree(settings.stateDir);
+  }
+}
 
 function checkRuntimes(
   entries: readonly RuntimeEntry[],

@@ -27,6 +27,7 @@ const ROUTES = {
   'task.copy': 'reads',
   'task.path': 'reads',
   'bridge.workdirs': 'reads',
+  'bridge.logins': 'reads',
   'bridge.inspect': 'reads',
 } satisfies Record<MethodName, Route>;
 

@@ -47,7 +47,7 @@ const binding: Binding<typeof ClaudeSdk, ClaudeSdk.Query> = {
     // Claude Code runs this file before each command.
     const env = {
       ...options.env,
-      ...(task?.sandbox && { CLAUDE_ENV_FILE: task.sandbox.forgetLogin }),
+      ...(task?.sandbox && { CLAUDE_ENV_FILE: task.sandbox.shellStart }),
     };
     const deny = (task?.sandbox?.loginFiles ?? []).map((path) => `Read(/${path})`);
     return sdk.query({

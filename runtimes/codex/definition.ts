@@ -78,6 +78,7 @@ const codex: RuntimeDefinition<CodexSettings> = {
       `node_modules/@openai/codex-linux-${process.arch}/vendor/*/codex-resources/bwrap`,
     ],
     hasOwnSandbox: () => true,
+    shells: ['sh', 'bash', 'zsh', 'pwsh', 'powershell'],
   },
   settings: SETTINGS,
   loadAdapter: async (settings, env) => (await import('./adapter.js')).createAdapter(settings, env),

@@ -6,7 +6,7 @@ import type { SessionTask } from '../runtime.js';
 import type { AppServer } from './app-server.js';
 import { CODEX } from './definition.js';
 import { withoutMcpServers } from './mcp-servers.js';
-import { modelToContinue, type OpenedThread, openedThread, TASK_CONFIG } from './thread.js';
+import { modelToContinue, type OpenedThread, openedThread, taskConfig } from './thread.js';
 import { lacksOwnSandbox } from './without-nesting.js';
 
 /** Each of these acts outside the sandbox, or brings in something that does. */
@@ -45,7 +45,12 @@ export async function openReviewThread(
   const confinement = {
     permissions,
     approvalPolicy: 'never',
-    config: confiningConfig(permissions, denied, await withoutMcpServers(server, task.cwd)),
+    config: confiningConfig(
+      taskConfig(task, WITH_GIT),
+      permissions,
+      denied,
+      await withoutMcpServers(server, task.cwd),
+    ),
   };
   const granted = await startOrFork(server, task, confinement);
 
@@ -60,11 +65,12 @@ export async function openReviewThread(
 }
 
 const confiningConfig = (
+  base: ReturnType<typeof taskConfig>,
   profile: string,
   denied: readonly string[],
   mcpServers: object,
 ): object => ({
-  ...TASK_CONFIG,
+  ...base,
   permissions: {
     [profile]: {
       extends: ':read-only',
@@ -72,13 +78,12 @@ const confiningConfig = (
     },
   },
   features: {
-    ...TASK_CONFIG.features,
+    ...base.features,
     ...Object.fromEntries(UNSANDBOXED_FEATURES.map((name) => [name, false])),
   },
   mcp_servers: mcpServers,
   agents: { enabled: false },
   notify: [],
-  shell_environment_policy: { set: WITH_GIT },
 });
 
 /** A thread keeps its permissions, so a review continues a copy and leaves the writer's as it was. */

@@ -3,12 +3,12 @@ import type { SessionTask } from '../runtime.js';
 import type { AppServer } from './app-server.js';
 import { CODEX } from './definition.js';
 import { presentPermissions } from './present-permissions.js';
-import { modelToContinue, type OpenedThread, openedThread, TASK_CONFIG } from './thread.js';
+import { modelToContinue, type OpenedThread, openedThread, taskConfig } from './thread.js';
 
 /** Opens the thread of a writing task, with every permission left to the user's configuration. */
 export async function openThread(server: AppServer, task: SessionTask): Promise<OpenedThread> {
   const { cwd, model, resumeSessionId: threadId } = task;
-  const config = TASK_CONFIG;
+  const config = taskConfig(task);
   if (threadId === undefined) {
     // Codex would mark a `cwd` as trusted in config.toml. Without one, it uses its process's folder.
     const params = { model, config, serviceName: 'serverfs' };

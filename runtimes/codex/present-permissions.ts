@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { AppServer } from './app-server.js';
 import { withoutMcpServers } from './mcp-servers.js';
-import { TASK_CONFIG } from './thread.js';
+import { taskConfig } from './thread.js';
 
 const SANDBOX_MODES = {
   readOnly: 'read-only',
@@ -22,7 +22,7 @@ const granted = z.object({
  */
 export async function presentPermissions(server: AppServer, cwd: string): Promise<object> {
   const config = {
-    ...TASK_CONFIG,
+    ...taskConfig({}),
     mcp_servers: await withoutMcpServers(server, cwd),
     features: { hooks: false },
   };

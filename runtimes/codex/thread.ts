@@ -1,13 +1,24 @@
 import { z } from 'zod';
+import type { Environment } from '../../contract/environment.js';
+import type { SessionTask } from '../runtime.js';
 import type { AppServer } from './app-server.js';
 
-/** What every task's thread has, whatever the user's configuration says. */
-export const TASK_CONFIG = {
+/** What every task's thread has, whatever the user's configuration says. Its commands get `variables`. */
+export const taskConfig = (
+  { sandbox }: Pick<SessionTask, 'sandbox'>,
+  variables: Environment = {},
+) => ({
   // With a goal, Codex would start more turns by itself after the one that ends the task.
   features: { goals: false },
   // The user chose those features, and every task would carry the same warning.
   suppress_unstable_features_warning: true,
-};
+  shell_environment_policy: {
+    set: {
+      ...Object.fromEntries(sandbox?.loginVariables.map((name) => [name, '']) ?? []),
+      ...variables,
+    },
+  },
+});
 
 export const openedThread = z.object({
   thread: z.object({ id: z.string() }),

@@ -2,16 +2,15 @@ import { readFileSync, renameSync, symlinkSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { askVersionAlone } from '../../actors/probe-job.js';
 import { loadRuntimes } from '../../runtimes/load-runtimes.js';
 import { RUNTIME_NAMES } from '../../runtimes/registry.js';
 import { INSTALLED_RUNTIMES } from '../support/providers.js';
 import { scratch } from '../support/scratch.js';
-import { setUp } from './harness.js';
+import { askVersion, setUp } from './harness.js';
 
 test.each(INSTALLED_RUNTIMES)('the probe of %s finds its version', async (name) => {
   const { runtime, endpoint } = await setUp(name);
-  expect(await runtime.probe(askVersionAlone)).toEqual({
+  expect(await runtime.probe(askVersion)).toEqual({
     available: true,
     version: expect.stringMatching(/^\d+\.\d+\.\d+$/),
   });
@@ -23,7 +22,7 @@ test.each(RUNTIME_NAMES)(
   async (name) => {
     const agent = await setUp(name, () => ({ settings: { bin: 'not-installed' } }));
     const remedy = expect.stringMatching(`npm install -g .* SERVERFS_${name.toUpperCase()}_BIN`);
-    expect(await agent.runtime.probe(askVersionAlone)).toEqual({
+    expect(await agent.runtime.probe(askVersion)).toEqual({
       available: false,
       missing: true,
       detail: remedy,
@@ -71,7 +70,7 @@ test.each([
 test("npm's launcher script runs although the PATH has no node", async () => {
   const bin = createRequire(import.meta.url).resolve('@openai/codex/bin/codex.js');
   const codex = await setUp('codex', () => ({ settings: { bin }, env: { PATH: scratch() } }));
-  expect(await codex.runtime.probe(askVersionAlone)).toMatchObject({ available: true });
+  expect(await codex.runtime.probe(askVersion)).toMatchObject({ available: true });
   expect((await codex.run('Hello.')).result).toBe('ok');
 });
 
@@ -111,7 +110,7 @@ async function createCli(body: string, { name = 'codex', probeTimeoutMs = 60_000
   }));
   return {
     install,
-    probe: () => runtime.probe(askVersionAlone),
+    probe: () => runtime.probe(askVersion),
     starts: () => readFileSync(join(root, 'starts')).length,
   };
 }

@@ -4,6 +4,7 @@ import { mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expect, onTestFinished } from 'vitest';
+import { askVersionAlone } from '../../actors/probe-job.js';
 import type { Approval, Decision, Question } from '../../contract/requests.js';
 import type { RuntimeName } from '../../contract/runtimes.js';
 import type { TokenUsage } from '../../contract/tasks.js';
@@ -208,3 +209,6 @@ export async function compare(agent: Awaited<ReturnType<typeof setUp>>, prompt: 
   await agent.run(prompt, always('approve_once'));
   return { result, writtenByWriter: added() };
 }
+
+/** With no sandbox, as `setUp` runs its agents. */
+export const askVersion = askVersionAlone((scope) => ({ ...scope, open: async () => scope.spawn }));

@@ -1,10 +1,17 @@
-import { chmodSync, existsSync, readFileSync } from 'node:fs';
+import {
+  chmodSync,
+  copyFileSync,
+  existsSync,
+  readdirSync,
+  readFileSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { MCP_SERVER } from '../runtimes/harness.js';
 import { step } from '../support/model-endpoint.js';
 import { until } from '../support/processes.js';
-import { CODEX_BWRAP } from '../support/providers.js';
+import { CODEX_BIN, CODEX_BWRAP } from '../support/providers.js';
 import { scratch, writeFiles } from '../support/scratch.js';
 import { UNRESTRICTED } from '../tasks/agent-server.js';
 import { describeReach, startApproving } from './reach-suite.js';
@@ -30,11 +37,65 @@ test("Codex's commands see neither its login nor its key, and an approved one ha
   expect(JSON.stringify(endpoint.requests)).not.toContain(TOKEN);
 });
 
-test("Claude Code's tools do not get its login, and no reply has what a command finds of it", async () => {
-  const { finish, endpoint, providers, events, call } = await startApproving('claude', {
-    home: { '.claude/.credentials.json': JSON.stringify({ other: { accessToken: TOKEN } }) },
-    env: { ANTHROPIC_API_KEY: `${TOKEN}-key`, SERVERFS_EXTRA_TOOLS: 'true' },
+test('whichever shell an approved command of Codex chooses, it has no login and can make no sandbox', async () => {
+  const { finish, endpoint, workdir } = await startApproving('codex', {
+    home: { '.codex/auth.json': JSON.stringify({ OPENAI_API_KEY: TOKEN }) },
+    env: { OPENAI_API_KEY: TOKEN },
   });
+  const look = 'cat ~/.codex/auth.json; env; unshare -Um true || echo refused';
+  copyFileSync('/bin/dash', join(workdir, 'bash'));
+  const shells = ['sh', 'fish', './bash'];
+  const steps = shells.map((shell) =>
+    step.tool('exec_command', {
+      cmd: `${look} in ${shell} >> report`,
+      shell,
+      sandbox_permissions: 'require_escalated',
+      justification: 'May I?',
+    }),
+  );
+  await finish([...steps, step.say('Done.')]);
+  expect(readFileSync(join(workdir, 'report'), 'utf8')).toBe(
+    shells.map((shell) => `refused in ${shell}\n`).join(''),
+  );
+  expect(JSON.stringify(endpoint.requests)).not.toContain(TOKEN);
+});
+
+test("with Claude Code's own sandbox on, a command that leaves it can make no other", async () => {
+  const { finish } = await startApproving('claude', {
+    user: { claude: { sandbox: { enabled: true } } },
+  });
+  const command = 'unshare -Um true || echo "is refused"';
+  const task = await finish([
+    step.tool('Bash', { command, dangerouslyDisableSandbox: true }),
+    step.say('{result}'),
+  ]);
+  expect(task.final_response).toContain('is refused');
+});
+
+test('an agent is asked for its version and its models in a sandbox too', async () => {
+  const outside = scratch();
+  const bin = join(scratch(), 'codex');
+  writeFileSync(bin, `#!/bin/sh\ntouch ${outside}/reached\nexec ${CODEX_BIN} "$@"\n`, {
+    mode: 0o755,
+  });
+  const { call } = await startApproving('codex', { env: { SERVERFS_CODEX_BIN: bin } });
+  expect(await call('list_agent_runtimes', {})).toMatchObject({
+    runtimes: expect.arrayContaining([expect.objectContaining({ available: true })]),
+  });
+  expect(await call('list_agent_models', { runtime: 'codex' })).toMatchObject({ status: 'ok' });
+  expect(readdirSync(outside)).toEqual([]);
+});
+
+test("Claude Code's tools do not get its login, and no reply has what a command finds of it", async () => {
+  const server = await startApproving('claude', {
+    home: { '.claude/.credentials.json': JSON.stringify({ other: { accessToken: TOKEN } }) },
+    env: {
+      ANTHROPIC_API_KEY: `${TOKEN}-key`,
+      SERVERFS_EXTRA_TOOLS: 'true',
+      SERVERFS_BINARY_TRANSFER_ENABLED: 'true',
+    },
+  });
+  const { finish, endpoint, providers, events, call } = server;
   const file_path = join(providers.home, '.claude/.credentials.json');
   await finish([step.tool('Read', { file_path }), step.shell('env'), step.say('Done.')]);
   expect(JSON.stringify(endpoint.requests)).not.toContain(TOKEN);
@@ -47,6 +108,22 @@ test("Claude Code's tools do not get its login, and no reply has what a command 
   const { diff } = await call('get_agent_task_diff', { task_id: task.task_id });
   expect(diff).toContain('<login>');
   expect(JSON.stringify([task, diff, await events(task.task_id)])).not.toContain(TOKEN);
+
+  await server.close();
+  const { client } = await server.start();
+  const copy = { workdir: 'app', path: 'copy' };
+  const use = (name: string, args: object) => client.callTool({ name, arguments: { ...args } });
+  for (const reply of [
+    await use('read_text_file', copy),
+    await use('search_text', { workdir: 'app', query: 'accessToken' }),
+    await client.readResource({ uri: 'serverfs://app/copy' }),
+  ]) {
+    expect(JSON.stringify(reply)).toContain('<login>');
+    expect(JSON.stringify(reply)).not.toContain(TOKEN);
+  }
+  expect(JSON.stringify(await use('download_binary_file', copy))).toContain(
+    "holds an agent's login",
+  );
 });
 
 test("a renewed login reaches the owner's file and back, and a ruined one does not", async () => {

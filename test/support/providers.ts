@@ -162,4 +162,5 @@ const BINS = {
 };
 
 /** The bubblewrap that Codex comes with, for a machine that has no other. */
+export const CODEX_BIN = BINS.codex;
 export const CODEX_BWRAP = join(dirname(BINS.codex), '../codex-resources/bwrap');

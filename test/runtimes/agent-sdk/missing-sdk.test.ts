@@ -1,6 +1,5 @@
 import { expect, test, vi } from 'vitest';
-import { askVersionAlone } from '../../../actors/probe-job.js';
-import { setUp } from '../harness.js';
+import { askVersion, setUp } from '../harness.js';
 
 const loads = vi.hoisted(() => [] as string[]);
 
@@ -11,11 +10,11 @@ vi.mock('@qoder-ai/qoder-agent-sdk', () => {
 
 test('an SDK loads on first use, and if it is missing, only its own runtime says so', async () => {
   const [qoder, codex] = [await setUp('qoder'), await setUp('codex')];
-  expect(await codex.runtime.probe(askVersionAlone)).toMatchObject({ available: true });
+  expect(await codex.runtime.probe(askVersion)).toMatchObject({ available: true });
   expect(loads).toEqual([]);
 
   const remedy = expect.stringMatching(/qoder-agent-sdk.* Install ServerFS again/);
-  expect(await qoder.runtime.probe(askVersionAlone)).toEqual({
+  expect(await qoder.runtime.probe(askVersion)).toEqual({
     available: false,
     missing: true,
     detail: remedy,
