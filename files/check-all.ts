@@ -14,7 +14,7 @@ export async function checkAll<File, Checked>(
     try {
       checked.push(await check(file));
     } catch (error) {
-      if (!(error instanceof ServerFsError)) throw error;
+      if (!(error instanceof ServerFsError) || files.length === 1) throw error;
       refusals.push(error);
     }
   }

@@ -24,11 +24,8 @@ export function openEntry(folder: Folder, path: string): Opened {
 }
 
 /** A regular file, open for reading. */
-export const openFile = (folder: Folder, path: string): Opened =>
-  reopenForReading(folder, path, openEntry(folder, path));
-
-/** Opens the same object for reading, if it is a regular file. Always closes `entry`. */
-export function reopenForReading(folder: Folder, path: string, entry: Opened): Opened {
+export function openFile(folder: Folder, path: string): Opened {
+  const entry = openEntry(folder, path);
   try {
     assertFile(folder, path, entry.stats);
     return withStats(entry.handle.openForReading());

@@ -11,7 +11,7 @@ export { listDirectory } from './list.js';
 export { locate, locateNew, locateReadable, locateThroughLinks } from './locate.js';
 export { findFiles } from './search/find.js';
 export { searchText } from './search/search.js';
-export { editFile, editFiles, previewEdit, previewEdits } from './text/edit.js';
+export { editFiles, previewEdits } from './text/edit.js';
 export { encodingNamed } from './text/encoding.js';
 export { readPage } from './text/read.js';
 export { listTree } from './tree.js';

@@ -1,4 +1,3 @@
-import type { StructuredPatch } from 'diff';
 import { countLineFeeds } from './occurrences.js';
 
 export interface Diff {
@@ -14,40 +13,24 @@ export class DiffMaker {
   /** The diff is cut at a whole line. It is empty if working it out would take too long. */
   async diff(path: string, before: string, after: string): Promise<Diff> {
     if (before === after) return { diff: '', diff_truncated: false };
+    const { structuredPatch, formatPatch, FILE_HEADERS_ONLY } = await import('diff');
+    const started = performance.now();
     const { skippedLines, parts } = changedParts(before, after);
-    const isTooLong = parts.some((part) => countLineFeeds(part) > MAX_COMPARED_LINES);
-    const patch = isTooLong ? undefined : await this.#compare(path, ...parts);
+    const options = { context: 3, maxEditLength: MAX_CHANGED_LINES, timeout: this.#msLeft };
+    const patch = parts.some((part) => countLineFeeds(part) > MAX_COMPARED_LINES)
+      ? undefined
+      : structuredPatch(`a/${path}`, `b/${path}`, ...parts, undefined, undefined, options);
+    this.#msLeft -= performance.now() - started;
     if (patch === undefined) return { diff: '', diff_truncated: true };
 
     for (const hunk of patch.hunks) {
       hunk.oldStart += skippedLines;
       hunk.newStart += skippedLines;
     }
-    const { formatPatch, FILE_HEADERS_ONLY } = await import('diff');
     const bytes = Buffer.from(formatPatch(patch, FILE_HEADERS_ONLY));
     const end = bytes.subarray(0, this.#bytesLeft).lastIndexOf('\n') + 1;
     this.#bytesLeft -= end;
     return { diff: bytes.toString('utf8', 0, end), diff_truncated: end < bytes.length };
-  }
-
-  async #compare(
-    path: string,
-    before: string,
-    after: string,
-  ): Promise<StructuredPatch | undefined> {
-    const { structuredPatch } = await import('diff');
-    const sides = [`a/${path}`, `b/${path}`, before, after, undefined, undefined] as const;
-    const options = { context: CONTEXT_LINES, maxEditLength: MAX_CHANGED_LINES };
-    const quick = structuredPatch(...sides, { ...options, timeout: MAX_BLOCKING_MS });
-    if (quick !== undefined || this.#msLeft <= 0) return quick;
-
-    // With a callback, the library lets other work run, but takes a millisecond for each changed line.
-    const started = performance.now();
-    const patch = await new Promise<StructuredPatch | undefined>((callback) => {
-      structuredPatch(...sides, { ...options, timeout: this.#msLeft, callback });
-    });
-    this.#msLeft -= performance.now() - started;
-    return patch;
   }
 }
 
@@ -55,9 +38,7 @@ const MAX_DIFF_BYTES = 16_384;
 const MAX_CHANGED_LINES = 1000;
 /** The library splits its input into lines in one step. */
 const MAX_COMPARED_LINES = 200_000;
-const MAX_BLOCKING_MS = 20;
 const MAX_DIFF_MS = 2000;
-const CONTEXT_LINES = 3;
 
 /** Both texts without the lines that they begin and end with alike, but for some context. */
 function changedParts(

@@ -5,21 +5,16 @@ import { ServerFsError } from '../../contract/errors.js';
 export interface Encoding {
   /** The name in the WHATWG Encoding Standard, which ripgrep knows too. */
   readonly name: string;
-  /** What a message calls it. The standard has one name for ASCII, Latin-1 and Windows-1252. */
-  readonly label: string;
   /** A line feed. Its length is the size of a code unit. */
   readonly newline: Buffer;
   /** The most UTF-8 bytes that one byte can become. */
   readonly growth: number;
   decode(bytes: Buffer): string | undefined;
   encode(text: string): Buffer | undefined;
-  /** For a label with two tables: the one that reads these bytes, and so must write them back. */
-  narrowedTo?(bytes: Buffer): Encoding;
 }
 
 export const UTF8: Encoding = {
   name: 'utf-8',
-  label: 'utf-8',
   newline: Buffer.of(0x0a),
   growth: 1,
   decode: (bytes) => (isUtf8(bytes) ? bytes.toString() : undefined),
@@ -41,7 +36,7 @@ export async function encodingNamed(label = 'utf-8'): Promise<Encoding> {
     );
   }
   const unicode = [UTF8, UTF16LE, UTF16BE].find((encoding) => encoding.name === name);
-  return unicode ?? legacyEncoding(name, label.trim().toLowerCase(), spelling);
+  return unicode ?? legacyEncoding(name);
 }
 
 /** The byte order mark that `head` opens with, and the encoding that it names. */
@@ -69,7 +64,6 @@ function utf16(name: string, reorder: (bytes: Buffer) => Buffer): Encoding {
   const encode = (text: string): Buffer => reorder(Buffer.from(text, 'utf16le'));
   return {
     name,
-    label: name,
     newline: encode('\n'),
     growth: 1.5,
     encode,

@@ -1,22 +1,28 @@
-import { SMALL_READ_BYTES } from '../read-bytes.js';
 import { indexOfUnit } from './encoding.js';
 import type { TextFile } from './text-file.js';
 
 /** `column` counts bytes from the start of the line, and `offset` from the start of the text. */
-export interface Position {
+interface Position {
   readonly line: number;
   readonly column: number;
   readonly offset: number;
 }
 
+export const START: Position = { line: 1, column: 0, offset: 0 };
+
+const CHUNK_BYTES = 262_144;
+const MAX_INDEXES = 32;
+
+const recent = new Map<string, LineIndex>();
+
 /** Known positions in one version of a file, so that a later page does not rescan the earlier ones. */
 export class LineIndex {
+  /** Where each chunk that has been scanned ends. */
   readonly #landmarks: Position[] = [START];
-  #bookmark = START;
 
   /** The index of `text` at `revision`, kept from an earlier call if there was one lately. */
   static of(text: TextFile, revision: string): LineIndex {
-    if (text.size <= SMALL_READ_BYTES) return new LineIndex();
+    if (text.size <= CHUNK_BYTES) return new LineIndex();
     const key = `${revision} ${text.encoding.name}`;
     const index = recent.get(key) ?? new LineIndex();
     recent.delete(key);
@@ -33,46 +39,35 @@ export class LineIndex {
     column: number,
     signal: AbortSignal,
   ): Promise<number | undefined> {
-    const isUsable = (known: Position): boolean =>
+    const isBefore = (known: Position): boolean =>
       known.line < line || (known.line === line && known.column <= column);
-    let at = this.#landmarks.findLast(isUsable) ?? START;
-    if (isUsable(this.#bookmark) && this.#bookmark.offset > at.offset) at = this.#bookmark;
-
+    let at = this.#landmarks.findLast(isBefore) ?? START;
     let scratch: Buffer | undefined;
     while (at.line !== line || at.column !== column) {
       if (at.line > line || at.offset >= text.size) return undefined;
       signal.throwIfAborted();
       scratch ??= Buffer.allocUnsafe(CHUNK_BYTES);
       const chunk = await text.read(at.offset, CHUNK_BYTES, scratch);
-      at = advance(at, chunk, text.encoding.newline, line, column);
-      this.remember(at);
+      at = this.#remember(advance(at, chunk, text.encoding.newline, line, column));
     }
     return at.offset;
   }
 
   /** The number of the line that holds `offset`. */
   async lineAt(text: TextFile, offset: number, signal: AbortSignal): Promise<number> {
-    let at = this.#landmarks.findLast((known) => known.offset <= offset) ?? START;
-    let scratch: Buffer | undefined;
-    while (at.offset < offset) {
-      signal.throwIfAborted();
-      const length = Math.min(offset - at.offset, CHUNK_BYTES);
-      scratch ??= Buffer.allocUnsafe(length);
-      at = advance(at, await text.read(at.offset, length, scratch), text.encoding.newline);
-      this.remember(at);
-    }
-    return at.line;
+    await this.seek({ ...text, size: offset }, Number.POSITIVE_INFINITY, 0, signal);
+    const at = this.#landmarks.findLast((known) => known.offset <= offset) ?? START;
+    return advance(at, await text.read(at.offset, offset - at.offset), text.encoding.newline).line;
   }
 
-  remember(position: Position): void {
-    this.#bookmark = position;
-    const last = this.#landmarks.at(-1) ?? START;
-    if (position.offset >= last.offset + LANDMARK_BYTES) this.#landmarks.push(position);
+  #remember(position: Position): Position {
+    if (position.offset === this.#landmarks.length * CHUNK_BYTES) this.#landmarks.push(position);
+    return position;
   }
 }
 
 /** Moves through `chunk`, which begins at `from`, and stops early at the goal or past its line. */
-export function advance(
+function advance(
   from: Position,
   chunk: Buffer,
   newline: Buffer,
@@ -94,11 +89,3 @@ export function advance(
   }
   return { line, column, offset: from.offset + index };
 }
-
-export const START: Position = { line: 1, column: 0, offset: 0 };
-
-const CHUNK_BYTES = 262_144;
-const LANDMARK_BYTES = 2_097_152;
-const MAX_INDEXES = 32;
-
-const recent = new Map<string, LineIndex>();

@@ -52,10 +52,8 @@ function extend(wanted: string, borders: Uint32Array, matched: number, unit: num
 }
 
 /** As `findExact`, but each LF in `wanted` also matches a CRLF. `wanted` has no CR. */
-export function* findWithAnyLineEnding(text: string, wanted: string): Generator<Occurrence, void> {
-  let nextCr = wanted.includes('\n') ? text.indexOf('\r\n') : -1;
-  if (nextCr === -1) return yield* findExact(text, wanted);
-
+export function findWithAnyLineEnding(text: string, wanted: string): Occurrence[] {
+  let nextCr = text.indexOf('\r\n');
   let dropped = 0;
   // Called with rising indexes, so that one pass over the text serves them all.
   const inOriginal = (index: number): number => {
@@ -65,24 +63,11 @@ export function* findWithAnyLineEnding(text: string, wanted: string): Generator<
     }
     return index + dropped;
   };
-  for (const { start, end } of findExact(withLineFeeds(text), wanted)) {
-    yield { start: inOriginal(start), end: inOriginal(end) };
-  }
+  return Array.from(findExact(text.replaceAll('\r\n', '\n'), wanted), ({ start, end }) => ({
+    start: inOriginal(start),
+    end: inOriginal(end),
+  }));
 }
-
-/** Each CRLF becomes an LF. On millions of lines, `replaceAll` takes seconds and half a gigabyte. */
-function withLineFeeds(text: string): string {
-  const units = new Uint16Array(text.length);
-  let length = 0;
-  for (let at = 0; at < text.length; at += 1) {
-    const unit = text.charCodeAt(at);
-    if (unit === LF && units[length - 1] === CR) length -= 1;
-    units[length++] = unit;
-  }
-  return Buffer.from(units.buffer, 0, 2 * length).toString('utf16le');
-}
-
-const [LF, CR] = [0x0a, 0x0d];
 
 /** Tells whether the line at an index ends with CRLF. Indexes must not fall from call to call. */
 export function trackCrlf(text: string): (index: number) => boolean {

@@ -5,7 +5,7 @@ import { type Opened, openFile, withOpened } from '../open.js';
 import { readBytes } from '../read-bytes.js';
 import { changedError, isUnchanged, revisionOf } from '../revision.js';
 import { type Encoding, UTF8 } from './encoding.js';
-import { advance, LineIndex, START } from './line-index.js';
+import { LineIndex, START } from './line-index.js';
 import { lastSpan, type Span, type SpanLimits, spanFrom } from './spans.js';
 import { asTextFile, decode, readHead, type TextFile } from './text-file.js';
 
@@ -94,8 +94,7 @@ async function pageAt(
   limits: SpanLimits,
   signal: AbortSignal,
 ): Promise<PageSpan> {
-  const { newline } = text.encoding;
-  const isAligned = column % newline.length === 0;
+  const isAligned = column % text.encoding.newline.length === 0;
   const offset = isAligned ? await index.seek(text, line, column, signal) : undefined;
   if (offset === undefined && column > 0) {
     const detail = `has no line_offset ${column} in line ${line}. Pass the last page's end_line and next_line_offset.`;
@@ -103,9 +102,6 @@ async function pageAt(
   }
 
   const span = await spanFrom(text, offset ?? text.size, limits);
-  if (offset !== undefined && offset + span.bytes.length < text.size) {
-    index.remember(advance({ line, column, offset }, span.bytes, newline));
-  }
   return { span, line, nextColumn: span.isPiece ? column + span.bytes.length : null };
 }
 

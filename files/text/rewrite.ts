@@ -1,8 +1,7 @@
 import type { Folder } from '../../settings/settings.js';
 import { pathError } from '../errors.js';
 import type { Opened } from '../open.js';
-import { Pacer } from '../pacer.js';
-import { assertUnchanged } from '../revision.js';
+import { assertRevision } from '../revision.js';
 import { applyEdit, type Edit, hasRightCount, placesOf, takesAnyCount } from './apply-edit.js';
 import type { Diff, DiffMaker } from './diff.js';
 import type { Encoding } from './encoding.js';
@@ -40,15 +39,12 @@ export async function rewrite(
 
   const text = await asTextFile(folder, path, file, request.encoding);
   const original = await text.read(0, text.size);
-  assertUnchanged(folder, path, file);
+  assertRevision(folder, path, file.handle.stat(), request.expectedRevision);
   assertNotBinary(text, original);
-  const pacer = new Pacer();
   const before = decode(text, original, 1);
-  if (pacer.due) await pacer.rest();
-  const encoding = text.encoding.narrowedTo?.(original) ?? text.encoding;
-  if (pacer.due) await pacer.rest();
+  const { encoding } = text;
   if (!encoding.encode(before)?.equals(original)) {
-    const detail = `has bytes that would change if it were saved again as ${encoding.label}.`;
+    const detail = `has bytes that would change if it were saved again as ${encoding.name}.`;
     throw pathError('UNSUPPORTED_TEXT_ENCODING', folder, path, detail);
   }
 
@@ -56,8 +52,7 @@ export async function rewrite(
   const hasOnlyCr = text.endsLinesInCr && !before.includes('\n');
   const lines = hasOnlyCr ? withLineFeeds(before) : before;
   const edits = hasOnlyCr ? request.edits.map(editWithLineFeeds) : request.edits;
-  const { after, ...counts } = await applyAll(text, lines, { ...request, edits }, pacer);
-  if (pacer.due) await pacer.rest();
+  const { after, ...counts } = applyAll(text, lines, { ...request, edits });
   const encoded = encoding.encode(hasOnlyCr ? after.replaceAll('\n', '\r') : after);
   if (!encoded) {
     const detail = 'was not changed: its encoding cannot hold some characters of the new text.';
@@ -65,7 +60,6 @@ export async function rewrite(
   }
   const bytes = Buffer.concat([text.bom, encoded]);
   if (bytes.length > request.maxBytes) throw tooLarge(folder, 'would be', request);
-  if (pacer.due) await pacer.rest();
   return { bytes, bytesBefore, ...counts, ...(await diffs.diff(path, lines, after)) };
 }
 
@@ -77,32 +71,30 @@ const editWithLineFeeds = (edit: Edit): Edit => ({
   new_text: withLineFeeds(edit.new_text),
 });
 
-async function applyAll(
+function applyAll(
   { folder, path }: TextFile,
   before: string,
   request: EditRequest,
-  pacer: Pacer,
-): Promise<{ after: string; replacements: number; hasLookAlikes: boolean }> {
+): { after: string; replacements: number; hasLookAlikes: boolean } {
   let content = before;
   let replacements = 0;
   let hasLookAlikes = false;
   for (const [index, edit] of request.edits.entries()) {
-    if (pacer.due) await pacer.rest();
-    const places = await placesOf(content, edit, pacer);
+    const places = placesOf(content, edit);
     if (!hasRightCount(edit, places)) {
-      const why = await explainConflict(content, edit.old_text, places, pacer);
+      const why = explainConflict(content, edit.old_text, places);
       const expected = takesAnyCount(edit) ? 'at least 1' : edit.expected_count;
-      const counts = `expected ${expected}, found ${places.count}`;
+      const counts = `expected ${expected}, found ${places.length}`;
       const after = index > 0 ? ', in the text as the edits before it would leave it' : '';
       const detail = `was not changed. Matches of edits[${index}].old_text${after}: ${counts}${why}`;
       throw pathError('EDIT_CONFLICT', folder, path, detail);
     }
     // A long new text in many places could fill the memory before its size was ever checked.
-    const growth = places.count * (edit.new_text.length - edit.old_text.length);
+    const growth = places.length * (edit.new_text.length - edit.old_text.length);
     if (content.length + growth > 2 * request.maxBytes) throw tooLarge(folder, 'would be', request);
     hasLookAlikes ||= hasLookAlike(content, edit.old_text);
-    content = await applyEdit(content, edit, places, pacer);
-    replacements += places.count;
+    content = applyEdit(content, edit, places);
+    replacements += places.length;
   }
   return { after: content, replacements, hasLookAlikes };
 }

@@ -4,7 +4,7 @@ import { pathError } from '../errors.js';
 import type { Opened } from '../open.js';
 import { readBytes, SMALL_READ_BYTES } from '../read-bytes.js';
 import { type Encoding, findBom, indexOfUnit } from './encoding.js';
-import { downloadAdvice, explainFormat } from './not-text.js';
+import { explainBinary } from './not-text.js';
 
 /** An open file whose encoding is known. Offsets count from the end of its byte order mark. */
 export interface TextFile {
@@ -79,10 +79,7 @@ export function assertNotBinary(text: TextFile, bytes: Buffer): void {
   const hasNul = indexOfUnit(bytes, Buffer.alloc(encoding.newline.length)) !== -1;
   // A PDF need hold no NUL, but its text is not in its bytes, and an edit would break it.
   if (!hasNul && !documentKindOf(path, head)) return;
-  const detail =
-    explainFormat(folder, path, head, size) ??
-    `holds NUL bytes, so it is not text. ${downloadAdvice(folder, size)} If it is UTF-16 with no byte order mark, pass \`encoding\`.`;
-  throw pathError('BINARY_FILE', folder, path, detail);
+  throw pathError('BINARY_FILE', folder, path, explainBinary(folder, path, head, size));
 }
 
 /** With `firstLine`, the line in which `bytes` begin, an error names the line that is invalid. */
@@ -95,9 +92,7 @@ export function decode(text: TextFile, bytes: Buffer, firstLine: number | null =
     text.bom.length > 0
       ? ', although its byte order mark says so.'
       : '. Unless it is damaged or half written there, pass the `encoding` that it was saved in, such as "windows-1252" or "gbk".';
-  const detail =
-    explainFormat(text.folder, text.path, text.head, text.size) ??
-    `is not valid ${text.encoding.label}${where}${advice}`;
+  const detail = `is not valid ${text.encoding.name}${where}${advice}`;
   throw pathError('UNSUPPORTED_TEXT_ENCODING', text.folder, text.path, detail);
 }
 

@@ -3,7 +3,7 @@ import { unlink } from 'node:fs/promises';
 import type { Log } from '../../contract/log.js';
 import type { Folder } from '../../settings/settings.js';
 import { pathError } from '../errors.js';
-import { type Opened, reopenForReading, withStats } from '../open.js';
+import { assertFile, type Opened, withStats } from '../open.js';
 import { assertRevision, revisionOf } from '../revision.js';
 import { changeEntry, isTaken, statOf, type Target } from './change-entry.js';
 import { copyMetadata } from './metadata.js';
@@ -26,30 +26,37 @@ export function createFile(
   });
 }
 
-interface NewContent {
+export interface Replacement {
+  readonly path: string;
   readonly bytes: Content;
-  /** Runs when only the rename is left to do. If it rejects, the file stays as it is. */
-  readonly beforePublish?: () => Promise<void>;
+  /** The revision that the file must be at. In a result, the one that it is at now. */
+  readonly revision: string;
 }
 
-/** Swaps a writable file at `expectedRevision` for the bytes that `produce` makes from it. */
-export function replaceFile<Produced extends NewContent>(
+/**
+ * Swaps a writable file for new bytes, and gives its new revision. `beforeRename` runs when only the
+ * rename is left to do. If it rejects, the file stays as it is.
+ */
+export function replaceFile(
   folder: Folder,
-  path: string,
-  expectedRevision: string,
+  { path, bytes, revision }: Replacement,
   log: Log,
-  produce: (original: Opened) => Produced | Promise<Produced>,
-): Promise<Produced & { revision: string }> {
+  beforeRename?: () => Promise<void>,
+): Promise<string> {
   return changeEntry(folder, path, 'alter', log, async (target) => {
-    const produced = await withOriginal(target, async (original) => {
-      assertReplaceable(folder, target.path, original, expectedRevision);
-      return produce(original);
-    });
-    // Not open for reading by now, or FUSE and NFS would keep the old file under a hidden name.
+    // Not open for reading, or FUSE and NFS would keep the old file under a hidden name.
     const original = withStats(target.parent.openEntry(target.name));
     try {
-      assertRevision(folder, target.path, original.stats, expectedRevision);
-      return { ...produced, revision: await swap(target, original, produced) };
+      assertFile(folder, path, original.stats);
+      assertReplaceable(folder, path, original, revision);
+      const stats = await writeInto(target.parent, target.name, bytes, {
+        prepare: (fd) => keepMetadata(target, original, fd),
+        async beforeRename() {
+          await beforeRename?.();
+          assertRevision(folder, path, statOf(target), revision);
+        },
+      });
+      return revisionOf(stats);
     } finally {
       original.handle.close();
     }
@@ -64,7 +71,9 @@ export function deleteFile(
   log: Log,
 ): Promise<{ size: number; revision: string }> {
   return changeEntry(folder, path, 'alter', log, async (target) => {
-    const stats = await withOriginal(target, async (original) => original.stats);
+    const stats = statOf(target);
+    assertFile(folder, path, stats);
+    target.parent.openListedFile(target.name).close();
     assertRevision(folder, target.path, stats, expectedRevision);
     await unlink(target.systemPath);
     return { size: Number(stats.size), revision: revisionOf(stats) };
@@ -87,36 +96,14 @@ export function assertReplaceable(
     const detail = 'is read-only. Ask its owner to allow writing.';
     throw pathError('ACCESS_DENIED', folder, path, detail);
   }
-  file.handle.assertAccess(constants.W_OK);
+  file.handle.assertAccess(constants.R_OK | constants.W_OK);
 }
 
-async function withOriginal<T>(target: Target, use: (original: Opened) => Promise<T>): Promise<T> {
-  const opened = withStats(target.parent.openEntry(target.name));
-  const original = reopenForReading(target.folder, target.path, opened);
+function keepMetadata({ folder, path }: Target, original: Opened, fd: number): void {
   try {
-    return await use(original);
-  } finally {
-    original.handle.close();
+    copyMetadata(original, fd);
+  } catch {
+    const detail = "was not changed: the server's user cannot keep its owner, mode or attributes.";
+    throw pathError('METADATA_PRESERVATION_FAILED', folder, path, detail);
   }
-}
-
-async function swap(target: Target, original: Opened, content: NewContent): Promise<string> {
-  const { folder, path } = target;
-  const { bytes, beforePublish } = content;
-  const stats = await writeInto(target.parent, target.name, bytes, {
-    prepare(fd) {
-      try {
-        copyMetadata(original, fd);
-      } catch {
-        const detail =
-          "was not changed: the server's user cannot keep its owner, mode or attributes.";
-        throw pathError('METADATA_PRESERVATION_FAILED', folder, path, detail);
-      }
-    },
-    async beforeRename() {
-      await beforePublish?.();
-      assertRevision(folder, path, statOf(target), revisionOf(original.stats));
-    },
-  });
-  return revisionOf(stats);
 }

@@ -1,19 +1,11 @@
 import { messageOf, ServerFsError } from '../../contract/errors.js';
 import type { Log } from '../../contract/log.js';
 import type { Folder } from '../../settings/settings.js';
-import { replaceFile } from './files.js';
+import { type Replacement, replaceFile } from './files.js';
 import { oneAtATime } from './one-at-a-time.js';
-import type { Content } from './temp-file.js';
-
-export interface Replacement {
-  readonly path: string;
-  readonly bytes: Content;
-  /** The revision that the file must be at. In a result, the one that it is at now. */
-  readonly revision: string;
-}
 
 /**
- * Replaces several different files, in order. All the new content is on disk before the first file
+ * Replaces different files, in order. All the new content is on disk before the first file
  * changes, so a full disk changes none. If a rename fails, the error says which files did change.
  */
 export async function replaceFiles<File extends Replacement>(
@@ -27,14 +19,14 @@ export async function replaceFiles<File extends Replacement>(
   async function replaceUpTo(index: number): Promise<void> {
     const file = files[index];
     if (!file) return;
-    const produce = () => ({ bytes: file.bytes, beforePublish: () => replaceUpTo(index - 1) });
-    const { revision } = await replaceFile(folder, file.path, file.revision, log, produce);
+    const revision = await replaceFile(folder, file, log, () => replaceUpTo(index - 1));
     replaced.push({ ...file, revision });
   }
 
   try {
     // One at a time, or two calls could each hold a file that the other waits for.
-    await oneAtATime('several files', () => replaceUpTo(files.length - 1));
+    if (files.length === 1) await replaceUpTo(0);
+    else await oneAtATime('several files', () => replaceUpTo(files.length - 1));
     return replaced;
   } catch (error) {
     const outcome = describeOutcome(replaced, files.slice(replaced.length));

@@ -16,17 +16,23 @@ export const deleteFileTool = (settings: ServerSettings, log: Log): Tool =>
     input: deletion,
     output: z.object({ ...deleted, bytes_deleted: z.int() }),
     async run(args) {
-      const { files, workdir, path: asked } = await checkTarget(settings, args, { write: true });
-      const path = await files.locate(workdir, asked);
-      const [{ size, revision }, change] = await writeOnePath(
+      const target = await checkTarget(settings, args, { write: true });
+      const { files, workdir } = target;
+      return writeOnePath(
         settings,
         log,
-        { files, workdir, path },
-        'delete_file',
-        () => files.deleteFile(workdir, path, args.expected_revision, log),
+        target,
+        { label: 'delete_file', isNew: false },
+        async (path) => {
+          const { size, revision } = await files.deleteFile(
+            workdir,
+            path,
+            args.expected_revision,
+            log,
+          );
+          return { deleted: true, bytes_deleted: size, revision_deleted: revision };
+        },
       );
-      const facts = { deleted: true, bytes_deleted: size, revision_deleted: revision };
-      return { result: { workdir: workdir.alias, path, ...facts, ...change } };
     },
     audit: (args, result) => ({
       ...field.auditPathAnd('bytes_deleted')(args, result),
@@ -48,19 +54,18 @@ export const createDirectoryTool = (settings: ServerSettings, log: Log): Tool =>
       ...recorded,
     }),
     async run(args) {
-      const { files, workdir, path: asked } = await checkTarget(settings, args, { write: true });
-      const path = await files.locateNew(workdir, asked);
-      const [revision, change] = await writeOnePath(
+      const target = await checkTarget(settings, args, { write: true });
+      const { files, workdir } = target;
+      return writeOnePath(
         settings,
         log,
-        { files, workdir, path },
-        'create_directory',
-        async () => {
+        target,
+        { label: 'create_directory', isNew: true },
+        async (path) => {
           if (args.parents) await files.createParents(workdir, path, log);
-          return files.createDirectory(workdir, path, log);
+          return { created: true, revision: await files.createDirectory(workdir, path, log) };
         },
       );
-      return { result: { workdir: workdir.alias, path, created: true, revision, ...change } };
     },
     audit: field.auditPathAnd('revision'),
   });
@@ -74,24 +79,18 @@ export const deleteDirectoryTool = (settings: ServerSettings, log: Log): Tool =>
     input: deletion,
     output: z.object(deleted),
     async run(args) {
-      const { files, workdir, path: asked } = await checkTarget(settings, args, { write: true });
-      const path = await files.locate(workdir, asked);
-      const [revision, change] = await writeOnePath(
+      const target = await checkTarget(settings, args, { write: true });
+      const { files, workdir } = target;
+      return writeOnePath(
         settings,
         log,
-        { files, workdir, path },
-        'delete_directory',
-        () => files.deleteDirectory(workdir, path, args.expected_revision, log),
-      );
-      return {
-        result: {
-          workdir: workdir.alias,
-          path,
-          deleted: true,
-          revision_deleted: revision,
-          ...change,
+        target,
+        { label: 'delete_directory', isNew: false },
+        async (path) => {
+          const revision = await files.deleteDirectory(workdir, path, args.expected_revision, log);
+          return { deleted: true, revision_deleted: revision };
         },
-      };
+      );
     },
     audit: (args, result) => ({
       ...field.auditPathAnd()(args),

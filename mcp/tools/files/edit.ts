@@ -6,7 +6,7 @@ import type { Edited } from '../../../files/text/edit.js';
 import type { EditRequest } from '../../../files/text/rewrite.js';
 import type { ServerSettings } from '../../../settings/settings.js';
 import { defineTool, type Tool } from '../../tool.js';
-import { checkTarget, checkWorkdir, type Target } from './check-target.js';
+import { checkTarget, checkWorkdir } from './check-target.js';
 import * as field from './fields.js';
 import { recorded, writeRecorded } from './record.js';
 import { assertWritableText } from './write-text.js';
@@ -26,19 +26,15 @@ export const editTextFileTool = (settings: ServerSettings, log: Log): Tool =>
       encoding: field.encoding,
     }),
     output: z.object({ ...field.subject, edited: z.boolean(), ...fileResult.shape, ...recorded }),
-    async run(args) {
-      const target = await checkTarget(settings, args, { write: true });
-      const { files, workdir } = target;
-      const request = await toRequest(settings, target, args);
-      const write = { label: 'edit_text_file', isShallow: true, paths: [request.path] };
-      const [edited, change] = args.dry_run
-        ? [await files.previewEdit(workdir, request), NO_CHANGE]
-        : await writeRecorded(settings, log, target, write, () =>
-            files.editFile(workdir, request, log),
-          );
-      return {
-        result: { workdir: workdir.alias, edited: !args.dry_run, ...change, ...toResult(edited) },
-      };
+    async run(args, signal) {
+      const { files, ...rest } = await editAll(
+        settings,
+        log,
+        'edit_text_file',
+        { ...args, files: [args] },
+        signal,
+      );
+      return { result: { ...rest, ...(files[0] as FileResult) } };
     },
     audit: (args, result) => ({
       ...field.auditPathAnd('bytes_before', 'bytes_after', 'revision')(args, result),
@@ -63,44 +59,10 @@ export const editTextFilesTool = (settings: ServerSettings, log: Log): Tool =>
         .max(MAX_FILES),
       dry_run: dryRun,
     }),
-    output: z.object({
-      workdir: z.string(),
-      edited: z.boolean(),
-      ...recorded,
-      files: z.array(fileResult),
+    output: filesResult,
+    run: async (args, signal) => ({
+      result: await editAll(settings, log, 'edit_text_files', args, signal),
     }),
-    async run(args, signal) {
-      const { files, workdir } = await checkWorkdir(settings, args.workdir, { write: true });
-      const size = args.files
-        .flatMap(textsOf)
-        .reduce((sum, text) => sum + Buffer.byteLength(text), 0);
-      if (size > workdir.maxWriteBytes) {
-        const detail = `No file was changed: the text of all edits is ${size} bytes, and the limit is ${workdir.maxWriteBytes}. Split them up.`;
-        throw new ServerFsError('WRITE_TOO_LARGE', detail);
-      }
-      const requests = await files.checkAll(args.files, async (file) => {
-        const named = { workdir: args.workdir, path: file.path };
-        return toRequest(settings, await checkTarget(settings, named, { write: true }), file);
-      });
-      const write = {
-        label: 'edit_text_files',
-        isShallow: true,
-        paths: requests.map(({ path }) => path),
-      };
-      const [edited, change] = args.dry_run
-        ? [await files.previewEdits(workdir, requests, signal), NO_CHANGE]
-        : await writeRecorded(settings, log, { files, workdir }, write, () =>
-            files.editFiles(workdir, requests, log, signal),
-          );
-      return {
-        result: {
-          workdir: workdir.alias,
-          edited: !args.dry_run,
-          ...change,
-          files: edited.map(toResult),
-        },
-      };
-    },
     audit: (args, result) => ({
       workdir: args.workdir,
       paths: args.files.map(({ path }) => path),
@@ -110,7 +72,6 @@ export const editTextFilesTool = (settings: ServerSettings, log: Log): Tool =>
   });
 
 const MAX_FILES = 50;
-const NO_CHANGE = { change_id: null };
 
 const edit = z.object({
   old_text: z.string(),
@@ -120,6 +81,7 @@ const edit = z.object({
 });
 
 interface FileEdits {
+  readonly path: string;
   readonly expected_revision: string;
   readonly edits: readonly z.output<typeof edit>[];
   readonly encoding?: string | undefined;
@@ -146,14 +108,50 @@ const fileResult = z.object({
   note: z.string().optional(),
 });
 
+type FileResult = z.output<typeof fileResult>;
+
+const filesResult = z.object({
+  workdir: z.string(),
+  edited: z.boolean(),
+  ...recorded,
+  files: z.array(fileResult),
+});
+
+async function editAll(
+  settings: ServerSettings,
+  log: Log,
+  label: string,
+  args: { workdir: string; files: readonly FileEdits[]; dry_run: boolean },
+  signal: AbortSignal,
+): Promise<z.output<typeof filesResult>> {
+  const { files, workdir } = await checkWorkdir(settings, args.workdir, { write: true });
+  const requests = await files.checkAll(args.files, (file) =>
+    toRequest(settings, workdir.alias, file),
+  );
+  const size = args.files.flatMap(textsOf).reduce((sum, text) => sum + Buffer.byteLength(text), 0);
+  if (size > workdir.maxWriteBytes) {
+    const detail = `No file was changed: the text of all edits is ${size} bytes, and the limit is ${workdir.maxWriteBytes}. Split them up.`;
+    throw new ServerFsError('WRITE_TOO_LARGE', detail);
+  }
+  const write = { label, isShallow: true, paths: requests.map(({ path }) => path) };
+  const [edited, change] = args.dry_run
+    ? [await files.previewEdits(workdir, requests, signal), { change_id: null }]
+    : await writeRecorded(settings, log, { files, workdir }, write, () =>
+        files.editFiles(workdir, requests, log, signal),
+      );
+  return { workdir: workdir.alias, edited: !args.dry_run, ...change, files: edited.map(toResult) };
+}
+
 const textsOf = ({ edits }: FileEdits): string[] =>
   edits.flatMap(({ old_text, new_text }) => [old_text, new_text]);
 
 async function toRequest(
-  { limits }: ServerSettings,
-  target: Target,
+  settings: ServerSettings,
+  alias: string,
   args: FileEdits,
 ): Promise<EditRequest> {
+  const { limits } = settings;
+  const target = await checkTarget(settings, { workdir: alias, path: args.path }, { write: true });
   const { files, workdir } = target;
   if (args.edits.length > limits.maxEditsPerCall) {
     const detail = `takes at most ${limits.maxEditsPerCall} edits in one call. Split them up.`;
@@ -169,7 +167,7 @@ async function toRequest(
   };
 }
 
-const toResult = ({ request, ...edited }: Edited): z.output<typeof fileResult> => ({
+const toResult = ({ request, ...edited }: Edited): FileResult => ({
   path: request.path,
   edits_applied: request.edits.length,
   replacements: edited.replacements,

@@ -29,15 +29,24 @@ export async function writeRecorded<Result>(
   return [result, change];
 }
 
-/** As `writeRecorded`, for work that changes one entry and nothing below it. */
-export const writeOnePath = <Result>(
+/**
+ * Runs a tool that changes one entry and nothing below it. `work` is given the entry's path on disk,
+ * and gives the tool's own fields of the result.
+ */
+export async function writeOnePath<Facts>(
   settings: ServerSettings,
   log: Log,
-  { path, ...target }: Target,
-  label: string,
-  work: () => Promise<Result>,
-): Promise<[Result, Recorded]> =>
-  writeRecorded(settings, log, target, { label, isShallow: true, paths: [path] }, work);
+  { files, workdir, path: asked }: Target,
+  { label, isNew }: { readonly label: string; readonly isNew: boolean },
+  work: (path: string) => Promise<Facts>,
+): Promise<{ result: { workdir: string; path: string } & Facts & Recorded }> {
+  const path = await (isNew ? files.locateNew : files.locate)(workdir, asked);
+  const write = { label, isShallow: true, paths: [path] };
+  const [facts, change] = await writeRecorded(settings, log, { files, workdir }, write, () =>
+    work(path),
+  );
+  return { result: { workdir: workdir.alias, path, ...facts, ...change } };
+}
 
 const opened = new WeakMap<ServerSettings['history'], Promise<Operations & { history: History }>>();
 

@@ -26,16 +26,8 @@ export const movePathTool = (settings: ServerSettings, log: Log): Tool =>
       const [revision, change] = await writeRecorded(settings, log, { files, workdir }, write, () =>
         files.movePath(workdir, move, log, signal),
       );
-      return {
-        result: {
-          workdir: workdir.alias,
-          path: from,
-          destination: to,
-          moved: true,
-          revision,
-          ...change,
-        },
-      };
+      const facts = { destination: to, moved: true, revision };
+      return { result: { workdir: workdir.alias, path: from, ...facts, ...change } };
     },
     audit: (args, result) => ({
       ...field.auditPathAnd('revision')(args, result),
@@ -52,19 +44,19 @@ export const copyFileTool = (settings: ServerSettings, log: Log): Tool =>
     input,
     output: z.object({ ...arrival, copied: z.boolean(), bytes_written: z.int() }),
     async run(args, signal) {
-      const { path: wanted } = await checkTarget(settings, destinationOf(args), { write: true });
+      const target = await checkTarget(settings, destinationOf(args), { write: true });
       const { files, workdir, path } = await checkTarget(settings, args);
       const from = await files.locateThroughLinks(workdir, path);
-      const to = await files.locateNew(workdir, wanted);
-      const [{ size, revision }, change] = await writeOnePath(
+      return writeOnePath(
         settings,
         log,
-        { files, workdir, path: to },
-        'copy_file',
-        () => files.copyFile(workdir, { from, to }, log, signal),
+        target,
+        { label: 'copy_file', isNew: true },
+        async (to) => {
+          const { size, revision } = await files.copyFile(workdir, { from, to }, log, signal);
+          return { path: from, destination: to, copied: true, bytes_written: size, revision };
+        },
       );
-      const facts = { destination: to, copied: true, bytes_written: size, revision };
-      return { result: { workdir: workdir.alias, path: from, ...facts, ...change } };
     },
     audit: (args, result) => ({
       ...field.auditPathAnd('bytes_written', 'revision')(args, result),

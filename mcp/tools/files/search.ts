@@ -1,5 +1,7 @@
 import { z } from 'zod';
+import type { Match } from '../../../files/search/match-page.js';
 import type { ServerSettings } from '../../../settings/settings.js';
+import { jsonLength, PAGE_LENGTH } from '../../reply-size.js';
 import { defineTool, READS, type Tool } from '../../tool.js';
 import { checkTarget } from './check-target.js';
 import * as field from './fields.js';
@@ -119,13 +121,23 @@ export const searchTextTool = (settings: ServerSettings): Tool =>
         found.missesOtherAccents &&
           'An accent may be stored apart from its letter, and inside a [set] or in a very long query that form is not matched. Write (é|è), not [éè].',
       ];
+      const matches = found.matches.map((match) => fitContext(match));
       const total = { total: found.total, ...(found.isTotalCut && { total_is_minimum: true }) };
-      return { result: { ...total, ...summarise(found, args.offset, notes) } };
+      return { result: { ...total, ...summarise({ ...found, matches }, args.offset, notes) } };
     },
     audit: field.auditPathAnd('returned', 'truncated'),
   });
 
 const MAX_CONTEXT_LINES = 10;
+
+/** A page has at least one match. Long lines full of quotes can make that one too large as JSON. */
+function fitContext(match: Match, length = 1000): Match {
+  if (jsonLength(match) <= PAGE_LENGTH || length < 100) return match;
+  const cut = (line: string): string =>
+    line.length > length ? `${line.slice(0, length).toWellFormed()}…` : line;
+  const shorter = { ...match, before: match.before?.map(cut), after: match.after?.map(cut) };
+  return fitContext(shorter, length / 2);
+}
 
 const glob = z.string().max(1024);
 

@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import { type ErrorCode, ServerFsError } from '../../../contract/errors.js';
 import type { Log } from '../../../contract/log.js';
-import { Pacer } from '../../../files/pacer.js';
 import type { ServerSettings } from '../../../settings/settings.js';
 import { defineTool, type Tool } from '../../tool.js';
 import { checkTarget } from './check-target.js';
@@ -29,37 +28,27 @@ export const uploadBinaryFileTool = (settings: ServerSettings, log: Log): Tool =
       ...recorded,
     }),
     async run(args, signal) {
-      const {
-        files,
-        workdir,
-        path: asked,
-      } = await checkTarget(settings, args, { write: true, binary: true });
+      const target = await checkTarget(settings, args, { write: true, binary: true });
+      const { files, workdir } = target;
       const before = revisionToReplace(args);
       const bytes = await obtainBytes(args, settings, workdir.maxBinaryTransferBytes, signal);
-      const path = await (before === null ? files.locateNew : files.locate)(workdir, asked);
-      const [revision, change] = await writeOnePath(
+      const isNew = before === null;
+      return writeOnePath(
         settings,
         log,
-        { files, workdir, path },
-        'upload_binary_file',
-        async () =>
-          before === null
-            ? files.createFile(workdir, path, bytes, log)
-            : (await files.replaceFile(workdir, path, before, log, () => ({ bytes }))).revision,
-      );
-      return {
-        result: {
-          workdir: workdir.alias,
-          path,
-          created: before === null,
-          replaced: before !== null,
+        target,
+        { label: 'upload_binary_file', isNew },
+        async (path) => ({
+          created: isNew,
+          replaced: !isNew,
           bytes_written: bytes.length,
           sha256: await sha256(bytes),
           revision_before: before,
-          revision,
-          ...change,
-        },
-      };
+          revision: isNew
+            ? await files.createFile(workdir, path, bytes, log)
+            : await files.replaceFile(workdir, { path, bytes, revision: before }, log),
+        }),
+      );
     },
     audit: field.auditPathAnd('bytes_written', 'revision'),
   });
@@ -118,27 +107,15 @@ async function obtainBytes(
   return fetchAttachment(fileIngress, file.download_url, maxBytes, signal);
 }
 
-/** A multiple of four, so that each piece is base64 by itself. */
-const PIECE_LENGTH = 2 ** 18;
-
-async function decodeBase64(text: string, maxBytes: number): Promise<Buffer> {
+function decodeBase64(text: string, maxBytes: number): Buffer {
   const size = Buffer.byteLength(text, 'base64');
   if (size > maxBytes) {
     const detail = `the data is ${size} bytes, and the transfer limit is ${maxBytes}.`;
     throw new ServerFsError('BINARY_PAYLOAD_TOO_LARGE', detail);
   }
-  if (text.length % 4 !== 0) throw refusal('INVALID_BASE64');
-  const bytes = Buffer.alloc(size);
-  const pacer = new Pacer();
-  for (let at = 0; at < text.length; at += PIECE_LENGTH) {
-    if (pacer.due) await pacer.rest();
-    const piece = text.slice(at, at + PIECE_LENGTH);
-    const isLast = at + PIECE_LENGTH >= text.length;
-    // Node's decoder skips what it does not understand, which would store a damaged file.
-    if (/[^A-Za-z0-9+/]/.test(isLast ? piece.replace(/={1,2}$/, '') : piece)) {
-      throw refusal('INVALID_BASE64');
-    }
-    bytes.write(piece, (at / 4) * 3, 'base64');
+  // Node's decoder skips what it does not understand, which would store a damaged file.
+  if (text.length % 4 !== 0 || /[^A-Za-z0-9+/]/.test(text.replace(/={1,2}$/, ''))) {
+    throw refusal('INVALID_BASE64');
   }
-  return bytes;
+  return Buffer.from(text, 'base64');
 }

@@ -32,20 +32,18 @@ export const createTextFileTool = (settings: ServerSettings, log: Log): Tool =>
       const target = await checkTarget(settings, args, { write: true });
       assertWritableText(target, [args.content]);
       const { files, workdir } = target;
-      const path = await files.locateNew(workdir, target.path);
       const bytes = Buffer.from(args.content);
-      const [revision, change] = await writeOnePath(
+      return writeOnePath(
         settings,
         log,
-        { files, workdir, path },
-        'create_text_file',
-        async () => {
+        target,
+        { label: 'create_text_file', isNew: true },
+        async (path) => {
           if (args.parents) await files.createParents(workdir, path, log);
-          return files.createFile(workdir, path, bytes, log);
+          const revision = await files.createFile(workdir, path, bytes, log);
+          return { created: true, bytes_written: bytes.length, revision };
         },
       );
-      const written = { created: true, bytes_written: bytes.length, revision };
-      return { result: { workdir: workdir.alias, path, ...written, ...change } };
     },
     audit: field.auditPathAnd('bytes_written', 'revision'),
   });

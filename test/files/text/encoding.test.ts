@@ -2,7 +2,6 @@ import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { rgPath } from '@vscode/ripgrep';
 import { execaSync } from 'execa';
-import iconv from 'iconv-lite';
 import { expect, test } from 'vitest';
 import { encodingNamed } from '../../../files/text/encoding.js';
 
@@ -25,7 +24,7 @@ test('every label of the standard names its encoding, or is refused', async () =
   }
 });
 
-test('under every label, a byte reads as in a search, or else as in its own table', async () => {
+test('in every encoding, a byte reads as in a search', async () => {
   const high = Array.from({ length: 128 }, (_, n) => 0x80 + n);
   const samples = [...high.map((byte) => [byte]), ...high.map((byte) => [byte, 0xb0])];
   const input = Buffer.from([0x0a, ...samples.flatMap((bytes) => [...bytes, 0x0a])]);
@@ -33,18 +32,8 @@ test('under every label, a byte reads as in a search, or else as in its own tabl
     const { stdout } = execaSync(rgPath, ['--no-config', '-a', '-E', name, ''], { input });
     const lines = stdout.split('\n').slice(1);
     const searched = lines.map(unlessReplaced);
-    for (const label of [name, ...table[name]]) {
-      const { decode } = await encodingNamed(label);
-      const codec = [label.replace(/[^a-z0-9]/g, ''), name].find(iconv.encodingExists);
-      const expected = samples.map(
-        (bytes, n) =>
-          searched[n] ?? (codec && unlessReplaced(iconv.decode(Buffer.from(bytes), codec))),
-      );
-      expect([label, samples.map((bytes) => decode(Buffer.from(bytes)))]).toEqual([
-        label,
-        expected,
-      ]);
-    }
+    const { decode } = await encodingNamed(name);
+    expect([name, samples.map((bytes) => decode(Buffer.from(bytes)))]).toEqual([name, searched]);
   }
 });
 
@@ -55,6 +44,6 @@ test.each([
   ['windows-1252', '8193'],
 ])('%s writes back the rare bytes %s', async (label, hex) => {
   const bytes = Buffer.from(hex, 'hex');
-  const { decode, encode } = (await encodingNamed(label)).narrowedTo!(bytes);
+  const { decode, encode } = await encodingNamed(label);
   expect(encode(decode(bytes)!)).toEqual(bytes);
 });

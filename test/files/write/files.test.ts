@@ -29,10 +29,9 @@ test('what somebody else writes during a change is never overwritten', async () 
   const revision = revisionAt(folder, 'a');
   const intrude = (name: string) => writeFileSync(join(folder.root, name), 'theirs');
 
-  const replacing = replaceFile(folder, 'a', revision, log, () => {
-    intrude('a');
-    return { bytes };
-  });
+  const replacing = replaceFile(folder, { path: 'a', bytes, revision }, log, async () =>
+    intrude('a'),
+  );
   await expect(replacing).rejects.toMatchObject({ code: 'REVISION_CONFLICT' });
 
   async function* content() {
@@ -68,8 +67,8 @@ async function stallWriting(folder: Folder, path: string) {
       console.log('stalled');
       yield* process.stdin;
     }
-    const target = ${JSON.stringify([folder, path, revisionAt(folder, path)])};
-    await replaceFile(...target, console, () => ({ bytes: bytes() }));
+    const file = ${JSON.stringify({ path, revision: revisionAt(folder, path) })};
+    await replaceFile(${JSON.stringify(folder)}, { ...file, bytes: bytes() }, console);
   `;
   const child = spawn(process.execPath, ['--import=tsx', '--input-type=module', '-e', script], {
     env: {},

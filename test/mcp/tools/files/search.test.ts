@@ -105,6 +105,18 @@ test('of a long line, the part around the match is shown and marked', async () =
   }
 });
 
+test.each(['"', '\x1b', '😀'])(
+  'one match fits a page, with a context of long lines of %j',
+  async (unit) => {
+    const context = `${unit.repeat(3000)}\n`.repeat(10);
+    const w = await serveWorkdir({ a: `${context}hit${context}${context}` });
+    const { text } = await w.raw('search_text', { query: 'hit', context_lines: 10 });
+    expect(Buffer.byteLength(text)).toBeLessThan(48_000);
+    const [{ before, after }] = JSON.parse(text).matches;
+    expect([...before, ...after].map((line) => line.at(-1))).toEqual(Array(20).fill('…'));
+  },
+);
+
 test('a page of matches stops at the read limit', async () => {
   const w = await serveWorkdir({ a: 'hit hit\n'.repeat(9) }, { maxReadBytes: 20 });
   expect(await w.call('search_text', { query: 'hit' })).toMatchObject({
