@@ -50,7 +50,7 @@ export class GuardedWorkdir {
   readonly #releases: (() => void)[] = [];
   readonly #guards: GitGuards = { folders: [], readOnly: [], workTrees: [], steerings: [] };
 
-  /** `onExposed` is called if a denied file can no longer be kept hidden. */
+  /** `onExposed` is called if a denied or read-only file can no longer be guarded. */
   constructor(
     request: SandboxRequest,
     stage: Stage,
@@ -97,6 +97,7 @@ export class GuardedWorkdir {
       );
     }
     for (const mount of guarded) if (mount.type === 'read') this.#keepReadOnly(mount);
+    this.#releases.push(...this.#guards.steerings.map((each) => each.watch(this.#onExposed)));
     const masks = await maskDenied(root, denied, this.#stage, signal);
     this.#lateMasks.reuse(masks);
     return {

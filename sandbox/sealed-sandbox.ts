@@ -199,7 +199,7 @@ export class SealedSandbox implements Sandbox {
   #stop(): void {
     this.breach ??= new ServerFsError(
       'SANDBOX_UNAVAILABLE',
-      'a denied or read-only file was saved in the workdir and could not be guarded, so the work was stopped. Submit it again.',
+      "a denied or read-only file of the workdir, such as git's config or hooks, was replaced and could not be guarded, so the work was stopped.",
     );
     this.#program?.terminate();
   }

@@ -1,7 +1,7 @@
 // Git runs what its config and hooks name, later and outside any sandbox. Mounts protect these
 // names, but no mount can keep a name free or a link in place.
 
-import { mkdirSync, readlinkSync, symlinkSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readlinkSync, symlinkSync, watch, writeFileSync } from 'node:fs';
 import { readIfPresent, textOf, toByteString } from '../files/ignore/bytes.js';
 import { removeTree } from '../files/remove-tree.js';
 import { DirectoryHandle } from '../linux/directory-handle.js';
@@ -42,6 +42,17 @@ export class Steering {
     users.set(place, (users.get(place) ?? 0) + 1);
   }
 
+  /** Calls `onRedirected` as soon as git would look elsewhere. Gives the way to stop. */
+  watch(onRedirected: () => void): () => void {
+    const isFree = this.#free.includes('commondir');
+    if (!isFree && this.links.size === 0) return () => {};
+    const watcher = watch(this.#folder.path, { persistent: false }, () => {
+      if ((isFree && this.#has('commondir')) || this.#movedLinks().length > 0) onRedirected();
+    });
+    watcher.on('error', onRedirected);
+    return () => watcher.close();
+  }
+
   /** Says whether the task had changed any. */
   async restore(): Promise<boolean> {
     const others = (users.get(this.#place) ?? 1) - 1;
@@ -52,7 +63,7 @@ export class Steering {
       const { mode } = this.#folder.modeAndSize();
       if ((mode & 0o700) !== 0o700) this.#folder.chmod(mode | 0o700);
       const taken = this.#free.filter((name) => this.#has(name));
-      const moved = [...this.links].filter(([name, link]) => this.#linkAt(name) !== link);
+      const moved = this.#movedLinks();
       for (const name of taken) await removeTree(this.#pathOf(name));
       for (const [name, link] of moved) {
         await removeTree(this.#pathOf(name));
@@ -88,6 +99,10 @@ export class Steering {
       // What a task then makes is taken back after it.
     }
     return isOwnFolder();
+  }
+
+  #movedLinks(): [name: string, link: string][] {
+    return [...this.links].filter(([name, link]) => this.#linkAt(name) !== link);
   }
 
   #pathOf(name: string): string {

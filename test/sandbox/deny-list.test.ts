@@ -134,9 +134,16 @@ test("no task can change git's config or hooks, or an agent's settings", async (
     mv .git g; mv .git/hooks .git/h; mv .claude c; echo planted > .git/c; mv .git/c .git/config; rm .git/c`);
   expect(state()).toBe('../../.husky');
 
-  const redirect = 'echo planted > .git/config.worktree; ln -sfn /tmp inner/.git/hooks';
-  expect((await run(redirect)).warnings).toMatchObject([{ code: 'git_settings_restored' }]);
-  expect(state()).toBe('../../.husky');
+  // No placeholder can be put in a repository that has this folder.
+  outside('mkdir inner/.git/reftable');
+  for (const redirect of ['ln -sfn /tmp inner/.git/hooks', 'echo planted > inner/.git/commondir']) {
+    expect(await run(`echo planted > .git/config.worktree; ${redirect}; sleep 600`)).toMatchObject({
+      status: 'failed',
+      error_code: 'SANDBOX_UNAVAILABLE',
+      warnings: [{ code: 'git_settings_restored' }],
+    });
+    expect(state()).toBe('../../.husky');
+  }
   expect(outside('ls .git')).not.toContain('commondir');
 });
 
