@@ -6,21 +6,13 @@ import { isInside } from '../leases/is-inside.js';
 import type { Folder } from '../settings/settings.js';
 import { setUpstream } from './branches.js';
 import { compareTrees, listFiles, readChanges } from './changes.js';
-import { PAGE_FILES } from './compare.js';
 import { remotesOf } from './config.js';
 import { refusal } from './errors.js';
 import { findHooks } from './hooks.js';
-import { someFitting } from './pages.js';
+import { someFiles } from './pages.js';
 import { asRecords } from './process.js';
 import { assertInRepository } from './select-files.js';
-import {
-  emptyObject,
-  findCommit,
-  requireCommit,
-  type Session,
-  someOf,
-  withTurn,
-} from './session.js';
+import { findCommit, objectId, requireCommit, type Session, someOf } from './session.js';
 import {
   assertNoFilterProgram,
   assertNothingUnfinished,
@@ -31,9 +23,8 @@ import {
 import { findWithheld, withheldError } from './withheld.js';
 
 export interface CheckoutRequest {
-  /** Checked and normalised, as are `paths`. */
-  readonly path: string;
   readonly ref: string;
+  /** Checked and normalised. */
   readonly paths: readonly string[] | undefined;
 }
 
@@ -50,47 +41,39 @@ interface Plan {
 }
 
 /** Switches branch, or restores `paths` from a commit. The caller holds the lease. */
-export function checkout<Recorded extends object>(
-  folder: Folder,
-  { path, ref, paths }: CheckoutRequest,
+export async function checkout<Recorded extends object>(
+  session: Session,
+  { ref, paths }: CheckoutRequest,
   record: Recorder<Recorded>,
-  signal: AbortSignal,
-): Promise<Recorded & { repository: string; branch: string | null; files: string[] }> {
-  return withTurn(folder, path, signal, async (session) => {
-    const { git, folders, notes } = session;
-    const status = await readStatus(session);
-    assertNothingUnfinished(session, status.head);
-    const plan = await (paths
-      ? planRestore(session, status, ref || 'HEAD', paths)
-      : planSwitch(session, status, ref));
-    const withheld = await findWithheld(session, status);
-    const secret = plan.files.find(({ blob }) => withheld.has(blob));
-    if (secret) throw withheldError(session, session.pathOf(secret.name));
-    await assertNoFilterProgram(
-      session,
-      plan.files.map(({ name }) => name),
-    );
+): Promise<Recorded & { branch: string | null; files: string[] }> {
+  const { git, folder, folders, notes } = session;
+  const status = await readStatus(session);
+  assertNothingUnfinished(session, status.head);
+  const plan = await (paths
+    ? planRestore(session, status, ref || 'HEAD', paths)
+    : planSwitch(session, status, ref));
+  const withheld = await findWithheld(session, status);
+  const secret = plan.files.find(({ blob }) => withheld.has(blob));
+  if (secret) throw withheldError(session, session.pathOf(secret.name));
+  await assertNoFilterProgram(
+    session,
+    plan.files.map(({ name }) => name),
+  );
 
-    const written = plan.files.map(({ name }) => session.pathOf(name));
-    const hasGitFolder = isInside(folders.gitDir, folder.root);
-    const gitFiles = plan.gitFiles.map((name) =>
-      joinPath(relative(folder.root, folders.gitDir), name),
-    );
-    const recorded = await record([...written, ...(hasGitFolder ? gitFiles : [])], async () => {
-      await plan.write();
-    });
-    if (!hasGitFolder)
-      notes.add(
-        'The git folder is outside the workdir, so an undo would take back only the files.',
-      );
-    if (findHooks(folders, git.config, ['post-checkout']).length > 0) {
-      notes.add('The post-checkout hook is never run.');
-    }
-    const files = someFitting(written, PAGE_FILES);
-    if (files.length < written.length)
-      notes.add(`\`files\` has ${files.length} of ${written.length}.`);
-    return { branch: plan.branch, ...recorded, files };
+  const written = plan.files.map(({ name }) => session.pathOf(name));
+  const hasGitFolder = isInside(folders.gitDir, folder.root);
+  const gitFiles = plan.gitFiles.map((name) =>
+    joinPath(relative(folder.root, folders.gitDir), name),
+  );
+  const recorded = await record([...written, ...(hasGitFolder ? gitFiles : [])], async () => {
+    await plan.write();
   });
+  if (!hasGitFolder)
+    notes.add('The git folder is outside the workdir, so an undo would take back only the files.');
+  if (findHooks(folders, git.config, ['post-checkout']).length > 0) {
+    notes.add('The post-checkout hook is never run.');
+  }
+  return { branch: plan.branch, ...recorded, files: someFiles(notes, written) };
 }
 
 const WRITES = { changesRepository: true, seconds: 300 };
@@ -98,7 +81,7 @@ const WRITES = { changesRepository: true, seconds: 300 };
 async function planSwitch(session: Session, { head }: Status, branch: string): Promise<Plan> {
   const { git } = session;
   const { commit, remote } = await findBranch(session, branch);
-  const files = await compareTrees(session, head.head ?? emptyObject(session, 'tree'), commit);
+  const files = await compareTrees(session, head.head ?? objectId(session, 'tree'), commit);
   const names = files.map(({ name }) => name);
   const unseen = names.filter((name) => !session.shows(name)).length;
   if (unseen > 0) {

@@ -1,22 +1,19 @@
 import { messageOf, ServerFsError } from '../contract/errors.js';
 import { isTrue } from '../files/ignore/git-config.js';
-import type { Folder } from '../settings/settings.js';
 import { assertNewBranch, onNewBranch } from './branches.js';
-import { PAGE_FILES } from './compare.js';
 import { settingOf } from './config.js';
 import { type Draft, entriesFor, makeDraft } from './draft.js';
 import { explain, refusal } from './errors.js';
 import { type HookHost, planHooks } from './hooks.js';
-import { cleanMessage, judgeDraft } from './judge-draft.js';
-import { someFitting } from './pages.js';
+import { judgeDraft } from './judge-draft.js';
+import { someFiles } from './pages.js';
 import { setEntries } from './pending.js';
 import { toBytes, toText } from './process.js';
-import { type Session, withTurn } from './session.js';
+import type { Session } from './session.js';
 import { changeName } from './status.js';
 
 export interface CommitRequest {
-  /** Checked and normalised, as are `paths`. */
-  readonly path: string;
+  /** Checked and normalised. */
   readonly paths: readonly string[];
   readonly message: string;
   readonly branch?: string | undefined;
@@ -32,23 +29,13 @@ interface Committed {
 }
 
 /** Commits the named paths as the diff of the work tree shows them. */
-export const commit = (
-  folder: Folder,
-  request: CommitRequest,
-  host: HookHost,
-  signal: AbortSignal,
-): Promise<Committed & { repository: string; notes?: string[] }> =>
-  withTurn(folder, request.path, signal, (session) => commitIn(session, request, host));
-
-async function commitIn(
+export async function commit(
   session: Session,
   request: CommitRequest,
   host: HookHost,
 ): Promise<Committed> {
   const { git, notes } = session;
-  const first = await host.withLease(() =>
-    makeDraft(session, request.paths, cleanMessage(request.message)),
-  );
+  const first = await host.withLease(() => makeDraft(session, request.paths, request.message));
   const author = toText(await git.run(['var', 'GIT_AUTHOR_IDENT'])).replace(/>[^>]*$/, '>');
   const branch = request.branch || first.head.branch;
   const newBranch = branch === first.head.branch ? null : branch;
@@ -76,15 +63,13 @@ async function commitIn(
     path: session.pathOf(name),
     change: changeName(letter),
   }));
-  const files = someFitting(rows, PAGE_FILES);
-  if (files.length < rows.length) notes.add(`\`files\` has ${files.length} of ${rows.length}.`);
-  return { commit: id, branch, author, files, ...hooks.skipped };
+  return { commit: id, branch, author, files: someFiles(notes, rows), ...hooks.skipped };
 }
 
 async function writeCommit(session: Session, { head, tree, message }: Draft): Promise<string> {
   const { git } = session;
   const args = [...(head.head ? ['-p', head.head] : []), tree];
-  const input = toBytes(`${message}\n`);
+  const input = toBytes(message);
   if (!isTrue(settingOf(git.config, 'commit.gpgsign'))) {
     return (await git.run(['commit-tree', ...args], { input })).trim();
   }

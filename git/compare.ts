@@ -1,12 +1,10 @@
 import { isWithin } from '../files/path.js';
 import { type Change, readChanges } from './changes.js';
-import { type Paging, someFitting } from './pages.js';
+import { type Paging, someFiles } from './pages.js';
 import { present, readPatch } from './patch.js';
 import { type Session, someOf } from './session.js';
 import { changeName } from './status.js';
 import type { Withheld } from './withheld.js';
-
-export const PAGE_FILES = 200;
 
 interface Comparison {
   /** What `git diff` is to compare. */
@@ -55,15 +53,12 @@ export async function compare(
   if (unpatched) {
     notes.add(`The patch leaves out these, whose old content is now filtered: ${unpatched}.`);
   }
-  const rows = listed.slice(0, PAGE_FILES).map(({ letter, name, oldName }) => ({
+  const rows = listed.map(({ letter, name, oldName }) => ({
     path: pathOf(name),
     change: changeName(letter),
     from: oldName === name ? undefined : pathOf(oldName),
   }));
-  const files = someFitting(rows, PAGE_FILES);
-  if (files.length < listed.length) {
-    notes.add(`\`files\` has ${files.length} of ${listed.length}. The patch's pages have all.`);
-  }
+  const files = someFiles(notes, rows);
   const filtered = inScope.length - wanted.length + unlisted || undefined;
   return {
     items: readPatch(session, options, all, new Set(wanted)),

@@ -10,9 +10,9 @@ import {
   removalOf,
   setEntries,
 } from './pending.js';
-import { asRecords } from './process.js';
+import { asRecords, toText } from './process.js';
 import { selectFiles } from './select-files.js';
-import { emptyObject, type Session, someOf } from './session.js';
+import { objectId, type Session, someOf } from './session.js';
 import { assertNothingUnfinished, type Head, readStatus, type StatusEntry } from './status.js';
 
 export interface Draft {
@@ -29,13 +29,13 @@ export interface Draft {
 export async function makeDraft(
   session: Session,
   paths: readonly string[],
-  message: string,
+  typed: string,
 ): Promise<Draft> {
   const { git } = session;
   const { head, entries } = await readStatus(session);
   assertNothingUnfinished(session, head);
   const selected = await selectFiles(session, entries, paths);
-  const base = head.head ?? emptyObject(session, 'tree');
+  const base = head.head ?? objectId(session, 'tree');
 
   // Staging comes first, since the index knows what the disk may not, such as a file's mode.
   // Deletions lead, so that a folder can take the place of a file, or the reverse.
@@ -57,8 +57,13 @@ export async function makeDraft(
   const changes = await compareTrees(session, base, tree);
   checkChanges(session, changes, selected, paths);
   noteReplaced(session, fromDisk);
+  const message = await cleanMessage(session, Buffer.from(typed));
   return { head, base, tree, message, changes, restaged: fromDisk.map(({ name }) => name) };
 }
+
+/** As `git commit --message` does. */
+export const cleanMessage = async ({ git }: Session, input: Buffer): Promise<string> =>
+  toText(await git.run(['stripspace'], { input }));
 
 export const writeTree = async ({ git }: Session): Promise<string> =>
   (await git.run(['write-tree', '--missing-ok'])).trim();

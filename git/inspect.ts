@@ -29,7 +29,7 @@ export async function inspect(
     const made: Reply[] = [];
     for await (const page of VIEWS[view](session, request)) {
       if (page.filtered) session.notes.add(FILTERED);
-      if ((page.files ?? page.commits)?.length === 0 && !statWithoutLinks(folder, path)) {
+      else if ((page.files ?? page.commits)?.length === 0 && !statWithoutLinks(folder, path)) {
         session.notes.add(`${path} does not exist in the work tree. Check its spelling.`);
       }
       const notes = session.notes.size > 0 ? [...session.notes] : undefined;

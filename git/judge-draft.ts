@@ -4,7 +4,7 @@ import { readIfPresent, toByteString } from '../files/ignore/bytes.js';
 import { MAX_INDEX_BYTES } from '../files/ignore/tracked-paths.js';
 import { compareTrees } from './changes.js';
 import { assertConfined } from './confinement.js';
-import { type Draft, writeTree } from './draft.js';
+import { cleanMessage, type Draft, writeTree } from './draft.js';
 import { refusal } from './errors.js';
 import { draftFiles, type RunHooks } from './hooks.js';
 import { findCommit, type Session } from './session.js';
@@ -29,14 +29,14 @@ export async function judgeDraft(
   let message: string;
   try {
     rmSync(files.message, { force: true });
-    writeFileSync(files.message, `${draft.message}\n`, { flag: 'wx' });
+    writeFileSync(files.message, draft.message, { flag: 'wx' });
     writeFileSync(files.index, readFileSync(git.index), { flag: 'wx' });
     const complaint = await runHooks(session.root, { stage: 'commit', draft_id: id });
     if (complaint !== undefined) {
       throw refuse(`has a hook that did not pass, so nothing was committed:\n${complaint}`);
     }
     writeFileSync(git.index, readBack(files.index, MAX_INDEX_BYTES));
-    message = cleanMessage(readBack(files.message, 2 ** 20).toString());
+    message = await cleanMessage(session, readBack(files.message, 2 ** 20));
   } finally {
     for (const file of Object.values(files)) rmSync(file, { force: true });
   }
@@ -59,12 +59,3 @@ export async function judgeDraft(
   }
   return { ...draft, tree, message, changes, restaged: [...draft.restaged, ...added] };
 }
-
-/** As `git commit --message` does. */
-export const cleanMessage = (message: string): string =>
-  message
-    .split('\n')
-    .map((line) => line.trimEnd())
-    .join('\n')
-    .replace(/\n{3,}/g, '\n\n')
-    .replace(/^\n+|\n+$/g, '');

@@ -12,6 +12,7 @@ export interface Paging<Item, Fields> {
   readonly toFields: (items: Item[], isFirst: boolean) => Fields;
 }
 
+export const PAGE_FILES = 200;
 const PAGE_CHARACTERS = 48_000;
 
 /** The pages from `offset` on, each with at most `limit` items, and at least one if there is any. */
@@ -38,10 +39,14 @@ export async function* cutIntoPages<Item, Fields extends object>(
   yield toFields(page, start === 0);
 }
 
-/** The first of `items`, as many as take a third of a page. */
-export function someFitting<Item>(items: readonly Item[], limit: number): Item[] {
+/** For a reply's `files`: the first, as many as take a third of a page, with a note on the rest. */
+export function someFiles<File>(notes: Set<string>, all: readonly File[]): File[] {
   let size = 0;
-  return items.slice(0, limit).filter((item) => (size += sizeOf(item)) <= PAGE_CHARACTERS / 3);
+  const files = all
+    .slice(0, PAGE_FILES)
+    .filter((file) => (size += sizeOf(file)) <= PAGE_CHARACTERS / 3);
+  if (files.length < all.length) notes.add(`\`files\` has ${files.length} of ${all.length}.`);
+  return files;
 }
 
 const sizeOf = (value: unknown): number => Buffer.byteLength(JSON.stringify(value));

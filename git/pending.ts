@@ -3,7 +3,7 @@
  * commit both go by this file, so that a commit holds what the diff showed.
  */
 import { asRecords } from './process.js';
-import { emptyObject, type Session, someOf } from './session.js';
+import { objectId, type Session, someOf } from './session.js';
 import type { StatusEntry } from './status.js';
 
 /** Whether the version on disk is the one to commit. If not, the staged version is. */
@@ -32,7 +32,7 @@ export function preferDeletions(session: Session, entries: readonly StatusEntry[
 
 /** Lists new files in our copy of the index. They get no times, so git reads the real ones. */
 export async function intendToAdd(session: Session, names: readonly string[]): Promise<void> {
-  const blob = emptyObject(session, 'blob');
+  const blob = objectId(session, 'blob');
   await setEntries(
     session,
     names.map((name) => `100644 ${blob}\t${name}`),
@@ -51,7 +51,7 @@ export async function setEntries(
 }
 
 export const removalOf = (session: Session, name: string): string =>
-  `0 ${emptyObject(session, 'blob')}\t${name}`;
+  `0 ${objectId(session, 'blob')}\t${name}`;
 
 /** Prepares our copy of the index, so that `git diff` shows the versions that would be committed. */
 export async function prepareDiff(

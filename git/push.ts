@@ -1,5 +1,4 @@
 import { stripVTControlCharacters } from 'node:util';
-import type { Folder } from '../settings/settings.js';
 import { setUpstream } from './branches.js';
 import { type Configs, remotesOf, settingOf } from './config.js';
 import { assertConfined } from './confinement.js';
@@ -7,11 +6,9 @@ import { assertDestination } from './destinations.js';
 import { refusal } from './errors.js';
 import { type HookHost, planHooks, type RunHooks } from './hooks.js';
 import { GitExit, toBytes, toText } from './process.js';
-import { findCommit, type Session, withTurn } from './session.js';
+import { findCommit, type Session } from './session.js';
 
 export interface PushRequest {
-  /** Checked and normalised. */
-  readonly path: string;
   readonly remote: string;
   readonly no_verify: boolean;
   readonly stateDir: string;
@@ -26,18 +23,14 @@ interface Pushed {
   readonly skipped_hooks?: string[];
 }
 
-/** Pushes the current branch to the one of the same name. */
-export const push = (
-  folder: Folder,
-  request: PushRequest,
-  host: HookHost,
-  signal: AbortSignal,
-): Promise<Pushed & { repository: string; notes?: string[] }> =>
-  withTurn(folder, request.path, signal, (session) => pushIn(session, request, host));
-
 const PUSH_SECONDS = 300;
 
-async function pushIn(session: Session, request: PushRequest, host: HookHost): Promise<Pushed> {
+/** Pushes the current branch to the one of the same name. */
+export async function push(
+  session: Session,
+  request: PushRequest,
+  host: HookHost,
+): Promise<Pushed> {
   const { git } = session;
   const branch = toText(await git.run(['branch', '--show-current'])).replace(/\n$/, '');
   const commit = await findCommit(session, 'HEAD');

@@ -66,6 +66,7 @@ export async function findRange(session: Session, ref: string): Promise<string |
   return `${first}${dots}${await requireCommit(session, to || 'HEAD')}`;
 }
 
+/** With no `content`, the id of the empty blob or tree. */
 export const objectId = (
   { git }: Session,
   type: 'blob' | 'tree',
@@ -75,9 +76,6 @@ export const objectId = (
     .update(`${type} ${content.length}\0`)
     .update(content)
     .digest('hex');
-
-export const emptyObject = (session: Session, type: 'blob' | 'tree'): string =>
-  objectId(session, type);
 
 /** A few names for a sentence. */
 export const someOf = (paths: readonly string[]): string =>

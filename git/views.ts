@@ -5,20 +5,13 @@ import { isWithin } from '../files/path.js';
 import { assertProgramCanTake } from '../files/resolve-directory.js';
 import { type Branch, listBranches } from './branches.js';
 import { listFiles, MAX_COMPARED_MIB, readChanges } from './changes.js';
-import { type Compared, compare, PAGE_FILES } from './compare.js';
+import { type Compared, compare } from './compare.js';
 import { type Commit, readCommit, readLog } from './log.js';
-import { cutIntoPages, type Page, type Paging } from './pages.js';
+import { cutIntoPages, PAGE_FILES, type Page, type Paging } from './pages.js';
 import { present } from './patch.js';
 import { describeUnstagedRepositories, prepareDiff } from './pending.js';
 import { toText } from './process.js';
-import {
-  emptyObject,
-  findCommit,
-  findRange,
-  requireCommit,
-  type Session,
-  someOf,
-} from './session.js';
+import { findCommit, findRange, objectId, requireCommit, type Session, someOf } from './session.js';
 import {
   changeName,
   type Head,
@@ -88,7 +81,7 @@ async function* diff(session: Session, request: Inspection): Pages {
 
   const base = ref
     ? await requireCommit(session, ref)
-    : (now.head.head ?? emptyObject(session, 'tree'));
+    : (now.head.head ?? objectId(session, 'tree'));
   const sides = request.staged ? { sides: ['--cached', base] } : await againstDisk();
   const paging = await compare(session, { ...sides, withheld, path });
   yield* pagesOf(
@@ -129,7 +122,7 @@ async function* log(
 async function* show(session: Session, request: Inspection): Pages {
   const id = await requireCommit(session, request.ref || 'HEAD');
   const { commit, parents } = await readCommit(session, id);
-  const sides = [parents[0] ?? emptyObject(session, 'tree'), id];
+  const sides = [parents[0] ?? objectId(session, 'tree'), id];
   if (session.prefix && (await readChanges(session, '--no-renames', ...sides)).length === 0) {
     session.notes.add('This commit changes nothing in the workdir. View "log" has those that do.');
     return yield { files: [], patch: '' };

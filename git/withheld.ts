@@ -6,7 +6,7 @@ import { readIfPresent, toBuffer, toByteString } from '../files/ignore/bytes.js'
 import { listFiles, readChanges } from './changes.js';
 import { intendToAdd, isGone } from './pending.js';
 import { records, toText } from './process.js';
-import { emptyObject, objectId, type Session } from './session.js';
+import { objectId, type Session } from './session.js';
 import type { Status } from './status.js';
 
 export interface Withheld {
@@ -21,7 +21,7 @@ export async function findWithheld(session: Session, status: Status): Promise<Wi
     status.entries.filter(({ unstaged }) => unstaged !== '.').map(({ name }) => name),
   );
   const filtered = new Set<string>();
-  const shown = new Set([emptyObject(session, 'blob')]);
+  const shown = new Set([objectId(session, 'blob')]);
   for (const { name, blob } of await listFiles(session)) {
     if (!session.shows(name)) filtered.add(blob);
     else if (!changed.has(name)) shown.add(blob);

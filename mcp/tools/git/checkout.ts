@@ -4,7 +4,7 @@ import type { ServerSettings } from '../../../settings/settings.js';
 import { defineTool, type Tool } from '../../tool.js';
 import * as field from '../files/fields.js';
 import { recorded, writeRecorded } from '../files/record.js';
-import { checkRepository } from './check-repository.js';
+import { changeRepository } from './change-repository.js';
 import { branch, inRepository, name, paths, reply } from './fields.js';
 
 export const checkoutGitTool = (settings: ServerSettings, log: Log): Tool =>
@@ -16,25 +16,15 @@ export const checkoutGitTool = (settings: ServerSettings, log: Log): Tool =>
     hints: field.DESTROYS,
     input: z.object({ ...inRepository, ref: name, paths: paths.optional() }),
     output: z.object({ ...reply, branch, ...recorded, files: z.array(z.string()) }),
-    async run(args, signal) {
-      const target = await checkRepository(settings, args);
-      const { files, workdir, path } = target;
-      const paths = args.paths?.map((typed) => files.checkPath(workdir, typed));
-      const record = async (written: string[], work: () => Promise<void>) =>
-        (
-          await writeRecorded(
-            settings,
-            log,
-            target,
-            { label: 'checkout_git', paths: written },
-            work,
-          )
-        )[1];
-      const { checkout } = await import('../../../git/checkout.js');
-      const done = await target.withLease(() =>
-        checkout(workdir, { path, ref: args.ref, paths }, record, signal),
-      );
-      return { result: { workdir: workdir.alias, ...done } };
-    },
+    run: (args, signal) =>
+      changeRepository(settings, args, signal, async (session, target) => {
+        const paths = args.paths?.map((typed) => target.files.checkPath(target.workdir, typed));
+        async function record(written: string[], work: () => Promise<void>) {
+          const change = { label: 'checkout_git', paths: written };
+          return (await writeRecorded(settings, log, target, change, work))[1];
+        }
+        const { checkout } = await import('../../../git/checkout.js');
+        return target.withLease(() => checkout(session, { ref: args.ref, paths }, record));
+      }),
     audit: field.auditPathAnd('branch', 'change_id'),
   });

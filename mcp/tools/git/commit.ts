@@ -3,7 +3,7 @@ import type { Bridge } from '../../../contract/bridge.js';
 import type { ServerSettings } from '../../../settings/settings.js';
 import { defineTool, type Tool } from '../../tool.js';
 import * as field from '../files/fields.js';
-import { checkRepository } from './check-repository.js';
+import { changeRepository } from './change-repository.js';
 import { branch, inRepository, name, noVerify, paths, reply, text } from './fields.js';
 import { hookRunner } from './run-hooks.js';
 
@@ -29,14 +29,13 @@ export const commitChangesTool = (settings: ServerSettings, bridge: Bridge | und
       files: z.array(z.object({ path: z.string(), change: z.string().optional() })),
       skipped_hooks: z.array(z.string()).optional(),
     }),
-    async run(args, signal, caller) {
-      const { files, workdir, path, withLease } = await checkRepository(settings, args);
-      const paths = args.paths.map((typed) => files.checkPath(workdir, typed));
-      const host = { withLease, runHooks: hookRunner(bridge, workdir, caller, signal) };
-      const { commit } = await import('../../../git/commit.js');
-      const made = await commit(workdir, { ...args, path, paths }, host, signal);
-      return { result: { workdir: workdir.alias, ...made } };
-    },
+    run: (args, signal, caller) =>
+      changeRepository(settings, args, signal, async (session, { files, workdir, withLease }) => {
+        const paths = args.paths.map((typed) => files.checkPath(workdir, typed));
+        const host = { withLease, runHooks: hookRunner(bridge, workdir, caller, signal) };
+        const { commit } = await import('../../../git/commit.js');
+        return commit(session, { ...args, paths }, host);
+      }),
     audit: (args, result) => ({
       ...field.auditPathAnd('commit')(args, result),
       no_verify: args.no_verify,

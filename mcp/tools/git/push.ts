@@ -3,7 +3,7 @@ import type { Bridge } from '../../../contract/bridge.js';
 import type { ServerSettings } from '../../../settings/settings.js';
 import { defineTool, type Tool } from '../../tool.js';
 import * as field from '../files/fields.js';
-import { checkRepository } from './check-repository.js';
+import { changeRepository } from './change-repository.js';
 import { inRepository, name, noVerify, reply } from './fields.js';
 import { hookRunner } from './run-hooks.js';
 
@@ -24,13 +24,11 @@ export const pushBranchTool = (settings: ServerSettings, bridge: Bridge | undefi
       message: z.string().optional(),
       skipped_hooks: z.array(z.string()).optional(),
     }),
-    async run(args, signal, caller) {
-      const { workdir, path, withLease } = await checkRepository(settings, args);
-      const { push } = await import('../../../git/push.js');
-      const host = { withLease, runHooks: hookRunner(bridge, workdir, caller, signal) };
-      const request = { ...args, path, stateDir: settings.stateDir };
-      const pushed = await push(workdir, request, host, signal);
-      return { result: { workdir: workdir.alias, ...pushed } };
-    },
+    run: (args, signal, caller) =>
+      changeRepository(settings, args, signal, async (session, { workdir, withLease }) => {
+        const host = { withLease, runHooks: hookRunner(bridge, workdir, caller, signal) };
+        const { push } = await import('../../../git/push.js');
+        return push(session, { ...args, stateDir: settings.stateDir }, host);
+      }),
     audit: field.auditPathAnd('remote', 'branch', 'commit'),
   });
