@@ -2,7 +2,7 @@ import type { Environment } from '../contract/environment.js';
 import type { Capabilities } from '../contract/runtimes.js';
 import type { Setting } from '../contract/settings/setting.js';
 import type { AgentHome } from './agent-home.js';
-import type { LiveCheck } from './live-check.js';
+import type { LiveFacts } from './live-check.js';
 import type { Provider } from './provider.js';
 import type { Adapter } from './runtime.js';
 
@@ -27,11 +27,24 @@ export interface RuntimeDefinition<Settings extends RuntimeSettings = RuntimeSet
    */
   readonly ownFiles?: readonly string[];
   readonly home: AgentHome;
+  readonly live: LiveFacts;
   /** Its own settings. Those of `RuntimeSettings` need no row. */
   readonly settings?: RuntimeSettingTable;
   loadAdapter(settings: Settings, env: Environment): Promise<Adapter>;
-  loadLiveCheck(settings: Settings, env: Environment): Promise<LiveCheck>;
 }
+
+export const ALL_CAPABILITIES: Capabilities = {
+  persistent_session: true,
+  live_steer: true,
+  interactive_approval: true,
+  interactive_question: true,
+  in_flight_recovery: 'session-resume',
+  model_override: true,
+};
+
+/** The `routingHint` of a runtime that Jev should recommend only on request. */
+export const whenAskedFor = (title: string): string =>
+  `The prompt asks for ${title}, or needs one of its own features.`;
 
 /** The settings that every runtime has. */
 export interface RuntimeSettings {

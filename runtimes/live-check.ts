@@ -1,19 +1,59 @@
-/** What `serverfs doctor --live` needs to know about a runtime. */
-export interface LiveCheck {
-  /** The user's and the project's settings files. No task may change them. */
-  settingsFiles(project: string): readonly string[];
-  /** Where each project's sessions lie in a folder named after it, or why none can be removed. */
-  readonly sessions: { readonly folder: string } | { readonly keptBecause: string };
-  /**
-   * Compares the catalog with what the provider's CLI lists when it is asked directly. This is a
-   * second opinion, so it shares no code with the adapter.
-   */
-  readonly ownListing?: {
-    readonly title: string;
-    compare(ids: readonly string[], cwd: string): Promise<Verdict>;
-  };
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import type { Environment } from '../contract/environment.js';
+import type { EnabledRuntime } from './definition.js';
+
+/** What `serverfs doctor --live` needs to know about a runtime, besides its `home`. */
+export interface LiveFacts {
+  /** From the first of its own folders, and from the first of a project's. */
+  readonly settingsFiles: readonly string[];
+  /** Each project's sessions lie in a folder that is named after it. */
+  readonly hasSessionsByProject?: true;
   /** An account may be refused its own default model, and still work with another. */
   readonly mayRefuseDefaultModel?: true;
+  /** A second opinion on the catalog, so it shares no code with the adapter. */
+  readonly ownListing?: {
+    readonly title: string;
+    load(): Promise<{ compare: CompareListing }>;
+  };
+}
+
+/** Compares a catalog with what the provider's CLI lists when it is asked directly. */
+export type CompareListing = (
+  ids: readonly string[],
+  cli: { readonly bin: string; readonly cwd: string; readonly env: Environment },
+) => Promise<Verdict>;
+
+export interface LiveCheck extends Pick<LiveFacts, 'mayRefuseDefaultModel'> {
+  /** No task may change them. */
+  readonly settingsFiles: readonly string[];
+  readonly sessions: { readonly folder: string } | { readonly keptBecause: string };
+  readonly ownListing?: { title: string; compare(ids: readonly string[]): Promise<Verdict> };
+}
+
+export function liveCheckOf(enabled: EnabledRuntime, given: Environment, cwd: string): LiveCheck {
+  const { home, live, provider } = enabled.definition;
+  const env = { ...given, ...home.chosenVariables?.(enabled) };
+  const { path = '', sessions = '' } = home.folders(env.HOME || homedir(), env)[0] ?? {};
+  const inProject = join(cwd, home.projectSettings[0] ?? '');
+  const { ownListing } = live;
+  return {
+    ...live,
+    settingsFiles: [
+      ...live.settingsFiles.flatMap((name) => [join(path, name), join(inProject, name)]),
+      ...home.projectSettings
+        .filter((name) => name.includes('.json'))
+        .map((name) => join(cwd, name)),
+    ],
+    sessions: live.hasSessionsByProject
+      ? { folder: join(path, sessions) }
+      : { keptBecause: `The sessions of this run stay in the history of ${provider.title}.` },
+    ownListing: ownListing && {
+      title: ownListing.title,
+      compare: async (ids) =>
+        (await ownListing.load()).compare(ids, { bin: enabled.bin, cwd, env }),
+    },
+  };
 }
 
 export const LISTING_TIMEOUT_MS = 30_000;

@@ -1,41 +1,51 @@
 import type { z } from 'zod';
 import { type Provider, providerError } from './provider.js';
 
-/** Every kind of message that a provider sends: how to read it, or the reason to ignore it. */
-export type MessageTable = Readonly<Record<string, z.ZodType<object> | string>>;
+/** The kinds of a provider's messages that a task needs, each with its schema. */
+export type MessageTable = Readonly<Record<string, z.ZodType<object>>>;
 
-/** The messages that a table reads. A `switch` on `kind` must cover them all. */
+/** A `switch` on `kind` must cover them all. */
 export type MessageOf<Table extends MessageTable> = {
-  [Kind in keyof Table]: Table[Kind] extends z.ZodType<infer Fields>
-    ? Fields & { readonly kind: Kind }
-    : never;
+  [Kind in keyof Table]: z.infer<Table[Kind]> & { readonly kind: Kind };
 }[keyof Table];
 
-/** Fails to compile unless `Unlisted` is empty. The error names what a newer SDK has added. */
-export type NoneUnlisted<Unlisted extends never> = Unlisted;
-
 /**
- * The reader gives `undefined` for a message that is ignored, unknown or in an unknown shape, so that
- * a progress report cannot fail a task. It throws if it cannot read one of the `essential` kinds.
+ * The reader gives `undefined` for a message of another kind or in an unknown shape, so that a
+ * progress report cannot fail a task. It throws if it cannot read one of the `essential` kinds.
  */
 export function createReader<Table extends MessageTable>(
   table: Table,
   essential: readonly (keyof Table)[],
 ): (provider: Provider, kind: string, body: unknown) => MessageOf<Table> | undefined {
-  const rows = new Map(Object.entries(table));
+  const schemas = new Map(Object.entries(table));
   return (provider, kind, body) => {
-    const row = rows.get(kind);
-    if (typeof row !== 'object') return undefined;
-    const { data, error } = row.safeParse(body);
+    const schema = schemas.get(kind);
+    const fields = essential.includes(kind)
+      ? schema && parseMessage(provider, kind, schema, body)
+      : schema?.safeParse(body).data;
     // The schema was chosen by `kind`, which the compiler cannot follow.
-    if (data) return { ...data, kind } as MessageOf<Table>;
-    if (essential.includes(kind)) throw shapeError(provider, kind, error);
-    return undefined;
+    return fields && ({ ...fields, kind } as MessageOf<Table>);
   };
 }
 
-export function shapeError(provider: Provider, kind: string, error: z.ZodError | undefined): Error {
-  const where = error?.issues[0]?.path.join('.');
+export function parseMessage<T>(
+  provider: Provider,
+  kind: string,
+  schema: z.ZodType<T>,
+  body: unknown,
+): T {
+  const parsed = schema.safeParse(body);
+  if (parsed.success) return parsed.data;
+  const where = parsed.error.issues[0]?.path.join('.');
   const detail = `its ${kind} message has an unexpected shape at "${where}". Update ${provider.title} and ServerFS.`;
-  return providerError(provider, detail);
+  throw providerError(provider, detail);
+}
+
+/** `undefined` for a line that is plain text, as a launcher script or a hook may print. */
+export function parseJson<T>(schema: z.ZodType<T>, text: string): T | undefined {
+  try {
+    return schema.parse(JSON.parse(text));
+  } catch {
+    return undefined;
+  }
 }

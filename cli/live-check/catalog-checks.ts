@@ -8,7 +8,7 @@ import { check, type Finding } from './finding.js';
 export async function* checkCatalog(
   bridge: Bridge,
   { ownListing }: LiveCheck,
-  { runtime, model, cwd }: { runtime: Runtime; model: string; cwd: string },
+  { runtime, model }: { runtime: Runtime; model: string },
 ): AsyncGenerator<Finding> {
   const expected = runtime.discovery.scope === 'unsupported' ? 'unsupported' : 'ok';
   let ids: string[] | undefined;
@@ -21,7 +21,7 @@ export async function* checkCatalog(
 
   if (ownListing) {
     yield check(ownListing.title, () =>
-      ids ? ownListing.compare(ids, cwd) : notDone('There is no catalog to compare.'),
+      ids ? ownListing.compare(ids) : notDone('There is no catalog to compare.'),
     );
   }
 }

@@ -4,7 +4,7 @@ import type { Bridge } from '../../contract/bridge.js';
 import type { Environment } from '../../contract/environment.js';
 import type { Log } from '../../contract/log.js';
 import type { EnabledRuntime } from '../../runtimes/definition.js';
-import { passedIf, type Verdict } from '../../runtimes/live-check.js';
+import { liveCheckOf, passedIf, type Verdict } from '../../runtimes/live-check.js';
 import { loadRuntime } from '../../runtimes/load-runtimes.js';
 import { readSandbox } from '../../settings/sandbox.js';
 import type { BridgeSettings } from '../../settings/settings.js';
@@ -27,9 +27,9 @@ export async function* runChecklist(
   log: Log,
 ): AsyncGenerator<Finding> {
   const runtime = await loadRuntime(enabled, settings.agentEnv);
-  const liveCheck = await enabled.definition.loadLiveCheck(enabled, settings.agentEnv);
   const project = createProject(root);
-  const compareSettings = watchSettings(liveCheck.settingsFiles(project));
+  const liveCheck = liveCheckOf(enabled, settings.agentEnv, project);
+  const compareSettings = watchSettings(liveCheck.settingsFiles);
 
   const sandbox = readSandbox(project, { env });
   const scratch = scratchSettings(settings, enabled, { root, project, sandbox });
@@ -40,7 +40,7 @@ export async function* runChecklist(
     const probe = await check('The runtime is installed', () => probeRuntime(bridge));
     yield probe;
     if (probe.status === 'failed') return;
-    yield* checkCatalog(bridge, liveCheck, { runtime, model, cwd: project });
+    yield* checkCatalog(bridge, liveCheck, { runtime, model });
     yield* checkTasks(bridge, liveCheck, { runtime: runtime.name, model });
   } finally {
     await bridge.stop();

@@ -31,7 +31,4 @@ export interface AcpAgent {
   readonly usage?: 'reply' | 'turn' | 'process';
   /** It mixes its own errors into the agent's message, and tells them apart for a client that asks. */
   readonly announcedNotices?: { readonly capability: string; readonly method: string };
-
-  /** The user's and the project's settings files. Absent if they are not known. */
-  readonly settingsFiles?: (home: string, project: string, env: Environment) => readonly string[];
 }

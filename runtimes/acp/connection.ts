@@ -5,6 +5,7 @@ import { z } from 'zod';
 import type { ServerFsError } from '../../contract/errors.js';
 import { VERSION } from '../../contract/versions.js';
 import type { GuardedProcess } from '../../linux/guard/guarded-process.js';
+import { parseMessage } from '../message-table.js';
 import { assertRecent, closedError, exitError, providerError } from '../provider.js';
 import type { AcpAgent } from './agent.js';
 import { refusalError } from './failures.js';
@@ -115,10 +116,7 @@ export class Connection {
     const reply = await this.#sdk.agent.request(method, params).catch(async (error: unknown) => {
       throw await this.#explain(error);
     });
-    const parsed = schema.safeParse(reply ?? {});
-    if (parsed.success) return parsed.data;
-    const where = parsed.error.issues[0]?.path.join('.');
-    throw providerError(provider, `its reply to ${method} has an unexpected shape at "${where}".`);
+    return parseMessage(provider, method, schema, reply ?? {});
   }
 
   /** Asks the agent to end its turn. */

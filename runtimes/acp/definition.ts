@@ -1,7 +1,8 @@
-import { basename, join } from 'node:path';
+import { basename } from 'node:path';
 import type { Words } from '../../contract/settings/command-line.js';
 import type { AgentHome } from '../agent-home.js';
 import type { RuntimeDefinition } from '../definition.js';
+import { ALL_CAPABILITIES, whenAskedFor } from '../definition.js';
 import type { AcpAgent } from './agent.js';
 import { COPILOT_HOME, GEMINI_HOME, homeByName, OPENCODE_HOME, QWEN_HOME } from './homes.js';
 
@@ -11,6 +12,7 @@ interface KnownAgent extends AcpAgent {
   readonly name: string;
   readonly home: AgentHome;
   readonly ownFiles: readonly string[];
+  readonly settingsFiles: readonly string[];
 }
 
 const KNOWN_AGENTS: readonly KnownAgent[] = [
@@ -31,8 +33,7 @@ const KNOWN_AGENTS: readonly KnownAgent[] = [
     commandIsTitle: true,
     usage: 'turn',
     ownFiles: ['.gemini', '.geminiignore', 'GEMINI.md'],
-    settingsFiles: (home, project, env) =>
-      [env.GEMINI_CLI_HOME || home, project].map((root) => join(root, '.gemini/settings.json')),
+    settingsFiles: ['settings.json'],
   },
   {
     name: 'opencode',
@@ -48,10 +49,7 @@ const KNOWN_AGENTS: readonly KnownAgent[] = [
     loadAddedEnv: async () => (await import('./opencode-env.js')).openCodeEnv,
     freeModels: /^opencode\/(?:big-pickle|.*-free)$/,
     ownFiles: ['.opencode', 'opencode.json', 'opencode.jsonc', 'AGENTS.md'],
-    settingsFiles: (home, project, env) =>
-      [join(env.XDG_CONFIG_HOME || join(home, '.config'), 'opencode'), project].flatMap((root) =>
-        ['opencode.json', 'opencode.jsonc'].map((name) => join(root, name)),
-      ),
+    settingsFiles: ['opencode.json', 'opencode.jsonc'],
   },
   {
     name: 'qwen',
@@ -70,10 +68,7 @@ const KNOWN_AGENTS: readonly KnownAgent[] = [
     questions: 'permission',
     usage: 'reply',
     ownFiles: ['.qwen', '.qwenignore', 'QWEN.md', 'AGENTS.md', '.mcp.json'],
-    settingsFiles: (home, project, env) =>
-      [env.QWEN_HOME || join(home, '.qwen'), join(project, '.qwen')].map((root) =>
-        join(root, 'settings.json'),
-      ),
+    settingsFiles: ['settings.json'],
   },
   {
     name: 'copilot',
@@ -95,46 +90,26 @@ const KNOWN_AGENTS: readonly KnownAgent[] = [
       method: 'github.com/copilot/sessionEvent',
     },
     ownFiles: ['.copilot', '.github', 'AGENTS.md', '.mcp.json'],
-    settingsFiles: (home, project, env) => [
-      ...['settings.json', 'permissions-config.json'].map((name) =>
-        join(env.COPILOT_HOME || join(home, '.copilot'), name),
-      ),
-      join(project, '.github/copilot/settings.json'),
-    ],
+    settingsFiles: ['settings.json', 'permissions-config.json'],
   },
 ];
-
-/** The protocol cannot steer a turn. */
-const CAPABILITIES = {
-  live_steer: false,
-  interactive_approval: true,
-} as const;
-
-const loadLiveCheck =
-  (agent: AcpAgent): RuntimeDefinition['loadLiveCheck'] =>
-  async (_settings, env) =>
-    (await import('./live-check.js')).createLiveCheck(agent, env);
-
-const routingHint = (title: string): string =>
-  `The prompt asks for ${title}, or needs one of its own features.`;
 
 const defineKnown = (agent: KnownAgent): RuntimeDefinition => ({
   name: agent.name,
   provider: agent.provider,
   command: agent.name,
   capabilities: {
-    ...CAPABILITIES,
-    persistent_session: true,
+    ...ALL_CAPABILITIES,
+    // The protocol cannot steer a turn.
+    live_steer: false,
     interactive_question: agent.questions !== undefined,
-    in_flight_recovery: 'session-resume',
-    model_override: true,
   },
-  routingHint: routingHint(agent.provider.title),
+  routingHint: whenAskedFor(agent.provider.title),
   home: agent.home,
   ownFiles: agent.ownFiles,
   loadAdapter: async (settings, env) =>
     (await import('./adapter.js')).createAdapter(agent, settings, env),
-  loadLiveCheck: loadLiveCheck(agent),
+  live: { settingsFiles: agent.settingsFiles },
 });
 
 export const definitions = KNOWN_AGENTS.map(defineKnown);
@@ -150,13 +125,13 @@ export function defineOwnersAgent(name: string, [program, ...args]: Words): Runt
     name,
     provider: agent.provider,
     command: program,
-    capabilities: { ...CAPABILITIES, in_flight_recovery: 'unknown' },
-    routingHint: routingHint(name),
+    capabilities: { live_steer: false, interactive_approval: true, in_flight_recovery: 'unknown' },
+    routingHint: whenAskedFor(name),
     home: homeByName(name, program),
     // Most agents name the folder of their settings after themselves.
     ownFiles: [`.${name}`, `.${basename(program)}`, 'AGENTS.md'],
     loadAdapter: async (settings, env) =>
       (await import('./adapter.js')).createOwnersAdapter(agent, settings, env),
-    loadLiveCheck: loadLiveCheck(agent),
+    live: { settingsFiles: [] },
   };
 }

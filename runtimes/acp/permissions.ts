@@ -3,7 +3,7 @@ import type * as acp from '@agentclientprotocol/sdk';
 import stringify from 'safe-stable-stringify';
 import type { Profile } from '../../contract/runtimes.js';
 import { describePatch } from '../excerpts.js';
-import { offerDecisions } from '../offer-decisions.js';
+import { offerDecisions } from '../requests.js';
 import type { SessionHost } from '../runtime.js';
 import type { AcpAgent } from './agent.js';
 import { describeCall } from './describe-call.js';

@@ -1,34 +1,14 @@
 import type * as acp from '@agentclientprotocol/sdk';
 import { z } from 'zod';
 import type { Answer, Question } from '../../contract/requests.js';
-import { chosenValues } from '../chosen-values.js';
 import { orAbsent } from '../model-list.js';
-
-type Ask = (questions: readonly Question[]) => Promise<readonly Answer[] | undefined>;
+import { type Ask, chosenValues, toolQuestions } from '../requests.js';
 
 const text = orAbsent(z.string());
 
-const qwenQuestions = z.object({
-  qwenQuestions: z
-    .array(
-      z.object({
-        question: z.string(),
-        options: z.array(z.object({ label: z.string(), description: text })).default([]),
-        multiSelect: z.boolean().default(false),
-      }),
-    )
-    .min(1),
-});
-
 /** The questions in a request for permission, which is how Qwen Code asks them. */
 export const questionsIn = ({ _meta }: acp.ToolCallUpdate): Question[] | undefined =>
-  qwenQuestions.safeParse(_meta).data?.qwenQuestions.map((asked, index) => ({
-    question_id: `q${index}`,
-    prompt: asked.question,
-    options: asked.options.map((option) => ({ option_id: option.label, ...option })),
-    multi_select: asked.multiSelect,
-    allow_free_text: true,
-  }));
+  toolQuestions.safeParse(_meta?.qwenQuestions).data;
 
 export const answersByIndex = (
   questions: readonly Question[],

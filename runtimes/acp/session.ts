@@ -26,7 +26,7 @@ export class AcpSession implements Session {
   #runningTurn: { readonly sessionId: string; readonly ended: Promise<unknown> } | undefined;
   /** Why the model's last reply ended, if the agent tells that apart from why its turn did. */
   #lastReplyEnd = 'end_turn';
-  #closing: Promise<void> | undefined;
+  #isClosed = false;
 
   constructor(connection: Connection, task: AcpTask, host: SessionHost) {
     this.#connection = connection;
@@ -40,12 +40,8 @@ export class AcpSession implements Session {
     throw providerError(this.#connection.agent.provider, 'it takes no message during a task.');
   }
 
-  close(): Promise<void> {
-    this.#closing ??= this.#close();
-    return this.#closing;
-  }
-
-  async #close(): Promise<void> {
+  async close(): Promise<void> {
+    this.#isClosed = true;
     this.#reporter.transcript.endMessage();
     if (this.#runningTurn) {
       const { sessionId, ended } = this.#runningTurn;
@@ -79,7 +75,7 @@ export class AcpSession implements Session {
   async #prompt(sessionId: string, text: string): Promise<string | undefined> {
     const { provider } = this.#connection.agent;
     const { transcript } = this.#reporter;
-    if (this.#closing) throw closedError(provider);
+    if (this.#isClosed) throw closedError(provider);
 
     const prompt = [{ type: 'text', text: FIRST_LINE + text.toWellFormed() }];
     const ended = this.#connection.request('session/prompt', { sessionId, prompt }, turnEnd);
@@ -90,7 +86,7 @@ export class AcpSession implements Session {
 
     this.#reporter.turnEnded(reply);
     // When an agent's launcher is killed, its child may still end the turn on its way out.
-    if (reply.stopReason === 'cancelled' && !this.#closing) await this.#connection.assertStaysUp();
+    if (reply.stopReason === 'cancelled' && !this.#isClosed) await this.#connection.assertStaysUp();
     if (transcript.failure) throw refusalError(provider, transcript.failure);
     assertFinished(provider, reply.stopReason);
     assertFinished(provider, this.#lastReplyEnd);
@@ -102,7 +98,7 @@ export class AcpSession implements Session {
     return {
       updated: (notification) => {
         this.#host.heartbeat();
-        if (notification.sessionId === sessionId) this.#reporter.updated(notification);
+        if (notification.sessionId === sessionId) this.#reporter.updated(notification.update);
       },
       announced: (event) => {
         this.#lastReplyEnd = announcedReply.safeParse(event).data ?? this.#lastReplyEnd;

@@ -7,6 +7,11 @@ import type { SdkProcess, SdkSpawnOptions } from './sdk-process.js';
 /** All that differs between Claude's SDK and Qoder's. The types below are what the two share. */
 export interface Binding<Sdk, Query extends SdkQuery> extends Vendor<Query> {
   readonly sdkPackage: string;
+  readonly catalog: {
+    readonly scope: 'runtime_catalog' | 'current_account';
+    readonly source: string;
+  };
+  readonly assertEffort: (effort: string) => void;
   load(): Promise<Sdk>;
   /** Adds the vendor's own options, and starts the query. `task` is absent in a discovery. */
   query(sdk: Sdk, launch: Launch, task?: SessionTask): Query | Promise<Query>;

@@ -2,7 +2,7 @@ import type { CatalogSession } from '../runtime.js';
 import type { Binding, SdkQuery } from './binding.js';
 import type { Connection } from './connection.js';
 import { failureOf } from './endings.js';
-import { parseMessage } from './messages.js';
+import { readMessage } from './messages.js';
 
 /** Lists models over a connection that is never sent a message. */
 export function toCatalogSession<Query extends SdkQuery>(
@@ -13,7 +13,7 @@ export function toCatalogSession<Query extends SdkQuery>(
   let reason: Error | undefined;
   connection
     .read((raw) => {
-      const message = parseMessage(binding.provider, raw);
+      const message = readMessage(binding.provider, raw);
       if (message?.kind === 'result') reason = failureOf(binding.provider, message);
     })
     .catch(() => {});

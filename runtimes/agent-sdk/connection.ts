@@ -14,7 +14,7 @@ export class Connection<Query extends SdkQuery = SdkQuery> {
   readonly #provider: Provider;
   readonly #input = new Readable({ objectMode: true, read() {} });
   #process: SdkProcess | undefined;
-  #closing: Promise<void> | undefined;
+  #isClosed = false;
   #failure: Error | undefined;
 
   constructor(provider: Provider, spawn: Spawn, cwd: string, open: Open<Query>) {
@@ -22,7 +22,7 @@ export class Connection<Query extends SdkQuery = SdkQuery> {
     this.query = open({
       prompt: this.#input,
       spawn: ({ command, args, env }) => {
-        if (this.#closing) throw closedError(provider);
+        if (this.#isClosed) throw closedError(provider);
         this.#process = new SdkProcess(spawn({ file: command, args, cwd, env }));
         return this.#process;
       },
@@ -48,7 +48,7 @@ export class Connection<Query extends SdkQuery = SdkQuery> {
       throw this.#failure ?? this.#explain(error);
     }
     if (this.#failure) throw this.#failure;
-    if (this.#closing || !this.#process) throw closedError(this.#provider);
+    if (this.#isClosed || !this.#process) throw closedError(this.#provider);
     throw exitError(this.#provider, await this.#process.exited);
   }
 
@@ -57,12 +57,8 @@ export class Connection<Query extends SdkQuery = SdkQuery> {
   }
 
   /** The SDK ends the CLI's input, so that it saves its session, and signals it if it lingers. */
-  close(): Promise<void> {
-    this.#closing ??= this.#close();
-    return this.#closing;
-  }
-
-  async #close(): Promise<void> {
+  async close(): Promise<void> {
+    this.#isClosed = true;
     const query = await this.query.catch(() => undefined);
     this.#input.push(null);
     await query?.close();
@@ -71,7 +67,7 @@ export class Connection<Query extends SdkQuery = SdkQuery> {
 
   #explain(error: unknown): ServerFsError {
     if (error instanceof ServerFsError) return error;
-    if (this.#closing) return closedError(this.#provider);
+    if (this.#isClosed) return closedError(this.#provider);
     const exit = this.#process?.exit;
     return exit && exit.code !== 0
       ? exitError(this.#provider, exit)

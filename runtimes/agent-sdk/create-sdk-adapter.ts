@@ -5,25 +5,21 @@ import type { Spawn } from '../../linux/guard/guarded-process.js';
 import { createProbe, findExecutable } from '../create-probe.js';
 import type { RuntimeSettings } from '../definition.js';
 import { environmentFor } from '../environment-for.js';
-import type { Adapter, CatalogSession, Probe, SessionTask } from '../runtime.js';
+import type { Adapter, Probe, SessionTask } from '../runtime.js';
 import type { Binding, SdkQuery, SharedOptions } from './binding.js';
 import { toCatalogSession } from './catalog-session.js';
 import { Connection } from './connection.js';
 import { SdkSession } from './session.js';
 
-export interface SdkAdapter extends Pick<Adapter, 'probe' | 'startSession'> {
-  readonly catalog: { readonly timeoutMs: number; open(spawn: Spawn): CatalogSession };
-}
-
 /** As long as Qoder's SDK waits for one request. */
 const MIN_DISCOVERY_MS = 60_000;
 
-/** The part of an adapter that Claude and Qoder have in common. */
+/** The adapter of Claude Code or Qoder. */
 export function createSdkAdapter<Sdk, Query extends SdkQuery>(
   binding: Binding<Sdk, Query>,
   settings: RuntimeSettings,
   env: Environment,
-): SdkAdapter {
+): Adapter {
   const { provider } = binding;
   const probeCli = createProbe(provider, settings, env).probe;
 
@@ -50,7 +46,9 @@ export function createSdkAdapter<Sdk, Query extends SdkQuery>(
     },
     startSession: (task, host) =>
       new SdkSession(binding, task, host, (options) => connect(host.spawn, options, task)),
-    catalog: {
+    assertEffort: binding.assertEffort,
+    discovery: {
+      ...binding.catalog,
       timeoutMs: Math.max(MIN_DISCOVERY_MS, 2 * settings.probeTimeoutMs),
       open(spawn) {
         const connection = connect(spawn, {

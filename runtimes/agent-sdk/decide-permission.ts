@@ -1,7 +1,6 @@
 import { z } from 'zod';
-import { describeDenial } from '../describe-denial.js';
-import { offerDecisions } from '../offer-decisions.js';
 import type { Provider } from '../provider.js';
+import { describeDenial, offerDecisions } from '../requests.js';
 import type { SessionHost, SessionTask } from '../runtime.js';
 import { askQuestions } from './ask-questions.js';
 import type { Permission, Rule } from './binding.js';

@@ -10,8 +10,13 @@ const usage = z
     cache_read_input_tokens: count,
     output_tokens: count,
   })
+  .transform((counts) => ({
+    input_tokens:
+      counts.input_tokens + counts.cache_creation_input_tokens + counts.cache_read_input_tokens,
+    cached_input_tokens: counts.cache_read_input_tokens,
+    output_tokens: counts.output_tokens,
+  }))
   .nullish();
-export type Usage = NonNullable<z.infer<typeof usage>>;
 
 const textBlock = z.object({ type: z.literal('text'), text: z.string() });
 const toolUse = z.object({
@@ -42,14 +47,8 @@ const blocks = z
 const parent_tool_use_id = z.string().nullish();
 const text = z.string().nullish().catch(undefined);
 
-const PROGRESS = 'Progress only. The result has the outcome.';
-const SUBAGENT = "A subagent's progress. The result of its tool call has the outcome.";
-const FOR_A_WINDOW = "Keeps a window's lists and labels current.";
-const NEVER_ASKED = 'Follows an option or a request that ServerFS never uses.';
-const HOUSEKEEPING = "The agent's upkeep of its own memory and skills.";
-
-/** Every message in either SDK's types. Each binding has the compiler check that. */
-export const MESSAGES = {
+/** The others report progress, keep a window current, or follow options that ServerFS never uses. */
+const MESSAGES = {
   assistant: z.object({
     parent_tool_use_id,
     /** Set when the message is the CLI's report of a failure, and not the model's words. */
@@ -99,46 +98,6 @@ export const MESSAGES = {
   'system/model_refusal_no_fallback': z.object({ content: z.string() }),
   'system/permission_denied': z.object({ tool_name: z.string(), message: z.string() }),
   'system/session_writes_lost': z.object({ error_code: z.string() }),
-
-  auth_status: PROGRESS,
-  command_lifecycle: PROGRESS,
-  rate_limit_event: PROGRESS,
-  tool_progress: PROGRESS,
-  tool_use_summary: PROGRESS,
-  'system/compact_boundary': PROGRESS,
-  'system/control_request_progress': PROGRESS,
-  'system/hook_progress': PROGRESS,
-  'system/hook_started': PROGRESS,
-  'system/model_queue_status': PROGRESS,
-  'system/plan_mode_changed': PROGRESS,
-  'system/plugin_install': PROGRESS,
-  'system/session_state_changed': PROGRESS,
-  'system/status': PROGRESS,
-  'system/thinking_tokens': PROGRESS,
-  'system/background_tasks_changed': SUBAGENT,
-  'system/task_notification': SUBAGENT,
-  'system/task_progress': SUBAGENT,
-  'system/task_started': SUBAGENT,
-  'system/task_updated': SUBAGENT,
-  'system/artifacts_update': FOR_A_WINDOW,
-  'system/available_models_update': FOR_A_WINDOW,
-  'system/commands_changed': FOR_A_WINDOW,
-  'system/notification': FOR_A_WINDOW,
-  'system/session_title_changed': FOR_A_WINDOW,
-  cloud_agent_event: NEVER_ASKED,
-  conversation_reset: NEVER_ASKED,
-  prompt_suggestion: NEVER_ASKED,
-  'system/elicitation_complete': NEVER_ASKED,
-  'system/files_persisted': NEVER_ASKED,
-  'system/goal_cleared': NEVER_ASKED,
-  'system/goal_updated': NEVER_ASKED,
-  'system/local_command_output': NEVER_ASKED,
-  'system/mirror_error': NEVER_ASKED,
-  'system/worker_shutting_down': NEVER_ASKED,
-  'system/memory_consumption': HOUSEKEEPING,
-  'system/memory_generation': HOUSEKEEPING,
-  'system/memory_recall': HOUSEKEEPING,
-  'system/skill_evolution': HOUSEKEEPING,
 } satisfies MessageTable;
 
 export type Message<Kind = keyof typeof MESSAGES> = Extract<
@@ -146,19 +105,11 @@ export type Message<Kind = keyof typeof MESSAGES> = Extract<
   { readonly kind: Kind }
 >;
 
-/** The kinds of an SDK's messages that the table lacks. */
-export type UnlistedMessages<SdkMessage extends { type: string }> = Exclude<
-  SdkMessage extends { type: 'system'; subtype: infer Subtype extends string }
-    ? `system/${Subtype}`
-    : SdkMessage['type'],
-  keyof typeof MESSAGES
->;
-
 const envelope = z.object({ type: z.string(), subtype: text }).catch({ type: '' });
 const read = createReader(MESSAGES, ['result', 'system/init']);
 
 /** `undefined` for a message that a task does not need. Throws if its start or end is unreadable. */
-export function parseMessage(provider: Provider, raw: unknown): Message | undefined {
+export function readMessage(provider: Provider, raw: unknown): Message | undefined {
   const { type, subtype } = envelope.parse(raw);
   return read(provider, type === 'system' ? `system/${subtype}` : type, raw);
 }

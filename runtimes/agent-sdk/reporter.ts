@@ -1,10 +1,11 @@
 import { z } from 'zod';
+import { parseJson } from '../message-table.js';
 import type { SessionHost } from '../runtime.js';
+import { UsageMeter } from '../usage-meter.js';
 import { warnModelChanged } from '../warnings.js';
 import { Answers } from './answers.js';
 import type { Message } from './messages.js';
 import { ToolEvents } from './tool-events.js';
-import { UsageMeter } from './usage-meter.js';
 
 /** With this exit code, a hook refuses an action on purpose, and the agent is told why. */
 const HOOK_REFUSAL = 2;
@@ -14,18 +15,19 @@ const hookStop = z.object({ continue: z.literal(false), stopReason: z.string().o
 /** Turns the messages between a turn's start and its end into events, warnings and the answer. */
 export class Reporter {
   readonly answers: Answers;
-  readonly usage: UsageMeter;
   /** For `failureOf`. */
   readonly causes: { error?: string | undefined; hookReason?: string | undefined } = {};
 
   readonly #host: SessionHost;
   readonly #tools: ToolEvents;
+  readonly #usage: UsageMeter;
+  readonly #repliesOfTurn: string[] = [];
 
   constructor(host: SessionHost) {
     this.#host = host;
     this.#tools = new ToolEvents(host);
     this.answers = new Answers(host);
-    this.usage = new UsageMeter(host);
+    this.#usage = new UsageMeter(host);
   }
 
   report(message: Exclude<Message, Message<'result' | 'system/init'>>): void {
@@ -67,6 +69,11 @@ export class Reporter {
     }
   }
 
+  /** A reply's token counts are those at its first token. The result has the turn's final counts. */
+  countTurn({ usage }: Message<'result'>): void {
+    if (usage?.output_tokens) this.#usage.count(usage, undefined, this.#repliesOfTurn.splice(0));
+  }
+
   #replied(reply: Message<'assistant'>): void {
     this.causes.error = reply.error ?? undefined;
     if (reply.error) return;
@@ -81,7 +88,10 @@ export class Reporter {
         this.#host.event('agent.message', { text: block.text });
       }
     }
-    this.usage.replied(reply);
+    // Each block of a reply is a message of its own, and repeats the reply's counts.
+    const { id, usage } = reply.message;
+    if (id && usage) this.#usage.count(usage, id);
+    if (id && isOwn) this.#repliesOfTurn.push(id);
   }
 
   #wasTold({ message, parent_tool_use_id: isSubagent, tool_use_result }: Message<'user'>): void {
@@ -92,7 +102,7 @@ export class Reporter {
   }
 
   #hookEnded(hook: Message<'system/hook_response'>): void {
-    const stop = hookStop.safeParse(parseJson(hook.stdout)).data;
+    const stop = parseJson(hookStop, hook.stdout);
     if (stop) {
       this.causes.hookReason = `${stop.stopReason ?? 'it gave no reason'} (${hook.hook_name})`;
       this.#host.event('provider.notice', {
@@ -101,14 +111,5 @@ export class Reporter {
     } else if (hook.outcome === 'error' && hook.exit_code !== HOOK_REFUSAL) {
       this.#host.warn('hook_failed', `The hook ${hook.hook_name} failed. ${hook.stderr}`.trim());
     }
-  }
-}
-
-/** A hook may print plain text. */
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
   }
 }

@@ -7,7 +7,7 @@ import type { SdkQuery, SharedOptions, Vendor } from './binding.js';
 import type { Connection } from './connection.js';
 import { decidePermission } from './decide-permission.js';
 import { failureOf } from './endings.js';
-import { type Message, parseMessage } from './messages.js';
+import { type Message, readMessage } from './messages.js';
 import { optionsFor } from './options-for.js';
 import { Reporter } from './reporter.js';
 import { REVIEW_TOOLS } from './tools.js';
@@ -110,7 +110,7 @@ export class SdkSession<Query extends SdkQuery> implements Session {
   }
 
   #receive(raw: unknown): void {
-    const message = parseMessage(this.#vendor.provider, raw);
+    const message = readMessage(this.#vendor.provider, raw);
     this.#host.heartbeat();
     if (message?.kind === 'system/init') this.#turnStarted(message);
     else if (message?.kind === 'result') this.#turnEnded(message);
@@ -155,8 +155,8 @@ export class SdkSession<Query extends SdkQuery> implements Session {
   }
 
   #turnEnded(message: Message<'result'>): void {
-    const { answers, usage, causes } = this.#reporter;
-    usage.turnEnded(message);
+    const { answers, causes } = this.#reporter;
+    this.#reporter.countTurn(message);
     const failure = failureOf(this.#vendor.provider, message, causes);
     if (failure) throw failure;
     if (message.terminal_reason === 'stop_hook_prevented') {

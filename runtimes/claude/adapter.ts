@@ -4,9 +4,6 @@ import type { Environment } from '../../contract/environment.js';
 import type { ModelEntry } from '../../contract/models.js';
 import type { Binding } from '../agent-sdk/binding.js';
 import { createSdkAdapter } from '../agent-sdk/create-sdk-adapter.js';
-import type { SUBTYPES, TERMINAL_REASONS } from '../agent-sdk/endings.js';
-import type { UnlistedMessages } from '../agent-sdk/messages.js';
-import type { NoneUnlisted } from '../message-table.js';
 import { field, toModelList } from '../model-list.js';
 import type { Adapter } from '../runtime.js';
 import { CLAUDE, type ClaudeSettings } from './definition.js';
@@ -15,30 +12,20 @@ import { isOtherModel } from './is-other-model.js';
 import { withinTask } from './within-task.js';
 
 export function createAdapter(settings: ClaudeSettings, env: Environment): Adapter {
-  const { catalog, ...adapter } = createSdkAdapter(binding, settings, env);
-  return {
-    ...adapter,
-    assertEffort: toEffortLevel,
-    discovery: settings.catalog
-      ? { ...catalog, scope: 'runtime_catalog', source: 'claude_agent_sdk' }
-      : { scope: 'unsupported', source: 'claude_code' },
-  };
+  const adapter = createSdkAdapter(binding, settings, env);
+  if (settings.catalog) return adapter;
+  return { ...adapter, discovery: { scope: 'unsupported', source: 'claude_code' } };
 }
 
 /** Left to the user's settings, either of these would quietly run a task on another model. */
 const NO_FALLBACK: ClaudeSdk.Settings = { fallbackModel: [], switchModelsOnFlag: false };
 
-/** The compiler checks that the tables cover the SDK's types. */
-export type Unlisted = [
-  NoneUnlisted<UnlistedMessages<ClaudeSdk.SDKMessage>>,
-  NoneUnlisted<Exclude<ClaudeSdk.SDKResultMessage['subtype'], keyof typeof SUBTYPES>>,
-  NoneUnlisted<Exclude<ClaudeSdk.TerminalReason, keyof typeof TERMINAL_REASONS>>,
-];
-
 const binding: Binding<typeof ClaudeSdk, ClaudeSdk.Query> = {
   provider: CLAUDE,
   versionField: 'claude_code_version',
   sdkPackage: '@anthropic-ai/claude-agent-sdk',
+  catalog: { scope: 'runtime_catalog', source: 'claude_agent_sdk' },
+  assertEffort: toEffortLevel,
   load: () => import('@anthropic-ai/claude-agent-sdk'),
 
   async query(sdk, { prompt, executable, spawn, options }, task) {

@@ -4,6 +4,7 @@ import type { Environment } from '../../contract/environment.js';
 import type { ValuesOf } from '../../contract/settings/setting.js';
 import { boolean } from '../../contract/settings/values.js';
 import type { RuntimeDefinition, RuntimeSettings, RuntimeSettingTable } from '../definition.js';
+import { ALL_CAPABILITIES, whenAskedFor } from '../definition.js';
 import type { Provider } from '../provider.js';
 
 export const CLAUDE: Provider = {
@@ -36,15 +37,8 @@ const claude: RuntimeDefinition<ClaudeSettings> = {
   provider: CLAUDE,
   command: 'claude',
   isAlwaysListed: true,
-  capabilities: {
-    persistent_session: true,
-    live_steer: true,
-    interactive_approval: true,
-    interactive_question: true,
-    in_flight_recovery: 'session-resume',
-    model_override: true,
-  },
-  routingHint: 'The prompt asks for Claude Code, or needs one of its own features.',
+  capabilities: ALL_CAPABILITIES,
+  routingHint: whenAskedFor(CLAUDE.title),
   ownFiles: [
     '.claude',
     '.claude.json',
@@ -78,9 +72,9 @@ const claude: RuntimeDefinition<ClaudeSettings> = {
     projectSettings: ['.claude', '.claude.json', '.mcp.json'],
     hasOwnSandbox: (settings) => settings.some((each) => withSandbox.safeParse(each).success),
   },
+  live: { settingsFiles: ['settings.json', 'settings.local.json'], hasSessionsByProject: true },
   settings: SETTINGS,
   loadAdapter: async (settings, env) => (await import('./adapter.js')).createAdapter(settings, env),
-  loadLiveCheck: async (_settings, env) => (await import('./live-check.js')).createLiveCheck(env),
 };
 
 export const definitions = [claude];

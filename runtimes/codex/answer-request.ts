@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Approval, ApprovalResolution } from '../../contract/requests.js';
-import { describeDenial } from '../describe-denial.js';
+import { describeDenial } from '../requests.js';
 import type { SessionHost, SessionTask } from '../runtime.js';
 import {
   type Approve,
@@ -23,8 +23,8 @@ interface RequestContext {
 
 type Answer = (params: unknown, approve: Approve, context: RequestContext) => Promise<object>;
 
-/** Every request in Codex's schema: how to answer it, or why it never comes. */
-export const REQUESTS: Readonly<Record<string, Answer | string>> = {
+/** The others belong to an older protocol, or to what ServerFS does not offer in `initialize`. */
+export const REQUESTS: Readonly<Record<string, Answer>> = {
   'item/commandExecution/requestApproval': approveCommand,
   'item/fileChange/requestApproval': (params, approve, { turn }) =>
     approvePatch(params, approve, turn.pendingChanges),
@@ -32,11 +32,6 @@ export const REQUESTS: Readonly<Record<string, Answer | string>> = {
   'mcpServer/elicitation/request': approveMcpTool,
   'item/tool/requestUserInput': (params, _approve, { host, withdrawn }) =>
     askQuestions(params, (questions) => host.ask(questions, withdrawn)),
-  'item/tool/call': 'ServerFS gives Codex no tools.',
-  'account/chatgptAuthTokens/refresh': 'Codex keeps its own login.',
-  'attestation/generate': 'ServerFS does not offer it in `initialize`.',
-  applyPatchApproval: 'Only in the first version of the protocol.',
-  execCommandApproval: 'Only in the first version of the protocol.',
 };
 
 const DENIED: ApprovalResolution = { decision: 'deny', granted_permission_ids: [] };
@@ -51,7 +46,7 @@ export function answerRequest(
 ): Promise<object> {
   const { task, host, turn, withdrawn, steer } = context;
   const answer = Object.hasOwn(REQUESTS, method) && REQUESTS[method];
-  if (typeof answer !== 'function') throw new Error(`ServerFS does not answer ${method}.`);
+  if (!answer) throw new Error(`ServerFS does not answer ${method}.`);
 
   async function approve(approval: Approval): Promise<ApprovalResolution> {
     // Whatever needs approval would take a review out of its sandbox, so nobody is asked.

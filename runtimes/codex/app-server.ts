@@ -4,7 +4,7 @@ import { messageOf, ServerFsError } from '../../contract/errors.js';
 import { VERSION } from '../../contract/versions.js';
 import type { GuardedProcess } from '../../linux/guard/guarded-process.js';
 import { LineSplitter } from '../../wire/lines.js';
-import { shapeError } from '../message-table.js';
+import { parseJson, parseMessage } from '../message-table.js';
 import { closedError, exitError, providerError } from '../provider.js';
 import { CODEX, type CodexSettings } from './definition.js';
 
@@ -89,7 +89,7 @@ export class AppServer {
       );
     }
     if (reply.error) throw providerError(CODEX, reply.error.message);
-    return parseMessage(method, schema, reply.result);
+    return parseMessage(CODEX, method, schema, reply.result);
   }
 
   /** Codex saves its threads and exits at the end of its input. */
@@ -123,7 +123,7 @@ export class AppServer {
   }
 
   #receive(line: string): void {
-    const message = parseLine(line);
+    const message = parseJson(envelope, line) ?? {};
     const { id, method, params } = message;
     if (method === undefined) {
       if (id !== undefined) this.#sentRequests.get(id)?.(message);
@@ -164,18 +164,3 @@ export class AppServer {
 /** Codex drops a whole line, in silence, if it holds half of a surrogate pair. */
 const wellFormed = (_key: string, value: unknown): unknown =>
   typeof value === 'string' ? value.toWellFormed() : value;
-
-function parseMessage<T>(method: string, schema: z.ZodType<T>, value: unknown): T {
-  const parsed = schema.safeParse(value);
-  if (parsed.success) return parsed.data;
-  throw shapeError(CODEX, method, parsed.error);
-}
-
-/** A launcher script may print lines of its own, which count as empty messages. */
-function parseLine(line: string): Envelope {
-  try {
-    return envelope.parse(JSON.parse(line));
-  } catch {
-    return {};
-  }
-}

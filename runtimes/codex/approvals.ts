@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Approval, ApprovalResolution, Decision } from '../../contract/requests.js';
 import { describePatch } from '../excerpts.js';
-import { offerDecisions } from '../offer-decisions.js';
+import { offerDecisions } from '../requests.js';
 import type { FileChange } from './items.js';
 
 export type Approve = (approval: Approval) => Promise<ApprovalResolution>;

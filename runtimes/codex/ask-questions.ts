@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import type { Answer, Question } from '../../contract/requests.js';
-import { chosenValues } from '../chosen-values.js';
+import type { Question } from '../../contract/requests.js';
+import { type Ask, chosenValues } from '../requests.js';
 
 const request = z.object({
   questions: z.array(
@@ -14,10 +14,7 @@ const request = z.object({
   ),
 });
 
-export async function askQuestions(
-  params: unknown,
-  ask: (questions: readonly Question[]) => Promise<readonly Answer[] | undefined>,
-): Promise<object> {
+export async function askQuestions(params: unknown, ask: Ask): Promise<object> {
   const asked = request.parse(params).questions;
   // Refuse to ask for a secret: its answer would pass through a chat and be stored with the task.
   if (asked.some(({ isSecret }) => isSecret)) throw new Error('ServerFS does not relay secrets.');

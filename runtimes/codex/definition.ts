@@ -4,6 +4,7 @@ import { jsonPath, jsonSecondsAsMs } from '../../contract/settings/json-values.j
 import type { ValuesOf } from '../../contract/settings/setting.js';
 import { count, secondsAsMs, text } from '../../contract/settings/values.js';
 import type { RuntimeDefinition, RuntimeSettings, RuntimeSettingTable } from '../definition.js';
+import { ALL_CAPABILITIES } from '../definition.js';
 import type { Provider } from '../provider.js';
 
 export const CODEX: Provider = {
@@ -45,14 +46,7 @@ const codex: RuntimeDefinition<CodexSettings> = {
   provider: CODEX,
   command: 'codex',
   isAlwaysListed: true,
-  capabilities: {
-    persistent_session: true,
-    live_steer: true,
-    interactive_approval: true,
-    interactive_question: true,
-    in_flight_recovery: 'session-resume',
-    model_override: true,
-  },
+  capabilities: ALL_CAPABILITIES,
   routingHint: 'General coding, shell commands, or work that may need steering while it runs.',
   ownFiles: ['.codex', '.agents', 'AGENTS.md', 'AGENTS.override.md'],
   home: {
@@ -80,10 +74,15 @@ const codex: RuntimeDefinition<CodexSettings> = {
     hasOwnSandbox: () => true,
     shells: ['sh', 'bash', 'zsh', 'pwsh', 'powershell'],
   },
+  live: {
+    settingsFiles: ['config.toml', 'rules/default.rules'],
+    ownListing: {
+      title: "The ids are those of Codex's own model/list",
+      load: () => import('./own-listing.js'),
+    },
+  },
   settings: SETTINGS,
   loadAdapter: async (settings, env) => (await import('./adapter.js')).createAdapter(settings, env),
-  loadLiveCheck: async (settings, env) =>
-    (await import('./live-check.js')).createLiveCheck(settings, env),
 };
 
 export const definitions = [codex];

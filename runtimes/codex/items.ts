@@ -27,9 +27,7 @@ export const item = z.object({
 });
 export type Item = z.infer<typeof item>;
 
-const typeAndStatus = (): object => ({});
-
-/** Every type of item in Codex's schema, with what its events hold besides `type` and `status`. */
+/** What events hold besides `type` and `status`. Other items are input, thought, or change no file. */
 export const ITEM_DETAILS: Readonly<Record<string, (item: Item) => object>> = {
   agentMessage: ({ text, phase, questions }) => ({ text, phase, questions }),
   plan: ({ text }) => ({ text }),
@@ -42,21 +40,6 @@ export const ITEM_DETAILS: Readonly<Record<string, (item: Item) => object>> = {
   fileChange: ({ changes }) => ({ changes }),
   mcpToolCall: ({ server, tool, error }) => ({ server, tool, error: error?.message }),
   collabAgentToolCall: ({ tool }) => ({ tool }),
-  // The agent's input and thoughts, and steps that change no file in the workdir.
-  userMessage: typeAndStatus,
-  hookPrompt: typeAndStatus,
-  functionCallOutput: typeAndStatus,
-  reasoning: typeAndStatus,
-  contextCompaction: typeAndStatus,
-  subAgentActivity: typeAndStatus,
-  webSearch: typeAndStatus,
-  imageView: typeAndStatus,
-  imageGeneration: typeAndStatus,
-  sleep: typeAndStatus,
-  // These follow requests that ServerFS never makes.
-  dynamicToolCall: typeAndStatus,
-  enteredReviewMode: typeAndStatus,
-  exitedReviewMode: typeAndStatus,
 };
 
 /** The payload of an `item.started` or `item.completed` event. */

@@ -23,7 +23,7 @@ export class CodexSession implements Session {
   readonly #server: AppServer;
   readonly #turn: Promise<Turn>;
   #isPrompted = false;
-  #closing: Promise<void> | undefined;
+  #isClosed = false;
 
   constructor(server: AppServer, task: SessionTask, host: SessionHost) {
     this.#server = server;
@@ -50,12 +50,8 @@ export class CodexSession implements Session {
     await this.#server.request('turn/steer', params, anything);
   }
 
-  close(): Promise<void> {
-    this.#closing ??= this.#close();
-    return this.#closing;
-  }
-
-  async #close(): Promise<void> {
+  async close(): Promise<void> {
+    this.#isClosed = true;
     const turn = this.#isPrompted ? await this.#turn.catch(ignore) : undefined;
     if (turn) await this.#stop(turn);
     await this.#server.close();
@@ -71,7 +67,7 @@ export class CodexSession implements Session {
     const threadId = thread.id;
     const { effort } = task;
     if (effort !== undefined) await checkEffort(server, host, { effort, model });
-    if (this.#closing) throw closedError(CODEX);
+    if (this.#isClosed) throw closedError(CODEX);
 
     this.#isPrompted = true;
     const params = {

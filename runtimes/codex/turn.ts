@@ -1,12 +1,12 @@
 import { Drafts } from '../drafts.js';
 import { providerError } from '../provider.js';
 import type { SessionHost } from '../runtime.js';
+import { UsageMeter } from '../usage-meter.js';
 import { warnMcpServerFailed, warnModelChanged } from '../warnings.js';
 import { CODEX } from './definition.js';
 import { describeItem, type FileChange, type Item } from './items.js';
-import { type HookRun, type Notification, readNotification } from './notifications.js';
+import { type HookRun, type Notification, readNotification, type Tokens } from './notifications.js';
 import { describeError, failureOf } from './turn-ending.js';
-import { UsageMeter } from './usage-meter.js';
 
 /** Items that give the model new input, where others are its own doing. */
 const INPUTS = ['userMessage', 'hookPrompt'];
@@ -23,7 +23,9 @@ export class Turn {
   readonly pendingChanges = new Map<string, readonly FileChange[]>();
 
   readonly #host: SessionHost;
-  readonly #usage = new UsageMeter();
+  readonly #usage: UsageMeter;
+  /** By thread id. Codex counts tokens over a thread's whole life. */
+  readonly #tokensSoFar = new Map<string, Tokens>();
   /** By item id. */
   readonly #runningCommands = new Map<string, string>();
   #settle!: { resolve(answer: string): void; reject(error: unknown): void };
@@ -35,6 +37,7 @@ export class Turn {
     this.threadId = threadId;
     this.turnId = turnId;
     this.#host = host;
+    this.#usage = new UsageMeter(host);
     this.drafts = new Drafts(host);
     this.threads.set(threadId, turnId);
     this.answer = new Promise((resolve, reject) => {
@@ -150,9 +153,18 @@ export class Turn {
   }
 
   #counted({ threadId, turnId, tokenUsage }: Notification<'thread/tokenUsage/updated'>): void {
+    const { total, last } = tokenUsage;
+    const before = this.#tokensSoFar.get(threadId);
+    this.#tokensSoFar.set(threadId, total);
     const isReplay = threadId === this.threadId && turnId !== this.turnId;
-    if (isReplay) this.#usage.skip(threadId, tokenUsage);
-    else this.#host.usage(this.#usage.add(threadId, tokenUsage));
+    if (isReplay) return;
+    const growth = (key: keyof Tokens): number =>
+      before ? Math.max(total[key] - before[key], 0) : last[key];
+    this.#usage.count({
+      input_tokens: growth('inputTokens'),
+      cached_input_tokens: growth('cachedInputTokens'),
+      output_tokens: growth('outputTokens'),
+    });
   }
 
   #report(turnId: string, type: string, payload: Record<string, unknown>): void {

@@ -2,10 +2,7 @@ import type * as QoderSdk from '@qoder-ai/qoder-agent-sdk';
 import type { Environment } from '../../contract/environment.js';
 import type { Binding } from '../agent-sdk/binding.js';
 import { createSdkAdapter } from '../agent-sdk/create-sdk-adapter.js';
-import type { SUBTYPES } from '../agent-sdk/endings.js';
-import type { UnlistedMessages } from '../agent-sdk/messages.js';
 import type { RuntimeSettings } from '../definition.js';
-import type { NoneUnlisted } from '../message-table.js';
 import { toModelList } from '../model-list.js';
 import { providerError } from '../provider.js';
 import type { Adapter } from '../runtime.js';
@@ -13,26 +10,16 @@ import { QODER } from './definition.js';
 import { withEffort } from './effort.js';
 import { model } from './model.js';
 
-export function createAdapter(settings: RuntimeSettings, env: Environment): Adapter {
-  const { catalog, ...adapter } = createSdkAdapter(binding, settings, env);
-  return {
-    ...adapter,
-    // The efforts depend on the account's models, so the session checks them.
-    assertEffort() {},
-    discovery: { ...catalog, scope: 'current_account', source: 'qoder_agent_sdk' },
-  };
-}
-
-/** The compiler checks that the tables cover the SDK's types. */
-export type Unlisted = [
-  NoneUnlisted<UnlistedMessages<QoderSdk.SDKMessage>>,
-  NoneUnlisted<Exclude<QoderSdk.SDKResultMessage['subtype'], keyof typeof SUBTYPES>>,
-];
+export const createAdapter = (settings: RuntimeSettings, env: Environment): Adapter =>
+  createSdkAdapter(binding, settings, env);
 
 const binding: Binding<typeof QoderSdk, QoderSdk.Query> = {
   provider: QODER,
   versionField: 'qodercli_version',
   sdkPackage: '@qoder-ai/qoder-agent-sdk',
+  catalog: { scope: 'current_account', source: 'qoder_agent_sdk' },
+  // The efforts depend on the account's models, so the session checks them.
+  assertEffort() {},
   load: () => import('@qoder-ai/qoder-agent-sdk'),
 
   query(sdk, { prompt, executable, spawn, fail, options }, task) {

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import type { Environment } from '../../contract/environment.js';
 import type { RuntimeDefinition } from '../definition.js';
+import { ALL_CAPABILITIES, whenAskedFor } from '../definition.js';
 import type { Provider } from '../provider.js';
 
 export const QODER: Provider = {
@@ -12,7 +13,7 @@ export const QODER: Provider = {
   oldestVersion: '1.1.49',
 };
 
-export const qoderFolder = (home: string, env: Environment): string =>
+const qoderFolder = (home: string, env: Environment): string =>
   env.QODER_CONFIG_DIR || join(env.QODER_CLI_HOME || home, env.QODER_CONFIG_DIR_NAME || '.qoder');
 
 const qoder: RuntimeDefinition = {
@@ -20,15 +21,8 @@ const qoder: RuntimeDefinition = {
   provider: QODER,
   command: 'qodercli',
   isAlwaysListed: true,
-  capabilities: {
-    persistent_session: true,
-    live_steer: false,
-    interactive_approval: true,
-    interactive_question: true,
-    in_flight_recovery: 'session-resume',
-    model_override: true,
-  },
-  routingHint: 'The prompt asks for Qoder, or needs one of its own features.',
+  capabilities: { ...ALL_CAPABILITIES, live_steer: false },
+  routingHint: whenAskedFor(QODER.title),
   ownFiles: ['.qoder', '.qoder.json', '.agents', '.mcp.json', 'AGENTS.md', 'AGENTS.local.md'],
   home: {
     folders: (home, env) => [
@@ -46,9 +40,16 @@ const qoder: RuntimeDefinition = {
     projectSettings: ['.qoder', '.mcp.json'],
     fileVariables: ['QODER_SDK_AUTH_PAYLOAD_FILE'],
   },
+  live: {
+    settingsFiles: ['settings.json', 'settings.local.json'],
+    hasSessionsByProject: true,
+    mayRefuseDefaultModel: true,
+    ownListing: {
+      title: 'The ids are in qodercli --list-models',
+      load: () => import('./own-listing.js'),
+    },
+  },
   loadAdapter: async (settings, env) => (await import('./adapter.js')).createAdapter(settings, env),
-  loadLiveCheck: async (settings, env) =>
-    (await import('./live-check.js')).createLiveCheck(settings, env),
 };
 
 export const definitions = [qoder];

@@ -110,7 +110,7 @@ test('a change of model during a task is a warning', async () => {
   const changed = update('config_option_update', {
     configOptions: [{ ...option, currentValue: 'cheap' }],
   });
-  const { warnings } = await (await setUpSmall()).run(script(changed, changed), {
+  const { warnings } = await (await setUpSmall()).run(script(changed), {
     model: 'first-model',
   });
   expect(warnings).toMatchObject([

@@ -5,22 +5,22 @@ import { expect, test } from 'vitest';
 import { REQUESTS } from '../../../runtimes/codex/answer-request.js';
 import { ITEM_DETAILS } from '../../../runtimes/codex/items.js';
 import { NOTIFICATIONS } from '../../../runtimes/codex/notifications.js';
-import { TURN_STATUSES } from '../../../runtimes/codex/turn-ending.js';
 import { setUp } from '../harness.js';
 
-test("the tables list exactly what the pinned Codex's own schema has", async () => {
+test("all that ServerFS reads is in the pinned Codex's own schema", async () => {
   const { cwd, providers } = await setUp('codex');
   const args = ['app-server', 'generate-json-schema', '--experimental', '--out', cwd];
   execFileSync(providers.runtimes.codex.bin, args, { env: providers.agentEnv, stdio: 'ignore' });
   const read = (name: string) => JSON.parse(readFileSync(join(cwd, `${name}.json`), 'utf8'));
   const namesIn = (union, key: string) =>
-    union.oneOf.flatMap(({ properties }) => properties[key].enum).sort();
-  const rowsOf = (table: object) => Object.keys(table).sort();
-
+    union.oneOf.flatMap(({ properties }) => properties[key].enum);
   const notifications = read('ServerNotification');
-  const { ThreadItem, TurnStatus } = notifications.definitions;
-  expect.soft(rowsOf(NOTIFICATIONS)).toEqual(namesIn(notifications, 'method'));
-  expect.soft(rowsOf(REQUESTS)).toEqual(namesIn(read('ServerRequest'), 'method'));
-  expect.soft(rowsOf(ITEM_DETAILS)).toEqual(namesIn(ThreadItem, 'type'));
-  expect.soft(rowsOf(TURN_STATUSES)).toEqual(TurnStatus.enum.sort());
+  const unknownIn = (table: object, names: string[]) =>
+    Object.keys(table).filter((name) => !names.includes(name));
+
+  expect([
+    ...unknownIn(NOTIFICATIONS, namesIn(notifications, 'method')),
+    ...unknownIn(REQUESTS, namesIn(read('ServerRequest'), 'method')),
+    ...unknownIn(ITEM_DETAILS, namesIn(notifications.definitions.ThreadItem, 'type')),
+  ]).toEqual([]);
 });
