@@ -1,4 +1,5 @@
 import { followAliases } from '../bridge/tasks/follow-aliases.js';
+import { createJournal } from '../bridge/tasks/journal.js';
 import { purgeIntervalOf, purgeOldTasks } from '../bridge/tasks/retention.js';
 import type { RunningBridge } from '../contract/bridge.js';
 import { COMMAND_RUNTIME } from '../contract/commands.js';
@@ -67,7 +68,9 @@ export function runBridge(services: Omit<Services, 'notify'>): RunningBridge {
 
 function startRoot(opened: Omit<Services, 'notify'>, stopping: AbortSignal): Root {
   const waits = createWaits();
-  const states = createStateHistory(waits.notify);
+  const states = createStateHistory(waits.notify, (id, state_path_json) =>
+    createJournal(services, id).progress({ state_path_json }),
+  );
   const services: Services = {
     ...opened,
     notify: waits.notify,

@@ -1,4 +1,3 @@
-import { createJournal } from '../bridge/tasks/journal.js';
 import { ServerFsError } from '../contract/errors.js';
 import { visitCopy } from './copy-visit.js';
 import type { Root } from './root.js';
@@ -6,7 +5,7 @@ import { type AcceptedTask, createTaskJob } from './task-job.js';
 
 /** Takes the lease, stores the task with `save`, and starts its actor. If it throws, none of that has happened. */
 export function startTask(root: Root, task: Omit<AcceptedTask, 'lease'>, save: () => void): void {
-  const { settings, store, supervisor, states } = root;
+  const { settings, store, supervisor } = root;
   const id = task.row.task_id;
   const { copy, submission, workspace } = task;
   const lease = submission.profile === 'review' && !copy ? undefined : workspace.acquireLease(id);
@@ -26,10 +25,6 @@ export function startTask(root: Root, task: Omit<AcceptedTask, 'lease'>, save: (
       if (isFirst) store.copies.insert(copy);
     });
     if (isFirst) visit?.knock();
-    const journal = createJournal(root, id);
-    states.follow({ id, machine: 'task', runtime: task.runtime.name }, (path) =>
-      journal.progress({ state_path_json: [...path] }),
-    );
     supervisor.start('task', job);
   } catch (error) {
     void visit?.leave();

@@ -11,27 +11,12 @@ import { timestamp } from '../persistence/sql.js';
 export interface StateHistory {
   /** For `createActor`'s `inspect` option. It follows each child from its first state. */
   readonly inspect: (event: InspectionEvent) => void;
-  /**
-   * Names a child's runtime. Call it before the child starts. `onStep` hears of each new state.
-   * Returns the way to forget a child that was refused.
-   */
-  follow(child: Identity, onStep?: (path: readonly string[]) => void): () => void;
   retire(id: string, outcome?: ChildOutcome): void;
   report(): Inspection;
 }
 
-type Identity = Pick<ActorReport, 'id' | 'machine' | 'runtime' | 'subject'>;
-
-interface Followed {
-  readonly report: ActorReport;
-  readonly onStep: ((path: readonly string[]) => void) | undefined;
-}
-
 /** What the contexts of the supervisor's children have in common. */
-interface ChildContext {
-  readonly id: string;
-  readonly subject?: string;
-}
+type ChildContext = Pick<ActorReport, 'id' | 'runtime' | 'subject'>;
 
 export const HISTORY_TOPIC = 'history';
 
@@ -39,9 +24,12 @@ const KEPT_STEPS = 200;
 const KEPT_OF_EACH_MACHINE = 10;
 const ERROR_BYTES = 2048;
 
-export function createStateHistory(notify: (topic: string) => void): StateHistory {
+export function createStateHistory(
+  notify: (topic: string) => void,
+  storeTaskPath: (id: string, path: string[]) => void,
+): StateHistory {
   const rootPath: string[] = [];
-  const live = new Map<string, Followed>();
+  const live = new Map<string, ActorReport>();
   /** By machine, newest first. A task is left out, since its path is stored with it. */
   const retired = new Map<string, ActorReport[]>();
   let version = 0;
@@ -57,18 +45,12 @@ export function createStateHistory(notify: (topic: string) => void): StateHistor
     return true;
   }
 
-  const follow: StateHistory['follow'] = (child, onStep) => {
-    const report = { ...child, live: true, path: [], started_at: timestamp() };
-    live.set(child.id, { report, onStep });
-    return () => live.delete(child.id);
-  };
-
   function retire(id: string, outcome?: ChildOutcome): void {
-    const report = live.get(id)?.report;
+    const report = live.get(id);
     live.delete(id);
     if (report && report.machine !== 'task') {
       const all = [
-        { ...report, ...describeResult(outcome), live: false },
+        { ...report, outcome: outcome?.status, error: errorOf(outcome), live: false },
         ...(retired.get(report.machine) ?? []),
       ];
       retired.set(report.machine, all.slice(0, KEPT_OF_EACH_MACHINE));
@@ -85,23 +67,27 @@ export function createStateHistory(notify: (topic: string) => void): StateHistor
       const machine = snapshot.machine.id;
       if (machine === 'supervisor') return void extend(rootPath, state);
 
-      const { id, subject } = snapshot.context as ChildContext;
-      if (snapshot.status === 'active' && live.get(id)?.report.machine !== machine) {
+      const { id, runtime, subject } = snapshot.context as ChildContext;
+      if (snapshot.status === 'active' && live.get(id)?.machine !== machine) {
         // A recovery takes the place, and the id, of a child that crashed.
         retire(id);
-        follow({ id, machine, subject });
+        live.set(id, {
+          id,
+          machine,
+          runtime,
+          subject,
+          live: true,
+          path: [],
+          started_at: timestamp(),
+        });
       }
-      const followed = live.get(id);
-      if (followed?.report.machine !== machine) return;
-      if (extend(followed.report.path, state)) followed.onStep?.(followed.report.path);
+      const report = live.get(id);
+      if (report?.machine === machine && extend(report.path, state) && machine === 'task')
+        storeTaskPath(id, report.path);
     },
-    follow,
     retire,
     report() {
-      const children = [
-        ...Array.from(live.values(), ({ report }) => report),
-        ...retired.values(),
-      ].flat();
+      const children = [...live.values(), ...retired.values()].flat();
       return structuredClone({ version, pid: process.pid, path: rootPath, children });
     },
   };
@@ -114,9 +100,5 @@ export function extendPath(path: string[], state: string): boolean {
   return true;
 }
 
-function describeResult(result: ChildOutcome | undefined): Pick<ActorReport, 'outcome' | 'error'> {
-  if (typeof result !== 'object') return { outcome: result };
-  if (result.error === undefined) return { outcome: result.status };
-  const error = abridge(redactText(messageOf(result.error)), ERROR_BYTES);
-  return { outcome: result.status, error };
-}
+const errorOf = (outcome: ChildOutcome | undefined): string | undefined =>
+  outcome?.error ? abridge(redactText(messageOf(outcome.error)), ERROR_BYTES) : undefined;

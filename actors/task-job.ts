@@ -170,6 +170,7 @@ export function createTaskJob(
     id,
     input: {
       id,
+      runtime: runtime.name,
       ports,
       needsCopy: visit !== undefined,
       maxRounds: submission.check?.maxRounds ?? 0,

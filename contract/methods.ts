@@ -37,6 +37,8 @@ import { profile, runtimeEntry, runtimeName } from './runtimes.js';
 import { taskEvent, taskStatus, taskSummary, taskView } from './tasks.js';
 
 export interface Method {
+  /** It is refused while the Bridge drains. Any other method is answered until the end. */
+  readonly startsWork?: true;
   readonly params: z.ZodObject;
   readonly result: z.ZodObject;
   /** The error code for a parameter that has the right type but a wrong value. */
@@ -69,6 +71,7 @@ export const METHODS = {
     result: z.looseObject({ runtimes: z.array(runtimeEntry) }),
   },
   'runtime.models': {
+    startsWork: true,
     params: z.strictObject({
       runtime: runtimeName,
       workdir: z.string().nullish(),
@@ -80,6 +83,7 @@ export const METHODS = {
     codes: { runtime: 'AGENT_RUNTIME_NOT_ALLOWED', profile: 'AGENT_PROFILE_NOT_ALLOWED' },
   },
   'task.submit': {
+    startsWork: true,
     params: z.strictObject({
       runtime: runtimeName,
       workdir: z.string(),
@@ -124,6 +128,7 @@ export const METHODS = {
     codes: { runtime: 'AGENT_RUNTIME_NOT_ALLOWED', profile: 'AGENT_PROFILE_NOT_ALLOWED' },
   },
   'command.run': {
+    startsWork: true,
     params: z.strictObject({
       workdir: z.string(),
       name: commandName.describe("One of the workdir's `commands`."),
@@ -138,6 +143,7 @@ export const METHODS = {
     result: taskView,
   },
   'git.hooks': {
+    startsWork: true,
     params: z.strictObject({
       workdir: z.string(),
       path: z.string(),
@@ -252,11 +258,13 @@ export const METHODS = {
     result: taskDiff,
   },
   'task.undo': {
+    startsWork: true,
     params: z.strictObject({ task_id: taskId, ...undoRequest.shape }),
     result: taskUndo,
   },
   'change.list': { params: listRequest, result: changeList },
   'change.undo': {
+    startsWork: true,
     params: undoRequest.omit({ filters: true }).extend({
       change_id: z.string(),
       /** The workdirs in which the caller may write, each with the caller's own filters. */
@@ -265,6 +273,7 @@ export const METHODS = {
     result: changeUndo,
   },
   'task.apply': {
+    startsWork: true,
     params: z.strictObject({
       task_id: taskId,
       dry_run: z.boolean().default(false).describe('Only check and list.'),
@@ -275,6 +284,7 @@ export const METHODS = {
     result: taskApply,
   },
   'task.discard': {
+    startsWork: true,
     params: z.strictObject({
       task_id: taskId,
       force: z.boolean().default(false).describe('Even if an agent may still run in it.'),

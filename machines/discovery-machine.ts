@@ -1,22 +1,16 @@
 import { assign, setup } from 'xstate';
-import type { ModelEntry } from '../contract/models.js';
 import { DEADLINES, LONGEST_DELAY } from './deadlines.js';
-import { fromStep, step } from './step.js';
+import { attempt, failure, fromStep, step } from './step.js';
 
-export interface Listing {
-  readonly models: readonly ModelEntry[];
-  readonly truncated: boolean;
-}
-
-export type DiscoveryResult =
-  | ({ readonly status: 'listed' } & Listing)
+export type DiscoveryResult<Found = unknown> =
+  | { readonly status: 'listed'; readonly found: Found }
   | { readonly status: 'failed'; readonly error: unknown }
   | { readonly status: 'timedOut' | 'cancelled' };
 
 /** There is no port that could send a prompt. */
 export interface DiscoveryPorts {
   connect(): Promise<void>;
-  list(): Promise<Listing>;
+  list(): Promise<unknown>;
   disconnect(): Promise<void>;
   endProcesses(): Promise<unknown>;
   report(result: DiscoveryResult): void;
@@ -24,12 +18,14 @@ export interface DiscoveryPorts {
 
 export interface DiscoveryInput {
   readonly id: string;
+  /** The runtime's name or the program's, for the console. */
+  readonly runtime?: string;
+  readonly subject?: string;
   readonly ports: DiscoveryPorts;
   readonly timeoutMs: number;
 }
 
-/** One listing of a runtime's models. The caller hears of it only after its process is gone. */
-export const discoveryMachine = setup({
+const discoverySetup = setup({
   types: {} as {
     input: DiscoveryInput;
     context: DiscoveryInput & { readonly result: DiscoveryResult };
@@ -46,74 +42,65 @@ export const discoveryMachine = setup({
     keep: assign((_, result: DiscoveryResult) => ({ result })),
     report: ({ context }) => context.ports.report(context.result),
   },
-}).createMachine({
-  id: 'discovery',
-  context: ({ input }) => ({ ...input, result: { status: 'cancelled' } }),
-  output: ({ context }) => context.result,
-  initial: 'live',
-  states: {
-    live: {
-      initial: 'connecting',
-      after: {
-        timeout: { target: 'cleanup', actions: { type: 'keep', params: { status: 'timedOut' } } },
-      },
-      on: { cancel: 'cleanup', shutdown: 'cleanup' },
-      states: {
-        connecting: {
-          description: 'Starts the provider under its guard, with no prompt.',
-          invoke: {
-            ...step('connect'),
-            onDone: 'listing',
-            onError: { target: '#discovery.cleanup', actions: { type: 'keep', params: failure } },
-          },
-        },
-        listing: {
-          description: 'Reads the catalog, page by page.',
-          invoke: {
-            ...step('list'),
-            onDone: {
-              target: '#discovery.cleanup',
-              actions: { type: 'keep', params: listed },
-            },
-            onError: { target: '#discovery.cleanup', actions: { type: 'keep', params: failure } },
-          },
-        },
-      },
-    },
-
-    cleanup: {
-      initial: 'disconnecting',
-      on: { cancel: { actions: { type: 'keep', params: { status: 'cancelled' } } } },
-      states: {
-        disconnecting: {
-          description: 'Asks the provider to close.',
-          invoke: {
-            ...step('disconnect'),
-            onDone: 'killing',
-            onError: 'killing',
-          },
-          after: { disconnectLimit: 'killing' },
-        },
-        killing: {
-          description: 'The guard ends every process that is left.',
-          invoke: {
-            ...step('endProcesses'),
-            onDone: '#discovery.done',
-            onError: '#discovery.done',
-          },
-          after: { killLimit: '#discovery.done' },
-        },
-      },
-    },
-
-    done: { description: 'The caller gets the result.', type: 'final', entry: 'report' },
-  },
 });
 
-function failure({ event }: { event: { error: unknown } }): DiscoveryResult {
-  return { status: 'failed', error: event.error };
+/** One question to an agent that gets no prompt. The caller hears only after its process is gone. */
+function createChart(id: string) {
+  const CLEANUP = `#${id}.cleanup`;
+  const FAIL = { target: CLEANUP, actions: { type: 'keep', params: failure } } as const;
+  return discoverySetup.createMachine({
+    id,
+    context: ({ input }) => ({ ...input, result: { status: 'cancelled' } }),
+    output: ({ context }) => context.result,
+    initial: 'live',
+    states: {
+      live: {
+        initial: 'connecting',
+        after: {
+          timeout: { target: 'cleanup', actions: { type: 'keep', params: { status: 'timedOut' } } },
+        },
+        on: { cancel: 'cleanup', shutdown: 'cleanup' },
+        states: {
+          connecting: {
+            description: 'Starts the agent under its guard, with no prompt.',
+            invoke: { ...step('connect'), onDone: 'listing', onError: FAIL },
+          },
+          listing: {
+            description: 'Reads its models, or in a probe its version.',
+            invoke: {
+              ...step('list'),
+              onDone: { target: CLEANUP, actions: { type: 'keep', params: listed } },
+              onError: FAIL,
+            },
+          },
+        },
+      },
+
+      cleanup: {
+        initial: 'disconnecting',
+        on: { cancel: { actions: { type: 'keep', params: { status: 'cancelled' } } } },
+        states: {
+          disconnecting: {
+            description: 'Asks the agent to close.',
+            ...attempt('disconnect', 'disconnectLimit', 'killing'),
+          },
+          killing: {
+            description: 'The guard ends every process that is left.',
+            ...attempt('endProcesses', 'killLimit', `#${id}.done`),
+          },
+        },
+      },
+
+      done: { description: 'The caller gets the result.', type: 'final', entry: 'report' },
+    },
+  });
 }
 
-function listed({ event }: { event: { output: Listing } }): DiscoveryResult {
-  return { status: 'listed', ...event.output };
+export const discoveryMachine = createChart('discovery');
+
+/** It has a name of its own, since the supervisor limits discoveries and never refuses a probe. */
+export const probeMachine = createChart('probe');
+
+function listed({ event }: { event: { output: unknown } }): DiscoveryResult {
+  return { status: 'listed', found: event.output };
 }

@@ -1,6 +1,6 @@
 import { assign, setup } from 'xstate';
 import { DEADLINES } from './deadlines.js';
-import { fromStep, step } from './step.js';
+import { attempt, fromStep, step } from './step.js';
 
 /** What is left to do for work whose own actor is gone. */
 export interface RecoveryPorts {
@@ -45,21 +45,11 @@ export const recoveryMachine = setup({
   states: {
     killing: {
       description: 'Waits for the guard to end the process tree.',
-      invoke: {
-        ...step('endProcesses'),
-        onDone: 'snapshotting',
-        onError: 'snapshotting',
-      },
-      after: { killLimit: 'snapshotting' },
+      ...attempt('endProcesses', 'killLimit', 'snapshotting'),
     },
     snapshotting: {
       description: 'Notes what the task left.',
-      invoke: {
-        ...step('snapshot'),
-        onDone: 'recording',
-        onError: 'recording',
-      },
-      after: { snapshotLimit: 'recording' },
+      ...attempt('snapshot', 'snapshotLimit', 'recording'),
       exit: 'releaseLease',
     },
     recording: {

@@ -14,3 +14,17 @@ export const step = <Name extends string>(
   src: name,
   input: ({ context }) => context,
 });
+
+/** A step that cannot fail its machine: done, failed or out of time, it leads to `next`. */
+export const attempt = <Name extends string, Limit extends string>(
+  name: Name,
+  limit: Limit,
+  next: string,
+) => ({
+  invoke: { ...step(name), onDone: next, onError: next },
+  after: { [limit]: next } as Record<Limit, string>,
+});
+
+/** The result of a machine whose step has thrown. */
+export const failure = ({ event }: { event: { error: unknown } }) =>
+  ({ status: 'failed', error: event.error }) as const;

@@ -1,6 +1,6 @@
 import { assign, setup } from 'xstate';
 import { DEADLINES } from './deadlines.js';
-import { fromStep, step } from './step.js';
+import { attempt, failure, fromStep, step } from './step.js';
 
 export type UndoResult =
   /** `checked` is the end of a dry run. */
@@ -109,8 +109,7 @@ export const undoMachine = setup({
     },
     stopping: {
       description: 'Waits for the file that is being written.',
-      invoke: { ...step('waitForWrites'), onDone: 'done', onError: 'done' },
-      after: { stopLimit: 'done' },
+      ...attempt('waitForWrites', 'stopLimit', 'done'),
     },
     done: {
       description: 'The lease is given up, and the caller gets the result.',
@@ -119,7 +118,3 @@ export const undoMachine = setup({
     },
   },
 });
-
-function failure({ event }: { event: { error: unknown } }): UndoResult {
-  return { status: 'failed', error: event.error };
-}

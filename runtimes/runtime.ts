@@ -123,7 +123,7 @@ export type Discovery =
       readonly source: string;
       /** For connecting and listing together. */
       readonly timeoutMs: number;
-      open(spawn: Spawn): CatalogSession;
+      readonly open: (spawn: Spawn) => CatalogSession;
     };
 
 /** A provider process that is never given a prompt. */

@@ -70,7 +70,8 @@ test('every machine has a model, from which its chart and its test paths come', 
     .flatMap(sourcesIn)
     .filter((file) => readFileSync(join(ROOT, file), 'utf8').includes('createMachine('))
     .map((file) => basename(file, '-machine.ts'));
-  expect(machines.sort()).toEqual(Object.keys(MODELS).sort());
+  // A probe runs on the chart of a discovery.
+  expect([...machines, 'probe'].sort()).toEqual(Object.keys(MODELS).sort());
 });
 
 test('only linux/ knows how an open file is reached by path', () => {

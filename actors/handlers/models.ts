@@ -4,12 +4,10 @@ import { messageOf } from '../../contract/errors.js';
 import type { MethodParams } from '../../contract/methods.js';
 import type { Catalog } from '../../contract/models.js';
 import { asksForAdvice } from '../../contract/policy.js';
-import { createProcessScope } from '../../linux/guard/process-scope.js';
 import type { DiscoveryResult } from '../../machines/discovery-machine.js';
 import { describeLogin } from '../../runtimes/provider.js';
-import type { Runtime } from '../../runtimes/runtime.js';
-import { confineWithoutWorkdir } from '../../sandbox/without-workdir.js';
-import { createDiscoveryJob } from '../discovery-job.js';
+import type { Discovery, ModelList, Runtime } from '../../runtimes/runtime.js';
+import { createDiscoveryJob, scopeToAsk } from '../discovery-job.js';
 import { askVersionUnder } from '../probe-job.js';
 import { type Handler, type Root } from '../root.js';
 import { assertProfile, findRuntime } from './runtimes.js';
@@ -49,14 +47,11 @@ async function readCatalog(root: Root, runtime: Runtime, signal?: AbortSignal): 
     return { ...empty, status: 'unsupported', source: discovery.source };
 
   const result = await discover(root, name, discovery, signal);
+  const found = result.status === 'listed' ? result.found : undefined;
   // An account with no model at all is more likely logged out than empty.
-  const isDoubtful =
-    result.status === 'listed' &&
-    result.models.length === 0 &&
-    discovery.scope === 'current_account';
-  if (result.status === 'listed' && !isDoubtful) {
+  if (found && (found.models.length > 0 || discovery.scope !== 'current_account')) {
     const { scope, source } = discovery;
-    const { models, truncated } = result;
+    const { models, truncated } = found;
     return {
       runtime: name,
       status: 'ok',
@@ -81,28 +76,18 @@ async function readCatalog(root: Root, runtime: Runtime, signal?: AbortSignal): 
 async function discover(
   root: Root,
   runtime: string,
-  discovery: Parameters<typeof createDiscoveryJob>[0],
+  { timeoutMs, open }: Exclude<Discovery, { scope: 'unsupported' }>,
   signal: AbortSignal | undefined,
-): Promise<DiscoveryResult | { status: 'busy' }> {
-  const { supervisor, states } = root;
+): Promise<DiscoveryResult<ModelList> | { status: 'busy' }> {
   if (signal?.aborted) return { status: 'cancelled' };
-
   return new Promise((resolve) => {
-    const processes = createProcessScope(undefined, root.spareGuard.take);
-    const scope = confineWithoutWorkdir(root, processes, runtime);
-    const job = createDiscoveryJob(discovery, scope, (result) => {
+    const question = { runtime, timeoutMs, open };
+    const job = createDiscoveryJob(question, scopeToAsk(root, runtime), (result) => {
       signal?.removeEventListener('abort', cancel);
       resolve(result);
     });
     const cancel = (): void => root.supervisor.command(job.id, { type: 'cancel' });
-    const forget = states.follow({ id: job.id, machine: 'discovery', runtime });
-    let isStarted = false;
-    try {
-      isStarted = supervisor.start('discovery', job);
-    } finally {
-      if (!isStarted) forget();
-    }
-    if (isStarted) signal?.addEventListener('abort', cancel);
+    if (root.supervisor.start('discovery', job)) signal?.addEventListener('abort', cancel);
     else resolve({ status: 'busy' });
   });
 }

@@ -7,8 +7,8 @@ import { vacateSocketPath } from '../../bridge/socket/socket-file.js';
 import { createStateCheck } from '../../bridge/state-check.js';
 import type { Bridge, RunningBridge } from '../../contract/bridge.js';
 import type { Log } from '../../contract/log.js';
+import { METHODS } from '../../contract/methods.js';
 import { publishMarkers } from '../../leases/blocked.js';
-import { startsWork } from '../../machines/supervisor/routes.js';
 import { databasePath } from '../../persistence/open-database.js';
 import { loadRuntimes } from '../../runtimes/load-runtimes.js';
 import type { BridgeSettings } from '../../settings/settings.js';
@@ -58,7 +58,7 @@ function refuseWorkWithoutState(bridge: Bridge, stateDir: string): Bridge {
   const assertState = createStateCheck([database, `${database}-wal`, ownerPath(stateDir)]);
   return {
     async call(method, params, signal) {
-      if (startsWork(method)) assertState();
+      if ('startsWork' in METHODS[method]) assertState();
       return bridge.call(method, params, signal);
     },
   };

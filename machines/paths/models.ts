@@ -1,8 +1,7 @@
 import type { ContextFrom } from 'xstate';
 import { copyMachine } from '../copy/copy-machine.js';
 import type { CopyContext } from '../copy/types.js';
-import { discoveryMachine } from '../discovery-machine.js';
-import { probeMachine } from '../probe-machine.js';
+import { discoveryMachine, probeMachine } from '../discovery-machine.js';
 import { recoveryMachine } from '../recovery-machine.js';
 import { taskMachine } from '../task/task-machine.js';
 import type { TaskContext } from '../task/types.js';
@@ -77,7 +76,7 @@ const discovery: Model<ContextFrom<typeof discoveryMachine>> = {
   machine: discoveryMachine,
   input: {},
   summarise: ({ result }) => result.status,
-  payloads: () => ({ 'xstate.done.actor.list': [{ output: { models: [], truncated: false } }] }),
+  payloads: () => ({ 'xstate.done.actor.list': [{ output: { models: [] } }] }),
 };
 
 const recovery: Model<ContextFrom<typeof recoveryMachine>> = {
@@ -94,12 +93,7 @@ const undo: Model<ContextFrom<typeof undoMachine>> = {
   payloads: () => ({}),
 };
 
-const probe: Model<ContextFrom<typeof probeMachine>> = {
-  machine: probeMachine,
-  input: {},
-  summarise: ({ result }) => result,
-  payloads: () => ({}),
-};
+const probe: typeof discovery = { ...discovery, machine: probeMachine };
 
 /** The tests replay these models' paths on real actors, and the console steps through them. */
 export const MODELS = { task, copy, discovery, supervisor, recovery, undo, probe, takeover };

@@ -1,8 +1,7 @@
 import { assertEvent, assign, enqueueActions, setup } from 'xstate';
 import { copyMachine } from '../copy/copy-machine.js';
 import { DEADLINES } from '../deadlines.js';
-import { discoveryMachine } from '../discovery-machine.js';
-import { probeMachine } from '../probe-machine.js';
+import { discoveryMachine, probeMachine } from '../discovery-machine.js';
 import { type RecoveryPorts, recoveryMachine } from '../recovery-machine.js';
 import { taskMachine } from '../task/task-machine.js';
 import type { TaskInput } from '../task/types.js';

@@ -16,7 +16,7 @@ export const supervisorMachine = supervisorSetup.createMachine({
   context: ({ input }) => ({ ...input, children: [], heldRequests: [] }),
   initial: 'recovering',
   on: {
-    ...forRequests(['reads', 'commands'], RUN),
+    ...forRequests({ startsWork: false }, RUN),
     'child.command': { guard: 'childExists', actions: 'forwardCommand' },
     'queue.remove': { actions: 'removeFromQueue' },
     'xstate.done.actor.*': { actions: 'forgetChild' },
@@ -40,7 +40,7 @@ export const supervisorMachine = supervisorSetup.createMachine({
       tags: 'idle',
       entry: ['tidyFirst', 'giveTurns'],
       on: {
-        ...forRequests(['starts'], RUN),
+        ...forRequests({ startsWork: true }, RUN),
         'task.admit': { guard: 'noRoomForTask', ...AT_LIMIT },
         'task.start': [{ guard: 'noRoomForTask', ...AT_LIMIT }, START],
         'discovery.start': [{ guard: 'noRoomForDiscovery', ...AT_LIMIT }, START],
@@ -70,7 +70,7 @@ export const supervisorMachine = supervisorSetup.createMachine({
       always: { guard: 'noChildren', target: 'stopped' },
       after: { drainLimit: { target: 'stopped', actions: 'abandonChildren' } },
       on: {
-        ...forRequests(['starts'], CLOSED),
+        ...forRequests({ startsWork: true }, CLOSED),
         'request.task.submit': [{ guard: 'mayBeRetry', ...RUN }, CLOSED],
         'queue.add': CLOSED,
         'task.admit': CLOSED,

@@ -1,7 +1,6 @@
 import type { MethodName, MethodParams, MethodResult } from '../../contract/methods.js';
 import type { CopyCommand, CopyInput } from '../copy/types.js';
 import type { DiscoveryInput } from '../discovery-machine.js';
-import type { ProbeInput } from '../probe-machine.js';
 import type { RecoveryPorts } from '../recovery-machine.js';
 import type { TaskInput, UserEvent } from '../task/types.js';
 import type { UndoInput } from '../undo-machine.js';
@@ -22,7 +21,7 @@ export interface JobInputs {
   readonly copy: CopyInput;
   readonly discovery: DiscoveryInput;
   readonly undo: UndoInput;
-  readonly probe: ProbeInput;
+  readonly probe: DiscoveryInput;
 }
 
 export type JobKind = keyof JobInputs;
@@ -37,7 +36,7 @@ export interface Child extends Recoverable {
 }
 
 /** The output of a child's machine. */
-export type ChildOutcome = string | { readonly status: string; readonly error?: unknown };
+export type ChildOutcome = { readonly status: string; readonly error?: unknown };
 
 export type Refusal = 'closed' | 'atLimit';
 

@@ -1,5 +1,5 @@
 import type { Fault } from '../../contract/outcome.js';
-import { step } from '../step.js';
+import { attempt, step } from '../step.js';
 import { copyFaultOf, FAULTS } from './faults.js';
 import { taskSetup } from './setup.js';
 
@@ -12,6 +12,7 @@ const faultOf = ({ event }: { event: { fault: Fault } }): Fault => event.fault;
 const FAILED = { target: CLEANUP, actions: { type: 'holdFailure', params: faultOf } } as const;
 const NEVER_STARTED = { target: CLEANUP, actions: fail(FAULTS.neverStarted) };
 const UNPROVEN = { target: CLEANUP, actions: interrupt(FAULTS.unproven) };
+const DOUBTED = { target: 'snapshotting', actions: 'doubtHeldOutcome' } as const;
 const ANSWERED = '#task.live.answered';
 
 /** One task, from the moment that it is stored. Every way out of `live` leads through `cleanup`. */
@@ -44,12 +45,7 @@ export const taskMachine = taskSetup.createMachine({
             snapshotting: {
               description: 'Notes what the workdir holds, for diff and undo. Never fails the task.',
               always: { guard: 'needsCopy', target: 'entering' },
-              invoke: {
-                ...step('snapshotBefore'),
-                onDone: 'launching',
-                onError: 'launching',
-              },
-              after: { snapshotLimit: 'launching' },
+              ...attempt('snapshotBefore', 'snapshotLimit', 'launching'),
             },
             entering: {
               description: 'Waits for the copy actor to make its private copy, or to let it in.',
@@ -94,12 +90,7 @@ export const taskMachine = taskSetup.createMachine({
             },
             advising: {
               description: 'Asks Jev about an approval, if there is a key. Advice decides nothing.',
-              invoke: {
-                ...step('advise'),
-                onDone: 'waiting.approval',
-                onError: 'waiting.approval',
-              },
-              after: { adviceLimit: 'waiting.approval' },
+              ...attempt('advise', 'adviceLimit', 'waiting.approval'),
               on: {
                 'provider.withdrew': {
                   guard: 'isCurrent',
@@ -166,8 +157,7 @@ export const taskMachine = taskSetup.createMachine({
           states: {
             closing: {
               description: 'Asks the agent to save its session and to stop.',
-              invoke: { ...step('closeProvider'), onDone: 'killing', onError: 'killing' },
-              after: { closeLimit: 'killing' },
+              ...attempt('closeProvider', 'closeLimit', 'killing'),
             },
             killing: {
               description: 'Nothing that the agent started may run beside the check.',
@@ -201,8 +191,7 @@ export const taskMachine = taskSetup.createMachine({
             },
             noting: {
               description: "Notes the files, so that the check's own writes are not the agent's.",
-              invoke: { ...step('compareFiles'), onDone: 'resuming', onError: 'resuming' },
-              after: { snapshotLimit: 'resuming' },
+              ...attempt('compareFiles', 'snapshotLimit', 'resuming'),
             },
             resuming: {
               description: "Starts the agent again in its session, with the check's output.",
@@ -221,42 +210,25 @@ export const taskMachine = taskSetup.createMachine({
       states: {
         closing: {
           description: 'Asks the provider to stop and to tidy up.',
-          invoke: {
-            ...step('closeProvider'),
-            onDone: 'killing',
-            onError: 'killing',
-          },
-          after: { closeLimit: 'killing' },
+          ...attempt('closeProvider', 'closeLimit', 'killing'),
         },
         killing: {
           description: 'The guard ends every process that is left, and proves it.',
           invoke: {
             ...step('endProcesses'),
-            onDone: [
-              {
-                guard: 'isProven',
-                target: 'snapshotting',
-              },
-              { target: 'snapshotting', actions: 'doubtHeldOutcome' },
-            ],
-            onError: { target: 'snapshotting', actions: 'doubtHeldOutcome' },
+            onDone: [{ guard: 'isProven', target: 'snapshotting' }, DOUBTED],
+            onError: DOUBTED,
           },
-          after: { killLimit: { target: 'snapshotting', actions: 'doubtHeldOutcome' } },
+          after: { killLimit: DOUBTED },
         },
         snapshotting: {
           description: 'Notes what the task left, while the lease is still held.',
           always: { guard: 'needsCopy', target: 'leaving' },
-          invoke: {
-            ...step('snapshotAfter'),
-            onDone: '#task.done',
-            onError: '#task.done',
-          },
-          after: { snapshotLimit: '#task.done' },
+          ...attempt('snapshotAfter', 'snapshotLimit', '#task.done'),
         },
         leaving: {
           description: 'Waits for the copy actor to give up a private copy that is not ready.',
-          invoke: { ...step('leaveCopy'), onDone: '#task.done', onError: '#task.done' },
-          after: { leaveLimit: '#task.done' },
+          ...attempt('leaveCopy', 'leaveLimit', '#task.done'),
         },
       },
     },

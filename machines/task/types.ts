@@ -69,6 +69,8 @@ export interface TaskPorts {
 
 export interface TaskInput {
   readonly id: string;
+  /** For the console. */
+  readonly runtime: string;
   readonly ports: TaskPorts;
   /** True for as long as the task waits for its private copy. */
   readonly needsCopy: boolean;

@@ -44,7 +44,13 @@ describe.each(WIDTHS)('at %i px', (width) => {
     ]);
     await openActor(page, 'probe');
     await untilIn(page, 'done');
-    expect(await pathOf(page)).toEqual(['asking', 'killing', 'done']);
+    expect(await pathOf(page)).toEqual([
+      'connecting',
+      'listing',
+      'disconnecting',
+      'killing',
+      'done',
+    ]);
     await expectUsable(page, 'probe');
     await openActor(page, 'supervisor');
     await untilIn(page, 'serving');

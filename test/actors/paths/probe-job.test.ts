@@ -9,20 +9,23 @@ import { distinctPaths, forEachPath, openPausedBridge, waitUntil } from './pause
 
 const DELAYS = { timeout: 600_000 };
 const ANSWERS = {
-  askVersion: { output: '1.2.3\n' },
+  list: { output: '1.2.3\n' },
   timeout: 'timedOut',
   shutdown: { code: 'BRIDGE_CLOSED' },
 };
 
-// Asking fails only if no process can be made at all, which a test cannot arrange.
-const paths = distinctPaths(MODELS.probe).filter(
-  (path) => parseEvent(path[1]!.event).kind !== 'error',
-);
+// A real program is started at once, has nothing to close, and cannot be made to fail here.
+const paths = distinctPaths(MODELS.probe).filter((path) => {
+  const [, first, , closing] = path.map(({ event }) => event.type);
+  const isReal =
+    first === 'xstate.done.actor.connect' && closing === 'xstate.done.actor.disconnect';
+  return isReal && !path.some(({ event }) => /^cancel|error.actor.list/.test(event.type));
+});
 
 test('on every path the real probe answers as it should, and only after ending its process', async () => {
   await forEachPath(paths, async (path) => {
-    const cause = parseEvent(path[1]!.event).name;
-    const work = cause === 'askVersion' ? 'echo 1.2.3' : 'exec /bin/sleep 600';
+    const cause = parseEvent(path[2]!.event).name;
+    const work = cause === 'list' ? 'echo 1.2.3' : 'exec /bin/sleep 600';
     const root = scratch({ agent: `#!/bin/sh\necho $$ >"$0.pid"\n${work}\n`, 'agent.pid': '' });
     const file = join(root, 'agent');
     chmodSync(file, 0o755);
@@ -39,8 +42,8 @@ test('on every path the real probe answers as it should, and only after ending i
     paused.inBackground(paused.bridge.call('runtime.list', {}));
     const pid = await waitUntil(() => Number(readFileSync(`${file}.pid`, 'utf8')));
 
-    for (const { event, state } of path.slice(1)) {
-      if (parseEvent(event).name === 'askVersion')
+    for (const { event, state } of path.slice(2)) {
+      if (['list', 'disconnect'].includes(parseEvent(event).name))
         await waitUntil(() => paused.steps.isOpen('endProcesses'));
       else await paused.play(event, undefined, DELAYS);
       await paused.swept();

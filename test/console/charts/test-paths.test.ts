@@ -21,8 +21,3 @@ describe.each(CHART_NAMES)('the test paths of the %s machine', (name) => {
     expect(new Set(names).size).toBe(testPaths.length);
   });
 });
-
-test("the probe's happy path is its answer, though a shutdown takes the same edge", () => {
-  const [happy] = createTestPaths('probe');
-  expect(JSON.stringify(happy)).not.toContain('shutdown');
-});
