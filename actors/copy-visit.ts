@@ -4,6 +4,7 @@ import { addWarning } from '../bridge/tasks/warnings.js';
 import { messageOf, ServerFsError, systemCodeOf } from '../contract/errors.js';
 import { isConfined } from '../contract/policy.js';
 import { canOverlay } from '../copies/can-overlay.js';
+import { followLoans } from '../copies/loans.js';
 import { mountsOf } from '../copies/mounts.js';
 import { restoreCopy } from '../copies/pack.js';
 import { makeCopy, noteSetUp } from '../copies/prepare.js';
@@ -45,9 +46,12 @@ export function visitCopy(root: Root, task: AcceptedTask, copy: NewCopy): CopyVi
     canOverlay(await sandboxes.bubblewrap(), copyDir(settings.stateDir, id));
 
   async function mounts(commandName?: string): Promise<Mount[]> {
-    const hasOverlays = await overlaysWork();
-    const around = { hasOverlays, isConfined: isConfined(workdir.sandbox, commandName) };
-    return mountsOf(workspace, store.copies.get(id), { ...around, stateDir: settings.stateDir });
+    return mountsOf(workspace, await followLoans(root, id), {
+      stateDir: settings.stateDir,
+      hasOverlays: await overlaysWork(),
+      isConfined: isConfined(workdir.sandbox, commandName),
+      filters: submission.filters,
+    });
   }
 
   async function fill(signal: AbortSignal): Promise<void> {
@@ -95,8 +99,10 @@ export function visitCopy(root: Root, task: AcceptedTask, copy: NewCopy): CopyVi
 
   return {
     knock() {
-      const restore = (signal: AbortSignal): Promise<void> =>
-        restoreCopy(root, store.copies.get(id), workspace, signal);
+      const restore = async (signal: AbortSignal): Promise<void> => {
+        const order = { copy: store.copies.get(id), workspace, hasOverlays: await overlaysWork() };
+        await restoreCopy(root, order, signal);
+      };
       const work = isFirst ? { fill, run: setUp } : { restore };
       entering = sendToCopy(root, id, {
         type: 'enter',

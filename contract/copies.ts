@@ -47,6 +47,8 @@ export const openedCopy = z.looseObject({
   root: z.string(),
   /** The folders that its repositories may read objects from. */
   lenders: z.array(z.string()),
+  /** What it only borrows from the workdir. */
+  lent: z.array(z.string()),
 });
 export type OpenedCopy = z.infer<typeof openedCopy>;
 

@@ -1,21 +1,19 @@
 // What a task in a private copy sees in place of its workdir.
-import { mkdirSync, realpathSync } from 'node:fs';
+import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { ServerFsError } from '../contract/errors.js';
-import { unlessUnreadable } from '../files/ignore/bytes.js';
+import type { FilterRules } from '../contract/filters.js';
 import { findGitFolders } from '../files/ignore/git-folders.js';
+import { assertTreeMayMove } from '../files/write/move.js';
 import { mayShow } from '../history/visibility.js';
-import { copyDir } from '../leases/copy-workspace.js';
 import { isInside } from '../leases/is-inside.js';
 import type { Workspace } from '../leases/workspace.js';
 import { type Mount, readOnly, writable } from '../linux/bubblewrap.js';
-import { spellPath, toSystemPath } from '../linux/names.js';
+import { toSystemPath } from '../linux/names.js';
 import type { CopyRow, Loan } from '../persistence/copies.js';
 import { BORROWED, belongsTo } from './fill/copy-repository.js';
-
-/** Holds what overlays write that is no part of the work. No alias starts with a dot. */
-export const lentDir = (stateDir: string, id: string): string =>
-  join(copyDir(stateDir, id), '.lent');
+import { lentFrom } from './loans.js';
+import { isReal, lentDir, realRoot } from './places.js';
 
 /**
  * The path at which a task sees the copy's root. The sessions and installed scripts in a copy of
@@ -29,9 +27,15 @@ export interface Surroundings {
   readonly hasOverlays: boolean;
   /** Only the workdir is in a sandbox. Without one, so is the repository around the workdir. */
   readonly isConfined: boolean;
+  /** Those of the submitting server. */
+  readonly filters: FilterRules | undefined;
 }
 
-export function mountsOf(workspace: Workspace, copy: CopyRow, around: Surroundings): Mount[] {
+export async function mountsOf(
+  workspace: Workspace,
+  copy: CopyRow,
+  around: Surroundings,
+): Promise<Mount[]> {
   const { workdir } = workspace;
   const root = realRoot(around.stateDir, copy);
   const { scope, layout_json: layout } = copy;
@@ -55,11 +59,9 @@ export function mountsOf(workspace: Workspace, copy: CopyRow, around: Surroundin
       ...(isReal(objects) ? [readOnly(join(at, BORROWED), objects)] : []),
     ];
   });
-  const loans = layout.loans.flatMap((loan, index) => {
-    const isThere = [workdir.root, root].every((top) => isReal(join(top, loan.path)));
-    const spare = join(lentDir(around.stateDir, copy.copy_id), String(index));
-    return isThere ? [mountOfLoan({ ...workspace, root }, loan, spare, around)] : [];
-  });
+  const loans = await Promise.all(
+    layout.loans.map((loan) => mountLoan({ ...workspace, root }, copy, loan, around)),
+  );
   const at = join(workdir.root, scope);
   if (!isReal(at) || !isReal(join(root, scope))) {
     throw new ServerFsError(
@@ -68,23 +70,31 @@ export function mountsOf(workspace: Workspace, copy: CopyRow, around: Surroundin
     );
   }
   const rest = scope === '' ? [] : [readOnly(workdir.root)];
-  return [...rest, writable(at, join(root, scope)), ...repositories, ...loans];
+  return [...rest, writable(at, join(root, scope)), ...repositories, ...loans.flat()];
 }
 
-function mountOfLoan(
+async function mountLoan(
   { root, workdir }: Workspace,
-  { path, kind }: Loan,
-  spare: string,
-  { hasOverlays }: Surroundings,
-): Mount {
-  const at = join(workdir.root, path);
-  if (kind === 'readOnly' || !hasOverlays) return readOnly(at);
-  const [upper, work] = [
-    kind === 'data' ? join(root, path) : join(spare, 'upper'),
-    join(spare, 'work'),
-  ];
+  copy: CopyRow,
+  loan: Loan,
+  { stateDir, hasOverlays, filters }: Surroundings,
+): Promise<Mount[]> {
+  const { path, kind, isReadOnly, identity } = loan;
+  const from = lentFrom(workdir.root, loan);
+  if (from === undefined || !isReal(join(root, path))) return [];
+  // Masks go by the new path, which the deny list may treat differently.
+  for (const rules of from === path ? [] : [workdir.filters, filters ?? workdir.filters]) {
+    const move = { from, to: path, maxEntries: Infinity };
+    const check = assertTreeMayMove({ ...workdir, filters: rules }, move);
+    if (await check.catch(() => true)) return [];
+  }
+  const [at, lower] = [join(workdir.root, path), join(workdir.root, from)];
+  if (isReadOnly || !hasOverlays) return [readOnly(at, lower)];
+  const spare = join(lentDir(stateDir, copy.copy_id), identity);
+  const upper = kind === 'data' ? join(root, path) : join(spare, 'upper');
+  const work = join(spare, 'work');
   for (const folder of [upper, work]) mkdirSync(toSystemPath(folder), { recursive: true });
-  return { type: 'overlay', at, lower: at, upper, work };
+  return [{ type: 'overlay', at, lower, upper, work }];
 }
 
 /** The object folders that git may read for a chat: none from outside the workdir, or from a hidden folder. */
@@ -101,11 +111,3 @@ export function lendersOf(stateDir: string, copy: CopyRow, original: Workspace):
     ])
     .filter(isReal);
 }
-
-/** For `isReal`, since the state folder may lie behind a link of the user's own. */
-export const realRoot = (stateDir: string, { copy_id, root_path }: CopyRow): string =>
-  join(copyDir(realpathSync.native(stateDir), copy_id), root_path);
-
-/** A task may have put a link on the way, and a mount would follow it out of the sandbox. */
-export const isReal = (path: string): boolean =>
-  unlessUnreadable(() => spellPath(realpathSync.native(toSystemPath(path), 'buffer'))) === path;

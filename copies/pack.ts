@@ -1,7 +1,7 @@
 // A discarded copy is packed: whatever the history holds is removed, and can be written back.
 import { mkdirSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { joinPath } from '../files/path.js';
+import { isWithin, joinPath, parentOf } from '../files/path.js';
 import { removeTree } from '../files/remove-tree.js';
 import { ancestorsOf, compare, type Snapshot, type Step } from '../history/tree.js';
 import { planWrite } from '../history/write/plan.js';
@@ -9,9 +9,11 @@ import { writeChange } from '../history/write/write.js';
 import { copyDir } from '../leases/copy-workspace.js';
 import type { Workspace } from '../leases/workspace.js';
 import type { CopyRow } from '../persistence/copies.js';
-import { assertRoom } from './disk-use.js';
+import { createMeter } from './disk-use.js';
 import { copyTree } from './fill/copy-tree.js';
-import { isReal, lentDir, realRoot } from './mounts.js';
+import { Lender } from './fill/lend.js';
+import { followLoans, noteLoans } from './loans.js';
+import { isReal, lentDir, realRoot } from './places.js';
 import { keepSnapshot, recordIdsOf, snapshotAt } from './records.js';
 import type { CopyServices } from './services.js';
 import { filesOf, isUnread, readWork } from './work.js';
@@ -26,7 +28,7 @@ export async function packCopy(
   await services.history.use(async () => {
     const { start, now } = await readWork(services, copy, signal);
     keepSnapshot(services, filesOf(services, copy), [id, 'last'], { before: start, after: now });
-    await removeHeld(services, copy, now);
+    await removeHeld(services, await followLoans(services, id), now);
   });
   services.store.copies.update(id, { size_bytes: 0 });
 }
@@ -51,41 +53,71 @@ async function removeHeld(services: CopyServices, copy: CopyRow, last: Snapshot)
   return all;
 }
 
-/** Dependencies and caches come from the workdir again, as it is now. */
+interface RestoreOrder {
+  readonly copy: CopyRow;
+  readonly workspace: Workspace;
+  readonly hasOverlays: boolean;
+}
+
 export async function restoreCopy(
   services: CopyServices,
-  copy: CopyRow,
-  workspace: Workspace,
+  order: RestoreOrder,
   signal: AbortSignal,
 ): Promise<void> {
   const { history, store } = services;
+  const { copy, workspace } = order;
   const id = copy.copy_id;
-  const { root, workdir } = workspace;
-  assertRoom(services, id, 1);
   const last = snapshotAt(services, id, 'last');
   if (last) {
     await history.use(async () => {
       const all = await removeHeld(services, copy, last);
-      mkdirSync(root, { recursive: true });
+      const held = all.filter(({ after }) => !after?.skipped);
+      const meter = createMeter(services, id);
+      for (const { after } of held) meter.add(after?.size ?? 0);
+      meter.store();
+      mkdirSync(workspace.root, { recursive: true });
       const site = { history, folder: filesOf(services, copy), isShown: () => false };
-      const plan = await planWrite(
-        site,
-        all.filter(({ after }) => !after?.skipped),
-        signal,
-      );
+      const plan = await planWrite(site, held, signal);
       history.changes.remove([`${id}.restore`]);
       await writeChange(site, plan, { kind: 'copy', id: `${id}.restore`, taskId: id }, signal);
-      for (const { path } of all.filter(({ after }) => after?.skipped === 'cache')) {
-        const isLent = copy.layout_json?.loans.some((loan) => loan.path === path);
-        if (isLent) mkdirSync(join(root, path), { recursive: true });
-        else if (isReal(join(workdir.root, path)))
-          await copyTree({ from: workdir.root, to: root, start: path, signal });
-      }
+      const caches = all.filter(({ after }) => after?.skipped === 'cache').map(({ path }) => path);
+      await restoreCaches(services, order, caches, meter.add, signal);
+      meter.store();
     });
   }
   signal.throwIfAborted();
   store.commitToDisk(() => store.copies.update(id, { state: 'ready' }));
   history.changes.remove([`${id}.last`]);
+}
+
+/** They come from the workdir as it is now, so each is copied or lent as it would be in a new copy. */
+async function restoreCaches(
+  { settings, store }: CopyServices,
+  { copy, workspace: { root, workdir }, hasOverlays }: RestoreOrder,
+  caches: readonly string[],
+  spend: (bytes: number) => void,
+  signal: AbortSignal,
+): Promise<void> {
+  const layout = copy.layout_json;
+  if (!layout) return;
+  const lender = new Lender(hasOverlays, settings.maxCopiesBytes, signal);
+  for (const cache of caches.filter((path) => isReal(join(workdir.root, path)))) {
+    if (workdir.reservedPaths.some((path) => isWithin(path, cache))) continue;
+    await copyTree({
+      from: workdir.root,
+      to: root,
+      start: parentOf(cache),
+      choose(entry, directory) {
+        if (entry.path === cache) return lender.choose(entry, directory, 'cache');
+        return isWithin(entry.path, cache) ? 'copy' : 'leave';
+      },
+      spend,
+      signal,
+    });
+  }
+  const data = layout.loans.filter(({ kind }) => kind === 'data');
+  const loans = [...data, ...noteLoans(root, lender.loans)];
+  store.copies.update(copy.copy_id, { layout_json: { ...layout, loans } });
 }
 
 /** If this is cut short, it can be run again. */

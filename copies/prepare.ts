@@ -18,14 +18,12 @@ export function makeCopy(
   const { workspace, filters } = order;
   const id = order.copy.copy_id;
   return history.use(async () => {
-    const { layout, stored, unreadable } = await fillCopy(services, order, signal);
-    const before = await capture(history, workspace, { stored, keepsAll: true, signal });
-    keepSnapshot(services, workspace, [id, workspace.workdir.setUpCommand ? 'origin' : 'start'], {
-      before,
-    });
+    const { layout, snapshot, unreadable } = await fillCopy(services, order, signal);
+    const moment = workspace.workdir.setUpCommand ? 'origin' : 'start';
+    keepSnapshot(services, workspace, [id, moment], { before: snapshot });
 
     const isShown = mayShow(workspace.workdir, filters);
-    const readOnly = layout.loans.filter(({ kind }) => kind === 'readOnly').map(({ path }) => path);
+    const readOnly = layout.loans.filter(({ isReadOnly }) => isReadOnly).map(({ path }) => path);
     const lacks = [
       unreadable.length > 0 && `${nameSome(unreadable, isShown)}, which cannot be read`,
       readOnly.length > 0 &&

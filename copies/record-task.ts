@@ -6,7 +6,7 @@ import type { Workspace } from '../leases/workspace.js';
 import { measureCopy } from './disk-use.js';
 import { snapshotAt } from './records.js';
 import type { CopyServices } from './services.js';
-import { movesRef, toApply } from './work.js';
+import { hasGitWork, toApply } from './work.js';
 
 interface TaskInCopy {
   readonly id: string;
@@ -42,7 +42,8 @@ export async function endInCopy(
   const [start, now] = [snapshotAt(services, copyId, 'start'), history.changes.get(id)?.after];
   if (!start || !now) return coverage;
   const steps = await history.use(() => compare(history.objects, start.tree, now.tree));
-  const isUntouched = toApply(steps).length === 0 && !steps.some(movesRef);
-  store.copies.update(copyId, { is_untouched: Number(isUntouched) });
+  const hasWork =
+    toApply(steps).length > 0 || (await hasGitWork(services, store.copies.get(copyId), steps));
+  store.copies.update(copyId, { is_untouched: Number(!hasWork) });
   return coverage;
 }

@@ -2,6 +2,7 @@
 import { join } from 'node:path';
 import { ServerFsError } from '../contract/errors.js';
 import { parentOf } from '../files/path.js';
+import { statusOf, walk } from '../files/walk.js';
 import { capture } from '../history/capture/capture.js';
 import { isInRepository, repositoryOf } from '../history/repository.js';
 import { compare, isAmong, isDirectory, type Snapshot, type Step } from '../history/tree.js';
@@ -72,11 +73,37 @@ export async function readWork(
     now,
     steps: wanted.filter((step) => !isUnseen(step)),
     unseen: [...new Set(unseen)].filter((path) => !isInRepository(path)),
-    hasGitWork: whole.some(movesRef),
+    hasGitWork: await hasGitWork(services, copy, whole),
     withoutGit: steps
       .filter((step) => isNewRepository(step) && !wanted.includes(step))
       .map(({ path }) => parentOf(path)),
   };
+}
+
+/** `steps` lead from the copy's start to the present. */
+export async function hasGitWork(
+  services: CopyServices,
+  copy: CopyRow,
+  steps: readonly Step[],
+): Promise<boolean> {
+  if (steps.some(movesRef)) return true;
+  // The repository around the workdir lies above the copy's root, where no snapshot looks.
+  const outer = copy.layout_json?.repositories.find(({ path }) => path.split('/')[0] === '..');
+  const start = snapshotAt(services, copy.copy_id, 'start');
+  if (!outer || !start) return false;
+  let isMoved = false;
+  await walk(
+    join(filesOf(services, copy).root, outer.path),
+    {
+      visit(entry, directory) {
+        const isRef = entry.type === 'file' && REFS.test(entry.path);
+        isMoved ||= isRef && (statusOf(entry, directory)?.changedAt ?? 0) >= start.takenAt;
+        return entry.name === 'objects' ? 'skip' : undefined;
+      },
+    },
+    { start: '.git' },
+  );
+  return isMoved;
 }
 
 export const isUnread = ({ after }: Step): boolean =>
@@ -105,5 +132,5 @@ const REFS =
   /(?:^|\/)\.git\/(?:common\/)?(?:HEAD$|packed-refs$|reftable\/|refs\/(?:heads\/|tags\/|stash$))/;
 
 /** A snapshot of format 5 did not look into `.git`, so any change there may be one. */
-export const movesRef = ({ path, before }: Step): boolean =>
+const movesRef = ({ path, before }: Step): boolean =>
   REFS.test(path) || (path === repositoryOf(path) && before?.skipped !== undefined);

@@ -3,9 +3,15 @@ import { json, type Sql } from './sql.js';
 
 /** Something of the original's that a copy uses where it lies. */
 const loan = z.object({
+  /** Where the copy has it. */
   path: z.string(),
+  /** Where it was before a task moved a folder above it, oldest first. */
+  earlierPaths: z.array(z.string()),
+  /** Of the empty file or folder that stands for it in the copy. */
+  identity: z.string(),
   /** Writes to a `cache` are thrown away with the copy, and those to `data` are its work. */
-  kind: z.enum(['cache', 'data', 'readOnly']),
+  kind: z.enum(['cache', 'data']),
+  isReadOnly: z.boolean(),
 });
 export type Loan = z.infer<typeof loan>;
 

@@ -4,6 +4,7 @@ import { ServerFsError } from '../../contract/errors.js';
 import { isTerminal } from '../../contract/tasks.js';
 import { planApply } from '../../copies/apply/plan-apply.js';
 import { assertWhole, copyOfTask } from '../../copies/find-copy.js';
+import { followLoans } from '../../copies/loans.js';
 import { lendersOf } from '../../copies/mounts.js';
 import { isDiscarded } from '../../copies/view.js';
 import { filesOf } from '../../copies/work.js';
@@ -66,7 +67,7 @@ export const discardTask: Handler<'task.discard'> = async (root, { task_id, forc
 };
 
 /** Tells a server's file tools where a copy lies. They take its lease themselves, to write. */
-export const openCopy: Handler<'task.copy'> = (root, { task_id, workdir, edited }) => {
+export const openCopy: Handler<'task.copy'> = async (root, { task_id, workdir, edited }) => {
   const task = root.store.tasks.get(task_id);
   const copy = copyOfTask(root, task);
   const original = task.workdir_alias === workdir ? findWorkspace(root.settings, task) : undefined;
@@ -83,7 +84,8 @@ export const openCopy: Handler<'task.copy'> = (root, { task_id, workdir, edited 
     root.store.tasks.touch(task_id);
   } else assertWhole(copy);
   const lenders = lendersOf(root.settings.stateDir, copy, original);
-  return { root: filesOf(root, copy).root, lenders };
+  const loans = (await followLoans(root, copy.copy_id)).layout_json?.loans ?? [];
+  return { root: filesOf(root, copy).root, lenders, lent: loans.map(({ path }) => path) };
 };
 
 /** A discard answers before its copy is packed, and the copy takes no other order until it is. */

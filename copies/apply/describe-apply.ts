@@ -12,8 +12,6 @@ interface Planned {
   readonly id: string;
   readonly work: Work;
   readonly plan: Plan;
-  /** What was lent, and is no longer at its path in the copy. */
-  readonly movedLoans: readonly string[];
   readonly isShown: PathTest;
   readonly newTasks: number;
   readonly wasAppliedBefore: boolean;
@@ -21,7 +19,7 @@ interface Planned {
 
 export function describeApply(
   { task_id, dry_run }: MethodParams<'task.apply'>,
-  { id, work, plan, movedLoans, isShown, newTasks, wasAppliedBefore }: Planned,
+  { id, work, plan, isShown, newTasks, wasAppliedBefore }: Planned,
 ): TaskApply {
   const listed = listFiles(plan.steps, isShown);
   const naming = (words: string, paths: readonly string[]): string[] =>
@@ -29,7 +27,6 @@ export function describeApply(
   const not_covered = [
     ...(work.hasGitWork ? [NO_COMMITS] : []),
     ...naming('These arrive without their .git, which works only in the copy', work.withoutGit),
-    ...naming('These were only lent, so their content stays at the old path', movedLoans),
     ...naming('Too large or unreadable to look into', work.unseen),
   ];
   const isEmpty = plan.steps.length === 0;

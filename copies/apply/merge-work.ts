@@ -58,7 +58,10 @@ export async function mergeWork(site: MergeSite, order: MergeOrder): Promise<Mer
   });
   const tracked = changed.filter(isForGit).map(toTriple);
   const moves = await findUsersMoves(order, tracked);
-  const needsGit = moves.length > 0 || !tracked.every((triple) => mergePlainly(triple));
+  // A file that both sides have lost may be one that the task moved and the user deleted.
+  const isPlain = (triple: Triple): boolean =>
+    Boolean((triple.workdir ?? triple.task) && mergePlainly(triple));
+  const needsGit = moves.length > 0 || !tracked.every(isPlain);
 
   const merged: Merged = needsGit
     ? await askGit(site, order, [...tracked, ...moves])

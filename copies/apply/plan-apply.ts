@@ -1,6 +1,7 @@
 import type { TaskApply } from '../../contract/copies.js';
 import { ServerFsError } from '../../contract/errors.js';
 import type { MethodParams } from '../../contract/methods.js';
+import { refusalOf } from '../../files/filters.js';
 import { entryAt, type Step } from '../../history/tree.js';
 import { planUndo } from '../../history/undo/undo.js';
 import { mayShow } from '../../history/visibility.js';
@@ -8,10 +9,11 @@ import { planWrite } from '../../history/write/plan.js';
 import { type Planned, writeChange } from '../../history/write/write.js';
 import type { CopyRow } from '../../persistence/copies.js';
 import type { Folder } from '../../settings/settings.js';
+import { followLoans } from '../loans.js';
 import { findDroppedWork } from '../merge/dropped-work.js';
 import type { Merged } from '../merge/merge-in-git.js';
 import type { MergeSite } from '../merge/scratch-repository.js';
-import { asVersion, type Conflict, hasSameContent } from '../merge/version.js';
+import { asVersion, type Conflict, hasSameContent, isSame } from '../merge/version.js';
 import {
   type Apply,
   appliesOf,
@@ -24,9 +26,9 @@ import {
 import type { CopyServices } from '../services.js';
 import { filesOf, isUnread, readWork, type Work } from '../work.js';
 import { conflictError, describeApply } from './describe-apply.js';
+import { type LoanSite, withLoan } from './lent-steps.js';
 import { mergeWork } from './merge-work.js';
 import { addConflicts, resolveConflicts } from './resolve.js';
-import { stepsForWorkdir } from './task-steps.js';
 import { toSteps } from './to-steps.js';
 import { WorkdirView } from './workdir-view.js';
 
@@ -46,7 +48,8 @@ export async function planApply(
   signal: AbortSignal,
 ): Promise<Planned<TaskApply>> {
   const { history, store, settings } = services;
-  const { copy, original: folder, params } = request;
+  const { original: folder, params } = request;
+  const copy = await followLoans(services, request.copy.copy_id);
   const cutShort = appliesOf(services, copy).find(({ state }) => state === 'partial');
   if (cutShort) return planToFinish(services, request, cutShort, signal);
 
@@ -59,7 +62,9 @@ export async function planApply(
   const { objects } = history;
   const isShown = mayShow(folder, params.filters);
   const site = { history, objects, folder, isShown, signal, scratchDir: settings.stateDir };
-  const { steps, unread } = splitUnread(await stepsForWorkdir(services, copy, work, workdir));
+  const { steps, unread } = splitUnread(
+    await stepsForWorkdir(services, copy, { workdir, isShown, work }),
+  );
   const merged = await mergeWork(site, {
     workdir,
     isShown,
@@ -90,15 +95,11 @@ export async function planApply(
   const index = joined?.index ?? copy.applies_json.length;
   const id = applyId(copy.copy_id, index);
   const newTasks = taskCount - (last?.taskCount ?? 0);
-  const movedLoans = (copy.layout_json?.loans ?? [])
-    .filter(({ kind, path }) => kind !== 'cache' && !entryAt(objects, work.now.tree, path))
-    .map(({ path }) => path);
   return {
     reply: describeApply(params, {
       id,
       work,
       plan,
-      movedLoans,
       isShown,
       newTasks,
       wasAppliedBefore: last !== undefined,
@@ -115,6 +116,28 @@ export async function planApply(
       if (!joined) await writeChange(site, plan, { kind: 'apply', id, taskId: copy.copy_id }, stop);
     },
   };
+}
+
+/** The workdir never had what the set-up wrote, and it still has all that was only lent. */
+async function stepsForWorkdir(
+  services: CopyServices,
+  copy: CopyRow,
+  site: Pick<LoanSite, 'workdir' | 'isShown' | 'work'>,
+): Promise<Step[]> {
+  const { objects, changes } = services.history;
+  const { workdir, work } = site;
+  const origin = snapshotAt(services, copy.copy_id, 'origin');
+  let steps = work.steps.map((step) =>
+    origin && isSame(step.before, entryAt(objects, work.start.tree, step.path))
+      ? { ...step, before: entryAt(objects, origin.tree, step.path) }
+      : step,
+  );
+  const replaced = appliesOf(services, copy).flatMap(({ id }) => changes.get(id)?.before ?? []);
+  const loanSite = { ...site, replaced, copyRoot: filesOf(services, copy).root };
+  for (const loan of copy.layout_json?.loans ?? []) {
+    if (loan.kind !== 'cache') steps = await withLoan(loanSite, steps, loan);
+  }
+  return steps.filter(({ path }) => refusalOf(workdir.folder, path) !== 'RESERVED_PATH');
 }
 
 /** To bring the rest without a file that cannot be read might bring only the deleting half of a move. */

@@ -12,7 +12,7 @@ import { runGit, withSafeGit } from '../../git/safe-git.js';
 import { ancestorsOf } from '../../history/tree.js';
 import { isInside } from '../../leases/is-inside.js';
 import type { Workspace } from '../../leases/workspace.js';
-import type { Layout, NewCopy } from '../../persistence/copies.js';
+import type { Layout } from '../../persistence/copies.js';
 import { copyTree } from './copy-tree.js';
 
 /**
@@ -33,31 +33,39 @@ const LEFT_OUT =
 export const belongsTo = (root: string, folders: GitFolders): boolean =>
   pointsBack(folders) || [folders.gitDir, folders.commonDir].every((each) => isInside(each, root));
 
-/** Copies the repository at each of `tops`, and the one that the workdir is a part of. */
-export async function copyRepositories(
+type Repository = Layout['repositories'][number];
+
+/** Copies the repository whose top is `path`, from the workdir's root, if there is one. */
+export async function copyRepositoryAt(
   { workdir, root }: Workspace,
-  { scope }: NewCopy,
-  tops: readonly string[],
+  path: string,
   signal: AbortSignal,
-): Promise<Layout['repositories']> {
-  const around = findGitFolders(join(workdir.root, scope))?.workTree;
-  const outer = around && !isInside(around, workdir.root) ? around : undefined;
-  const repositories: Layout['repositories'] = [];
-  for (const path of outer ? [relative(workdir.root, outer), ...tops] : tops) {
-    const folders = gitFoldersAt(join(workdir.root, path));
-    if (!folders || !belongsTo(workdir.root, folders)) continue;
-    repositories.push({ path, objects: await copyRepository(folders, join(root, path), signal) });
-    if (folders.workTree !== outer) continue;
-    const part = relative(outer, workdir.root);
-    await skipAllBut(join(root, path), part, signal);
-    for (const folder of ['', ...ancestorsOf([part])]) {
-      const rules = readIfPresent(toByteString(join(outer, folder, '.gitignore')), {
-        followLink: false,
-      });
-      if (rules) writeFileSync(join(root, path, folder, '.gitignore'), rules);
-    }
+): Promise<Repository | undefined> {
+  const folders = gitFoldersAt(join(workdir.root, path));
+  if (!folders || !belongsTo(workdir.root, folders)) return undefined;
+  return { path, objects: await copyRepository(folders, join(root, path), signal) };
+}
+
+/** Copies the repository that the workdir is a part of, with its ignore rules but no other file. */
+export async function copyOuterRepository(
+  workspace: Workspace,
+  scope: string,
+  signal: AbortSignal,
+): Promise<Repository[]> {
+  const { workdir, root } = workspace;
+  const outer = findGitFolders(join(workdir.root, scope))?.workTree;
+  if (!outer || isInside(outer, workdir.root)) return [];
+  const repository = await copyRepositoryAt(workspace, relative(workdir.root, outer), signal);
+  if (!repository) return [];
+  const [top, part] = [join(root, repository.path), relative(outer, workdir.root)];
+  await skipAllBut(top, part, signal);
+  mkdirSync(root, { recursive: true });
+  for (const folder of ['', ...ancestorsOf([part])]) {
+    const path = join(folder, '.gitignore');
+    const rules = readIfPresent(toByteString(join(outer, path)), { followLink: false });
+    if (rules) writeFileSync(join(top, path), rules);
   }
-  return repositories;
+  return [repository];
 }
 
 /**

@@ -1,15 +1,18 @@
-import { unlessUnreadable } from '../../files/ignore/bytes.js';
+import { mkdirSync } from 'node:fs';
 import { IgnoreRules } from '../../files/ignore/rules.js';
-import { isWithin, nameOf } from '../../files/path.js';
-import { type Directory, type Entry, statusOf } from '../../files/walk.js';
+import { isWithin, joinPath, nameOf } from '../../files/path.js';
+import type { Directory, Entry } from '../../files/walk.js';
 import { isCacheFolder } from '../../history/capture/scan.js';
+import type { Snapshot } from '../../history/tree.js';
 import type { Workspace } from '../../leases/workspace.js';
 import { isDraftName } from '../../linux/write-whole.js';
-import type { Layout, Loan, NewCopy } from '../../persistence/copies.js';
+import type { Layout, NewCopy } from '../../persistence/copies.js';
 import { createMeter } from '../disk-use.js';
+import { noteLoans } from '../loans.js';
 import type { CopyServices } from '../services.js';
-import { copyRepositories } from './copy-repository.js';
+import { copyOuterRepository, copyRepositoryAt } from './copy-repository.js';
 import { copyTree, type Treatment } from './copy-tree.js';
+import { FirstSnapshot, type Listing } from './first-snapshot.js';
 import { Lender } from './lend.js';
 
 export interface FillOrder {
@@ -23,13 +26,17 @@ export interface FillOrder {
 
 export interface Filled {
   readonly layout: Layout;
-  /** The hash of each file that is in the history already. */
-  readonly stored: Map<string, string>;
+  readonly snapshot: Snapshot;
   readonly unreadable: string[];
 }
 
-/** How a folder's entries are judged: one by one, or not at all in an ignored one that is copied. */
-type Within = IgnoreRules | 'data' | 'cache';
+/** In a cache a folder has no state, since all of it is copied and none of it is stored. */
+interface Place {
+  readonly rules: IgnoreRules;
+  /** It lies in an ignored folder that is small enough to copy. */
+  readonly isCopiedWhole: boolean;
+  readonly listing: Listing;
+}
 
 /** Fills a new copy with the workdir's files as they are now. Call it inside `history.use`. */
 export async function fillCopy(
@@ -37,66 +44,77 @@ export async function fillCopy(
   { copy, workspace, taskPath, hasOverlays }: FillOrder,
   signal: AbortSignal,
 ): Promise<Filled> {
+  const { history, settings } = services;
   const { workdir, root } = workspace;
   const { scope } = copy;
-  const lender = new Lender(workdir.root, hasOverlays, services.settings.maxCopiesBytes, signal);
+  const lender = new Lender(hasOverlays, settings.maxCopiesBytes, signal);
   const meter = createMeter(services, copy.copy_id);
-  const [loans, tops, unreadable]: [Loan[], string[], string[]] = [[], [], []];
-  const stored = new Map<string, string>();
-  const copiedWhole = new Map<string, 'data' | 'cache'>();
+  const repositories = await copyOuterRepository(workspace, scope, signal);
+  const unreadable: string[] = [];
+  mkdirSync(root, { recursive: true });
+  const snapshot = new FirstSnapshot(history, workspace);
 
-  function choose(entry: Entry, directory: Directory<Within>): Treatment | Promise<Treatment> {
+  /** A mount would hide the task's own folder, or show a reserved path. */
+  const mayLend = (path: string): boolean =>
+    ![taskPath, ...workdir.reservedPaths].some((inner) => isWithin(inner, path));
+
+  function enter(path: string, names: string[] | undefined, parent?: Place): Place | undefined {
+    const own = parent?.listing.get(nameOf(path));
+    if (path !== '' && (!own || own.skipped)) return undefined;
+    const rules =
+      parent?.rules.enter(nameOf(path), names) ?? IgnoreRules.ofServedFolder(workdir.root);
+    return {
+      rules: isWithin(taskPath, path) ? rules.admitted() : rules,
+      isCopiedWhole: Boolean(parent?.isCopiedWhole || (own?.isIgnored && mayLend(path))),
+      listing: new Map(),
+    };
+  }
+
+  function choose(
+    entry: Entry,
+    directory: Directory<Place | undefined>,
+  ): Treatment | Promise<Treatment> {
     const { name, path, type } = entry;
-    const { state: rules } = directory;
+    const { state: place, handle } = directory;
     if (isDraftName(name) || workdir.reservedPaths.includes(path)) return 'leave';
-    if (name === '.git' && rules !== 'cache') {
-      if (isWithin(directory.path, scope)) tops.push(directory.path);
-      return 'leave';
-    }
+    if (!place) return 'copy';
     // Above the copied folder, only the way to it and the ignore rules that reach it are wanted.
     if (!isWithin(path, scope))
       return isWithin(scope, path) || name === '.gitignore' ? 'copy' : 'leave';
-    if (typeof rules === 'string' || !rules.ignores(name, type === 'directory')) return 'copy';
-    if ([taskPath, ...workdir.reservedPaths].some((inner) => isWithin(inner, path))) return 'copy';
-    if (type === 'directory') return chooseForFolder(entry, directory);
-    if (lender.chooseBySize(statusOf(entry, directory)?.size ?? 0) === 'copy') return 'copy';
-    loans.push({ path, kind: 'readOnly' });
-    return 'hollow';
+    if (name === '.git') return copyRepository(directory.path, place.listing);
+    if (!place.rules.ignores(name, type === 'directory')) return 'copy';
+    const isCache = type === 'directory' && mayLend(path) && isCacheFolder(handle, name);
+    place.listing.set(name, { isIgnored: true, skipped: isCache ? 'cache' : undefined });
+    if (place.isCopiedWhole || !mayLend(path)) return 'copy';
+    return lender.choose(entry, directory, isCache ? 'cache' : 'data');
   }
 
-  async function chooseForFolder(
-    { name, path }: Entry,
-    { handle }: Directory<Within>,
-  ): Promise<Treatment> {
-    const folder = unlessUnreadable(() => handle.openReadableBeneath(name));
-    if (!folder) return 'copy';
-    folder.close();
-    const kind = isCacheFolder(handle, name) ? 'cache' : 'data';
-    const choice = await lender.chooseForFolder(path);
-    if (choice === 'copy') copiedWhole.set(path, kind);
-    else loans.push({ path, kind: choice === 'overlay' ? kind : 'readOnly' });
-    return choice === 'copy' ? 'copy' : 'hollow';
+  async function copyRepository(top: string, listing: Listing): Promise<'leave'> {
+    const repository = await copyRepositoryAt(workspace, top, signal);
+    if (repository) {
+      repositories.push(repository);
+      listing.set('.git', { hash: await snapshot.hashOfFolder(joinPath(top, '.git'), signal) });
+    }
+    return 'leave';
   }
 
-  await copyTree<Within>({
-    from: workdir.root,
-    to: root,
-    signal,
-    choose,
-    enter({ path, names }, parent) {
-      if (typeof parent === 'string') return parent;
-      const rules = parent
-        ? (copiedWhole.get(path) ?? parent.enter(nameOf(path), names))
-        : IgnoreRules.ofServedFolder(workdir.root);
-      return typeof rules !== 'string' && isWithin(taskPath, path) ? rules.admitted() : rules;
-    },
-    spend: meter.add,
-    onContent(path, bytes, { state }) {
-      if (state !== 'cache') stored.set(path, services.history.objects.put(bytes));
-    },
-    onUnreadable: (path) => unreadable.push(path),
-  });
-  meter.store();
-  const repositories = await copyRepositories(workspace, copy, tops, signal);
-  return { layout: { loans, repositories }, stored, unreadable };
+  try {
+    await copyTree<Place | undefined>({
+      from: workdir.root,
+      to: root,
+      signal,
+      enter: ({ path, names }, parent) => enter(path, names, parent),
+      choose,
+      spend: meter.add,
+      onEntry: (entry, place, content) => place && snapshot.add(entry, place.listing, content),
+      onWritten: (path, place, parent) =>
+        place && snapshot.store(path, place.listing, parent?.listing),
+      onUnreadable: (path) => unreadable.push(path),
+    });
+    meter.store();
+    const layout = { loans: noteLoans(root, lender.loans), repositories };
+    return { layout, snapshot: await snapshot.finish(), unreadable };
+  } finally {
+    snapshot.close();
+  }
 }

@@ -1,55 +1,66 @@
 // Decides whether a copy gets its own version of something that git ignores, or borrows it.
-import { statusOf, walk } from '../../files/walk.js';
-
-export interface Size {
-  readonly bytes: number;
-  readonly entries: number;
-}
+import { unlessUnreadable } from '../../files/ignore/bytes.js';
+import { type Directory, type Entry, statusOf, walk } from '../../files/walk.js';
+import type { Loan } from '../../persistence/copies.js';
+import type { NewLoan } from '../loans.js';
 
 /** A smaller folder is copied, since a mount can be neither removed nor renamed. */
-const WORTH_LENDING: Size = { bytes: 2 ** 25, entries: 1000 };
+const WORTH_LENDING = { bytes: 2 ** 25, entries: 1000 };
 /** What cannot be overlaid is copied until it has taken this much in all. */
 const MAX_COPIED_BYTES = 2 ** 31;
 const ALWAYS_COPIED_BYTES = 2 ** 20;
 
 export class Lender {
-  readonly #root: string;
+  readonly loans: NewLoan[] = [];
   readonly #hasOverlays: boolean;
   readonly #signal: AbortSignal;
   #bytesLeft: number;
 
-  constructor(root: string, hasOverlays: boolean, maxCopiesBytes: number, signal: AbortSignal) {
-    this.#root = root;
+  constructor(hasOverlays: boolean, maxCopiesBytes: number, signal: AbortSignal) {
     this.#hasOverlays = hasOverlays;
     this.#signal = signal;
     this.#bytesLeft = Math.min(MAX_COPIED_BYTES, maxCopiesBytes / 4);
   }
 
-  /** For a file, or a folder that is too small to overlay. */
-  chooseBySize(bytes: number): 'copy' | 'readOnly' {
-    if (bytes > Math.max(this.#bytesLeft, ALWAYS_COPIED_BYTES)) return 'readOnly';
+  /** What is lent joins `loans`. */
+  async choose(
+    entry: Entry,
+    directory: Directory<unknown>,
+    kind: Loan['kind'],
+  ): Promise<'copy' | 'hollow'> {
+    const mayOverlay = this.#hasOverlays && entry.type === 'directory';
+    const room = Math.max(this.#bytesLeft, ALWAYS_COPIED_BYTES);
+    const most = mayOverlay ? WORTH_LENDING : { bytes: room, entries: Infinity };
+    const bytes = await this.#measure(entry, directory, most);
+    if (bytes > Math.min(room, most.bytes)) {
+      this.loans.push({ path: entry.path, kind, isReadOnly: !mayOverlay });
+      return 'hollow';
+    }
     this.#bytesLeft -= bytes;
     return 'copy';
   }
 
-  async chooseForFolder(path: string): Promise<'copy' | 'overlay' | 'readOnly'> {
-    const most = this.#hasOverlays
-      ? WORTH_LENDING
-      : { bytes: Math.max(this.#bytesLeft, ALWAYS_COPIED_BYTES), entries: Infinity };
+  /** It stops counting past `most`. Too many entries count as endless bytes. */
+  async #measure(
+    entry: Entry,
+    directory: Directory<unknown>,
+    most: typeof WORTH_LENDING,
+  ): Promise<number> {
+    if (entry.type !== 'directory') return statusOf(entry, directory)?.size ?? 0;
+    const folder = unlessUnreadable(() => directory.handle.openReadableBeneath(entry.name));
+    if (!folder) return 0;
     let bytes = 0;
     const { capped } = await walk(
-      this.#root,
+      `${folder.path}/.`,
       {
         maxEntries: most.entries,
-        visit(entry, directory) {
-          bytes += statusOf(entry, directory)?.size ?? 0;
+        visit(inner, parent) {
+          bytes += statusOf(inner, parent)?.size ?? 0;
           return bytes > most.bytes ? 'stop' : undefined;
         },
       },
-      { start: path, signal: this.#signal },
-    );
-    if (this.#hasOverlays && capped) return 'overlay';
-    const choice = bytes > most.bytes ? 'readOnly' : this.chooseBySize(bytes);
-    return choice === 'readOnly' && this.#hasOverlays ? 'overlay' : choice;
+      { signal: this.#signal },
+    ).finally(() => folder.close());
+    return capped ? Infinity : bytes;
   }
 }

@@ -1,15 +1,19 @@
-import { EventEmitter, once } from 'node:events';
-import { chmodSync, symlinkSync } from 'node:fs';
+import { on } from 'node:events';
 import { createRequire } from 'node:module';
 import { availableParallelism } from 'node:os';
 import { Worker } from 'node:worker_threads';
-import { toSystemPath } from '../../linux/names.js';
 import { type Batch, type Item, writeBatch } from './write-batch.js';
 
 const BATCH_ITEMS = 256;
 const BATCH_BYTES = 2 ** 22;
 const THREADS = Math.min(availableParallelism(), 4);
-const MAX_WAITING_BATCHES = 8 * THREADS;
+const MAX_WAITING_BATCHES = 4 * THREADS;
+
+interface Thread {
+  readonly worker: Worker;
+  /** One for each batch, in order. It rejects with the thread's error. */
+  readonly replies: AsyncIterator<unknown>;
+}
 
 /**
  * Makes many small files. The kernel's work for each is most of what a copy costs, so threads share
@@ -17,16 +21,12 @@ const MAX_WAITING_BATCHES = 8 * THREADS;
  */
 export class TreeWriter {
   readonly #granted: number;
-  readonly #threads: { readonly worker: Worker; waiting: number }[] = [];
-  readonly #progress = new EventEmitter();
-  /** The folders whose permissions differ from those of a new one. */
-  readonly #unusual: Item[] = [];
-  /** These are made last, so that nothing can be written through one. */
-  readonly #links: [path: string, target: Buffer][] = [];
+  readonly #threads: Thread[] = [];
+  readonly #sent: { readonly thread: Thread; readonly sequels: readonly (() => void)[] }[] = [];
   #items: Item[] = [];
   #contents: Buffer[] = [];
+  #sequels: (() => void)[] = [];
   #bytes = 0;
-  #error: unknown;
 
   /** `granted` are the permissions that the umask leaves to a new folder. */
   constructor(granted: number) {
@@ -34,24 +34,24 @@ export class TreeWriter {
   }
 
   /** Gives a promise only if the caller must wait for the threads to catch up. */
-  add(item: Item, content?: Buffer): Promise<undefined> | undefined {
-    if (item.kind === 'link' && content) return void this.#links.push([item.path, content]);
+  add(item: Item, content: Buffer): Promise<undefined> | undefined {
     this.#items.push(item);
-    if (content) this.#contents.push(content);
-    if (item.kind === 'directory' && item.permissions !== this.#granted) this.#unusual.push(item);
+    this.#contents.push(content);
     this.#bytes += item.size;
     if (this.#items.length < BATCH_ITEMS && this.#bytes < BATCH_BYTES) return undefined;
     this.#send();
     return this.#waitUntilAtMost(MAX_WAITING_BATCHES);
   }
 
+  /** Runs `sequel` once all that was added so far is written, and after the earlier sequels. */
+  afterWrites(sequel: () => void): void {
+    this.#sequels.push(sequel);
+  }
+
   async finish(): Promise<void> {
     writeBatch(this.#takeBatch());
     await this.#waitUntilAtMost(0);
-    for (const [path, target] of this.#links) symlinkSync(target, toSystemPath(path));
-    for (const { path, permissions } of this.#unusual.toReversed()) {
-      chmodSync(toSystemPath(path), permissions);
-    }
+    for (const sequel of this.#sequels) sequel();
   }
 
   /** Resolves once no thread can write any more. */
@@ -65,30 +65,24 @@ export class TreeWriter {
     return { ...batch, granted: this.#granted };
   }
 
+  /** The threads take turns. */
   #send(): void {
-    if (this.#threads.length < THREADS) this.#startThread();
-    const idlest = this.#threads.reduce((a, b) => (b.waiting < a.waiting ? b : a));
-    idlest.waiting += 1;
-    idlest.worker.postMessage(this.#takeBatch());
-  }
-
-  #startThread(): void {
-    const script = createRequire(import.meta.url).resolve('#copy-writer');
-    const thread = { worker: new Worker(script, { execArgv: [] }), waiting: 0 };
-    thread.worker.on('message', () => {
-      thread.waiting -= 1;
-      this.#progress.emit('change');
-    });
-    thread.worker.on('error', (error) => {
-      this.#error ??= error;
-      this.#progress.emit('change');
-    });
+    const thread = (this.#threads.length === THREADS && this.#threads.shift()) || startThread();
     this.#threads.push(thread);
+    thread.worker.postMessage(this.#takeBatch());
+    this.#sent.push({ thread, sequels: this.#sequels.splice(0) });
   }
 
   async #waitUntilAtMost(batches: number): Promise<undefined> {
-    const waiting = (): number => this.#threads.reduce((sum, thread) => sum + thread.waiting, 0);
-    while (!this.#error && waiting() > batches) await once(this.#progress, 'change');
-    if (this.#error) throw this.#error;
+    for (const { thread, sequels } of this.#sent.splice(0, this.#sent.length - batches)) {
+      await thread.replies.next();
+      for (const sequel of sequels) sequel();
+    }
   }
+}
+
+function startThread(): Thread {
+  const script = createRequire(import.meta.url).resolve('#copy-writer');
+  const worker = new Worker(script, { execArgv: [] });
+  return { worker, replies: on(worker, 'message') };
 }

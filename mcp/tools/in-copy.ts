@@ -26,7 +26,7 @@ export function withTaskId(
     async run({ task_id, ...args }, signal) {
       if (typeof task_id !== 'string') return tool.run(args, signal);
       const writes = !tool.hints.readOnly && !args.dry_run;
-      const place = { task_id, workdir: String(args.workdir), writes };
+      const place = { task_id, workdir: String(args.workdir), writes, args };
       return inCopy(settings, bridge, place, async (inside) => make(inside).run(args, signal));
     },
     audit: (args, result) => ({
@@ -40,14 +40,15 @@ export function withTaskId(
 export async function inCopy<T>(
   settings: ServerSettings,
   bridge: Bridge,
-  { writes, ...place }: { task_id: string; workdir: string; writes: boolean },
+  { writes, args, ...place }: { task_id: string; workdir: string; writes: boolean; args?: object },
   use: (inside: ServerSettings) => Promise<T>,
 ): Promise<T> {
   const workdir = findWorkdir(settings.workdirs, place.workdir);
-  const { root, lenders } = await bridge.call('task.copy', place);
+  const { root, lenders, lent } = await bridge.call('task.copy', place);
   if (!existsSync(root)) throw new ServerFsError('COPY_FAILED', OUT_OF_REACH);
-  const workdirs = [{ ...workdir, root, lenders, isCopy: true }];
-  const result = await use({ ...settings, workdirs });
+  const copy = { ...workdir, root, lenders, isCopy: true };
+  if (lent.length > 0) (await import('./assert-not-lent.js')).assertNotLent(copy, lent, args);
+  const result = await use({ ...settings, workdirs: [copy] });
   if (writes) await bridge.call('task.copy', { ...place, edited: true });
   return result;
 }

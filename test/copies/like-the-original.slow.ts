@@ -161,7 +161,10 @@ test('with the sandbox off, git in the copy of part of a repository leaves the r
   const mono = join(root, 'mono');
   commitAll(mono);
   const before = describeTree(mono);
-  const { inside } = open('with the sandbox off', {}, root, { root: join(mono, 'pkg') });
+  const { inside, apply } = open('with the sandbox off', {}, root, { root: join(mono, 'pkg') });
+  expect((await inside('git status -s')).view).toMatchObject({ nothing_to_apply: true });
+  const { id, view } = await inside('git commit -q --allow-empty -m Empty');
+  expect([view.nothing_to_apply, (await apply(id)).complete]).toEqual([undefined, false]);
   expect((await inside('echo b >> a; git commit -qam Second; git log --format=%s')).output).toBe(
     'Second\nFirst\n',
   );
@@ -180,14 +183,77 @@ test('a change to a lent file can be applied again after an undo', async () => {
   expect(read('data/many/1')).toBe('more\n');
 });
 
-test('an apply says that a lent folder has not moved with its parent', async ({ skip }) => {
-  const { inside, apply, has } = open('with overlays', {
-    ...manyIn('pkg/data'),
-    '.gitignore': 'data/\n',
-  });
-  const { not_covered } = await apply((await inside('mv pkg new')).id);
-  skip(has('new/data/many'), 'with no overlays here, the folder was copied');
-  expect(not_covered).toEqual([expect.stringContaining('"pkg/data"')]);
+test.for(['with overlays', 'with no overlays'] as const)(
+  'lent data moves with its parent, in the copy and on apply, %s',
+  async (kind) => {
+    const { app, inside, apply, undo, discard, rested, settings } = open(kind, {
+      ...manyIn('pkg/data'),
+      '.gitignore': 'data/\n*.bin\n',
+      'pkg/data/sub/kept': 'kept\n',
+      'pkg/model.bin': Buffer.alloc(2 ** 21),
+    });
+    Object.assign(settings, { maxCopiesBytes: 2 ** 23 - 1 });
+    const before = describeTree(app);
+    const line = 'rm -r pkg/data/many; echo more >> pkg/data/sub/kept; mv pkg new';
+    const { id } = await inside(line);
+    await discard(id);
+    await rested();
+    const look = 'find . -type f | sort | xargs wc -c';
+    const seen = (await inside(look, { in_copy_of: id })).output;
+    expect(seen).toMatch(/ 10 .\/new\/data\/sub\/kept\n *2097152 .\/new\/model.bin\n/);
+
+    expect(await apply(id)).toMatchObject({ complete: true });
+    expect([shell(app, look), shell(app, 'ls')]).toEqual([seen, 'new\n']);
+    expect((await inside(look, { in_copy_of: id })).output).toBe(seen);
+    await undo(id);
+    expect(describeTree(app)).toBe(before);
+  },
+);
+
+test('a move shows no lent file that the deny list names by its old path', async () => {
+  const files = { ...manyIn('pkg/data'), '.gitignore': 'data/\n', 'pkg/data/secret': 'made-up' };
+  const filters = {
+    allow_hidden: false,
+    default_deny: true,
+    extra_deny_globs: ['pkg/data/secret'],
+  };
+  const { work, inside, apply } = open('with overlays', files, scratch(), { filters });
+  const { id } = await work('mv pkg new');
+  const look = 'grep -rs made-up . || :';
+  expect((await inside(look, { in_copy_of: id })).output).toBe('');
+  await apply(id);
+  expect((await inside(look)).output).toBe('');
+});
+
+test('what git does in a lent repository stays in the copy', async () => {
+  const files = { ...manyIn('data'), '.gitignore': 'data/\n', 'data/dep/a': 'a\n' };
+  const { app, inside, apply, read } = open('with overlays', files);
+  commitAll(join(app, 'data/dep'));
+  const before = describeTree(join(app, 'data/dep/.git'));
+  const { id, output } = await inside('cd data/dep; echo b >> a; git commit -qam Second');
+  expect([output, (await apply(id)).not_covered]).toEqual([
+    '',
+    [expect.stringContaining('stay in the copy')],
+  ]);
+  expect([read('data/dep/a'), describeTree(join(app, 'data/dep/.git'))]).toEqual([
+    'a\nb\n',
+    before,
+  ]);
+});
+
+test('a copy that is brought back borrows a cache that has grown, and counts its own size', async () => {
+  const files = { '.gitignore': 'node_modules/\n', 'node_modules/x': '', a: 'a'.repeat(2 ** 20) };
+  const { app, inside, discard, rested, settings } = open('with overlays', files);
+  const { id, cwd } = await inside('true');
+  await discard(id);
+  await rested();
+  writeFiles(app, manyIn('node_modules'));
+
+  Object.assign(settings, { maxCopiesBytes: 2 ** 19 });
+  await expect(inside('true', { in_copy_of: id })).rejects.toThrow('COPY_LIMIT_REACHED');
+  Object.assign(settings, { maxCopiesBytes: 2 ** 21 });
+  expect((await inside('ls node_modules', { in_copy_of: id })).output).toBe('many\nx\n');
+  expect(shell(cwd, 'ls node_modules')).toBe('');
 });
 
 test('a state folder behind a link still lends history and data, and a discard keeps the work', async () => {

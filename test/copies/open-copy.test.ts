@@ -111,6 +111,25 @@ test('a command is listed under its task, says nothing of the work, and discards
   expect((await fail('discard_agent_task', { task_id: command.task_id })).text).toContain(task_id);
 });
 
+test('file tools say that a path is only lent, and reach what a task wrote there', async () => {
+  const env = { SERVERFS_EXTRA_TOOLS: 'true', SERVERFS_AGENT_MAX_COPIES_BYTES: `${2 ** 22}` };
+  const { run, call, fail, workdir } = await startAgentServer('small', { env, user: UNRESTRICTED });
+  const large = 'line\n'.repeat(2 ** 19);
+  writeFiles(workdir, { '.gitignore': 'data/\n*.csv\n', 'large.csv': large, 'data/old': large });
+  const { task_id } = await run([step.shell('echo new > data/new')], { isolated: true });
+  const copy = { workdir: 'app', task_id };
+
+  for (const [tool, args] of [
+    ['read_text_file', { path: './large.csv' }],
+    ['read_text_files', { paths: ['data/old'] }],
+    ['list_directory', { path: 'data' }],
+    ['change_paths', { changes: [{ action: 'move', path: 'large.csv', destination: 'x' }] }],
+  ] as const) {
+    expect((await fail(tool, { ...copy, ...args })).text, tool).toContain('only lent');
+  }
+  expect((await call('read_text_file', { ...copy, path: 'data/new' })).content).toBe('new\n');
+});
+
 test('a server with no copies refuses task_id, which would otherwise write in the workdir', async () => {
   const folder = scratch({ 'app/a': '' });
   const { fail } = await startServer([join(folder, 'app'), '--write']);

@@ -1,0 +1,59 @@
+// Where the things that a copy borrows are. A mount moves along with a folder above it.
+import { join } from 'node:path';
+import { statusOf, walk } from '../files/walk.js';
+import { inParent, unlessUnreadable } from '../history/capture/read-entry.js';
+import { identityOf } from '../history/tree.js';
+import { DirectoryHandle } from '../linux/directory-handle.js';
+import type { CopyRow, Loan } from '../persistence/copies.js';
+import { isReal, realRoot } from './places.js';
+import type { CopyServices } from './services.js';
+
+export type NewLoan = Pick<Loan, 'path' | 'kind' | 'isReadOnly'>;
+
+/** For loans whose empty files and folders have just been made in the copy at `root`. */
+export const noteLoans = (root: string, loans: readonly NewLoan[]): Loan[] =>
+  loans.map((loan) => ({ earlierPaths: [], ...loan, identity: identityAt(root, loan.path) ?? '' }));
+
+/** The copy, with each loan at the path that it has there now. */
+export async function followLoans(
+  { settings, store }: Pick<CopyServices, 'settings' | 'store'>,
+  id: string,
+): Promise<CopyRow> {
+  const copy = store.copies.get(id);
+  const root = realRoot(settings.stateDir, copy);
+  const layout = copy.layout_json;
+  if (!layout || !isReal(root)) return copy;
+  if (layout.loans.every(({ path, identity }) => identityAt(root, path) === identity)) return copy;
+
+  const found = new Map(layout.loans.map(({ identity, path }) => [identity, path]));
+  await walk(root, {
+    visit(entry, directory) {
+      const status = statusOf(entry, directory);
+      if (status && found.has(identityOf(status))) found.set(identityOf(status), entry.path);
+      return undefined;
+    },
+  });
+  const loans = layout.loans.map((loan) => {
+    const path = found.get(loan.identity) ?? loan.path;
+    return path === loan.path
+      ? loan
+      : { ...loan, path, earlierPaths: [...loan.earlierPaths, loan.path] };
+  });
+  store.copies.update(id, { layout_json: { ...layout, loans } });
+  return store.copies.get(id);
+}
+
+/** Where the workdir has it, which is the old path until the move is applied. */
+export const lentFrom = (workdirRoot: string, { earlierPaths, path }: Loan): string | undefined =>
+  [...earlierPaths, path].find((each) => isReal(join(workdirRoot, each)));
+
+function identityAt(root: string, path: string): string | undefined {
+  const handle = DirectoryHandle.open(root);
+  try {
+    return unlessUnreadable(() =>
+      inParent(handle, path, (parent, name) => identityOf(parent.statusOf(name))),
+    );
+  } finally {
+    handle.close();
+  }
+}
