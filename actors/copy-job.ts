@@ -9,8 +9,9 @@ import type { Answer, CopyInput, CopyPorts, Order, OrderType } from '../machines
 import type { Job } from '../machines/supervisor/types.js';
 import type { CopyRow } from '../persistence/copies.js';
 import { timestamp } from '../persistence/sql.js';
+import type { Root } from './root.js';
 import type { Services } from './services.js';
-import { bridgeClosed, type Supervisor } from './supervisor.js';
+import { bridgeClosed } from './supervisor.js';
 
 /** An order for a copy actor, with the work that only its sender can do. */
 export interface CopyOrder
@@ -25,11 +26,7 @@ export interface CopyOrder
 export const actorIdOf = (copyId: string): string => `cpy${copyId.slice(copyId.indexOf('_'))}`;
 
 /** Throws at once if the copy refuses the order. Otherwise the promise settles with its answer. */
-export function sendToCopy(
-  root: Services & { readonly supervisor: Supervisor },
-  id: string,
-  sent: CopyOrder,
-): Promise<void> {
+export function sendToCopy(root: Root, id: string, sent: CopyOrder): Promise<void> {
   const { supervisor } = root;
   let answer: Answer | undefined;
   let wake = (): void => {};
@@ -44,6 +41,24 @@ export function sendToCopy(
   const check = (): void => answer && assertDone(answer, root.store.copies.get(id).state);
   check();
   return answered.then(check);
+}
+
+/**
+ * Wakes the copies that are `overdue`, and those whose making or removal was cut short. Their actors
+ * decide what becomes of them. Packing is tried again only if asked for, as it may fail each time.
+ */
+export function wakeCopies(root: Root, overdue: readonly string[], packsAgain: boolean): void {
+  for (const { copy_id: id, state, size_bytes } of root.store.copies.all()) {
+    const isDue = overdue.includes(id) || state === 'preparing' || state === 'removing';
+    const isUnpacked = packsAgain && state === 'discarded' && size_bytes > 0;
+    if (!(isDue || isUnpacked) || [id, actorIdOf(id)].some((each) => root.supervisor.isLive(each)))
+      continue;
+    const send = async (): Promise<void> =>
+      sendToCopy(root, id, { type: isDue ? 'expire' : 'discard' });
+    send().catch((error: unknown) =>
+      root.log.debug('copy_not_tidied', { task_id: id, cause: messageOf(error) }),
+    );
+  }
 }
 
 function createCopyJob(

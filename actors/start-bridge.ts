@@ -19,6 +19,7 @@ import { removeEmptyCopyDirs } from '../leases/copy-workspace.js';
 import type { Request } from '../machines/supervisor/types.js';
 import type { Runtimes } from '../runtimes/load-runtimes.js';
 import type { BridgeSettings } from '../settings/settings.js';
+import { wakeCopies } from './copy-job.js';
 import { HANDLERS } from './handlers/index.js';
 import { giveTurns, toQueued } from './queue.js';
 import { createRecoveryJob } from './recovery-job.js';
@@ -26,7 +27,6 @@ import type { Root } from './root.js';
 import { openServices, type Services } from './services.js';
 import { createStateHistory } from './state-history.js';
 import { startSupervisor } from './supervisor.js';
-import { packDiscarded, tidyCopies } from './tidy-copies.js';
 import { createWaits } from './waits.js';
 
 const MAX_DISCOVERIES = 4;
@@ -99,10 +99,7 @@ function startRoot(opened: Omit<Services, 'notify'>, stopping: AbortSignal): Roo
       ports: {
         handle: (request) => request.reply(handle(root, request)),
         giveTurns: (ids) => giveTurns(root, ids),
-        tidy(isFirst) {
-          tidyCopies(root, purgeOldTasks(services));
-          if (isFirst) packDiscarded(root);
-        },
+        tidy: (isFirst) => wakeCopies(root, purgeOldTasks(services), isFirst),
         childCrashed: (id, error) => log.error('actor_crashed', { id, cause: messageOf(error) }),
         childGone(id, outcome) {
           states.retire(id, outcome);

@@ -13,9 +13,8 @@ import { findWorkspace } from '../../leases/workspace.js';
 import type { CopyRow } from '../../persistence/copies.js';
 import { timestamp } from '../../persistence/sql.js';
 import type { TaskRow } from '../../persistence/task-row.js';
-import { actorIdOf, sendToCopy } from '../copy-job.js';
+import { actorIdOf, sendToCopy, wakeCopies } from '../copy-job.js';
 import { type Handler, type Root, waitForCleanup } from '../root.js';
-import { packDiscarded } from '../tidy-copies.js';
 import { runAsUndo } from '../undo-job.js';
 import { writableOriginal } from './changes.js';
 
@@ -57,7 +56,7 @@ export const discardTask: Handler<'task.discard'> = async (root, { task_id, forc
   const reply = { task_id, discarded: true, freed_bytes: 0 } as const;
   if (isDiscarded(copy)) {
     // A full disk may have kept it from being packed.
-    packDiscarded(root);
+    wakeCopies(root, [], true);
     return { ...reply, note: 'It was discarded already.' };
   }
   await sendToCopy(root, copy.copy_id, { type: 'discard', despiteMarker: force });
