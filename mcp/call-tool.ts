@@ -5,7 +5,6 @@ import { parseInput } from '../contract/parse-input.js';
 import { startAudit, toPublicError } from './audit.js';
 import { coerceArguments } from './coerce-arguments.js';
 import { IgnoredArguments } from './ignored-arguments.js';
-import type { ReserveReply } from './reply-memory.js';
 import { shortFieldsFirst } from './reply-size.js';
 import type { Tool, ToolReply } from './tool.js';
 
@@ -15,7 +14,6 @@ export async function callTool(
   sent: Readonly<Record<string, unknown>>,
   signal: AbortSignal,
   log: Log,
-  reserve?: ReserveReply,
   caller?: Caller,
 ): Promise<CallToolResult> {
   const finishAudit = startAudit(log, 'tool_call');
@@ -23,15 +21,9 @@ export async function callTool(
   let args: Record<string, unknown> | undefined;
   try {
     args = parseInput(tool.input, coerceArguments(sent, tool, ignored));
-    // Only reads wait for reply memory. Other tools have short replies, and cancelling a task must
-    // work however busy the server is.
-    const room = tool.hints.readOnly ? await reserve?.(tool.maxReplyBytes) : undefined;
-    if (room) signal.throwIfAborted();
     const reply = await tool.run(args, signal, caller);
     finishAudit({ tool: tool.name, ...tool.audit(args, reply.result) });
-    const result = toResult(reply, ignored.fields());
-    room?.resize(result.content.reduce((sum, block) => sum + sizeOf(block), 0));
-    return result;
+    return toResult(reply, ignored.fields());
   } catch (error) {
     const failure = toPublicError(error, signal, log);
     finishAudit({ tool: tool.name, ...(args && tool.audit(args)) }, failure);
@@ -59,10 +51,3 @@ function toResult(
 }
 
 const asText = (value: object): ContentBlock => ({ type: 'text', text: JSON.stringify(value) });
-
-/** A text block is sent twice, since the structured result has the same in it. */
-function sizeOf(block: ContentBlock): number {
-  if (block.type === 'text') return 2 * block.text.length;
-  if (block.type === 'image') return block.data.length;
-  return block.type === 'resource' && 'blob' in block.resource ? block.resource.blob.length : 0;
-}

@@ -21,12 +21,12 @@ export const describeTool = (tool: Tool): ListedTool => ({
   ...(tool.meta && { _meta: tool.meta }),
 });
 
-const inputSchemas = new WeakMap<Tool, JsonSchema>();
+const inputSchemas = new WeakMap<z.ZodObject, JsonSchema>();
 
 /** The whole schema. It is built at first use, once. */
 export function inputSchemaOf(tool: Tool): JsonSchema {
-  const schema = inputSchemas.get(tool) ?? toJsonSchema(tool.input, 'input');
-  inputSchemas.set(tool, schema);
+  const schema = inputSchemas.get(tool.input) ?? toJsonSchema(tool.input, 'input');
+  inputSchemas.set(tool.input, schema);
   return schema;
 }
 

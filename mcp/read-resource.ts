@@ -2,13 +2,11 @@ import {
   ProtocolError,
   ProtocolErrorCode,
   type ReadResourceResult,
-  ResourceNotFoundError,
 } from '@modelcontextprotocol/server';
 import { type ErrorCode, ServerFsError } from '../contract/errors.js';
 import type { Log } from '../contract/log.js';
 import type { ServerSettings } from '../settings/settings.js';
 import { startAudit, toPublicError } from './audit.js';
-import type { ReserveReply } from './reply-memory.js';
 import { readFileResource } from './tools/files/resource.js';
 
 export const FILE_TEMPLATE = {
@@ -24,25 +22,20 @@ export async function readResource(
   uri: string,
   signal: AbortSignal,
   log: Log,
-  reserve: ReserveReply,
 ): Promise<ReadResourceResult> {
   const finishAudit = startAudit(log, 'resource_read');
   let target: Target | undefined;
   try {
     target = parseUri(uri);
-    const room = await reserve();
     const text = await readFileResource(settings, target.workdir, target.path, signal);
-    room.resize(text.length);
     finishAudit({ ...target, bytes_returned: Buffer.byteLength(text) });
     return { contents: [{ uri, mimeType: FILE_TEMPLATE.mimeType, text }] };
   } catch (error) {
     const failure = toPublicError(error, signal, log, 'READ_FAILED');
     finishAudit({ ...target }, failure);
-    throw toProtocolError(uri, failure);
+    throw toProtocolError(failure);
   }
 }
-
-const NOT_FOUND: readonly ErrorCode[] = ['WORKDIR_NOT_FOUND', 'PATH_NOT_FOUND'];
 
 /** Asking again may help. Every other failure follows from the URI that was asked for. */
 const SERVER_FAULTS: readonly ErrorCode[] = [
@@ -52,9 +45,8 @@ const SERVER_FAULTS: readonly ErrorCode[] = [
   'REQUEST_CANCELLED',
 ];
 
-function toProtocolError(uri: string, { code, message }: ServerFsError): ProtocolError {
+function toProtocolError({ code, message }: ServerFsError): ProtocolError {
   const text = `${code}: ${message}`;
-  if (NOT_FOUND.includes(code)) return new ResourceNotFoundError(uri, text);
   const { InternalError, InvalidParams } = ProtocolErrorCode;
   return new ProtocolError(SERVER_FAULTS.includes(code) ? InternalError : InvalidParams, text);
 }

@@ -13,9 +13,8 @@ import { CARD, isCardUri, readCard } from './cards/resource.js';
 import { describeTool } from './describe-tool.js';
 import { fitToClient, fitWait } from './fit-to-client.js';
 import { instructionsFor } from './instructions.js';
-import { LegacyServer } from './legacy-server.js';
+import { type UnsentBytes, whenThereIsRoom } from './limit-downloads.js';
 import { FILE_TEMPLATE, readResource } from './read-resource.js';
-import { createReplyMemory } from './reply-memory.js';
 import {
   describeMissingScopes,
   findLacking,
@@ -29,16 +28,8 @@ import {
 import type { Tool } from './tool.js';
 import type { WithoutLogins } from './without-logins.js';
 
-/** What a transport knows of the client that a server is made for. */
-export interface Connection {
-  /** `legacy` stands for the protocol revisions before 2026. */
-  readonly era: 'legacy' | 'modern';
-  /** Settles once the reply to a request has been written, or cannot be. */
-  whenSent(requestId: string | number): Promise<void> | undefined;
-}
-
 /** With a `caller`, the server has only what that OAuth client was granted. */
-export type ServerFactory = (caller?: Caller, connection?: Connection) => Server;
+export type ServerFactory = (caller?: Caller, unsent?: UnsentBytes) => Server;
 
 /**
  * HTTP takes a new server for each request, so all that is costly is shared among them. The SDK's
@@ -50,13 +41,7 @@ export function createServerFactory(
   log: Log,
   withoutLogins: WithoutLogins = async (reply) => reply,
 ): ServerFactory {
-  const byName = new Map(
-    tools.map((tool): [string, Tool] => [
-      tool.name,
-      { ...tool, run: (...call) => withoutLogins(tool.run(...call)) },
-    ]),
-  );
-  const withReplyMemory = createReplyMemory();
+  const byName = new Map(tools.map((tool) => [tool.name, tool]));
   let described: { tool: Tool; listed: ListedTool }[] | undefined;
 
   function listTools(caller: Caller | undefined): ListedTool[] {
@@ -69,13 +54,13 @@ export function createServerFactory(
 
   const hasCards = settings.toolGroups.has('cards');
   const forAll = instructionsFor(tools);
-  return (caller, connection) => {
+  return (caller, unsent = () => 0) => {
     const instructions = caller
       ? instructionsFor(tools.filter((tool) => mayUse(caller, tool))) +
         describeMissingScopes(caller)
       : forAll;
     const callLog = caller ? logFor(caller, log) : log;
-    const server = new (connection?.era === 'legacy' ? LegacyServer : Server)(
+    const server = new Server(
       { name: 'ServerFS', version: VERSION },
       { capabilities: { tools: {}, resources: {} }, instructions },
     );
@@ -87,9 +72,11 @@ export function createServerFactory(
       const lacking = caller && findLacking(caller, tool, params.arguments);
       if (lacking) return refuseCall(caller, log, lacking);
       const args = fitWait(params.arguments ?? {}, server, context);
-      const reply = await withReplyMemory(connection?.whenSent(mcpReq.id), (reserve) =>
-        callTool(tool, args, mcpReq.signal, callLog, reserve, caller),
-      );
+      const run: Tool['run'] = (...call) =>
+        withoutLogins(
+          tool.isDownload ? whenThereIsRoom(unsent, () => tool.run(...call)) : tool.run(...call),
+        );
+      const reply = await callTool({ ...tool, run }, args, mcpReq.signal, callLog, caller);
       return fitToClient(reply, server, context);
     });
     server.setRequestHandler('resources/list', () => ({ resources: hasCards ? [CARD] : [] }));
@@ -101,9 +88,7 @@ export function createServerFactory(
       if (caller && !mayUse(caller, RESOURCES)) {
         throw new ProtocolError(ProtocolErrorCode.InternalError, refuseScope(caller, log).message);
       }
-      return withReplyMemory(connection?.whenSent(mcpReq.id), (reserve) =>
-        withoutLogins(readResource(settings, params.uri, mcpReq.signal, callLog, reserve)),
-      );
+      return withoutLogins(readResource(settings, params.uri, mcpReq.signal, callLog));
     });
     return server;
   };

@@ -44,8 +44,8 @@ export interface Tool<
   readonly needExtras?: readonly string[];
   readonly output: Output;
   readonly meta?: Readonly<Record<string, unknown>>;
-  /** For a tool whose reply can be far larger than a page. It waits until there is that much room. */
-  readonly maxReplyBytes?: number;
+  /** Its reply can be far larger than a page, so it waits until there is room. */
+  readonly isDownload?: true;
   /** For a tool whose lists a setting may make very long, and which has a code for that. */
   readonly listLimit?: { readonly items: number; readonly code: ErrorCode };
   /** Throws a `ServerFsError` to fail the call. `signal` aborts when the client gives up. */

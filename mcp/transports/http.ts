@@ -30,10 +30,9 @@ export async function listenOnHttp(
     onerror: (error: Error) => log.debug('transport_error', { type: error.name }),
   };
   const { oauth } = options;
-  const exchanges = limitExchanges(options.maxBytes);
+  const exchanges = limitExchanges();
   const mcp = createMcpHandler(
-    ({ authInfo, era, requestInfo }) =>
-      factory(callerOf(authInfo), { era, whenSent: () => exchanges.whenSent(requestInfo) }),
+    ({ authInfo }) => factory(callerOf(authInfo), exchanges.unsentBytes),
     limits,
   );
   const fetch: typeof mcp.fetch = async (request, context) => {

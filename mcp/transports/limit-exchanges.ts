@@ -1,22 +1,19 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { createBudget, type Share } from '../../wire/budget.js';
+import pLimit from 'p-limit';
+import type { UnsentBytes } from '../limit-downloads.js';
 import type { Refusal } from './check-request.js';
 
 /** Bounds what HTTP requests hold: their number, their bodies, and the time of a silent client. */
 export interface ExchangeLimits {
-  /** Resolves once there is room to read the request's body, or with the reason that there is none. */
+  /** Resolves once the request's body may be read, or with the reason that it may not. */
   admit(request: IncomingMessage, response: ServerResponse): Promise<Refusal | undefined>;
-  /** Settles once the response to an admitted request is written, or its connection is lost. */
-  whenSent(request: Request | undefined): Promise<void> | undefined;
+  readonly unsentBytes: UnsentBytes;
 }
 
 const MAX_EXCHANGES = 1024;
-/** Five uploads of 8 MiB. Each is copied several times while it is parsed. */
-const BODY_BYTES = 64 * 2 ** 20;
-/** A smaller body never waits behind uploads. */
-const SMALL_BODY_BYTES = 65_536;
-/** The SDK makes a `Request` of its own, and only the headers carry over to it. */
-const EXCHANGE_HEADER = 'x-serverfs-exchange';
+/** A body is copied several times while it is parsed, so larger ones than this take turns. */
+const SMALL_BODY_BYTES = 2 ** 20;
+const MAX_LARGE_BODIES = 5;
 
 const BUSY: Refusal = {
   status: 503,
@@ -25,36 +22,21 @@ const BUSY: Refusal = {
 };
 
 /** Node notices a write that has stopped after one or two times `silenceMs`. */
-export function limitExchanges(maxBodyBytes: number, silenceMs = 15_000): ExchangeLimits {
-  const open = new Map<string, Promise<void>>();
-  const bodies = createBudget(BODY_BYTES, BUSY.message);
-  let lastId = 0;
-
-  async function reserveBody(request: IncomingMessage): Promise<Share | undefined> {
-    const isChunked = request.headers['transfer-encoding'] !== undefined;
-    const bytes = isChunked ? maxBodyBytes : Number(request.headers['content-length'] ?? 0);
-    // The SDK refuses a body that is too large without reading it.
-    if (bytes <= SMALL_BODY_BYTES || bytes > maxBodyBytes) return undefined;
-    const { socket } = request;
-    const before = socket.bytesRead - request.readableLength;
-    const share = await bodies.take(bytes);
-    if (isChunked) request.once('end', () => share.resize(socket.bytesRead - before));
-    return share;
-  }
-
+export function limitExchanges(silenceMs = 15_000): ExchangeLimits {
+  const open = new Set<ServerResponse>();
+  const inTurn = pLimit(MAX_LARGE_BODIES);
   return {
     async admit(request, response) {
       if (open.size >= MAX_EXCHANGES) return BUSY;
-      const id = String(++lastId);
-      const ended = whenEnded(request, response);
-      request.headers[EXCHANGE_HEADER] = id;
-      open.set(id, ended);
-      void ended.then(() => open.delete(id));
-      try {
-        const share = await reserveBody(request);
-        void ended.then(() => share?.release());
-      } catch {
-        return BUSY;
+      open.add(response);
+      const ended = whenEnded(request, response).then(() => open.delete(response));
+      if (Number(request.headers['content-length']) > SMALL_BODY_BYTES) {
+        await new Promise<void>((begin) => {
+          void inTurn(async () => {
+            begin();
+            await ended;
+          });
+        });
       }
       response.setTimeout(silenceMs, () => {
         // A call that is still at work is silent too, but then it is not the client that we wait for.
@@ -62,7 +44,7 @@ export function limitExchanges(maxBodyBytes: number, silenceMs = 15_000): Exchan
       });
       return undefined;
     },
-    whenSent: (request) => open.get(request?.headers.get(EXCHANGE_HEADER) ?? ''),
+    unsentBytes: () => [...open].reduce((sum, { writableLength }) => sum + writableLength, 0),
   };
 }
 

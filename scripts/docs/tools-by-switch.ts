@@ -20,6 +20,8 @@ const FLAGS = Object.entries({
 
 type FlagSet = typeof FLAGS;
 
+export const everyTool = () => toolsWith(FLAGS);
+
 /** Every tool, under the smallest sets of flags that make a server list it. */
 export async function toolsBySwitch() {
   const sets = FLAGS.reduce<FlagSet[]>(
@@ -30,7 +32,7 @@ export async function toolsBySwitch() {
     sets.map(async (set) => ({ set, tools: await toolsWith(set) })),
   );
   const groups = new Map<string, Tool[]>();
-  for (const tool of await toolsWith(FLAGS)) {
+  for (const tool of await everyTool()) {
     const enough = servers
       .filter(({ tools }) => tools.some(({ name }) => name === tool.name))
       .map(({ set }) => set);

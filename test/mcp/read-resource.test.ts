@@ -18,6 +18,7 @@ test('the template reads a file under the path policy, and every read is audited
   for (const [uri, code] of Object.entries({
     'serverfs://docs/../x': 'PATH_OUTSIDE_WORKDIR',
     'serverfs://docs/%2Eenv': 'HIDDEN_PATH_NOT_ALLOWED',
+    'serverfs://docs/gone': 'PATH_NOT_FOUND',
     'serverfs://docs/long.txt': 'RESOURCE_TOO_LARGE',
     'serverfs://docs/100%': 'INVALID_REQUEST',
     'file:///docs/a': 'INVALID_REQUEST',
@@ -27,7 +28,7 @@ test('the template reads a file under the path policy, and every read is audited
 
   await server.close();
   const audits = server.logs.filter(({ event }) => event === 'resource_read');
-  expect(audits).toHaveLength(7);
+  expect(audits).toHaveLength(8);
   expect(audits[0]).toMatchObject({
     success: true,
     workdir: 'docs',
@@ -39,19 +40,4 @@ test('the template reads a file under the path policy, and every read is audited
     path: '.env',
     error_code: 'HIDDEN_PATH_NOT_ALLOWED',
   });
-});
-
-test.for([
-  ['v1', 'stdio', -32_002],
-  ['v1', 'http', -32_002],
-  ['v2-2026', 'stdio', -32_602],
-  ['v2-2026', 'http', -32_602],
-] as const)('a missing resource is, to %s over %s, error %i', async ([client, transport, code]) => {
-  const server = await startServer([`docs=${scratch({ a: '' })}`], { client, transport });
-  for (const uri of ['serverfs://docs/gone', 'serverfs://docs/gone/b', 'serverfs://other/a']) {
-    await expect(server.client.readResource({ uri })).rejects.toMatchObject({
-      code,
-      data: { uri },
-    });
-  }
 });

@@ -1,5 +1,6 @@
 import type { Client, ClientOptions } from '@modelcontextprotocol/client';
 import type { JsonSchemaType, JsonSchemaValidator } from '@modelcontextprotocol/sdk/validation';
+import { assertWholeSchema } from './output-schemas.js';
 import { type ProcessOptions, type ServerProcess, spawnServerFs } from './server-process.js';
 
 /** The 1.x SDK; the v2 SDK on the 2025 protocol; the v2 SDK on the 2026 revision. */
@@ -49,6 +50,7 @@ export async function launchServer(args: string[], options: ServerOptions = {}) 
 export function toolCaller(client: Client) {
   async function raw(name: string, args: Record<string, unknown> = {}) {
     const result = await client.callTool({ name, arguments: args });
+    if (result.structuredContent) await assertWholeSchema(name, result.structuredContent);
     const text = result.content.map((block) => (block.type === 'text' ? block.text : '')).join('');
     return { ...result, text };
   }

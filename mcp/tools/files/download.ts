@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import type { ContentBlock } from '@modelcontextprotocol/server';
 import { z } from 'zod';
 import type { Download } from '../../../files/download.js';
@@ -5,7 +6,6 @@ import type { ServerSettings, Workdir } from '../../../settings/settings.js';
 import { defineTool, READS, type Tool } from '../../tool.js';
 import { checkTarget } from './check-target.js';
 import * as field from './fields.js';
-import { sha256 } from './sha256.js';
 
 export const downloadBinaryFileTool = (settings: ServerSettings): Tool =>
   defineTool({
@@ -17,7 +17,7 @@ export const downloadBinaryFileTool = (settings: ServerSettings): Tool =>
         : 'A PNG, JPEG, GIF or WebP of up to 3.5 MiB also comes as an image.'
     }`,
     hints: READS,
-    maxReplyBytes: largestReply(settings.workdirs),
+    isDownload: true,
     input: z.object({ workdir: field.workdir, path: field.path }),
     output: z.object({
       ...field.subject,
@@ -36,7 +36,7 @@ export const downloadBinaryFileTool = (settings: ServerSettings): Tool =>
           path: args.path,
           size: file.bytes.length,
           mime_type: file.mediaType,
-          sha256: await sha256(file.bytes),
+          sha256: hash('sha256', file.bytes),
           revision: file.revision,
         },
         content: contentOf(
@@ -56,12 +56,6 @@ const hasViewer = ({ toolGroups }: ServerSettings): boolean => toolGroups.has('e
 
 /** Sent twice in base64, this still fits the 10 MiB that a stdio client takes by default. */
 const MAX_IMAGE_BYTES = 3.5 * 2 ** 20;
-
-function largestReply(workdirs: readonly Workdir[]): number {
-  const limits = workdirs.map((each) => (each.binaryTransfer ? each.maxBinaryTransferBytes : 0));
-  const bytes = Math.max(0, ...limits);
-  return Math.ceil((4 / 3) * Math.max(bytes, 2 * Math.min(bytes, MAX_IMAGE_BYTES)));
-}
 
 function contentOf(workdir: Workdir, path: string, file: Download): ContentBlock[] {
   const blob = file.bytes.toString('base64');

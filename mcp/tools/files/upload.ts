@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import { z } from 'zod';
 import { type ErrorCode, ServerFsError } from '../../../contract/errors.js';
 import type { Log } from '../../../contract/log.js';
@@ -6,7 +7,6 @@ import { defineTool, type Tool } from '../../tool.js';
 import { checkTarget } from './check-target.js';
 import * as field from './fields.js';
 import { recorded, writeOnePath } from './record.js';
-import { sha256 } from './sha256.js';
 
 export const uploadBinaryFileTool = (settings: ServerSettings, log: Log): Tool =>
   defineTool({
@@ -42,7 +42,7 @@ export const uploadBinaryFileTool = (settings: ServerSettings, log: Log): Tool =
           created: isNew,
           replaced: !isNew,
           bytes_written: bytes.length,
-          sha256: await sha256(bytes),
+          sha256: hash('sha256', bytes),
           revision_before: before,
           revision: isNew
             ? await files.createFile(workdir, path, bytes, log)

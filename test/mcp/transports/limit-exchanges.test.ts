@@ -8,7 +8,7 @@ import { listenOnLoopback } from '../../support/listen.js';
 const SILENCE_MS = 50;
 
 async function setUp() {
-  const limits = limitExchanges(2 ** 20, SILENCE_MS);
+  const limits = limitExchanges(SILENCE_MS);
   const server = createServer((request, response) => {
     void limits.admit(request, response).then(() => server.emit('admitted', request, response));
   });
@@ -22,37 +22,38 @@ async function setUp() {
       IncomingMessage,
       ServerResponse,
     ];
-    const headers = request.resume().headers as Record<string, string>;
-    return { response, sent: limits.whenSent(new Request('http://a/', { headers }))! };
+    request.resume();
+    return response;
   }
-  return { socket, send };
+  return { socket, send, limits };
 }
 
 test('a client that stops reading its reply is dropped', async () => {
-  const { response, sent } = await (await setUp()).send('GET / HTTP/1.1');
+  const response = await (await setUp()).send('GET / HTTP/1.1');
   response.write(Buffer.alloc(2 ** 25));
-  await sent;
+  await once(response, 'close');
   expect(response.destroyed).toBe(true);
 });
 
 test('a client that stops sending its body is dropped', async () => {
-  const { response, sent } = await (await setUp()).send('POST / HTTP/1.1\r\ncontent-length: 9');
-  await sent;
+  const response = await (await setUp()).send('POST / HTTP/1.1\r\ncontent-length: 9');
+  await once(response, 'close');
   expect(response.destroyed).toBe(true);
 });
 
 test('a call that is still at work may be silent', async () => {
   const { socket, send } = await setUp();
-  const { response } = await send('GET / HTTP/1.1');
+  const response = await send('GET / HTTP/1.1');
   await once(response, 'timeout');
   response.end('late');
   expect(String(await once(socket, 'data'))).toContain('late');
 });
 
 test('a request that waits behind another is let go when the connection is lost', async () => {
-  const { socket, send } = await setUp();
+  const { socket, send, limits } = await setUp();
   await send('GET / HTTP/1.1');
-  const { sent } = await send('GET / HTTP/1.1');
+  (await send('GET / HTTP/1.1')).end('waiting');
+  expect(limits.unsentBytes()).toBeGreaterThan(0);
   socket.destroy();
-  await expect(sent).resolves.toBeUndefined();
+  await expect.poll(limits.unsentBytes).toBe(0);
 });
