@@ -10,8 +10,8 @@ export interface Caller {
   readonly clientId: string;
   readonly clientName: string;
   readonly scopes: readonly Scope[];
-  /** True for a client that an HTTP 403 would not bring to the consent page. It is told in the tool's result. */
-  readonly readsChallengeInResult: boolean;
+  /** Call it before sending an HTTP 403. False if that would not bring this client to the consent page. */
+  tryChallenge(): boolean;
   /** The `WWW-Authenticate` value that asks for `scope` too. Absent if the owner cannot grant it. */
   challengeFor(scope: Scope): string | undefined;
 }

@@ -1,13 +1,14 @@
 import type { Caller, OAuthServer, Scope } from '../contract/oauth.js';
 import type { Site } from './site.js';
-import { nowInSeconds, type Token, useToken } from './tokens.js';
+import { sha256 } from './store.js';
+import { useToken } from './tokens.js';
 
 export const RESOURCE_METADATA_PATH = '/.well-known/oauth-protected-resource';
 
-const RETRY_SECONDS = 10;
-
 /** Checks access tokens, and tells a client without the right one where to get it. */
 export function createCallers(site: Site): Pick<OAuthServer, 'findCaller' | 'challenge'> {
+  /** By approval, the hash of the first token that was sent a 403. */
+  const challenged = new Map<string, string>();
   const challenge = (path: string, scopes: readonly Scope[], error?: string): string =>
     [
       `Bearer resource_metadata="${site.publicUrl}${RESOURCE_METADATA_PATH}${path}"`,
@@ -28,8 +29,13 @@ export function createCallers(site: Site): Pick<OAuthServer, 'findCaller' | 'cha
         clientId: approval.clientId,
         clientName: approval.clientName,
         scopes,
-        readsChallengeInResult:
-          new URL(approval.redirectUri).hostname === 'chatgpt.com' || wasJustRefreshed(token),
+        tryChallenge() {
+          // ChatGPT looks for the challenge in the tool's result.
+          if (new URL(approval.redirectUri).hostname === 'chatgpt.com') return false;
+          if (!challenged.has(approval.id)) challenged.set(approval.id, sha256(secret));
+          // Version 1 of the MCP SDK answers a 403 with a refresh, which adds no scope.
+          return challenged.get(approval.id) === sha256(secret);
+        },
         challengeFor(scope) {
           if (!site.scopes.includes(scope)) return undefined;
           const error = `error="insufficient_scope", error_description="This needs the scope ${scope}"`;
@@ -40,7 +46,3 @@ export function createCallers(site: Site): Pick<OAuthServer, 'findCaller' | 'cha
     },
   };
 }
-
-/** Version 1 of the MCP SDK answers a 403 with a refresh, which adds no scope, and one more try. */
-const wasJustRefreshed = ({ gty = '', iat = 0 }: Token): boolean =>
-  gty.endsWith('refresh_token') && nowInSeconds() - iat < RETRY_SECONDS;

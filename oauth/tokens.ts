@@ -8,14 +8,11 @@ import { openRecords, type Records } from './store.js';
 const token = z.looseObject({
   grantId: z.string(),
   exp: z.number(),
-  iat: z.number().optional(),
-  /** The grant types that led to it. */
-  gty: z.string().optional(),
   scope: z.string().optional(),
   consumed: z.number().optional(),
 });
 
-export type Token = z.output<typeof token>;
+type Token = z.output<typeof token>;
 
 /** The kinds that keep a login alive. */
 const LOGIN_KINDS = ['access-token', 'refresh-token', 'console-token'] as const;

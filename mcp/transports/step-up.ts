@@ -44,13 +44,12 @@ export async function askForScope(
   const { data } = message.safeParse(body);
   if (!data) return undefined;
   const isCall = data.method === 'tools/call';
-  if (isCall && caller.readsChallengeInResult) return undefined;
-
   const tool = isCall ? tools.find(({ name }) => name === data.params.name) : undefined;
   const wanted = isCall ? tool && findLacking(caller, tool, data.params.arguments) : RESOURCES;
   if (!wanted || mayUse(caller, wanted)) return undefined;
   const challenge = wanted.scopes?.map((scope) => caller.challengeFor(scope)).find(Boolean);
-  if (!challenge) return undefined;
+  // A call that gets no 403 is refused in its result, which tells the model what to do.
+  if (!challenge || (isCall && !caller.tryChallenge())) return undefined;
 
   const error = {
     code: -32_000,

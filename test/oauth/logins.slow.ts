@@ -110,6 +110,16 @@ test("the model behind version 1 of the SDK's client is told how to get a missin
   }
 });
 
+test('a client that has just refreshed by itself is still led to the consent page', async () => {
+  const site = await startSite();
+  const app = await registeredClient(site);
+  const { access_token } = await app.refresh((await app.logIn()).refresh_token);
+  const write = { name: 'create_text_file', arguments: { workdir: 'app', path: 'b', content: '' } };
+  for (let n = 0; n < 2; n++) {
+    expect((await sendMcp(site, access_token, 'tools/call', write)).status).toBe(403);
+  }
+});
+
 test("an editor's redirect, any spelling of the resource, and an Origin are accepted", async () => {
   const site = await startSite();
   const redirect_uri = 'cursor://anysphere.cursor-mcp/oauth/callback';

@@ -129,7 +129,8 @@ test('no secret is stored, and a token ends with its time or its address', async
   for (const each of twice) expect((await sendMcp(site, each.access_token)).status).toBe(200);
   changeRecord(site, 'refresh-token', refresh_token, { consumed: 1 });
   expect(await client.refresh(refresh_token)).toMatchObject(INVALID_GRANT);
-  // That was a second window with an old token. The first window goes on.
+  await client.revoke(refresh_token);
+  // That was a second window, or a thief, with an old token. The first window goes on.
   expect((await sendMcp(site, twice[0].access_token)).status).toBe(200);
   expect((await client.refresh(twice[0].refresh_token)).status).toBe(200);
 
