@@ -38,7 +38,7 @@ export async function readBridge(
     if (method === 'bridge.inspect' && 'wait_seconds' in input) {
       late = AbortSignal.timeout(Math.ceil(input.wait_seconds * 1000) + INSPECTION_LIMIT_MS);
     }
-    if (method === 'task.result.read') return json(await readToEnd(bridge, input as Start, gone));
+    if (method === 'task.result.read') return json(await readOn(bridge, input as Start, gone));
     return json(await bridge.call(method, input, late ? AbortSignal.any([gone, late]) : gone));
   } catch (error) {
     if (late?.aborted || wasUnanswered(error)) return refusal(502, SILENT);
@@ -48,8 +48,11 @@ export async function readBridge(
 
 type Start = MethodParams<'task.result.read'>;
 
-/** The Bridge gives 8 MiB in 128 chunks, and a phone would wait for a round trip for each. */
-async function readToEnd(
+/**
+ * The Bridge gives 8 MiB in 128 chunks, and a phone would wait for a round trip for each. So the
+ * first goes alone, to be shown at once, and all the others together.
+ */
+async function readOn(
   bridge: Bridge,
   { task_id, offset_bytes }: Start,
   signal: AbortSignal,
@@ -61,7 +64,7 @@ async function readToEnd(
     const chunk = await bridge.call('task.result.read', params, signal);
     text += chunk.text;
     next = chunk.next_offset_bytes;
-    if (chunk.eof) return { ...chunk, offset_bytes, text };
+    if (chunk.eof || offset_bytes === 0) return { ...chunk, offset_bytes, text };
   }
 }
 

@@ -3,17 +3,12 @@ import type { Chart } from '../charts/chart.js';
 import type { Box, Drawing } from '../charts/drawing.js';
 import { flatten } from '../charts/nesting.js';
 import { nodeId } from './elk-graph.js';
-import { legsOf } from './legs.js';
 import { edgeText, stateText } from './typeset.js';
 
 /** Joins a chart and the places that ELK found for it. */
 export function toDrawing({ name, root, edges }: Chart, laidOut: ElkNode): Drawing {
   const nodes = nodesOf(laidOut);
-  const routes = nodes.flatMap((node) => node.edges ?? []);
   const states = flatten(root);
-  const happyStates = edges.flatMap(({ isHappy, source, landing }) =>
-    isHappy ? [source, landing] : [],
-  );
   const { width, height } = boxOf(laidOut);
 
   return {
@@ -27,22 +22,19 @@ export function toDrawing({ name, root, edges }: Chart, laidOut: ElkNode): Drawi
       isFinal: state.isFinal,
       isInitial: states.some(({ initial }) => initial === state.id),
       isCompound: state.children.length > 0,
-      isHappy: happyStates.includes(state.id),
       box: boxOf(nodes.find(({ id }) => id === nodeId(state.id))),
       lines: state === root && root.reactions.length === 0 ? [] : stateText(state).lines,
     })),
     edges: edges.map((edge) => {
-      const legs = legsOf(edge).flatMap((leg) => routes.filter(({ id }) => id === leg.id));
+      const { sections = [], labels } = laidOut.edges?.find(({ id }) => id === edge.id) ?? {};
       return {
         ...edge,
-        points: legs
-          .flatMap(({ sections = [] }) => sections)
-          .flatMap(({ startPoint, bendPoints = [], endPoint }) => [
-            startPoint,
-            ...bendPoints,
-            endPoint,
-          ]),
-        labelBox: boxOf(legs.flatMap(({ labels = [] }) => labels)[0]),
+        points: sections.flatMap((each) => [
+          each.startPoint,
+          ...(each.bendPoints ?? []),
+          each.endPoint,
+        ]),
+        labelBox: boxOf(labels?.[0]),
         lines: edgeText(edge).lines,
       };
     }),

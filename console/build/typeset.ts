@@ -1,5 +1,5 @@
 import type { Edge, State } from '../charts/chart.js';
-import type { Line } from '../charts/drawing.js';
+import { ADVANCE, type Line } from '../charts/drawing.js';
 import { edgeLines, reactionLines } from '../charts/labels.js';
 
 export interface Block {
@@ -21,11 +21,11 @@ export const edgeText = ({ triggers }: Edge): Block =>
     edgeLines(triggers).map((text) => ({ style: 'code', text })),
   );
 
-/** The build has no browser to measure text. These sizes fit the fonts and sizes in `chart.css`. */
+/** As in `chart.css`. The font is monospaced, so no browser is needed to measure a line. */
 const METRICS = {
-  name: { advance: 8.5, leading: 19 },
-  prose: { advance: 5.9, leading: 15 },
-  code: { advance: 6.7, leading: 14 },
+  name: { size: 14, leading: 19 },
+  prose: { size: 11, leading: 15 },
+  code: { size: 11, leading: 14 },
 };
 const DESCENT = 4;
 
@@ -38,7 +38,7 @@ function typeset(
     bottom += METRICS[line.style].leading;
     return { ...line, x: padding.x, y: bottom - DESCENT };
   });
-  const widths = texts.map(({ style, text }) => text.length * METRICS[style].advance);
+  const widths = texts.map(({ style, text }) => text.length * METRICS[style].size * ADVANCE);
   return {
     width: Math.ceil(Math.max(...widths)) + 2 * padding.x,
     height: bottom + padding.y,

@@ -13,7 +13,6 @@ export interface Drawing {
 export interface DrawnState extends Pick<State, 'id' | 'description' | 'isFinal' | 'effects'> {
   readonly isInitial: boolean;
   readonly isCompound: boolean;
-  readonly isHappy: boolean;
   readonly box: Box;
   readonly lines: readonly Line[];
 }
@@ -29,6 +28,9 @@ export interface Line extends Point {
   readonly style: 'name' | 'prose' | 'code';
   readonly text: string;
 }
+
+/** The width of a character in a monospaced font, as a share of the font's size. */
+export const ADVANCE = 0.605;
 
 export interface Point {
   readonly x: number;

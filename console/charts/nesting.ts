@@ -4,8 +4,6 @@ import type { Edge, State } from './chart.js';
 export const contains = (outer: string, inner: string): boolean =>
   outer === '' || inner === outer || inner.startsWith(`${outer}.`);
 
-export const parentOf = (id: string): string => id.split('.').slice(0, -1).join('.');
-
 /** A state and all that lie within it, outer ones first. */
 export const flatten = (state: State): State[] => [state, ...state.children.flatMap(flatten)];
 

@@ -7,8 +7,6 @@ export interface TestPathStep {
   readonly states: readonly string[];
   /** The ids of the edges that it took. */
   readonly edges: readonly string[];
-  /** The model's summary of the context afterwards. */
-  readonly context: unknown;
   /** Whether the happy path has such a step too. */
   readonly isUsual: boolean;
 }

@@ -40,7 +40,7 @@ function toTestPath(model: Model, edges: readonly Edge[], path: Path): TestPath 
   const { machine } = model;
   const otherInput = otherInputOf(model, path);
   let snapshot: AnyMachineSnapshot | undefined;
-  return path.map(({ event, summary }): TestPathStep => {
+  return path.map(({ event }): TestPathStep => {
     const microsteps = snapshot
       ? getMicrosteps(machine, snapshot, event)
       : getInitialMicrosteps(machine, otherInput ?? model.input);
@@ -58,7 +58,6 @@ function toTestPath(model: Model, edges: readonly Edge[], path: Path): TestPath 
       event: isFirst ? describeStart(otherInput) : describeEvent(event, machine),
       states,
       edges: taken.map(({ id }) => id),
-      context: summary,
       isUsual: isFirst
         ? otherInput === undefined
         : isUsualEvent(event.type, taken[0]) &&

@@ -7,7 +7,6 @@ import { BridgeContext, useBridgeWatch } from './bridge/watch.js';
 import { Login } from './login.js';
 import { Overview } from './overview/overview.js';
 import { Hint, Message } from './parts.js';
-import { useMatchingTasks } from './task/find-task.js';
 import { TaskView } from './task/task-view.js';
 import { TestPathsView } from './test-paths/test-paths-view.js';
 import { ThemeButton } from './theme-button.js';
@@ -21,9 +20,7 @@ export function App({ drawings }: Props): VNode {
   return (
     <BridgeContext.Provider value={bridge}>
       <header>
-        <a class="brand" href="#overview">
-          ServerFS <span>console</span>
-        </a>
+        <strong>ServerFS</strong>
         <a href="#overview">Overview</a>
         <ThemeButton />
         <div class="notice" role="alert">
@@ -36,59 +33,35 @@ export function App({ drawings }: Props): VNode {
   );
 }
 
-/** The view that the address selects. A wide screen has room for the overview beside it. */
+/** The view that the address selects. The overview stays beneath it, and so keeps its place. */
 function Views({ drawings }: Props): VNode {
   const { kind, id } = useAddress();
-  const main = useRef<HTMLElement>(null);
-  // The list keeps the task that was opened last, whatever is open now.
-  const typedId = useRef('');
-  if (kind === 'task') typedId.current = id;
-  const matches = useMatchingTasks(typedId.current);
-
-  useLayoutEffect(() => {
-    // The link that was followed may be gone, and the focus with it.
-    if (!document.activeElement?.closest('nav')) main.current?.focus({ preventScroll: true });
-  }, [kind, id]);
-
   const isOverview = kind === '' || kind === 'overview';
-  const placeInOverview = useRef(0);
+  const main = useRef<HTMLElement>(null);
   useLayoutEffect(() => {
-    if (isOverview) main.current?.scrollTo(0, placeInOverview.current);
-  }, [kind]);
-  const keepPlace = (): void => {
-    if (isOverview) placeInOverview.current = main.current?.scrollTop ?? 0;
-  };
-
-  const overview = (
-    <Overview
-      machines={drawings.map(({ name }) => name)}
-      openTask={matches.value?.length === 1 ? matches.value[0] : undefined}
-    />
-  );
+    // The link that was followed is out of sight, and the focus with it.
+    main.current?.querySelector<HTMLElement>('.pane:last-child')?.focus({ preventScroll: true });
+  }, [kind, id]);
 
   function view(): VNode {
     const drawing = drawings.find(({ name }) => name === (kind === 'chart' ? id : kind));
     if (!drawing) return <NoSuchPage />;
     if (kind === 'chart') return <TestPathsView drawing={drawing} />;
-    if (kind === 'task') return <TaskView drawing={drawing} typedId={id} matches={matches} />;
+    if (kind === 'task') return <TaskView drawing={drawing} typedId={id} />;
     return <ActorView drawing={drawing} id={id} />;
   }
 
   return (
-    <>
+    <main ref={main}>
+      <div class="pane" tabIndex={-1}>
+        <Overview machines={drawings.map(({ name }) => name)} />
+      </div>
       {!isOverview && (
-        <nav aria-label="Overview">
-          <button type="button" class="skip" onClick={() => main.current?.focus()}>
-            Skip the overview
-          </button>
-          {overview}
-        </nav>
+        <div class="pane" tabIndex={-1} key={`${kind}/${id}`}>
+          {view()}
+        </div>
       )}
-      <main key={`${kind}/${id}`} ref={main} tabIndex={-1} onScroll={keepPlace}>
-        {isOverview && <h1 class="unseen">Overview</h1>}
-        {isOverview ? overview : view()}
-      </main>
-    </>
+    </main>
   );
 }
 

@@ -31,12 +31,13 @@ export const Quote = ({ text }: { text: string }): VNode =>
     const blocks = text.match(BLOCK_OF_LINES) ?? [];
     return (
       <pre>
-        {blocks.length > 1
-          ? blocks.map((block) => <span class="block">{harmlessText(block)}</span>)
-          : harmlessText(text)}
+        {blocks.length > 1 ? blocks.map((block) => <Block text={block} />) : harmlessText(text)}
       </pre>
     );
   }, [text]);
+
+const Block = ({ text }: { text: string }): VNode =>
+  useMemo(() => <span class="block">{harmlessText(text)}</span>, [text]);
 
 /** A browser takes seconds to lay out or drop megabytes of text, unless it can skip the blocks out of view. */
 const BLOCK_OF_LINES = /(?:[^\n]{1,200}\n?|\n){1,500}/gu;
@@ -74,7 +75,7 @@ export function Excerpt({ text }: { text: string }): VNode {
       <Quote text={isOpen ? text : beginning} />
       {beginning !== text && (
         <button type="button" onClick={() => setOpen(!isOpen)}>
-          {isOpen ? 'Show only the beginning' : `Show all ${count(text.length)} characters`}
+          {isOpen ? 'Show less' : `Show all ${count(text.length)} characters`}
         </button>
       )}
     </>

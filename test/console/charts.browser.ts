@@ -61,9 +61,7 @@ test.each([390, 768, 1024, 1280])(
     await untilIn(page, 'done');
     expect(await isInViewport(page, '.leaf.current')).toBe(true);
 
-    await page.locator('.minimap .here').waitFor();
     await button(page, 'Whole chart').click();
-    await page.locator('.minimap').waitFor({ state: 'detached' });
     await expect.poll(() => isInViewport(page, '.chart')).toBe(true);
     await expectUsable(page, 'whole-chart');
     if (width === 1280) expect(await smallestLabel(page)).toBeGreaterThanOrEqual(10);

@@ -74,7 +74,7 @@ export async function expectUsable(page: Page, name: string, frame = page.mainFr
     const faults = violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
     expect(faults).toEqual([]);
   }
-  const tooWide = await frame.evaluate(`[...document.querySelectorAll('html, header, main, nav')]
+  const tooWide = await frame.evaluate(`[...document.querySelectorAll('html, header, main, .pane')]
     .filter((element) => element.scrollWidth > element.clientWidth)
     .map((element) => element.tagName)`);
   expect(tooWide).toEqual([]);

@@ -52,7 +52,7 @@ describe.each(WIDTHS)('at %i px', (width) => {
     await tasks.getByText('No task matches.').waitFor();
   });
 
-  test('a short id opens its task, which stays in the list after a reload', async () => {
+  test('a short id opens its task, and Back returns to the same place in the list', async () => {
     const { page, id, tasks, visit } = await openWithManyTasks(width);
     for (const short of [id.slice(0, 12), id.slice(4, 12).toUpperCase()]) {
       await visit(`#task/${short}`);
@@ -62,7 +62,6 @@ describe.each(WIDTHS)('at %i px', (width) => {
     expect(await page.getByRole('heading', { level: 1 }).innerText()).toBe(TITLE);
     await expectUsable(page, 'failed');
     await page.getByRole('link', { name: 'Overview' }).click();
-    expect(await tasks.locator('[aria-current]').innerText()).toContain(TITLE);
 
     await button(page, 'Show older tasks').press('Enter');
     await tasks.getByText('The newest 60 tasks').waitFor();
@@ -89,14 +88,4 @@ describe.each(WIDTHS)('at %i px', (width) => {
     await visit('#task/agt_x');
     await page.getByText('No task has that id').waitFor();
   });
-});
-
-test('a wide screen has the overview beside the open task, and a link there keeps the focus', async () => {
-  const { bridge, page, visit } = await openWithBridge(1700);
-  await bridge.complete('First answer', { prompt: 'First task' });
-  await visit(`#task/${(await bridge.complete('Second answer')).task_id}`);
-  await page.getByRole('navigation').getByRole('link', { name: 'First task' }).press('Enter');
-  await region(page, 'Result').getByText('First answer').waitFor();
-  expect(await page.locator('[aria-current]:focus').innerText()).toContain('First task');
-  await expectUsable(page, 'wide');
 });

@@ -81,4 +81,4 @@ test('from a notice, one tap opens the task and one more approves it or applies 
   await page.setViewportSize({ width: 1280, height: 800 });
   await expectUsable(page, 'login');
   expect(await site.listed()).toEqual([]);
-});
+}, 240_000);

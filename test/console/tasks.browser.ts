@@ -1,6 +1,6 @@
 import { truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Page } from 'playwright-core';
+import type { Page, Route } from 'playwright-core';
 import { describe, expect, test } from 'vitest';
 import { LIMITS } from '../../history/limits.js';
 import { commitAll } from '../copies/fixture.js';
@@ -106,7 +106,7 @@ describe.each(WIDTHS)('at %i px', (width) => {
     await result.getByText('This is only the beginning of 330,000 bytes.').waitFor();
     await expectUsable(page, 'long-answer');
 
-    await button(page, 'Show the whole answer').click();
+    await button(page, 'Show all').click();
     await result.getByText('All 330,000 bytes.').waitFor();
     expect((await result.locator('pre').textContent()) === answer).toBe(true);
 
@@ -246,26 +246,25 @@ describe.each(WIDTHS)('at %i px', (width) => {
     expect(await output.innerText()).toContain('This is only its end.');
     await expectUsable(page, 'command');
 
-    await button(page, 'Show the whole output').click();
+    await button(page, 'Show all').click();
     await output.getByText(/all that was kept.*the middle is left out/).waitFor();
     expect((await output.locator('pre').textContent())?.trim().split('\n')).toHaveLength(4002);
   });
 });
 
-test('8 MiB of output come in one request', async () => {
+test('of 8 MiB of output, the beginning is shown while one more request brings the rest', async () => {
   const { bridge, page, visit } = await openWithBridge(390, withCommand('seq 1000000 2000000'));
   const { task_id } = await bridge.bridge.call('command.run', { workdir: 'app', name: 'go' });
   while ((await bridge.get(task_id, 45)).completed_at === null);
-  const reads: string[] = [];
-  page.on(
-    'request',
-    (request) => request.url().includes('result.read') && reads.push(request.url()),
-  );
+  const reads: Route[] = [];
+  await page.route(/result\.read/, (route) => reads.push(route) !== 2 && route.continue());
   await visit(`#task/${task_id}`);
-  await button(page, 'Show the whole output').click();
-  await page.locator('.block').first().waitFor();
-  expect(await page.evaluate(`document.querySelector('.said pre').textContent.length`)).toBe(
-    8_000_008,
-  );
-  expect(reads).toHaveLength(1);
+  await button(page, 'Show all').click();
+  const output = region(page, 'Output');
+  await output.getByText('1000000').waitFor();
+  await output.getByText('Loading the rest').waitFor();
+  await expect.poll(() => reads.length, { timeout: 60_000 }).toBe(2);
+  await reads[1]!.continue();
+  await output.getByText('all that was kept').waitFor();
+  expect(await output.locator('pre').evaluate((pre) => pre.textContent.length)).toBe(8_000_008);
 });

@@ -23,13 +23,12 @@ interface Attempt<Value> extends Omit<Reading<Value>, 'isCurrent'> {
 /**
  * Keeps a value from the Bridge up to date. `read` is given the last value, to continue from. A
  * change in the Bridge never aborts a read, or a slow one might never end. The next read begins
- * after it. With a `memory`, the value outlasts the component, which then comes back at full size.
+ * after it.
  */
 export function useReading<Value>(
   read: (signal: AbortSignal, last: Value | undefined) => Promise<Value>,
   inputs: readonly unknown[],
   repeat: Repeat,
-  memory: { value?: Value } = {},
 ): Reading<Value> {
   const { round, changedIn, trouble } = useBridge();
   const [last, setLast] = useState<Attempt<Value>>();
@@ -55,6 +54,5 @@ export function useReading<Value>(
 
   // While the Bridge is out of reach, the page's notice says why.
   const error = trouble === undefined ? last?.error : undefined;
-  memory.value = last?.value ?? memory.value;
-  return { value: memory.value, error, isCurrent: hasInputs && last.error === undefined };
+  return { value: last?.value, error, isCurrent: hasInputs && last.error === undefined };
 }

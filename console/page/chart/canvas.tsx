@@ -1,6 +1,5 @@
 import type { VNode } from 'preact';
 import type { Drawing } from '../../charts/drawing.js';
-import { Minimap } from './minimap.js';
 import type { PathMarks } from './path-marks.js';
 import { Picture } from './picture.js';
 import { useViewport } from './use-viewport.js';
@@ -27,8 +26,8 @@ const ZOOM_STEP = 1.25;
 export function Canvas({ drawing, marks, standing }: CanvasProps): VNode {
   const last = marks.states.at(-1);
   const focus = drawing.states.find(({ id, isCompound }) => (last ? id === last : !isCompound));
-  const viewport = useViewport(drawing, focus?.box ?? { x: 0, y: 0, width: 0, height: 0 });
-  const { ref, scale, isWhole, zoomBy, toggleWhole, drag } = viewport;
+  const box = focus?.box ?? { x: 0, y: 0, width: 0, height: 0 };
+  const { ref, scale, isWhole, zoomBy, toggleWhole, drag } = useViewport(drawing, box);
 
   return (
     <section class="canvas" aria-label="Chart" data-standing={standing}>
@@ -59,7 +58,6 @@ export function Canvas({ drawing, marks, standing }: CanvasProps): VNode {
       >
         <Picture drawing={drawing} marks={marks} scale={scale} />
       </div>
-      <Minimap drawing={drawing} current={last} viewport={viewport} />
       <p class="unseen" role="status">
         {last && `${STANDINGS[standing]}: ${last}`}
       </p>

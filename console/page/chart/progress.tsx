@@ -28,7 +28,7 @@ export function LastState({ drawing, path, standing }: Props): VNode | null {
   const { description, effects = [] } = drawing.states.find((state) => state.id === id) ?? {};
   const exits = waysOut(drawing.edges, id);
   return (
-    <Section title={STANDINGS[standing]} class="state-now">
+    <Section title={STANDINGS[standing]}>
       <p>
         <strong>{id}</strong>
       </p>

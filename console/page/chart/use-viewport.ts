@@ -8,8 +8,6 @@ export interface Viewport {
   readonly ref: RefObject<HTMLDivElement | null>;
   readonly scale: number;
   readonly isWhole: boolean;
-  /** In the drawing's own pixels. */
-  readonly partInView: () => Box;
   readonly zoomBy: (factor: number) => void;
   readonly toggleWhole: () => void;
   readonly drag: (event: PointerEvent) => void;
@@ -51,25 +49,15 @@ export function useViewport({ width, height }: Drawing, focus: Box): Viewport {
     element?.scrollTo(x * scale - element.clientWidth / 2, y * scale - element.clientHeight / 2);
   }, [zoom, whole, focus.x, focus.y]);
 
-  function partInView(): Box {
-    const { scrollLeft = 0, scrollTop = 0, clientWidth = 0, clientHeight = 0 } = ref.current ?? {};
-    return {
-      x: scrollLeft / scale,
-      y: scrollTop / scale,
-      width: Math.min(clientWidth / scale, width),
-      height: Math.min(clientHeight / scale, height),
-    };
-  }
-
   return {
     ref,
-    partInView,
     scale,
     isWhole: zoom === 'whole',
     zoomBy(factor) {
       const next = Math.min(Math.max(scale * factor, Math.min(whole, READABLE)), LARGEST);
-      if (next === scale) return;
-      middle.current = middleOf(partInView());
+      if (next === scale || !ref.current) return;
+      const { scrollLeft: x, scrollTop: y, clientWidth, clientHeight } = ref.current;
+      middle.current = { x: (x + clientWidth / 2) / scale, y: (y + clientHeight / 2) / scale };
       setZoom(next);
     },
     toggleWhole: () => setZoom(zoom === 'whole' ? 'readable' : 'whole'),

@@ -13,7 +13,7 @@ interface Props extends CanvasProps {
 export function WithChart({ title, children, rest, ...canvas }: Props): VNode {
   const [hasChart, setChart] = useState(true);
   return (
-    <div class={hasChart ? 'view with-chart' : 'view'}>
+    <div class={hasChart ? 'with-chart' : undefined}>
       <div class="details">
         <div class="heading">
           <h1>{title}</h1>
@@ -24,7 +24,7 @@ export function WithChart({ title, children, rest, ...canvas }: Props): VNode {
         {children}
       </div>
       {hasChart && <Canvas {...canvas} />}
-      <div class="details rest">{rest}</div>
+      <div class="details">{rest}</div>
     </div>
   );
 }

@@ -3,7 +3,6 @@ import type { ActorReport } from '../../../contract/inspection.js';
 import { childrenOf, useBridge } from '../bridge/watch.js';
 import { actorName, shortId } from '../format.js';
 import { Badge, Hint, Line, Section } from '../parts.js';
-import { Link } from './link.js';
 
 /** The supervisor and its children: the live ones, and then those that ended last. */
 export function ActorList(): VNode {
@@ -16,14 +15,14 @@ export function ActorList(): VNode {
     <Section title="Actors">
       {!inspection && <Hint>They appear here once the Bridge answers.</Hint>}
       {inspection?.takeover_path && (
-        <Link href="#takeover">
+        <a href="#takeover">
           takeover <small>{inspection.takeover_path.at(-1)}</small>
-        </Link>
+        </a>
       )}
       {inspection && (
-        <Link href="#supervisor">
+        <a href="#supervisor">
           supervisor <small>{inspection.path.at(-1)}</small>
-        </Link>
+        </a>
       )}
       <ul class="tree">
         {children.map((child) => (
@@ -40,13 +39,13 @@ function Child({ child }: { child: ActorReport }): VNode {
   const isStopped = !child.live && state !== 'done';
   return (
     <li>
-      <Link href={`#${machine}/${id}`}>
+      <a href={`#${machine}/${id}`}>
         {actorName(child)} <code>{shortId(id)}</code>
         <small>
           {outcome ? <Badge status={outcome} /> : <span>{isStopped ? 'stopped' : state}</span>}
           <Line text={runtime ?? subject ?? ''} />
         </small>
-      </Link>
+      </a>
     </li>
   );
 }

@@ -4,23 +4,15 @@ import { ask } from '../bridge/server.js';
 import { useReading } from '../bridge/use-reading.js';
 import { Hint, Section } from '../parts.js';
 import { hasWorkToApply } from '../task/offers.js';
-import { TaskEntry } from './task-entry.js';
-
-const lastFound: { value?: TaskSummary[] } = {};
+import { TaskEntries } from './task-entry.js';
 
 /** The tasks that wait for an answer, and then the recent ones whose work waits in a private copy. */
 export function NeedsYou(): VNode {
-  const { value: tasks } = useReading(findTasks, [], 'onChange', lastFound);
+  const { value: tasks } = useReading(findTasks, [], 'onChange');
   return (
-    <Section title="Needs you" class="tasks">
+    <Section title="Needs you">
       {tasks?.length === 0 && <Hint>Nothing.</Hint>}
-      <ul>
-        {tasks?.map((task) => (
-          <li key={task.task_id}>
-            <TaskEntry task={task} isOpen={false} />
-          </li>
-        ))}
-      </ul>
+      <TaskEntries tasks={tasks} />
     </Section>
   );
 }

@@ -1,23 +1,17 @@
 import type { VNode } from 'preact';
-import type { TaskSummary } from '../../../contract/tasks.js';
 import { LogOut } from '../login.js';
 import { Section } from '../parts.js';
 import { ActorList } from './actor-list.js';
-import { Link } from './link.js';
 import { NeedsYou } from './needs-you.js';
 import { TaskList } from './task-list.js';
 
-interface Props {
-  readonly machines: readonly string[];
-  readonly openTask: TaskSummary | undefined;
-}
-
 /** Links to every view. */
-export const Overview = ({ machines, openTask }: Props): VNode => (
+export const Overview = ({ machines }: { machines: readonly string[] }): VNode => (
   <div class="overview">
     <div>
+      <h1 class="unseen">Overview</h1>
       <NeedsYou />
-      <TaskList openTask={openTask} />
+      <TaskList />
     </div>
     <div>
       <ActorList />
@@ -25,7 +19,7 @@ export const Overview = ({ machines, openTask }: Props): VNode => (
         <ul>
           {machines.map((name) => (
             <li key={name}>
-              <Link href={`#chart/${name}`}>{name}</Link>
+              <a href={`#chart/${name}`}>{name}</a>
             </li>
           ))}
         </ul>

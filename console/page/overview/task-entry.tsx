@@ -3,12 +3,25 @@ import type { TaskSummary } from '../../../contract/tasks.js';
 import { localTime, shortId, timeBetween } from '../format.js';
 import { Badge, Line } from '../parts.js';
 import { CopyBadges } from '../task/copy-badges.js';
-import { Link } from './link.js';
 
-export function TaskEntry({ task, isOpen }: { task: TaskSummary; isOpen: boolean }): VNode {
+export const TaskEntries = ({
+  tasks = [],
+}: {
+  tasks: readonly TaskSummary[] | undefined;
+}): VNode => (
+  <ul class="tasks">
+    {tasks.map((task) => (
+      <li key={task.task_id}>
+        <TaskEntry task={task} />
+      </li>
+    ))}
+  </ul>
+);
+
+function TaskEntry({ task }: { task: TaskSummary }): VNode {
   const { task_id: id, title, created_at: created, completed_at: completed } = task;
   return (
-    <Link href={`#task/${id}`} isOpen={isOpen}>
+    <a href={`#task/${id}`}>
       <Line text={title ?? shortId(id)} />
       <small>
         <Badge status={task.status} />
@@ -22,6 +35,6 @@ export function TaskEntry({ task, isOpen }: { task: TaskSummary; isOpen: boolean
         {completed && <span>took {timeBetween(created, completed)}</span>}
         {title !== null && <code>{shortId(id)}</code>}
       </small>
-    </Link>
+    </a>
   );
 }

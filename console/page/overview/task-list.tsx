@@ -4,7 +4,7 @@ import { choose, chosen } from '../address.js';
 import { ask } from '../bridge/server.js';
 import { useReading } from '../bridge/use-reading.js';
 import { Failure, Section } from '../parts.js';
-import { TaskEntry } from './task-entry.js';
+import { TaskEntries } from './task-entry.js';
 import { chosenFilter, type TaskFilter, TaskFilters } from './task-filters.js';
 
 const PAGE_SIZE = 30;
@@ -14,41 +14,25 @@ interface Listing {
   readonly hasOlder: boolean;
 }
 
-const lastListing: { value?: Listing } = {};
-
-/** The stored tasks, newest first. `openTask` is there too, even if it is older or filtered out. */
-export function TaskList({ openTask }: { openTask: TaskSummary | undefined }): VNode {
+/** The stored tasks, newest first. */
+export function TaskList(): VNode {
   const filter = chosenFilter();
   const pages = Math.max(Number(chosen('pages')) || 1, 1);
   const { value, error, isCurrent } = useReading(
     (signal) => listTasks(filter, pages, signal),
     [filter, pages],
     'onChange',
-    lastListing,
   );
-  const { tasks = [], hasOlder = false } = value ?? {};
-  const isOpen = ({ task_id }: TaskSummary): boolean => task_id === openTask?.task_id;
+  const hasOlder = value?.hasOlder ?? false;
 
   return (
-    <Section title="Tasks" class="tasks">
+    <Section title="Tasks">
       <TaskFilters />
       <Failure error={error} />
-      {value && openTask && !tasks.some(isOpen) && (
-        <div class="opened">
-          <p class="hint">Opened last</p>
-          <TaskEntry task={openTask} isOpen />
-        </div>
-      )}
       <p class="hint" role="status">
         {value && isCurrent ? describe(value, filter) : 'Waiting for an answer…'}
       </p>
-      <ul>
-        {tasks.map((task) => (
-          <li key={task.task_id}>
-            <TaskEntry task={task} isOpen={isOpen(task)} />
-          </li>
-        ))}
-      </ul>
+      <TaskEntries tasks={value?.tasks} />
       {/* It stays after the last page, and is never `disabled`, so that it keeps the focus. */}
       {(hasOlder || pages > 1) && (
         <button

@@ -14,7 +14,7 @@ export function Changes({ task, place }: { task: TaskView; place: Place }): VNod
   const whereabouts = whereaboutsOf(task);
   const [looks, setLooks] = useState(0);
   return (
-    <Section title="Changes" class="changes">
+    <Section title="Changes">
       {whereabouts && <Hint>{whereabouts}</Hint>}
       {isLive && (
         <button type="button" onClick={() => setLooks(looks + 1)}>

@@ -37,7 +37,7 @@ export function Facts({ task, hasRecovery }: { task: TaskView; hasRecovery: bool
         ]}
       />
       {task.prompt && (
-        <Section title="Prompt" class="said">
+        <Section title="Prompt">
           <Excerpt text={task.prompt} />
         </Section>
       )}

@@ -5,9 +5,8 @@ import { Badge, Failure, Hint, Line, Quote, Section } from '../parts.js';
 import { Changes } from './changes.js';
 import { CopyBadges } from './copy-badges.js';
 import { OFFERS, offersFor } from './offers.js';
-import { Output } from './output.js';
 import { Request } from './request.js';
-import { Result } from './result.js';
+import { Output, Result } from './result.js';
 import { usePresses } from './use-presses.js';
 
 /** A task with all that a person can do about it. The console and the card both show this. */
@@ -82,7 +81,7 @@ const Troubles = ({ task }: { task: TaskView }): VNode => (
 function Check({ check: { name, passed, rounds, output } }: { check: CheckView }): VNode {
   const verdicts = rounds.map((round) => (round.passed ? 'passed' : 'failed'));
   return (
-    <Section title="Check" class="said">
+    <Section title="Check">
       <p>
         <Badge status={passed === undefined ? 'no_verdict' : passed ? 'passed' : 'failed'} />{' '}
         <code>{name}</code> {rounds.length > 1 && `Rounds: ${verdicts.join(', ')}.`}

@@ -1,21 +1,26 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
+import { useRef, useState } from 'preact/hooks';
 import type { TaskView } from '../../../contract/tasks.js';
 import type { Place } from '../bridge/place.js';
 import { useReading } from '../bridge/use-reading.js';
 import { count } from '../format.js';
-import { beginningOf, Excerpt, Failure, Quote, Section } from '../parts.js';
-import { type ResultText, readResult } from './read-result.js';
+import { beginningOf, Excerpt, Failure, Hint, Quote, Section } from '../parts.js';
+
+interface Props {
+  readonly task: TaskView;
+  readonly place: Place;
+}
 
 /** An agent's answer, or the last words of one that did not succeed. */
-export function Result({ task, place }: { task: TaskView; place: Place }): VNode | null {
-  const { final_response: answer, partial_response: lastWords } = task;
-  const text = answer ?? lastWords;
+export function Result({ task, place }: Props): VNode | null {
+  const text = task.final_response ?? task.partial_response;
   if (!text) return null;
+  const size = count(task.result?.size_bytes ?? 0);
+  const hints = [`This is only the beginning of ${size} bytes.`, `All ${size} bytes.`] as const;
   return (
-    <Section title={answer ? 'Result' : 'Last words'} class="said">
+    <Section title={task.final_response ? 'Result' : 'Last words'}>
       {task.final_response_truncated ? (
-        <Spooled task={task} place={place} />
+        <Stored task={task} place={place} part={`${beginningOf(text)}…`} hints={hints} />
       ) : (
         <Excerpt text={text} />
       )}
@@ -23,26 +28,68 @@ export function Result({ task, place }: { task: TaskView; place: Place }): VNode
   );
 }
 
-/** The task's view holds only the beginning of such an answer. */
-function Spooled({ task, place }: { task: TaskView; place: Place }): VNode {
-  const [isOpen, setOpen] = useState(false);
-  const { value, error } = useReading<ResultText | undefined>(
-    async (signal, last) => (isOpen ? readResult(place, task.task_id, last, signal) : last),
-    [isOpen],
-    'never',
+const OUTPUT_HINTS = [
+  'This is only its end.',
+  'This is all that was kept. Of more than 8 MiB, the middle is left out.',
+] as const;
+
+/** What a command has printed. */
+export function Output({ task, place }: Props): VNode {
+  const end = (task.output ?? '').split('\n').slice(-30).join('\n');
+  const isCut = task.output_truncated || end !== task.output;
+  return (
+    <Section title="Output">
+      <Stored task={task} place={place} part={end} hints={isCut ? OUTPUT_HINTS : undefined} />
+    </Section>
   );
-  const whole = isOpen ? value?.text : undefined;
-  const size = count(task.result?.size_bytes ?? 0);
+}
+
+interface StoredProps extends Props {
+  readonly part: string;
+  /** Absent if `part` is all that there is. */
+  readonly hints: readonly [forPart: string, forWhole: string] | undefined;
+}
+
+/** A part of the text that the Bridge keeps for a task, or on request all of it. */
+function Stored({ task, place, part, hints }: StoredProps): VNode {
+  const [isOpen, setOpen] = useState(false);
+  const isRunning = task.completed_at === null;
+  const [stored, setStored] = useState({ text: '', bytes: 0, eof: false });
+  // Each reply is shown as it comes, and one that brought text leads to the next read.
+  const { error } = useReading(
+    async (signal) => {
+      if (!isOpen) return;
+      const params = { task_id: task.task_id, offset_bytes: stored.bytes };
+      const { text, next_offset_bytes, eof } = await place.ask('task.result.read', params, signal);
+      if (!signal.aborted) setStored({ text: stored.text + text, bytes: next_offset_bytes, eof });
+    },
+    [isOpen, isRunning, stored.eof || stored.bytes],
+    isRunning ? 'always' : 'never',
+  );
+  const text = (isOpen && stored.text) || part;
+
+  // New text would take the place of the old, and of a selection in it.
+  const element = useRef<HTMLDivElement>(null);
+  const shown = useRef(text);
+  const selection = getSelection();
+  const isSelected = selection?.type === 'Range' && element.current?.contains(selection.anchorNode);
+  if (!isSelected) shown.current = text;
+
   return (
     <>
-      <p class="hint" role="status">
-        {whole ? `All ${size} bytes.` : `This is only the beginning of ${size} bytes.`}
-      </p>
-      <button type="button" onClick={() => setOpen(!isOpen)}>
-        {isOpen ? 'Show only the beginning' : 'Show the whole answer'}
-      </button>
+      {hints && (
+        <>
+          <p class="hint" role="status">
+            {isOpen && !stored.eof ? 'Loading the rest…' : hints[isOpen ? 1 : 0]}
+          </p>
+          <button type="button" onClick={() => setOpen(!isOpen)}>
+            {isOpen ? 'Show less' : 'Show all'}
+          </button>
+        </>
+      )}
       <Failure error={error} />
-      <Quote text={whole ?? `${beginningOf(task.final_response ?? '')}…`} />
+      <div ref={element}>{shown.current ? <Quote text={shown.current} /> : <Hint>None.</Hint>}</div>
+      {shown.current !== text && <Hint>It is held still while you have some of it selected.</Hint>}
     </>
   );
 }

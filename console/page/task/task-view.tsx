@@ -4,27 +4,27 @@ import type { TaskSummary } from '../../../contract/tasks.js';
 import type { Drawing } from '../../charts/drawing.js';
 import type { Place } from '../bridge/place.js';
 import { ask, post } from '../bridge/server.js';
-import { type Reading, useReading } from '../bridge/use-reading.js';
+import { useReading } from '../bridge/use-reading.js';
 import { childrenOf, useBridge } from '../bridge/watch.js';
 import { pathMarksOf } from '../chart/path-marks.js';
 import { LastState, Path, standingOf } from '../chart/progress.js';
 import { WithChart } from '../chart/with-chart.js';
 import { shortId } from '../format.js';
-import { TaskEntry } from '../overview/task-entry.js';
+import { TaskEntries } from '../overview/task-entry.js';
 import { Failure, Hint, Line } from '../parts.js';
 import { Facts } from './facts.js';
 import { Panel } from './panel.js';
 import { type LoadedTask, readTask } from './read-task.js';
 import { Timeline } from './timeline.js';
 
-interface Props {
-  readonly drawing: Drawing;
-  readonly typedId: string;
-  readonly matches: Reading<readonly TaskSummary[]>;
-}
-
 /** The one task whose id starts as the address says, or else why there is not one. */
-export function TaskView({ drawing, typedId, matches: { value, error } }: Props): VNode {
+export function TaskView({ drawing, typedId }: { drawing: Drawing; typedId: string }): VNode {
+  const id_prefix = `agt_${typedId.toLowerCase().replace(/^agt_/, '')}`;
+  const { value, error } = useReading(
+    async (signal) => (await ask('task.list', { id_prefix }, signal)).tasks,
+    [],
+    'onChange',
+  );
   const [first, second] = value ?? [];
   if (first && !second) return <OneTask key={first.task_id} drawing={drawing} summary={first} />;
   return (
@@ -40,9 +40,7 @@ export function TaskView({ drawing, typedId, matches: { value, error } }: Props)
           </Hint>
         )}
         {second && <Hint>The ids of several tasks start so. Choose one, or type more of it.</Hint>}
-        {value?.map((task) => (
-          <TaskEntry key={task.task_id} task={task} isOpen={false} />
-        ))}
+        <TaskEntries tasks={value} />
       </div>
     </div>
   );

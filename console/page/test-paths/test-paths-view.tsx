@@ -16,7 +16,6 @@ export function TestPathsView({ drawing }: { drawing: Drawing }): VNode {
   const path = paths?.[index] ?? [];
   const past = path.slice(0, position);
   const states = past.flatMap((step) => step.states);
-  const context = past.at(-1)?.context;
 
   const goTo = (to: number, onPath = index): void =>
     choose({ step: `${drawing.name}-${onPath}-${to}` });
@@ -51,24 +50,19 @@ export function TestPathsView({ drawing }: { drawing: Drawing }): VNode {
         <>
           {paths && steps}
           <LastState drawing={drawing} path={states} standing="current" />
-          {context != null && (
-            <Section title="Context">
-              <code>{JSON.stringify(context)}</code>
-            </Section>
-          )}
         </>
       }
     >
       <Failure error={error} />
       {!paths && !error && <Hint>Generating the test paths…</Hint>}
       {paths && <Picker paths={paths} chosenIndex={index} onChoice={(next) => goTo(1, next)} />}
-      <p class="controls">
+      <p>
         <button type="button" onClick={() => move(-1)}>
           ← Back
-        </button>
+        </button>{' '}
         <button type="button" onClick={() => move(1)}>
           Next →
-        </button>
+        </button>{' '}
         <span class="hint">
           Step {past.length} of {path.length}
         </span>
