@@ -22,7 +22,7 @@ interface Props {
 export function Picture({ drawing, marks, scale }: Props): VNode {
   const { name, width, height, states, edges } = drawing;
   // Names grow until they are 10 px high on the screen, or fill their boxes.
-  const nameSize = scale < READABLE ? Math.min(Math.max(Math.ceil(10 / scale), 20), 48) : undefined;
+  const nameSize = scale < READABLE ? Math.min(Math.max(Math.ceil(10 / scale), 20), 64) : undefined;
 
   const last = marks.states.at(-1);
   const markOfState = ({ id }: DrawnState): string => {
