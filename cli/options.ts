@@ -15,6 +15,18 @@ export const withWorkdirOptions = (command: Command): Command =>
       'add move, copy, lists of tasks and changes, diff, undo and private copies',
     );
 
+/** The doctor takes these too, so that it can be given a server's own arguments. */
+export const withServeOptions = (command: Command): Command =>
+  withWorkdirOptions(command)
+    .option(
+      '--git',
+      'add tools to read git repositories and, with --write, to commit and check out',
+    )
+    .option('--cards', 'add a tool that shows a task as a live card in the chat')
+    .option('--http <[host:]port>', 'serve at /mcp instead of on stdio (default host: 127.0.0.1)')
+    .option('--no-auth', 'with --http, ask for no bearer key')
+    .option('--public-url <url>', 'with --http, offer OAuth and the console at this address');
+
 /** For an option that may be repeated. */
 export const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 

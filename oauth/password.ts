@@ -25,6 +25,8 @@ export const hasPassword = (stateDir: string): boolean =>
   passwords(stateDir).get(OWNER) !== undefined;
 
 export async function setPassword(stateDir: string, password: string): Promise<void> {
+  // No login form can send a line break.
+  if (/[\r\n]/.test(normalise(password))) throw new Error('the password must be one line.');
   const { length } = normalise(password);
   if (length < MIN_PASSWORD_LENGTH || length > MAX_PASSWORD_LENGTH) {
     throw new Error(

@@ -1,19 +1,16 @@
 import type { Environment } from '../contract/environment.js';
 import type { Setting } from '../contract/settings/setting.js';
 import type { BridgeConfig } from './bridge-config.js';
-import { readCommands } from './commands.js';
 import { assertKnownRuntimes } from './owners-agents.js';
 import { existingFolder, resolvePath } from './paths.js';
 import { readSettings } from './read-setting.js';
-import { type PrivatePaths, reservedPaths } from './reserved-paths.js';
+import type { PrivatePaths } from './reserved-paths.js';
 import { enabledRuntimes } from './runtime-settings.js';
-import { readSandbox } from './sandbox.js';
 import type { AgentWorkdir } from './settings.js';
 import { SettingsError } from './settings-error.js';
 import { assertDistinct } from './slots.js';
-import { SET_UP } from './table/commands.js';
-import { AGENT_POLICY, SLOT, UNATTENDED } from './table/workdirs.js';
-import { assertAgentPolicy, readFilePolicy } from './workdirs.js';
+import { AGENT_POLICY, SLOT } from './table/workdirs.js';
+import { assertAgentPolicy, readWorkdir } from './workdirs.js';
 
 /** The workdirs of a JSON config, in slot order. JSON cannot set filters, so those come from variables. */
 export function configWorkdirs(
@@ -42,18 +39,9 @@ export function configWorkdirs(
     }
     const root = existingFolder(key(SLOT.path), resolvePath(path, env));
     const workdir = {
-      slot,
-      alias,
-      root,
-      readOnly,
+      ...readWorkdir({ slot, alias, root }, readOnly, {}, { env, json: entry, slot }, paths),
       agentMode: runtimes.length === 0 ? ('disabled' as const) : mode,
       agentRuntimes: runtimes,
-      commands: readCommands({}, { env, json: entry, slot }, readOnly),
-      sandbox: readSandbox(root, { env, slot }),
-      ...readSettings(SET_UP, { env, json: entry, slot }),
-      ...readSettings(UNATTENDED, { env, slot }),
-      filters: readFilePolicy(env, slot).filters,
-      reservedPaths: reservedPaths({ slot, alias, root }, paths),
     };
     assertAgentPolicy(workdir, key);
     return workdir;

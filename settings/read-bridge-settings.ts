@@ -1,5 +1,5 @@
 import type { Environment } from '../contract/environment.js';
-import { readBridgeConfig } from './bridge-config.js';
+import { type BridgeConfig, readBridgeConfig } from './bridge-config.js';
 import { bridgeSettings } from './bridge-settings.js';
 import { configWorkdirs } from './config-workdirs.js';
 import { readEnvironment } from './environment.js';
@@ -22,34 +22,22 @@ export interface StandaloneBridge {
 /** The settings of a Bridge that runs alone: from `--config`, or from what `serve` would read. */
 export function readBridgeSettings(flags: Flags, own: Environment = process.env): StandaloneBridge {
   const env = readEnvironment(flags.envFile, own);
-  const logLevel = readLogLevel(env);
-  if (flags.config !== undefined) return { logLevel, ...fromConfig(flags.config, flags, env) };
-
-  const paths = standalonePaths(flags, env);
-  const bridge = bridgeSettings(flags, { env }, paths, readWorkdirs(flags, env, paths));
-  return { bridge, logLevel, notices: unknownVariableNotices(env) };
+  const json = flags.config === undefined ? undefined : readConfig(flags.config, flags, env);
+  const paths = standalonePaths(flags, env, json);
+  const workdirs = json ? configWorkdirs(json, env, paths) : readWorkdirs(flags, env, paths);
+  return {
+    bridge: bridgeSettings(flags, { env, json }, paths, workdirs),
+    logLevel: readLogLevel(env),
+    notices: unknownVariableNotices(env),
+  };
 }
 
-function fromConfig(
-  file: string,
-  flags: Flags,
-  env: Environment,
-): Omit<StandaloneBridge, 'logLevel'> {
-  if (
-    flags.dirs?.length ||
-    flags.write ||
-    flags.hidden ||
-    flags.command ||
-    flags.agents !== undefined
-  ) {
+function readConfig(file: string, flags: Flags, env: Environment): BridgeConfig {
+  const { dirs, write, hidden, command, agents } = flags;
+  if (dirs?.length || write || hidden || command || agents !== undefined) {
     throw new SettingsError(
       '--config names the workdirs, so it cannot be used with DIR, --write, --hidden, --command or --agents.',
     );
   }
-  const json = readBridgeConfig(resolvePath(file, env));
-  const paths = standalonePaths(flags, env, json);
-  return {
-    bridge: bridgeSettings(flags, { env, json }, paths, configWorkdirs(json, env, paths)),
-    notices: unknownVariableNotices(env),
-  };
+  return readBridgeConfig(resolvePath(file, env));
 }

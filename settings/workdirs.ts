@@ -32,21 +32,34 @@ export function readWorkdirs(flags: Flags, env: Environment, paths: PrivatePaths
     // WORKDIR_XX_ variables do not apply to a folder that the command line names.
     const sources = { env, slot: dirs.length > 0 ? undefined : slot.slot };
     const readOnly = readSetting(SLOT.readOnly, sources) && !flags.write;
-    const filePolicy = readFilePolicy(env, sources.slot, flags);
-    assertNoHostPath(slot, filePolicy.filters.extra_deny_globs);
     return {
-      ...slot,
-      ...filePolicy,
+      ...readWorkdir(slot, readOnly, flags, sources, paths),
       ...readAgentPolicy(slot, readOnly, flags, sources),
-      commands: readCommands(flags, sources, readOnly),
-      sandbox: readSandbox(slot.root, sources),
-      ...readSettings(SET_UP, sources),
-      ...readSettings(UNATTENDED, sources),
-      description: readSetting(SLOT.description, sources) ?? null,
-      readOnly,
-      reservedPaths: reservedPaths(slot, paths),
     };
   });
+}
+
+/** All but what agents may do there, which a JSON config decides in its own way. */
+export function readWorkdir(
+  slot: Slot,
+  readOnly: boolean,
+  flags: Flags,
+  sources: Sources,
+  paths: PrivatePaths,
+): Omit<Workdir, 'agentMode' | 'agentRuntimes'> {
+  const filePolicy = readFilePolicy(sources.env, sources.slot, flags);
+  assertNoHostPath(slot, filePolicy.filters.extra_deny_globs);
+  return {
+    ...slot,
+    ...filePolicy,
+    commands: readCommands(flags, sources, readOnly),
+    sandbox: readSandbox(slot.root, sources),
+    ...readSettings(SET_UP, sources),
+    ...readSettings(UNATTENDED, sources),
+    description: readSetting(SLOT.description, sources) ?? null,
+    readOnly,
+    reservedPaths: reservedPaths(slot, paths),
+  };
 }
 
 /** A leading slash means the workdir's root, so a full path would deny nothing. */

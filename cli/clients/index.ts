@@ -1,3 +1,4 @@
+import { text } from 'node:stream/consumers';
 import { openApprovals } from '../../oauth/approvals.js';
 import {
   type ApprovedClient,
@@ -12,9 +13,10 @@ import { hostedPaths } from '../../settings/private-paths.js';
 import { SettingsError } from '../../settings/settings-error.js';
 import { harmlessLine } from '../../wire/harmless.js';
 import { commandLine } from '../find-settings.js';
+import { openTerminal } from '../terminal/ask.js';
 import { table } from '../terminal/layout.js';
 import { createOutput } from '../terminal/output.js';
-import { readNewPassword } from './read-password.js';
+import { askPassword } from './ask-password.js';
 
 export interface ClientFlags extends Flags {
   readonly json?: boolean;
@@ -29,7 +31,12 @@ const stateDirOf = (flags: Flags): string =>
 
 async function password(flags: ClientFlags): Promise<void> {
   const stateDir = stateDirOf(flags);
-  await setPassword(stateDir, await readNewPassword());
+  if (process.stdin.isTTY) {
+    const terminal = openTerminal();
+    await askPassword(stateDir, terminal).finally(() => terminal.close());
+  } else {
+    await setPassword(stateDir, await text(process.stdin));
+  }
   console.log(`The password is set, for the server that keeps its state in ${stateDir}.`);
   if (listClients(stateDir).length > 0) {
     console.log(

@@ -1,17 +1,14 @@
 import type { Command } from 'commander';
 import { EXAMPLE_RUNTIME, RUNTIME_NAMES } from '../../runtimes/registry.js';
-import type { LiveFlags } from '../doctor/live.js';
-import { withBridgeOptions, withWorkdirOptions } from '../options.js';
+import type { LiveFlags } from '../live-check/index.js';
+import { withBridgeOptions, withServeOptions } from '../options.js';
 
 export function addDoctorCommand(program: Command): void {
   const command = program
     .command('doctor')
     .usage('[options] [[ALIAS=]DIR...]')
     .description('check the set-up that serve or bridge would have, and say how to mend it');
-  withBridgeOptions(withWorkdirOptions(command))
-    .option('--http <[host:]port>', 'also call the server that listens there')
-    .option('--public-url <url>', 'with --http, also call it at this address')
-    .option('--no-auth', 'as for serve')
+  withBridgeOptions(withServeOptions(command))
     .option('--json', 'print the report as JSON')
     .option('--live', 'instead, run three short tasks on your account, one on its default model')
     .option('--runtime <name>', `with --live: one of ${RUNTIME_NAMES.join(', ')}`)
@@ -22,7 +19,7 @@ export function addDoctorCommand(program: Command): void {
         command.error('--runtime and --model go with --live.');
       }
       const passed = flags.live
-        ? await (await import('../doctor/live.js')).runLive({ ...flags, dirs })
+        ? await (await import('../live-check/index.js')).runLive({ ...flags, dirs })
         : await (await import('../doctor/index.js')).runDoctor({ ...flags, dirs });
       process.exitCode = passed ? 0 : 1;
     });

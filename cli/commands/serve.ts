@@ -1,25 +1,14 @@
 import type { Command } from 'commander';
 import { EXAMPLE_RUNTIME } from '../../runtimes/registry.js';
 import type { Flags } from '../../settings/flags.js';
-import { withStateOptions, withWorkdirOptions } from '../options.js';
+import { withServeOptions, withStateOptions } from '../options.js';
 
 export function addServeCommand(program: Command): void {
   const command = program
     .command('serve', { isDefault: true })
     .usage('[options] [[ALIAS=]DIR...]')
     .description('serve folders over MCP, read-only by default (the default command)');
-  withStateOptions(withWorkdirOptions(command))
-    .option(
-      '--git',
-      'add a tool to read git repositories and, with --write, tools to commit and check out',
-    )
-    .option('--cards', 'add a tool that shows a task as a live card in the chat')
-    .option('--http <[host:]port>', 'serve at /mcp instead of on stdio (default host: 127.0.0.1)')
-    .option('--no-auth', 'with --http, ask for no bearer key')
-    .option(
-      '--public-url <url>',
-      'with --http, offer OAuth and the console at this https:// address',
-    )
+  withStateOptions(withServeOptions(command))
     .addHelpText('after', EXAMPLES)
     .action(async (dirs: string[], flags: Flags) => {
       const { serve } = await import('../serve.js');

@@ -3,31 +3,25 @@ import { EXAMPLE_RUNTIME } from '../../runtimes/registry.js';
 import { parseCount, withBridgeOptions, withUndoOptions } from '../options.js';
 import type { TaskAction, TaskFlags } from '../tasks/index.js';
 import type { SubmitFlags } from '../tasks/submit.js';
+import { addGroup } from './group.js';
 
 export function addTasksCommand(program: Command): void {
-  const tasks = program
-    .command('tasks')
-    .description("submit, follow and answer the agents' tasks, and keep or drop their work")
-    .configureHelp({ showGlobalOptions: true })
-    .option('--json', 'print JSON, one value on each line')
-    .addHelpText('after', examples(SUBMIT_EXAMPLE, ...Object.values(EXAMPLES).flat()));
-  withBridgeOptions(tasks);
-
-  const add = (action: TaskAction, description: string): Command =>
-    tasks
-      .command(action)
-      .description(description)
-      .addHelpText('after', examples(...EXAMPLES[action]))
-      .action(async function (this: Command) {
-        const { runTasks } = await import('../tasks/index.js');
-        await runTasks(action, this.args[0] ?? '', this.optsWithGlobals<TaskFlags>());
-      });
+  const [tasks, add] = addGroup<TaskAction | 'submit', TaskFlags & SubmitFlags>(program, {
+    name: 'tasks',
+    description: "submit, follow and answer the agents' tasks, and keep or drop their work",
+    examples: EXAMPLES,
+    async run(action, typed = '', flags) {
+      if (action === 'submit') return (await import('../tasks/submit.js')).submitTask(typed, flags);
+      return (await import('../tasks/index.js')).runTasks(action, typed, flags);
+    },
+  });
+  withBridgeOptions(tasks).option('--json', 'print JSON, one value on each line');
   const addForOne = (action: TaskAction, description: string): Command =>
     add(action, description).argument('<id>', "a task's id, or its first characters");
   const addForRequest = (action: TaskAction, description: string): Command =>
     addForOne(action, description).option('--request <id>', 'only if this is the waiting request');
 
-  addSubmit(tasks);
+  addSubmitOptions(add('submit', 'give an agent a task, and print its id'));
   add('list', 'list tasks, newest first')
     .option('--workdir <alias>', 'only those in this workdir')
     .option('--status <status>', 'only those with this status, or `active` for all not ended')
@@ -56,10 +50,8 @@ export function addTasksCommand(program: Command): void {
   withUndoOptions(addForOne('undo', "take back a task's changes, or its apply"));
 }
 
-function addSubmit(tasks: Command): void {
-  tasks
-    .command('submit')
-    .description('give an agent a task, and print its id')
+function addSubmitOptions(submit: Command): void {
+  submit
     .argument('<prompt>', 'what to do, or - to read that from standard input')
     .requiredOption('--workdir <alias>', 'where')
     .requiredOption('--runtime <name>', 'which agent')
@@ -85,17 +77,13 @@ function addSubmit(tasks: Command): void {
     .option('--in-copy-of <id>', "in that task's private copy")
     .option('--key <text>', 'a second run with this key gets the same task')
     .option('--label <text>', 'show this with the task')
-    .option('--follow', 'print its events until it ends; exit 1 unless it succeeded')
-    .addHelpText('after', examples(SUBMIT_EXAMPLE))
-    .action(async function (this: Command, prompt: string) {
-      const { submitTask } = await import('../tasks/submit.js');
-      await submitTask(prompt, this.optsWithGlobals<SubmitFlags>());
-    });
+    .option('--follow', 'print its events until it ends; exit 1 unless it succeeded');
 }
 
-const SUBMIT_EXAMPLE = `submit --workdir app --runtime ${EXAMPLE_RUNTIME} --queue --unattended --check test "Fix it."`;
-
-const EXAMPLES: Readonly<Record<TaskAction, readonly string[]>> = {
+const EXAMPLES = {
+  submit: [
+    `submit --workdir app --runtime ${EXAMPLE_RUNTIME} --queue --unattended --check test "Fix it."`,
+  ],
   list: ['list --status active', 'list --workdir app --env-file .env --json'],
   show: ['show 3fa9'],
   follow: ['follow 3fa9'],
@@ -107,6 +95,3 @@ const EXAMPLES: Readonly<Record<TaskAction, readonly string[]>> = {
   discard: ['discard 3fa9'],
   undo: ['undo 3fa9 --dry-run'],
 };
-
-const examples = (...lines: string[]): string =>
-  ['\nExamples:', ...lines.map((line) => `  serverfs tasks ${line}`)].join('\n');

@@ -1,5 +1,7 @@
 import type { Slot } from '../../settings/slots.js';
 
+export const NONE = 'none';
+
 export const CONNECTIONS = ['tunnel', 'public', 'local'] as const;
 
 /** What may be done in one folder. */

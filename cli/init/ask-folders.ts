@@ -3,11 +3,11 @@ import { join } from 'node:path';
 import { readCommands } from '../../settings/commands.js';
 import { SettingsError } from '../../settings/settings-error.js';
 import { type Slot, slotsFromArguments } from '../../settings/slots.js';
-import type { Answers, Folder, InitFlags, Powers } from './answers.js';
+import { type Terminal, yesOrNo } from '../terminal/ask.js';
+import { type Answers, type Folder, type InitFlags, NONE, type Powers } from './answers.js';
 import { findTestCommand } from './find-test-command.js';
 import { isSameFolder, keepSlots } from './keep-slots.js';
 import { quoteValue } from './settings-text.js';
-import { NONE, type Terminal, yesOrNo } from './terminal.js';
 
 interface Asking {
   readonly flags: InitFlags;

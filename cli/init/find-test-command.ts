@@ -1,15 +1,18 @@
 import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { z } from 'zod';
+
+/** `npm init` writes a test script that only fails. */
+const withTests = z.object({ scripts: z.object({ test: z.string().regex(/^(?!echo "Error)/) }) });
 
 /** How the project in `root` is usually tested. The line is always ours, never text from the folder. */
 export function findTestCommand(root: string): string | undefined {
   const has = (name: string): boolean =>
     !!statSync(join(root, name), { throwIfNoEntry: false })?.isFile();
-  const says = (name: string, pattern: RegExp): boolean =>
-    has(name) && pattern.test(readFileSync(join(root, name), 'utf8'));
+  const read = (name: string): string => new TextDecoder().decode(readFileSync(join(root, name)));
+  const says = (name: string, pattern: RegExp): boolean => has(name) && pattern.test(read(name));
   try {
-    // `npm init` writes a test script that only fails.
-    if (says('package.json', /"scripts"[^]*"test"\s*:\s*"(?!echo \\"Error)/)) {
+    if (has('package.json') && withTests.safeParse(JSON.parse(read('package.json'))).success) {
       if (has('pnpm-lock.yaml')) return 'pnpm test';
       if (has('yarn.lock')) return 'yarn test';
       return has('bun.lock') ? 'bun run test' : 'npm test';
@@ -22,7 +25,7 @@ export function findTestCommand(root: string): string | undefined {
     }
     return says('Makefile', /^test\s*:(?!=)/m) ? 'make test' : undefined;
   } catch {
-    // The doctor reports a folder that cannot be read.
+    // A file that cannot be read or parsed suggests nothing.
     return undefined;
   }
 }

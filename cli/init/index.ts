@@ -1,22 +1,22 @@
 import { existsSync, mkdirSync, realpathSync, rmSync, symlinkSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { messageOf } from '../../contract/errors.js';
 import { writeWholeSync } from '../../linux/write-whole.js';
-import { hasPassword, MIN_PASSWORD_LENGTH, setPassword } from '../../oauth/password.js';
+import { hasPassword, setPassword } from '../../oauth/password.js';
 import { readEnvironment } from '../../settings/environment.js';
 import { resolvePath } from '../../settings/paths.js';
 import { hostedPaths } from '../../settings/private-paths.js';
 import { SettingsError } from '../../settings/settings-error.js';
 import { readSettingsFile } from '../../settings/settings-file.js';
+import { askPassword } from '../clients/ask-password.js';
 import { runDoctor } from '../doctor/index.js';
 import { defaultSettingsFile, settingsFileOfInit, settingsLink } from '../find-settings.js';
+import { openTerminal, TAKE_FALLBACKS, type Terminal, yesOrNo } from '../terminal/ask.js';
 import type { Answers, InitFlags } from './answers.js';
 import { describeChanges } from './changes.js';
 import { readEarlier, readIfThere, unitPath } from './installed.js';
 import { nextSteps } from './next-steps.js';
 import { askAll } from './questions.js';
 import { settingsText } from './settings-text.js';
-import { openTerminal, TAKE_FALLBACKS, type Terminal, yesOrNo } from './terminal.js';
 import { UNIT_NAMES, unitsFor } from './units.js';
 import { toAnswers } from './variables.js';
 
@@ -69,22 +69,6 @@ async function askToOverwrite(files: readonly File[], terminal: Terminal): Promi
   for (const { path } of files.filter((file) => existsSync(file.path))) {
     if (await terminal.ask(yesOrNo(`${path} exists. Change it`, false))) continue;
     throw new SettingsError(`${path} would change, so nothing was written. --force allows it.`);
-  }
-}
-
-async function askPassword(stateDir: string, terminal: Terminal): Promise<void> {
-  const ask = (text: string): Promise<string> =>
-    terminal.ask({ text, fallback: '', isSecret: true, parse: (typed) => typed });
-  for (;;) {
-    const password = await ask(
-      `New password, with which you log in at that address (at least ${MIN_PASSWORD_LENGTH} characters):`,
-    );
-    const fault =
-      password === (await ask('The same again:'))
-        ? await setPassword(stateDir, password).catch(messageOf)
-        : 'The two passwords differ.';
-    if (!fault) return;
-    console.log(fault);
   }
 }
 

@@ -10,11 +10,11 @@ import { SettingsError } from '../../settings/settings-error.js';
 import { readSettingsFile } from '../../settings/settings-file.js';
 import { BRIDGE } from '../../settings/table/bridge.js';
 import { HTTP } from '../../settings/table/server.js';
+import { type Question, type Terminal, yesOrNo } from '../terminal/ask.js';
 import { TUNNELS_PAGE, tunnelId } from '../tunnel.js';
-import { type Answers, CONNECTIONS, type InitFlags } from './answers.js';
+import { type Answers, CONNECTIONS, type InitFlags, NONE } from './answers.js';
 import { askFolders, askPowers, askUnattended } from './ask-folders.js';
 import { installedPort } from './installed.js';
-import { NONE, type Question, type Terminal, yesOrNo } from './terminal.js';
 import { INGRESS_PORT, needsIngress } from './variables.js';
 
 const GIT =

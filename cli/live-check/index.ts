@@ -1,46 +1,51 @@
 import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { z } from 'zod';
-import type { Environment } from '../../contract/environment.js';
-import { ServerFsError } from '../../contract/errors.js';
 import { modelId } from '../../contract/fields.js';
-import { parseInput } from '../../contract/parse-input.js';
-import type { RuntimeName } from '../../contract/runtimes.js';
-import type { BridgeSettings } from '../../settings/settings.js';
+import type { EnabledRuntime } from '../../runtimes/definition.js';
+import { readEnvironment } from '../../settings/environment.js';
+import type { Flags } from '../../settings/flags.js';
+import { assertKnownRuntimes } from '../../settings/owners-agents.js';
+import { parseValue } from '../../settings/parse-value.js';
+import { readBridgeSettings } from '../../settings/read-bridge-settings.js';
+import { readRuntimes } from '../../settings/runtime-settings.js';
+import { SettingsError } from '../../settings/settings-error.js';
 import { harmlessJson, harmlessLine } from '../../wire/harmless.js';
 import { createLog } from '../log.js';
 import { labelled } from '../terminal/layout.js';
 import { runChecklist } from './checklist.js';
 import type { Finding } from './finding.js';
 
-export interface LiveCheckOptions {
-  readonly runtime: RuntimeName;
+export interface LiveFlags extends Flags {
+  readonly runtime?: string;
   /** Always the user's choice: a listed model may be expensive. */
-  readonly model: string;
-  readonly json: boolean;
-  /** For the settings of the sandbox. */
-  readonly env: Environment;
+  readonly model?: string;
+  readonly json?: boolean;
 }
 
 const STATUS_WIDTH = 10;
 
 /** Tries a runtime on the user's real account and prints the evidence. False if any line failed. */
-export async function runLiveCheck(
-  settings: BridgeSettings,
-  { runtime, model, json, env }: LiveCheckOptions,
-): Promise<boolean> {
-  parseInput(z.object({ model: modelId }), { model });
-  const enabled = settings.runtimes[runtime];
-  if (!enabled) {
-    throw new ServerFsError('AGENT_RUNTIME_UNAVAILABLE', `${runtime} is not enabled.`);
+export async function runLive(flags: LiveFlags): Promise<boolean> {
+  const { json } = flags;
+  const runtime = flags.runtime?.trim().toLowerCase();
+  if (runtime === undefined || flags.model === undefined) {
+    throw new SettingsError('--live needs --runtime NAME and --model ID. It never picks a model.');
   }
+  const model = parseValue('--model', flags.model, modelId);
+  const { bridge } = readBridgeSettings(flags);
+  const env = readEnvironment(flags.envFile);
+  // The runtime that is named counts as enabled, so it needs no workdir.
+  if (!Object.hasOwn(bridge.runtimes, runtime))
+    assertKnownRuntimes('--runtime', [runtime], { env });
+  const enabled = (bridge.runtimes[runtime] ??
+    readRuntimes({ env }, [runtime])[runtime]) as EnabledRuntime;
 
   const findings: Finding[] = [];
   const root = realpathSync(mkdtempSync(join(tmpdir(), 'serverfs-live-')));
   try {
     if (!json) console.log(`Live check of ${runtime} with the model ${harmlessLine(model)}\n`);
-    const checklist = runChecklist(settings, { enabled, model, root, env }, createLog('WARNING'));
+    const checklist = runChecklist(bridge, { enabled, model, root, env }, createLog('WARNING'));
     for await (const finding of checklist) {
       findings.push(finding);
       if (!json) console.log(describeFinding(finding));

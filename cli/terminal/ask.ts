@@ -2,8 +2,6 @@ import { createInterface } from 'node:readline';
 import { Writable } from 'node:stream';
 import { messageOf } from '../../contract/errors.js';
 
-export const NONE = 'none';
-
 export interface Question<T> {
   readonly text: string;
   /** What Enter alone stands for, as it would be typed. */

@@ -13,11 +13,6 @@ export const FOR_OTHERS = {
     schema: wholeNumber(0),
     text: "The containers' group",
   },
-  image: {
-    name: 'IMAGE',
-    schema: text,
-    text: 'Ignored, since Compose builds the image',
-  },
   taskId: {
     name: 'TASK_ID',
     schema: text,

@@ -58,6 +58,7 @@ test('a piped password may come with a BOM and CRLF, and a short one is refused'
     return (await exited).code;
   }
   expect([await pipe('short\n'), hasPassword(stateDir)]).toEqual([1, false]);
+  expect(await pipe('a long enough password\nand a note\n')).toBe(1);
   expect(await pipe('\ufeffcafe\u0301 au lait chaud\r\n')).toBe(0);
   expect(await isOwnersPassword(stateDir, 'caf\u00e9 au lait chaud')).toBe(true);
 });

@@ -12,7 +12,7 @@ test.each([
   ['uv run pytest', { 'pyproject.toml': '[tool.pytest.ini_options]', 'uv.lock': '' }],
   ['make test', { Makefile: 'all:\r\ntest: all\r\n' }],
   [undefined, { 'package.json': withScript('echo "Error: no test specified" && exit 1') }],
-  [undefined, { 'package.json': '{ "directories": { "test": "tests" } }' }],
+  [undefined, { 'package.json': '{ "scripts": {}, "directories": { "test": "tests" } }' }],
   [undefined, { 'letter.docx': '', 'Makefile/a': '' }],
 ])('%s is found in %j', (line, files) => {
   expect(findTestCommand(scratch(files))).toBe(line);

@@ -8,7 +8,7 @@ import { restart } from '../check-units.js';
 import { type Finding, failWith, ok, warn } from '../finding.js';
 import type { DoctorFlags, Setup } from '../read-setup.js';
 import { publicSteps } from './public.js';
-import { listTools, Setback, type Step, send } from './step.js';
+import { listTools, type Step, send } from './step.js';
 import { tunnelSteps } from './tunnel.js';
 
 /** Takes the steps that a chat's call takes, up to the first that fails. A server on stdio has none. */
@@ -19,11 +19,11 @@ export async function followWayIn(setup: Setup, flags: DoctorFlags): Promise<Fin
       return [...findings, warn(check, 'not tried yet.', 'Take the steps below.')];
     }
     try {
-      findings.push(ok(check, await run()));
+      const seen = await run();
+      if (typeof seen !== 'string') return [...findings, seen];
+      findings.push(ok(check, seen));
     } catch (error) {
-      const detail = messageOf(error);
-      if (error instanceof Setback) return [...findings, { check, ...error.finding }];
-      return [...findings, (onlyWarns ? warn : failWith)(check, detail, remedy)];
+      return [...findings, (onlyWarns ? warn : failWith)(check, messageOf(error), remedy)];
     }
   }
   return findings;

@@ -4,25 +4,17 @@ import https from 'node:https';
 import { text } from 'node:stream/consumers';
 import { z } from 'zod';
 import { messageOf, systemCodeOf } from '../../../contract/errors.js';
+import type { Finding } from '../finding.js';
 
-/** One step of the chat's way in. `run` says what it saw, or throws what went wrong. */
+/** One step of the chat's way in. */
 export interface Step {
   readonly check: string;
-  readonly run: () => string | Promise<string>;
+  /** Says what it saw, or throws what went wrong. A fault with a remedy of its own is returned. */
+  readonly run: () => string | Promise<string | Finding>;
   readonly remedy: string;
   /** Whether it only looks at files, and so can be taken before the services have started. */
   readonly isOffline?: boolean;
   readonly onlyWarns?: boolean;
-}
-
-/** Thrown by a step that could not tell, or whose fault has a remedy of its own. */
-export class Setback extends Error {
-  readonly finding;
-
-  constructor(detail: string, remedy: string, status: 'warn' | 'fail' = 'fail') {
-    super(detail);
-    this.finding = { status, detail, remedy };
-  }
 }
 
 export interface Reply {

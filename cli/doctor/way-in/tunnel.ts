@@ -3,7 +3,8 @@ import type { Flags } from '../../../settings/flags.js';
 import { SERVER_UNIT, TUNNEL_UNIT } from '../../init/units.js';
 import { planTunnel, TUNNELS_PAGE, type TunnelLaunch } from '../../tunnel.js';
 import { restart } from '../check-units.js';
-import { listTools, type Reply, read, Setback, type Step, send } from './step.js';
+import { type Finding, fail, warn } from '../finding.js';
+import { listTools, type Reply, read, type Step, send } from './step.js';
 
 export function tunnelSteps(flags: Flags): Step[] {
   const plan = (): TunnelLaunch => planTunnel(flags);
@@ -48,21 +49,22 @@ const polling = z.object({
   details: z.object({ http_status: z.number().optional() }).optional(),
 });
 
-function describePolling(reply: Reply): string {
+function describePolling(reply: Reply): string | Finding {
   if (reply.status === 404) {
     const remedy = `Download a newer one from ${TUNNELS_PAGE}.`;
-    throw new Setback('this client is too old to say whether it reaches OpenAI.', remedy, 'warn');
+    return warn('tunnel', 'this client is too old to say whether it reaches OpenAI.', remedy);
   }
   const { status, reason_code, details } = read(reply, polling, "the client's health");
   if (status === 'ok') return 'OpenAI answers the client';
   if (status !== 'degraded') {
-    throw new Setback("OpenAI's first answer has yet to come.", 'Try again in 30 seconds.', 'warn');
+    return warn('tunnel', "OpenAI's first answer has yet to come.", 'Try again in 30 seconds.');
   }
   const code = details?.http_status ?? 0;
   if (![401, 403, 404].includes(code)) {
     throw new Error(`the client does not reach OpenAI (${code || reason_code}).`);
   }
-  throw new Setback(
+  return fail(
+    'tunnel',
     `OpenAI refuses the key or the tunnel's id (status ${code}).`,
     'Give `serverfs init` the id, and a runtime key of the same organization with Tunnels Read and Use.',
   );

@@ -29,7 +29,7 @@ const snapshot = (folder: string) =>
 
 test('a sound set-up passes before the first start, which the doctor does not make', async () => {
   const { args, run, stateDir } = await bridgeSite();
-  const { code, stdout } = await run('doctor', ...args);
+  const { code, stdout } = await run('doctor', ...args, '--git', '--cards');
   expect(code).toBe(0);
   for (const check of [
     'settings',
