@@ -27,5 +27,5 @@ export function createPublicConsole(
     }
     return owner.isLoggedIn(request) ? undefined : refusal(401, 'Log in first.');
   }
-  return createRoutes(services, '/console', { originOf: () => publicUrl, admit, hasLogin: true });
+  return createRoutes(services, '/console', { originOf: () => publicUrl, admit });
 }

@@ -30,7 +30,6 @@ export interface Door {
   originOf(request: IncomingMessage): string;
   /** Answers in the console's place, unless the visitor is the owner. */
   admit?(visit: Visit): Promise<Reply | undefined>;
-  readonly hasLogin: boolean;
 }
 
 /** Serves a request whose path starts with `base`. The page's own files hold no data, so anybody gets them. */
@@ -67,7 +66,6 @@ export function createRoutes(
     if (request.method === 'POST' && path === 'press') return takePress(request);
     if (!isRead) return refusal(405, 'This can only be read.');
     const [section, name = ''] = path.split('/');
-    if (section === 'has-login') return json(door.hasLogin);
     if (section === 'test-paths' && isChartName(name))
       return (testPaths[name] ??= json(createTestPaths(name)));
     if (section !== 'bridge') return refusal(404, 'The console has no such page.');

@@ -23,7 +23,6 @@ export async function startConsole(
   const token = randomBytes(24).toString('base64url');
   const serve = createRoutes(services, `/${token}`, {
     originOf: ({ headers }) => `http://${headers.host}`,
-    hasLogin: false,
   });
 
   const server = createServer((request, response) => {

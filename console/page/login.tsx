@@ -2,7 +2,6 @@ import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { messageOf } from '../../contract/errors.js';
 import { post } from './bridge/server.js';
-import { useLoaded } from './bridge/use-loaded.js';
 import { Failure, Hint } from './parts.js';
 
 /** The address stays as it is, so the link of a notice leads to its task after the login. */
@@ -40,10 +39,10 @@ export function Login(): VNode {
   );
 }
 
+/** On loopback there is no login, and the path is a token. */
 export function LogOut(): VNode | null {
-  const { value: hasLogin } = useLoaded<boolean>('has-login');
   const logOut = (): void => void post('logout', {}).finally(() => location.reload());
-  return hasLogin ? (
+  return location.pathname === '/console/' ? (
     <button type="button" onClick={logOut}>
       Log out
     </button>

@@ -267,4 +267,5 @@ test('of 8 MiB of output, the beginning is shown while one more request brings t
   await reads[1]!.continue();
   await output.getByText('all that was kept').waitFor();
   expect(await output.locator('pre').evaluate((pre) => pre.textContent.length)).toBe(8_000_008);
+  expect(reads).toHaveLength(2);
 });

@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
-import { useRef, useState } from 'preact/hooks';
+import { useEffect, useRef, useState } from 'preact/hooks';
+import type { MethodResult } from '../../../contract/methods.js';
 import type { TaskView } from '../../../contract/tasks.js';
 import type { Place } from '../bridge/place.js';
 import { useReading } from '../bridge/use-reading.js';
@@ -54,19 +55,22 @@ interface StoredProps extends Props {
 function Stored({ task, place, part, hints }: StoredProps): VNode {
   const [isOpen, setOpen] = useState(false);
   const isRunning = task.completed_at === null;
-  const [stored, setStored] = useState({ text: '', bytes: 0, eof: false });
-  // Each reply is shown as it comes, and one that brought text leads to the next read.
-  const { error } = useReading(
-    async (signal) => {
-      if (!isOpen) return;
-      const params = { task_id: task.task_id, offset_bytes: stored.bytes };
-      const { text, next_offset_bytes, eof } = await place.ask('task.result.read', params, signal);
-      if (!signal.aborted) setStored({ text: stored.text + text, bytes: next_offset_bytes, eof });
+  const [unfinishedAt, setUnfinishedAt] = useState(0);
+  const { value: stored, error } = useReading<MethodResult<'task.result.read'> | undefined>(
+    async (signal, last) => {
+      if (!isOpen) return last;
+      const params = { task_id: task.task_id, offset_bytes: last?.next_offset_bytes };
+      const next = await place.ask('task.result.read', params, signal);
+      return { ...next, text: (last?.text ?? '') + next.text };
     },
-    [isOpen, isRunning, stored.eof || stored.bytes],
+    [isOpen, isRunning, unfinishedAt],
     isRunning ? 'always' : 'never',
   );
-  const text = (isOpen && stored.text) || part;
+  // Each reply is shown as it comes, and leads to the next read until the end is reached.
+  useEffect(() => {
+    if (stored?.eof === false) setUnfinishedAt(stored.next_offset_bytes);
+  }, [stored]);
+  const text = (isOpen && stored?.text) || part;
 
   // New text would take the place of the old, and of a selection in it.
   const element = useRef<HTMLDivElement>(null);
@@ -80,7 +84,7 @@ function Stored({ task, place, part, hints }: StoredProps): VNode {
       {hints && (
         <>
           <p class="hint" role="status">
-            {isOpen && !stored.eof ? 'Loading the rest…' : hints[isOpen ? 1 : 0]}
+            {isOpen && !stored?.eof ? 'Loading the rest…' : hints[isOpen ? 1 : 0]}
           </p>
           <button type="button" onClick={() => setOpen(!isOpen)}>
             {isOpen ? 'Show less' : 'Show all'}
