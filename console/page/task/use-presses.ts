@@ -19,9 +19,15 @@ const SETTLING_MS = 1500;
 
 const TOO_LATE = 'The task had moved on, so that press did nothing. This is how it stands now.';
 
+interface LastPress extends Pick<Presses, 'said' | 'error'> {
+  readonly isUnderWay?: boolean;
+  /** The buttons that it has used up, which stay in view until the task has been read again. */
+  readonly spent?: string;
+}
+
 export function usePresses(task: TaskView, place: Place): Presses {
   const { task_id, updated_at: seen, pending_request_id: requestId } = task;
-  const [last, setLast] = useState<{ isUnderWay?: boolean; said?: string[]; error?: string }>({});
+  const [last, setLast] = useState<LastPress>({});
   const buttons = [requestId, task.completed_at && seen, ...offersFor(task)].join();
   const [settled, setSettled] = useState<string>();
   useEffect(() => {
@@ -33,7 +39,10 @@ export function usePresses(task: TaskView, place: Place): Presses {
     setLast({ isUnderWay: true });
     place.press({ method, params: { task_id, ...params }, seen }).then(
       ({ not_covered: gaps = [], note }: Partial<ChangeSummary>) =>
-        setLast({ said: [done, ...gaps.map((gap) => `Not covered: ${gap}`), note ?? ''] }),
+        setLast({
+          said: [done, ...gaps.map((gap) => `Not covered: ${gap}`), note ?? ''],
+          spent: task.completed_at === null ? buttons : undefined,
+        }),
       (error: unknown) => {
         const isLate = error instanceof Refused && error.code?.startsWith('REQUEST_');
         setLast({ error: isLate ? TOO_LATE : messageOf(error) });
@@ -41,5 +50,5 @@ export function usePresses(task: TaskView, place: Place): Presses {
     );
   }
 
-  return { ...last, press, isReady: !last.isUnderWay && settled === buttons };
+  return { ...last, press, isReady: !last.isUnderWay && last.spent !== buttons && settled === buttons };
 }
