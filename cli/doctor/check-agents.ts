@@ -1,44 +1,48 @@
-import { existsSync, lstatSync, mkdtempSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
-import { askVersionAlone, type Confine } from '../../actors/probe-job.js';
-import { readOwner } from '../../bridge/ownership.js';
+import { existsSync, lstatSync } from 'node:fs';
+import { dirname } from 'node:path';
+import {
+  assertSameWorkdirs,
+  lacksCopies,
+  type Owner,
+  readOwner,
+  stricterWorkdirs,
+} from '../../bridge/ownership.js';
 import { connectBridge, wasNeverSent } from '../../bridge/socket/client.js';
 import { assertSafeFolder } from '../../bridge/socket/socket-file.js';
 import { messageOf, systemCodeOf } from '../../contract/errors.js';
-import type { RuntimeEntry } from '../../contract/runtimes.js';
-import { removeTree } from '../../files/remove-tree.js';
-import { loadRuntimes } from '../../runtimes/load-runtimes.js';
-import { Sandboxes } from '../../sandbox/sandboxes.js';
-import { confineWithoutWorkdir } from '../../sandbox/without-workdir.js';
-import type { AgentWorkdir, BridgeSettings } from '../../settings/settings.js';
+import type { BridgeSettings } from '../../settings/settings.js';
 import { BRIDGE_UNIT } from '../init/units.js';
-import { createLog } from '../log.js';
-import { checkLock } from './check-lock.js';
-import { checkRunning } from './check-running.js';
+import { checkRuntimes, probeRuntimes } from './check-runtimes.js';
+import { checkSandbox } from './check-sandbox.js';
 import { checkDatabase, checkOwnFolder } from './check-state.js';
+import { checkCopies, checkLocks, checkUndo } from './check-tasks.js';
 import { restart } from './check-units.js';
 import { type Finding, fail, failWith, ok, warn } from './finding.js';
 import type { Agents } from './read-setup.js';
 
 const TIMEOUT_MS = 30_000;
 const START = 'Start it: `serverfs bridge` with these arguments, or its systemd unit.';
+const RESTART = 'Restart it with these settings.';
+
+export const checkAgents = async (agents: Agents): Promise<Finding[]> => [
+  ...(agents.kind === 'remote' ? [] : await checkSandbox(agents.settings)),
+  ...checkLocks(agents.settings),
+  ...(await checkBridge(agents)),
+  ...(await checkUndo(agents.settings)),
+  ...(await checkCopies(agents)),
+];
 
 /** Asks the running Bridge, whose PATH and files count. If none runs, checks that one could start. */
-export async function checkAgents(
-  agents: Agents,
-  workdirs: readonly AgentWorkdir[],
-): Promise<Finding[]> {
-  const { stateDir } = agents.kind === 'remote' ? agents : agents.settings;
-  const socketPath = socketOf(agents);
-  const locks = workdirs
-    .filter(({ readOnly }) => !readOnly)
-    .map((each) => checkLock(stateDir, each));
+async function checkBridge({ kind, settings }: Agents): Promise<Finding[]> {
+  // The owner of the state folder may have been started with its socket elsewhere.
+  const owner = kind === 'remote' ? undefined : readOwner(settings.stateDir);
+  const { socketPath } = owner && existsSync(owner.socketPath) ? owner : settings;
   try {
     const bridge = connectBridge({ socketPath, timeoutMs: TIMEOUT_MS });
     const { runtimes } = await bridge.call('runtime.list', {});
-    const running = checkRunning(agents, socketPath);
-    return [running, ...locks, ...checkRuntimes(runtimes, workdirs)];
+    const running =
+      (owner && findLack(owner, settings)) ?? ok('bridge', `answers at ${socketPath}`);
+    return [running, ...checkRuntimes(runtimes, settings.workdirs)];
   } catch (error) {
     const cause = wasNeverSent(error) ? systemCodeOf(error.cause) : undefined;
     if (!cause || cause === 'EACCES') {
@@ -48,8 +52,7 @@ export async function checkAgents(
   }
 
   const absent = `none is running at ${socketPath}.`;
-  if (agents.kind === 'remote') return [fail('bridge', absent, START)];
-  const { settings } = agents;
+  if (kind === 'remote') return [fail('bridge', absent, START)];
   const withoutBridge = {
     hosted: ok('bridge', 'none is running yet'),
     service: fail('bridge', absent, restart(BRIDGE_UNIT)),
@@ -60,20 +63,28 @@ export async function checkAgents(
     ),
   };
   return [
-    withoutBridge[agents.kind],
+    withoutBridge[kind],
     checkOwnFolder('state folder', settings.stateDir),
     checkDatabase(settings.stateDir),
     checkSocketPath(settings.socketPath),
-    ...locks,
-    ...checkRuntimes(await probeRuntimes(settings), workdirs),
+    ...checkRuntimes(await probeRuntimes(settings), settings.workdirs),
   ];
 }
 
-/** The owner of the state folder may have been started with its socket elsewhere. */
-function socketOf(agents: Agents): string {
-  if (agents.kind === 'remote') return agents.socketPath;
-  const owned = readOwner(agents.settings.stateDir)?.socketPath;
-  return owned !== undefined && existsSync(owned) ? owned : agents.settings.socketPath;
+/** What these settings ask for that the running Bridge will not do. */
+function findLack(owner: Owner, settings: BridgeSettings): Finding | undefined {
+  try {
+    assertSameWorkdirs(owner, settings);
+  } catch (error) {
+    return failWith('bridge', messageOf(error), RESTART);
+  }
+  const stricter = stricterWorkdirs(owner, settings);
+  const lacks = [
+    stricter.length > 0 && `allows agents less in ${stricter.join(', ')}`,
+    lacksCopies(owner, settings) && 'makes no private copies',
+  ].filter(Boolean);
+  if (lacks.length === 0) return undefined;
+  return warn('bridge', `the running one ${lacks.join(' and ')}.`, RESTART);
 }
 
 function checkSocketPath(path: string): Finding {
@@ -88,38 +99,4 @@ function checkSocketPath(path: string): Finding {
   } catch (error) {
     return failWith('socket', messageOf(error), 'Remove it, or choose another socket path.');
   }
-}
-
-/** The sandboxes get a state folder of their own, so that `doctor` changes nothing in the real one. */
-async function probeRuntimes(given: BridgeSettings): Promise<RuntimeEntry[]> {
-  const settings = { ...given, stateDir: mkdtempSync(join(tmpdir(), 'serverfs-doctor-')) };
-  const sandboxes = new Sandboxes(settings, createLog('ERROR'));
-  try {
-    return await Promise.all(
-      [...(await loadRuntimes(settings))].map(async ([name, runtime]) => {
-        const confine: Confine = (scope) =>
-          confineWithoutWorkdir({ settings, sandboxes }, scope, name);
-        return { name, ...(await runtime.probe(askVersionAlone(confine))) };
-      }),
-    );
-  } finally {
-    await removeTree(settings.stateDir);
-  }
-}
-
-function checkRuntimes(
-  entries: readonly RuntimeEntry[],
-  workdirs: readonly AgentWorkdir[],
-): Finding[] {
-  const wanted = new Set(workdirs.flatMap(({ agentRuntimes }) => agentRuntimes));
-  return [...wanted].map((name) => {
-    const entry = entries.find((each) => each.name === name);
-    if (!entry) {
-      const detail = 'the running Bridge does not have it enabled.';
-      return fail(name, detail, 'Restart the Bridge with these settings.');
-    }
-    if (entry.available) return ok(name, entry.version ?? 'available');
-    const remedy = `Install it, or give its path in SERVERFS_${name.toUpperCase()}_BIN.`;
-    return failWith(name, entry.detail ?? 'it is not available.', remedy);
-  });
 }

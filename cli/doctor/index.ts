@@ -51,17 +51,7 @@ async function checkMachine(setup: Setup): Promise<Finding[]> {
   ];
   if (!agents) return findings;
   const { checkAgents } = await import('./check-agents.js');
-  const { checkUndo } = await import('./check-undo.js');
-  const { checkCopies } = await import('./check-copies.js');
-  const { checkSandbox } = await import('./check-sandbox.js');
-  return [
-    ...findings,
-    ...(agents.kind === 'remote' ? [] : await checkSandbox(agents.settings)),
-    ...checkOpenPort(setup),
-    ...(await checkAgents(agents, workdirs)),
-    ...(await checkUndo(agents, workdirs)),
-    ...(await checkCopies(agents)),
-  ];
+  return [...findings, ...checkOpenPort(setup), ...(await checkAgents(agents))];
 }
 
 const checkSettings = ({ workdirs, notices }: Setup): Finding[] => [
@@ -75,8 +65,8 @@ const checkSettings = ({ workdirs, notices }: Setup): Finding[] => [
   ...notices.map((notice) => warn('settings', notice, 'Correct or remove that setting.')),
 ];
 
-const checkOpenPort = ({ serve, agents }: Setup): Finding[] =>
-  agents && serve?.http?.auth === false
+const checkOpenPort = ({ serve }: Setup): Finding[] =>
+  serve?.http?.auth === false
     ? [
         warn(
           'open port',

@@ -34,16 +34,10 @@ export interface DoctorFlags extends Flags {
   readonly isBeforeStart?: boolean;
 }
 
-/** `remote` only says where a Bridge is. The others describe one to start here, and a `service` must be running. */
-export type Agents =
-  | { readonly kind: 'hosted' | 'standalone' | 'service'; readonly settings: BridgeSettings }
-  | RemoteAgents;
-
-export interface RemoteAgents {
-  readonly kind: 'remote';
-  readonly socketPath: string;
-  /** The server's state folder. The Bridge may have another. */
-  readonly stateDir: string;
+export interface Agents {
+  /** A `service` must be running. So must a `remote` Bridge, whose own settings are not known here. */
+  readonly kind: 'hosted' | 'standalone' | 'service' | 'remote';
+  readonly settings: BridgeSettings;
 }
 
 /** Reads the settings as `serve` or `bridge` would, whichever of them the flags are for. */
@@ -65,7 +59,7 @@ export function readSetup(typed: DoctorFlags): Setup {
     Object.keys(settings.runtimes).length > 0;
   const switched = isForCompose ? { SERVERFS_AGENT_BRIDGE_ENABLED: 'true' } : {};
   const serve = readServeSettings(flags, { ...process.env, ...switched });
-  const { server, hostedBridge, remoteBridge, stateDir } = serve;
+  const { server, hostedBridge, remoteBridge } = serve;
   // The sidecar reads the same file, and would refuse it only when it starts.
   if (server.fileIngress) readIngressSettings(env);
   const setup = { workdirs: server.workdirs, notices, container, serve, isOfInit: !!ofInit };
@@ -75,8 +69,8 @@ export function readSetup(typed: DoctorFlags): Setup {
   if (ofInit) {
     return { ...setup, agents: { kind: flags.isBeforeStart ? 'hosted' : 'service', settings } };
   }
-  const paths = { socketPath: remoteBridge.socketPath, stateDir };
-  return { ...setup, agents: { kind: 'remote', ...paths } };
+  const { socketPath } = remoteBridge;
+  return { ...setup, agents: { kind: 'remote', settings: { ...settings, socketPath } } };
 }
 
 /** The flags with which the unit, or the local client, starts the server that `init` set up. */

@@ -50,5 +50,9 @@ export function usePresses(task: TaskView, place: Place): Presses {
     );
   }
 
-  return { ...last, press, isReady: !last.isUnderWay && last.spent !== buttons && settled === buttons };
+  return {
+    ...last,
+    press,
+    isReady: !last.isUnderWay && last.spent !== buttons && settled === buttons,
+  };
 }
