@@ -5,9 +5,9 @@ import { isWithin, joinPath } from '../files/path.js';
 import { isInside } from '../leases/is-inside.js';
 import type { Folder } from '../settings/settings.js';
 import { setUpstream } from './branches.js';
-import { compareTrees, listFiles, readChanges } from './changes.js';
+import { compareTrees, listFiles, readChanges, type Version } from './changes.js';
 import { remotesOf } from './config.js';
-import { refusal } from './errors.js';
+import { LACKS_OBJECT, refusal } from './errors.js';
 import { findHooks } from './hooks.js';
 import { someFiles } from './pages.js';
 import { asRecords } from './process.js';
@@ -34,7 +34,7 @@ type Recorder<Recorded> = (paths: string[], work: () => Promise<void>) => Promis
 interface Plan {
   readonly branch: string | null;
   /** The files that git will write or remove, each with the content that it gets. */
-  readonly files: readonly { readonly name: string; readonly blob: string }[];
+  readonly files: readonly Version[];
   /** What it will change in its own folder. */
   readonly gitFiles: readonly string[];
   write(): Promise<unknown>;
@@ -59,6 +59,7 @@ export async function checkout<Recorded extends object>(
     session,
     plan.files.map(({ name }) => name),
   );
+  await assertHasContent(session, plan.files);
 
   const written = plan.files.map(({ name }) => session.pathOf(name));
   const hasGitFolder = isInside(folders.gitDir, folder.root);
@@ -76,6 +77,15 @@ export async function checkout<Recorded extends object>(
   return { branch: plan.branch, ...recorded, files: someFiles(notes, written) };
 }
 
+/** Git would remove a file whose content it lacks, and still switch. */
+async function assertHasContent(session: Session, files: readonly Version[]): Promise<void> {
+  const blobs = files.filter(({ mode }) => ![SUBMODULE_MODE, ABSENT_MODE].includes(mode));
+  const input = blobs.map(({ blob }) => `${blob}\n`).join('');
+  const found = await session.git.run(['cat-file', '--batch-check=%(objectname)'], { input });
+  if (found !== input) throw refusal(session, 'GIT_FAILED', LACKS_OBJECT);
+}
+
+const ABSENT_MODE = '000000';
 const WRITES = { changesRepository: true, seconds: 300 };
 
 async function planSwitch(session: Session, { head }: Status, branch: string): Promise<Plan> {

@@ -31,6 +31,9 @@ type Cause = readonly [stderr: RegExp, code: ErrorCode, detail: string];
 const lockedBy = (file: string): string =>
   `is locked by ${file} in its git folder. Try again. If no git is running, the lock is stale, and the person at the server must delete it.`;
 
+export const LACKS_OBJECT =
+  'lacks an object that this needs. It is damaged, or a partial clone, for which nothing is fetched.';
+
 const CAUSES: readonly Cause[] = [
   [/index\.lock': File exists/, 'GIT_BUSY', lockedBy('index.lock')],
   [/\.lock': File exists/, 'GIT_BUSY', lockedBy('a .lock file of HEAD or the branch')],
@@ -83,11 +86,7 @@ const CAUSES: readonly Cause[] = [
     'GIT_FAILED',
     "has a format that needs a newer git than the server's.",
   ],
-  [
-    /unable to read|bad object|bad tree|could not read/i,
-    'GIT_FAILED',
-    'lacks an object that this needs. It is damaged, or a partial clone, for which nothing is fetched.',
-  ],
+  [/unable to read|bad object|bad tree|could not read/i, 'GIT_FAILED', LACKS_OBJECT],
 ];
 
 const UNKNOWN: Cause = [

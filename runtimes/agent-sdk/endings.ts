@@ -5,17 +5,8 @@ import type { Message } from './messages.js';
 /** What kept the agent from finishing its work. `null`: nothing did. */
 type Faults = Readonly<Record<string, string | null>>;
 
-/** Every subtype of a result in either SDK's types. */
-export const SUBTYPES = {
-  success: null,
-  error_during_execution: 'the turn failed',
-  error_max_turns: 'it reached its limit of turns',
-  error_max_budget_usd: 'it reached its spending limit',
-  error_max_structured_output_retries: 'its output did not fit the required schema',
-} satisfies Faults;
-
-/** Every `terminal_reason` in the types. Several come with the subtype `success`. */
-export const TERMINAL_REASONS = {
+/** By `terminal_reason`. Several come with the subtype `success`. */
+export const TERMINAL_REASONS: Faults = {
   completed: null,
   // A Stop hook runs once the agent has given its answer.
   stop_hook_prevented: null,
@@ -29,21 +20,20 @@ export const TERMINAL_REASONS = {
   prompt_too_long: "the conversation filled the model's context",
   rapid_refill_breaker: "the model's context filled again after each compaction",
   malformed_tool_use_exhausted: "the model's tool calls could not be read",
-  max_turns: SUBTYPES.error_max_turns,
-  budget_exhausted: SUBTYPES.error_max_budget_usd,
+  max_turns: 'it reached its limit of turns',
+  budget_exhausted: 'it reached its spending limit',
   five_hour_line_reached: "it reached the account's usage limit",
-  structured_output_retry_exhausted: SUBTYPES.error_max_structured_output_retries,
   tool_deferred: 'a hook put off a tool call, which has not run',
   tool_deferred_unavailable: 'a tool call that was put off can no longer run',
   background_requested: 'it moved its work to the background',
   conversation_ended: 'the model ended the conversation',
   turn_setup_failed: 'the turn could not be set up',
-} satisfies Faults;
+};
 
 /** The model's own reasons to stop in the middle of an answer. */
 const STOP_REASONS: Faults = {
   max_tokens: "the answer was cut off at the model's output limit",
-  model_context_window_exceeded: TERMINAL_REASONS.prompt_too_long,
+  model_context_window_exceeded: "the conversation filled the model's context",
   refusal: 'the model refused to go on',
 };
 
@@ -61,7 +51,10 @@ export function failureOf(
 ): ServerFsError | undefined {
   const fault = faultOf(message);
   if (message.subtype !== 'success' || message.is_error) {
-    const detail = message.result || message.errors?.join(' ') || `${fault ?? 'the turn failed'}.`;
+    const cause =
+      fault ??
+      (message.subtype === 'success' ? 'the turn failed' : `the turn ended as ${message.subtype}`);
+    const detail = message.result || message.errors?.join(' ') || `${cause}.`;
     const isLoggedOut =
       message.terminal_reason === 'auth_required' || causes.error === 'authentication_failed';
     return (isLoggedOut ? loggedOutError : providerError)(provider, detail);
@@ -74,16 +67,8 @@ export function failureOf(
   return providerError(provider, `${fault}${causes.hookReason ? `: ${causes.hookReason}` : '.'}`);
 }
 
-function faultOf({ subtype, terminal_reason, stop_reason }: Message<'result'>): string | undefined {
-  const faults = [
-    lookUp(TERMINAL_REASONS, terminal_reason ?? 'completed'),
-    lookUp(SUBTYPES, subtype),
-    STOP_REASONS[stop_reason ?? ''],
-  ];
-  return faults.find(Boolean) ?? undefined;
-}
-
-function lookUp(faults: Faults, name: string): string | null {
-  const fault = faults[name];
-  return fault === undefined ? `the turn ended as ${name}` : fault;
+function faultOf({ terminal_reason, stop_reason }: Message<'result'>): string | undefined {
+  const fault = TERMINAL_REASONS[terminal_reason ?? 'completed'];
+  if (fault === undefined) return `the turn ended as ${terminal_reason}`;
+  return fault ?? STOP_REASONS[stop_reason ?? ''] ?? undefined;
 }

@@ -1,5 +1,6 @@
 import { existsSync, rmSync, symlinkSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { gitIn } from '../support/git.js';
 import { scratch } from '../support/scratch.js';
 import { createRepository, hasReftable, serveGit, serveRepository } from './fixture.js';
 
@@ -110,4 +111,19 @@ test('restoring removes nothing that is in the way, and follows no link', async 
     false,
     false,
   ]);
+});
+
+test('a partial clone that lacks the content is refused before any file is touched', async () => {
+  const origin = createRepository({ a: 'old' });
+  origin.git('branch', 'old');
+  origin.commitAll('Second', { a: 'new' });
+  origin.git('config', 'uploadpack.allowFilter', 'true');
+  const root = scratch();
+  origin.git('clone', '--filter=blob:none', `file://${origin.root}`, root);
+  const w = await serveGit(root);
+
+  for (const args of [{ ref: 'old' }, { ref: 'HEAD~', paths: ['a'] }]) {
+    expect((await w.fail('checkout_git', args)).text).toContain('partial clone');
+    expect(gitIn(root)('status', '--short', '--branch')).toBe('## main...origin/main\n');
+  }
 });

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { failureOf, SUBTYPES, TERMINAL_REASONS } from '../../../runtimes/agent-sdk/endings.js';
+import { failureOf, TERMINAL_REASONS } from '../../../runtimes/agent-sdk/endings.js';
 import { CLAUDE } from '../../../runtimes/claude/definition.js';
 
 const ending = (fields: object) =>
@@ -11,13 +11,12 @@ test('only an agent that has finished its work succeeds, whatever is_error says'
     'completed',
     'stop_hook_prevented',
   ]);
-  expect(Object.keys(SUBTYPES).filter((subtype) => !ending({ subtype }))).toEqual(['success']);
 });
 
 test.each([
   [{ terminal_reason: 'of_a_later_release' }, 'the turn ended as of_a_later_release'],
   [{ subtype: 'of_a_later_release' }, 'the turn ended as of_a_later_release'],
-  [{ subtype: 'error_max_turns', errors: [] }, 'limit of turns'],
+  [{ subtype: 'error_max_turns', terminal_reason: 'max_turns', errors: [] }, 'limit of turns'],
   [{ stop_reason: 'max_tokens', result: 'Half' }, 'cut off'],
   [{ stop_reason: 'refusal' }, 'refused'],
 ])('%j fails with its cause', (fields, cause) => {
