@@ -1,14 +1,13 @@
 import { relative } from 'node:path';
 import { pathError } from '../files/errors.js';
-import { statEntry } from '../files/open.js';
 import { isWithin, joinPath } from '../files/path.js';
 import { isInside } from '../leases/is-inside.js';
-import type { Folder } from '../settings/settings.js';
 import { setUpstream } from './branches.js';
 import { compareTrees, listFiles, readChanges, type Version } from './changes.js';
 import { remotesOf } from './config.js';
-import { LACKS_OBJECT, refusal } from './errors.js';
+import { refusal } from './errors.js';
 import { findHooks } from './hooks.js';
+import { assertCanWrite, isBlocked } from './obstacles.js';
 import { someFiles } from './pages.js';
 import { asRecords } from './process.js';
 import { assertInRepository } from './select-files.js';
@@ -59,7 +58,7 @@ export async function checkout<Recorded extends object>(
     session,
     plan.files.map(({ name }) => name),
   );
-  await assertHasContent(session, plan.files);
+  await assertCanWrite(session, plan.files);
 
   const written = plan.files.map(({ name }) => session.pathOf(name));
   const hasGitFolder = isInside(folders.gitDir, folder.root);
@@ -77,15 +76,6 @@ export async function checkout<Recorded extends object>(
   return { branch: plan.branch, ...recorded, files: someFiles(notes, written) };
 }
 
-/** Git would remove a file whose content it lacks, and still switch. */
-async function assertHasContent(session: Session, files: readonly Version[]): Promise<void> {
-  const blobs = files.filter(({ mode }) => ![SUBMODULE_MODE, ABSENT_MODE].includes(mode));
-  const input = blobs.map(({ blob }) => `${blob}\n`).join('');
-  const found = await session.git.run(['cat-file', '--batch-check=%(objectname)'], { input });
-  if (found !== input) throw refusal(session, 'GIT_FAILED', LACKS_OBJECT);
-}
-
-const ABSENT_MODE = '000000';
 const WRITES = { changesRepository: true, seconds: 300 };
 
 async function planSwitch(session: Session, { head }: Status, branch: string): Promise<Plan> {
@@ -102,9 +92,16 @@ async function planSwitch(session: Session, { head }: Status, branch: string): P
     await git.run(['read-tree', commit], { env: { GIT_INDEX_FILE: `${git.index}.next` } });
     await assertNoFilterProgram(session, names, `${git.index}.next`);
   }
+  // Git exits with 0 even if a full disk kept it from writing a file.
+  function onWarnings(stderr: string): void {
+    if (!/^error: /m.test(stderr)) return;
+    const detail = `is now on ${branch}, but git could not write all files. View "status" has them.`;
+    throw refusal(session, 'GIT_FAILED', detail);
+  }
   async function write(): Promise<void> {
     const target = remote ? ['--create', branch, commit] : ['--', branch];
-    await git.run(['switch', '--quiet', '--no-guess', '--no-overwrite-ignore', ...target], WRITES);
+    const command = ['switch', '--quiet', '--no-guess', '--no-overwrite-ignore', ...target];
+    await git.run(command, { ...WRITES, onWarnings });
     if (remote) await setUpstream(session, branch, remote);
   }
   return { branch, files, gitFiles: ['HEAD', 'index', 'reftable'], write };
@@ -175,16 +172,4 @@ async function planRestore(
   // With no path, the same command would detach HEAD.
   const write = async () => input && git.run(command, { ...WRITES, input });
   return { branch: head.branch, files, gitFiles: ['index'], write };
-}
-
-/** Git would remove what is in the way, with everything in it. */
-function isBlocked(folder: Folder, path: string): boolean {
-  let above = '';
-  for (const name of path.split('/')) {
-    above = joinPath(above, name);
-    const stats = statEntry(folder, above);
-    if (!stats) return false;
-    if (stats.isDirectory() === (above === path)) return true;
-  }
-  return false;
 }

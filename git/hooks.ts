@@ -1,5 +1,5 @@
 // Finds a repository's hooks. Nothing here runs one: the Bridge does, as it runs a command.
-import { existsSync } from 'node:fs';
+import { constants, existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { quote } from 'shell-quote';
 import type { HookCall } from '../contract/commands.js';
@@ -8,7 +8,7 @@ import type { GitFolders } from '../files/ignore/git-folders.js';
 import { isInside } from '../leases/is-inside.js';
 import { type Configs, expandHome, settingOf, valueOf } from './config.js';
 import { refusal } from './errors.js';
-import { isExecutable, toBytes, toText } from './process.js';
+import { mayAccess, toBytes, toText } from './process.js';
 import type { Repository } from './repository.js';
 import type { Session } from './session.js';
 
@@ -86,7 +86,7 @@ export function findHooks(folders: GitFolders, config: Configs, events: readonly
     const file = join(directory, event);
     // Husky has a stub for every event, which only runs the script of its name one folder up.
     const isStub = directory.endsWith('/.husky/_') && !existsSync(join(directory, '..', event));
-    const inFolder = isExecutable(file) && !isStub;
+    const inFolder = mayAccess(file, constants.X_OK) && !isStub;
     return [
       ...commandsFor(config, event).map((line) => ({
         event,

@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { accessSync, constants, realpathSync } from 'node:fs';
+import { accessSync, constants, type PathLike, realpathSync } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import type { Environment } from '../contract/environment.js';
@@ -41,7 +41,7 @@ export function findGit(workTree?: string): string {
     .split(':')
     .filter((directory) => isAbsolute(directory))
     .map((directory) => join(directory, 'git'))
-    .find((path) => isExecutable(path) && !isPlanted(path));
+    .find((path) => mayAccess(path, constants.X_OK) && !isPlanted(path));
   if (program) return program;
   throw new ServerFsError(
     'GIT_UNAVAILABLE',
@@ -49,9 +49,9 @@ export function findGit(workTree?: string): string {
   );
 }
 
-export function isExecutable(path: string): boolean {
+export function mayAccess(path: PathLike, mode: number): boolean {
   try {
-    accessSync(path, constants.X_OK);
+    accessSync(path, mode);
     return true;
   } catch {
     return false;

@@ -1,5 +1,6 @@
 import { existsSync, rmSync, symlinkSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { startSite } from '../sandbox/site.js';
 import { gitIn } from '../support/git.js';
 import { scratch } from '../support/scratch.js';
 import { createRepository, hasReftable, serveGit, serveRepository } from './fixture.js';
@@ -126,4 +127,16 @@ test('a partial clone that lacks the content is refused before any file is touch
     expect((await w.fail('checkout_git', args)).text).toContain('partial clone');
     expect(gitIn(root)('status', '--short', '--branch')).toBe('## main...origin/main\n');
   }
+});
+
+test('a switch that needs a folder which the user may not write in changes nothing', async () => {
+  const w = await startSite({
+    user: 'an ordinary user',
+    args: ['--git'],
+    before: `git init -qb main; git add README; git commit -qm First; git branch old
+      mkdir built; echo 1 > built/a; git add built; git commit -qm Second; chmod 555 built`,
+  });
+  expect((await w.fail('checkout_git', { workdir: 'app', ref: 'old' })).code).toBe('ACCESS_DENIED');
+  expect(w.read('app/.git/HEAD')).toBe('ref: refs/heads/main\n');
+  w.outside('chmod 755 built');
 });
