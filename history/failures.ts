@@ -3,6 +3,15 @@ import { ServerFsError, systemCodeOf } from '../contract/errors.js';
 /** Its message is shown to clients, so it holds no path. */
 export class HistoryFailure extends Error {}
 
+export function unlessDamaged<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof HistoryFailure) return undefined;
+    throw error;
+  }
+}
+
 export const unavailable = (reason: string): ServerFsError =>
   new ServerFsError('SNAPSHOT_UNAVAILABLE', `there is no diff and no undo: ${reason}.`);
 

@@ -6,19 +6,16 @@ import { type LockMode, tryLock } from '../linux/flock.js';
 import type { Database } from '../persistence/driver.js';
 import type { HistorySettings } from '../settings/settings.js';
 import type { Budget } from './capture/keep-files.js';
-import { FolderWatch } from './capture/watch.js';
 import { causeOf, HistoryFailure } from './failures.js';
 import { freeBytesAt, LIMITS, type Limits } from './limits.js';
 import { finishKilledWrites } from './record-write.js';
 import { Changes } from './store/changes.js';
 import { databaseIn, openDatabase } from './store/database.js';
 import { Objects } from './store/objects.js';
-import { RESERVE, sweep } from './store/sweep.js';
+import { FILL, RESERVE, sweep } from './store/sweep.js';
 
 const TIDY_EVERY_MS = 3_600_000;
 const LOCK_RETRY_MS = 5;
-/** The two snapshots of a change must fit in the store together. */
-const SHARE_OF_ONE_SNAPSHOT = 0.4;
 
 /**
  * The history in one state folder. It touches no disk until it is used. Each user holds a shared
@@ -29,8 +26,8 @@ export class History {
   readonly log: Log;
   readonly limits: Limits;
   #store: { database: Database; objects: Objects; changes: Changes } | undefined;
-  readonly #watches = new Map<string, FolderWatch>();
-  #timer: NodeJS.Timeout | undefined;
+  readonly #timer = setInterval(() => void this.tidy(), TIDY_EVERY_MS).unref();
+  #started: Promise<void> | undefined;
   #tidying: Promise<void> = Promise.resolve();
   #isSweepDue = false;
   #isClosed = false;
@@ -64,19 +61,14 @@ export class History {
   /** For one snapshot. Where pinned changes fill the store, ignored files give way to the others. */
   get budget(): Budget {
     const { maxBytes } = this.settings;
-    const room = (maxBytes - this.#lastingBytes) * SHARE_OF_ONE_SNAPSHOT;
+    // The two snapshots of a change must fit in the store together.
+    const room = (maxBytes * FILL - this.#lastingBytes) / 2;
     return {
-      maxBytes: this.limits.maxBytes,
-      maxIgnoredBytes: Math.min(this.limits.maxIgnoredBytes, room),
-      totalBytes: Math.max(room, maxBytes * RESERVE * SHARE_OF_ONE_SNAPSHOT),
-      newBytes: this.freeBytes,
+      notIgnored: this.limits.maxBytes,
+      ignored: Math.min(this.limits.maxIgnoredBytes, room),
+      total: Math.max(room, (maxBytes * RESERVE) / 2),
+      new: this.freeBytes,
     };
-  }
-
-  watchOf(root: string): FolderWatch {
-    const watch = this.#watches.get(root) ?? new FolderWatch(() => this.#watches.delete(root));
-    this.#watches.set(root, watch);
-    return watch;
   }
 
   /** No process sweeps while `work` runs. Its new objects last only if a change leads to them. */
@@ -87,14 +79,14 @@ export class History {
       this.#store = undefined;
     }
     this.#open();
-    if (!this.#timer) await this.#start();
+    await (this.#started ??= this.#start());
     let lock = this.#lock('shared');
     for (; lock === undefined; lock = this.#lock('shared')) await setTimeout(LOCK_RETRY_MS);
     try {
       return await work();
     } finally {
       closeSync(lock);
-      this.#tidyIfDue();
+      void this.#tidyIfDue();
     }
   }
 
@@ -111,60 +103,49 @@ export class History {
   }
 
   /** Frees what has expired or does not fit. A store in use is swept after this process next uses it. */
-  tidy(): Promise<void> {
-    if (!this.exists) return Promise.resolve();
+  async tidy(): Promise<void> {
     this.#isSweepDue = true;
-    return this.#whenAlone(async () => {
-      if (!this.#isSweepDue) return;
-      this.#isSweepDue = false;
-      this.#lastingBytes = await sweep(this, this.settings);
-      const { maxBytes } = this.settings;
-      // What may not expire can pass the limit. Then a sweep after each change would free nothing.
-      this.#sweepAtBytes = Math.max(maxBytes, this.objects.totalBytes() + maxBytes * RESERVE);
-    });
+    if (this.exists) await this.#tidyIfDue();
   }
 
   async close(): Promise<void> {
     this.#isClosed = true;
     clearInterval(this.#timer);
-    for (const watch of this.#watches.values()) watch.close();
     await this.#tidying;
     this.#store?.database.close();
   }
 
-  async #start(): Promise<void> {
-    this.#timer = setInterval(() => void this.tidy(), TIDY_EVERY_MS).unref();
+  #start(): Promise<void> {
     // A server that runs for minutes at a time would never reach the timer.
     this.#isSweepDue ||= this.changes.hasWriteUnusedSince(Date.now() - this.settings.retentionMs);
-    await this.#whenAlone(async () => {});
+    return this.#tidyIfDue({ isStart: true });
   }
 
-  /** Runs `work` if nobody is using the store. Then any write still open has lost its maker. */
-  #whenAlone(work: () => Promise<void>): Promise<void> {
+  /** Does nothing while anybody uses the store. Otherwise any write still open has lost its maker. */
+  #tidyIfDue({ isStart = false } = {}): Promise<void> {
     const run = async (): Promise<void> => {
-      const lock = this.#isClosed ? undefined : this.#lock('exclusive');
+      if (this.#isClosed) return;
+      const isDue = this.#isSweepDue || this.objects.totalBytes() > this.#sweepAtBytes;
+      const lock = isDue || isStart ? this.#lock('exclusive') : undefined;
       if (lock === undefined) return;
       try {
         await finishKilledWrites(this);
-        await work();
+        if (!isStart) await this.#sweep();
       } finally {
         closeSync(lock);
       }
     };
-    this.#tidying = this.#tidying.then(run).catch((error: unknown) => this.#warn(error));
+    const warn = (error: unknown) => this.log.warn('history_not_tidied', { cause: causeOf(error) });
+    this.#tidying = this.#tidying.then(run).catch(warn);
     return this.#tidying;
   }
 
-  #tidyIfDue(): void {
-    try {
-      if (this.#isSweepDue || this.objects.totalBytes() > this.#sweepAtBytes) void this.tidy();
-    } catch (error) {
-      this.#warn(error);
-    }
-  }
-
-  #warn(error: unknown): void {
-    this.log.warn('history_not_tidied', { cause: causeOf(error) });
+  async #sweep(): Promise<void> {
+    this.#isSweepDue = false;
+    this.#lastingBytes = await sweep(this);
+    const [{ maxBytes }, bytes] = [this.settings, this.objects.totalBytes()];
+    // What may not expire can pass the limit. Then a sweep after each change would free nothing.
+    this.#sweepAtBytes = bytes < maxBytes ? maxBytes : bytes + maxBytes * RESERVE;
   }
 
   #lock(mode: LockMode): number | undefined {
@@ -178,9 +159,8 @@ export class History {
     if (this.#store) return this.#store;
     const { dir } = this.settings;
     const database = openDatabase(dir);
-    const objects = new Objects(database, join(dir, 'large'), () => changes.dropBaselines());
-    const changes: Changes = new Changes(database, objects);
-    this.#store = { database, objects, changes };
+    const objects = new Objects(database, join(dir, 'large'));
+    this.#store = { database, objects, changes: new Changes(database, objects) };
     return this.#store;
   }
 }

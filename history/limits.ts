@@ -1,5 +1,6 @@
 import { existsSync, statfsSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { HistoryFailure } from './failures.js';
 
 const MIB = 2 ** 20;
 
@@ -11,7 +12,7 @@ export const LIMITS = {
   /** Past these, further folders are not looked into. */
   maxEntries: 250_000,
   maxIgnoredEntries: 100_000,
-  /** For dependencies, caches and denied folders, which are only checked for changes. */
+  /** For each folder of dependencies, cache or denied folder, which is only checked for changes. */
   maxSkippedEntries: 500_000,
   /** A snapshot must not take the room that the task and its database need. */
   minFreeBytes: 256 * MIB,
@@ -26,6 +27,13 @@ export function freeBytesAt(dir: string, limits: Limits): number {
   if (!existsSync(dir)) return freeBytesAt(dirname(dir), limits);
   const { bavail, bsize } = statfsSync(dir);
   return bavail * bsize - limits.minFreeBytes;
+}
+
+export function assertRoom(freeBytes: number, { minFreeBytes }: Limits): void {
+  if (freeBytes >= 0) return;
+  throw new HistoryFailure(
+    `the disk of the state folder has less than ${inMib(minFreeBytes)} free`,
+  );
 }
 
 export const inMib = (bytes: number): string => `${Number((bytes / MIB).toPrecision(4))} MiB`;

@@ -12,7 +12,6 @@ import { undoStateOf } from './undo/undo.js';
 import { checkShown, mayShow } from './visibility.js';
 
 const MAX_FILES_BYTES = 600;
-const ROWS_AT_ONCE = 200;
 
 /** The changes of a folder, newest first. The place in the list is a time, so two lists can be merged. */
 export async function listChanges(
@@ -30,16 +29,21 @@ export async function listChanges(
 
   async function fill(): Promise<void> {
     const pacer = new Pacer();
-    for (const change of newestFirst(history)) {
-      if (changes.length > request.limit) return;
+    let change = history.changes.latestBefore(
+      request.before ? Date.parse(request.before) : Infinity,
+    );
+    for (
+      ;
+      change && changes.length <= request.limit;
+      change = history.changes.latestBefore(change.madeAt)
+    ) {
       if (pacer.due) await pacer.rest();
-      const made_at = timeOf(change);
-      if (!isOfFolder(change) || !change.after || made_at >= (request.before ?? '~')) continue;
+      if (!isOfFolder(change) || !change.after || change.kind === 'copy') continue;
       const steps = (await stepsOf(history, change)).filter(({ path }) => isWithin(path, scope));
-      if (steps.length === 0 || change.kind === 'copy') continue;
+      if (steps.length === 0) continue;
       changes.push({
         change_id: change.id,
-        made_at,
+        made_at: new Date(change.madeAt).toISOString(),
         made_by: change.label ?? change.kind,
         task_id: change.taskId,
         of_change: change.parentId,
@@ -71,18 +75,3 @@ const pageOf = (changes: ListedChange[], limit: number): ChangeList => ({
   next_before: changes.length > limit ? (changes[limit - 1]?.made_at ?? null) : null,
   changes: changes.slice(0, limit),
 });
-
-/** With microseconds, which tell the changes of one millisecond apart. */
-function timeOf({ madeAt }: Change): string {
-  const micros = String(Math.round(madeAt * 1000) % 1000).padStart(3, '0');
-  return new Date(Math.floor(Math.round(madeAt * 1000) / 1000))
-    .toISOString()
-    .replace('Z', `${micros}Z`);
-}
-
-function* newestFirst({ changes }: History): Generator<Change> {
-  for (let page = changes.page(undefined, ROWS_AT_ONCE); page.length > 0; ) {
-    yield* page;
-    page = changes.page(page.at(-1)?.id, ROWS_AT_ONCE);
-  }
-}

@@ -1,23 +1,21 @@
 // A write of the chat's as a change. Its paths are stored before the write, and again after it.
 import { ServerFsError } from '../contract/errors.js';
+import { openDirectory, withOpened } from '../files/open.js';
+import { parentOf } from '../files/path.js';
 import { oneAtATime } from '../files/write/one-at-a-time.js';
 import type { Folder } from '../settings/settings.js';
-import { capture } from './capture/capture.js';
+import { type CaptureOptions, capture } from './capture/capture.js';
 import { causeOf, HistoryFailure } from './failures.js';
 import type { History } from './history.js';
 import type { Change } from './store/changes.js';
 import { compare } from './tree.js';
-import { clearDrafts } from './write/write.js';
+import { clearDrafts } from './write/writer.js';
 
-export interface Write {
+export interface Write extends Pick<CaptureOptions, 'isShallow' | 'moved'> {
   /** The name of the tool. */
   readonly label: string;
   /** All that the write may change. A directory stands for everything in it. */
   readonly paths: readonly string[];
-  /** The write fails at a directory that holds anything, so none is looked into. */
-  readonly isShallow?: boolean;
-  /** Both ends of each rename. A rename destroys nothing, so no content is kept for it. */
-  readonly moved?: readonly string[];
   /** Refuses the write unless all that it may destroy is kept. */
   readonly mustKeep?: boolean;
 }
@@ -92,7 +90,8 @@ async function finish(
     history.changes.remove([change.id]);
     return null;
   }
-  return history.changes.update(change, { after, isLate, scope: undefined, isFinished: true }).id;
+  history.changes.update(change.id, { after, isLate, scope: undefined, isFinished: true });
+  return change.id;
 }
 
 /** Completes the records of writes whose server was killed. Nobody else may be using the store. */
@@ -101,7 +100,10 @@ export async function finishKilledWrites(history: History): Promise<void> {
     if (!change.scope) continue;
     const folder = { ...change, ...change.scope };
     try {
-      await clearDrafts(folder, change.scope.only);
+      const parents = change.scope.only.map(parentOf);
+      await withOpened(openDirectory, folder, '', async ({ handle }) =>
+        clearDrafts(handle, parents),
+      );
       await finish(history, folder, change, true);
     } catch (error) {
       history.log.warn('change_not_recorded', { workdir: change.alias, cause: causeOf(error) });

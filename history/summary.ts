@@ -4,7 +4,6 @@ import { parentOf } from '../files/path.js';
 import { isInRepository, repositoryOf } from './repository.js';
 import type { Change } from './store/changes.js';
 import type { Entry, Step } from './tree.js';
-import type { Left } from './undo/rules.js';
 import type { PathTest } from './visibility.js';
 
 const MAX_LIST_BYTES = 16_384;
@@ -95,7 +94,13 @@ export const lateNote = ({ isLate }: Change): string[] =>
       ]
     : [];
 
-const SENTENCES: Record<Left['reason'], (names: string) => string> = {
+/** A path that an undo leaves as it is. */
+export interface Left {
+  readonly path: string;
+  readonly reason: keyof typeof SENTENCES;
+}
+
+const SENTENCES = {
   ignored: (names) =>
     `Changed but left, as git ignores them: ${names}. Their earlier content is kept: include_ignored: true takes them back too.`,
   denied: (names) => `Changed but not kept, as hidden by the filters: ${names}.`,
@@ -113,7 +118,7 @@ const SENTENCES: Record<Left['reason'], (names: string) => string> = {
     `Others have worked in the repository since the change began, so its branches, commits and index stay as they are, in ${names}. To take them back too, pass force: true.`,
   changedSince: (names) => `Left alone, as they were changed again later: ${names}.`,
   occupied: (names) => `Folders kept, as they hold other files: ${names}.`,
-};
+} satisfies Record<string, (names: string) => string>;
 
 export function describeLeft(left: readonly Left[], isShown: PathTest): string[] {
   return Object.entries(SENTENCES).flatMap(([reason, sentence]) => {

@@ -5,8 +5,7 @@ import { Pacer } from '../files/pacer.js';
 import { joinPath, nameOf, parentOf } from '../files/path.js';
 import type { Status } from '../linux/statx.js';
 
-export const entrySchema = z.object({
-  kind: z.enum(['file', 'link', 'directory', 'special']),
+export const statusSchema = z.object({
   mode: z.number(),
   uid: z.number(),
   gid: z.number(),
@@ -15,13 +14,19 @@ export const entrySchema = z.object({
   bornAt: z.number().nullable(),
   changedAt: z.number(),
   modifiedAt: z.number(),
+});
+
+export const entrySchema = statusSchema.extend({
+  kind: z.enum(['file', 'link', 'directory', 'special']),
   /** Names a file's bytes, a link's target or a directory's tree. Absent if that is not kept. */
   hash: z.string().optional(),
   /** Why the content is not kept. A skipped directory is one entry, with nothing below it. */
   skipped: z.enum(['denied', 'cache', 'limit', 'unreadable', 'special', 'moved']).optional(),
-  /** Of every status inside a skipped directory, or of what git's index has staged. */
+  /** Stands for the content where two entries have one. For git's index, it is of what is staged. */
   digest: z.string().optional(),
   isIgnored: z.literal(true).optional(),
+  /** Something in this skipped directory has changed since the snapshot before. */
+  isTouched: z.literal(true).optional(),
 });
 export type Entry = z.infer<typeof entrySchema>;
 
@@ -36,6 +41,8 @@ export const snapshotSchema = z.object({
   unseen: z.array(z.string()).optional(),
   /** How many entries a limit or a lack of rights kept out. */
   leftOut: z.number().optional(),
+  /** A hash of what decided, at the top of the folder, which paths are denied or ignored. */
+  rules: z.string().optional(),
 });
 export type Snapshot = z.infer<typeof snapshotSchema>;
 
@@ -61,6 +68,11 @@ export function kindOf({ mode }: Pick<Status, 'mode'>): Entry['kind'] {
 export const permissionsOf = ({ mode }: Pick<Status, 'mode'>): number => mode & 0o7777;
 
 export const isDirectory = (entry: Entry | undefined): boolean => entry?.kind === 'directory';
+
+export const isLeftOut = ({ skipped }: Entry): boolean =>
+  skipped === 'limit' || skipped === 'unreadable';
+
+export const hasSameOwner = (a: Status, b: Status): boolean => a.uid === b.uid && a.gid === b.gid;
 
 /** Ignores the time of the last change of status, which a rename or a new hard link alters. */
 export const isSameFile = (a: Status, b: Status): boolean =>
@@ -136,7 +148,7 @@ const treeIn = (entry: Entry | undefined): string | undefined =>
   isDirectory(entry) ? entry?.hash : undefined;
 
 function isSame(a: Entry, b: Entry): boolean {
-  if (a.mode !== b.mode) return false;
+  if (a.mode !== b.mode || !hasSameOwner(a, b) || b.isTouched) return false;
   if (a.digest && b.digest) return a.digest === b.digest;
   if (a.hash && b.hash) return isDirectory(a) || a.hash === b.hash;
   if (isDirectory(a) && (a.hash || b.hash)) return false;
@@ -149,8 +161,13 @@ export function entryAt(trees: Trees, tree: string, path: string): Entry | undef
   return holder ? trees.getTree(holder).get(nameOf(path)) : undefined;
 }
 
-/** Stores a tree that has only one side of these steps. Comparing the two sides gives them back. */
-export function treeOf(trees: Trees, steps: readonly Step[], side: 'before' | 'after'): string {
+/** Stores two trees that have only these steps' paths. Comparing them gives the steps back. */
+export const sidesOf = (trees: Trees, steps: readonly Step[]) => ({
+  before: { tree: treeOf(trees, steps, 'before'), takenAt: 0 },
+  after: { tree: treeOf(trees, steps, 'after'), takenAt: 0 },
+});
+
+function treeOf(trees: Trees, steps: readonly Step[], side: 'before' | 'after'): string {
   const entries = new Map(steps.map((step) => [step.path, step[side]]));
   for (const path of ancestorsOf(entries.keys())) if (!entries.has(path)) entries.set(path, PASSED);
   const contents = new Map<string, Map<string, Entry>>();

@@ -29,6 +29,7 @@ interface Pattern extends Rule {
 
 /** The lines of one file in the format of `.gitignore`. */
 export class Patterns {
+  readonly lines: readonly ByteString[];
   readonly #ignoreCase: boolean;
   /** The lines with no wildcard, which may be very many, as `name`, `name/`, `/path` or `/path/`. */
   readonly #plain = new Map<ByteString, Verdict>();
@@ -52,6 +53,7 @@ export class Patterns {
   }
 
   constructor(lines: readonly ByteString[], { ignoreCase = false } = {}) {
+    this.lines = lines;
     this.#ignoreCase = ignoreCase;
     for (const [index, typed] of lines.entries()) {
       const rule = parseLine(this.#fold(typed), index + 1);

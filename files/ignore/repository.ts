@@ -34,6 +34,12 @@ export class Repository {
     return this.#config.ignoreCase;
   }
 
+  /** Differs once the index or the config gives other answers. */
+  get version(): string {
+    const index = statusAt(toByteString(`${this.#folders.gitDir}/index`));
+    return `${index?.ino} ${index?.ctimeMs} ${this.ignoreCase}`;
+  }
+
   /** The repository's own excludes, then the user's. The first that has a verdict decides. */
   readExcludes(): (Patterns | 'too_large')[] {
     const own = toByteString(`${this.#folders.commonDir}/info/exclude`);

@@ -95,6 +95,12 @@ export class IgnoreRules {
     return this.#state.isExcluded;
   }
 
+  /** Differs once any file that decides about this folder's entries has changed. */
+  get sources(): string[] {
+    const { levels, repository } = this.#state;
+    return [...levels.map(({ patterns }) => patterns.lines.join('\n')), repository?.version ?? ''];
+  }
+
   /** Whether an ignore file here or above was too large to read. */
   get lacksFile(): boolean {
     return this.#state.lacksFile;

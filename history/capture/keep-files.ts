@@ -2,15 +2,16 @@ import { stagedIn } from '../../files/ignore/tracked-paths.js';
 import { Pacer } from '../../files/pacer.js';
 import { joinPath } from '../../files/path.js';
 import type { DirectoryHandle } from '../../linux/directory-handle.js';
-import type { Limits } from '../limits.js';
+import type { History } from '../history.js';
 import { isGitIndex, isGitObject } from '../repository.js';
-import { hashOf, isLinked, type Objects } from '../store/objects.js';
+import { hashOf, hashOfContent, isLinked, MAX_SMALL_BYTES } from '../store/objects.js';
 import type { Entry } from '../tree.js';
-import { inParent, readEntry, unlessUnreadable } from './read-entry.js';
-import type { Draft } from './scan.js';
+import type { CaptureOptions } from './capture.js';
+import type { Draft } from './draft.js';
+import { inDirectory, readEntry, unlessUnreadable } from './read-entry.js';
 
 /** A file or a link that a snapshot is to keep, if it fits. */
-export interface Candidate {
+interface Candidate {
   readonly draft: Draft;
   readonly name: string;
   readonly entry: Entry;
@@ -24,89 +25,72 @@ export function candidatesIn(draft: Draft, found: Candidate[] = []): Candidate[]
   return found;
 }
 
-const pathOf = ({ draft, name }: Candidate): string => joinPath(draft.path, name);
+/** Git's large objects are kept by hard links, which take no room. */
+export const isLinkable = ({ draft, entry }: Candidate): boolean =>
+  entry.size > MAX_SMALL_BYTES && isGitObject(draft.path);
 
-function skip({ draft, name, entry }: Candidate, skipped: Entry['skipped']): void {
-  draft.entries.set(name, { ...entry, hash: undefined, skipped });
-}
+/** Bytes. `total` is for both kinds of file, and `new` for those that the store lacks. */
+export type Budget = Record<'notIgnored' | 'ignored' | 'total' | 'new', number>;
 
-/** A smaller object costs less in the database than as a link. */
-const MIN_LINKED_BYTES = 65_536;
-
-/** Keeps git's large objects by hard links, which take no time and no room. */
-export function linkGitObjects(
-  objects: Objects,
-  root: DirectoryHandle,
-  files: readonly Candidate[],
-): void {
-  for (const file of files) {
-    const { entry } = file;
-    if (entry.hash || entry.size < MIN_LINKED_BYTES || !isGitObject(pathOf(file))) continue;
-    entry.hash = unlessUnreadable(() =>
-      inParent(root, pathOf(file), (parent, name) => objects.link(parent.pathOf(name), entry)),
-    );
-  }
-}
-
-export interface Budget extends Pick<Limits, 'maxBytes' | 'maxIgnoredBytes'> {
-  /** For both kinds together, whether or not the store has them already. */
-  readonly totalBytes: number;
-  /** For what must be copied. */
-  readonly newBytes: number;
-}
-
-/** Gives the files that fit, smallest first and the ignored ones last, and marks the others. */
-export function fitBudget(files: readonly Candidate[], budget: Budget): Candidate[] {
-  const room = { ...budget };
+/** Charges the files to `room`, smallest first and the ignored ones last. Gives those that do not fit. */
+export function findExcess(files: readonly Candidate[], room: Budget): Set<Candidate> {
   const rankOf = ({ entry }: Candidate): number => entry.size + (entry.isIgnored ? 2 ** 50 : 0);
-  const counted = files.filter(({ entry }) => !isLinked(entry.hash));
-  const total = counted.reduce((sum, { entry }) => sum + entry.size, 0);
-  if (Object.values(budget).every((bytes) => total <= bytes)) return [...files];
-
-  const fitting = files.filter(({ entry }) => isLinked(entry.hash));
-  for (const file of counted.sort((a, b) => rankOf(a) - rankOf(b))) {
+  const total = files.reduce((sum, { entry }) => sum + entry.size, 0);
+  const mayExceed = Object.values(room).some((bytes) => total > bytes);
+  const excess = new Set<Candidate>();
+  for (const file of mayExceed ? files.toSorted((a, b) => rankOf(a) - rankOf(b)) : files) {
     const { size, isIgnored, hash } = file.entry;
-    const charged: (keyof Budget)[] = ['totalBytes', isIgnored ? 'maxIgnoredBytes' : 'maxBytes'];
-    if (!hash) charged.push('newBytes');
-    if (size > 0 && charged.some((key) => size > room[key])) {
-      skip(file, 'limit');
-    } else {
-      for (const key of charged) room[key] -= size;
-      fitting.push(file);
-    }
+    const charged: (keyof Budget)[] = ['total', isIgnored ? 'ignored' : 'notIgnored'];
+    if (!hash) charged.push('new');
+    if (size > 0 && charged.some((key) => size > room[key])) excess.add(file);
+    else for (const key of charged) room[key] -= size;
   }
-  return fitting;
+  return excess;
 }
 
-export interface CopyOptions {
-  readonly stored?: ReadonlyMap<string, string> | undefined;
-  readonly isLate: () => boolean;
-  readonly signal?: AbortSignal | undefined;
-}
-
-/** Copies into the store the files that it lacks. Gives how many could not be copied. */
-export async function copyFiles(
-  objects: Objects,
+/** Puts in the store the files of a draft that it lacks. Marks the rest, and gives their number. */
+export async function keepFiles(
+  history: History,
   root: DirectoryHandle,
-  files: readonly Candidate[],
-  { stored, isLate, signal }: CopyOptions,
+  top: Draft,
+  { keepsAll, stored, isLate, signal }: CaptureOptions & { isLate: () => boolean },
 ): Promise<number> {
+  const { objects, budget: room } = history;
   const pacer = new Pacer(signal);
-  let failures = 0;
-  for (const file of files.filter(({ entry }) => !entry.hash)) {
-    if (pacer.due) await pacer.rest();
-    const { entry } = file;
-    const path = pathOf(file);
-    entry.hash = stored?.get(path);
-    if (!entry.hash) {
-      const content = isLate() ? undefined : readEntry(root, path, entry.kind);
+  let notKept = 0;
+
+  async function copy(files: readonly Candidate[]): Promise<void> {
+    const excess = keepsAll ? undefined : findExcess(files, room);
+    for (const file of files.filter((each) => !each.entry.hash || excess?.has(each))) {
+      if (pacer.due) await pacer.rest();
+      const { draft, name, entry } = file;
+      const path = joinPath(draft.path, name);
+      const fits = !isLate() && !excess?.has(file);
+      if (!entry.hash) entry.hash = stored?.get(path);
+      const content = fits && !entry.hash && readEntry(root, path, entry.kind);
       if (content) Object.assign(entry, await objects.putContent(content));
-      else skip(file, isLate() ? 'limit' : 'unreadable');
+      if (!fits || !entry.hash) {
+        draft.entries.set(name, {
+          ...entry,
+          hash: undefined,
+          skipped: fits ? 'unreadable' : 'limit',
+        });
+        notKept += 1;
+      } else if (isGitIndex(path)) entry.digest = digestOfIndex(objects.get(entry.hash));
     }
-    if (!entry.hash) failures += 1;
-    else if (isGitIndex(path)) entry.digest = digestOfIndex(objects.get(entry.hash));
   }
-  return failures;
+
+  const files = candidatesIn(top);
+  await copy(files.filter((file) => !isLinkable(file)));
+  for (const { draft, name, entry } of files.filter(isLinkable)) {
+    const content = !entry.hash && !isLate() && readEntry(root, `${draft.path}/${name}`, 'file');
+    const hash = content && (await hashOfContent(content));
+    const link = (at: DirectoryHandle) => (hash ? objects.link(at.pathOf(name), hash) : undefined);
+    entry.hash ??= unlessUnreadable(() => inDirectory(root, draft.path, link));
+    signal?.throwIfAborted();
+  }
+  await copy(files.filter((file) => isLinkable(file) && !isLinked(file.entry.hash)));
+  return notKept;
 }
 
 /** Even `git status` rewrites the index, so two are compared by what they have staged. */

@@ -32,22 +32,33 @@ export function readEntry(
   });
 }
 
-export const openParent = (root: DirectoryHandle, path: string): DirectoryHandle =>
-  DirectoryHandle.from(root.openBeneath(parentOf(path) || '.'));
+/** What is at `path` now, with no hash. */
+export function lookAt(root: DirectoryHandle, path: string): Entry | undefined {
+  const status = unlessAbsent(() => inParent(root, path, (parent, name) => parent.statusOf(name)));
+  return status && { kind: kindOf(status), ...status };
+}
 
-/** Opens the directory that holds `path`, through no link, for a piece of synchronous work. */
-export function inParent<T>(
+/** Opens a directory, through no link, for a piece of synchronous work. */
+export function inDirectory<T>(
+  root: DirectoryHandle,
+  path: string,
+  work: (directory: DirectoryHandle) => T,
+): T {
+  const directory = DirectoryHandle.from(root.openBeneath(path || '.'));
+  try {
+    return work(directory);
+  } finally {
+    directory.close();
+  }
+}
+
+export const inParent = <T>(
   root: DirectoryHandle,
   path: string,
   work: (parent: DirectoryHandle, name: string) => T,
-): T {
-  const parent = openParent(root, path);
-  try {
-    return work(parent, nameOf(path));
-  } finally {
-    parent.close();
-  }
-}
+): T => inDirectory(root, parentOf(path), (parent) => work(parent, nameOf(path)));
+
+const ABSENT = ['ENOENT', 'ENOTDIR', 'ELOOP'];
 
 const unlessCode =
   (...codes: string[]) =>
@@ -61,14 +72,7 @@ const unlessCode =
   };
 
 /** Below a file or a link there is nothing, which is so wherever one has replaced a directory. */
-export const unlessAbsent = unlessCode('ENOENT', 'ENOTDIR', 'ELOOP');
+export const unlessAbsent = unlessCode(...ABSENT);
 
 /** Nothing where one entry is closed to us or has just been swapped. Other failures are thrown. */
-export const unlessUnreadable = unlessCode(
-  'ENOENT',
-  'ENOTDIR',
-  'ELOOP',
-  'EACCES',
-  'EPERM',
-  'EINVAL',
-);
+export const unlessUnreadable = unlessCode(...ABSENT, 'EACCES', 'EPERM', 'EINVAL');

@@ -1,15 +1,16 @@
 import { lstatSync } from 'node:fs';
 import { refusalOf } from '../../files/filters.js';
 import { IgnoreRules } from '../../files/ignore/rules.js';
-import { joinPath, nameOf, parentOf } from '../../files/path.js';
+import { nameOf, parentOf } from '../../files/path.js';
 import {
   type Directory,
   type Entry as Listed,
-  type Next,
   statusOf,
+  type Walker,
   walk,
 } from '../../files/walk.js';
 import type { DirectoryHandle } from '../../linux/directory-handle.js';
+import { isOnLocalDisk } from '../../linux/flush.js';
 import type { Folder } from '../../settings/settings.js';
 import { HistoryFailure } from '../failures.js';
 import type { Limits } from '../limits.js';
@@ -17,44 +18,36 @@ import { isInRepository } from '../repository.js';
 import { hashOf } from '../store/objects.js';
 import {
   type Entry,
-  isDirectory,
+  isLeftOut,
   isUnchanged,
   kindOf,
   type Snapshot,
   type Tree,
   type Trees,
 } from '../tree.js';
+import { type Draft, emptyDraft } from './draft.js';
 import { unlessUnreadable } from './read-entry.js';
-import type { ScanWatch } from './watch.js';
-
-/** A directory as a scan found it. A new entry has neither `hash` nor `skipped` yet. */
-export interface Draft {
-  readonly path: string;
-  readonly entries: Map<string, Entry>;
-  readonly subdirectories: Map<string, Draft>;
-  /** The same directory in the earlier snapshot. */
-  readonly known: { readonly hash: string; readonly tree: Tree } | undefined;
-}
+import { createRecall } from './recall.js';
 
 export interface ScanOptions {
   readonly folder: Folder;
   readonly limits: Limits;
   /** An earlier snapshot, whose entries are used again where their status is the same. */
-  readonly since?: (Snapshot & { readonly trees: Trees }) | undefined;
+  readonly since?: (Snapshot & { trees: Trees; root: DirectoryHandle }) | undefined;
   /** The result is to be compared with `since`, so it looks into the same directories. */
   readonly isSecond?: boolean;
-  readonly keepsDenied?: boolean;
-  readonly watch?: ScanWatch | undefined;
-  readonly isLate: () => boolean;
+  readonly keepsAll?: boolean;
   readonly signal?: AbortSignal | undefined;
 }
 
 interface Place extends Draft {
-  /** Absent inside a repository's own data, and where only statuses are taken. */
+  /** Absent inside a repository's own data, and for a directory that was named. */
   readonly rules: IgnoreRules | undefined;
-  readonly budget: 'maxEntries' | 'maxIgnoredEntries' | 'maxSkippedEntries';
+  /** The same paths are denied and ignored here as in the earlier snapshot. */
+  readonly hasSameRules: boolean;
+  readonly budget: 'maxEntries' | 'maxIgnoredEntries';
   /** The list of its entries is not whole. */
-  isCut: boolean;
+  isCut?: boolean;
   counted: number;
 }
 
@@ -62,33 +55,47 @@ interface Place extends Draft {
 export class Scan {
   /** Directories in which a change would go unnoticed. */
   readonly unseen: string[] = [];
+  /** See `Snapshot.rules`. */
+  rules: string | undefined;
   readonly #options: ScanOptions;
   readonly #withDotfiles: Folder;
-  /** The watch of each directory that the walk is in. */
-  readonly #watches = new Map<string, number | undefined>();
-  readonly #counts = { maxEntries: 0, maxIgnoredEntries: 0, maxSkippedEntries: 0 };
+  readonly #counts = { maxEntries: 0, maxIgnoredEntries: 0 };
+  readonly #startedAt = performance.now();
+  readonly #takenAt: number;
+  readonly #recall;
 
   constructor(options: ScanOptions) {
+    const { folder, since } = options;
     this.#options = options;
-    const { folder } = options;
     this.#withDotfiles = { ...folder, filters: { ...folder.filters, allow_hidden: true } };
+    this.#takenAt = since?.takenAt ?? 0;
+    const isQuiet = async (path: string) => (await this.#lookInside(path)) === 'quiet';
+    // Elsewhere, a directory may gain a name and keep its times.
+    if (since && isOnLocalDisk(since.root.path))
+      this.#recall = createRecall(since.trees, since.root, since.takenAt, isQuiet);
   }
 
+  readonly isLate = (): boolean =>
+    !this.#options.keepsAll && performance.now() > this.#startedAt + this.#options.limits.maxMs;
+
   /** The whole folder, or the directory `start` with no regard to what git ignores. */
-  async run(start = ''): Promise<Place> {
-    const { folder, since, signal } = this.#options;
+  async run(start = ''): Promise<Draft> {
+    const { folder, since, keepsAll, signal } = this.#options;
     const rules = start === '' ? IgnoreRules.ofServedFolder(folder.root) : undefined;
-    const top = this.#place(start, 'maxEntries', rules, since?.tree);
-    this.#watches.set(start, this.#options.watch?.add(folder.root));
-    const walker = {
-      enter: (directory: Entered, parent?: Place) =>
-        parent ? this.#enter(directory, parent) : top,
-      select: (_: Listed, { state }: Directory<Place>) => this.#hasRoomIn(state),
-      visit: (listed: Listed, directory: Directory<Place>) => this.#visit(listed, directory),
-      leave: ({ state }: Directory<Place>, parent?: Place) => parent && this.#leave(state, parent),
-      onUnreadable: (path: string, parent: Place) => this.#giveUp(path, parent, 'unreadable'),
+    const sources = [folder.filters, folder.reservedPaths, keepsAll, rules?.sources];
+    this.rules = rules && hashOf(JSON.stringify(sources));
+    const hasSameRules = this.rules === since?.rules;
+    const draft = this.#draft(start, since?.tree);
+    const top: Place = { ...draft, rules, hasSameRules, budget: 'maxEntries', counted: 0 };
+    const walker: Walker<Place> = {
+      enter: ({ path, handle, names }, parent) =>
+        parent ? this.#enter(parent, path, handle, names) : top,
+      select: (_, { state }) => this.#hasRoomIn(state),
+      visit: (listed, directory) => this.#visit(listed, directory),
+      leave: ({ state }, parent) => parent && this.#leave(state, parent),
+      onUnreadable: (path, parent) => void this.#giveUp(path, parent, 'unreadable'),
     };
-    await walk<Place>(folder.root, walker, { start, signal });
+    await walk(folder.root, walker, { start, signal });
     if (top.isCut) throw new HistoryFailure('a folder has too many entries for a snapshot');
     return top;
   }
@@ -99,35 +106,31 @@ export class Scan {
     if (refusal === undefined) return undefined;
     if (refusal === 'RESERVED_PATH') return 'reserved';
     // A branch may have a name such as `fix.env`.
-    return this.#options.keepsDenied || isInRepository(parentOf(path)) ? undefined : 'denied';
+    return this.#options.keepsAll || isInRepository(parentOf(path)) ? undefined : 'denied';
   }
 
-  #place(path: string, budget: Place['budget'], rules?: IgnoreRules, hash?: string): Place {
+  #draft(path: string, hash: string | undefined): Draft {
     const { since } = this.#options;
-    const known = hash && since ? { hash, tree: since.trees.getTree(hash) } : undefined;
-    return {
-      path,
-      entries: new Map(),
-      subdirectories: new Map(),
-      known,
-      rules,
-      budget,
-      isCut: false,
-      counted: 0,
-    };
+    return emptyDraft(path, hash && since ? { hash, tree: since.trees.getTree(hash) } : undefined);
   }
 
-  #enter({ path, names }: Entered, parent: Place): Place {
+  #enter(parent: Place, path: string, handle: DirectoryHandle, names?: string[]): Place {
     const name = nameOf(path);
-    const entry = parent.entries.get(name);
-    if (isOnlyChecked(entry, parent)) {
-      return this.#place(path, 'maxSkippedEntries');
-    }
     const old = parent.known?.tree.get(name);
+    const draft = this.#draft(path, old?.kind === 'directory' ? old.hash : undefined);
     const rules = isInRepository(name) ? undefined : parent.rules?.enter(name, names);
-    const budget =
-      entry?.isIgnored && !rules?.isRepositoryRoot ? 'maxIgnoredEntries' : 'maxEntries';
-    return this.#place(path, budget, rules, isDirectory(old) ? old?.hash : undefined);
+    const isIgnored = parent.entries.get(name)?.isIgnored && !rules?.isRepositoryRoot;
+    const budget = isIgnored ? 'maxIgnoredEntries' : 'maxEntries';
+    const addsNoNewRules = (tree: Tree): boolean => {
+      const [was, now] = [
+        tree.get('.gitignore'),
+        unlessUnreadable(() => handle.statusOf('.gitignore')),
+      ];
+      if (tree.has('.git') || rules?.isRepositoryRoot) return false;
+      return was && now ? isUnchanged(was, now, this.#takenAt) : was === now;
+    };
+    const hasSameRules = parent.hasSameRules && !!draft.known && addsNoNewRules(draft.known.tree);
+    return { ...draft, rules, hasSameRules, budget, counted: 0 };
   }
 
   #hasRoomIn(place: Place): boolean {
@@ -140,92 +143,88 @@ export class Scan {
     return true;
   }
 
-  #visit(listed: Listed, directory: Directory<Place>): Next {
+  #visit(listed: Listed, directory: Directory<Place>): 'skip' | Promise<'skip' | undefined> {
     const { name, path } = listed;
     const { state: place, handle } = directory;
     const refusal = this.refusalAt(path);
     const isGitLock = name.endsWith('.lock') && path.includes('.git/') && isInRepository(path);
     if (place.isCut || refusal === 'reserved' || isGitLock) return 'skip';
     const status = statusOf(listed, directory);
-    if (!status) {
-      // Where a directory may be listed but not entered, its entries have no status.
-      place.isCut ||= !unlessUnreadable(() => handle.statusOf('.'));
-      return 'skip';
-    }
+    // Where a directory may be listed but not entered, its entries have no status.
+    if (!status) place.isCut = !unlessUnreadable(() => handle.statusOf('.'));
+    if (!status) return 'skip';
 
     const kind = kindOf(status);
     const old = place.known?.tree.get(name);
     const isIgnored = place.rules?.ignores(name, kind === 'directory') || undefined;
-    const entry: Entry = { kind, ...status, isIgnored };
-    entry.skipped = refusal ?? this.#reasonToSkip(handle, name, entry, old);
-    const isHeld = old?.hash && !entry.skipped && old.isIgnored === isIgnored;
-    const isSame = isHeld && isUnchanged(old, entry, this.#options.since?.takenAt ?? 0);
-    place.entries.set(name, isSame && kind !== 'directory' ? old : entry);
-    if (kind !== 'directory' || listed.type !== 'directory') {
-      if (kind === 'directory') this.#giveUp(path, place, 'unreadable');
-      return 'skip';
-    }
-    const watch = this.#options.watch?.add(
-      handle.pathOf(name),
-      this.#watches.get(place.path),
-      name === '.git',
-    );
-    if (watch !== undefined && isOnlyChecked(entry, place))
-      entry.digest = this.#options.watch?.digestOf(watch);
-    if (entry.digest) return 'skip';
-    this.#watches.set(path, watch);
-    // Until `leave` says otherwise, as the directory may go before the walk enters it.
-    place.subdirectories.set(name, this.#place(path, place.budget));
-    if (entry.skipped !== 'limit' && !this.#options.isLate()) return undefined;
-    this.#giveUp(path, place, 'limit');
-    return 'skip';
+    const skipped = refusal ?? (kind === 'special' ? kind : undefined);
+    const entry: Entry = { kind, ...status, isIgnored, skipped };
+    const isHeld = kind !== 'directory' && old?.hash && !skipped && old.isIgnored === isIgnored;
+    place.entries.set(name, isHeld && isUnchanged(old, entry, this.#takenAt) ? old : entry);
+    if (kind !== 'directory') return 'skip';
+    if (listed.type !== 'directory') return this.#giveUp(path, place, 'unreadable');
+    if (isIgnored && isCacheFolder(handle, name)) entry.skipped ??= 'cache';
+    return this.#visitDirectory(path, place, entry, old?.kind === kind ? old : undefined);
   }
 
-  #reasonToSkip(
-    parent: DirectoryHandle,
-    name: string,
-    entry: Entry,
-    old?: Entry,
-  ): Entry['skipped'] {
-    if (entry.kind === 'special') return 'special';
-    if (entry.kind !== 'directory') return undefined;
-    if (this.#options.isSecond && old?.kind === 'directory') return old.skipped;
-    return entry.isIgnored && isCacheFolder(parent, name) ? 'cache' : undefined;
+  async #visitDirectory(path: string, parent: Place, entry: Entry, old: Entry | undefined) {
+    if (this.#options.isSecond && old && ![old.skipped, 'denied'].includes(entry.skipped)) {
+      entry.skipped = old.skipped;
+      // The rules now say otherwise, so no later scan may recall this one's directories.
+      if (!isLeftOut(old)) this.rules = undefined;
+    }
+    if (entry.skipped === 'limit' || this.isLate()) return this.#giveUp(path, parent, 'limit');
+    if (entry.skipped) {
+      const inside = await this.#lookInside(path);
+      if (inside === 'touched') entry.isTouched = true;
+      return inside === 'unseen' ? this.#giveUp(path, parent, 'limit') : 'skip';
+    }
+    const recalled = old && parent.hasSameRules ? await this.#recall?.(path, old) : undefined;
+    // The directory may go before the walk enters it.
+    parent.subdirectories.set(nameOf(path), recalled ?? emptyDraft(path));
+    if (recalled) this.#count(recalled, entry);
+    return recalled && 'skip';
+  }
+
+  /** Whether anything in a directory whose content is not kept has changed since the first snapshot. */
+  async #lookInside(start: string): Promise<'quiet' | 'touched' | 'unseen'> {
+    const { folder, limits, isSecond, signal } = this.#options;
+    if (!isSecond) return 'quiet';
+    let isTouched = false;
+    const visit: Walker['visit'] = (listed, directory) => {
+      if (this.refusalAt(listed.path) === 'reserved') return 'skip';
+      isTouched = (statusOf(listed, directory)?.changedAt ?? Infinity) >= this.#takenAt;
+      return isTouched ? 'stop' : undefined;
+    };
+    const walking = walk(
+      folder.root,
+      { visit, maxEntries: limits.maxSkippedEntries },
+      { start, signal },
+    );
+    const report = await walking.catch(() => signal?.throwIfAborted());
+    if (isTouched) return 'touched';
+    return !report || report.capped || report.skipped > 0 ? 'unseen' : 'quiet';
+  }
+
+  #count({ entries, subdirectories }: Draft, directory: Entry | undefined): void {
+    this.#counts[directory?.isIgnored ? 'maxIgnoredEntries' : 'maxEntries'] += entries.size;
+    for (const [name, draft] of subdirectories) this.#count(draft, entries.get(name));
   }
 
   #leave(place: Place, parent: Place): void {
-    const name = nameOf(place.path);
-    const entry = parent.entries.get(name);
-    if (place.isCut) {
-      // What was not kept must not use up the budget of the directories that follow.
-      this.#counts[place.budget] -= place.counted;
-      this.#giveUp(place.path, parent, 'limit');
-    } else if (entry && place.budget === 'maxSkippedEntries') {
-      entry.digest = digestOf(place.entries);
-      const watch = this.#watches.get(place.path);
-      const isWhole = !this.unseen.at(-1)?.startsWith(`${place.path}/`);
-      if (watch !== undefined && isWhole) this.#options.watch?.setDigest(watch, entry.digest);
-      parent.subdirectories.delete(name);
-    } else {
-      parent.subdirectories.set(name, place);
-    }
+    if (!place.isCut) return void parent.subdirectories.set(nameOf(place.path), place);
+    // What was not kept must not use up the budget of the directories that follow.
+    this.#counts[place.budget] -= place.counted;
+    this.#giveUp(place.path, parent, 'limit');
   }
 
-  #giveUp(path: string, parent: Place, reason: 'limit' | 'unreadable'): void {
+  #giveUp(path: string, parent: Place, reason: 'limit' | 'unreadable'): 'skip' {
     const entry = parent.entries.get(nameOf(path));
     if (entry) entry.skipped ??= reason;
     parent.subdirectories.delete(nameOf(path));
     this.unseen.push(path);
+    return 'skip';
   }
-}
-
-/** Whether a directory's content is not kept, and so is only checked for changes. */
-const isOnlyChecked = (entry: Entry | undefined, parent: Place): boolean =>
-  entry?.skipped !== undefined || parent.budget === 'maxSkippedEntries';
-
-interface Entered {
-  readonly path: string;
-  readonly names: string[] | undefined;
 }
 
 /** Whether a directory plainly holds installed dependencies or a cache, which can be made again. */
@@ -233,16 +232,7 @@ export function isCacheFolder(parent: DirectoryHandle, name: string): boolean {
   if (name === 'node_modules' || name === '__pycache__') return true;
   return ['pyvenv.cfg', 'CACHEDIR.TAG'].some((marker) =>
     unlessUnreadable(() =>
-      lstatSync(parent.pathOf(joinPath(name, marker)), { throwIfNoEntry: false }),
+      lstatSync(parent.pathOf(`${name}/${marker}`), { throwIfNoEntry: false }),
     ),
   );
-}
-
-/** A directory's own times are left out, since a lock file that comes and goes changes them. */
-function digestOf(entries: Tree): string {
-  let text = '';
-  for (const [name, { mode, inode, size, modifiedAt, digest }] of entries) {
-    text += `${name}/${mode} ${digest ?? `${inode} ${size} ${modifiedAt}`}/`;
-  }
-  return hashOf(text);
 }

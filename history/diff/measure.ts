@@ -3,10 +3,9 @@ import type { ChangedFiles } from '../../contract/tasks.js';
 import type { Folder } from '../../settings/settings.js';
 import { capture } from '../capture/capture.js';
 import type { History } from '../history.js';
-import { isInRepository } from '../repository.js';
 import { listFiles } from '../summary.js';
-import { compare, reversed, type Step } from '../tree.js';
-import { chooseSteps, isIgnored } from '../undo/rules.js';
+import { compare, type Snapshot, type Step } from '../tree.js';
+import { undoableIn, workIn } from '../undo/rules.js';
 import type { PathTest } from '../visibility.js';
 import { patchOf } from './patch.js';
 
@@ -23,7 +22,7 @@ export async function measureTask(
   const { before, after } = history.changes.get(id) ?? {};
   if (!before || !after) return undefined;
   return history.use(async () => {
-    const steps = workIn(await compare(history.objects, before.tree, after.tree));
+    const steps = await workBetween(history, before, after);
     const { files, hidden_files = 0 } = listFiles(steps, isShown, Infinity);
     const shown = steps.filter(({ path }) => isShown(path));
     return {
@@ -44,16 +43,15 @@ export const describeWorkSoFar = (
     const since = history.changes.get(id)?.before;
     if (!since) throw new Error('the task has no snapshot');
     const now = await capture(history, folder, { since, signal });
-    const steps = workIn(await compare(history.objects, since.tree, now.tree));
+    const steps = await workBetween(history, since, now);
     const files = steps.filter(({ after }) => after?.kind !== 'directory');
     return JSON.stringify(files.map(({ path, after }) => [path, after?.mode, after?.hash]));
   });
 
-/** The steps that a task's diff shows. */
-const workIn = (all: readonly Step[]): Step[] =>
-  chooseSteps(all.map(reversed), { isOfTask: true, force: true })
-    .steps.filter((step) => !isInRepository(step.path) && !isIgnored(step))
-    .map(reversed);
+async function workBetween({ objects }: History, before: Snapshot, after: Snapshot) {
+  const rules = { isOfTask: true };
+  return workIn(undoableIn(await compare(objects, before.tree, after.tree), rules), rules);
+}
 
 async function countLines(
   { objects }: History,

@@ -11,7 +11,8 @@ import { type Entry, permissionsOf, type Step } from '../tree.js';
 
 const MAX_TEXT_BYTES = 2 ** 21;
 /** Past this many changed lines, starting git takes less time than the search in this process. */
-const MAX_EDIT_LINES = 300;
+const QUICK_EDIT_LINES = 300;
+const MAX_EDIT_LINES = 3000;
 
 export interface ShownStep extends Step {
   /** Its new content came from a path that the caller may not see. */
@@ -72,10 +73,13 @@ async function bodyOf(objects: Objects, before?: Entry, after?: Entry): Promise<
   }
   const [oldText, newText] = [textOf(objects, before), textOf(objects, after)];
   if (oldText === undefined || newText === undefined) return { isBinary: true };
-  if (!before || !after) return { hunks: replaceWhole(oldText, newText) };
-  const options = { context: 3, maxEditLength: MAX_EDIT_LINES };
-  const hunks = structuredPatch('', '', oldText, newText, '', '', options)?.hunks;
-  return { hunks: hunks ?? (await askGit(oldText, newText)) ?? replaceWhole(oldText, newText) };
+  const search = (maxEditLength: number) =>
+    structuredPatch('', '', oldText, newText, '', '', { context: 3, maxEditLength })?.hunks;
+  const hunks =
+    search(before && after ? QUICK_EDIT_LINES : Infinity) ??
+    (await askGit(oldText, newText)) ??
+    search(MAX_EDIT_LINES);
+  return hunks ? { hunks } : { note: 'Too many changes to show where git is not installed\n' };
 }
 
 const modeOf = (entry: Entry): string =>
@@ -88,10 +92,7 @@ function textOf(objects: Objects, file: Entry | undefined): string | undefined {
 }
 
 /** Gives nothing where git is not installed. */
-async function askGit(
-  oldText: string,
-  newText: string,
-): Promise<StructuredPatchHunk[] | undefined> {
+async function askGit(oldText: string, newText: string): Promise<Body['hunks']> {
   const folder = await makeTempFolder();
   try {
     const [oldFile, newFile] = [join(folder, 'old'), join(folder, 'new')];
@@ -105,16 +106,4 @@ async function askGit(
   } finally {
     await rm(folder, { recursive: true, force: true });
   }
-}
-
-function replaceWhole(oldText: string, newText: string): StructuredPatchHunk[] {
-  const [olds, news] = [marked('-', oldText), marked('+', newText)];
-  const hunk = { oldStart: 1, oldLines: olds.count, newStart: 1, newLines: news.count };
-  return oldText === newText ? [] : [{ ...hunk, lines: [...olds.lines, ...news.lines] }];
-}
-
-function marked(sign: string, text: string): { count: number; lines: string[] } {
-  const lines = text.split('\n').map((line) => sign + line);
-  if (lines.at(-1) === sign) return { count: lines.length - 1, lines: lines.slice(0, -1) };
-  return { count: lines.length, lines: [...lines, '\\ No newline at end of file'] };
 }

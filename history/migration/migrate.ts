@@ -1,52 +1,39 @@
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import type { z } from 'zod';
 import { ServerFsError } from '../../contract/errors.js';
-import { causeOf, HistoryFailure } from '../failures.js';
+import { causeOf, unlessDamaged } from '../failures.js';
 import type { History } from '../history.js';
-import type { Change } from '../store/changes.js';
-import {
-  type Entry,
-  isAmong,
-  isDirectory,
-  kindOf,
-  NO_STATUS,
-  reversed,
-  type Snapshot,
-  type Step,
-  treeOf,
-} from '../tree.js';
-import {
-  type OldEntry,
-  type OldRecord,
-  type OldSnapshot,
-  objectFiles,
-  oldPlan,
-  oldTree,
-  packedContents,
-  parseOrNothing,
-  readRecords,
-} from './old-store.js';
+import type { Change, Maker } from '../store/changes.js';
+import type { Objects } from '../store/objects.js';
+import { isAmong, isDirectory, reversed, type Step, sidesOf } from '../tree.js';
+import * as old from './old-store.js';
 
-/** Where a task ran, from the task's own row. Nothing if the task is gone. */
-export type PlaceOfTask = (taskId: string) => Pick<Change, 'alias' | 'folderId'> | undefined;
+type Place = Pick<Change, 'alias' | 'folderId'>;
 
 /**
  * Turns each record of `snapshots/v1` into a change whose id is the record's key. The old folder
- * goes only once all of them are on disk, so after a kill the next start goes on with the rest.
+ * goes only once all of them are on disk, so after a kill the next start does it again. `placeOf`
+ * says where a task ran, unless the task is gone.
  */
-export function migrateSnapshots(history: History, stateDir: string, placeOf: PlaceOfTask): void {
+export function migrateSnapshots(
+  history: History,
+  stateDir: string,
+  placeOf: (taskId: string) => Place | undefined,
+): void {
   const dir = join(stateDir, 'snapshots/v1');
   if (!existsSync(dir)) return;
   try {
     history.useAtOnce(() => {
       const { objects, changes } = history;
-      const records = readRecords(dir).filter(({ key }) => !changes.get(key));
-      if (records.length === 0) return;
-      for (const bytes of packedContents(dir)) objects.put(bytes);
-      for (const path of objectFiles(dir)) objects.adopt(path);
-      const converter = new Converter(history);
+      const records = old.readRecords(dir).filter(({ id }) => !changes.get(id));
+      if (records.length > 0) for (const bytes of old.contentsIn(dir)) objects.put(bytes);
+      const convert = snapshotConverter(objects);
       changes.onDisk(() => {
-        for (const record of records) converter.add(record, placeOf);
+        for (const record of records) {
+          const place = placeOf(record.taskId);
+          if (place) addChange(history, record, place, convert);
+        }
       });
     });
     rmSync(join(stateDir, 'snapshots'), { recursive: true });
@@ -56,120 +43,67 @@ export function migrateSnapshots(history: History, stateDir: string, placeOf: Pl
   }
 }
 
-class Converter {
-  readonly #history: History;
-  /** New hashes by old ones. Snapshots share most of their trees. */
-  readonly #trees = new Map<string, string>();
+function addChange(
+  { changes, objects }: History,
+  record: old.Record,
+  { alias, folderId }: Place,
+  convert: ReturnType<typeof snapshotConverter>,
+): void {
+  const { id, taskId, kind, root, lastMove, coverage } = record;
+  const madeAt = Math.floor(record.before.startedAt) || undefined;
+  const add = (maker: Maker, state: Partial<Change>): void =>
+    void changes.add({ root, alias }, { ...maker, taskId }, { ...state, folderId, madeAt });
+  const [before, after] = [convert(record.before), convert(record.after)];
+  const cause = record.before.failure ?? record.after?.failure ?? DAMAGED;
+  const plan = lastMove && readObject(objects, old.plan, lastMove.journal);
+  const wasIncomplete = coverage?.coverage !== 'whole' || Boolean(plan?.left.length);
+  const state = {
+    failure: before && (after || !record.after) ? undefined : `a snapshot failed, as ${cause}`,
+    isLate: record.recovered,
+    isFinished: kind !== 'task' || !before || record.after !== undefined,
+    isPinned:
+      lastMove && (!lastMove.isFinished || (lastMove.direction === 'undo' && wasIncomplete)),
+  };
+  add({ kind, id }, { ...state, before, after, coverage });
+  if (!lastMove || !plan) return;
 
-  constructor(history: History) {
-    this.#history = history;
-  }
-
-  add(record: OldRecord, placeOf: PlaceOfTask): void {
-    const { changes, objects } = this.#history;
-    const { key: id, root, lastMove, coverage } = record;
-    const [taskId = id, part] = id.split('.');
-    const place = placeOf(taskId);
-    if (!place) return;
-    const folder = { root, alias: place.alias };
-    const kind = part === undefined ? 'task' : part.startsWith('apply') ? 'apply' : 'copy';
-    const [before, after] = [this.#snapshot(record.before), this.#snapshot(record.after)];
-    const failure = record.before.failure ?? record.after?.failure ?? DAMAGED;
-    const plan = lastMove && parseOrNothing(oldPlan, this.#get(lastMove.journal));
-    const wasIncomplete = coverage?.coverage !== 'whole' || Boolean(plan?.left.length);
-    changes.add(
-      folder,
-      { kind, id, taskId },
-      {
-        ...place,
-        ...(record.before.startedAt > 0 && { madeAt: record.before.startedAt }),
-        before,
-        after,
-        coverage,
-        failure:
-          before && (after || !record.after) ? undefined : `a snapshot failed, as ${failure}`,
-        isLate: record.recovered,
-        isFinished: kind !== 'task' || !before || record.after !== undefined,
-        isPinned: Boolean(
-          lastMove && (!lastMove.isFinished || (lastMove.direction === 'undo' && wasIncomplete)),
-        ),
-      },
-    );
-    if (!lastMove || !plan) return;
-
-    const addRun = (runKind: 'undo' | 'redo', steps: Step[]): void =>
-      void changes.add(
-        folder,
-        { kind: runKind, parentId: id, taskId },
-        {
-          ...place,
-          before: { tree: treeOf(objects, steps, 'before'), takenAt: 0 },
-          after: { tree: treeOf(objects, steps, 'after'), takenAt: 0 },
-          isFinished: lastMove.isFinished || runKind !== lastMove.direction,
-        },
-      );
-    const undone = plan.steps.map(({ path, from, to }) => ({
-      path,
-      before: from && entryOf(from),
-      after: to && entryOf(to),
-    }));
-    addRun('undo', undone);
-    if (lastMove.direction === 'undo') return;
-    const left = new Set(plan.left.map(({ path }) => path));
+  const addRun = (run: 'undo' | 'redo', steps: Step[]): void => {
+    const isFinished = lastMove.isFinished || run !== lastMove.direction;
+    add({ kind: run, parentId: id }, { ...sidesOf(objects, steps), isFinished });
+  };
+  const undone = plan.steps.map(({ path, from, to }) => ({ path, before: from, after: to }));
+  const left = new Set(plan.left.map(({ path }) => path));
+  addRun('undo', undone);
+  if (lastMove.direction === 'redo')
     addRun('redo', undone.filter(({ path }) => !isAmong(left, path)).map(reversed));
-  }
-
-  #snapshot(old: OldSnapshot | undefined): Snapshot | undefined {
-    const tree = old?.tree && this.#tree(old.tree);
-    return old && tree
-      ? { tree, takenAt: old.startedAt, unseen: old.unseen ? [''] : [] }
-      : undefined;
-  }
-
-  /** Nothing if it, or a tree below it, is damaged. */
-  #tree(oldHash: string): string | undefined {
-    const converted = this.#trees.get(oldHash);
-    const old = converted ? undefined : parseOrNothing(oldTree, this.#get(oldHash));
-    if (!old) return converted;
-    const tree = new Map<string, Entry>();
-    for (const each of old.entries.filter(({ reason }) => reason !== 'reserved')) {
-      const entry = entryOf(each);
-      if (isDirectory(entry) && entry.hash) entry.hash = this.#tree(entry.hash);
-      if (!entry.hash && !entry.skipped) return undefined;
-      tree.set(each.name, entry);
-    }
-    const hash = this.#history.objects.putTree(tree);
-    this.#trees.set(oldHash, hash);
-    return hash;
-  }
-
-  #get(hash: string): Buffer | undefined {
-    try {
-      return this.#history.objects.get(hash);
-    } catch (error) {
-      if (error instanceof HistoryFailure) return undefined;
-      throw error;
-    }
-  }
 }
 
 const DAMAGED = 'its files were missing or damaged';
 
-const SKIPPED: Readonly<Record<string, Entry['skipped']>> = {
-  filtered: 'denied',
-  special: 'special',
-  unreadable: 'unreadable',
-};
+/** The converter gives nothing for a snapshot that has a damaged tree. */
+function snapshotConverter(objects: Objects) {
+  // New hashes by old ones. Snapshots share most of their trees.
+  const converted = new Map<string, string>();
 
-/** The old store kept nothing that git ignores, and no repository: they were past its limits. */
-function entryOf({ status, hash, reason = '', inside }: OldEntry): Entry {
-  const known = status ?? NO_STATUS;
-  return {
-    kind: kindOf(known),
-    ...known,
-    hash,
-    skipped: hash ? undefined : (SKIPPED[reason] ?? 'limit'),
-    digest: inside ?? (reason === 'repository' ? reason : undefined),
-    isIgnored: reason === 'ignored' || undefined,
+  function convertTree(hash: string): string | undefined {
+    const entries = converted.has(hash) ? undefined : readObject(objects, old.tree, hash);
+    if (!entries) return converted.get(hash);
+    for (const entry of entries.values()) {
+      if (isDirectory(entry) && entry.hash) entry.hash = convertTree(entry.hash);
+      if (!entry.hash && !entry.skipped) return undefined;
+    }
+    return converted.set(hash, objects.putTree(entries)).get(hash);
+  }
+
+  return (snapshot: old.Record['after']): Change['after'] => {
+    const tree = snapshot?.tree && convertTree(snapshot.tree);
+    if (!snapshot || !tree) return undefined;
+    return { tree, takenAt: snapshot.startedAt, unseen: snapshot.unseen ? [''] : [] };
   };
 }
+
+const readObject = <Value>(objects: Objects, schema: z.ZodType<Value>, hash: string) =>
+  old.parseOrNothing(
+    schema,
+    unlessDamaged(() => objects.get(hash)),
+  );

@@ -5,70 +5,80 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { undoCoverage } from '../../contract/changes.js';
-import { entrySchema } from '../tree.js';
+import { type Entry, kindOf, NO_STATUS, statusSchema } from '../tree.js';
 
-const status = entrySchema.omit({
-  kind: true,
-  hash: true,
-  skipped: true,
-  digest: true,
-  isIgnored: true,
-});
-
-const oldEntry = z.object({
-  status: status.nullable(),
+const entryFields = z.object({
+  name: z.string().default(''),
+  status: statusSchema.nullable(),
   hash: z.string().optional(),
-  reason: z.string().optional(),
+  reason: z.string().default(''),
   /** Names a list of the statuses in an omitted directory. */
   inside: z.string().nullish(),
 });
-export type OldEntry = z.infer<typeof oldEntry>;
 
-export const oldTree = z.object({ entries: z.array(oldEntry.extend({ name: z.string() })) });
+const SKIPPED = new Map<string, Entry['skipped']>([
+  ['filtered', 'denied'],
+  ['special', 'special'],
+  ['unreadable', 'unreadable'],
+]);
 
-export const oldPlan = z.object({
+/** This store kept nothing that git ignores, and no repository: they were past its limits. */
+const entryOf = ({ status, hash, reason, inside }: z.infer<typeof entryFields>): Entry => ({
+  kind: kindOf(status ?? NO_STATUS),
+  ...(status ?? NO_STATUS),
+  hash,
+  skipped: hash ? undefined : (SKIPPED.get(reason) ?? 'limit'),
+  digest: inside ?? (reason === 'repository' ? reason : undefined),
+  isIgnored: reason === 'ignored' || undefined,
+});
+
+export const tree = z.object({ entries: z.array(entryFields) }).transform(({ entries }) => {
+  const listed = entries.filter(({ reason }) => reason !== 'reserved');
+  return new Map(listed.map((each) => [each.name, entryOf(each)]));
+});
+
+const side = entryFields.transform(entryOf).optional();
+
+export const plan = z.object({
   /** What undo found, and what it put there. */
-  steps: z.array(
-    z.object({ path: z.string(), from: oldEntry.optional(), to: oldEntry.optional() }),
-  ),
+  steps: z.array(z.object({ path: z.string(), from: side, to: side })),
   left: z.array(z.object({ path: z.string() })),
 });
 
-const oldSnapshot = z.object({
+const snapshot = z.object({
   tree: z.string().optional(),
   startedAt: z.number().default(0),
   unseen: z.number().optional(),
   failure: z.string().optional(),
 });
-export type OldSnapshot = z.infer<typeof oldSnapshot>;
 
-const oldRecord = z.object({
+const record = z.object({
   root: z.string(),
-  before: oldSnapshot,
-  after: oldSnapshot.optional(),
+  before: snapshot,
+  after: snapshot.optional(),
   recovered: z.boolean().optional(),
   coverage: undoCoverage.optional(),
   lastMove: z
     .object({ direction: z.enum(['undo', 'redo']), journal: z.string(), isFinished: z.boolean() })
     .optional(),
 });
-export type OldRecord = z.infer<typeof oldRecord> & { readonly key: string };
+export type Record = ReturnType<typeof readRecords>[number];
 
 const namesIn = (dir: string): string[] => (existsSync(dir) ? readdirSync(dir).sort() : []);
 
 /** Oldest first. A record that a power cut has damaged counts as none, as it did then. */
-export function readRecords(dir: string): OldRecord[] {
+export function readRecords(dir: string) {
   const records = namesIn(join(dir, 'tasks')).flatMap((name) => {
-    const record = parseOrNothing(oldRecord, readFileSync(join(dir, 'tasks', name)));
-    return record ? [{ ...record, key: decodeURIComponent(name.replace(/\.json$/, '')) }] : [];
+    const fields = parseOrNothing(record, readFileSync(join(dir, 'tasks', name)));
+    const id = decodeURIComponent(name.replace(/\.json$/, ''));
+    const [taskId = id, part] = id.split('.');
+    const kind = part === undefined ? 'task' : part.startsWith('apply') ? 'apply' : 'copy';
+    return fields ? [{ ...fields, id, taskId, kind } as const] : [];
   });
   return records.sort((a, b) => a.before.startedAt - b.before.startedAt);
 }
 
-export function parseOrNothing<Value>(
-  schema: z.ZodType<Value>,
-  bytes: Buffer | undefined,
-): Value | undefined {
+export function parseOrNothing<Value>(schema: z.ZodType<Value>, bytes: Buffer | undefined) {
   try {
     return schema.parse(JSON.parse(String(bytes)));
   } catch {
@@ -76,15 +86,11 @@ export function parseOrNothing<Value>(
   }
 }
 
-export const objectFiles = (dir: string): string[] =>
-  namesIn(join(dir, 'objects'))
-    .filter((name) => /^[0-9a-f]{64}$/.test(name))
-    .map((name) => join(dir, 'objects', name));
-
 const [COUNT_BYTES, HASH_BYTES, LENGTH_BYTES] = [4, 32, 4];
 
 /** A pack that a kill left short gives what it has. */
-export function* packedContents(dir: string): Generator<Buffer> {
+export function* contentsIn(dir: string): Generator<Buffer> {
+  for (const name of namesIn(join(dir, 'objects'))) yield readFileSync(join(dir, 'objects', name));
   for (const name of namesIn(join(dir, 'packs'))) {
     const pack = readFileSync(join(dir, 'packs', name));
     const count = pack.length < COUNT_BYTES ? 0 : pack.readUInt32LE();

@@ -11,13 +11,25 @@ import type { Objects } from './objects.js';
 
 const paths = z.array(z.string()).readonly();
 
-const facts = z.object({
+const changeSchema = z.object({
+  id: z.string(),
   kind: changeKind,
+  /** Of an undo or a redo: the change that it works on, with which it stays and goes. */
+  parentId: z.string().optional(),
+  taskId: z.string().optional(),
   /** The tool that made a write. */
   label: z.string().optional(),
+  root: z.string(),
   alias: z.string(),
   folderId: z.string().nullable(),
+  /** Later than that of every earlier change, even if the clock has been set back. */
   madeAt: z.number(),
+  usedAt: z.number(),
+  /** A pinned change is safe from age and from the size limit. */
+  isPinned: z.boolean().default(false),
+  isFinished: z.boolean().default(true),
+  /** The folder's next snapshot may build on this change's. */
+  isBaseline: z.boolean().optional(),
   before: snapshotSchema.optional(),
   after: snapshotSchema.optional(),
   /** Why a snapshot is missing. */
@@ -37,38 +49,15 @@ const facts = z.object({
   coverage: undoCoverage.optional(),
 });
 
-const flag = z.number().transform(Boolean);
-
-const row = z
-  .object({
-    id: z.string(),
-    parent_id: z.string().nullable(),
-    task_id: z.string().nullable(),
-    root: z.string(),
-    used_at: z.number(),
-    is_pinned: flag,
-    is_finished: flag,
-    facts: json(facts),
-  })
-  .transform((stored) => ({
-    ...stored.facts,
-    id: stored.id,
-    /** Of an undo or a redo: the change that it works on, with which it stays and goes. */
-    parentId: stored.parent_id ?? undefined,
-    taskId: stored.task_id ?? undefined,
-    root: stored.root,
-    usedAt: stored.used_at,
-    isPinned: stored.is_pinned,
-    isFinished: stored.is_finished,
-  }));
-
 /** A folder, its state before and after, and who made the difference. */
-export type Change = z.output<typeof row>;
+export type Change = z.infer<typeof changeSchema>;
 
 export type Maker = Pick<Change, 'kind'> &
   Partial<Pick<Change, 'id' | 'taskId' | 'parentId' | 'label'>>;
 
 export const createChangeId = (): string => `chg_${randomBytes(8).toString('hex')}`;
+
+const row = z.object({ record: json(changeSchema) }).transform(({ record }) => record);
 
 /** The records of the history. They are all that keeps an object in the store. */
 export class Changes {
@@ -83,7 +72,7 @@ export class Changes {
   }
 
   get(id: string): Change | undefined {
-    return this.#sql.get(row, 'SELECT * FROM changes WHERE id = :id', { id });
+    return this.#where('id = :id', { id })[0];
   }
 
   /** Without undos and redos. Like every list here, it has the oldest first. */
@@ -96,81 +85,50 @@ export class Changes {
   }
 
   unfinished(): Change[] {
-    return this.#where('NOT is_finished');
+    return this.#where("NOT record ->> 'isFinished'");
   }
 
   all(): Change[] {
     return this.#where('TRUE');
   }
 
-  /** Up to `limit` changes that were made before the one named, newest first. */
-  page(beforeId: string | undefined, limit: number): Change[] {
-    const source = `SELECT * FROM changes WHERE position <
-      coalesce((SELECT position FROM changes WHERE id = :beforeId), 1e18)
-      ORDER BY position DESC LIMIT :limit`;
-    return [...this.#sql.iterate(row, source, { beforeId: beforeId ?? null, limit })];
+  latestBefore(time: number): Change | undefined {
+    return this.#latest('made_at < :time', { time });
   }
 
   hasWriteUnusedSince(time: number): boolean {
-    const source = `SELECT * FROM changes WHERE used_at < :time
-      AND task_id IS NULL AND parent_id IS NULL AND NOT is_pinned LIMIT 1`;
-    return this.#sql.get(row, source, { time }) !== undefined;
+    const unused = "made_at < :time AND record ->> 'usedAt' < :time AND NOT record ->> 'isPinned'";
+    return Boolean(this.#latest(`${unused} AND task_id IS NULL AND parent_id IS NULL`, { time }));
   }
 
-  /** The latest snapshot of a whole folder, on which the next one can build. */
   baselineOf(root: string): Snapshot | undefined {
-    const latest = this.#where('root = :root AND is_baseline', { root }).at(-1);
+    const latest = this.#latest("record ->> 'isBaseline' AND record ->> 'root' = :root", { root });
     return latest?.after ?? latest?.before;
   }
 
-  /** After the store has lost an object. The next snapshots read every file, which puts it back. */
-  dropBaselines(): void {
-    this.#sql.run('UPDATE changes SET is_baseline = 0 WHERE is_baseline', {});
-  }
-
-  add(
-    { root, alias }: Pick<Folder, 'root' | 'alias'>,
-    maker: Maker,
-    state: Partial<Change>,
-  ): Change {
-    const now = Date.now();
-    const change = {
-      root,
-      alias,
-      folderId: readFolderId(root),
-      madeAt: this.#nextTime(now),
-      usedAt: now,
-      isPinned: false,
-      isFinished: true,
-      parentId: undefined,
-      taskId: undefined,
-      ...maker,
-      id: maker.id ?? createChangeId(),
-      ...state,
-    };
-    const isBaseline = change.kind === 'task' && change.before && !change.after;
-    this.#commit(() => {
-      if (isBaseline) this.#sql.run(DROP_BASELINE, { root });
-      this.#sql.run(INSERT, { ...columnsOf(change), is_baseline: Number(Boolean(isBaseline)) });
+  add(folder: Pick<Folder, 'root' | 'alias'>, maker: Maker, state: Partial<Change>): Change {
+    const { root, alias } = folder;
+    const place = { root, alias, folderId: readFolderId(root) };
+    return this.#commit(() => {
+      const usedAt = Date.now();
+      const madeAt = Math.max(state.madeAt ?? usedAt, (this.#latest('TRUE')?.madeAt ?? 0) + 1);
+      const id = maker.id ?? createChangeId();
+      const change = changeSchema.parse({ ...place, ...maker, ...state, id, madeAt, usedAt });
+      this.#sql.run('INSERT INTO changes VALUES (:record)', { record: JSON.stringify(change) });
+      return change;
     });
-    return change;
   }
 
-  update(change: Change, state: Partial<Change>): Change {
-    const updated = { ...change, ...state, usedAt: Date.now() };
-    this.#commit(() => this.#sql.run(UPDATE, columnsOf(updated)));
-    return updated;
+  /** Like any use, it starts the change's retention time again. */
+  update(id: string, state: Partial<Change> = {}): void {
+    this.#commit(() => {
+      const record = JSON.stringify({ ...this.get(id), ...state, usedAt: Date.now() });
+      this.#sql.run('UPDATE changes SET record = :record WHERE id = :id', { id, record });
+    });
   }
 
-  /** A pinned change is safe from age and from the size limit. */
   pin(id: string, isPinned: boolean): void {
-    const source = 'UPDATE changes SET is_pinned = :is_pinned, used_at = :now WHERE id = :id';
-    this.#sql.run(source, { id, is_pinned: Number(isPinned), now: Date.now() });
-  }
-
-  /** Its retention time starts again. */
-  touch(id: string): void {
-    this.#sql.run('UPDATE changes SET used_at = :now WHERE id = :id', { id, now: Date.now() });
+    this.update(id, { isPinned });
   }
 
   /** With its undos and redos. The next sweep frees the room. */
@@ -191,36 +149,18 @@ export class Changes {
     }
   }
 
-  /** Later than that of every other change, even if the clock has been set back. */
-  #nextTime(now: number): number {
-    const [latest] = this.page(undefined, 1);
-    return Math.max(now, (latest?.madeAt ?? 0) + 0.001);
-  }
-
   #commit<T>(write: () => T): T {
     this.#objects.flush();
     return this.#database.transaction(write).immediate();
   }
 
   #where(condition: string, bindings: Record<string, string> = {}): Change[] {
-    const source = `SELECT * FROM changes WHERE ${condition} ORDER BY position`;
+    const source = `SELECT record FROM changes WHERE ${condition} ORDER BY made_at`;
     return [...this.#sql.iterate(row, source, bindings)];
   }
+
+  #latest(condition: string, bindings: Record<string, string | number> = {}): Change | undefined {
+    const source = `SELECT record FROM changes WHERE ${condition} ORDER BY made_at DESC LIMIT 1`;
+    return this.#sql.get(row, source, bindings);
+  }
 }
-
-const columnsOf = (change: Change) => ({
-  id: change.id,
-  parent_id: change.parentId ?? null,
-  task_id: change.taskId ?? null,
-  root: change.root,
-  used_at: change.usedAt,
-  is_pinned: Number(change.isPinned),
-  is_finished: Number(change.isFinished),
-  facts: JSON.stringify(facts.parse(change)),
-});
-
-const INSERT = `INSERT INTO changes VALUES (NULL, :id, :parent_id, :task_id, :root, :used_at,
-  :is_pinned, :is_finished, :is_baseline, :facts)`;
-const UPDATE =
-  'UPDATE changes SET used_at = :used_at, is_finished = :is_finished, facts = :facts WHERE id = :id';
-const DROP_BASELINE = 'UPDATE changes SET is_baseline = 0 WHERE root = :root AND is_baseline';

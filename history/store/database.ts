@@ -34,20 +34,14 @@ const SCHEMA = `
   CREATE TABLE IF NOT EXISTS objects (hash TEXT PRIMARY KEY, size INTEGER NOT NULL, bytes BLOB);
   CREATE INDEX IF NOT EXISTS large_objects ON objects (size) WHERE bytes IS NULL;
   CREATE TABLE IF NOT EXISTS changes (
-    position INTEGER PRIMARY KEY,
-    id TEXT NOT NULL UNIQUE,
-    parent_id TEXT,
-    task_id TEXT,
-    root TEXT NOT NULL,
-    used_at INTEGER NOT NULL,
-    is_pinned INTEGER NOT NULL,
-    is_finished INTEGER NOT NULL,
-    is_baseline INTEGER NOT NULL,
-    facts TEXT NOT NULL
+    record TEXT NOT NULL,
+    id TEXT AS (record ->> 'id') UNIQUE,
+    made_at INTEGER AS (record ->> 'madeAt') UNIQUE,
+    parent_id TEXT AS (record ->> 'parentId'),
+    task_id TEXT AS (record ->> 'taskId')
   );
-  CREATE INDEX IF NOT EXISTS changes_by_parent ON changes (parent_id) WHERE parent_id NOT NULL;
-  CREATE INDEX IF NOT EXISTS changes_by_task ON changes (task_id) WHERE task_id NOT NULL;
-  CREATE INDEX IF NOT EXISTS unfinished_changes ON changes (root) WHERE NOT is_finished;
-  CREATE INDEX IF NOT EXISTS baselines ON changes (root) WHERE is_baseline;
+  CREATE INDEX IF NOT EXISTS by_parent ON changes (parent_id, made_at) WHERE parent_id NOT NULL;
+  CREATE INDEX IF NOT EXISTS by_task ON changes (task_id, made_at) WHERE task_id NOT NULL;
+  CREATE INDEX IF NOT EXISTS unfinished ON changes (made_at) WHERE NOT record ->> 'isFinished';
   PRAGMA user_version = ${FORMAT};
   COMMIT;`;

@@ -1,4 +1,4 @@
-import { createHash, hash as digest, randomUUID } from 'node:crypto';
+import { createHash, hash as digest, type Hash, randomUUID } from 'node:crypto';
 import {
   createReadStream,
   linkSync,
@@ -8,41 +8,37 @@ import {
   renameSync,
   rmSync,
 } from 'node:fs';
-import { basename } from 'node:path';
-import { Readable } from 'node:stream';
-import { finished } from 'node:stream/promises';
 import { z } from 'zod';
 import type { SystemPath } from '../../linux/names.js';
-import { flushFolder, writeWhole, writeWholeSync } from '../../linux/write-whole.js';
+import { flushFolder, writeWhole } from '../../linux/write-whole.js';
 import type { Database } from '../../persistence/driver.js';
 import { HistoryFailure } from '../failures.js';
-import { type Entry, entrySchema, identityOf, type Tree, type Trees } from '../tree.js';
-import { TreeCache } from './tree-cache.js';
+import { type Entry, entrySchema, type Tree, type Trees } from '../tree.js';
 
 /** Bytes, or for a large file the chunks of them. */
 export type Content = Buffer | AsyncIterable<Buffer>;
 
-/** Larger content is a file of its own, and is never held in memory whole. */
+/** A larger file is never held in memory whole, and is stored as a file of its own. */
 export const MAX_SMALL_BYTES = 2 ** 21;
 
 const BATCH_BYTES = 2 ** 22;
+/** Each change outdates some of the parsed trees, so all are dropped from time to time. */
+const MAX_CACHED = { entries: 400_000, flushes: 200 };
 
 const storedTree = z.array(z.tuple([z.string(), entrySchema]));
 
-/** Contents and trees by their SHA-256. Small ones are written in batches: see `flush`. */
+/** Contents and trees by their SHA-256. Bytes are written in batches: see `flush`. */
 export class Objects implements Trees {
   readonly #database: Database;
   readonly #dir: string;
-  readonly #onDamage: () => void;
   readonly #statements;
   readonly #batch = new Map<string, Buffer>();
   #batchBytes = 0;
-  readonly #trees = new TreeCache();
+  #cache = newCache();
 
-  constructor(database: Database, dir: string, onDamage: () => void) {
+  constructor(database: Database, dir: string) {
     this.#database = database;
     this.#dir = dir;
-    this.#onDamage = onDamage;
     const column = <Value>(sql: string) => database.prepare<unknown[], Value>(sql).pluck();
     this.#statements = {
       add: database.prepare('INSERT OR IGNORE INTO objects VALUES (?, ?, ?)'),
@@ -57,14 +53,9 @@ export class Objects implements Trees {
 
   put(bytes: Buffer): string {
     const hash = hashOf(bytes);
-    if (bytes.length <= MAX_SMALL_BYTES) {
-      this.#batch.set(hash, bytes);
-      this.#batchBytes += bytes.length;
-      if (this.#batchBytes > BATCH_BYTES) this.flush();
-    } else if (!this.has(hash)) {
-      writeWholeSync(this.#pathOf(hash), bytes, { flush: 'name' });
-      this.#statements.add.run(hash, bytes.length, null);
-    }
+    this.#batch.set(hash, bytes);
+    this.#batchBytes += bytes.length;
+    if (this.#batchBytes > BATCH_BYTES) this.flush();
     return hash;
   }
 
@@ -80,39 +71,25 @@ export class Objects implements Trees {
     return { hash, size };
   }
 
-  /**
-   * Keeps a file that is never written again by a hard link, without reading it. Gives nothing
-   * where no link can be made, as across two file systems.
-   */
-  link(source: SystemPath, entry: Entry): string | undefined {
-    const hash = `${LINKED}${hashOf(`${identityOf(entry)} ${entry.size}`)}`;
-    if (this.has(hash)) return hash;
-    const path = this.#pathOf(hash);
+  /** Keeps a file by a hard link. Gives nothing where none can be made, as across two disks. */
+  link(source: SystemPath, contentHash: string): string | undefined {
+    const hash = LINKED + contentHash;
     try {
-      rmSync(path, { force: true });
-      linkSync(source, path);
+      // A new link changes the file's status, so that the next snapshot reads the file again.
+      if (this.#fileOf(hash)?.ino !== lstatSync(source).ino) {
+        rmSync(this.#pathOf(hash), { force: true });
+        linkSync(source, this.#pathOf(hash));
+      }
     } catch {
       return undefined;
     }
-    // Something else may have taken the name since it was listed. The next sweep removes that.
-    const made = lstatSync(path);
-    if (!made.isFile() || made.size !== entry.size) return undefined;
     this.#statements.add.run(hash, 0, null);
     return hash;
   }
 
-  /** Takes in a file of the state folder that is named by its hash. A large one is not read. */
-  adopt(path: string): void {
-    const [hash, { size }] = [basename(path), lstatSync(path)];
-    if (size <= MAX_SMALL_BYTES) return void this.put(readFileSync(path));
-    if (!this.#fileOf(hash)) linkSync(path, this.#pathOf(hash));
-    flushFolder(this.#dir);
-    this.#statements.add.run(hash, size, null);
-  }
-
   putTree(tree: Tree): string {
     const hash = this.put(Buffer.from(JSON.stringify([...tree])));
-    this.#trees.set(hash, tree);
+    this.#remember(hash, tree);
     return hash;
   }
 
@@ -124,7 +101,7 @@ export class Objects implements Trees {
     })();
     this.#batch.clear();
     this.#batchBytes = 0;
-    this.#trees.noteSave();
+    if (++this.#cache.flushes > MAX_CACHED.flushes) this.#cache = newCache();
   }
 
   has(hash: string): boolean {
@@ -135,28 +112,24 @@ export class Objects implements Trees {
   get(hash: string): Buffer {
     const stored = this.#batch.get(hash) ?? this.#statements.bytes.get(hash);
     const bytes = stored ?? (this.#fileOf(hash) && readFileSync(this.#pathOf(hash)));
-    if (bytes && (isLinked(hash) || hashOf(bytes) === hash)) return bytes;
+    if (bytes && hash.endsWith(hashOf(bytes))) return bytes;
     throw this.#damaged(hash);
   }
 
   /** As `get`, for content of any size. Chunks are checked after the last one. */
   read({ hash = '', size }: Pick<Entry, 'hash' | 'size'>): Content {
-    if (isLinked(hash) && this.#fileOf(hash)?.size !== size) throw this.#damaged(hash);
-    return size > MAX_SMALL_BYTES ? this.#chunksOf(hash) : this.get(hash);
+    return size > MAX_SMALL_BYTES && this.#fileOf(hash) ? this.#chunksOf(hash) : this.get(hash);
   }
 
   /** Rejects if the content is missing or damaged. */
   async verify(entry: Entry): Promise<void> {
     const content = this.read(entry);
-    if (!Buffer.isBuffer(content)) await finished(Readable.from(content).resume());
+    if (!Buffer.isBuffer(content)) for await (const _ of content);
   }
 
   getTree(hash: string): Tree {
-    const cached = this.#trees.get(hash);
-    if (cached) return cached;
-    const tree = new Map(storedTree.parse(JSON.parse(this.get(hash).toString())));
-    this.#trees.set(hash, tree);
-    return tree;
+    const parse = (): Tree => new Map(storedTree.parse(JSON.parse(this.get(hash).toString())));
+    return this.#cache.trees.get(hash) ?? this.#remember(hash, parse());
   }
 
   /** A linked file takes no room while the repository has it too. */
@@ -179,26 +152,36 @@ export class Objects implements Trees {
     this.#database.pragma('incremental_vacuum');
     // The rows must be gone for good before their files are.
     this.#database.pragma('wal_checkpoint(TRUNCATE)');
-    for (const name of readdirSync(this.#dir)) if (!wanted.has(name)) rmSync(this.#pathOf(name));
-    this.#trees.clear();
+    for (const name of readdirSync(this.#dir)) {
+      if (!wanted.has(name)) rmSync(this.#pathOf(name));
+    }
+    this.#cache = newCache();
+  }
+
+  #remember(hash: string, tree: Tree): Tree {
+    if (this.#cache.entries > MAX_CACHED.entries) this.#cache = newCache();
+    this.#cache.entries += tree.size + 1;
+    this.#cache.trees.set(hash, tree);
+    return tree;
   }
 
   async *#chunksOf(hash: string): AsyncIterable<Buffer> {
-    if (!this.#fileOf(hash)) throw this.#damaged(hash);
     const seen = createHash('sha256');
-    yield* feeding(seen, createReadStream(this.#pathOf(hash), { highWaterMark: MAX_SMALL_BYTES }));
-    if (!isLinked(hash) && seen.digest('hex') !== hash) throw this.#damaged(hash);
+    const chunks = createReadStream(this.#pathOf(hash), { highWaterMark: MAX_SMALL_BYTES });
+    yield* feeding(seen, chunks);
+    if (!hash.endsWith(seen.digest('hex'))) throw this.#damaged(hash);
   }
 
-  /** Forgets the object, so that the next snapshot stores it again. */
+  /** Forgets the object. With no baseline, the next snapshot reads every file and stores it again. */
   #damaged(hash: string): HistoryFailure {
     this.#statements.remove.run(hash);
-    this.#onDamage();
+    this.#database.exec("UPDATE changes SET record = json_remove(record, '$.isBaseline')");
     return new HistoryFailure('files in the history are missing or damaged');
   }
 
   #fileOf(hash: string) {
-    return lstatSync(this.#pathOf(hash), { throwIfNoEntry: false });
+    const stats = lstatSync(this.#pathOf(hash), { throwIfNoEntry: false });
+    return stats?.isFile() ? stats : undefined;
   }
 
   #pathOf(name: string): string {
@@ -206,9 +189,11 @@ export class Objects implements Trees {
   }
 }
 
+const newCache = () => ({ trees: new Map<string, Tree>(), entries: 0, flushes: 0 });
+
+/** Stands before the hash of a file that is kept by a hard link, and so shares the file's fate. */
 const LINKED = 'linked-';
 
-/** Such a name is no hash of the content, which is known only by its size. */
 export const isLinked = (hash: string | undefined): boolean => hash?.startsWith(LINKED) ?? false;
 
 export const hashOf = (content: Buffer | string): string => digest('sha256', content);
@@ -220,10 +205,7 @@ export async function hashOfContent(content: Content): Promise<string> {
   return hash.digest('hex');
 }
 
-async function* feeding(
-  hash: { update(chunk: Buffer): unknown },
-  chunks: AsyncIterable<Buffer>,
-): AsyncIterable<Buffer> {
+async function* feeding(hash: Hash, chunks: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
   for await (const chunk of chunks) {
     hash.update(chunk);
     yield chunk;

@@ -4,9 +4,9 @@ import { isWithin, parentOf } from '../../files/path.js';
 import { isGitObject, repositoryOf } from '../repository.js';
 import type { Change } from '../store/changes.js';
 import { isLinked } from '../store/objects.js';
+import type { Left } from '../summary.js';
 import {
   ancestorsOf,
-  type Entry,
   identityOf,
   isAmong,
   isDirectory,
@@ -16,21 +16,7 @@ import {
 } from '../tree.js';
 import type { WriteStep } from '../write/inspect.js';
 
-/** A path that stays as it is. */
-export interface Left {
-  readonly path: string;
-  readonly reason:
-    | NonNullable<Entry['skipped']>
-    | 'ignored'
-    | 'unseen'
-    | 'overwritten'
-    | 'afterLoss'
-    | 'repository'
-    | 'changedSince'
-    | 'occupied';
-}
-
-export interface Choice {
+interface Choice {
   readonly steps: readonly WriteStep[];
   readonly left: readonly Left[];
 }
@@ -47,6 +33,19 @@ export const leftByUndo = (change: Change, steps: readonly Step[]): Left[] => [
   ...chooseSteps(steps.map(reversed), { isOfTask: change.kind === 'task' }).left,
   ...unseenIn(change),
 ];
+
+/** The steps of a change that some undo can take back. */
+export const undoableIn = (steps: readonly Step[], rules: Rules): Step[] =>
+  chooseSteps(steps.map(reversed), { ...rules, force: true }).steps.map(reversed);
+
+/** Of those, the steps that a diff shows. */
+export const workIn = (steps: readonly Step[], { isOfTask, include_ignored }: Rules): Step[] =>
+  steps.filter(
+    (step) =>
+      !repositoryOf(step.path) && (!isOfTask || include_ignored || !isIgnored(reversed(step))),
+  );
+
+export const overlap = (a: string, b: string): boolean => isWithin(a, b) || isWithin(b, a);
 
 export const unseenIn = ({ before, after }: Change): Left[] =>
   [...new Set([before, after].flatMap((snapshot) => snapshot?.unseen ?? []))].map((path) => ({
@@ -66,8 +65,8 @@ export function chooseSteps(all: readonly Step[], rules: Rules, first = all): Ch
     if (source !== undefined || sources.has(path)) return undefined;
     if (after?.skipped) return after.skipped;
     // The history's hard link is that very file, so it has the new content too.
-    if (before && after && isLinked(after.hash) && identityOf(before) === identityOf(after))
-      return before.size === after.size ? undefined : 'overwritten';
+    if (before?.hash && isLinked(after?.hash) && before.inode === after?.inode)
+      return after.hash?.endsWith(before.hash) ? undefined : 'overwritten';
     // A file that was too large for the snapshot is kept when the undo comes to remove it.
     if (before?.skipped && (before.skipped !== 'limit' || isDirectory(before)))
       return before.skipped;
@@ -163,13 +162,18 @@ function pairRenames(steps: readonly Step[]): Choice {
     if (!after?.skipped || paired.has(path)) continue;
     const holder = holders.get(identityOf(after));
     if (!holder?.before || holder === step || paired.has(holder.path)) continue;
-    if (isWithin(path, holder.path) || isWithin(holder.path, path)) continue;
+    if (overlap(path, holder.path)) continue;
     if ([before, holder.after].some((entry) => entry && (isDirectory(entry) || !entry.hash)))
       continue;
-    const moved = { ...holder.before, hash: undefined, skipped: after.skipped };
+    const moved = {
+      ...holder.before,
+      hash: undefined,
+      isTouched: undefined,
+      skipped: after.skipped,
+    };
     paired.set(path, { ...step, after: moved, source: holder.path });
     paired.set(holder.path, { ...holder, before: moved });
-    const isIntact = isSameFile(moved, after) && moved.digest === after.digest;
+    const isIntact = isSameFile(moved, after) && !holder.before.isTouched;
     if (!isIntact && after.skipped !== 'moved') left.push({ path, reason: after.skipped });
   }
   const ends = new Set(paired.keys());

@@ -1,7 +1,6 @@
 // An undo is a change of its own, and a redo takes that one back.
 import type { ChangeUndo, UndoRequest, UndoView } from '../../contract/changes.js';
 import { ServerFsError } from '../../contract/errors.js';
-import { isWithin } from '../../files/path.js';
 import { oneAtATime } from '../../files/write/one-at-a-time.js';
 import type { Folder } from '../../settings/settings.js';
 import { rethrowWorded } from '../failures.js';
@@ -12,6 +11,7 @@ import { type Change, createChangeId } from '../store/changes.js';
 import {
   describeLeft,
   joinNotes,
+  type Left,
   lateNote,
   listFiles,
   nameSome,
@@ -22,7 +22,7 @@ import { checkShown, findMovedIn, mayShow } from '../visibility.js';
 import type { Site, WriteStep } from '../write/inspect.js';
 import { type Plan, planWrite } from '../write/plan.js';
 import { type Planned, writeChange } from '../write/write.js';
-import { chooseSteps, isIgnored, type Left, unseenIn, within, without } from './rules.js';
+import { chooseSteps, isIgnored, overlap, unseenIn, within, without } from './rules.js';
 
 export function findChange(history: History, id: string): Change {
   const change = history.exists ? history.changes.get(id) : undefined;
@@ -34,16 +34,16 @@ export function findChange(history: History, id: string): Change {
 }
 
 /** Checks an undo or a redo, and writes nothing yet. The caller holds the lease, inside `history.use`. */
-export const planUndo = (
+export function planUndo(
   history: History,
   folder: Folder,
   id: string,
   request: UndoRequest,
   signal?: AbortSignal,
-): Promise<Planned<ChangeUndo>> =>
-  plan({ history, folder, isShown: mayShow(folder, request.filters) }, id, request, signal).catch(
-    rethrowWorded,
-  );
+): Promise<Planned<ChangeUndo>> {
+  const site = { history, folder, isShown: mayShow(folder, request.filters) };
+  return plan(site, id, request, signal).catch(rethrowWorded);
+}
 
 /** Plans an undo and writes it. The caller holds the lease, which other file tools may share. */
 export function undoNow(
@@ -69,23 +69,16 @@ async function plan(
 ): Promise<Planned<ChangeUndo>> {
   const { history, isShown } = site;
   const { change, isRedo, paths } = await resolve(site, findChange(history, id), request);
-  history.changes.touch(change.id);
+  history.changes.update(change.id);
   const own = await stepsOf(history, change);
   const pending = await pendingSteps(history, change, own, isRedo);
   const rules = { ...request, isOfTask: change.kind === 'task' && !isRedo };
   const choice = chooseSteps(pending, rules, own.map(reversed));
-  const isAsked = ({ path }: Left): boolean =>
-    paths?.some((top) => isWithin(path, top) || isWithin(top, path)) ?? true;
+  const isAsked = ({ path }: Left): boolean => paths?.some((top) => overlap(path, top)) ?? true;
   const steps = paths ? within(choice.steps, paths) : choice.steps;
   const known = [...choice.left, ...(isRedo ? [] : unseenIn(change))];
-  if (
-    request.paths &&
-    steps.length === 0 &&
-    !known.some(isAsked) &&
-    within(own, paths ?? []).length === 0
-  ) {
+  if (request.paths && !known.some(isAsked) && within(own, paths ?? []).length === 0)
     throw new ServerFsError('INVALID_REQUEST', 'the change has nothing at those `paths`.');
-  }
   const { writePlan, left } = await planAround(site, steps, known.filter(isAsked), isRedo, signal);
 
   const kind = isRedo ? 'redo' : 'undo';
@@ -131,7 +124,7 @@ async function plan(
     if (paths) return;
     // Earlier runs that were cut short have now been finished.
     for (const run of [change, ...changes.undosOf(change.id)]) {
-      if (!run.isFinished) changes.update(run, { isFinished: true });
+      if (!run.isFinished) changes.update(run.id, { isFinished: true });
     }
   }
   return { reply, write };
@@ -199,8 +192,11 @@ async function planAround(
   for (let steps = chosen; ; ) {
     const writePlan = await planWrite(site, steps, signal);
     const { conflicts, occupied } = writePlan;
-    if (conflicts.some(isHard))
-      throw conflictError(nameSome(conflicts.filter(isHard), site.isShown), isRedo);
+    if (conflicts.some(isHard)) {
+      const names = nameSome(conflicts.filter(isHard), site.isShown);
+      const message = `nothing was ${isRedo ? 'redone' : 'undone'}, because these have changed since the ${isRedo ? 'undo' : 'change'} ended: ${names}. If a later change did that, undo it first. Or name the other files in \`paths\`.`;
+      throw new ServerFsError('UNDO_CONFLICT', message);
+    }
     // A repository's data is taken back whole or not at all, as half of it would make no sense.
     const stuck = [...conflicts, ...occupied.filter((path) => path === repositoryOf(path))];
     const more = stuck.map((path): Left => {
@@ -221,12 +217,6 @@ async function planAround(
     };
   }
 }
-
-const conflictError = (names: string, isRedo: boolean): ServerFsError =>
-  new ServerFsError(
-    'UNDO_CONFLICT',
-    `nothing was ${isRedo ? 'redone' : 'undone'}, because these have changed since the ${isRedo ? 'undo' : 'change'} ended: ${names}. If a later change did that, undo it first. Or name the other files in \`paths\`.`,
-  );
 
 /** Where a change stands after its latest undo or redo. */
 export function undoStateOf(history: History, id: string): UndoView['state'] {

@@ -4,11 +4,11 @@ import { Pacer } from '../../files/pacer.js';
 import type { DirectoryHandle } from '../../linux/directory-handle.js';
 import type { Folder } from '../../settings/settings.js';
 import { digestOfIndex } from '../capture/keep-files.js';
-import { inParent, readEntry, unlessAbsent } from '../capture/read-entry.js';
+import { lookAt, readEntry } from '../capture/read-entry.js';
 import type { History } from '../history.js';
 import { isGitIndex } from '../repository.js';
-import { hashOfContent, isLinked } from '../store/objects.js';
-import { ancestorsOf, byPath, type Entry, isSameFile, kindOf, type Step } from '../tree.js';
+import { hashOfContent } from '../store/objects.js';
+import { ancestorsOf, byPath, type Entry, isSameFile, type Step } from '../tree.js';
 import type { PathTest } from '../visibility.js';
 
 /** Where a write takes place. */
@@ -49,7 +49,7 @@ export async function inspect(
   for (const step of [...steps, ...above.map((path) => ({ path }))].sort(byPath)) {
     if (pacer.due) await pacer.rest();
     try {
-      inspected.push({ ...step, found: await find(site.history, root, step) });
+      inspected.push({ ...step, found: await find(root, step) });
     } catch (error) {
       throw readError(error, site.folder, show(site, step.path));
     }
@@ -58,26 +58,19 @@ export async function inspect(
 }
 
 async function find(
-  { objects }: History,
   root: DirectoryHandle,
   { path, before, after }: Step,
 ): Promise<Entry | undefined> {
-  const status = unlessAbsent(() => inParent(root, path, (parent, name) => parent.statusOf(name)));
-  if (!status) return undefined;
-  const found: Entry = { kind: kindOf(status), ...status };
-  if (found.kind === 'directory' || found.kind === 'special') return found;
+  const found = lookAt(root, path);
+  if (!found || found.kind === 'directory' || found.kind === 'special') return found;
   const index = isGitIndex(path) && readEntry(root, path, 'file');
   if (index) found.digest = digestOfIndex(Buffer.isBuffer(index) ? index : await buffer(index));
-  const sides = [after, before].flatMap((side) =>
-    side?.hash && side.size === found.size ? side : [],
-  );
-  const content = sides.length > 0 ? readEntry(root, path, found.kind) : undefined;
-  const hash = content && (await hashOfContent(content));
-  // A linked file's name is no hash, so its bytes are compared.
-  for (const side of sides.filter((each) => isLinked(each.hash))) {
-    if (hash === (await hashOfContent(objects.read(side)))) return { ...found, hash: side.hash };
-  }
-  return { ...found, hash };
+  const sides = [after, before].filter((side) => side?.hash && side.size === found.size);
+  const content = sides.length > 0 && readEntry(root, path, found.kind);
+  if (!content) return found;
+  const hash = await hashOfContent(content);
+  // The name of a linked file has a prefix.
+  return { ...found, hash: sides.find((side) => side?.hash?.endsWith(hash))?.hash ?? hash };
 }
 
 /** Whether it is what a snapshot saw. Any directory will do for a directory. */

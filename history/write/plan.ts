@@ -1,41 +1,34 @@
 import { constants } from 'node:fs';
-import { pathError, readError, writeError } from '../../files/errors.js';
+import { pathError, writeError } from '../../files/errors.js';
 import { assertChangeable } from '../../files/filters.js';
 import { openDirectory, withOpened } from '../../files/open.js';
 import { Pacer } from '../../files/pacer.js';
-import { joinPath, parentOf } from '../../files/path.js';
+import { parentOf } from '../../files/path.js';
 import { assertTreeMayMove } from '../../files/write/move.js';
-import { DirectoryHandle } from '../../linux/directory-handle.js';
+import type { DirectoryHandle } from '../../linux/directory-handle.js';
 import { isDraftName } from '../../linux/write-whole.js';
-import { inParent } from '../capture/read-entry.js';
+import { inDirectory, inParent } from '../capture/read-entry.js';
 import { rethrowWorded } from '../failures.js';
-import { type Entry, isDirectory, isSameFile, permissionsOf } from '../tree.js';
+import { type Entry, hasSameOwner, isDirectory, isSameFile, permissionsOf } from '../tree.js';
 import { type Inspected, inspect, matches, type Site, show, type WriteStep } from './inspect.js';
 
 /** A write gives a directory's owner these rights while it works there, and sets the mode last. */
 export const OWNER_RIGHTS = 0o700;
 
-export interface ModeChange {
-  readonly path: string;
-  readonly mode: number;
-  readonly found: Entry | undefined;
-}
-
 export type Removal = Inspected & { readonly found: Entry };
 export type Creation = Inspected & { readonly after: Entry };
 
-/** What is still to do. It is empty once the write is complete. */
+/** A directory that is written in although it refuses its owner, or whose mode or owner changes. */
+export type Reopened = Inspected & { readonly lastMode: number | undefined };
+
+/** What is still to do. It is empty once the write is complete. A directory comes before its content. */
 export interface Plan {
   /** The steps that change something. */
   readonly steps: readonly Inspected[];
-  /** Directories that refuse their owner's writes. */
-  readonly unlocks: readonly ModeChange[];
-  /** Content comes before its directory. */
   readonly removals: readonly Removal[];
-  /** A directory comes before its content. A file may take the place of a file. */
+  /** A file may take the place of a file. */
   readonly creations: readonly Creation[];
-  /** Of directories, innermost first. */
-  readonly modes: readonly ModeChange[];
+  readonly directories: readonly Reopened[];
   /** Directories that should go, but hold something which the write does not remove. */
   readonly occupied: readonly string[];
   /** Paths that are at neither end of their step. With any of these, the plan must not be written. */
@@ -57,38 +50,36 @@ export function planWrite(
     const inspected = all
       .filter(({ path }) => !arrived.has(path))
       .map((step) => (leaving.has(step.path) ? { ...step, found: undefined } : step));
-    const { removals, occupied } = planRemovals(site, root, inspected, leaving);
+    const gone = findGone(root, inspected, leaving);
+    const removals = inspected.filter(needsRemoving).filter(({ path }) => gone.has(path));
+    const occupied = inspected.filter(needsRemoving).filter(({ path }) => !gone.has(path));
     const creations = inspected.filter(needsCreating);
-    const lost = new Set(
-      inspected
-        .filter((step) => isPassed(step) && !isDirectory(step.found))
-        .map(({ path }) => path),
-    );
-    const conflicts = [
+    const lost = pathsOf(inspected.filter((step) => isPassed(step) && !isDirectory(step.found)));
+    const conflicts = pathsOf([
       ...inspected.filter((step) => !isAsExpected(step)),
       ...occupied.filter(({ after }) => after),
       ...creations.filter(({ path }) => lost.has(parentOf(path))),
-    ].map(({ path }) => path);
+    ]);
 
-    const touched = [...[...removals, ...creations].map(({ path }) => path), ...leaving];
-    const stays = new Set(occupied.map(({ path }) => path));
-    const { unlocks, modes } = planModes(inspected, new Set(touched.map(parentOf)), stays);
-    const changed = new Set([...touched, ...modes.map(({ path }) => path)]);
+    const touched = [...gone, ...pathsOf(creations)];
+    const written = new Set(touched.map(parentOf));
+    const directories = inspected.flatMap((step) => reopen(step, written, gone));
+    const changed = new Set([...touched, ...pathsOf(directories.filter(({ after }) => after))]);
     const plan = {
-      steps: all.filter(
-        (step) => changed.has(step.path) && !isPassed(step) && !stays.has(step.path),
-      ),
-      unlocks,
+      steps: all.filter(({ path }) => changed.has(path)),
       removals,
       creations,
-      modes,
-      occupied: [...stays].reverse(),
+      directories,
+      occupied: [...pathsOf(occupied)],
       conflicts: [...new Set([...conflicts, ...missing])],
     };
     if (plan.conflicts.length === 0) await assertFeasible(site, root, plan, signal);
     return plan;
   });
 }
+
+const pathsOf = (steps: readonly Inspected[]): Set<string> =>
+  new Set(steps.map(({ path }) => path));
 
 const isPassed = ({ before, after }: Inspected): boolean => !before && !after;
 
@@ -108,13 +99,20 @@ function checkRenames(steps: readonly Inspected[]) {
   return { leaving, arrived, missing };
 }
 
-const needsCreating = (step: Inspected): step is Creation =>
-  step.after !== undefined && !matches(step.found, step.after);
+/** An owner that the step itself does not change may be any, as in a folder from a backup. */
+export const needsOwner = ({ before, after, found }: Inspected): boolean =>
+  Boolean(before && after && found && !hasSameOwner(before, after) && !hasSameOwner(found, after));
+
+/** A directory may still need its mode and its owner. */
+const hasArrived = (step: Inspected): boolean =>
+  matches(step.found, step.after) && (isDirectory(step.found) || !needsOwner(step));
+
+const needsCreating = (step: Inspected): step is Creation => !!step.after && !hasArrived(step);
 
 /** A file is replaced in one rename. Anything else must go before its name can be used again. */
 function needsRemoving(step: Inspected): step is Removal {
   const { found, after, source } = step;
-  if (!found || isPassed(step) || matches(found, after)) return false;
+  if (!found || isPassed(step) || hasArrived(step)) return false;
   return found.kind !== 'file' || after?.kind !== 'file' || source !== undefined;
 }
 
@@ -140,59 +138,31 @@ function isAsExpected(step: Inspected): boolean {
   );
 }
 
-function planRemovals(
-  site: Site,
-  root: DirectoryHandle,
-  steps: readonly Inspected[],
-  leaving: ReadonlySet<string>,
-): { removals: Removal[]; occupied: Removal[] } {
+/** The paths that the write frees. A directory goes only if all that it holds does. */
+function findGone(root: DirectoryHandle, steps: readonly Inspected[], leaving: Set<string>) {
   const gone = new Set(leaving);
-  const [removals, occupied]: [Removal[], Removal[]] = [[], []];
-  for (const step of steps.filter(needsRemoving).reverse()) {
-    const { path, found } = step;
-    const names = isDirectory(found) ? namesAt(site, root, path) : [];
-    const isEmptied = names.every((name) => isDraftName(name) || gone.has(joinPath(path, name)));
-    if (isEmptied) gone.add(path);
-    (isEmptied ? removals : occupied).push(step);
+  for (const { path, found } of steps.filter(needsRemoving).reverse()) {
+    const names = isDirectory(found) ? inDirectory(root, path, (each) => each.names()) : [];
+    if (names.every((name) => isDraftName(name) || gone.has(`${path}/${name}`))) gone.add(path);
   }
-  return { removals, occupied };
+  return gone;
 }
 
-export function namesAt(site: Site, root: DirectoryHandle, path: string): string[] {
-  const directory = DirectoryHandle.from(root.openBeneath(path));
-  try {
-    return directory.names();
-  } catch (error) {
-    throw readError(error, site.folder, show(site, path));
-  } finally {
-    directory.close();
-  }
-}
-
-function planModes(
-  steps: readonly Inspected[],
-  written: ReadonlySet<string>,
-  stays: ReadonlySet<string>,
-): Pick<Plan, 'unlocks' | 'modes'> {
-  const [unlocks, modes]: [ModeChange[], ModeChange[]] = [[], []];
-  for (const step of steps.filter(({ source }) => source === undefined)) {
-    const { path, after } = step;
-    const found = isDirectory(step.found) ? step.found : undefined;
-    const now = found && permissionsOf(found);
-    const working = now === undefined ? undefined : now | (written.has(path) ? OWNER_RIGHTS : 0);
-    if (working !== undefined && working !== now) unlocks.push({ path, found, mode: working });
-    const wanted = after?.kind === 'directory' ? permissionsOf(after) : undefined;
-    const mode = isPassed(step) || stays.has(path) ? now : wanted;
-    if (mode !== undefined && mode !== working) modes.push({ path, found, mode });
-  }
-  return { unlocks, modes: modes.reverse() };
+function reopen(step: Inspected, written: Set<string>, gone: Set<string>): Reopened[] {
+  const { path, after, found, source } = step;
+  const now = found?.kind === 'directory' ? permissionsOf(found) : undefined;
+  const wanted = after?.kind === 'directory' ? permissionsOf(after) : undefined;
+  const isClosed = now !== undefined && written.has(path) && (now & OWNER_RIGHTS) !== OWNER_RIGHTS;
+  const changes = wanted !== undefined && (wanted !== now || needsOwner(step));
+  if (source !== undefined || !(isClosed || changes)) return [];
+  return [{ ...step, lastMode: wanted ?? (gone.has(path) ? undefined : now) }];
 }
 
 /** Throws whatever can be known to stop the plan half way: a lost copy, or a missing right. */
 async function assertFeasible(
   site: Site,
   root: DirectoryHandle,
-  { creations, removals, unlocks, modes }: Plan,
+  { creations, removals, directories }: Plan,
   signal?: AbortSignal,
 ): Promise<void> {
   const pacer = new Pacer(signal);
@@ -208,9 +178,10 @@ async function assertFeasible(
     if (after.kind === 'file' && found?.kind === 'file') assertOwned(site, path, found);
     await site.history.objects.verify(after).catch(rethrowWorded);
   }
-  for (const { path, found } of [...unlocks, ...modes]) if (found) assertOwned(site, path, found);
+  for (const { path, found } of directories)
+    if (found?.kind === 'directory') assertOwned(site, path, found);
 
-  const checked = new Set([...unlocks, ...creations].map(({ path }) => path));
+  const checked = pathsOf([...directories, ...creations]);
   for (const { path } of [...removals, ...creations]) {
     if (checked.has(parentOf(path))) continue;
     checked.add(parentOf(path));

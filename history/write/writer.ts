@@ -1,34 +1,32 @@
 import {
-  closeSync,
   fchmodSync,
   fchownSync,
   lchownSync,
   mkdirSync,
-  openSync,
   rmdirSync,
   symlinkSync,
   unlinkSync,
   writeFileSync,
 } from 'node:fs';
-import { type ServerFsError, systemCodeOf } from '../../contract/errors.js';
+import type { ServerFsError } from '../../contract/errors.js';
 import { pathError, writeError } from '../../files/errors.js';
 import { Pacer } from '../../files/pacer.js';
-import { joinPath, nameOf, parentOf } from '../../files/path.js';
-import type { DirectoryHandle } from '../../linux/directory-handle.js';
+import { nameOf, parentOf } from '../../files/path.js';
+import { DirectoryHandle } from '../../linux/directory-handle.js';
 import { flushAll } from '../../linux/flush.js';
 import { renameWithoutReplacing } from '../../linux/rename.js';
-import { Draft, isDraftName } from '../../linux/write-whole.js';
+import { Draft, isDraftName, removeIfAbandoned } from '../../linux/write-whole.js';
 import { copyAttributes } from '../../linux/xattr.js';
-import { inParent, openParent, unlessAbsent } from '../capture/read-entry.js';
+import { inDirectory, inParent, unlessUnreadable } from '../capture/read-entry.js';
 import { ancestorsOf, type Entry, isSameFile, permissionsOf } from '../tree.js';
 import { type Site, show } from './inspect.js';
 import {
   type Creation,
-  type ModeChange,
-  namesAt,
+  needsOwner,
   OWNER_RIGHTS,
   type Plan,
   type Removal,
+  type Reopened,
 } from './plan.js';
 
 /** A batch holds this many files open, and takes this much extra room and one file more. */
@@ -53,35 +51,25 @@ export class Writer {
     this.#pacer = new Pacer(signal);
   }
 
-  async write({ steps, unlocks, removals, creations, modes }: Plan): Promise<void> {
-    const renames = creations.filter(({ source }) => source !== undefined);
-    const aboveSources = ancestorsOf(renames.flatMap(({ source }) => source ?? []));
-    const aboveTargets = ancestorsOf(renames.map(({ path }) => path));
-    const made = creations.filter(({ source }) => source === undefined);
-    const others = made.filter(({ after }) => after.kind !== 'file');
+  async write({ steps, removals, creations, directories }: Plan): Promise<void> {
+    // A directory that holds the source of a rename can go only after it.
+    const aboveSources = ancestorsOf(creations.flatMap(({ source }) => source ?? []));
+    const removeAll = (isAboveSource: boolean): Promise<void> => {
+      const chosen = removals.filter(({ path }) => aboveSources.has(path) === isAboveSource);
+      return this.#each(chosen.reverse(), (step) => this.#remove(step));
+    };
+    const ofKind = (...kinds: string[]): Creation[] =>
+      creations.filter(({ source, after }) => kinds.includes(source ? 'rename' : after.kind));
 
-    await this.#each(unlocks, (step) => this.#setMode(step));
-    await this.#each(
-      removals.filter(({ path }) => !aboveSources.has(path)),
-      (step) => this.#remove(step),
-    );
-    await this.#each(
-      others.filter(({ path }) => aboveTargets.has(path)),
-      (step) => this.#create(step),
-    );
-    await this.#each(renames, (step) => this.#rename(step));
-    await this.#each(
-      removals.filter(({ path }) => aboveSources.has(path)),
-      (step) => this.#remove(step),
-    );
-    await this.#each(
-      others.filter(({ path }) => !aboveTargets.has(path)),
-      (step) => this.#create(step),
-    );
-    const files = made.filter(({ after }) => after.kind === 'file');
-    for (const batch of inBatches(files, ({ after }) => after.size)) await this.#writeFiles(batch);
-    await this.#each(modes, (step) => this.#setMode(step));
-    await this.#flushDirectories(steps.map(({ path }) => path));
+    await this.#each(directories, (step) => this.#open(step));
+    await removeAll(false);
+    await this.#each(ofKind('directory', 'rename'), (step) => this.#create(step));
+    await removeAll(true);
+    await this.#each(ofKind('link'), (step) => this.#create(step));
+    for (const batch of inBatches(ofKind('file'), ({ after }) => after.size))
+      await this.#writeFiles(batch);
+    await this.#each(directories.toReversed(), (step) => this.#close(step));
+    await this.#flushDirectories(new Set(steps.map(({ path }) => parentOf(path))));
   }
 
   async #each<Item extends { readonly path: string }>(
@@ -106,8 +94,9 @@ export class Writer {
     try {
       await this.#each(files, (file) => {
         const { path, found } = file;
-        const parent = parents.get(parentOf(path)) ?? openParent(this.#root, path);
-        parents.set(parentOf(path), parent);
+        const at = parentOf(path) || '.';
+        const parent = parents.get(at) ?? DirectoryHandle.from(this.#root.openBeneath(at));
+        parents.set(at, parent);
         const draft = new Draft(`${parent.path}/${nameOf(path)}`, {
           isNew: found?.kind !== 'file',
         });
@@ -143,37 +132,41 @@ export class Writer {
   }
 
   #remove({ path, found }: Removal): void {
-    if (found.kind !== 'directory') {
-      assertStillAsFound(this.#site, this.#root, path, found);
-      return this.#unlink(path);
-    }
-    const drafts = namesAt(this.#site, this.#root, path).filter(isDraftName);
-    for (const name of drafts) this.#unlink(joinPath(path, name));
-    inParent(this.#root, path, (parent, name) => rmdirSync(parent.pathOf(name)));
+    if (found.kind === 'directory') clearDrafts(this.#root, [path]);
+    else assertStillAsFound(this.#site, this.#root, path, found);
+    const remove = found.kind === 'directory' ? rmdirSync : unlinkSync;
+    inParent(this.#root, path, (parent, name) => remove(parent.pathOf(name)));
   }
 
-  #unlink(path: string): void {
-    inParent(this.#root, path, (parent, name) => unlinkSync(parent.pathOf(name)));
-  }
-
-  #create({ path, after }: Creation): void {
+  #create({ path, after, source }: Creation): void {
     inParent(this.#root, path, (parent, name) => {
-      const systemPath = parent.pathOf(name);
-      if (after.kind === 'directory') mkdirSync(systemPath, OWNER_RIGHTS);
-      else symlinkSync(this.#site.history.objects.get(after.hash ?? ''), systemPath);
-      succeeds(() => lchownSync(systemPath, after.uid, after.gid));
+      const target = parent.pathOf(name);
+      if (source !== undefined) {
+        return inParent(this.#root, source, (from, old) =>
+          renameWithoutReplacing(from.pathOf(old), target),
+        );
+      }
+      if (after.kind === 'directory') mkdirSync(target, OWNER_RIGHTS);
+      else symlinkSync(this.#site.history.objects.get(after.hash ?? ''), target);
+      succeeds(() => lchownSync(target, after.uid, after.gid));
     });
   }
 
-  #rename({ path, source = '' }: Creation): void {
-    inParent(this.#root, source, (from, oldName) =>
-      inParent(this.#root, path, (to, name) =>
-        renameWithoutReplacing(from.pathOf(oldName), to.pathOf(name)),
-      ),
-    );
+  #open({ path, found }: Reopened): void {
+    if (found?.kind === 'directory') this.#setMode(path, permissionsOf(found) | OWNER_RIGHTS);
   }
 
-  #setMode({ path, mode }: ModeChange): void {
+  #close(step: Reopened): void {
+    const { path, after, lastMode } = step;
+    if (after && needsOwner(step)) {
+      inParent(this.#root, path, (parent, name) =>
+        succeeds(() => lchownSync(parent.pathOf(name), after.uid, after.gid)),
+      );
+    }
+    if (lastMode !== undefined) this.#setMode(path, lastMode);
+  }
+
+  #setMode(path: string, mode: number): void {
     const directory = inParent(this.#root, path, (parent, name) => parent.openSubdirectory(name));
     try {
       directory.chmod(mode);
@@ -183,28 +176,27 @@ export class Writer {
   }
 
   /** The changes are made and visible, so reporting a failure would make the caller repeat them. */
-  async #flushDirectories(paths: readonly string[]): Promise<void> {
+  async #flushDirectories(paths: ReadonlySet<string>): Promise<void> {
     const { history, folder } = this.#site;
-    const onePerParent = new Map(paths.map((path) => [parentOf(path), path]));
-    for (const batch of inBatches([...onePerParent.values()], () => 0)) {
-      const fds: number[] = [];
-      try {
-        for (const path of batch) {
-          unlessAbsent(() =>
-            inParent(this.#root, path, (parent) => fds.push(openSync(parent.path, 'r'))),
-          );
-        }
-        await flushAll(fds);
-      } catch (error) {
-        history.log.warn('directory_fsync_failed', {
-          workdir: folder.alias,
-          cause: systemCodeOf(error),
-        });
-      } finally {
-        for (const fd of fds) closeSync(fd);
-      }
+    const open = (path: string) =>
+      unlessUnreadable(() => this.#root.openReadableBeneath(path || '.')) ?? [];
+    for (const batch of inBatches([...paths], () => 0)) {
+      const opened = batch.flatMap(open);
+      await flushAll(opened.map(({ fd }) => fd)).catch(() =>
+        history.log.warn('directory_fsync_failed', { workdir: folder.alias }),
+      );
+      for (const directory of opened) directory.close();
     }
   }
+}
+
+/** Removes the drafts that a killed write left in these directories. */
+export function clearDrafts(root: DirectoryHandle, directories: readonly string[]): void {
+  const clear = (directory: DirectoryHandle): void => {
+    for (const name of directory.names().filter(isDraftName))
+      removeIfAbandoned(directory.pathOf(name), 0);
+  };
+  for (const path of new Set(directories)) unlessUnreadable(() => inDirectory(root, path, clear));
 }
 
 function* inBatches<Item>(

@@ -4,8 +4,8 @@ import { scratch } from '../support/scratch.js';
 import { listed, setUp } from './fixture.js';
 
 /** A repository with a pack, two branches, a stash, a staged version and an ignored database. */
-function setUpRepository() {
-  const files = { a: 'one', big: randomBytes(100_000), '.gitignore': '*.db', 'app.db': 'rows' };
+function setUpRepository(bytes = 100_000) {
+  const files = { a: 'one', big: randomBytes(bytes), '.gitignore': '*.db', 'app.db': 'rows' };
   const fixture = setUp(files, { filters: { allow_hidden: false } });
   fixture.sh(`git init -qb main; git add .; git commit -qm one; git gc -q
     git switch -qc fix.env; echo two >a; git commit -qam two; git switch -q main
@@ -16,12 +16,17 @@ function setUpRepository() {
   return { ...fixture, state };
 }
 
+/** Keeps the pack's inode, size and modification time. */
+const OVERWRITE =
+  'p=$(ls *.pack); t=$(stat -c %y $p); printf xxxx | dd of=$p seek=9 conv=notrunc; touch -d "$t" $p';
+
 test.for([
   'git clean -xfdq',
   'rm -rf .git',
   'rm -rf .git; git init -q; git add .',
   'git reset -q --hard',
   'find .git/objects -type f | xargs sed -i s/PACK/PICK/\\;s/^x/y/',
+  `cd .git/objects/pack; chmod u+w *.pack; ${OVERWRITE}`,
   'git commit -qam mine',
   'git branch -qD fix.env; git stash clear; git reflog expire --expire=now --all; git gc -q --prune=now',
 ])('undo brings the repository back after `%s`', async (work) => {
@@ -34,18 +39,34 @@ test.for([
   expect(state()).toBe(original);
 });
 
-test('a pack is kept by a hard link, not by a copy', async () => {
-  const { task, sh } = setUpRepository();
-  await task('');
-  expect(sh('stat -c %h .git/objects/pack/*.pack')).toBe('2');
-});
+describe('a large pack', () => {
+  const LARGE = 2 ** 21 + 1;
 
-test('a pack that was overwritten in place is lost with its link, and undo says so', async () => {
-  const { task, diff, undo, sh } = setUpRepository();
-  const id = await task('rm a; cd .git/objects/pack; chmod u+w *.pack; truncate -s 70000 *.pack');
-  const said = { complete: false, not_covered: [expect.stringContaining('overwritten in place')] };
-  expect([await diff(id), await undo(id)]).toMatchObject([said, said]);
-  expect(sh('cat a')).toBe('dirty');
+  test('is kept by a hard link, which outlives the repository', async () => {
+    const { task, undo, sh, state } = setUpRepository(LARGE);
+    const original = state();
+    await task('');
+    expect(sh('stat -c %h .git/objects/pack/*.pack')).toBe('2');
+    expect((await undo(await task('rm -rf .git'))).complete).toBe(true);
+    expect(state()).toBe(original);
+  });
+
+  test('has not changed when git has only renewed its time', async () => {
+    const { task, diff } = setUpRepository(LARGE);
+    const reply = await diff(await task('git hash-object -w big'));
+    expect([reply.complete, reply.note]).toEqual([true, undefined]);
+  });
+
+  test.for(['truncate -s 70000 *.pack', OVERWRITE])(
+    'shares with its link the damage of `%s`, and undo says so',
+    async (damage) => {
+      const { task, diff, undo, sh } = setUpRepository(LARGE);
+      const id = await task(`rm a; cd .git/objects/pack; chmod u+w *.pack; ${damage}`);
+      const said = { complete: false, not_covered: [expect.stringContaining('in place')] };
+      expect([await diff(id), await undo(id)]).toMatchObject([said, said]);
+      expect(sh('cat a')).toBe('dirty');
+    },
+  );
 });
 
 test('a refreshed index is no change, during the task or after it', async () => {

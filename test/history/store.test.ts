@@ -159,7 +159,7 @@ test('where pinned changes fill the store, new work is still kept, and ignored f
     await undo(await task('touch new; for f in *.out; do echo >>$f; done'));
     await history().tidy();
   }
-  expect(sql('SELECT total(size) FROM objects')[0]).toBeLessThan(maxBytes * 1.1);
+  expect(sql('SELECT total(size) FROM objects')[0]).toBeLessThan(maxBytes);
 
   const original = sh('cksum a');
   const [first, second] = [await task('echo >>a'), await task('rm a')];

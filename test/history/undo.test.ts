@@ -1,4 +1,4 @@
-import { chmodSync, lstatSync, readFileSync, rmSync } from 'node:fs';
+import { chmodSync, lstatSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { DirectoryHandle } from '../../linux/directory-handle.js';
@@ -193,17 +193,24 @@ test('a user other than root can undo inside read-only folders', async () => {
   chmod(0o755, 'fixed', 'gone');
 });
 
-test('a deleted file comes back with its owner', async () => {
-  const { root, sh, task, undo } = setUp({ 'dir/a': 'a' });
-  // Root can give files away; anyone else can still change the group to their last one.
-  const owner = process.geteuid!() === 0 ? '1234:5678' : `$(id -u):${process.getgroups!().at(-1)}`;
-  const owners = () => sh('stat -c %u:%g:%a dir dir/a');
-  sh(`chown -R ${owner} dir; chmod 6755 dir/a`);
-  const original = owners();
-  await undo(await task('rm -r dir'));
-  expect(owners()).toBe(original);
-  expect(readFileSync(join(root, 'dir/a'), 'utf8')).toBe('a');
-});
+// Root can give files away; anyone else can still change the group to their last one.
+const OWNER = process.geteuid!() === 0 ? '1234:5678' : `$(id -u):${process.getgroups!().at(-1)}`;
+
+test.for(['rm -r dir', 'chown -hR $(id -u):$(id -g) dir; chmod 6755 dir/a'])(
+  'files, links and folders get their owners back after `%s`',
+  async (work) => {
+    const { sh, task, undo } = setUp({ 'dir/a': 'a' });
+    const owners = () => sh('find . -printf "%p %U:%G %m\\n" | sort');
+    sh(`ln -s a dir/link; chown -hR ${OWNER} dir; chmod 6755 dir/a`);
+    const original = owners();
+    const id = await task(work);
+    const changed = owners();
+    await undo(id);
+    expect([owners(), sh('cat dir/a')]).toEqual([original, 'a']);
+    if (changed !== original) await undo(id, { redo: true });
+    expect(owners()).toBe(changed);
+  },
+);
 
 test('undo lists no folder that it only writes in, so its cost follows the files changed', async () => {
   const { task, undo } = setUp({ 'dir/a': 'a', 'dir/b': 'b', 'dir/other': '' });
