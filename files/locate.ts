@@ -1,11 +1,10 @@
 import { lossyPath, spellPath } from '../linux/names.js';
 import type { Folder } from '../settings/settings.js';
-import { forEachEntry } from './entries.js';
 import { hasCode, pathError } from './errors.js';
 import { assertVisible, isVisible } from './filters.js';
 import { LinkResolver } from './links.js';
 import { appearance, roughly, showInvisibles } from './lookalikes.js';
-import { openDirectory, statEntry, statWithoutLinks, withOpened } from './open.js';
+import { namesIn, statEntry, statWithoutLinks } from './open.js';
 import { Pacer } from './pacer.js';
 import { joinPath } from './path.js';
 
@@ -110,16 +109,12 @@ async function findLookalikes(
   const outline = roughly(lossyPath(look));
   const same: string[] = [];
   const similar: string[] = [];
-  await withOpened(openDirectory, folder, directory, ({ handle }) =>
-    forEachEntry(handle, new Pacer(), (entry) => {
-      const entryLook = appearance(entry.name);
-      if (roughly(lossyPath(entryLook)) !== outline) return;
-      const path = joinPath(directory, entry.name);
-      if (isVisible(folder, path)) (entryLook === look ? same : similar).push(path);
-    }),
-  ).catch((error: unknown) => {
-    // Exact names still work in a directory that cannot be listed.
-    if (!hasCode(error, 'ACCESS_DENIED')) throw error;
-  });
+  for (const entry of await namesIn(folder, directory)) {
+    const entryLook = appearance(entry);
+    const path = joinPath(directory, entry);
+    if (roughly(lossyPath(entryLook)) === outline && isVisible(folder, path)) {
+      (entryLook === look ? same : similar).push(path);
+    }
+  }
   return { same, similar };
 }

@@ -60,6 +60,15 @@ export async function withOpened<Kind extends Handle, T>(
   }
 }
 
+/** The names in a directory, or none if this user may not list it. Its entries may still be used. */
+export const namesIn = (folder: Folder, path: string): Promise<string[]> =>
+  withOpened(openDirectory, folder, path, async ({ handle }) => handle.names()).catch(
+    (error: unknown) => {
+      if (!hasCode(error, 'ACCESS_DENIED')) throw error;
+      return [];
+    },
+  );
+
 /** What is at `path`, or `undefined` if nothing is. */
 export function statEntry(folder: Folder, path: string): BigIntStats | undefined {
   try {

@@ -127,13 +127,15 @@ export function flushFolder(folder: string): void {
 
 export const isDraftName = (name: string): boolean => /^\.serverfs-tmp-[0-9a-f]{16}$/.test(name);
 
-/** Removes the drafts that killed writers left in one of the server's own folders. Never fails. */
-export function removeAbandonedDrafts(folder: string): void {
+/** Removes the drafts that killed writers left in a folder, and counts its entries. Never fails. */
+export function removeAbandonedDrafts(folder: string): number {
   try {
-    for (const name of readdirSync(folder).filter(isDraftName))
-      removeIfAbandoned(join(folder, name));
+    const names = readdirSync(folder);
+    for (const name of names.filter(isDraftName)) removeIfAbandoned(join(folder, name));
+    return names.length;
   } catch {
     // A folder that is missing has no drafts, and one that is closed will fail the next write.
+    return 0;
   }
 }
 

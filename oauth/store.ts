@@ -83,7 +83,7 @@ export function openRecords<Value>(
 }
 
 export const removeDrafts = (stateDir: string): void =>
-  removeAbandonedDrafts(join(stateDir, 'oauth'));
+  void removeAbandonedDrafts(join(stateDir, 'oauth'));
 
 /** Only a missing folder is empty. One that is closed to this user may hold approvals. */
 function namesIn(folder: string): string[] {

@@ -39,7 +39,9 @@ export function paragraphsOf(glyphs: readonly Glyph[]): string[] {
   let text = '';
   for (const [index, line] of lines.entries()) {
     const next = lines[index + 1];
-    text += line.cells.length > 0 ? laidOut(line, margin) : line.text;
+    // A row with one cell looks like a plain line, but for the row above it.
+    const isRow = line.cells.length > 0 || (text.endsWith('\n') && lines[index - 1]?.cells.length);
+    text += isRow ? laidOut(line, margin) : line.text;
     if (!next || (line.text.endsWith(HYPHEN) && next.cells.length === 0)) continue;
     if (!wraps(line, next, lines.slice(Math.max(index - 3, 0), index + 4))) text += '\n';
     else if (!UNSPACED.test(`${line.text.at(-1)}${next.text[0]}`)) text += ' ';

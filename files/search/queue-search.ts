@@ -27,17 +27,15 @@ export async function queueSearch<T>(
     setTimeout(() => scan.abort(), timeoutMs),
     setTimeout(() => confirm.abort(), timeoutMs + CONFIRM_GRACE_MS),
   ];
-  const cancel = (): void => {
-    scan.abort();
-    confirm.abort();
+  const deadlines = {
+    scan: AbortSignal.any([signal, scan.signal]),
+    confirm: AbortSignal.any([signal, confirm.signal]),
   };
-  signal.addEventListener('abort', cancel);
   try {
-    const found = await limitSearches(() => search({ scan: scan.signal, confirm: confirm.signal }));
+    const found = await limitSearches(() => search(deadlines));
     signal.throwIfAborted();
     return found;
   } finally {
-    signal.removeEventListener('abort', cancel);
     for (const timer of timers) clearTimeout(timer);
   }
 }

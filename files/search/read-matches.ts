@@ -11,7 +11,7 @@ import type { TextFile } from '../text/text-file.js';
 import type { MatchPage, PageShape } from './match-page.js';
 import { type OpenText, openText, type TextRequest } from './open-text.js';
 import type { PassedOver, Reason } from './passed-over.js';
-import { LINE_FORMAT, printedLines } from './printed-lines.js';
+import { LINE_FORMAT, type PrintedLine, printedLines } from './printed-lines.js';
 import { asProse, dependsOnEncoding, matchingOptions, type Query } from './query.js';
 import type { Deadlines } from './queue-search.js';
 import { FIRST_FILE_FD, ripgrep } from './ripgrep.js';
@@ -82,44 +82,44 @@ const REASONS_BY_CODE: Readonly<Record<string, Reason>> = {
 
 /** Adds the matches of open files to the page, and counts the files that could hide one. */
 export async function readMatches(reading: Reading, files: readonly OpenText[]): Promise<void> {
-  const { request } = reading;
+  const { request, page, passedOver, confirm: stop } = reading;
   const inProse = asProse({ ...request, encoding: UTF8 });
   // ripgrep would apply a named encoding even to a file with UTF-8's byte order mark.
   const withBom = request.encoding === UTF8 ? request : { ...request, encoding: UTF8 };
-  const runs: { query: Query; files: OpenText[] }[] = [];
-  for (const file of files) {
-    const query = file.text.document ? inProse : file.text.bom.length > 0 ? withBom : request;
-    if (runs.at(-1)?.query !== query) runs.push({ query, files: [] });
-    runs.at(-1)?.files.push(file);
-  }
-  for (const run of runs) if (!reading.page.isDone) await readRun(reading, run.query, run.files);
-}
+  const queryFor = ({ text }: OpenText): Query =>
+    text.document ? inProse : text.bom.length > 0 ? withBom : request;
 
-/** One ripgrep searches all of `files`. */
-async function readRun(reading: Reading, query: Query, files: readonly OpenText[]): Promise<void> {
-  const { request, page, passedOver, confirm: stop } = reading;
-  const output = ripgrep({
-    options: [
-      ...matchingOptions(query),
-      ...LINE_FORMAT,
-      '--threads=1',
-      request.filesOnly ? '--max-count=1' : `--context=${request.contextLines}`,
-    ],
-    input: { files: files.map(({ input }) => input) },
-    stop,
-  });
-  const pacer = new Pacer();
+  // One ripgrep for each query searches all of its files. Their outputs are merged in path order.
+  const outputs = new Map<Query, Output>();
   const undecodable = new Set<string>();
-  for await (const { fd, text, ...line } of printedLines(output)) {
-    if (pacer.due) await pacer.rest();
-    const file = files[fd - FIRST_FILE_FD];
-    if (!file) continue;
-    const { path, document } = file.text;
-    if (text === undefined && line.isMatch) undecodable.add(path);
-    const isMatch = line.isMatch && text !== undefined;
-    const where = document?.places.findLast((place) => place.line <= line.line)?.name;
-    page.add({ ...line, path, where, revision: file.revision, isMatch, text: text ?? '\uFFFD' });
-    if (page.isDone) break;
+  const pacer = new Pacer();
+  try {
+    for (const file of files) {
+      if (page.isDone) break;
+      const query = queryFor(file);
+      let output = outputs.get(query);
+      if (!output) {
+        const lines = linesIn(
+          reading,
+          query,
+          files.filter((each) => queryFor(each) === query),
+        );
+        output = { lines, next: (await lines.next()).value };
+        outputs.set(query, output);
+      }
+      const { path, document } = file.text;
+      while (output.next?.file === file && !page.isDone) {
+        if (pacer.due) await pacer.rest();
+        const { line, text, isCut, isMatch } = output.next;
+        if (text === undefined && isMatch) undecodable.add(path);
+        const where = document?.places.findLast((place) => place.line <= line)?.name;
+        const shown = { text: text ?? '\uFFFD', isMatch: isMatch && text !== undefined, isCut };
+        page.add({ path, line, where, revision: file.revision, ...shown });
+        output.next = (await output.lines.next()).value;
+      }
+    }
+  } finally {
+    for (const { lines } of outputs.values()) await lines.return(undefined);
   }
 
   const mustDecode = dependsOnEncoding(request) && !page.hasMore;
@@ -131,6 +131,29 @@ async function readRun(reading: Reading, query: Query, files: readonly OpenText[
       (mustDecode && !text.document && !stop.aborted && !(await isInItsEncoding(text)));
     if (isDoubtful) passedOver.add('other_encoding', text.path);
   }
+}
+
+type FileLine = PrintedLine & { readonly file: OpenText | undefined };
+
+interface Output {
+  readonly lines: AsyncGenerator<FileLine, undefined>;
+  next: FileLine | undefined;
+}
+
+async function* linesIn(
+  { request, confirm: stop }: Reading,
+  query: Query,
+  files: readonly OpenText[],
+): AsyncGenerator<FileLine, undefined> {
+  const options = [
+    ...matchingOptions(query),
+    ...LINE_FORMAT,
+    '--threads=1',
+    request.filesOnly ? '--max-count=1' : `--context=${request.contextLines}`,
+  ];
+  const output = ripgrep({ options, input: { files: files.map(({ input }) => input) }, stop });
+  for await (const line of printedLines(output))
+    yield { ...line, file: files[line.fd - FIRST_FILE_FD] };
 }
 
 /** False too for UTF-8 text that the encoding named for it reads as something else. */

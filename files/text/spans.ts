@@ -1,4 +1,3 @@
-import { SMALL_READ_BYTES } from '../read-bytes.js';
 import { indexOfUnit, lastIndexOfUnit } from './encoding.js';
 import type { TextFile } from './text-file.js';
 
@@ -19,24 +18,19 @@ export interface SpanLimits {
 /** The lines from `offset` on. */
 export async function spanFrom(text: TextFile, offset: number, limits: SpanLimits): Promise<Span> {
   const { newline } = text.encoding;
-  const budget = budgetOf(text, limits);
-  for (let reach = FIRST_REACH; ; reach *= GROWTH) {
-    const window = await text.read(offset, Math.min(reach, budget));
-    const isLast = offset + window.length === text.size;
-    let end = 0;
-    let lines = 0;
-    for (; lines < limits.maxLines && end < window.length; lines += 1) {
-      const found = indexOfUnit(window, newline, end);
-      if (found === -1 && !isLast) break;
-      end = found === -1 ? window.length : found + newline.length;
-    }
-    if (lines < limits.maxLines && !isLast && reach < budget) continue;
-    if (lines > 0 || isLast)
-      return { offset, bytes: window.subarray(0, end), lines, isPiece: false };
-
-    const bytes = wholeCharacters(text, (cut) => window.subarray(0, window.length - cut));
-    return { offset, bytes, lines: 1, isPiece: true };
+  const window = await text.read(offset, budgetOf(text, limits));
+  const isLast = offset + window.length === text.size;
+  let end = 0;
+  let lines = 0;
+  for (; lines < limits.maxLines && end < window.length; lines += 1) {
+    const found = indexOfUnit(window, newline, end);
+    if (found === -1 && !isLast) break;
+    end = found === -1 ? window.length : found + newline.length;
   }
+  if (lines > 0 || isLast) return { offset, bytes: window.subarray(0, end), lines, isPiece: false };
+
+  const bytes = wholeCharacters(text, (cut) => window.subarray(0, window.length - cut));
+  return { offset, bytes, lines: 1, isPiece: true };
 }
 
 /** The last lines. */
@@ -45,29 +39,24 @@ export async function lastSpan(text: TextFile, limits: SpanLimits): Promise<Span
   const unit = newline.length;
   // One unit more shows whether the earliest line that could fit begins there.
   const budget = budgetOf(text, limits) + unit;
-  for (let reach = FIRST_REACH; ; reach *= GROWTH) {
-    const length = Math.min(reach, budget, text.size);
-    const window = await text.read(text.size - length, length);
-    const isFirst = length === text.size && length < budget;
-    let start = length;
-    let lines = 0;
-    for (; lines < limits.maxLines && start > 0; lines += 1) {
-      const found = lastIndexOfUnit(window, newline, start - unit);
-      if (found === -1 && !isFirst) break;
-      start = found === -1 ? 0 : found + unit;
-    }
-    if (lines < limits.maxLines && !isFirst && length < budget) continue;
-
-    const isPiece = lines === 0 && length > 0;
-    const bytes = isPiece
-      ? wholeCharacters(text, (cut) => window.subarray(unit + cut))
-      : window.subarray(start);
-    return { offset: text.size - bytes.length, bytes, lines: isPiece ? 1 : lines, isPiece };
+  const length = Math.min(budget, text.size);
+  const window = await text.read(text.size - length, length);
+  const isFirst = length < budget;
+  let start = length;
+  let lines = 0;
+  for (; lines < limits.maxLines && start > 0; lines += 1) {
+    const found = lastIndexOfUnit(window, newline, start - unit);
+    if (found === -1 && !isFirst) break;
+    start = found === -1 ? 0 : found + unit;
   }
+
+  const isPiece = lines === 0 && length > 0;
+  const bytes = isPiece
+    ? wholeCharacters(text, (cut) => window.subarray(unit + cut))
+    : window.subarray(start);
+  return { offset: text.size - bytes.length, bytes, lines: isPiece ? 1 : lines, isPiece };
 }
 
-const FIRST_REACH = SMALL_READ_BYTES / 4;
-const GROWTH = 4;
 const MAX_CHARACTER_BYTES = 4;
 
 function budgetOf({ encoding }: TextFile, { maxBytes }: SpanLimits): number {

@@ -1,13 +1,14 @@
 import { constants } from 'node:fs';
 import { unlink } from 'node:fs/promises';
 import type { Log } from '../../contract/log.js';
+import type { Content } from '../../linux/write-whole.js';
 import type { Folder } from '../../settings/settings.js';
 import { pathError } from '../errors.js';
 import { assertFile, type Opened, withStats } from '../open.js';
 import { assertRevision, revisionOf } from '../revision.js';
 import { changeEntry, isTaken, statOf, type Target } from './change-entry.js';
 import { copyMetadata } from './metadata.js';
-import { type Content, writeInto } from './temp-file.js';
+import { writeInto } from './temp-file.js';
 
 /** Makes a new file, whole or not at all, and gives its revision. The umask applies to `mode`. */
 export function createFile(

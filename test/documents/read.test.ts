@@ -45,6 +45,12 @@ test('a PDF has its pages and whole paragraphs, and a cell stays under its headi
   expect(row!.indexOf('900')).toBe(head!.indexOf('Owed'));
 });
 
+test("the only cell in a row of a PDF's table stays under its heading", async () => {
+  const table = 'BT /F 12 Tf 50 700 Td (Item) Tj 200 0 Td (Owed) Tj 0 -14 Td (900) Tj ET';
+  const [, head, row] = await linesOf('a.pdf', pdf([table]));
+  expect(row.indexOf('900')).toBe(head.indexOf('Owed'));
+});
+
 test('a PDF shows a filled field, Chinese in a font that it lacks, and which page has no text', async () => {
   const form = pdf([textPage('Name:')], FILLED_FIELD);
   expect(await linesOf('a.pdf', form)).toEqual(['[Page 1 of 1]', 'Name:', 'typed in']);

@@ -1,10 +1,28 @@
 import { expect, test } from 'vitest';
-import { serveWorkdir } from '../support/served-workdir.js';
-import { DRAWN_PAGE, pdf, sample, textPage } from './make.js';
+import { pathsOf, serveWorkdir } from '../support/served-workdir.js';
+import { DRAWN_PAGE, office, pdf, sample, textPage, wordXml } from './make.js';
 
 const SAMPLES = ['budget.xlsx', 'lease.docx', 'lease.pdf', 'talk.pptx'];
 const serveSamples = () =>
   serveWorkdir({ ...Object.fromEntries(SAMPLES.map((name) => [name, sample(name)])), md: '租' });
+
+test('matches in documents and in text files come in one order', async () => {
+  const document = office(wordXml('hit'));
+  const files = {
+    'a.docx': document,
+    b: 'hit',
+    'c.docx': office(wordXml('no')),
+    'd.docx': document,
+    e: 'hit',
+  };
+  const w = await serveWorkdir(files);
+  expect(pathsOf(await w.call('search_text', { query: 'hit' }))).toEqual([
+    'a.docx',
+    'b',
+    'd.docx',
+    'e',
+  ]);
+});
 
 test('a match says where it is, and its line is the one that a read gives', async () => {
   const w = await serveSamples();

@@ -110,7 +110,7 @@ export const listDirectoryTool = (settings: ServerSettings): Tool =>
         skipped: 0,
       });
       if (!depth) {
-        const listing = await files.listDirectory(workdir, real, { offset, limit }, signal);
+        const listing = await files.listDirectory(workdir, real, { offset, limit });
         const entries = takeFitting(listing.entries);
         return { result: { ...pageOf(listing.entries, entries, listing.has_more), entries } };
       }

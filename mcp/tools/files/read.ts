@@ -144,14 +144,9 @@ async function readLocated(
   request: PageRequest,
   signal: AbortSignal,
 ): Promise<Page & { real_path?: string }> {
-  try {
-    // Most paths are exact, and locating those would open them a second time.
-    return await files.readPage(workdir, path, request, signal);
-  } catch (error) {
-    const real = await files.locateReadable(workdir, path);
-    if (real === path) throw error;
-    return { ...(await files.readPage(workdir, real, request, signal)), real_path: real };
-  }
+  const real = await files.locateReadable(workdir, path);
+  const found = await files.readPage(workdir, real, request, signal);
+  return real === path ? found : { ...found, real_path: real };
 }
 
 async function readWithin(
