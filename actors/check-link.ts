@@ -1,6 +1,4 @@
 import { endOf, runToEnd } from '../bridge/commands/run-to-end.js';
-import type { Activity } from '../bridge/tasks/activity.js';
-import type { Journal } from '../bridge/tasks/journal.js';
 import { messageOf, ServerFsError } from '../contract/errors.js';
 import { findCommand } from '../contract/policy.js';
 import type { CheckRound } from '../contract/tasks.js';
@@ -10,9 +8,9 @@ import { FAULTS } from '../machines/task/faults.js';
 import type { CheckEvent, TaskPorts } from '../machines/task/types.js';
 import { describeExit } from '../runtimes/provider.js';
 import { CHECK_PROGRAM, describeStartError } from '../runtimes/start-error.js';
+import type { AcceptedTask } from './accepted-task.js';
+import type { TaskParts } from './provider-link.js';
 import type { Services } from './services.js';
-import type { AcceptedTask } from './task-job.js';
-import type { TaskScopes } from './task-scopes.js';
 
 /** Joins the owner's check to a task machine. */
 export interface CheckLink extends Pick<TaskPorts, 'startCheck' | 'compareFiles'> {
@@ -29,10 +27,10 @@ const VIEW_CHARACTERS = 2000;
 export function linkCheck(
   { settings, history }: Services,
   { row, submission, workspace, cwd }: AcceptedTask,
-  { scopes, journal, activity }: { scopes: TaskScopes; journal: Journal; activity: Activity },
+  { scopes, journal, activity }: TaskParts,
 ): CheckLink {
   const id = row.task_id;
-  const name = submission.check?.name ?? '';
+  const name = submission.check ?? '';
   const rounds: CheckRound[] = [];
   let report: ((event: CheckEvent) => void) | undefined;
   let feedback: string | undefined;

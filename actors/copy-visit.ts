@@ -15,9 +15,9 @@ import { createProcessScope } from '../linux/guard/process-scope.js';
 import type { NewCopy } from '../persistence/copies.js';
 import { timestamp } from '../persistence/sql.js';
 import { type ConfinedScope, confineScope } from '../sandbox/confined-scope.js';
+import type { AcceptedTask } from './accepted-task.js';
 import { actorIdOf, sendToCopy } from './copy-job.js';
 import { type Root, waitForCleanup } from './root.js';
-import type { AcceptedTask } from './task-job.js';
 
 /** One task's stay in a private copy. */
 export interface CopyVisit {
@@ -106,7 +106,7 @@ export function visitCopy(root: Root, task: AcceptedTask, copy: NewCopy): CopyVi
       const work = isFirst ? { fill, run: setUp } : { restore };
       entering = sendToCopy(root, id, {
         type: 'enter',
-        takesDiscarded: submission.inCopyOf !== null,
+        takesDiscarded: submission.in_copy_of !== undefined,
         ...work,
       });
       // A task that is cancelled first never asks.

@@ -1,22 +1,23 @@
-import type { CommandHost } from '../bridge/commands/command-session.js';
+import { join } from 'node:path';
+import { type EditScope, isAcceptedEdit } from '../bridge/tasks/accept-edits.js';
 import type { Activity } from '../bridge/tasks/activity.js';
 import type { Journal } from '../bridge/tasks/journal.js';
-import type { Mask } from '../bridge/tasks/mask.js';
 import { createOpenRequests, type OpenRequests } from '../bridge/tasks/open-requests.js';
+import type { Payload } from '../bridge/tasks/payload.js';
 import { abridge } from '../bridge/tasks/text.js';
 import { answerUnattended, decideUnattended } from '../bridge/tasks/unattended.js';
 import { addWarning } from '../bridge/tasks/warnings.js';
 import type { Environment } from '../contract/environment.js';
 import { messageOf, ServerFsError } from '../contract/errors.js';
 import type { Fault } from '../contract/outcome.js';
-import type { Approval, ApprovalResolution } from '../contract/requests.js';
 import type { TokenUsage } from '../contract/tasks.js';
 import { TASK_VARIABLE } from '../leases/suspects.js';
 import type { Command } from '../linux/guard/guarded-process.js';
 import type { ProviderEvent } from '../machines/task/types.js';
-import type { Session, SessionTask } from '../runtimes/runtime.js';
-import type { ConfinedScope } from '../sandbox/confined-scope.js';
+import type { Session, SessionHost, SessionTask } from '../runtimes/runtime.js';
+import type { AcceptedTask } from './accepted-task.js';
 import type { Services } from './services.js';
+import type { TaskScopes } from './task-scopes.js';
 
 /** Joins a runtime's session to a task machine: what the one reports, the other gets as events. */
 export interface ProviderLink {
@@ -30,21 +31,9 @@ export interface ProviderLink {
   readonly detach: () => void;
 }
 
-/** An agent's runtime, or a named command. */
-export interface LinkedRuntime {
-  readonly name: string;
-  startSession(task: SessionTask, host: CommandHost): Session;
-}
-
-interface Options {
-  readonly id: string;
-  readonly runtime: LinkedRuntime;
-  readonly task: SessionTask;
-  /** Whether the submission has approved this in advance. */
-  readonly isAccepted: (approval: Approval) => boolean;
-  readonly isUnattended: boolean;
-  readonly scope: ConfinedScope;
-  readonly mask: Mask;
+/** What the rounds of one task share. */
+export interface TaskParts {
+  readonly scopes: TaskScopes;
   readonly journal: Journal;
   readonly activity: Activity;
 }
@@ -53,16 +42,24 @@ const ERROR_MESSAGE_BYTES = 4096;
 
 export function linkProvider(
   { settings, store, results }: Services,
-  options: Options,
+  task: AcceptedTask,
+  { scopes, journal, activity }: TaskParts,
+  round: Pick<SessionTask, 'prompt' | 'resumeSessionId'>,
 ): ProviderLink {
-  const { id, runtime, task, scope, mask, journal, activity, isUnattended } = options;
+  const { row, submission, workspace, cwd } = task;
+  const { task_id: id } = row;
+  const { mask } = scopes;
+  const runtime = settings.runtimes[row.runtime];
+  const scope = scopes.next(
+    runtime ? { runtime, resumeSessionId: round.resumeSessionId } : (task.command ?? { words: [] }),
+  );
   let report: ((event: ProviderEvent) => void) | undefined;
   let session: Session | undefined;
   let closing: Promise<void> | undefined;
 
   // The machine ignores a second start, and must not miss the first.
   const reportStarted = (): void => report?.({ type: 'provider.started' });
-  const hasIdleLimit = settings.runtimes[runtime.name]?.idleTimeoutMs !== undefined;
+  const hasIdleLimit = runtime?.idleTimeoutMs !== undefined;
   // This only restarts the idle limit, and a transition is a third of what an event costs.
   function reportActive(): void {
     if (hasIdleLimit) report?.({ type: 'provider.active' });
@@ -95,13 +92,32 @@ export function linkProvider(
     if (advice) activity.warn('outside_sandbox', advice);
   }
 
-  function decideAlone(approval: Approval): ApprovalResolution {
-    const resolution = decideUnattended(approval);
-    const { title, command_display: command } = approval;
-    activity.event('approval.unattended', { decision: resolution.decision, title, command });
+  /** Notes that a request was answered with nobody asked. */
+  function noteAnswered(type: string, payload: Payload): void {
+    activity.event(type, payload);
     reportActive();
-    return resolution;
   }
+
+  const approve: SessionHost['approve'] = async (approval, withdrawn) => {
+    if (report && submission.unattended) {
+      const resolution = decideUnattended(approval);
+      const { title, command_display: command } = approval;
+      noteAnswered('approval.unattended', { decision: resolution.decision, title, command });
+      return resolution;
+    }
+    const isAccepted =
+      submission.accept_edits && isAcceptedEdit(approval, editScopeOf(task, settings));
+    if (!report || !isAccepted) return requests.approve(approval, withdrawn);
+    const files = approval.file_changes?.map(({ path }) => ({ path }));
+    noteAnswered('approval.accepted_edit', { files });
+    return { decision: 'approve_once', granted_permission_ids: [] };
+  };
+
+  const ask: SessionHost['ask'] = async (questions, withdrawn) => {
+    if (!report || !submission.unattended) return requests.ask(questions, withdrawn);
+    noteAnswered('question.unattended', { text: questions.map(({ prompt }) => prompt).join('\n') });
+    return answerUnattended(questions);
+  };
 
   async function steer(text: string): Promise<void> {
     if (!report || !session)
@@ -118,8 +134,16 @@ export function linkProvider(
     const { sandbox } = scope;
     if (!report) return;
     const earlierUsage = store.tasks.get(id).usage_json;
-    session = runtime.startSession(
-      { ...task, sandbox: sandbox.inside },
+    session = task.startSession(
+      {
+        ...round,
+        cwd,
+        cwdOnHost: join(workspace.root, row.relative_cwd),
+        profile: submission.profile,
+        model: submission.model ?? undefined,
+        effort: submission.effort ?? undefined,
+        sandbox: sandbox.inside,
+      },
       {
         complained: explain,
         spawn: (command) => spawn({ ...command, env: environmentOf(command) }),
@@ -143,22 +167,8 @@ export function linkProvider(
         },
         draft: (text) => activity.draft(text),
         usage: (totals) => activity.usage(addUsage(earlierUsage, totals)),
-        async approve(approval, withdrawn) {
-          if (report && isUnattended) return decideAlone(approval);
-          if (!report || !options.isAccepted(approval))
-            return requests.approve(approval, withdrawn);
-          const files = approval.file_changes?.map(({ path }) => ({ path }));
-          activity.event('approval.accepted_edit', { files });
-          reportActive();
-          return { decision: 'approve_once', granted_permission_ids: [] };
-        },
-        async ask(questions, withdrawn) {
-          if (!report || !isUnattended) return requests.ask(questions, withdrawn);
-          const text = questions.map(({ prompt }) => prompt).join('\n');
-          activity.event('question.unattended', { text });
-          reportActive();
-          return answerUnattended(questions);
-        },
+        approve,
+        ask,
       },
     );
     const answer = await session.result;
@@ -197,6 +207,14 @@ export function linkProvider(
     },
   };
 }
+
+const editScopeOf = (task: AcceptedTask, { runtimes }: Services['settings']): EditScope => ({
+  folder: { ...task.workspace, root: task.root },
+  copyRoot: task.copy && task.workspace.root,
+  cwd: task.cwd,
+  filters: task.submission.filters,
+  runtimes: Object.values(runtimes).map(({ definition }) => definition),
+});
 
 /** A session counts only its own round. */
 const addUsage = (earlier: TokenUsage | null, round: TokenUsage): TokenUsage => ({

@@ -2,37 +2,25 @@
 import { createJournal } from '../bridge/tasks/journal.js';
 import { deadlineFromNow } from '../bridge/tasks/new-task.js';
 import { isIsolated } from '../bridge/tasks/place-task.js';
-import { toSubmission } from '../bridge/tasks/submission.js';
+import { earlierTasksOf, type Submission } from '../bridge/tasks/submission.js';
 import { type ErrorCode, messageOf, ServerFsError } from '../contract/errors.js';
 import { MAX_QUEUED_TASKS } from '../contract/limits.js';
-import type { MethodParams } from '../contract/methods.js';
 import type { Outcome } from '../contract/outcome.js';
 import { findWorkspace } from '../leases/workspace.js';
 import type { Queued } from '../machines/supervisor/types.js';
 import { FAULTS } from '../machines/task/faults.js';
 import type { QueuedRow } from '../persistence/queue.js';
 import type { TaskRow } from '../persistence/task-row.js';
-import { assertProfile, findRuntime } from './handlers/runtimes.js';
-import { prepareTask } from './prepare-task.js';
+import { prepareTask } from './accepted-task.js';
 import type { Root } from './root.js';
 import { startTask } from './start-task.js';
 
-type Request = MethodParams<'task.submit'>;
-
 /** The refusals that pass without anybody's help, and what a task that meets one waits for. */
-const PASSING: Partial<Record<ErrorCode, string>> = {
+const PASSING: Partial<Record<ErrorCode, string>> & { WORKDIR_BUSY: string } = {
   WORKDIR_BUSY: 'its folder, where another writer is at work',
   RESOURCE_EXHAUSTED: 'the server to have fewer files open',
   BRIDGE_CLOSED: 'the Bridge to start again',
 };
-
-export const earlierTasksOf = (request: Request): string[] => [
-  ...new Set(
-    [request.after_task_id, request.continue_from_task_id, request.in_copy_of].flatMap(
-      (id) => id ?? [],
-    ),
-  ),
-];
 
 export const toQueued = ({ task_id, request_json }: QueuedRow): Queued => ({
   id: task_id,
@@ -40,7 +28,7 @@ export const toQueued = ({ task_id, request_json }: QueuedRow): Queued => ({
 });
 
 /** Stores the task with `save`, and puts it last in the queue. If it throws, neither has happened. */
-export function enqueue(root: Root, id: string, request: Request, save: () => void): void {
+export function enqueue(root: Root, id: string, request: Submission, save: () => void): void {
   const { store, supervisor } = root;
   const unfinished = earlierTasksOf(request).filter((earlier) => supervisor.isLive(earlier));
   const waiting_for = unfinished.map((earlier) => `task ${earlier}`).join(' and ') || 'its turn';
@@ -74,7 +62,8 @@ export function endQueued(root: Root, id: string, outcome: Outcome): void {
  * need not try.
  */
 export function giveTurns(root: Root, ids: readonly string[]): void {
-  const busyWorkdirs = new Set<string>();
+  /** By alias, what a writer there waits for. */
+  const busyWorkdirs = new Map<string, string>();
   for (const id of ids) {
     try {
       const waitedFor = root.store.queue.waitingFor(id);
@@ -88,23 +77,33 @@ export function giveTurns(root: Root, ids: readonly string[]): void {
 }
 
 /** Starts or ends the task, or gives what it waits for. */
-function takeTurn(root: Root, id: string, busyWorkdirs: Set<string>): string | undefined {
+function takeTurn(root: Root, id: string, busyWorkdirs: Map<string, string>): string | undefined {
   const task = root.store.tasks.get(id);
+  const alias = task.workdir_alias;
   const needsWorkdir = task.profile !== 'review' && !isIsolated(task);
   try {
     if (task.after_task_id) assertSucceeded(root.store.tasks.get(task.after_task_id));
-    if (needsWorkdir && busyWorkdirs.has(task.workdir_alias)) return PASSING.WORKDIR_BUSY;
+    if (needsWorkdir && !busyWorkdirs.has(alias) && isUnderReview(root, alias))
+      busyWorkdirs.set(alias, 'the review of an earlier task in its folder');
+    if (needsWorkdir && busyWorkdirs.has(alias)) return busyWorkdirs.get(alias);
     if (!root.supervisor.admitTask()) return 'room among the running tasks';
     start(root, task);
   } catch (error) {
     const isRefusal = error instanceof ServerFsError;
     if (!isRefusal) root.log.error('turn_failed', { task_id: id, cause: messageOf(error) });
     const { code, message } = isRefusal ? error : FAULTS.crashed;
-    if (needsWorkdir && code === 'WORKDIR_BUSY') busyWorkdirs.add(task.workdir_alias);
+    if (needsWorkdir && code === 'WORKDIR_BUSY') busyWorkdirs.set(alias, PASSING[code]);
     if (PASSING[code]) return PASSING[code];
     endQueued(root, id, { status: 'failed', code, message: `It never started: ${message}` });
   }
   return undefined;
+}
+
+/** A review takes no lease. One that follows a task would still judge the next writer's half-done work. */
+function isUnderReview({ store }: Root, workdir: string): boolean {
+  return [...store.tasks.list({ workdir, status: 'active' })].some(
+    (task) => task.profile === 'review' && task.after_task_id && task.started_at && !task.copy_id,
+  );
 }
 
 function assertSucceeded({ task_id, status, error_code }: TaskRow): void {
@@ -126,18 +125,11 @@ function start(root: Root, stored: TaskRow): void {
     const message = `${stored.workdir_alias} has lost its folder or its sandbox since the task was queued.`;
     throw new ServerFsError('WORKDIR_NOT_FOUND', message);
   }
-  const task = prepareTask(root, id, toSubmission({ ...request, workdir: workdir.alias }));
-  assertProfile(findRuntime(root, request.runtime), request.profile, workdir);
-  const row = {
-    task_id: id,
-    runtime: stored.runtime,
-    relative_cwd: stored.relative_cwd,
-    copy_id: task.copy?.copy_id ?? null,
-    deadline_at: deadlineFromNow(settings),
-  };
-  startTask(root, { ...task, row }, () => {
+  const task = prepareTask(root, id, { ...request, workdir: workdir.alias });
+  const turn = { copy_id: task.copy?.copy_id ?? null, deadline_at: deadlineFromNow(settings) };
+  startTask(root, { ...task, row: { ...stored, ...turn } }, () => {
     store.queue.remove(id);
-    store.tasks.update(id, { copy_id: row.copy_id, deadline_at: row.deadline_at });
+    store.tasks.update(id, turn);
     store.tasks.moveToEnd(id);
   });
 }

@@ -1,7 +1,8 @@
 import { ServerFsError } from '../contract/errors.js';
+import type { AcceptedTask } from './accepted-task.js';
 import { visitCopy } from './copy-visit.js';
 import type { Root } from './root.js';
-import { type AcceptedTask, createTaskJob } from './task-job.js';
+import { createTaskJob } from './task-job.js';
 
 /** Takes the lease, stores the task with `save`, and starts its actor. If it throws, none of that has happened. */
 export function startTask(root: Root, task: Omit<AcceptedTask, 'lease'>, save: () => void): void {

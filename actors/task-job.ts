@@ -1,9 +1,6 @@
-import { join } from 'node:path';
-import { isAcceptedEdit } from '../bridge/tasks/accept-edits.js';
 import { createActivity } from '../bridge/tasks/activity.js';
 import { createJournal } from '../bridge/tasks/journal.js';
-import type { ResolvedTask } from '../bridge/tasks/resolve-task.js';
-import type { Submission } from '../bridge/tasks/submission.js';
+import { withoutHostPaths } from '../bridge/tasks/resolve-task.js';
 import { withNobodyThere } from '../bridge/tasks/unattended.js';
 import type { ApprovalAdvice } from '../contract/advice.js';
 import { approval } from '../contract/requests.js';
@@ -11,28 +8,16 @@ import { beginInCopy, endInCopy } from '../copies/record-task.js';
 import { measureTask } from '../history/diff/measure.js';
 import { beginChange, endChange } from '../history/record-task.js';
 import { mayShow } from '../history/visibility.js';
-import type { Lease } from '../leases/workspace.js';
 import type { Job } from '../machines/supervisor/types.js';
 import { FAULTS } from '../machines/task/faults.js';
 import type { TaskInput, TaskPorts } from '../machines/task/types.js';
 import { timestamp } from '../persistence/sql.js';
-import type { NewTask } from '../persistence/task-row.js';
+import type { AcceptedTask } from './accepted-task.js';
 import { linkCheck } from './check-link.js';
 import type { CopyVisit } from './copy-visit.js';
-import { type LinkedRuntime, linkProvider, type ProviderLink } from './provider-link.js';
+import { linkProvider } from './provider-link.js';
 import type { Services } from './services.js';
 import { createTaskScopes } from './task-scopes.js';
-
-export interface AcceptedTask extends ResolvedTask {
-  readonly row: Pick<NewTask, 'task_id' | 'runtime' | 'relative_cwd' | 'copy_id' | 'deadline_at'>;
-  readonly submission: Submission;
-  readonly runtime: LinkedRuntime;
-  /** For a named command: its line, without the words that the chat added. */
-  readonly command?: { readonly name: string; readonly words: readonly string[] };
-  readonly resumeSessionId: string | undefined;
-  /** A review has none, unless it is in a private copy. */
-  readonly lease: Lease | undefined;
-}
 
 /** Binds the task machine's ports to one real task. Nothing happens until the machine says so. */
 export function createTaskJob(
@@ -42,11 +27,8 @@ export function createTaskJob(
 ): Job<TaskInput> {
   const { settings, store, history } = services;
   const { limits } = settings;
-  const { row, submission, runtime, workspace, root, cwd, lease } = task;
-  const { profile, model, effort, acceptEdits, filters } = submission;
+  const { row, submission, workspace, lease } = task;
   const id = row.task_id;
-  const runtimes = Object.values(settings.runtimes).map(({ definition }) => definition);
-  const enabled = settings.runtimes[runtime.name];
 
   const scopes = createTaskScopes(services, task, {
     visit,
@@ -55,40 +37,12 @@ export function createTaskJob(
   const { mask } = scopes;
   const journal = createJournal(services, id);
   const activity = createActivity({ id, store, journal, mask, limits });
-  const check = linkCheck(services, task, { scopes, journal, activity });
-  const editScope = {
-    folder: { ...workspace, root },
-    copyRoot: visit && workspace.root,
-    cwd,
-    filters,
-    runtimes,
-  };
-  const linkRound = (prompt: string, resumeSessionId: string | undefined): ProviderLink =>
-    linkProvider(services, {
-      id,
-      runtime,
-      task: {
-        prompt,
-        cwd,
-        profile,
-        model: model ?? undefined,
-        effort: effort ?? undefined,
-        resumeSessionId,
-        cwdOnHost: join(workspace.root, row.relative_cwd),
-      },
-      isAccepted: (request) => acceptEdits && isAcceptedEdit(request, editScope),
-      isUnattended: submission.unattended,
-      scope: scopes.next(
-        enabled ? { runtime: enabled, resumeSessionId } : (task.command ?? { words: [] }),
-      ),
-      mask,
-      journal,
-      activity,
-    });
-  let provider = linkRound(
-    submission.unattended ? withNobodyThere(submission.prompt) : submission.prompt,
-    task.resumeSessionId,
-  );
+  const parts = { scopes, journal, activity };
+  const check = linkCheck(services, task, parts);
+  let provider = linkProvider(services, task, parts, {
+    prompt: submission.unattended ? withNobodyThere(submission.prompt) : submission.prompt,
+    resumeSessionId: task.resumeSessionId,
+  });
 
   function detach(): void {
     provider.detach();
@@ -101,18 +55,22 @@ export function createTaskJob(
         ? endInCopy(services, inCopy, signal)
         : endChange(history, workspace, id, { signal })),
     );
-    journal.progress({ changes_json: await measureTask(history, id, mayShow(workspace, filters)) });
+    journal.progress({
+      changes_json: await measureTask(history, id, mayShow(workspace, submission.filters)),
+    });
   }
 
   const inCopy = task.copy && { id, copyId: task.copy.copy_id, workspace };
-  const adviseApproval = services.advisor.createApprovalAdvisor(task.advised);
+  const adviseApproval = services.advisor.createApprovalAdvisor(
+    withoutHostPaths(submission, workspace.workdir),
+  );
   let lastAdvice: { requestId: string; advice: ApprovalAdvice | undefined } | undefined;
 
   const ports: TaskPorts = {
     enterCopy: async () => visit?.entered(),
     leaveCopy: async () => visit?.leave(),
     recordStatus: (status) =>
-      status === 'starting' ? journal.starting(runtime.name) : journal.running(),
+      status === 'starting' ? journal.starting(row.runtime) : journal.running(),
     recordOutcome(outcome) {
       activity.endEvents();
       journal.ended(outcome);
@@ -129,9 +87,9 @@ export function createTaskJob(
       );
     },
     launchProvider(report) {
-      const feedback = check.feedback();
-      if (feedback)
-        provider = linkRound(feedback, store.tasks.get(id).native_session_id ?? undefined);
+      const prompt = check.feedback();
+      const resumeSessionId = store.tasks.get(id).native_session_id ?? undefined;
+      if (prompt) provider = linkProvider(services, task, parts, { prompt, resumeSessionId });
       provider.launch(report);
     },
     steerProvider: (text) => provider.steer(text),
@@ -170,13 +128,13 @@ export function createTaskJob(
     id,
     input: {
       id,
-      runtime: runtime.name,
+      runtime: row.runtime,
       ports,
       needsCopy: visit !== undefined,
-      maxRounds: submission.check?.maxRounds ?? 0,
+      maxRounds: submission.max_rounds ?? 0,
       timeoutMs: limits.task_timeout_seconds * 1000,
       requestTimeoutMs: limits.interaction_timeout_seconds * 1000,
-      idleTimeoutMs: enabled?.idleTimeoutMs,
+      idleTimeoutMs: settings.runtimes[row.runtime]?.idleTimeoutMs,
     },
     recovery: {
       endProcesses() {

@@ -3,9 +3,9 @@ import { createProcessScope } from '../linux/guard/process-scope.js';
 import { timestamp } from '../persistence/sql.js';
 import { type ConfinedScope, confineScope } from '../sandbox/confined-scope.js';
 import type { SandboxRequest } from '../sandbox/sandbox.js';
+import type { AcceptedTask } from './accepted-task.js';
 import type { CopyVisit } from './copy-visit.js';
 import type { Services } from './services.js';
-import type { AcceptedTask } from './task-job.js';
 
 /** A task's programs: its agent, and in turns its check. They share its folder, mounts and lease. */
 export interface TaskScopes {

@@ -63,8 +63,7 @@ export type TaskChange = Partial<Omit<TaskRow, 'task_id' | 'status'>>;
 /** What is stored at submission. A task in the queue gets its deadline and its copy when it starts. */
 export type NewTask = Omit<TaskChange, 'manifest_json'> &
   WorkspaceColumns &
-  Pick<TaskRow, 'task_id' | 'runtime' | 'relative_cwd' | 'profile' | 'copy_id' | 'deadline_at'> &
-  Pick<TaskRow, 'correlation_id' | 'idempotency_key'> & {
+  Pick<TaskRow, 'task_id' | 'runtime' | 'relative_cwd' | 'profile' | 'copy_id' | 'deadline_at'> & {
     readonly prompt: string | null;
     /** The very text that is hashed. */
     readonly manifest_json: string;

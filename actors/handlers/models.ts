@@ -1,16 +1,19 @@
 import type { AdvisedTask } from '../../bridge/advisor/advisor.js';
-import { normaliseTaskPath, resolveTask } from '../../bridge/tasks/resolve-task.js';
+import { findFolder, withoutHostPaths } from '../../bridge/tasks/resolve-task.js';
+import { toSubmission } from '../../bridge/tasks/submission.js';
 import { messageOf } from '../../contract/errors.js';
 import type { MethodParams } from '../../contract/methods.js';
 import type { Catalog } from '../../contract/models.js';
 import { asksForAdvice } from '../../contract/policy.js';
+import { workspaceOf } from '../../leases/workspace.js';
 import type { DiscoveryResult } from '../../machines/discovery-machine.js';
 import { describeLogin } from '../../runtimes/provider.js';
 import type { Discovery, ModelList, Runtime } from '../../runtimes/runtime.js';
+import { checkSubmission } from '../accepted-task.js';
 import { createDiscoveryJob, scopeToAsk } from '../discovery-job.js';
 import { askVersionUnder } from '../probe-job.js';
 import { type Handler, type Root } from '../root.js';
-import { assertProfile, findRuntime } from './runtimes.js';
+import { findRuntime } from './runtimes.js';
 
 /** Fixed texts, since a provider's own words may hold anything. */
 const DETAILS = {
@@ -23,21 +26,23 @@ const DETAILS = {
 };
 
 export const listModels: Handler<'runtime.models'> = async (root, params, signal) => {
-  const task = taskToAdviseOn(params);
-  const resolved = task && resolveTask(root.settings, task);
-  const advised = resolved?.advised;
+  const advised = taskToAdviseOn(root, params);
   const runtime = findRuntime(root, params.runtime);
-  if (resolved) assertProfile(runtime, task.profile, resolved.workspace.workdir);
-
   const catalog = await readCatalog(root, runtime, signal);
   if (!advised) return catalog;
   return { ...catalog, model_advice: await root.advisor.adviseModel(advised, catalog, signal) };
 };
 
-function taskToAdviseOn(params: MethodParams<'runtime.models'>): AdvisedTask | undefined {
+/** Advice is given only on a task that could be submitted. */
+function taskToAdviseOn(
+  root: Root,
+  params: MethodParams<'runtime.models'>,
+): AdvisedTask | undefined {
   if (!asksForAdvice(params)) return undefined;
-  const { runtime, workdir, task_prompt: prompt, path, profile } = params;
-  return { runtime, workdir, prompt, profile, path: normaliseTaskPath(path) };
+  const task = toSubmission({ ...params, prompt: params.task_prompt, wait_seconds: 0 });
+  const { workdir } = checkSubmission(root, task);
+  findFolder(workspaceOf(root.settings, workdir), task.path);
+  return withoutHostPaths(task, workdir);
 }
 
 async function readCatalog(root: Root, runtime: Runtime, signal?: AbortSignal): Promise<Catalog> {

@@ -1,18 +1,19 @@
 import { type CommandRun, startCommand } from '../../bridge/commands/command-session.js';
 import { createId } from '../../bridge/tasks/ids.js';
 import { createJournal } from '../../bridge/tasks/journal.js';
-import { describeNewTask } from '../../bridge/tasks/new-task.js';
-import { resolveInCopyOf } from '../../bridge/tasks/place-task.js';
-import { resolveTaskIn } from '../../bridge/tasks/resolve-task.js';
+import { deadlineFromNow, describeNewTask } from '../../bridge/tasks/new-task.js';
+import { placeInCopyOf } from '../../bridge/tasks/place-task.js';
+import { placeIn } from '../../bridge/tasks/resolve-task.js';
 import { purgeOldTasks } from '../../bridge/tasks/retention.js';
 import { findReplay, toSubmission } from '../../bridge/tasks/submission.js';
 import { COMMAND_RUNTIME } from '../../contract/commands.js';
 import { findCommand, findWorkdir } from '../../contract/policy.js';
 import type { Words } from '../../contract/settings/command-line.js';
 import type { TaskView } from '../../contract/tasks.js';
+import { workspaceOf } from '../../leases/workspace.js';
+import type { AcceptedTask } from '../accepted-task.js';
 import type { Handler, Root } from '../root.js';
 import { startTask } from '../start-task.js';
-import type { AcceptedTask } from '../task-job.js';
 import { getTask } from './reading.js';
 
 /** A command is a task like any other, whose runtime is the one program that the owner named. */
@@ -37,7 +38,7 @@ export async function runProgram(
     commandName: name,
     isInCopy: earlier !== undefined,
   });
-  const asked = toSubmission({
+  const submission = toSubmission({
     runtime: COMMAND_RUNTIME,
     workdir: workdir.alias,
     path: params.path ?? earlier?.relative_cwd ?? '',
@@ -45,14 +46,16 @@ export async function runProgram(
     prompt: [name, ...args].join(' '),
     filters: params.filters,
     idempotency_key: params.idempotency_key,
+    wait_seconds,
+    run: { args, task_id },
   });
-  const submission = { ...asked, run: { args, task_id } };
   purgeOldTasks(root);
   const twin = findReplay(store, settings.workdirs, submission);
   if (twin) return getTask(root, { task_id: twin.task_id, wait_seconds }, signal);
-  const resolved = earlier
-    ? resolveInCopyOf(root, earlier, workdir, submission)
-    : resolveTaskIn(settings, workdir, submission);
+  const workspace = workspaceOf(settings, workdir);
+  const place = earlier
+    ? placeInCopyOf(root, earlier, workspace, submission)
+    : placeIn(workspace, submission.path);
 
   const id = createId('agt');
   const run: CommandRun = {
@@ -60,19 +63,24 @@ export async function runProgram(
     name,
     words: [...words, ...args],
     env: settings.agentEnv,
-    mask: (text) => resolved.mask.prose(text),
-    hidden: () => [resolved.root],
+    mask: (text) => place.mask.prose(text),
+    hidden: () => [place.root],
     maxOutputBytes: settings.limits.max_spooled_result_bytes,
     results,
     onExit: (exit_code) => createJournal(root, id).progress({ exit_code }),
   };
-  const runtime: AcceptedTask['runtime'] = {
-    name: COMMAND_RUNTIME,
-    startSession: ({ cwd }, host) => startCommand(run, cwd, host),
-  };
-  const facts = { runtimeVersion: null, inFlightRecovery: 'none', advice: undefined };
-  const row = describeNewTask(settings, { id, submission, resolved, ...facts });
-  const task = { ...resolved, row, submission, runtime, resumeSessionId: undefined };
-  startTask(root, { ...task, command: { name, words } }, () => store.tasks.insert(row));
+  const row = describeNewTask(settings, {
+    id,
+    submission,
+    workspace,
+    isolated: earlier !== undefined,
+    runtime: { version: null, in_flight_recovery: 'none' },
+    deadline_at: deadlineFromNow(settings),
+    copy_id: place.copy?.copy_id ?? null,
+  });
+  const startSession: AcceptedTask['startSession'] = ({ cwd }, host) =>
+    startCommand(run, cwd, host);
+  const task = { ...place, row, submission, startSession, command: { name, words } };
+  startTask(root, task, () => store.tasks.insert(row));
   return getTask(root, { task_id: id, wait_seconds }, signal);
 }

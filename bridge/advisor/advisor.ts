@@ -8,6 +8,7 @@ import type { Catalog } from '../../contract/models.js';
 import type { Approval } from '../../contract/requests.js';
 import type { Profile, RuntimeName } from '../../contract/runtimes.js';
 
+/** It goes to Jev whole, so only `withoutHostPaths` makes one. */
 export interface AdvisedTask {
   readonly runtime: RuntimeName;
   readonly workdir: string;
@@ -15,21 +16,6 @@ export interface AdvisedTask {
   readonly profile: Profile;
   readonly prompt: string;
 }
-
-/** Only these fields go to Jev, whatever else the caller's object holds. */
-export const taskState = ({
-  runtime,
-  workdir,
-  path,
-  profile,
-  prompt,
-}: AdvisedTask): AdvisedTask => ({
-  runtime,
-  workdir,
-  path,
-  profile,
-  prompt,
-});
 
 export interface SubmissionAdvice {
   readonly preflight: Preflight;

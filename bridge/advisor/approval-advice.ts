@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { stringify } from 'safe-stable-stringify';
 import type { ApprovalAdvice } from '../../contract/advice.js';
 import type { Approval, Decision } from '../../contract/requests.js';
-import { type AdvisedTask, type ApprovalAdvisor, taskState } from './advisor.js';
+import { type AdvisedTask, type ApprovalAdvisor } from './advisor.js';
 import type { AskJev } from './jev-client.js';
 import type { Questions } from './jev-reply.js';
 
@@ -19,7 +19,7 @@ export function createApprovalAdvisor(ask: AskJev, task: AdvisedTask): ApprovalA
     const earlier = completed.get(key);
     if (earlier) return { ...earlier, cached: true };
 
-    const state = { task: taskState(task), approval: { ...approval, ...WITHHELD } };
+    const state = { task, approval: { ...approval, ...WITHHELD } };
     const reply = await ask({ advisor: 'approval', state, questions: QUESTIONS, signal });
     if (!reply) return { status: 'unavailable', automatic: false };
 

@@ -1,7 +1,7 @@
 import type { ChoiceQuestion } from '@typesafe-ai/sdk';
 import type { ModelAdvice } from '../../contract/advice.js';
 import type { Catalog, ModelEntry } from '../../contract/models.js';
-import { type AdvisedTask, taskState } from './advisor.js';
+import { type AdvisedTask } from './advisor.js';
 import type { AskJev } from './jev-client.js';
 
 const MAX_CANDIDATES = 32;
@@ -30,7 +30,7 @@ export async function adviseModel(
 
   const reply = await ask({
     advisor: 'model',
-    state: { task: taskState(task), models },
+    state: { task, models },
     questions: { model_recommendation: chooseAmong(models) },
     signal,
   });

@@ -1,6 +1,6 @@
 import type { ChoiceQuestion } from '@typesafe-ai/sdk';
 import type { RuntimeDefinition } from '../../runtimes/definition.js';
-import { type AdvisedTask, type SubmissionAdvice, taskState } from './advisor.js';
+import { type AdvisedTask, type SubmissionAdvice } from './advisor.js';
 import type { AskJev } from './jev-client.js';
 import type { Questions } from './jev-reply.js';
 
@@ -11,7 +11,7 @@ export async function adviseSubmission(
   task: AdvisedTask,
   isContinuation: boolean,
 ): Promise<SubmissionAdvice> {
-  const state = { ...taskState(task), is_continuation: isContinuation };
+  const state = { ...task, is_continuation: isContinuation };
   const questions = { ...PREFLIGHT, route_recommendation: chooseRoute(runtimes) };
   const reply = await ask({ advisor: 'preflight', state, questions });
   if (!reply) {

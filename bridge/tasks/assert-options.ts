@@ -7,13 +7,14 @@ import type { Submission } from './submission.js';
 export function assertOptions(
   settings: BridgeSettings,
   workdir: AgentWorkdir,
-  { acceptEdits, unattended, check, profile }: Submission,
+  { accept_edits, unattended, check, max_rounds, profile }: Submission,
 ): void {
-  if ((unattended || acceptEdits) && settings.approvals === 'owner' && !workdir.allowsUnattended)
+  if ((unattended || accept_edits) && settings.approvals === 'owner' && !workdir.allowsUnattended)
     throw ownerOnly(unattended ? 'unattended' : 'accept_edits');
   if (unattended) assertSandboxed(workdir);
-  if (check) findCommand(workdir, check.name, []);
-  if (profile === 'review' && (acceptEdits || check)) {
+  if (check) findCommand(workdir, check, []);
+  else if (max_rounds) throw new ServerFsError('INVALID_REQUEST', 'max_rounds: it needs a check.');
+  if (profile === 'review' && (accept_edits || check)) {
     throw new ServerFsError(
       'INVALID_REQUEST',
       `${check ? 'check' : 'accept_edits'}: a review cannot edit. Leave it out, or pass profile "workspace-write".`,

@@ -9,12 +9,11 @@ import { findGitFolders } from '../../files/ignore/git-folders.js';
 import { isWithin } from '../../files/path.js';
 import { copyWorkspace } from '../../leases/copy-workspace.js';
 import { isInside } from '../../leases/is-inside.js';
-import { isSamePlace, type Workspace } from '../../leases/workspace.js';
+import { isSamePlace, type Workspace, workspaceOf } from '../../leases/workspace.js';
 import type { NewCopy } from '../../persistence/copies.js';
 import type { TaskRow } from '../../persistence/task-row.js';
 import type { AgentWorkdir } from '../../settings/settings.js';
-import { createMask } from './mask.js';
-import { findFolder, type ResolvedTask, resolveTaskIn } from './resolve-task.js';
+import { findFolder, placeAt, placeIn, type TaskPlace } from './resolve-task.js';
 import type { Submission } from './submission.js';
 
 /** A task in the queue has no copy yet, but its manifest says whether it will. */
@@ -27,8 +26,8 @@ export function chooseIsolation(
   submission: Submission,
 ): { isolated: boolean; host: TaskRow | undefined } {
   const { settings, store } = services;
-  const [owner, earlier] = [submission.inCopyOf, submission.continueFrom].map((id) =>
-    id === null ? undefined : store.tasks.get(id),
+  const [owner, earlier] = [submission.in_copy_of, submission.continue_from_task_id].map((id) =>
+    id ? store.tasks.get(id) : undefined,
   );
   const wasIsolated = earlier !== undefined && isIsolated(earlier);
   const { isolated = wasIsolated || owner !== undefined } = submission;
@@ -61,18 +60,17 @@ export function chooseIsolation(
 export function placeTask(
   services: CopyServices,
   { id, workdir, submission }: { id: string; workdir: AgentWorkdir; submission: Submission },
-): ResolvedTask {
+): TaskPlace {
   const { settings } = services;
   const { isolated, host } = chooseIsolation(services, submission);
-  if (!isolated) return resolveTaskIn(settings, workdir, submission);
-  if (host) return resolveInCopyOf(services, host, workdir, submission);
+  const original = workspaceOf(settings, workdir);
+  if (!isolated) return placeIn(original, submission.path);
+  if (host) return placeInCopyOf(services, host, original, submission);
 
   assertRoom(services, id, 1);
-  const original = resolveTaskIn(settings, workdir, submission);
-  const path = relative(workdir.root, original.cwd);
+  const path = findFolder(original, submission.path);
   const copy = planCopy(id, workdir, path);
-  const workspace = copyWorkspace(original.workspace, settings.stateDir, copy);
-  return inCopy(original, { workspace, copy, root: workdir.root, path });
+  return { ...placeAt(copyWorkspace(original, settings.stateDir, copy), workdir.root, path), copy };
 }
 
 /** A copy holds the task's repository or, if it is in none, its own folder. */
@@ -85,29 +83,24 @@ function planCopy(id: string, { alias, root }: AgentWorkdir, taskPath: string): 
 }
 
 /** For one more task in the private copy that `earlier` ran in. */
-export function resolveInCopyOf(
+export function placeInCopyOf(
   services: CopyServices,
   earlier: TaskRow,
-  workdir: AgentWorkdir,
-  submission: Submission,
-): ResolvedTask {
-  const { settings } = services;
-  const { path } = submission;
+  original: Workspace,
+  { path, in_copy_of }: Submission,
+): TaskPlace {
+  const { alias } = original.workdir;
   if (earlier.copy_id === null && isIsolated(earlier)) {
     const message = `task ${earlier.task_id} has not started, so it has no private copy.`;
     throw new ServerFsError('AGENT_TASK_NOT_FINISHED', message);
   }
   const copy = copyOfTask(services, earlier);
-  const bringsBack = copy.state === 'discarded' && submission.inCopyOf !== null;
+  const bringsBack = copy.state === 'discarded' && in_copy_of !== undefined;
   if (!bringsBack) assertWhole(copy);
-  const original = resolveTaskIn(settings, workdir, { ...submission, path: '' });
-  if (
-    earlier.workdir_alias !== workdir.alias ||
-    !isSamePlace(earlier, original.workspace.identity)
-  ) {
+  if (earlier.workdir_alias !== alias || !isSamePlace(earlier, original.identity)) {
     throw new ServerFsError(
       'INVALID_REQUEST',
-      `workdir: that task's private copy is not of the folder that ${workdir.alias} names now. Submit a new task.`,
+      `workdir: that task's private copy is not of the folder that ${alias} names now. Submit a new task.`,
     );
   }
   if (!isWithin(path, copy.scope)) {
@@ -116,21 +109,7 @@ export function resolveInCopyOf(
       `the private copy holds only ${JSON.stringify(copy.scope)}, so path must be in there.`,
     );
   }
-  const workspace = copyWorkspace(original.workspace, settings.stateDir, copy);
+  const workspace = copyWorkspace(original, services.settings.stateDir, copy);
   if (!bringsBack) findFolder(workspace, path);
-  return inCopy(original, { workspace, copy, root: seenAt(workspace, copy), path });
-}
-
-/** `root` is where the task sees the copy. */
-function inCopy(
-  { advised }: ResolvedTask,
-  {
-    workspace,
-    copy,
-    root,
-    path,
-  }: { workspace: Workspace; copy: NewCopy; root: string; path: string },
-): ResolvedTask {
-  const cwd = join(root, path);
-  return { workspace, root, cwd, mask: createMask(root, cwd), advised: { ...advised, path }, copy };
+  return { ...placeAt(workspace, seenAt(workspace, copy), path), copy };
 }

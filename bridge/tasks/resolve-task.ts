@@ -3,22 +3,20 @@ import { ServerFsError } from '../../contract/errors.js';
 import { assertTaskAllowed, findWorkdir } from '../../contract/policy.js';
 import type { RuntimeName } from '../../contract/runtimes.js';
 import { resolveDirectory } from '../../files/resolve-directory.js';
-import { isSamePlace, type Workspace, workspaceOf } from '../../leases/workspace.js';
+import { isSamePlace, type Workspace } from '../../leases/workspace.js';
 import type { NewCopy } from '../../persistence/copies.js';
 import type { TaskRow } from '../../persistence/task-row.js';
 import type { AgentWorkdir, BridgeSettings } from '../../settings/settings.js';
 import type { AdvisedTask } from '../advisor/advisor.js';
 import { createMask, type Mask } from './mask.js';
 
-/** A task that the settings allow, with the folders that its alias and path stand for. */
-export interface ResolvedTask {
+/** The folders that a task's alias and path stand for. */
+export interface TaskPlace {
   readonly workspace: Workspace;
   /** These two are as the task sees them. A private copy is shown at its workdir's path. */
   readonly root: string;
   readonly cwd: string;
   readonly mask: Mask;
-  /** The task as Jev may see it. */
-  readonly advised: AdvisedTask;
   /** The private copy that `workspace` is in, if the task is isolated. */
   readonly copy?: NewCopy;
 }
@@ -32,10 +30,6 @@ export function normaliseTaskPath(path: string): string {
   if (path.startsWith('/') || path.includes('\0') || names.includes('..')) throw invalidPath();
   return names.join('/');
 }
-
-/** Checks that the settings allow this task, and finds its folder. */
-export const resolveTask = (settings: BridgeSettings, task: AdvisedTask): ResolvedTask =>
-  resolveTaskIn(settings, allowedWorkdir(settings, task), task);
 
 /** The task's workdir, if the settings allow the task there. */
 export function allowedWorkdir(settings: BridgeSettings, task: AdvisedTask): AgentWorkdir {
@@ -51,24 +45,18 @@ export function allowedWorkdir(settings: BridgeSettings, task: AdvisedTask): Age
   return workdir;
 }
 
-/** As `resolveTask`, for a task that is known to be allowed in `workdir`. */
-export function resolveTaskIn(
-  settings: BridgeSettings,
-  workdir: AgentWorkdir,
-  task: AdvisedTask,
-): ResolvedTask {
-  const workspace = workspaceOf(settings, workdir);
-  const cwd = join(workspace.root, findFolder(workspace, task.path));
-  const mask = createMask(workspace.root, cwd);
-  const { runtime, path, profile } = task;
-  const advised = {
-    runtime,
-    workdir: workdir.alias,
-    path,
-    profile,
-    prompt: mask.readable(task.prompt),
-  };
-  return { workspace, root: workspace.root, cwd, mask, advised };
+export function placeAt(workspace: Workspace, root: string, path: string): TaskPlace {
+  const cwd = join(root, path);
+  return { workspace, root, cwd, mask: createMask(root, cwd) };
+}
+
+export const placeIn = (workspace: Workspace, path: string): TaskPlace =>
+  placeAt(workspace, workspace.root, findFolder(workspace, path));
+
+/** All of a task that Jev may see, whatever else `task` holds. */
+export function withoutHostPaths(task: AdvisedTask, { root }: AgentWorkdir): AdvisedTask {
+  const { runtime, workdir, path, profile, prompt } = task;
+  return { runtime, workdir, path, profile, prompt: createMask(root, root).readable(prompt) };
 }
 
 /** The provider session in which a new task continues `earlier`. */

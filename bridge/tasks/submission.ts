@@ -1,61 +1,33 @@
 import { ServerFsError } from '../../contract/errors.js';
-import type { FilterRules } from '../../contract/filters.js';
 import { DEFAULT_ROUNDS } from '../../contract/limits.js';
 import type { MethodParams } from '../../contract/methods.js';
 import { ranIn } from '../../leases/workspace.js';
 import type { Store } from '../../persistence/store.js';
 import type { TaskRow } from '../../persistence/task-row.js';
 import type { AgentWorkdir } from '../../settings/settings.js';
-import type { AdvisedTask } from '../advisor/advisor.js';
 import { normaliseTaskPath } from './resolve-task.js';
 import { canonicalJson, sha256 } from './text.js';
 
 /** What a caller asked for, in the one form that is hashed and stored. */
-export interface Submission extends AdvisedTask {
-  readonly model: string | null;
-  readonly effort: string | null;
-  readonly acceptEdits: boolean;
-  /** If it is not said, a continuation runs where the earlier task did. */
-  readonly isolated: boolean | undefined;
-  readonly inCopyOf: string | null;
-  readonly after: string | null;
-  readonly check: { readonly name: string; readonly maxRounds: number } | null;
-  readonly unattended: boolean;
+export type Submission = MethodParams<'task.submit'> & {
   /** What tells two runs of a named command apart, beyond the words of its line. */
   readonly run?: object;
-  /** The submitting server's own. They are no part of what was asked, so they are not hashed. */
-  readonly filters: FilterRules | undefined;
-  readonly continueFrom: string | null;
-  readonly correlationId: string | null;
-  readonly idempotencyKey: string | null;
-}
+};
 
-export const toSubmission = (
-  params: Omit<MethodParams<'task.submit'>, 'wait_seconds'>,
-): Submission => ({
-  runtime: params.runtime,
-  workdir: params.workdir,
+export const toSubmission = (params: Submission): Submission => ({
+  ...params,
   path: normaliseTaskPath(params.path),
-  profile: params.profile,
-  prompt: params.prompt,
-  model: params.model ?? null,
-  effort: params.effort ?? null,
-  acceptEdits: params.accept_edits ?? false,
-  isolated: params.isolated,
-  inCopyOf: params.in_copy_of ?? null,
-  after: params.after_task_id ?? null,
-  check: params.check
-    ? { name: params.check.toLowerCase(), maxRounds: params.max_rounds ?? DEFAULT_ROUNDS }
-    : null,
-  unattended: params.unattended ?? false,
-  filters: params.filters,
-  continueFrom: params.continue_from_task_id ?? null,
-  correlationId: params.correlation_id ?? null,
-  idempotencyKey: params.idempotency_key ?? null,
+  ...(params.check && {
+    check: params.check.toLowerCase(),
+    max_rounds: params.max_rounds ?? DEFAULT_ROUNDS,
+  }),
 });
 
-export const fingerprintOf = (submission: Submission): string =>
-  hashWith(submission, { requested_model: submission.model });
+/** The tasks whose ending it may have to wait for. */
+export function earlierTasksOf(submission: Submission): string[] {
+  const { after_task_id, continue_from_task_id, in_copy_of } = submission;
+  return [...new Set([after_task_id, continue_from_task_id, in_copy_of].flatMap((id) => id ?? []))];
+}
 
 /** The task that an earlier try with this key started. Throws if the key was used for another. */
 export function findReplay(
@@ -63,42 +35,43 @@ export function findReplay(
   workdirs: readonly AgentWorkdir[],
   submission: Submission,
 ): TaskRow | undefined {
-  const task =
-    submission.idempotencyKey === null
-      ? undefined
-      : store.tasks.findByKey(submission.idempotencyKey);
+  const task = submission.idempotency_key && store.tasks.findByKey(submission.idempotency_key);
   if (!task) return undefined;
+  const fingerprints = [fingerprintOf(submission)];
   // Release 0.8.0 had no models, and hashed without that key.
-  const isOldRetry =
-    submission.model === null && task.request_fingerprint === hashWith(submission, {});
+  if (!submission.model) fingerprints.push(fingerprintOf(submission, {}));
   const isElsewhere = workdirs.some((now) => now.alias === task.workdir_alias && !ranIn(task, now));
-  if (!isElsewhere && (isOldRetry || task.request_fingerprint === fingerprintOf(submission)))
-    return task;
+  if (!isElsewhere && fingerprints.includes(task.request_fingerprint ?? '')) return task;
   throw new ServerFsError(
     'AGENT_IDEMPOTENCY_CONFLICT',
     'this idempotency_key was used for a different submission. Repeat that one exactly, or use a new key.',
   );
 }
 
-const hashWith = (submission: Submission, more: object): string =>
+/** A server's own filters and a caller's way of waiting are no part of what was asked. */
+export const fingerprintOf = (
+  submission: Submission,
+  model: object = { requested_model: submission.model ?? null },
+): string =>
   sha256(
     canonicalJson({
-      continue_from_task_id: submission.continueFrom,
-      correlation_id: submission.correlationId,
+      continue_from_task_id: submission.continue_from_task_id ?? null,
+      correlation_id: submission.correlation_id ?? null,
       path: submission.path,
       profile: submission.profile,
       prompt_sha256: sha256(submission.prompt),
       runtime: submission.runtime,
       workdir: submission.workdir,
+      ...model,
       // Absent unless asked for, so that a submission of an earlier release keeps its fingerprint.
-      ...(submission.effort !== null && { effort: submission.effort }),
-      ...(submission.acceptEdits && { accept_edits: true }),
-      ...(submission.isolated && { isolated: true }),
-      ...(submission.inCopyOf !== null && { in_copy_of: submission.inCopyOf }),
-      ...(submission.after !== null && { after_task_id: submission.after }),
-      ...(submission.check && { check: submission.check }),
-      ...(submission.unattended && { unattended: true }),
-      ...(submission.run && { run: submission.run }),
-      ...more,
+      effort: submission.effort ?? undefined,
+      accept_edits: submission.accept_edits || undefined,
+      isolated: submission.isolated || undefined,
+      unattended: submission.unattended || undefined,
+      in_copy_of: submission.in_copy_of,
+      after_task_id: submission.after_task_id,
+      check: submission.check,
+      max_rounds: submission.max_rounds,
+      run: submission.run,
     }),
   );

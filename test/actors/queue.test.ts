@@ -65,6 +65,21 @@ test('a chain goes on in the same session, and ends with the cause once a link f
   expect(puppets).toHaveLength(2);
 });
 
+test('the next writer waits for the review of the one before', async () => {
+  const { run, submit, get, nth, puppets } = await startBridgeFor('in process');
+  const first = await run();
+  await submit({ after_task_id: first.id, profile: 'review' });
+  const next = await submit({ queue });
+  first.puppet.finish('Done.');
+  const review = await nth(1);
+  expect([(await get(next.task_id)).waiting_for, puppets.length]).toEqual([
+    expect.stringContaining('review'),
+    2,
+  ]);
+  review.finish('It is right.');
+  expect((await nth(2)).task.profile).toBe('workspace-write');
+});
+
 test('what would be refused at its turn is refused at once, and so is a task past the bound', async () => {
   const { run, submit, bridge } = await startBridgeFor('in process');
   const { id } = await run();

@@ -34,9 +34,9 @@ test('a failed discovery gives unavailable, without a request', async () => {
   expect(jev.requests).toEqual([]);
 });
 
-test('the catalog and the task are redacted, and only their own fields are sent', async () => {
+test('the catalog and the task are redacted', async () => {
   const { advisor, jev } = await startAdvisor();
-  const task = { ...TASK, prompt: 'Log in with password=hunter2', cwd: '/home/ada/shop' };
+  const task = { ...TASK, prompt: 'Log in with password=hunter2' };
   const context = { '200K': { token_count: 200_000 }, api_key: 'hunter3' };
   await advisor.adviseModel(task, catalogOf({ id: 'a', description: 'Bearer hunter4', context }));
 

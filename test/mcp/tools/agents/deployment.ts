@@ -40,7 +40,8 @@ export async function deploy(kind?: ClientKind) {
   const calls: { method: string; params: object; signal?: AbortSignal }[] = [];
   const recorder: Bridge = {
     call(method, params, signal) {
-      calls.push({ method, params, signal });
+      // The server asks for these around every reply, whatever the tool.
+      if (method !== 'bridge.logins') calls.push({ method, params, signal });
       return bridge.call(method, params, signal);
     },
   };
