@@ -45,5 +45,7 @@ export async function endInCopy(
   const hasWork =
     toApply(steps).length > 0 || (await hasGitWork(services, store.copies.get(copyId), steps));
   store.copies.update(copyId, { is_untouched: Number(!hasWork) });
-  return coverage;
+  // To undo this task is to undo its apply, which leaves nothing behind.
+  history.changes.update(id, { coverage: { coverage: 'whole' } });
+  return undefined;
 }

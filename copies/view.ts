@@ -64,11 +64,14 @@ export function withCopyNote(
   { copy_id: id }: TaskRow,
   diff: TaskDiff,
 ): TaskDiff {
-  const hasOthers =
-    id !== null && (store.copies.tasksIn(id).length > 1 || store.copies.get(id).is_edited);
-  return hasOthers ? { ...diff, ...joinNotes([diff.note, OTHER_TASKS]) } : diff;
+  if (id === null) return diff;
+  const hasOthers = store.copies.tasksIn(id).length > 1 || store.copies.get(id).is_edited === 1;
+  const notes = [diff.note, !diff.complete && IGNORED_TOO, hasOthers && OTHER_TASKS];
+  return { ...diff, ...joinNotes(notes) };
 }
 
+const IGNORED_TOO =
+  'An apply also brings ignored files, apart from dependencies and caches, and its undo takes them back. Give one as `path` to see it.';
 const OTHER_TASKS =
   'Others worked in the same copy, and an apply brings their changes too. Its dry_run lists all the files.';
 const NOT_APPLIED =

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
+import { History } from '../../history/history.js';
 import { Writer } from '../../history/write/writer.js';
 import { writeFiles } from '../support/scratch.js';
 import { commitAll, describeTree, LINES, openCopies, refusal, shell } from './fixture.js';
@@ -63,6 +64,21 @@ test('a repeat brings nothing, so it never touches what the user did since', asy
     note: expect.stringContaining('is not brought again'),
   });
   expect(read('a')).toBe(LINES);
+});
+
+test('a full history does not forget an apply while its copy is there', async () => {
+  const { work, apply, read, settle, settings, log } = openCopies({ a: 'old' });
+  const { id } = await work({ a: 'new' });
+  await apply(id);
+  await work({ a: 'old' }, { isolated: false });
+  const full = new History({ ...settings.history, maxBytes: 1 }, log);
+  await full.tidy();
+  await full.close();
+  expect([(await settle(id)).applied, (await apply(id)).files, read('a')]).toEqual([
+    true,
+    [],
+    'old',
+  ]);
 });
 
 test.for([
@@ -145,9 +161,10 @@ test('ignored, denied and large files arrive as if the task had run in place, bu
 });
 
 test('a task whose only work is an ignored file has work to apply', async () => {
-  const { work, apply, read } = openCopies({ '.gitignore': '*.csv\n' });
+  const { work, apply, read, diff } = openCopies({ '.gitignore': '*.csv\n' });
   const { id, view } = await work('echo 42 > results.csv');
-  expect(view).not.toHaveProperty('nothing_to_apply');
+  expect([view.nothing_to_apply, view.undo]).toEqual([undefined, { coverage: 'whole' }]);
+  expect((await diff(id)).note).toContain('also brings ignored files');
   expect(await apply(id)).toMatchObject({ complete: true, files: [{ path: 'results.csv' }] });
   expect(read('results.csv')).toBe('42\n');
 });
