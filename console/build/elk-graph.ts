@@ -3,10 +3,13 @@ import type { Chart, Edge, State } from '../charts/chart.js';
 import { edgeText, stateText } from './typeset.js';
 
 /** The chart runs down the page, with its happy path as straight as it can be. */
-export function toElkGraph({ root, edges }: Chart): ElkNode {
-  const node = toNode(root);
-  return { ...node, edges: edges.map(toEdge), layoutOptions: { ...node.layoutOptions, ...GRAPH } };
-}
+export const toElkGraph = ({ root, edges }: Chart): ElkNode => ({
+  // No edge can start at the graph itself, and a transition may start at the root.
+  id: 'page',
+  children: [toNode(root)],
+  edges: edges.map(toEdge),
+  layoutOptions: GRAPH,
+});
 
 /** The root's own id is empty, which ELK does not take. */
 export const nodeId = (state: string): string => `#${state}`;

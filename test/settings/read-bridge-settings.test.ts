@@ -248,6 +248,14 @@ describe('from a JSON config', () => {
     expect(refusal(() => read('{"jev": {"api_key": secret}}'))).not.toContain('secret');
   });
 
+  test('a deny glob with a host path is refused, since it would deny nothing', () => {
+    const root = scratch();
+    const env = { SERVERFS_EXTRA_DENY_GLOBS: `${root}/secret` };
+    expect(refusal(() => read({ workdirs: [{ ...app, host_path: root }] }, {}, env))).toMatch(
+      /write \/secret instead/,
+    );
+  });
+
   test('flags that describe workdirs are refused beside it', () => {
     expect(refusal(() => read({}, { write: true }))).toMatch(/^--config names the workdirs/);
   });

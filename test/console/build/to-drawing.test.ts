@@ -1,5 +1,10 @@
 import { readFileSync } from 'node:fs';
+import elk from 'elkjs';
 import { describe, expect, test } from 'vitest';
+import { createMachine } from 'xstate';
+import { toElkGraph } from '../../../console/build/elk-graph.js';
+import { toDrawing } from '../../../console/build/to-drawing.js';
+import { createChart } from '../../../console/charts/create-chart.js';
 import type { Box, Drawing, Point } from '../../../console/charts/drawing.js';
 
 const built = new URL('../../../dist/console/page/drawings.json', import.meta.url);
@@ -58,4 +63,12 @@ describe.each(drawings)('the built drawing of the $name machine', ({ states, edg
     );
     expect(loose.map(({ id }) => id)).toEqual([]);
   });
+});
+
+test('a transition of the root, or between a state and its child, gets a line too', async () => {
+  const inner = { x: { on: { up: '#m.a' } }, y: {} };
+  const states = { a: { initial: 'x', on: { down: '.y' }, states: inner }, z: {} };
+  const chart = createChart(createMachine({ id: 'm', initial: 'a', on: { end: '.z' }, states }));
+  const { edges } = toDrawing(chart, await new elk().layout(toElkGraph(chart)));
+  expect(edges.map(({ points }) => points.length > 1)).toEqual([true, true, true]);
 });
