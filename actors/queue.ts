@@ -1,11 +1,11 @@
 // What the supervisor's queue does to the world. The supervisor decides whose turn it is, and when.
 import { createJournal } from '../bridge/tasks/journal.js';
 import { deadlineFromNow } from '../bridge/tasks/new-task.js';
-import { isIsolated } from '../bridge/tasks/place-task.js';
 import { earlierTasksOf, type Submission } from '../bridge/tasks/submission.js';
 import { type ErrorCode, messageOf, ServerFsError } from '../contract/errors.js';
 import { MAX_QUEUED_TASKS } from '../contract/limits.js';
 import type { Outcome } from '../contract/outcome.js';
+import { isIsolated } from '../copies/find-copy.js';
 import { findWorkspace } from '../leases/workspace.js';
 import type { Queued } from '../machines/supervisor/types.js';
 import { FAULTS } from '../machines/task/faults.js';

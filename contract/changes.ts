@@ -45,13 +45,11 @@ export const changeUndo = changeSummary.extend(undoOutcome);
 export type ChangeUndo = z.infer<typeof changeUndo>;
 
 export const taskChanges = z.looseObject({ task_id: z.string(), ...summary });
-export type TaskChanges = z.infer<typeof taskChanges>;
 
 export const taskDiff = taskChanges.extend(diffPage);
 export type TaskDiff = z.infer<typeof taskDiff>;
 
 export const taskUndo = taskChanges.extend(undoOutcome);
-export type TaskUndo = z.infer<typeof taskUndo>;
 
 export const diffRequest = z.strictObject({
   path: z.string().optional().describe('Only this file or folder of the workdir.'),

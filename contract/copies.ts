@@ -39,7 +39,6 @@ export const taskDiscard = z.looseObject({
   freed_bytes: z.number(),
   note: z.string().optional(),
 });
-export type TaskDiscard = z.infer<typeof taskDiscard>;
 
 /** Where a private copy lies, for a server's own file tools. No chat sees this. */
 export const openedCopy = z.looseObject({

@@ -54,15 +54,15 @@ export const diffSize = z.object({
 export const changedFiles = z.object({ diff_size: diffSize, changed_files: z.array(z.string()) });
 export type ChangedFiles = z.infer<typeof changedFiles>;
 
-export const taskView = z.looseObject({
+/** What a task's view shows just as it is stored. */
+export const taskColumns = z.object({
   task_id: z.string(),
   runtime: z.string(),
   workdir_alias: z.string(),
   workdir_slot: z.number(),
   relative_cwd: z.string(),
   profile: z.string(),
-  requested_model: text.optional(),
-  requested_effort: z.string().optional(),
+  requested_model: text,
   status: taskStatus,
   created_at: z.string(),
   started_at: text,
@@ -70,13 +70,22 @@ export const taskView = z.looseObject({
   completed_at: text,
   deadline_at: text,
   continue_from_task_id: text,
+  correlation_id: text,
+  idempotency_key: text,
+  final_response: text,
+  manifest_sha256: text,
+  error_code: text,
+  error_message: text,
+  pending_request_id: text,
+});
+
+export const taskView = z.looseObject({
+  ...taskColumns.shape,
+  requested_effort: z.string().optional(),
   after_task_id: z.string().optional(),
   waiting_for: z.string().optional(),
   check: checkView.optional(),
   ...changedFiles.partial().shape,
-  correlation_id: text,
-  idempotency_key: text,
-  final_response: text,
   final_response_truncated: z.boolean().describe('Get the rest with read_agent_task_result.'),
   result: z
     .looseObject({
@@ -87,10 +96,6 @@ export const taskView = z.looseObject({
     })
     .nullable(),
   manifest: z.record(z.string(), z.unknown()).nullable(),
-  manifest_sha256: text,
-  error_code: text,
-  error_message: text,
-  pending_request_id: text,
   pending_request: pendingRequest.optional(),
   exit_code: z.number().nullish().describe('Of a command that has exited.'),
   output: z.string().optional().describe("The end of a command's output."),

@@ -15,8 +15,13 @@ export function workspaceOfTask(
   return copyWorkspace(original, settings.stateDir, store.copies.get(task.copy_id));
 }
 
+/** A task in the queue has no copy yet, but its manifest says whether it will. */
+export const isIsolated = ({ copy_id, manifest_json }: TaskRow): boolean =>
+  copy_id !== null || manifest_json?.isolated === true;
+
 export function copyOfTask({ store }: CopyServices, task: TaskRow): CopyRow {
   if (task.copy_id !== null) return store.copies.get(task.copy_id);
+  if (isIsolated(task)) throw task.completed_at ? discarded('gone') : notReady();
   throw new ServerFsError(
     'AGENT_TASK_NOT_ISOLATED',
     'that task had no private copy: it worked in the workdir itself. undo_agent_task takes its changes back.',
@@ -25,11 +30,14 @@ export function copyOfTask({ store }: CopyServices, task: TaskRow): CopyRow {
 
 /** Throws unless the copy's files are all there. */
 export function assertWhole({ state }: CopyRow): void {
-  if (state === 'ready') return;
-  if (state !== 'preparing') throw discarded(state);
-  const message = "that task's private copy is not ready. Wait for the task with get_agent_task.";
-  throw new ServerFsError('AGENT_TASK_NOT_FINISHED', message);
+  if (state !== 'ready') throw state === 'preparing' ? notReady() : discarded(state);
 }
+
+const notReady = (): ServerFsError =>
+  new ServerFsError(
+    'AGENT_TASK_NOT_FINISHED',
+    "that task's private copy is not ready. Wait for the task with get_agent_task.",
+  );
 
 /** For a task whose work no tool can reach, since its workdir names another folder now. */
 export function whereWorkIs({ store }: CopyServices, { copy_id: id }: TaskRow): string {

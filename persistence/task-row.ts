@@ -1,6 +1,12 @@
 import { z } from 'zod';
 import { statePath } from '../contract/inspection.js';
-import { changedFiles, checkView, taskStatus, taskWarning, tokenUsage } from '../contract/tasks.js';
+import {
+  changedFiles,
+  checkView,
+  taskColumns,
+  taskWarning,
+  tokenUsage,
+} from '../contract/tasks.js';
 import { json, jsonObject } from './sql.js';
 
 const text = z.string().nullable();
@@ -26,34 +32,14 @@ export const taskDetails = z.object({
 });
 
 /** A row of `tasks` with its details. */
-export const taskRow = taskDetails.extend({
-  task_id: z.string(),
-  runtime: z.string(),
-  workdir_alias: z.string(),
-  workdir_slot: z.number(),
-  relative_cwd: z.string(),
-  profile: z.string(),
-  requested_model: text,
-  status: taskStatus,
-  created_at: z.string(),
-  started_at: text,
-  updated_at: z.string(),
-  completed_at: text,
-  deadline_at: text,
-  continue_from_task_id: text,
-  correlation_id: text,
-  idempotency_key: text,
+export const taskRow = taskColumns.extend({
+  ...taskDetails.shape,
   request_fingerprint: text,
   native_session_id: text,
-  final_response: text,
   result_storage: z.enum(['inline', 'spool']),
   result_size_bytes: z.number().nullable(),
   result_sha256: text,
   manifest_json: jsonObject.nullable(),
-  manifest_sha256: text,
-  error_code: text,
-  error_message: text,
-  pending_request_id: text,
 });
 export type TaskRow = z.infer<typeof taskRow>;
 

@@ -83,7 +83,7 @@ export interface SessionHost {
   /** Starts the provider's one process. */
   readonly spawn: Spawn;
   /** The provider has taken the prompt. Call it once, before any request. */
-  started(ids: { readonly sessionId: string; readonly turnId?: string }): void;
+  started(ids: { readonly sessionId: string }): void;
   event(type: string, payload: Readonly<Record<string, unknown>>): void;
   /** Puts a warning in the task's view and events. `code` is a fixed snake_case name. */
   warn(code: string, message: string): void;

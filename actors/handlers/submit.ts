@@ -51,7 +51,8 @@ async function accept(root: Root, submission: Submission): Promise<Accepted> {
   const id = createId('agt');
   const { workdir, runtime } = checkSubmission(root, submission);
   const earlier = earlierTasksOf(submission).map((each) => store.tasks.get(each));
-  if (in_copy_of) await waitUntilPacked(root, store.tasks.get(in_copy_of));
+  const host = earlier.find(({ task_id }) => task_id === in_copy_of);
+  if (host?.copy_id) await waitUntilPacked(root, host);
 
   // Whatever is sure to be refused at a queued task's turn is refused now.
   const isQueued = submission.queue === true || submission.after_task_id !== undefined;

@@ -2,7 +2,7 @@
 import { join, relative } from 'node:path';
 import { ServerFsError } from '../../contract/errors.js';
 import { assertRoom } from '../../copies/disk-use.js';
-import { assertWhole, copyOfTask } from '../../copies/find-copy.js';
+import { assertWhole, copyOfTask, isIsolated } from '../../copies/find-copy.js';
 import { seenAt } from '../../copies/mounts.js';
 import type { CopyServices } from '../../copies/services.js';
 import { findGitFolders } from '../../files/ignore/git-folders.js';
@@ -15,10 +15,6 @@ import type { TaskRow } from '../../persistence/task-row.js';
 import type { AgentWorkdir } from '../../settings/settings.js';
 import { findFolder, placeAt, placeIn, type TaskPlace } from './resolve-task.js';
 import type { Submission } from './submission.js';
-
-/** A task in the queue has no copy yet, but its manifest says whether it will. */
-export const isIsolated = ({ copy_id, manifest_json }: TaskRow): boolean =>
-  copy_id !== null || manifest_json?.isolated === true;
 
 /** `host` is the task whose copy is to be shared. This holds even if that has not started. */
 export function chooseIsolation(
@@ -90,10 +86,6 @@ export function placeInCopyOf(
   { path, in_copy_of }: Submission,
 ): TaskPlace {
   const { alias } = original.workdir;
-  if (earlier.copy_id === null && isIsolated(earlier)) {
-    const message = `task ${earlier.task_id} has not started, so it has no private copy.`;
-    throw new ServerFsError('AGENT_TASK_NOT_FINISHED', message);
-  }
   const copy = copyOfTask(services, earlier);
   const bringsBack = copy.state === 'discarded' && in_copy_of !== undefined;
   if (!bringsBack) assertWhole(copy);

@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { COMMAND_RUNTIME } from '../../contract/commands.js';
 import { type TaskSummary, type TaskView, taskSummary, taskView } from '../../contract/tasks.js';
+import { isIsolated } from '../../copies/find-copy.js';
 import type { Store } from '../../persistence/store.js';
 import type { TaskRow } from '../../persistence/task-row.js';
-import { isIsolated } from './place-task.js';
 import { headline, jsonBytes } from './text.js';
 
 /** The contract names the columns that callers see. A session, fingerprint or host path is not one. */

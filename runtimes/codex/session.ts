@@ -77,7 +77,7 @@ export class CodexSession implements Session {
       ...permissionsWithoutNesting(task, opened),
     };
     const { turn } = await server.request('turn/start', params, turnStarted);
-    host.started({ sessionId: threadId, turnId: turn.id });
+    host.started({ sessionId: threadId });
     if (task.model !== undefined && model !== task.model) warnModelChanged(host, task.model, model);
     return new Turn(threadId, turn.id, host);
   }

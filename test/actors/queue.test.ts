@@ -80,6 +80,23 @@ test('the next writer waits for the review of the one before', async () => {
   expect((await nth(2)).task.profile).toBe('workspace-write');
 });
 
+test('a task may be chained into the copy of one that is still in the queue', async () => {
+  const { run, submit, get, bridge } = await startBridgeFor('in process', { extras: true });
+  const first = await run();
+  const { task_id } = await submit({ after_task_id: first.id, isolated: true });
+  const review = await submit({ after_task_id: task_id, in_copy_of: task_id, profile: 'review' });
+  expect(await get(review.task_id)).toMatchObject({
+    waiting_for: `task ${task_id}`,
+    isolated: true,
+  });
+
+  const apply = () => bridge.call('task.apply', { task_id });
+  await expect(apply()).rejects.toMatchObject(failure('AGENT_TASK_NOT_FINISHED'));
+  await bridge.call('task.cancel', { task_id });
+  await expect(apply()).rejects.toMatchObject(failure('COPY_DISCARDED'));
+  expect((await get(review.task_id, 45)).error_code).toBe('AGENT_EARLIER_TASK_FAILED');
+});
+
 test('what would be refused at its turn is refused at once, and so is a task past the bound', async () => {
   const { run, submit, bridge } = await startBridgeFor('in process');
   const { id } = await run();
