@@ -8,8 +8,10 @@ export function documentKindOf(path: string, head: Buffer): 'pdf' | 'office' | u
   return OFFICE_NAME.test(path) && head.toString('hex', 0, 4) === ZIP ? 'office' : undefined;
 }
 
-/** Why an Office file that is no ZIP archive cannot be read. */
-export function explainCompoundFile(path: string, head: Buffer): string | undefined {
+/** Why a document in a format that has no parser cannot be read. */
+export function explainOtherFormat(path: string, head: Buffer): string | undefined {
+  if (/\.od[tsp]$/i.test(path))
+    return 'is an OpenDocument file. Save it as DOCX, XLSX, PPTX or PDF.';
   if (head.toString('hex', 0, 8) !== COMPOUND_FILE) return undefined;
   // Office keeps an encrypted document in the container of its old formats.
   if (OFFICE_NAME.test(path)) return `${HAS_PASSWORD} If it has none, it is in an old format.`;

@@ -6,7 +6,8 @@ import type { Tool } from './tool.js';
 /**
  * Reads arguments as models send them: `null` for an optional one means absent, and a string stands
  * for the number, boolean, array or object that it spells, unless a string is what is declared.
- * Unknown arguments go to `ignored`, or refuse a call that changes anything. Whatever is still wrong is left for validation to name.
+ * Unknown arguments go to `ignored`, or refuse a call that changes anything. Whatever is still
+ * wrong is left for validation to name.
  */
 export function coerceArguments(
   args: Readonly<Record<string, unknown>>,
@@ -57,8 +58,9 @@ function coerceObject(sent: object, schema: JsonSchema, prefix: string, call: Ca
       throw new ServerFsError('INVALID_REQUEST', detail);
     }
     if (isAbsent) continue;
-    if (!call.isReadOnly) throw unknownArgument(prefix, name.slice(0, 64), known, call);
-    call.ignored.add(prefix, name, known);
+    const unused = known.filter((each) => !Object.hasOwn(sent, each));
+    if (!call.isReadOnly) throw unknownArgument(prefix, name.slice(0, 64), unused, call);
+    call.ignored.add(prefix, name, unused);
   }
   return Object.fromEntries(kept);
 }

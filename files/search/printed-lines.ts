@@ -15,7 +15,9 @@ export interface PrintedLine {
 }
 
 /** Parses ripgrep's output. A line is no longer than its file, which is within the search's limit. */
-export async function* printedLines(output: AsyncIterable<Buffer>): AsyncGenerator<PrintedLine> {
+export async function* printedLines(
+  output: AsyncIterable<Buffer>,
+): AsyncGenerator<PrintedLine, undefined> {
   const splitter = new LineSplitter(Number.POSITIVE_INFINITY);
   for await (const chunk of output) {
     yield* Array.from(splitter.split(chunk)).flatMap(({ bytes }) => parseLine(bytes) ?? []);

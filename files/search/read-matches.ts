@@ -11,10 +11,9 @@ import type { TextFile } from '../text/text-file.js';
 import type { MatchPage, PageShape } from './match-page.js';
 import { type OpenText, openText, type TextRequest } from './open-text.js';
 import type { PassedOver, Reason } from './passed-over.js';
-import { LINE_FORMAT, type PrintedLine, printedLines } from './printed-lines.js';
-import { asProse, dependsOnEncoding, matchingOptions, type Query } from './query.js';
+import { dependsOnEncoding, type Query } from './query.js';
 import type { Deadlines } from './queue-search.js';
-import { FIRST_FILE_FD, ripgrep } from './ripgrep.js';
+import { linesIn } from './second-pass.js';
 
 export interface Reading extends Deadlines {
   readonly folder: Folder;
@@ -83,43 +82,16 @@ const REASONS_BY_CODE: Readonly<Record<string, Reason>> = {
 /** Adds the matches of open files to the page, and counts the files that could hide one. */
 export async function readMatches(reading: Reading, files: readonly OpenText[]): Promise<void> {
   const { request, page, passedOver, confirm: stop } = reading;
-  const inProse = asProse({ ...request, encoding: UTF8 });
-  // ripgrep would apply a named encoding even to a file with UTF-8's byte order mark.
-  const withBom = request.encoding === UTF8 ? request : { ...request, encoding: UTF8 };
-  const queryFor = ({ text }: OpenText): Query =>
-    text.document ? inProse : text.bom.length > 0 ? withBom : request;
-
-  // One ripgrep for each query searches all of its files. Their outputs are merged in path order.
-  const outputs = new Map<Query, Output>();
   const undecodable = new Set<string>();
   const pacer = new Pacer();
-  try {
-    for (const file of files) {
-      if (page.isDone) break;
-      const query = queryFor(file);
-      let output = outputs.get(query);
-      if (!output) {
-        const lines = linesIn(
-          reading,
-          query,
-          files.filter((each) => queryFor(each) === query),
-        );
-        output = { lines, next: (await lines.next()).value };
-        outputs.set(query, output);
-      }
-      const { path, document } = file.text;
-      while (output.next?.file === file && !page.isDone) {
-        if (pacer.due) await pacer.rest();
-        const { line, text, isCut, isMatch } = output.next;
-        if (text === undefined && isMatch) undecodable.add(path);
-        const where = document?.places.findLast((place) => place.line <= line)?.name;
-        const shown = { text: text ?? '\uFFFD', isMatch: isMatch && text !== undefined, isCut };
-        page.add({ path, line, where, revision: file.revision, ...shown });
-        output.next = (await output.lines.next()).value;
-      }
-    }
-  } finally {
-    for (const { lines } of outputs.values()) await lines.return(undefined);
+  for await (const [file, { line, text, isCut, isMatch }] of linesIn(files, request, stop)) {
+    if (pacer.due) await pacer.rest();
+    const { path, document } = file.text;
+    if (text === undefined && isMatch) undecodable.add(path);
+    const where = document?.places.findLast((place) => place.line <= line)?.name;
+    const shown = { text: text ?? '\uFFFD', isMatch: isMatch && text !== undefined, isCut };
+    page.add({ path, line, where, revision: file.revision, ...shown });
+    if (page.isDone) break;
   }
 
   const mustDecode = dependsOnEncoding(request) && !page.hasMore;
@@ -131,29 +103,6 @@ export async function readMatches(reading: Reading, files: readonly OpenText[]):
       (mustDecode && !text.document && !stop.aborted && !(await isInItsEncoding(text)));
     if (isDoubtful) passedOver.add('other_encoding', text.path);
   }
-}
-
-type FileLine = PrintedLine & { readonly file: OpenText | undefined };
-
-interface Output {
-  readonly lines: AsyncGenerator<FileLine, undefined>;
-  next: FileLine | undefined;
-}
-
-async function* linesIn(
-  { request, confirm: stop }: Reading,
-  query: Query,
-  files: readonly OpenText[],
-): AsyncGenerator<FileLine, undefined> {
-  const options = [
-    ...matchingOptions(query),
-    ...LINE_FORMAT,
-    '--threads=1',
-    request.filesOnly ? '--max-count=1' : `--context=${request.contextLines}`,
-  ];
-  const output = ripgrep({ options, input: { files: files.map(({ input }) => input) }, stop });
-  for await (const line of printedLines(output))
-    yield { ...line, file: files[line.fd - FIRST_FILE_FD] };
 }
 
 /** False too for UTF-8 text that the encoding named for it reads as something else. */

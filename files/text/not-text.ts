@@ -1,4 +1,4 @@
-import { documentKindOf, explainCompoundFile } from '../../documents/formats.js';
+import { documentKindOf, explainOtherFormat } from '../../documents/formats.js';
 import type { Folder, Workdir } from '../../settings/settings.js';
 
 /** A folder that is served to a chat also says whether its files can be downloaded. */
@@ -16,7 +16,7 @@ export function explainBinary(
     return `is a PDF or Office document, not text. With --extras it can be read and searched, but never edited. ${advice}`;
   }
   return (
-    explainCompoundFile(path, head) ??
+    explainOtherFormat(path, head) ??
     `holds NUL bytes, so it is not text. ${advice} If it is UTF-16 with no byte order mark, pass \`encoding\`.`
   );
 }

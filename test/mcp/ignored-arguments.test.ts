@@ -50,6 +50,12 @@ test.for([
   expect((await notesOf(tool, { [name!]: 1 })).ignored_arguments).toEqual([{ name, did_you_mean }]);
 });
 
+test('an argument that was sent is not suggested for another', async () => {
+  const tool = (await allTools()).find(({ name }) => name === 'stat_file')!;
+  const notes = await notesOf(tool, { path: 'a', other_path: 'b' });
+  expect(notes.ignored_arguments).toEqual([{ name: 'other_path' }]);
+});
+
 test('an unknown key inside an argument is named by its path', async () => {
   const [first] = await allTools();
   const input = z.object({ jobs: z.array(z.object({ effort: z.string().optional() })) });

@@ -14,6 +14,11 @@ test('a read or an edit of a binary file says how to fetch it', async () => {
   expect((await w.fail('edit_text_file', await w.editing(path, 'a', 'b'))).text).toContain(advice);
 });
 
+test("LibreOffice's own format is named, with the way to read it", async () => {
+  const w = await serveWorkdir({ 'a.odt': latin1('PK\x03\x04\x14\0\x06\0') });
+  expect((await w.fail('read_text_file', { path: 'a.odt' })).text).toMatch(/OpenDocument.*DOCX/);
+});
+
 test('the advice says so where a download would fail', async () => {
   const advice = async (options: object) =>
     (await (await serveWorkdir({ a: PNG }, options)).fail('read_text_file', { path: 'a' })).text;
