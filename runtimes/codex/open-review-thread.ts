@@ -1,12 +1,16 @@
 import { randomUUID } from 'node:crypto';
-import { z } from 'zod';
 import { WITH_GIT } from '../environment-for.js';
 import { reviewRefusedError } from '../provider.js';
 import type { SessionTask } from '../runtime.js';
 import type { AppServer } from './app-server.js';
 import { CODEX } from './definition.js';
-import { withoutMcpServers } from './mcp-servers.js';
-import { modelToContinue, type OpenedThread, openedThread, taskConfig } from './thread.js';
+import {
+  continueThread,
+  type OpenedThread,
+  startThread,
+  taskConfig,
+  withoutMcpServers,
+} from './thread.js';
 import { lacksOwnSandbox } from './without-nesting.js';
 
 /** Each of these acts outside the sandbox, or brings in something that does. */
@@ -27,11 +31,6 @@ const UNSANDBOXED_FEATURES = [
   'tool_suggest',
 ];
 
-const opened = openedThread.extend({
-  approvalPolicy: z.unknown(),
-  activePermissionProfile: z.object({ id: z.string() }).nullish(),
-});
-
 /** Opens a thread that cannot write, whatever the user's and the project's configuration allow. */
 export async function openReviewThread(
   server: AppServer,
@@ -41,18 +40,24 @@ export async function openReviewThread(
   const permissions = `serverfs-review-${randomUUID()}`;
   // A command that an `allow` rule matches runs unsandboxed, unless the profile denies some read.
   // But Codex needs its own sandbox to deny one.
-  const denied = lacksOwnSandbox(task) ? [] : [`/${permissions}`];
-  const confinement = {
-    permissions,
-    approvalPolicy: 'never',
-    config: confiningConfig(
-      taskConfig(task, WITH_GIT),
-      permissions,
-      denied,
-      await withoutMcpServers(server, task.cwd),
-    ),
+  const filesystem = lacksOwnSandbox(task) ? {} : { [`/${permissions}`]: 'deny' };
+  const base = taskConfig(task, WITH_GIT);
+  const config = {
+    ...base,
+    permissions: { [permissions]: { extends: ':read-only', filesystem } },
+    features: {
+      ...base.features,
+      ...Object.fromEntries(UNSANDBOXED_FEATURES.map((name) => [name, false])),
+    },
+    mcp_servers: await withoutMcpServers(server, task.cwd),
+    agents: { enabled: false },
+    notify: [],
   };
-  const granted = await startOrFork(server, task, confinement);
+  const params = { permissions, approvalPolicy: 'never', config };
+  // A thread keeps its permissions, so a review continues a copy and leaves the writer's as it was.
+  const granted = await (task.resumeSessionId === undefined
+    ? startThread(server, { ...params, model: task.model })
+    : continueThread(server, 'thread/fork', task, { ...params, deferGoalContinuation: true }));
 
   if (
     granted.sandbox.type !== 'readOnly' ||
@@ -62,44 +67,4 @@ export async function openReviewThread(
     throw reviewRefusedError(CODEX, 'its managed requirements overrule the read-only sandbox.');
   }
   return granted;
-}
-
-const confiningConfig = (
-  base: ReturnType<typeof taskConfig>,
-  profile: string,
-  denied: readonly string[],
-  mcpServers: object,
-): object => ({
-  ...base,
-  permissions: {
-    [profile]: {
-      extends: ':read-only',
-      filesystem: Object.fromEntries(denied.map((path) => [path, 'deny'])),
-    },
-  },
-  features: {
-    ...base.features,
-    ...Object.fromEntries(UNSANDBOXED_FEATURES.map((name) => [name, false])),
-  },
-  mcp_servers: mcpServers,
-  agents: { enabled: false },
-  notify: [],
-});
-
-/** A thread keeps its permissions, so a review continues a copy and leaves the writer's as it was. */
-async function startOrFork(
-  server: AppServer,
-  { cwd, model, resumeSessionId: threadId }: SessionTask,
-  confinement: object,
-): Promise<z.infer<typeof opened>> {
-  if (threadId === undefined) {
-    return server.request(
-      'thread/start',
-      { ...confinement, model, serviceName: 'serverfs' },
-      opened,
-    );
-  }
-  const kept = await modelToContinue(server, threadId, model);
-  const params = { ...confinement, ...kept, threadId, cwd, excludeTurns: true };
-  return server.request('thread/fork', { ...params, deferGoalContinuation: true }, opened);
 }

@@ -20,12 +20,19 @@ export const taskConfig = (
   },
 });
 
-export const openedThread = z.object({
+const openedThread = z.object({
   thread: z.object({ id: z.string() }),
   model: z.string(),
   sandbox: z.object({ type: z.string() }),
+  approvalPolicy: z.unknown(),
+  approvalsReviewer: z.string().optional(),
+  activePermissionProfile: z.object({ id: z.string() }).nullish(),
 });
 export type OpenedThread = z.infer<typeof openedThread>;
+
+/** Codex would mark a `cwd` as trusted in config.toml. Without one, it uses its process's folder. */
+export const startThread = (server: AppServer, params: object): Promise<OpenedThread> =>
+  server.request('thread/start', { ...params, serviceName: 'serverfs' }, openedThread);
 
 const stored = z.object({
   thread: z.object({ model: z.string().nullish(), modelProvider: z.string().nullish() }),
@@ -35,11 +42,26 @@ const stored = z.object({
  * A continuation always names a model: the task's, or else the thread's last. Without one, a resumed
  * thread would keep the effort of the earlier task, and a copy would go back to the default model.
  */
-export async function modelToContinue(
+export async function continueThread(
   server: AppServer,
-  threadId: string,
-  model: string | undefined,
-): Promise<object> {
-  if (model !== undefined) return { model };
-  return (await server.request('thread/read', { threadId }, stored)).thread;
+  method: 'thread/resume' | 'thread/fork',
+  { cwd, model, resumeSessionId: threadId }: SessionTask,
+  params: object,
+): Promise<OpenedThread> {
+  const kept = model
+    ? { model }
+    : (await server.request('thread/read', { threadId }, stored)).thread;
+  const all = { ...params, ...kept, threadId, cwd, excludeTurns: true };
+  return server.request(method, all, openedThread);
+}
+
+const configured = z.object({
+  config: z.object({ mcp_servers: z.record(z.string(), z.unknown()).nullish() }),
+});
+
+/** The `mcp_servers` setting for a thread that is to start none of the user's. */
+export async function withoutMcpServers(server: AppServer, cwd: string): Promise<object> {
+  const { config } = await server.request('config/read', { cwd }, configured);
+  const names = Object.keys(config.mcp_servers ?? {});
+  return Object.fromEntries(names.map((name) => [name, { enabled: false }]));
 }
