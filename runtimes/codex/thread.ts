@@ -7,7 +7,7 @@ import type { AppServer } from './app-server.js';
 export const taskConfig = (
   { sandbox }: Pick<SessionTask, 'sandbox'>,
   variables: Environment = {},
-) => ({
+): { features: object; [key: string]: unknown } => ({
   // With a goal, Codex would start more turns by itself after the one that ends the task.
   features: { goals: false },
   // The user chose those features, and every task would carry the same warning.
