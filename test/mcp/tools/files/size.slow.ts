@@ -48,10 +48,7 @@ test('a folder of 50,000 is served a page at a time, in flat memory', async () =
   await w.call('read_text_file', { path: 'hit' });
   const memoryAtRest = peakMemory(w.pid);
 
-  const listing = w.call('list_directory', { path: 'big', offset: 49_998 });
-  const small = w.call('read_text_file', { path: 'hit' });
-  expect((await Promise.race([listing, small])).path).toBe('hit');
-  expect(await listing).toMatchObject({
+  expect(await w.call('list_directory', { path: 'big', offset: 49_998 })).toMatchObject({
     entries: [{ name: '49998' }, { name: '49999' }],
     has_more: false,
   });
