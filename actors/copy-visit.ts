@@ -46,8 +46,7 @@ export function visitCopy(root: Root, task: AcceptedTask, copy: NewCopy): CopyVi
     canOverlay(await sandboxes.bubblewrap(), copyDir(settings.stateDir, id));
 
   async function mounts(commandName?: string): Promise<Mount[]> {
-    return mountsOf(workspace, await followLoans(root, id), {
-      stateDir: settings.stateDir,
+    return mountsOf(root, workspace, await followLoans(root, id), {
       hasOverlays: await overlaysWork(),
       isConfined: isConfined(workdir.sandbox, commandName),
       filters: submission.filters,

@@ -1,11 +1,11 @@
 // Where the things that a copy borrows are. A mount moves along with a folder above it.
-import { join } from 'node:path';
 import { statusOf, walk } from '../files/walk.js';
 import { inParent, unlessUnreadable } from '../history/capture/read-entry.js';
-import { identityOf } from '../history/tree.js';
+import { entryAt, identityOf } from '../history/tree.js';
 import { DirectoryHandle } from '../linux/directory-handle.js';
 import type { CopyRow, Loan } from '../persistence/copies.js';
 import { isReal, realRoot } from './places.js';
+import { baseOf } from './records.js';
 import type { CopyServices } from './services.js';
 
 export type NewLoan = Pick<Loan, 'path' | 'kind' | 'isReadOnly'>;
@@ -43,9 +43,16 @@ export async function followLoans(
   return store.copies.get(id);
 }
 
-/** Where the workdir has it, which is the old path until the move is applied. */
-export const lentFrom = (workdirRoot: string, { earlierPaths, path }: Loan): string | undefined =>
-  [...earlierPaths, path].find((each) => isReal(join(workdirRoot, each)));
+/** Where the workdir has it. Data moves there with an apply, and a cache never does. */
+export function lentFrom(services: CopyServices, copy: CopyRow, loan: Loan): string {
+  const paths = [...loan.earlierPaths, loan.path];
+  const base = loan.kind === 'data' ? baseOf(services, copy) : undefined;
+  const isAppliedPlace = (path: string): boolean => {
+    const entry = base && entryAt(services.history.objects, base.tree, path);
+    return entry !== undefined && identityOf(entry) === loan.identity;
+  };
+  return paths.find(isAppliedPlace) ?? loan.earlierPaths[0] ?? loan.path;
+}
 
 function identityAt(root: string, path: string): string | undefined {
   const handle = DirectoryHandle.open(root);

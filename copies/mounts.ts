@@ -14,6 +14,7 @@ import type { CopyRow, Loan } from '../persistence/copies.js';
 import { BORROWED, belongsTo } from './fill/copy-repository.js';
 import { lentFrom } from './loans.js';
 import { isReal, lentDir, realRoot } from './places.js';
+import type { CopyServices } from './services.js';
 
 /**
  * The path at which a task sees the copy's root. The sessions and installed scripts in a copy of
@@ -23,7 +24,6 @@ export const seenAt = ({ root, workdir }: Workspace, copy: CopyRow): string =>
   copy.layout_json === null && copy.state !== 'preparing' ? root : workdir.root;
 
 export interface Surroundings {
-  readonly stateDir: string;
   readonly hasOverlays: boolean;
   /** Only the workdir is in a sandbox. Without one, so is the repository around the workdir. */
   readonly isConfined: boolean;
@@ -32,12 +32,13 @@ export interface Surroundings {
 }
 
 export async function mountsOf(
+  services: CopyServices,
   workspace: Workspace,
   copy: CopyRow,
   around: Surroundings,
 ): Promise<Mount[]> {
   const { workdir } = workspace;
-  const root = realRoot(around.stateDir, copy);
+  const root = realRoot(services.settings.stateDir, copy);
   const { scope, layout_json: layout } = copy;
   if (!layout) {
     const original = findGitFolders(join(workdir.root, scope));
@@ -60,7 +61,7 @@ export async function mountsOf(
     ];
   });
   const loans = await Promise.all(
-    layout.loans.map((loan) => mountLoan({ ...workspace, root }, copy, loan, around)),
+    layout.loans.map((loan) => mountLoan(services, { ...workspace, root }, copy, loan, around)),
   );
   const at = join(workdir.root, scope);
   if (!isReal(at) || !isReal(join(root, scope))) {
@@ -74,23 +75,24 @@ export async function mountsOf(
 }
 
 async function mountLoan(
+  services: CopyServices,
   { root, workdir }: Workspace,
   copy: CopyRow,
   loan: Loan,
-  { stateDir, hasOverlays, filters }: Surroundings,
+  { hasOverlays, filters }: Surroundings,
 ): Promise<Mount[]> {
   const { path, kind, isReadOnly, identity } = loan;
-  const from = lentFrom(workdir.root, loan);
-  if (from === undefined || !isReal(join(root, path))) return [];
+  const from = lentFrom(services, copy, loan);
+  const [at, lower] = [join(workdir.root, path), join(workdir.root, from)];
+  if (!isReal(lower) || !isReal(join(root, path))) return [];
   // Masks go by the new path, which the deny list may treat differently.
   for (const rules of from === path ? [] : [workdir.filters, filters ?? workdir.filters]) {
     const move = { from, to: path, maxEntries: Infinity };
     const check = assertTreeMayMove({ ...workdir, filters: rules }, move);
     if (await check.catch(() => true)) return [];
   }
-  const [at, lower] = [join(workdir.root, path), join(workdir.root, from)];
   if (isReadOnly || !hasOverlays) return [readOnly(at, lower)];
-  const spare = join(lentDir(stateDir, copy.copy_id), identity);
+  const spare = join(lentDir(services.settings.stateDir, copy.copy_id), identity);
   const upper = kind === 'data' ? join(root, path) : join(spare, 'upper');
   const work = join(spare, 'work');
   for (const folder of [upper, work]) mkdirSync(toSystemPath(folder), { recursive: true });

@@ -99,7 +99,6 @@ async function restoreCaches(
   signal: AbortSignal,
 ): Promise<void> {
   const layout = copy.layout_json;
-  if (!layout) return;
   const lender = new Lender(hasOverlays, settings.maxCopiesBytes, signal);
   for (const cache of caches.filter((path) => isReal(join(workdir.root, path)))) {
     if (workdir.reservedPaths.some((path) => isWithin(path, cache))) continue;
@@ -108,13 +107,15 @@ async function restoreCaches(
       to: root,
       start: parentOf(cache),
       choose(entry, directory) {
-        if (entry.path === cache) return lender.choose(entry, directory, 'cache');
+        // A copy of format 5 can borrow nothing.
+        if (layout && entry.path === cache) return lender.choose(entry, directory, 'cache');
         return isWithin(entry.path, cache) ? 'copy' : 'leave';
       },
       spend,
       signal,
     });
   }
+  if (!layout) return;
   const data = layout.loans.filter(({ kind }) => kind === 'data');
   const loans = [...data, ...noteLoans(root, lender.loans)];
   store.copies.update(copy.copy_id, { layout_json: { ...layout, loans } });

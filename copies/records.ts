@@ -75,9 +75,12 @@ export function lastInForce(services: Services, copy: CopyRow): Apply | undefine
   return last;
 }
 
-/** Whether an apply builds on just what is in force now. */
-export function canFollow(services: Services, copy: CopyRow, { index }: Apply): boolean {
+/** The copy as it was last applied, or else as it started. */
+export function baseOf(services: Services, copy: CopyRow): Snapshot | undefined {
   const last = lastInForce(services, copy);
-  const base = snapshotAt(services, copy.copy_id, last ? `source${last.index}` : 'start');
-  return recordAt(services, copy.copy_id, `source${index}`)?.before?.tree === base?.tree;
+  return snapshotAt(services, copy.copy_id, last ? `source${last.index}` : 'start');
 }
+
+/** Whether an apply builds on just what is in force now. */
+export const canFollow = (services: Services, copy: CopyRow, { index }: Apply): boolean =>
+  recordAt(services, copy.copy_id, `source${index}`)?.before?.tree === baseOf(services, copy)?.tree;

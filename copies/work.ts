@@ -9,7 +9,7 @@ import { compare, isAmong, isDirectory, type Snapshot, type Step } from '../hist
 import { copyDir } from '../leases/copy-workspace.js';
 import type { CopyRow } from '../persistence/copies.js';
 import type { Folder } from '../settings/settings.js';
-import { lastInForce, snapshotAt } from './records.js';
+import { baseOf, snapshotAt } from './records.js';
 import type { CopyServices } from './services.js';
 
 export interface Work {
@@ -53,14 +53,14 @@ export async function readWork(
       `the history no longer has what the private copy started as. The user can take its files from copies/${id} in the server's state folder.`,
     );
   }
-  const last = lastInForce(services, copy);
-  const base = (last && snapshotAt(services, id, `source${last.index}`)) ?? start;
+  const base = baseOf(services, copy) ?? start;
   const packed = isPacked(services, copy) ? snapshotAt(services, id, 'last') : undefined;
   const now =
     packed ??
     (await capture(history, filesOf(services, copy), { since: base, keepsAll: true, signal }));
   const whole = await compare(history.objects, start.tree, now.tree);
-  const steps = base === start ? whole : await compare(history.objects, base.tree, now.tree);
+  const steps =
+    base.tree === start.tree ? whole : await compare(history.objects, base.tree, now.tree);
   // Format 5 kept no ignored file of a copy that it removed.
   const isUnseen = (step: Step): boolean =>
     isUnread(step) &&

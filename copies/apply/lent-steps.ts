@@ -7,7 +7,6 @@ import { type Entry, entryAt, isDirectory, type Snapshot, type Step } from '../.
 import type { PathTest } from '../../history/visibility.js';
 import { readAttributes } from '../../linux/xattr.js';
 import type { Loan } from '../../persistence/copies.js';
-import { lentFrom } from '../loans.js';
 import { isSame } from '../merge/version.js';
 import type { Work } from '../work.js';
 import type { WorkdirView } from './workdir-view.js';
@@ -21,9 +20,13 @@ export interface LoanSite {
   readonly replaced: readonly Snapshot[];
 }
 
-/** Gives `steps` as they would be if the copy had its own version of the loan. */
-export async function withLoan(site: LoanSite, steps: Step[], loan: Loan): Promise<Step[]> {
-  const from = lentFrom(site.workdir.folder.root, loan) ?? loan.path;
+/** Gives `steps` as they would be if the copy had its own version of what is lent `from` that path. */
+export async function withLoan(
+  site: LoanSite,
+  steps: Step[],
+  loan: Loan,
+  from: string,
+): Promise<Step[]> {
   const byPath = new Map(
     steps.filter(({ path }) => !isWithin(path, loan.path)).map((step) => [step.path, step]),
   );

@@ -9,7 +9,7 @@ import { planWrite } from '../../history/write/plan.js';
 import { type Planned, writeChange } from '../../history/write/write.js';
 import type { CopyRow } from '../../persistence/copies.js';
 import type { Folder } from '../../settings/settings.js';
-import { followLoans } from '../loans.js';
+import { followLoans, lentFrom } from '../loans.js';
 import { findDroppedWork } from '../merge/dropped-work.js';
 import type { Merged } from '../merge/merge-in-git.js';
 import type { MergeSite } from '../merge/scratch-repository.js';
@@ -135,7 +135,8 @@ async function stepsForWorkdir(
   const replaced = appliesOf(services, copy).flatMap(({ id }) => changes.get(id)?.before ?? []);
   const loanSite = { ...site, replaced, copyRoot: filesOf(services, copy).root };
   for (const loan of copy.layout_json?.loans ?? []) {
-    if (loan.kind !== 'cache') steps = await withLoan(loanSite, steps, loan);
+    if (loan.kind !== 'cache')
+      steps = await withLoan(loanSite, steps, loan, lentFrom(services, copy, loan));
   }
   return steps.filter(({ path }) => refusalOf(workdir.folder, path) !== 'RESERVED_PATH');
 }

@@ -210,6 +210,18 @@ test.for(['with overlays', 'with no overlays'] as const)(
   },
 );
 
+test('a new folder at the old path of lent data is not taken for it', async () => {
+  const files = { ...manyIn('pkg/data'), '.gitignore': 'data/\n' };
+  const { app, inside, apply } = open('with overlays', files);
+  const { id } = await inside('mv pkg new; mkdir -p pkg/data; touch pkg/data/fresh');
+  const look = 'echo */data/*';
+  for (const _ of ['first', 'again']) {
+    await apply(id);
+    const { output } = await inside(look, { in_copy_of: id });
+    expect([shell(app, look), output]).toEqual(Array(2).fill('new/data/many pkg/data/fresh\n'));
+  }
+});
+
 test('a move shows no lent file that the deny list names by its old path', async () => {
   const files = { ...manyIn('pkg/data'), '.gitignore': 'data/\n', 'pkg/data/secret': 'made-up' };
   const filters = {
