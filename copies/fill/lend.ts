@@ -4,8 +4,19 @@ import { type Directory, type Entry, statusOf, walk } from '../../files/walk.js'
 import type { Loan } from '../../persistence/copies.js';
 import type { NewLoan } from '../loans.js';
 
-/** A smaller folder is copied, since a mount can be neither removed nor renamed. */
-const WORTH_LENDING = { bytes: 2 ** 25, entries: 1000 };
+interface Size {
+  readonly bytes: number;
+  readonly entries: number;
+}
+
+/**
+ * A smaller folder is copied, since a mount can be neither removed nor renamed. Data may be larger,
+ * as many builds begin by removing the folder of their output.
+ */
+export const WORTH_LENDING: Record<Loan['kind'], Size> = {
+  cache: { bytes: 2 ** 25, entries: 1000 },
+  data: { bytes: 2 ** 26, entries: 20_000 },
+};
 /** What cannot be overlaid is copied until it has taken this much in all. */
 const MAX_COPIED_BYTES = 2 ** 31;
 const ALWAYS_COPIED_BYTES = 2 ** 20;
@@ -30,7 +41,7 @@ export class Lender {
   ): Promise<'copy' | 'hollow'> {
     const mayOverlay = this.#hasOverlays && entry.type === 'directory';
     const room = Math.max(this.#bytesLeft, ALWAYS_COPIED_BYTES);
-    const most = mayOverlay ? WORTH_LENDING : { bytes: room, entries: Infinity };
+    const most = mayOverlay ? WORTH_LENDING[kind] : { bytes: room, entries: Infinity };
     const bytes = await this.#measure(entry, directory, most);
     if (bytes > Math.min(room, most.bytes)) {
       this.loans.push({ path: entry.path, kind, isReadOnly: !mayOverlay });
@@ -41,11 +52,7 @@ export class Lender {
   }
 
   /** It stops counting past `most`. Too many entries count as endless bytes. */
-  async #measure(
-    entry: Entry,
-    directory: Directory<unknown>,
-    most: typeof WORTH_LENDING,
-  ): Promise<number> {
+  async #measure(entry: Entry, directory: Directory<unknown>, most: Size): Promise<number> {
     if (entry.type !== 'directory') return statusOf(entry, directory)?.size ?? 0;
     const folder = unlessUnreadable(() => directory.handle.openReadableBeneath(entry.name));
     if (!folder) return 0;

@@ -1,6 +1,7 @@
 // Each line here runs as an agent's would: under bubblewrap, at the workdir's own path.
 import { join } from 'node:path';
-import { describe, expect, test, vi } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { WORTH_LENDING } from '../../copies/fill/lend.js';
 import { Sandboxes } from '../../sandbox/sandboxes.js';
 import { scratch, writeFiles } from '../support/scratch.js';
 import { commitAll, describeTree, openCopies, refusal, SANDBOX_ON, shell } from './fixture.js';
@@ -19,6 +20,10 @@ const KINDS = {
 
 function open(kind: keyof typeof KINDS, files, root = scratch(), app = {}) {
   const { sandbox, hasOverlays } = KINDS[kind];
+  // So that `manyIn` is enough for data too.
+  const { data, cache } = WORTH_LENDING;
+  WORTH_LENDING.data = cache;
+  onTestFinished(() => void (WORTH_LENDING.data = data));
   vi.spyOn(Sandboxes.prototype, 'bubblewrap').mockImplementation(async function (this: Sandboxes) {
     const found = await bubblewrap.call(this);
     return { ...found, hasOverlays: found.hasOverlays && hasOverlays };
@@ -119,6 +124,12 @@ describe.for(Object.keys(KINDS) as (keyof typeof KINDS)[])('a copy %s', (kind) =
     await apply(id, { resolutions: [{ path: 'data', use: 'task' }] });
     expect(listing()).toBe('a\nmore\ndata/a\ndata/sub/new\n');
   });
+});
+
+test('a build can begin by removing a folder of thousands of outputs', async () => {
+  const outputs = { ...manyIn('dist/cjs'), ...manyIn('dist/esm') };
+  const { inside } = openCopies({ ...outputs, '.gitignore': 'dist/\n' });
+  expect(await inside('rm -rf dist && mkdir dist')).toMatchObject({ code: 0, output: '' });
 });
 
 const hasReftable = () => /--ref-format/.test(shell('/', 'git init -h 2>&1 || :'));
