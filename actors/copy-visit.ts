@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { runSetUp } from '../bridge/commands/run-set-up.js';
-import { addWarning } from '../bridge/tasks/warnings.js';
+import { createJournal } from '../bridge/tasks/journal.js';
 import { messageOf, ServerFsError, systemCodeOf } from '../contract/errors.js';
 import { isConfined } from '../contract/policy.js';
 import { canOverlay } from '../copies/can-overlay.js';
@@ -72,7 +72,7 @@ export function visitCopy(root: Root, task: AcceptedTask, copy: NewCopy): CopyVi
       mounts,
       filters: submission.filters,
       program: { words: [file, ...args] },
-      warn: (code, message) => addWarning(store, id, { code, message }),
+      warn: (code, message) => createJournal(root, id).warn({ code, message }),
     });
     setUpScope = scope;
     signal.addEventListener('abort', () => void scope.end());

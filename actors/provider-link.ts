@@ -6,7 +6,6 @@ import { createOpenRequests, type OpenRequests } from '../bridge/tasks/open-requ
 import type { Payload } from '../bridge/tasks/payload.js';
 import { abridge } from '../bridge/tasks/text.js';
 import { answerUnattended, decideUnattended } from '../bridge/tasks/unattended.js';
-import { addWarning } from '../bridge/tasks/warnings.js';
 import type { Environment } from '../contract/environment.js';
 import { messageOf, ServerFsError } from '../contract/errors.js';
 import type { Fault } from '../contract/outcome.js';
@@ -196,7 +195,7 @@ export function linkProvider(
       for (const text of texts) {
         await steer(text).catch((error: unknown) => {
           const message = `A queued message never reached the agent: ${messageOf(error)}`;
-          journal.note(() => addWarning(store, id, { code: 'message_not_delivered', message }));
+          journal.warn({ code: 'message_not_delivered', message });
         });
       }
     },

@@ -40,26 +40,16 @@ export interface Supervisor {
   stop(): Promise<void>;
 }
 
-type Input = Omit<SupervisorInput, 'ports'> & {
-  readonly ports: Omit<SupervisorPorts, 'childAdded'>;
-};
-
 export function startSupervisor(
-  input: Input,
+  input: SupervisorInput,
   options: Pick<ActorOptions<typeof supervisorMachine>, 'inspect' | 'clock'>,
 ): Supervisor {
-  const live = new Set<string>();
   const ports: SupervisorPorts = {
     ...input.ports,
     // Later, so that the supervisor is free to answer at once the events that these send it.
     handle: (request) => queueMicrotask(() => input.ports.handle(request)),
     giveTurns: (ids) => queueMicrotask(() => input.ports.giveTurns(ids)),
     tidy: (isFirst) => queueMicrotask(() => input.ports.tidy(isFirst)),
-    childAdded: (id) => void live.add(id),
-    childGone(id, outcome) {
-      live.delete(id);
-      input.ports.childGone(id, outcome);
-    },
   };
   const actor = createActor(supervisorMachine, { ...options, input: { ...input, ports } }).start();
   const stopped = toPromise(actor);
@@ -90,7 +80,10 @@ export function startSupervisor(
     start: (kind, job) =>
       ask((asker) => ({ ...asker, type: `${kind}.start`, kind, job }) as StartEvent),
     command: (id, command) => send({ type: 'child.command', id, command }),
-    isLive: (id) => live.has(id),
+    isLive(id) {
+      const { children, queue } = actor.getSnapshot().context;
+      return [...children, ...queue].some((child) => child.id === id);
+    },
     async stop() {
       send({ type: 'shutdown' });
       await stopped;

@@ -1,26 +1,32 @@
 import { createId } from '../bridge/tasks/ids.js';
 import { ServerFsError } from '../contract/errors.js';
+import { rethrowWorded } from '../history/failures.js';
 import type { Planned } from '../history/write/write.js';
-import type { Lease } from '../leases/workspace.js';
+import type { Lease, Workspace } from '../leases/workspace.js';
 import type { Job } from '../machines/supervisor/types.js';
 import type { UndoInput, UndoPorts, UndoResult } from '../machines/undo-machine.js';
-import type { Supervisor } from './supervisor.js';
+import type { Root } from './root.js';
 
 /** Work that is planned and then written, under a lease. */
 interface Work<Reply> {
   readonly name: 'undo' | 'redo' | 'apply';
   readonly taskId: string;
   readonly isDryRun: boolean;
-  readonly acquireLease: () => Lease;
+  readonly workspace: Workspace;
   readonly plan: (signal: AbortSignal) => Promise<Planned<Reply>>;
 }
 
 /** Runs the work on an undo machine, as a child of the supervisor. */
-export const runAsUndo = <Reply>(supervisor: Supervisor, work: Work<Reply>): Promise<Reply> =>
-  new Promise((resolve, reject) => supervisor.start('undo', createUndoJob(work, resolve, reject)));
+export function runAsUndo<Reply>({ history, supervisor }: Root, work: Work<Reply>): Promise<Reply> {
+  const run = (): Promise<Reply> =>
+    new Promise((resolve, reject) =>
+      supervisor.start('undo', createUndoJob(work, resolve, reject)),
+    );
+  return history.use(run).catch(rethrowWorded);
+}
 
 function createUndoJob<Reply>(
-  { name, taskId, isDryRun, acquireLease, plan }: Work<Reply>,
+  { name, taskId, isDryRun, workspace, plan }: Work<Reply>,
   resolve: (reply: Reply) => void,
   reject: (error: unknown) => void,
 ): Job<UndoInput> {
@@ -34,7 +40,7 @@ function createUndoJob<Reply>(
 
   const ports: UndoPorts = {
     takeLease() {
-      lease = acquireLease();
+      lease = workspace.acquireLease();
     },
     async plan(signal) {
       planned = await plan(signal);

@@ -1,12 +1,13 @@
+import { createJournal } from '../../bridge/tasks/journal.js';
 import type { ChangeUndo, UndoRequest } from '../../contract/changes.js';
 import { messageOf, ServerFsError } from '../../contract/errors.js';
+import { hideLogins } from '../../contract/logins.js';
 import { findWorkdir } from '../../contract/policy.js';
 import { isTerminal } from '../../contract/tasks.js';
 import { planUnapply } from '../../copies/apply/plan-unapply.js';
 import { copyOfTask, whereWorkIs, workspaceOfTask } from '../../copies/find-copy.js';
 import { withCopyNote } from '../../copies/view.js';
 import { diffChange } from '../../history/diff/diff.js';
-import { rethrowWorded } from '../../history/failures.js';
 import { listChanges } from '../../history/list.js';
 import { workdirOfChange } from '../../history/undo/find-workdir.js';
 import { findChange, planUndo, undoViewOf } from '../../history/undo/undo.js';
@@ -36,7 +37,11 @@ export const diffTask: Handler<'task.diff'> = async (root, params, signal) => {
   const limit = AbortSignal.timeout(DEADLINES.snapshotLimit);
   const atWork = isLive ? { signal: signal ? AbortSignal.any([signal, limit]) : limit } : undefined;
   const diff = await diffChange(root.history, workspace, task_id, params, atWork);
-  return withCopyNote(root, task, { task_id, ...diff });
+  return withCopyNote(root, task, {
+    task_id,
+    ...diff,
+    diff: hideLogins(diff.diff, root.sandboxes.logins.all),
+  });
 };
 
 export const undoTask: Handler<'task.undo'> = async (root, params, signal) => {
@@ -48,7 +53,10 @@ export const undoTask: Handler<'task.undo'> = async (root, params, signal) => {
     task.copy_id === null
       ? planUndo(root.history, workspace, task_id, params, stop)
       : planUnapply(root, { copy: copyOfTask(root, task), original: workspace, params }, stop);
-  return { task_id, ...(await runUndo(root, workspace, task_id, params, plan)) };
+  return {
+    task_id,
+    ...(await runUndo(root, workspace, { id: task_id, taskId: task_id }, params, plan)),
+  };
 };
 
 export const listChangesIn: Handler<'change.list'> = ({ history, settings }, params) =>
@@ -73,27 +81,30 @@ export const undoChange: Handler<'change.undo'> = async (
   );
   const workdir = workdirOfChange(allowed, change, request.force);
   const { filters } = findWorkdir(within, workdir.alias);
-  return runUndo(root, workspaceOf(root.settings, assertWritable(workdir)), change_id, {
-    ...request,
-    filters,
-  });
+  const workspace = workspaceOf(root.settings, assertWritable(workdir));
+  const taskId = change.kind === 'task' || change.kind === 'apply' ? change.taskId : undefined;
+  return runUndo(root, workspace, { id: change_id, taskId }, { ...request, filters });
 };
 
-function runUndo(
+/** `taskId` is the task whose work the change is, if any. Its events tell of the undo. */
+async function runUndo(
   root: Root,
   workspace: Workspace,
-  id: string,
+  { id, taskId }: { id: string; taskId: string | undefined },
   request: UndoRequest,
   plan = (stop: AbortSignal) => planUndo(root.history, workspace, id, request, stop),
 ): Promise<ChangeUndo> {
-  const work = {
-    name: request.redo ? 'redo' : 'undo',
+  const name = request.redo ? 'redo' : 'undo';
+  const reply = await runAsUndo(root, {
+    name,
     taskId: id,
     isDryRun: request.dry_run,
-    acquireLease: () => workspace.acquireLease(),
+    workspace,
     plan,
-  } as const;
-  return root.history.use(() => runAsUndo(root.supervisor, work)).catch(rethrowWorded);
+  });
+  if ((reply.undone || reply.redone) && taskId && root.store.tasks.find(taskId))
+    createJournal(root, taskId).workWas(reply.redone ? 'redone' : 'undone', reply.change_id);
+  return reply;
 }
 
 /** The workdir that a task was submitted to, for an undo or an apply to write in. */

@@ -1,3 +1,4 @@
+import { createJournal } from '../../bridge/tasks/journal.js';
 import { COMMAND_RUNTIME } from '../../contract/commands.js';
 import type { TaskApply } from '../../contract/copies.js';
 import { ServerFsError } from '../../contract/errors.js';
@@ -8,7 +9,6 @@ import { followLoans } from '../../copies/loans.js';
 import { lendersOf } from '../../copies/mounts.js';
 import { isDiscarded } from '../../copies/view.js';
 import { filesOf } from '../../copies/work.js';
-import { rethrowWorded } from '../../history/failures.js';
 import { findWorkspace } from '../../leases/workspace.js';
 import type { CopyRow } from '../../persistence/copies.js';
 import { timestamp } from '../../persistence/sql.js';
@@ -19,7 +19,7 @@ import { runAsUndo } from '../undo-job.js';
 import { writableOriginal } from './changes.js';
 
 export const applyTask: Handler<'task.apply'> = async (root, params, signal) => {
-  const { store, history, supervisor } = root;
+  const { store } = root;
   const task = store.tasks.get(params.task_id);
   await waitUntilPacked(root, task, signal);
   const { copy_id: id } = await idleCopy(root, task, signal);
@@ -27,21 +27,23 @@ export const applyTask: Handler<'task.apply'> = async (root, params, signal) => 
   store.copies.update(id, { acted_at: timestamp() });
 
   const merge = (): Promise<TaskApply> =>
-    runAsUndo(supervisor, {
+    runAsUndo(root, {
       name: 'apply',
       taskId: task.task_id,
       isDryRun: params.dry_run,
-      acquireLease: () => original.acquireLease(),
+      workspace: original,
       plan: (stop) => planApply(root, { copy: store.copies.get(id), original, params }, stop),
     });
-  return new Promise((resolve, reject) => {
+  const reply = await new Promise<TaskApply>((resolve, reject) => {
     let merging: Promise<TaskApply> | undefined;
-    const run = (): Promise<TaskApply> => (merging = history.use(merge).catch(rethrowWorded));
+    const run = (): Promise<TaskApply> => (merging = merge());
     // Once the merge has begun, its own actor answers, even if the Bridge stops.
     sendToCopy(root, id, { type: 'apply', takesDiscarded: params.force, run })
       .finally(() => merging && resolve(merging))
       .catch(reject);
   });
+  if (reply.applied) createJournal(root, task.task_id).workWas('applied', reply.change_id);
+  return reply;
 };
 
 export const discardTask: Handler<'task.discard'> = async (root, { task_id, force }, signal) => {
@@ -60,6 +62,7 @@ export const discardTask: Handler<'task.discard'> = async (root, { task_id, forc
     return { ...reply, note: 'It was discarded already.' };
   }
   await sendToCopy(root, copy.copy_id, { type: 'discard', despiteMarker: force });
+  createJournal(root, task_id).workWas('discarded');
   const until = timestamp(root.settings.limits.retention_seconds * 1000);
   const note = `Its work is kept until ${until}: apply_agent_task with force: true applies it, and a task with in_copy_of brings the copy back.`;
   return { ...reply, freed_bytes: copy.size_bytes, ...(copy.state === 'ready' && { note }) };

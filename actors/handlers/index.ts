@@ -1,12 +1,10 @@
-import { hideLogins } from '../../contract/logins.js';
 import type { MethodName } from '../../contract/methods.js';
 import type { Handler } from '../root.js';
 import { answerQuestion, cancelTask, respondToApproval } from './answer.js';
-import { diffTask, listChangesIn } from './changes.js';
-import { openCopy } from './copies.js';
+import { diffTask, listChangesIn, undoChange, undoTask } from './changes.js';
+import { applyTask, discardTask, openCopy } from './copies.js';
 import { listTasks } from './list-tasks.js';
 import { listModels } from './models.js';
-import { WORK_HANDLERS } from './note-work.js';
 import {
   getTask,
   inspectBridge,
@@ -35,12 +33,12 @@ export const HANDLERS: { readonly [M in MethodName]: Handler<M> } = {
   'task.message.send': sendMessage,
   'task.cancel': cancelTask,
   'task.list': listTasks,
-  async 'task.diff'(root, params, signal) {
-    const reply = await diffTask(root, params, signal);
-    return { ...reply, diff: hideLogins(reply.diff, root.sandboxes.logins.all) };
-  },
+  'task.diff': diffTask,
+  'task.undo': undoTask,
   'change.list': listChangesIn,
-  ...WORK_HANDLERS,
+  'change.undo': undoChange,
+  'task.apply': applyTask,
+  'task.discard': discardTask,
   'task.copy': openCopy,
   'task.path': readTaskPath,
   'bridge.workdirs': listWorkdirs,

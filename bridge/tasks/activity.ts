@@ -6,7 +6,6 @@ import type { Journal } from './journal.js';
 import type { Mask } from './mask.js';
 import { fitPayload, type Payload } from './payload.js';
 import { abridge, headline } from './text.js';
-import { addWarning } from './warnings.js';
 
 /** Stores what an agent reports as it works: masked, within limits, and never failing the task. */
 export interface Activity
@@ -51,9 +50,7 @@ export function createActivity({ id, store, journal, mask, limits }: Options): A
     },
     warn(code, raw) {
       const warning = { code, message: abridge(mask.prose(raw), WARNING_BYTES) };
-      let isNew = true;
-      journal.note(() => (isNew = addWarning(store, id, warning)));
-      if (isNew) activity.event('task.warning', warning);
+      if (journal.warn(warning)) activity.event('task.warning', warning);
     },
     heartbeat() {
       if (performance.now() - lastHeartbeat < HEARTBEAT_INTERVAL_MS) return;

@@ -9,7 +9,7 @@ import type {
   RequestKind,
   Resolution,
 } from '../../contract/requests.js';
-import { isTerminal } from '../../contract/tasks.js';
+import { isTerminal, type TaskWarning } from '../../contract/tasks.js';
 import type { NewRequest } from '../../persistence/requests.js';
 import type { Store } from '../../persistence/store.js';
 import type { TaskChange, TaskRow } from '../../persistence/task-row.js';
@@ -44,7 +44,14 @@ export interface Journal {
   note(write: () => void): void;
   /** Notes what a running task has shown so far. */
   progress(change: TaskChange): void;
+  /** Adds a warning to the task's view. Returns false if the view has these very words already. */
+  warn(warning: TaskWarning): boolean;
+  /** Its `updated_at` moves too, which makes a press on an older view of it stale. */
+  workWas(done: 'applied' | 'undone' | 'redone' | 'discarded', changeId?: string | null): void;
 }
+
+/** Past this many, the view takes only the first warning of each code. The events have the rest. */
+const KEPT_WARNINGS = 10;
 
 export function createJournal(services: JournalServices, id: string): Journal {
   const { store, log, notify, sendNotice } = services;
@@ -119,6 +126,22 @@ export function createJournal(services: JournalServices, id: string): Journal {
     undoCovers: (news) => news && note(() => append(['undo.coverage', news])),
     note,
     progress: (change) => note(() => tasks.update(id, change)),
+    warn(warning) {
+      let isNew = true;
+      note(() => {
+        const warnings = tasks.get(id).warnings_json ?? [];
+        const alike = warnings.filter(({ code }) => code === warning.code);
+        isNew = !alike.some(({ message }) => message === warning.message);
+        if (isNew && (alike.length === 0 || warnings.length < KEPT_WARNINGS))
+          tasks.update(id, { warnings_json: [...warnings, warning] });
+      });
+      return isNew;
+    },
+    workWas: (done, change_id) =>
+      note(() => {
+        tasks.touch(id);
+        append([`work.${done}`, { change_id }]);
+      }),
   };
 }
 

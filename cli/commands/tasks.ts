@@ -1,8 +1,9 @@
 import type { Command } from 'commander';
 import { EXAMPLE_RUNTIME } from '../../runtimes/registry.js';
 import { parseCount, withBridgeOptions, withUndoOptions } from '../options.js';
-import type { TaskAction, TaskFlags } from '../tasks/index.js';
+import type { TaskAction } from '../tasks/index.js';
 import type { SubmitFlags } from '../tasks/submit.js';
+import type { TaskFlags } from '../tasks/task-call.js';
 import { addGroup } from './group.js';
 
 export function addTasksCommand(program: Command): void {

@@ -1,33 +1,17 @@
 // Shows, applies, drops and takes back the work of a task.
 
-import type { Bridge } from '../../contract/bridge.js';
 import type { CopiesUse } from '../../contract/copies.js';
 import { ServerFsError } from '../../contract/errors.js';
 import { inMib } from '../../history/limits.js';
 import { harmlessText } from '../../wire/harmless.js';
-import {
-  describeChanges,
-  printDiff,
-  printUndo,
-  type UndoFlags,
-  undoRequestOf,
-} from '../terminal/changes.js';
-import type { Output } from '../terminal/output.js';
+import { describeChanges, printDiff, printUndo, undoRequestOf } from '../terminal/changes.js';
+import type { TaskCall } from './task-call.js';
 
-export interface ChangeFlags extends UndoFlags {
-  readonly useTask?: readonly string[];
-  readonly useWorkdir?: readonly string[];
-}
-
-export const showDiff = (bridge: Bridge, task_id: string, output: Output): Promise<void> =>
+export const showDiff = ({ bridge, task_id, output }: TaskCall): Promise<void> =>
   printDiff((offset) => bridge.call('task.diff', { task_id, offset }), output);
 
-export async function applyTask(
-  bridge: Bridge,
-  task_id: string,
-  { dryRun, force, useTask = [], useWorkdir = [] }: ChangeFlags,
-  output: Output,
-): Promise<void> {
+export async function applyTask({ bridge, task_id, flags, output }: TaskCall): Promise<void> {
+  const { dryRun, force, useTask = [], useWorkdir = [] } = flags;
   const resolutions = [
     ...useTask.map((path) => ({ path, use: 'task' as const })),
     ...useWorkdir.map((path) => ({ path, use: 'workdir' as const })),
@@ -46,22 +30,12 @@ function showConflict(error: unknown): never {
   throw new ServerFsError(error.code, first);
 }
 
-export async function undoTask(
-  bridge: Bridge,
-  task_id: string,
-  flags: UndoFlags,
-  output: Output,
-): Promise<void> {
+export async function undoTask({ bridge, task_id, flags, output }: TaskCall): Promise<void> {
   printUndo(await bridge.call('task.undo', { task_id, ...undoRequestOf(flags) }), flags, output);
 }
 
-export async function discardTask(
-  bridge: Bridge,
-  task_id: string,
-  { force }: ChangeFlags,
-  output: Output,
-): Promise<void> {
-  const reply = await bridge.call('task.discard', { task_id, force });
+export async function discardTask({ bridge, task_id, flags, output }: TaskCall): Promise<void> {
+  const reply = await bridge.call('task.discard', { task_id, force: flags.force });
   const freed = `The copy is discarded, which frees ${inMib(reply.freed_bytes)}.`;
   output.print(reply, [freed, reply.note].filter(Boolean).join(' '));
 }

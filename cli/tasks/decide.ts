@@ -1,10 +1,9 @@
-import type { Bridge } from '../../contract/bridge.js';
 import { ServerFsError } from '../../contract/errors.js';
 import type { Decision, PendingRequest } from '../../contract/requests.js';
 import type { TaskView } from '../../contract/tasks.js';
 import { commandLine } from '../find-settings.js';
-import type { Output } from '../terminal/output.js';
 import { describeRequest } from './describe.js';
+import type { TaskCall } from './task-call.js';
 
 const VERDICTS = {
   approve_once: 'Approved, once:',
@@ -12,28 +11,16 @@ const VERDICTS = {
   deny: 'Denied:',
 } satisfies Partial<Record<Decision, string>>;
 
-export interface Verdict {
-  readonly decision: keyof typeof VERDICTS;
-  /** The request that the person has read, if they named one. */
-  readonly requestId: string | undefined;
-  readonly reason?: string | undefined;
-  readonly ownerKey?: string | undefined;
-}
-
 /** Answers the task's pending approval, and shows what that was. */
-export async function decide(
-  bridge: Bridge,
-  id: string,
-  { decision, requestId, reason, ownerKey }: Verdict,
-  output: Output,
-): Promise<void> {
-  const request = pendingApproval(await bridge.call('task.get', { task_id: id }), requestId);
+export async function decide(call: TaskCall, decision: keyof typeof VERDICTS): Promise<void> {
+  const { bridge, task_id, flags, output } = call;
+  const request = pendingApproval(await bridge.call('task.get', { task_id }), flags.request);
   const receipt = await bridge.call('task.approval.respond', {
-    task_id: id,
+    task_id,
     request_id: request.request_id,
     decision,
-    reason,
-    owner_key: ownerKey,
+    reason: flags.reason,
+    owner_key: call.ownerKey,
   });
   output.print(
     { ...receipt, decision, request },
@@ -41,11 +28,11 @@ export async function decide(
   );
 }
 
-export async function cancelTask(bridge: Bridge, id: string, output: Output): Promise<void> {
-  const receipt = await bridge.call('task.cancel', { task_id: id });
+export async function cancelTask({ bridge, task_id, output }: TaskCall): Promise<void> {
+  const receipt = await bridge.call('task.cancel', { task_id });
   const { status } = receipt;
   const ending = status === 'cancelled' ? 'is cancelled' : `had already ended: ${status}`;
-  output.print(receipt, `${id} ${ending}.`);
+  output.print(receipt, `${task_id} ${ending}.`);
 }
 
 function pendingApproval(task: TaskView, requestId: string | undefined): PendingRequest {

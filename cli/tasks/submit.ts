@@ -59,8 +59,6 @@ export async function submitTask(prompt: string, flags: SubmitFlags): Promise<vo
     correlation_id: flags.label,
   });
   output.print(receipt, receipt.task_id);
-  const hasFailed = flags.follow
-    ? !(await followTask(bridge, receipt.task_id, output))
-    : receipt.status === 'failed';
-  if (hasFailed) process.exitCode = 1;
+  if (flags.follow) await followTask({ bridge, task_id: receipt.task_id, output });
+  else if (receipt.status === 'failed') process.exitCode = 1;
 }

@@ -1,24 +1,20 @@
 import type { Bridge } from '../../contract/bridge.js';
 import type { CopiesUse } from '../../contract/copies.js';
 import { MAX_WAIT_SECONDS } from '../../contract/limits.js';
-import type { MethodInput } from '../../contract/methods.js';
+import { METHODS, type MethodInput } from '../../contract/methods.js';
 import { findWorkdir } from '../../contract/policy.js';
 import { isTerminal, type TaskSummary, type TaskView } from '../../contract/tasks.js';
+import { SettingsError } from '../../settings/settings-error.js';
 import type { Output } from '../terminal/output.js';
 import { describeCopiesUse } from './changes.js';
 import { describeEvent, describeTask, describeTasks, describeWaiting } from './describe.js';
+import type { TaskCall, TaskFlags } from './task-call.js';
 
 const MAX_PAGE = 100;
 
-export type ListFilter = Pick<MethodInput<'task.list'>, 'workdir' | 'status'> & {
-  readonly limit: number;
-};
-
-export async function listTasks(
-  bridge: Bridge,
-  { workdir, status, limit }: ListFilter,
-  output: Output,
-): Promise<void> {
+export async function listTasks(bridge: Bridge, flags: TaskFlags, output: Output): Promise<void> {
+  const { workdir, limit } = flags;
+  const status = parseStatus(flags.status);
   const tasks: TaskSummary[] = [];
   let cursor: string | undefined;
   let copies: CopiesUse | undefined;
@@ -40,23 +36,34 @@ export async function listTasks(
   output.print({ tasks, has_more: cursor !== undefined, copies }, listing + more + use);
 }
 
-export async function showTask(bridge: Bridge, id: string, output: Output): Promise<void> {
-  const task = await withWholeResult(bridge, await bridge.call('task.get', { task_id: id }));
+function parseStatus(typed: string | undefined): MethodInput<'task.list'>['status'] {
+  const { status } = METHODS['task.list'].params.shape;
+  const parsed = status.safeParse(typed?.toLowerCase());
+  if (parsed.success) return parsed.data;
+  throw new SettingsError(`--status must be one of ${status.unwrap().options.join(', ')}.`);
+}
+
+export async function showTask({ bridge, task_id, output }: TaskCall): Promise<void> {
+  const task = await withWholeResult(bridge, await bridge.call('task.get', { task_id }));
   const waiting = task.pending_request ? `\n\n${describeWaiting(task.pending_request)}` : '';
   output.print(task, describeTask(task) + waiting);
 }
 
-/** Prints the task's events, old and new, until it has ended. True if it succeeded. */
-export async function followTask(bridge: Bridge, id: string, output: Output): Promise<boolean> {
+/** Prints the task's events, old and new, until it has ended. Exits with 1 unless it succeeded. */
+export async function followTask({
+  bridge,
+  task_id,
+  output,
+}: Pick<TaskCall, 'bridge' | 'task_id' | 'output'>): Promise<void> {
   let after = 0;
   let shownRequest: string | undefined;
   for (;;) {
     // The task is read before its events. If no new event follows, the task is up to date.
-    const task = await bridge.call('task.get', { task_id: id });
+    const task = await bridge.call('task.get', { task_id });
     const request = task.pending_request;
     const unshown = request?.request_id === shownRequest ? undefined : request;
     const page = await bridge.call('task.events', {
-      task_id: id,
+      task_id,
       after_event_id: after,
       wait_seconds: unshown || isTerminal(task.status) ? 0 : MAX_WAIT_SECONDS,
     });
@@ -70,7 +77,8 @@ export async function followTask(bridge: Bridge, id: string, output: Output): Pr
     } else if (isTerminal(task.status)) {
       const whole = await withWholeResult(bridge, task);
       output.print(whole, `\n${describeTask(whole)}`);
-      return task.status === 'succeeded';
+      if (task.status !== 'succeeded') process.exitCode = 1;
+      return;
     }
   }
 }

@@ -65,13 +65,9 @@ export const supervisorSetup = setup({
     tidy: ({ context }) => context.ports.tidy(false),
     tidyFirst: ({ context }) => context.ports.tidy(true),
 
-    adoptQueue: ({ context }) => {
-      for (const { id } of context.queue) context.ports.childAdded(id);
-    },
-    addToQueue: enqueueActions(({ context, event, enqueue }) => {
+    addToQueue: assign(({ context, event }) => {
       assertEvent(event, 'queue.add');
-      enqueue(() => context.ports.childAdded(event.task.id));
-      enqueue.assign({ queue: [...context.queue, event.task] });
+      return { queue: [...context.queue, event.task] };
     }),
     removeFromQueue: enqueueActions(({ context, event, enqueue }) => {
       assertEvent(event, 'queue.remove');
@@ -92,7 +88,6 @@ export const supervisorSetup = setup({
       if (!('job' in event)) return;
       const { kind, job } = event;
       const child = { kind, id: job.id, recovery: job.recovery, actorId: freeActorId(context) };
-      enqueue(() => context.ports.childAdded(child.id));
       // The event's type pairs each kind with its input, which the compiler loses sight of here.
       enqueue.spawnChild(kind as 'task', { id: child.actorId, input: job.input as TaskInput });
       enqueue.assign({
@@ -100,10 +95,9 @@ export const supervisorSetup = setup({
         queue: without(context.queue, job.id),
       });
     }),
-    recoverUnsettled: enqueueActions(({ context: { unsettled, ports }, enqueue }) => {
+    recoverUnsettled: enqueueActions(({ context: { unsettled }, enqueue }) => {
       const children = unsettled.map((task, at) => asRecovery({ ...task, actorId: actorIdAt(at) }));
       for (const { id, actorId, recovery } of children) {
-        enqueue(() => ports.childAdded(id));
         enqueue.spawnChild('recovery', { id: actorId, input: { ...recovery, id } });
       }
       enqueue.assign({ children, unsettled: [] });

@@ -29,7 +29,7 @@ export const supervisorMachine = supervisorSetup.createMachine({
   states: {
     recovering: {
       description: 'Cleans up after an earlier Bridge. Requests wait.',
-      entry: ['adoptQueue', 'recoverUnsettled'],
+      entry: 'recoverUnsettled',
       exit: 'routeHeldRequests',
       always: { guard: 'noChildren', target: 'serving' },
       after: { recoveryLimit: 'serving' },

@@ -91,8 +91,7 @@ export interface SupervisorPorts {
   giveTurns(ids: readonly string[]): void;
   /** Removes what is past retention, and at the first time finishes what an earlier Bridge left. */
   tidy(isFirst: boolean): void;
-  /** These two also tell of a task that joins the queue, or leaves it unstarted. */
-  childAdded(id: string): void;
+  /** It also tells of a task that leaves the queue unstarted. */
   childGone(id: string, outcome?: ChildOutcome): void;
   childCrashed(id: string, error: unknown): void;
 }

@@ -14,7 +14,8 @@ function createWorld(path: Path) {
     puppets: new Map(),
     /** What children hold. A puppet that ends frees its own; one that throws frees nothing. */
     held: new Set<string>(),
-    live: new Set<string>(),
+    /** What has been queued or started, and has not been reported gone. */
+    live: new Set<string>(inputOf(path).queue.map(({ id }) => id)),
     /** The puppets that are running and have not been told to stop. */
     untold: new Set<object>(),
     starts: [] as string[],
@@ -33,6 +34,7 @@ function createWorld(path: Path) {
       entry({ self, context }) {
         world.puppets.set(self.id, self);
         world.untold.add(self);
+        world.live.add(context.id);
         for (const resource of resourcesOf(context.id)) world.held.add(resource);
         world.starts.push(kind);
         world.queue = world.queue.filter(({ id }) => id !== context.id);
@@ -81,7 +83,6 @@ function createWorld(path: Path) {
         handle: (request) => request.reply(),
         giveTurns: (ids) => world.turns.push(ids),
         tidy() {},
-        childAdded: (id) => world.live.add(id),
         childCrashed: () => (world.crashes += 1),
         childGone: (id) => world.live.delete(id),
       },
@@ -107,12 +108,18 @@ function createWorld(path: Path) {
         refuse: (refusal) => replies.push(refusal),
       });
       if (world.starts.length > startsBefore) replies.push('started');
-      if (event.type === 'queue.add' && replies.length === 0) world.queue.push(event.task);
+      if (event.type !== 'queue.add' || replies.length > 0) return;
+      world.queue.push(event.task);
+      world.live.add(event.task.id);
     },
     afterStep({ event, state }, { context }, timers: number) {
       expect(context.queue, 'the queue loses and keeps no task of its own accord').toEqual(
         world.queue,
       );
+      expect(
+        new Set([...context.children, ...context.queue].map(({ id }) => id)),
+        'whatever leaves is reported gone, and nothing else is',
+      ).toEqual(world.live);
       const due = world.queue
         .filter(({ follows }) => !follows.some((id) => world.live.has(id)))
         .map(({ id }) => id);
