@@ -89,7 +89,10 @@ export async function copyTree<State = void>(order: TreeOrder<State>): Promise<v
     path: string,
   ): Next | Promise<Next> {
     const file = unlessUnreadable(() => handle.openListedFile(entry.name));
-    if (!file) return void order.onUnreadable?.(entry.path);
+    if (!file) {
+      order.onUnreadable?.(entry.path);
+      return undefined;
+    }
     let large: Promise<undefined> | undefined;
     try {
       const { mode, size, mtimeMs: modifiedAt } = fstatSync(file.fd);
