@@ -11,7 +11,7 @@ export type AskingScope = Pick<ConfinedScope, 'open' | 'end'>;
 
 /** What to ask of an agent that gets no prompt. */
 export interface Question<Found> extends Omit<DiscoveryInput, 'id' | 'ports'> {
-  open(spawn: Spawn): {
+  readonly open: (spawn: Spawn) => {
     connect?(): Promise<void>;
     list(): Promise<Found>;
     disconnect?(): Promise<void>;

@@ -6,10 +6,14 @@ export const fromStep = <Context, Result>(
 ): PromiseActorLogic<Result, Context> =>
   fromPromise(async ({ input, signal }) => run(input, signal));
 
+interface Step<Name> {
+  readonly id: Name;
+  readonly src: Name;
+  readonly input: <Context>(args: { context: Context }) => Context;
+}
+
 /** The `invoke` of a step, less its transitions. The step's name doubles as its id. */
-export const step = <Name extends string>(
-  name: Name,
-): { id: Name; src: Name; input: <Context>(args: { context: Context }) => Context } => ({
+export const step = <Name extends string>(name: Name): Step<Name> => ({
   id: name,
   src: name,
   input: ({ context }) => context,
@@ -20,7 +24,10 @@ export const attempt = <Name extends string, Limit extends string>(
   name: Name,
   limit: Limit,
   next: string,
-) => ({
+): {
+  invoke: Step<Name> & Record<'onDone' | 'onError', string>;
+  after: Record<Limit, string>;
+} => ({
   invoke: { ...step(name), onDone: next, onError: next },
   after: { [limit]: next } as Record<Limit, string>,
 });

@@ -38,7 +38,7 @@ export interface Journal {
   /** As `ended`, but does nothing if the task has already ended. */
   endedUnlessOver(outcome: Outcome, before?: readonly NewEvent[]): void;
   settled(): void;
-  /** What a snapshot has shown, if anything. */
+  /** What a snapshot has shown, if anything. After the ending, only the task's view says it. */
   undoCovers(news: UndoCoverage | undefined): void;
   /** For a write whose failure should not end the task. The failure is only logged. */
   note(write: () => void): void;
@@ -75,6 +75,7 @@ export function createJournal(services: JournalServices, id: string): Journal {
       tasks.finish(id, withAdvice(outcome, tasks.get(id)));
       append(...before, ...eventsOf(outcome));
     }, store.commitToDisk);
+  const hasEnded = (): boolean => isTerminal(tasks.get(id).status);
   let hasWarned = false;
   function note(write: () => void): void {
     try {
@@ -120,10 +121,10 @@ export function createJournal(services: JournalServices, id: string): Journal {
       commit(() => append(['interaction.expired', { request_id: requestId, kind }])),
     ended,
     endedUnlessOver(outcome, before) {
-      if (!isTerminal(tasks.get(id).status)) ended(outcome, before);
+      if (!hasEnded()) ended(outcome, before);
     },
     settled: () => commit(() => tasks.setSettled(id)),
-    undoCovers: (news) => news && note(() => append(['undo.coverage', news])),
+    undoCovers: (news) => news && note(() => hasEnded() || append(['undo.coverage', news])),
     note,
     progress: (change) => note(() => tasks.update(id, change)),
     warn(warning) {

@@ -1,9 +1,10 @@
-import { writeFileSync } from 'node:fs';
+import { renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { FILTERS, listed, shell } from '../history/fixture.js';
 import { openPuppetBridge, submission } from '../support/puppet-bridge.js';
 import { scratch } from '../support/scratch.js';
+import { startBridgeFor } from './bridge-fixture.js';
 
 const DAY_MS = 86_400_000;
 
@@ -58,4 +59,14 @@ test("a server with a history of its own lists and undoes the Bridge's, under it
     bridge.call('change.undo', { change_id, within: [{ alias, filters }] });
   await expect(undoIn('other')).rejects.toMatchObject({ code: 'SNAPSHOT_UNAVAILABLE' });
   expect(listed(await undoIn('app'))).toEqual(['added new']);
+});
+
+test('a task that is cut short and cannot be undone says so in its view, and ends its events', async () => {
+  const { run, bridge, get, eventTypes, settings } = await startBridgeFor('in process');
+  const { id } = await run();
+  const { root } = settings.workdirs[0]!;
+  renameSync(root, `${root}-moved`);
+  await bridge.call('task.cancel', { task_id: id });
+  expect((await get(id)).undo).toMatchObject({ coverage: 'unavailable' });
+  expect((await eventTypes(id)).at(-1)).toBe('task.cancelled');
 });
