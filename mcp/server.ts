@@ -13,7 +13,7 @@ import { CARD, isCardUri, readCard } from './cards/resource.js';
 import { describeTool } from './describe-tool.js';
 import { fitToClient, fitWait } from './fit-to-client.js';
 import { instructionsFor } from './instructions.js';
-import { type UnsentBytes, whenThereIsRoom } from './limit-downloads.js';
+import type { UnsentBytes } from './limit-downloads.js';
 import { FILE_TEMPLATE, readResource } from './read-resource.js';
 import {
   describeMissingScopes,
@@ -72,10 +72,7 @@ export function createServerFactory(
       const lacking = caller && findLacking(caller, tool, params.arguments);
       if (lacking) return refuseCall(caller, log, lacking);
       const args = fitWait(params.arguments ?? {}, server, context);
-      const run: Tool['run'] = (...call) =>
-        withoutLogins(
-          tool.isDownload ? whenThereIsRoom(unsent, () => tool.run(...call)) : tool.run(...call),
-        );
+      const run: Tool['run'] = (...call) => withoutLogins(runInTurn(tool, unsent, call));
       const reply = await callTool({ ...tool, run }, args, mcpReq.signal, callLog, caller);
       return fitToClient(reply, server, context);
     });
@@ -92,6 +89,16 @@ export function createServerFactory(
     });
     return server;
   };
+}
+
+async function runInTurn(
+  tool: Tool,
+  unsent: UnsentBytes,
+  call: Parameters<Tool['run']>,
+): Promise<Awaited<ReturnType<Tool['run']>>> {
+  if (!tool.isDownload) return tool.run(...call);
+  const { whenThereIsRoom } = await import('./limit-downloads.js');
+  return whenThereIsRoom(unsent, () => tool.run(...call));
 }
 
 const unknownTool = (name: string): ProtocolError =>
