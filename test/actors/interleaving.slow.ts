@@ -3,6 +3,7 @@ import fc from 'fast-check';
 import { afterEach, expect, test, vi } from 'vitest';
 import { ServerFsError } from '../../contract/errors.js';
 import { isTerminal } from '../../contract/tasks.js';
+import * as recordTask from '../../history/record-task.js';
 import { openPuppetBridge, submission } from '../support/puppet-bridge.js';
 import { APPROVAL } from '../support/puppet-runtime.js';
 import { scratch } from '../support/scratch.js';
@@ -46,6 +47,9 @@ const move = fc.record({
 afterEach(() => void vi.useRealTimers());
 
 test('any interleaving of submits, answers, cancels, timeouts and faults keeps the invariants', async () => {
+  // A real snapshot takes turns of the event loop by the clock, which no seed repeats.
+  vi.spyOn(recordTask, 'beginChange').mockResolvedValue(undefined);
+  vi.spyOn(recordTask, 'endChange').mockResolvedValue(undefined);
   const endings = new Set<string>();
   const property = fc.asyncProperty(
     fc.array(move, { minLength: 30, maxLength: 80 }),
@@ -87,7 +91,7 @@ function createWorld() {
   const withdrawals: AbortController[] = [];
   let hiccups = 0;
 
-  const tasks = () => [...store.tasks.list({})].map(({ task_id }) => store.tasks.get(task_id));
+  const tasks = () => [...store.tasks.list({})];
   const among = <T>(items: T[], pick: number) => items.at(-1 - (pick % Math.min(items.length, 3)));
   // Refusals are part of the game, but only those with a code.
   const attempt = (call: Promise<unknown>) =>
