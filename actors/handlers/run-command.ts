@@ -64,7 +64,6 @@ export async function runProgram(
     words: [...words, ...args],
     env: settings.agentEnv,
     mask: (text) => place.mask.prose(text),
-    hidden: () => [place.root],
     maxOutputBytes: settings.limits.max_spooled_result_bytes,
     results,
     onExit: (exit_code) => createJournal(root, id).progress({ exit_code }),

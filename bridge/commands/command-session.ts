@@ -14,8 +14,6 @@ export interface CommandRun {
   readonly words: Words;
   readonly env: Environment;
   readonly mask: (text: string) => string;
-  /** The texts that `mask` hides. */
-  readonly hidden: () => readonly string[];
   readonly maxOutputBytes: number;
   readonly results: Results;
   readonly onExit: (code: number) => void;
@@ -39,7 +37,6 @@ export function startCommand(run: CommandRun, cwd: string, host: CommandHost): S
   let lastOutput = '';
   const copied = copyOutput(program.stdout, {
     mask,
-    hidden: run.hidden,
     maxBytes: run.maxOutputBytes,
     append(text, unsettled) {
       host.heartbeat();

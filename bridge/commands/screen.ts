@@ -15,7 +15,6 @@ const UNFINISHED = /^(?:\r|\x1b\[[0-?]{0,64}[ -/]{0,8}|\x1b[ -/]{0,8})$|^\x1b[\]
  * tabs, wraps no line, and loses nothing when the program clears the screen.
  */
 export class Screen {
-  readonly #hidden: () => readonly string[];
   /** The rows above the cursor, the two parts of its own row, and the rows below, nearest last. */
   #above: string[] = [];
   #left = '';
@@ -26,11 +25,6 @@ export class Screen {
   #saved = { row: 0, column: 0 };
   /** The start of a sequence that the next chunk completes. */
   #pending = '';
-
-  /** A `hidden` text that is partly overwritten is blanked, since no mask would know the rest. */
-  constructor(hidden: () => readonly string[]) {
-    this.#hidden = hidden;
-  }
 
   write(chunk: string): void {
     const output = (this.#pending + chunk).replaceAll('\r\n', '\n');
@@ -168,23 +162,15 @@ export class Screen {
     if (mode === 1) {
       this.#erase(1);
       this.#right &&= ` ${this.#right}`;
-    } else if (this.#right) this.#erase(Number.POSITIVE_INFINITY);
+    } else this.#right = '';
     if (mode > 0) this.#left = ' '.repeat(Math.min(columnsOf(this.#left), SCREEN_COLUMNS));
   }
 
   /** Removes this many columns to the right of the cursor. */
   #erase(columns: number): void {
-    const from = this.#left.length;
-    const [erased] = splitAt(this.#right, Math.min(columns, columnsOf(this.#right)));
-    let line = this.#left + this.#right;
-    for (const text of this.#hidden().filter((each) => line.includes(each))) {
-      line = line.replaceAll(text, (_, at: number) =>
-        at < from + erased.length && at + text.length > from ? ' '.repeat(text.length) : text,
-      );
-    }
-    this.#left = line.slice(0, from);
+    const [erased, rest] = splitAt(this.#right, Math.min(columns, columnsOf(this.#right)));
     const halfOfWide = ' '.repeat(Math.max(columnsOf(erased) - columns, 0));
-    this.#right = halfOfWide + line.slice(from + erased.length);
+    this.#right = halfOfWide + rest;
   }
 }
 

@@ -4,7 +4,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { copyOutput } from '../../../bridge/commands/copy-output.js';
 
-const SECRET = 'sk-made-up-0123456789abcdef';
+const ROOT = '/home/ada/shop';
 
 /** What is shown after each chunk, and in the end. */
 async function copy(chunks: (string | Buffer)[], maxBytes = 2 ** 23) {
@@ -12,8 +12,7 @@ async function copy(chunks: (string | Buffer)[], maxBytes = 2 ** 23) {
   const views: string[] = [];
   const output = Readable.from(chunks.map((chunk) => Buffer.from(chunk)));
   await copyOutput(output, {
-    mask: (text) => text.replaceAll(SECRET, '<hidden>'),
-    hidden: () => [SECRET],
+    mask: (text) => text.replaceAll(ROOT, '<workdir>'),
     maxBytes,
     append: async (text, unsettled) => void views.push((kept += text) + unsettled),
   });
@@ -70,17 +69,11 @@ test('an unfinished line is shown at once, also past the limit', async () => {
   expect(views[2]).toMatch(/^a\n\n\[ServerFS left out 34464 bytes here]\n[b\n]+test c \.\.\. $/);
 });
 
-test('no split, colour, redraw or sudden end shows a part of a hidden text', async () => {
-  for (let at = 1; at < SECRET.length; at++) {
-    const [start, rest] = [SECRET.slice(0, at), SECRET.slice(at)];
-    for (const before of ['key=', '😀'.repeat(9000)]) {
-      const { views, final } = await copy([before + start, `\x1b[1m${rest}\n`]);
-      expect(final).toBe(`${before}<hidden>\n`);
-      expect(views.join()).not.toContain(SECRET.slice(0, 8));
-      expect((await copy([before + start])).final).not.toContain(SECRET.slice(0, 8));
-    }
-    for (const redraw of [`\r${'.'.repeat(at)}`, `\x1b[${at}D\x1b[K`, `\x1b[${at}G\x1b[1K`]) {
-      expect((await copy([SECRET, redraw])).final).toMatch(/^[. ]*$/);
+test('a path is masked however a chunk or a colour splits it, also in a very long line', async () => {
+  for (let at = 1; at < ROOT.length; at++) {
+    for (const before of ['in ', '😀'.repeat(9000)]) {
+      const { final } = await copy([before + ROOT.slice(0, at), `\x1b[1m${ROOT.slice(at)}\n`]);
+      expect(final).toBe(`${before}<workdir>\n`);
     }
   }
 });
