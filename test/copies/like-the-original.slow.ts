@@ -226,7 +226,7 @@ test('a new folder at the old path of lent data is not taken for it', async () =
   const { app, inside, apply } = open('with overlays', files);
   const { id } = await inside('mv pkg new; mkdir -p pkg/data; touch pkg/data/fresh');
   const look = 'echo */data/*';
-  for (const _ of ['first', 'again']) {
+  for (let round = 0; round < 2; round++) {
     await apply(id);
     const { output } = await inside(look, { in_copy_of: id });
     expect([shell(app, look), output]).toEqual(Array(2).fill('new/data/many pkg/data/fresh\n'));
