@@ -12,9 +12,6 @@ export function unlessDamaged<T>(read: () => T): T | undefined {
   }
 }
 
-export const unavailable = (reason: string): ServerFsError =>
-  new ServerFsError('SNAPSHOT_UNAVAILABLE', `there is no diff and no undo: ${reason}.`);
-
 /** Words for a client. The messages of system errors hold host paths, so only codes are passed on. */
 export function causeOf(error: unknown): string {
   if (error instanceof HistoryFailure) return error.message;

@@ -5,9 +5,8 @@ import type { Log } from '../contract/log.js';
 import { type LockMode, tryLock } from '../linux/flock.js';
 import type { Database } from '../persistence/driver.js';
 import type { HistorySettings } from '../settings/settings.js';
-import type { Budget } from './capture/keep-files.js';
 import { causeOf, HistoryFailure } from './failures.js';
-import { freeBytesAt, LIMITS, type Limits } from './limits.js';
+import { type Room, roomAt } from './limits.js';
 import { finishKilledWrites } from './record-write.js';
 import { Changes } from './store/changes.js';
 import { databaseIn, openDatabase } from './store/database.js';
@@ -16,6 +15,7 @@ import { FILL, RESERVE, sweep } from './store/sweep.js';
 
 const TIDY_EVERY_MS = 3_600_000;
 const LOCK_RETRY_MS = 5;
+const IGNORED_SHARE = 0.2;
 
 /**
  * The history in one state folder. It touches no disk until it is used. Each user holds a shared
@@ -24,7 +24,6 @@ const LOCK_RETRY_MS = 5;
 export class History {
   readonly settings: HistorySettings;
   readonly log: Log;
-  readonly limits: Limits;
   #store: { database: Database; objects: Objects; changes: Changes } | undefined;
   readonly #timer = setInterval(() => void this.tidy(), TIDY_EVERY_MS).unref();
   #started: Promise<void> | undefined;
@@ -34,10 +33,9 @@ export class History {
   #lastingBytes = 0;
   #sweepAtBytes: number;
 
-  constructor(settings: HistorySettings, log: Log, limits: Limits = LIMITS) {
+  constructor(settings: HistorySettings, log: Log) {
     this.settings = settings;
     this.log = log;
-    this.limits = limits;
     this.#sweepAtBytes = settings.maxBytes;
   }
 
@@ -54,21 +52,14 @@ export class History {
     return this.#store !== undefined || existsSync(databaseIn(this.settings.dir));
   }
 
-  get freeBytes(): number {
-    return freeBytesAt(this.settings.dir, this.limits);
-  }
-
   /** For one snapshot. Where pinned changes fill the store, ignored files give way to the others. */
-  get budget(): Budget {
-    const { maxBytes } = this.settings;
+  newRoom(): Room {
+    const [{ maxBytes }, room] = [this.settings, roomAt(this.settings.dir)];
     // The two snapshots of a change must fit in the store together.
-    const room = (maxBytes * FILL - this.#lastingBytes) / 2;
-    return {
-      notIgnored: this.limits.maxBytes,
-      ignored: Math.min(this.limits.maxIgnoredBytes, room),
-      total: Math.max(room, (maxBytes * RESERVE) / 2),
-      new: this.freeBytes,
-    };
+    const half = Math.max(maxBytes * FILL - this.#lastingBytes, 0) / 2;
+    const bytes = Math.max(half * (1 - IGNORED_SHARE), (maxBytes * RESERVE) / 2);
+    const ignoredBytes = Math.min(room.ignoredBytes, half * IGNORED_SHARE);
+    return { ...room, bytes: Math.min(room.bytes, bytes), ignoredBytes };
   }
 
   /** No process sweeps while `work` runs. Its new objects last only if a change leads to them. */

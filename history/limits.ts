@@ -20,20 +20,30 @@ export const LIMITS = {
   maxMs: 45_000,
 };
 
-export type Limits = Readonly<typeof LIMITS>;
+export const SIZE_KEYS = ['entries', 'ignoredEntries', 'bytes', 'ignoredBytes'] as const;
+export type Size = Record<(typeof SIZE_KEYS)[number], number>;
+
+/** What a snapshot may still take. `newBytes` is for the files that the store lacks. */
+export type Room = Size & { newBytes: number };
 
 /** What the history may still put on the disk of a folder, which need not exist yet. */
-export function freeBytesAt(dir: string, limits: Limits): number {
-  if (!existsSync(dir)) return freeBytesAt(dirname(dir), limits);
+export function freeBytesAt(dir: string): number {
+  if (!existsSync(dir)) return freeBytesAt(dirname(dir));
   const { bavail, bsize } = statfsSync(dir);
-  return bavail * bsize - limits.minFreeBytes;
+  return bavail * bsize - LIMITS.minFreeBytes;
 }
 
-export function assertRoom(freeBytes: number, { minFreeBytes }: Limits): void {
-  if (freeBytes >= 0) return;
-  throw new HistoryFailure(
-    `the disk of the state folder has less than ${inMib(minFreeBytes)} free`,
-  );
+export const roomAt = (dir: string): Room => ({
+  entries: LIMITS.maxEntries,
+  ignoredEntries: LIMITS.maxIgnoredEntries,
+  bytes: LIMITS.maxBytes,
+  ignoredBytes: LIMITS.maxIgnoredBytes,
+  newBytes: freeBytesAt(dir),
+});
+
+export function assertRoomAt(dir: string): void {
+  const cause = `the disk of the state folder has less than ${inMib(LIMITS.minFreeBytes)} free`;
+  if (freeBytesAt(dir) < 0) throw new HistoryFailure(cause);
 }
 
 export const inMib = (bytes: number): string => `${Number((bytes / MIB).toPrecision(4))} MiB`;

@@ -1,4 +1,5 @@
 import type { ChangeList, ListedChange, ListRequest } from '../contract/changes.js';
+import { ServerFsError } from '../contract/errors.js';
 import { Pacer } from '../files/pacer.js';
 import { isWithin } from '../files/path.js';
 import { readFolderId } from '../leases/folder-id.js';
@@ -25,17 +26,18 @@ export async function listChanges(
   // It may have been made in this folder before that was moved.
   const isOfFolder = (change: Change): boolean =>
     change.root === folder.root || (folderId !== null && change.folderId === folderId);
+  const before = request.before ? Date.parse(request.before) : Infinity;
+  if (Number.isNaN(before))
+    throw new ServerFsError('INVALID_REQUEST', '`before` must be the `next_before` of a page.');
   const changes: ListedChange[] = [];
 
   async function fill(): Promise<void> {
     const pacer = new Pacer();
-    let change = history.changes.latestBefore(
-      request.before ? Date.parse(request.before) : Infinity,
-    );
+    const older = (time: number) => history.changes.latestBefore(time);
     for (
-      ;
+      let change = older(before);
       change && changes.length <= request.limit;
-      change = history.changes.latestBefore(change.madeAt)
+      change = older(change.madeAt)
     ) {
       if (pacer.due) await pacer.rest();
       if (!isOfFolder(change) || !change.after || change.kind === 'copy') continue;
@@ -55,23 +57,17 @@ export async function listChanges(
   }
 
   if (history.exists) await history.use(fill).catch(rethrowWorded);
-  return pageOf(changes, request.limit);
+  return mergeLists([{ changes, next_before: null }], request.limit);
 }
 
 /** One page from the pages of two histories, such as a container's and its Bridge's. */
 export function mergeLists(lists: readonly ChangeList[], limit: number): ChangeList {
   const byId = new Map(
-    lists.flatMap(({ changes }) => changes.map((each) => [each.change_id, each])),
+    lists.flatMap(({ changes }) => changes).map((each) => [each.change_id, each]),
   );
-  const page = pageOf(
-    [...byId.values()].sort((a, b) => (a.made_at < b.made_at ? 1 : -1)),
-    limit,
-  );
-  const hasMore = lists.some(({ next_before }) => next_before !== null);
-  return hasMore ? { ...page, next_before: page.changes.at(-1)?.made_at ?? null } : page;
+  const changes = [...byId.values()]
+    .sort((a, b) => (a.made_at < b.made_at ? 1 : -1))
+    .slice(0, limit);
+  const hasMore = byId.size > limit || lists.some(({ next_before }) => next_before !== null);
+  return { next_before: hasMore ? (changes.at(-1)?.made_at ?? null) : null, changes };
 }
-
-const pageOf = (changes: ListedChange[], limit: number): ChangeList => ({
-  next_before: changes.length > limit ? (changes[limit - 1]?.made_at ?? null) : null,
-  changes: changes.slice(0, limit),
-});

@@ -1,10 +1,12 @@
 // A task as a change: the whole folder is stored before it starts, and again when it has ended.
+
 import type { UndoCoverage } from '../contract/changes.js';
+import { ServerFsError } from '../contract/errors.js';
 import type { Folder } from '../settings/settings.js';
 import { type CaptureOptions, capture } from './capture/capture.js';
-import { causeOf, HistoryFailure, unavailable } from './failures.js';
+import { causeOf, HistoryFailure } from './failures.js';
 import type { History } from './history.js';
-import { assertRoom } from './limits.js';
+import { assertRoomAt } from './limits.js';
 import type { Change, Maker } from './store/changes.js';
 import { counted } from './summary.js';
 import { compare, type Snapshot, type Step } from './tree.js';
@@ -49,7 +51,8 @@ export const endChange = (
 /** What differs between the two snapshots of a change, or an error that says why one is missing. */
 export function stepsOf(history: History, { before, after, failure }: Change): Promise<Step[]> {
   if (before && after) return compare(history.objects, before.tree, after.tree);
-  throw unavailable(failure ?? 'the snapshot after it has not been taken');
+  const reason = failure ?? 'the snapshot after it has not been taken';
+  throw new ServerFsError('SNAPSHOT_UNAVAILABLE', `there is no diff and no undo: ${reason}.`);
 }
 
 const attempt = (
@@ -72,7 +75,7 @@ async function take(
     if (folder.isAtRoot?.() === false)
       throw new HistoryFailure('the workdir was moved or replaced');
     // The second snapshot can do without copies: undo keeps what it overwrites when the time comes.
-    if (moment === 'before') assertRoom(history.freeBytes, history.limits);
+    if (moment === 'before') assertRoomAt(history.settings.dir);
     return { [moment]: await capture(history, folder, options) };
   } catch (error) {
     const cause = options.signal?.aborted ? ABORTED : causeOf(error);

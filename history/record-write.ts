@@ -1,10 +1,12 @@
 // A write of the chat's as a change. Its paths are stored before the write, and again after it.
+
 import { ServerFsError } from '../contract/errors.js';
-import { openDirectory, withOpened } from '../files/open.js';
+import { openDirectory } from '../files/open.js';
 import { parentOf } from '../files/path.js';
 import { oneAtATime } from '../files/write/one-at-a-time.js';
 import type { Folder } from '../settings/settings.js';
 import { type CaptureOptions, capture } from './capture/capture.js';
+import { closing } from './capture/read-entry.js';
 import { causeOf, HistoryFailure } from './failures.js';
 import type { History } from './history.js';
 import type { Change } from './store/changes.js';
@@ -101,9 +103,7 @@ export async function finishKilledWrites(history: History): Promise<void> {
     const folder = { ...change, ...change.scope };
     try {
       const parents = change.scope.only.map(parentOf);
-      await withOpened(openDirectory, folder, '', async ({ handle }) =>
-        clearDrafts(handle, parents),
-      );
+      closing(openDirectory(folder, '').handle, (root) => clearDrafts(root, parents));
       await finish(history, folder, change, true);
     } catch (error) {
       history.log.warn('change_not_recorded', { workdir: change.alias, cause: causeOf(error) });

@@ -161,13 +161,15 @@ export function entryAt(trees: Trees, tree: string, path: string): Entry | undef
   return holder ? trees.getTree(holder).get(nameOf(path)) : undefined;
 }
 
+type Side = 'before' | 'after';
+
 /** Stores two trees that have only these steps' paths. Comparing them gives the steps back. */
-export const sidesOf = (trees: Trees, steps: readonly Step[]) => ({
+export const sidesOf = (trees: Trees, steps: readonly Step[]): Record<Side, Snapshot> => ({
   before: { tree: treeOf(trees, steps, 'before'), takenAt: 0 },
   after: { tree: treeOf(trees, steps, 'after'), takenAt: 0 },
 });
 
-function treeOf(trees: Trees, steps: readonly Step[], side: 'before' | 'after'): string {
+function treeOf(trees: Trees, steps: readonly Step[], side: Side): string {
   const entries = new Map(steps.map((step) => [step.path, step[side]]));
   for (const path of ancestorsOf(entries.keys())) if (!entries.has(path)) entries.set(path, PASSED);
   const contents = new Map<string, Map<string, Entry>>();

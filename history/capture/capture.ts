@@ -15,8 +15,6 @@ export interface CaptureOptions {
   readonly signal?: AbortSignal | undefined;
   /** The snapshot that this one is to be compared with. By default it builds on the folder's latest. */
   readonly since?: Snapshot | undefined;
-  /** For files that the caller has just written and put in the store: their hashes, by path. */
-  readonly stored?: ReadonlyMap<string, string> | undefined;
   /** Keeps denied files too, and files of any size. */
   readonly keepsAll?: boolean;
   /** Only these paths, with all that is in them. */
@@ -35,7 +33,7 @@ export async function capture(
   folder: Folder,
   options: CaptureOptions = {},
 ): Promise<Snapshot> {
-  const { objects, changes, limits } = history;
+  const { objects, changes } = history;
   const { signal, only, keepsAll = false } = options;
   signal?.throwIfAborted();
   const { handle: root, stats } = openDirectory(folder, '');
@@ -47,10 +45,10 @@ export async function capture(
     const earlier = only ? undefined : (options.since ?? changes.baselineOf(folder.root));
     const since = earlier && { ...earlier, trees: objects, root };
     const isSecond = options.since !== undefined;
-    const scan = new Scan({ folder, limits, since, isSecond, keepsAll, signal });
+    const scan = new Scan({ folder, room: history.newRoom(), since, isSecond, keepsAll, signal });
     const draft = await (only ? scanPaths(scan, root, options) : scan.run());
 
-    const notKept = await keepFiles(history, root, draft, { ...options, isLate: scan.isLate });
+    const notKept = await keepFiles(objects, root, draft, scan);
     const tree = await saveDraft(objects, draft, new Pacer(signal));
     // The root stands for directories that are too many to name.
     const unseen = scan.unseen.length > MAX_UNSEEN_NAMED ? [''] : scan.unseen;

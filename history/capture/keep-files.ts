@@ -2,13 +2,19 @@ import { stagedIn } from '../../files/ignore/tracked-paths.js';
 import { Pacer } from '../../files/pacer.js';
 import { joinPath } from '../../files/path.js';
 import type { DirectoryHandle } from '../../linux/directory-handle.js';
-import type { History } from '../history.js';
+import type { Room } from '../limits.js';
 import { isGitIndex, isGitObject } from '../repository.js';
-import { hashOf, hashOfContent, isLinked, MAX_SMALL_BYTES } from '../store/objects.js';
+import {
+  hashOf,
+  hashOfContent,
+  isLinked,
+  MAX_SMALL_BYTES,
+  type Objects,
+} from '../store/objects.js';
 import type { Entry } from '../tree.js';
-import type { CaptureOptions } from './capture.js';
 import type { Draft } from './draft.js';
-import { inDirectory, readEntry, unlessUnreadable } from './read-entry.js';
+import { closing, openAt, readEntry, unlessUnreadable } from './read-entry.js';
+import type { Scan } from './scan.js';
 
 /** A file or a link that a snapshot is to keep, if it fits. */
 interface Candidate {
@@ -29,33 +35,26 @@ export function candidatesIn(draft: Draft, found: Candidate[] = []): Candidate[]
 export const isLinkable = ({ draft, entry }: Candidate): boolean =>
   entry.size > MAX_SMALL_BYTES && isGitObject(draft.path);
 
-/** Bytes. `total` is for both kinds of file, and `new` for those that the store lacks. */
-export type Budget = Record<'notIgnored' | 'ignored' | 'total' | 'new', number>;
-
 /** Charges the files to `room`, smallest first and the ignored ones last. Gives those that do not fit. */
-export function findExcess(files: readonly Candidate[], room: Budget): Set<Candidate> {
+export function findExcess(files: readonly Candidate[], room: Room): Set<Candidate> {
   const rankOf = ({ entry }: Candidate): number => entry.size + (entry.isIgnored ? 2 ** 50 : 0);
-  const total = files.reduce((sum, { entry }) => sum + entry.size, 0);
-  const mayExceed = Object.values(room).some((bytes) => total > bytes);
   const excess = new Set<Candidate>();
-  for (const file of mayExceed ? files.toSorted((a, b) => rankOf(a) - rankOf(b)) : files) {
+  for (const file of files.toSorted((a, b) => rankOf(a) - rankOf(b))) {
     const { size, isIgnored, hash } = file.entry;
-    const charged: (keyof Budget)[] = ['total', isIgnored ? 'ignored' : 'notIgnored'];
-    if (!hash) charged.push('new');
-    if (size > 0 && charged.some((key) => size > room[key])) excess.add(file);
-    else for (const key of charged) room[key] -= size;
+    const [kind, newBytes] = [isIgnored ? 'ignoredBytes' : 'bytes', hash ? 0 : size] as const;
+    if (size > room[kind] || newBytes > Math.max(room.newBytes, 0)) excess.add(file);
+    else [room[kind], room.newBytes] = [room[kind] - size, room.newBytes - newBytes];
   }
   return excess;
 }
 
 /** Puts in the store the files of a draft that it lacks. Marks the rest, and gives their number. */
 export async function keepFiles(
-  history: History,
+  objects: Objects,
   root: DirectoryHandle,
   top: Draft,
-  { keepsAll, stored, isLate, signal }: CaptureOptions & { isLate: () => boolean },
+  { options: { room, keepsAll, signal }, isLate }: Scan,
 ): Promise<number> {
-  const { objects, budget: room } = history;
   const pacer = new Pacer(signal);
   let notKept = 0;
 
@@ -66,17 +65,15 @@ export async function keepFiles(
       const { draft, name, entry } = file;
       const path = joinPath(draft.path, name);
       const fits = !isLate() && !excess?.has(file);
-      if (!entry.hash) entry.hash = stored?.get(path);
-      const content = fits && !entry.hash && readEntry(root, path, entry.kind);
+      const content = fits && readEntry(root, path, entry.kind);
       if (content) Object.assign(entry, await objects.putContent(content));
-      if (!fits || !entry.hash) {
-        draft.entries.set(name, {
-          ...entry,
-          hash: undefined,
-          skipped: fits ? 'unreadable' : 'limit',
-        });
-        notKept += 1;
-      } else if (isGitIndex(path)) entry.digest = digestOfIndex(objects.get(entry.hash));
+      if (fits && entry.hash) {
+        if (isGitIndex(path)) entry.digest = digestOfIndex(objects.get(entry.hash));
+        continue;
+      }
+      const skipped = fits ? 'unreadable' : 'limit';
+      draft.entries.set(name, { ...entry, hash: undefined, skipped });
+      notKept += 1;
     }
   }
 
@@ -86,7 +83,7 @@ export async function keepFiles(
     const content = !entry.hash && !isLate() && readEntry(root, `${draft.path}/${name}`, 'file');
     const hash = content && (await hashOfContent(content));
     const link = (at: DirectoryHandle) => (hash ? objects.link(at.pathOf(name), hash) : undefined);
-    entry.hash ??= unlessUnreadable(() => inDirectory(root, draft.path, link));
+    entry.hash ??= unlessUnreadable(() => closing(openAt(root, draft.path), link));
     signal?.throwIfAborted();
   }
   await copy(files.filter((file) => isLinkable(file) && !isLinked(file.entry.hash)));

@@ -2,6 +2,7 @@ import { createReadStream, readlinkSync } from 'node:fs';
 import { systemCodeOf } from '../../contract/errors.js';
 import { nameOf, parentOf } from '../../files/path.js';
 import { DirectoryHandle } from '../../linux/directory-handle.js';
+import type { Handle } from '../../linux/handle.js';
 import { type Content, MAX_SMALL_BYTES } from '../store/objects.js';
 import { type Entry, kindOf } from '../tree.js';
 
@@ -18,17 +19,14 @@ export function readEntry(
     if (kind === 'link') {
       return inParent(root, path, (parent, name) => readlinkSync(parent.pathOf(name), 'buffer'));
     }
-    const handle = root.openBeneath(path);
-    try {
+    return closing(root.openBeneath(path), (handle) => {
       const status = handle.modeAndSize();
       if (kindOf(status) !== 'file') return undefined;
       if (status.size <= MAX_SMALL_BYTES) return handle.readAll();
       // A file that keeps growing is read only as far as it went.
       const options = { end: status.size - 1, highWaterMark: MAX_SMALL_BYTES };
       return createReadStream('', { ...options, fd: handle.openForReading().fd });
-    } finally {
-      handle.close();
-    }
+    });
   });
 }
 
@@ -38,25 +36,23 @@ export function lookAt(root: DirectoryHandle, path: string): Entry | undefined {
   return status && { kind: kindOf(status), ...status };
 }
 
-/** Opens a directory, through no link, for a piece of synchronous work. */
-export function inDirectory<T>(
-  root: DirectoryHandle,
-  path: string,
-  work: (directory: DirectoryHandle) => T,
-): T {
-  const directory = DirectoryHandle.from(root.openBeneath(path || '.'));
+export function closing<Opened extends Handle, T>(handle: Opened, work: (opened: Opened) => T): T {
   try {
-    return work(directory);
+    return work(handle);
   } finally {
-    directory.close();
+    handle.close();
   }
 }
 
+export const openAt = (root: DirectoryHandle, directory: string): DirectoryHandle =>
+  DirectoryHandle.from(root.openBeneath(directory || '.'));
+
+/** Opens the directory that holds `path`, through no link, for a piece of synchronous work. */
 export const inParent = <T>(
   root: DirectoryHandle,
   path: string,
   work: (parent: DirectoryHandle, name: string) => T,
-): T => inDirectory(root, parentOf(path), (parent) => work(parent, nameOf(path)));
+): T => closing(openAt(root, parentOf(path)), (parent) => work(parent, nameOf(path)));
 
 const ABSENT = ['ENOENT', 'ENOTDIR', 'ELOOP'];
 

@@ -1,21 +1,23 @@
 import { Pacer } from '../../files/pacer.js';
 import type { DirectoryHandle } from '../../linux/directory-handle.js';
-import { type Entry, isLeftOut, isUnchanged, type Trees } from '../tree.js';
-import { type Draft, emptyDraft } from './draft.js';
+import { SIZE_KEYS, type Size } from '../limits.js';
+import { isLinked } from '../store/objects.js';
+import { type Entry, isLeftOut, isUnchanged, type Snapshot, type Trees } from '../tree.js';
+
+export type Earlier = Snapshot & { readonly trees: Trees; readonly root: DirectoryHandle };
 
 /**
- * Gives the earlier draft of a directory in which nothing has changed since `takenAt`, at any depth.
- * It lists no directory, because one whose own status is the same has the same names.
+ * Gives the size of a directory in which nothing has changed since the snapshot, at any depth. It
+ * lists no directory, because one whose own status is the same has the same names.
  */
 export function createRecall(
-  trees: Trees,
-  root: DirectoryHandle,
-  takenAt: number,
+  { trees, root, takenAt }: Earlier,
   isQuiet: (skippedDirectory: string) => Promise<boolean>,
 ) {
   // A scan that enters a changed directory asks next for those in it.
-  const drafts = new Map<string, Draft | undefined>();
+  const sizes = new Map<Entry, Size | undefined>();
   const pacer = new Pacer();
+  let seen = 0;
 
   function isAsItWas(path: string, old: Entry): boolean {
     try {
@@ -26,21 +28,23 @@ export function createRecall(
     }
   }
 
-  return async function recall(path: string, directory: Entry): Promise<Draft | undefined> {
-    if (drafts.has(path) || !directory.hash || !isAsItWas(path, directory)) return drafts.get(path);
-    drafts.set(path, undefined);
-    const tree = trees.getTree(directory.hash);
-    const draft = emptyDraft(path, { hash: directory.hash, tree });
-    for (const [name, old] of tree) {
-      if (pacer.due) await pacer.rest();
-      const inner = `${path}/${name}`;
-      const subdirectory = old.kind === 'directory' && (await recall(inner, old));
-      if (subdirectory) draft.subdirectories.set(name, subdirectory);
-      else if (!isAsItWas(inner, old)) return undefined;
-      else if (old.kind === 'directory' && (old.hash || !(await isQuiet(inner)))) return undefined;
-      draft.entries.set(name, old);
+  return async function recall(path: string, directory: Entry): Promise<Size | undefined> {
+    if (sizes.has(directory) || !isAsItWas(path, directory)) return sizes.get(directory);
+    sizes.set(directory, undefined);
+    if (!directory.hash && !(await isQuiet(path))) return undefined;
+    const size = { entries: 0, ignoredEntries: 0, bytes: 0, ignoredBytes: 0 };
+    for (const [name, old] of directory.hash ? trees.getTree(directory.hash) : []) {
+      if (++seen % 64 === 0 && pacer.due) await pacer.rest();
+      size[directory.isIgnored ? 'ignoredEntries' : 'entries'] += 1;
+      if (old.kind === 'directory') {
+        const inner = await recall(`${path}/${name}`, old);
+        if (!inner) return undefined;
+        for (const key of SIZE_KEYS) size[key] += inner[key];
+      } else if (!isAsItWas(`${path}/${name}`, old)) return undefined;
+      else if (old.hash && !isLinked(old.hash))
+        size[old.isIgnored ? 'ignoredBytes' : 'bytes'] += old.size;
     }
-    drafts.set(path, draft);
-    return draft;
+    sizes.set(directory, size);
+    return size;
   };
 }

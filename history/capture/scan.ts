@@ -13,27 +13,20 @@ import type { DirectoryHandle } from '../../linux/directory-handle.js';
 import { isOnLocalDisk } from '../../linux/flush.js';
 import type { Folder } from '../../settings/settings.js';
 import { HistoryFailure } from '../failures.js';
-import type { Limits } from '../limits.js';
+import { LIMITS, type Room, SIZE_KEYS, type Size } from '../limits.js';
 import { isInRepository } from '../repository.js';
 import { hashOf } from '../store/objects.js';
-import {
-  type Entry,
-  isLeftOut,
-  isUnchanged,
-  kindOf,
-  type Snapshot,
-  type Tree,
-  type Trees,
-} from '../tree.js';
+import { type Entry, isLeftOut, isUnchanged, kindOf } from '../tree.js';
 import { type Draft, emptyDraft } from './draft.js';
 import { unlessUnreadable } from './read-entry.js';
-import { createRecall } from './recall.js';
+import { createRecall, type Earlier } from './recall.js';
 
 export interface ScanOptions {
   readonly folder: Folder;
-  readonly limits: Limits;
+  /** The scan uses it up. */
+  readonly room: Room;
   /** An earlier snapshot, whose entries are used again where their status is the same. */
-  readonly since?: (Snapshot & { trees: Trees; root: DirectoryHandle }) | undefined;
+  readonly since?: Earlier | undefined;
   /** The result is to be compared with `since`, so it looks into the same directories. */
   readonly isSecond?: boolean;
   readonly keepsAll?: boolean;
@@ -45,7 +38,7 @@ interface Place extends Draft {
   readonly rules: IgnoreRules | undefined;
   /** The same paths are denied and ignored here as in the earlier snapshot. */
   readonly hasSameRules: boolean;
-  readonly budget: 'maxEntries' | 'maxIgnoredEntries';
+  readonly budget: 'entries' | 'ignoredEntries';
   /** The list of its entries is not whole. */
   isCut?: boolean;
   counted: number;
@@ -57,36 +50,36 @@ export class Scan {
   readonly unseen: string[] = [];
   /** See `Snapshot.rules`. */
   rules: string | undefined;
-  readonly #options: ScanOptions;
+  readonly options: ScanOptions;
   readonly #withDotfiles: Folder;
-  readonly #counts = { maxEntries: 0, maxIgnoredEntries: 0 };
+  readonly #wholeRoom: Room;
   readonly #startedAt = performance.now();
   readonly #takenAt: number;
   readonly #recall;
 
   constructor(options: ScanOptions) {
     const { folder, since } = options;
-    this.#options = options;
+    this.options = options;
+    this.#wholeRoom = { ...options.room };
     this.#withDotfiles = { ...folder, filters: { ...folder.filters, allow_hidden: true } };
     this.#takenAt = since?.takenAt ?? 0;
     const isQuiet = async (path: string) => (await this.#lookInside(path)) === 'quiet';
     // Elsewhere, a directory may gain a name and keep its times.
-    if (since && isOnLocalDisk(since.root.path))
-      this.#recall = createRecall(since.trees, since.root, since.takenAt, isQuiet);
+    if (since && isOnLocalDisk(since.root.path)) this.#recall = createRecall(since, isQuiet);
   }
 
   readonly isLate = (): boolean =>
-    !this.#options.keepsAll && performance.now() > this.#startedAt + this.#options.limits.maxMs;
+    !this.options.keepsAll && performance.now() > this.#startedAt + LIMITS.maxMs;
 
   /** The whole folder, or the directory `start` with no regard to what git ignores. */
   async run(start = ''): Promise<Draft> {
-    const { folder, since, keepsAll, signal } = this.#options;
+    const { folder, since, keepsAll, signal } = this.options;
     const rules = start === '' ? IgnoreRules.ofServedFolder(folder.root) : undefined;
     const sources = [folder.filters, folder.reservedPaths, keepsAll, rules?.sources];
     this.rules = rules && hashOf(JSON.stringify(sources));
     const hasSameRules = this.rules === since?.rules;
     const draft = this.#draft(start, since?.tree);
-    const top: Place = { ...draft, rules, hasSameRules, budget: 'maxEntries', counted: 0 };
+    const top: Place = { ...draft, rules, hasSameRules, budget: 'entries', counted: 0 };
     const walker: Walker<Place> = {
       enter: ({ path, handle, names }, parent) =>
         parent ? this.#enter(parent, path, handle, names) : top,
@@ -106,11 +99,11 @@ export class Scan {
     if (refusal === undefined) return undefined;
     if (refusal === 'RESERVED_PATH') return 'reserved';
     // A branch may have a name such as `fix.env`.
-    return this.#options.keepsAll || isInRepository(parentOf(path)) ? undefined : 'denied';
+    return this.options.keepsAll || isInRepository(parentOf(path)) ? undefined : 'denied';
   }
 
   #draft(path: string, hash: string | undefined): Draft {
-    const { since } = this.#options;
+    const { since } = this.options;
     return emptyDraft(path, hash && since ? { hash, tree: since.trees.getTree(hash) } : undefined);
   }
 
@@ -120,25 +113,21 @@ export class Scan {
     const draft = this.#draft(path, old?.kind === 'directory' ? old.hash : undefined);
     const rules = isInRepository(name) ? undefined : parent.rules?.enter(name, names);
     const isIgnored = parent.entries.get(name)?.isIgnored && !rules?.isRepositoryRoot;
-    const budget = isIgnored ? 'maxIgnoredEntries' : 'maxEntries';
-    const addsNoNewRules = (tree: Tree): boolean => {
-      const [was, now] = [
-        tree.get('.gitignore'),
-        unlessUnreadable(() => handle.statusOf('.gitignore')),
-      ];
-      if (tree.has('.git') || rules?.isRepositoryRoot) return false;
-      return was && now ? isUnchanged(was, now, this.#takenAt) : was === now;
-    };
-    const hasSameRules = parent.hasSameRules && !!draft.known && addsNoNewRules(draft.known.tree);
+    const budget = isIgnored ? 'ignoredEntries' : 'entries';
+    const known = parent.hasSameRules && !rules?.isRepositoryRoot && draft.known?.tree;
+    const was = known ? known.get('.gitignore') : undefined;
+    const now = known && unlessUnreadable(() => handle.statusOf('.gitignore'));
+    const hasSameFile = was && now ? isUnchanged(was, now, this.#takenAt) : was === now;
+    const hasSameRules = !!known && !known.has('.git') && hasSameFile;
     return { ...draft, rules, hasSameRules, budget, counted: 0 };
   }
 
   #hasRoomIn(place: Place): boolean {
-    const { limits, isSecond } = this.#options;
+    const { room, isSecond } = this.options;
     // A task may add as many entries as there may have been before it.
-    place.isCut ||= this.#counts[place.budget] >= limits[place.budget] * (isSecond ? 2 : 1);
+    place.isCut ||= room[place.budget] + (isSecond ? this.#wholeRoom[place.budget] : 0) <= 0;
     if (place.isCut) return false;
-    this.#counts[place.budget] += 1;
+    room[place.budget] -= 1;
     place.counted += 1;
     return true;
   }
@@ -168,7 +157,7 @@ export class Scan {
   }
 
   async #visitDirectory(path: string, parent: Place, entry: Entry, old: Entry | undefined) {
-    if (this.#options.isSecond && old && ![old.skipped, 'denied'].includes(entry.skipped)) {
+    if (this.options.isSecond && old && ![old.skipped, 'denied'].includes(entry.skipped)) {
       entry.skipped = old.skipped;
       // The rules now say otherwise, so no later scan may recall this one's directories.
       if (!isLeftOut(old)) this.rules = undefined;
@@ -179,16 +168,23 @@ export class Scan {
       if (inside === 'touched') entry.isTouched = true;
       return inside === 'unseen' ? this.#giveUp(path, parent, 'limit') : 'skip';
     }
-    const recalled = old && parent.hasSameRules ? await this.#recall?.(path, old) : undefined;
+    const size = old?.hash && parent.hasSameRules && (await this.#recall?.(path, old));
+    const { room } = this.options;
+    // What is recalled gets only half of the room, so that it crowds out no small file.
+    const fits = (key: keyof Size, part: number) => room[key] - part >= this.#wholeRoom[key] / 2;
+    if (size && SIZE_KEYS.every((key) => size[key] === 0 || fits(key, size[key]))) {
+      for (const key of SIZE_KEYS) room[key] -= size[key];
+      parent.entries.set(nameOf(path), old);
+      return 'skip';
+    }
     // The directory may go before the walk enters it.
-    parent.subdirectories.set(nameOf(path), recalled ?? emptyDraft(path));
-    if (recalled) this.#count(recalled, entry);
-    return recalled && 'skip';
+    parent.subdirectories.set(nameOf(path), emptyDraft(path));
+    return undefined;
   }
 
   /** Whether anything in a directory whose content is not kept has changed since the first snapshot. */
   async #lookInside(start: string): Promise<'quiet' | 'touched' | 'unseen'> {
-    const { folder, limits, isSecond, signal } = this.#options;
+    const { folder, isSecond, signal } = this.options;
     if (!isSecond) return 'quiet';
     let isTouched = false;
     const visit: Walker['visit'] = (listed, directory) => {
@@ -196,25 +192,16 @@ export class Scan {
       isTouched = (statusOf(listed, directory)?.changedAt ?? Infinity) >= this.#takenAt;
       return isTouched ? 'stop' : undefined;
     };
-    const walking = walk(
-      folder.root,
-      { visit, maxEntries: limits.maxSkippedEntries },
-      { start, signal },
-    );
-    const report = await walking.catch(() => signal?.throwIfAborted());
+    const walker = { visit, maxEntries: LIMITS.maxSkippedEntries };
+    const report = await walk(folder.root, walker, { start, signal }).catch(() => undefined);
     if (isTouched) return 'touched';
     return !report || report.capped || report.skipped > 0 ? 'unseen' : 'quiet';
-  }
-
-  #count({ entries, subdirectories }: Draft, directory: Entry | undefined): void {
-    this.#counts[directory?.isIgnored ? 'maxIgnoredEntries' : 'maxEntries'] += entries.size;
-    for (const [name, draft] of subdirectories) this.#count(draft, entries.get(name));
   }
 
   #leave(place: Place, parent: Place): void {
     if (!place.isCut) return void parent.subdirectories.set(nameOf(place.path), place);
     // What was not kept must not use up the budget of the directories that follow.
-    this.#counts[place.budget] -= place.counted;
+    this.options.room[place.budget] += place.counted;
     this.#giveUp(place.path, parent, 'limit');
   }
 

@@ -1,10 +1,12 @@
 // Reads `snapshots/v1`, which releases up to 0.9.0 wrote. `tasks/<key>.json` is a record, and
 // `objects/<sha256>` a content, a tree or the plan of an undo. A file in `packs/` has many contents:
 // a count, then a SHA-256 and a length for each, then the contents themselves.
+
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { undoCoverage } from '../../contract/changes.js';
+import type { Change } from '../store/changes.js';
 import { type Entry, kindOf, NO_STATUS, statusSchema } from '../tree.js';
 
 const entryFields = z.object({
@@ -62,12 +64,12 @@ const record = z.object({
     .object({ direction: z.enum(['undo', 'redo']), journal: z.string(), isFinished: z.boolean() })
     .optional(),
 });
-export type Record = ReturnType<typeof readRecords>[number];
+export type Record = z.infer<typeof record> & { id: string; taskId: string; kind: Change['kind'] };
 
 const namesIn = (dir: string): string[] => (existsSync(dir) ? readdirSync(dir).sort() : []);
 
 /** Oldest first. A record that a power cut has damaged counts as none, as it did then. */
-export function readRecords(dir: string) {
+export function readRecords(dir: string): Record[] {
   const records = namesIn(join(dir, 'tasks')).flatMap((name) => {
     const fields = parseOrNothing(record, readFileSync(join(dir, 'tasks', name)));
     const id = decodeURIComponent(name.replace(/\.json$/, ''));
@@ -78,7 +80,7 @@ export function readRecords(dir: string) {
   return records.sort((a, b) => a.before.startedAt - b.before.startedAt);
 }
 
-export function parseOrNothing<Value>(schema: z.ZodType<Value>, bytes: Buffer | undefined) {
+export function parseOrNothing<Value>(schema: z.ZodType<Value>, bytes?: Buffer): Value | undefined {
   try {
     return schema.parse(JSON.parse(String(bytes)));
   } catch {

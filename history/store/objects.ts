@@ -123,13 +123,13 @@ export class Objects implements Trees {
 
   /** Rejects if the content is missing or damaged. */
   async verify(entry: Entry): Promise<void> {
-    const content = this.read(entry);
-    if (!Buffer.isBuffer(content)) for await (const _ of content);
+    await hashOfContent(this.read(entry));
   }
 
   getTree(hash: string): Tree {
-    const parse = (): Tree => new Map(storedTree.parse(JSON.parse(this.get(hash).toString())));
-    return this.#cache.trees.get(hash) ?? this.#remember(hash, parse());
+    const cached = this.#cache.trees.get(hash);
+    if (cached) return cached;
+    return this.#remember(hash, new Map(storedTree.parse(JSON.parse(this.get(hash).toString()))));
   }
 
   /** A linked file takes no room while the repository has it too. */

@@ -1,5 +1,6 @@
 import { buffer } from 'node:stream/consumers';
 import { readError } from '../../files/errors.js';
+import { openDirectory, withOpened } from '../../files/open.js';
 import { Pacer } from '../../files/pacer.js';
 import type { DirectoryHandle } from '../../linux/directory-handle.js';
 import type { Folder } from '../../settings/settings.js';
@@ -19,6 +20,11 @@ export interface Site {
   readonly isShown: PathTest;
 }
 
+export type OpenSite = Site & { readonly root: DirectoryHandle };
+
+export const atSite = <T>(site: Site, work: (opened: OpenSite) => Promise<T>): Promise<T> =>
+  withOpened(openDirectory, site.folder, '', ({ handle }) => work({ ...site, root: handle }));
+
 export const show = ({ isShown }: Site, path: string): string =>
   isShown(path) ? path : '(a hidden path)';
 
@@ -37,8 +43,7 @@ export interface Inspected extends WriteStep {
 
 /** Looks at the path of each step and at the directories above. A directory comes before its content. */
 export async function inspect(
-  site: Site,
-  root: DirectoryHandle,
+  site: OpenSite,
   steps: readonly WriteStep[],
   signal?: AbortSignal,
 ): Promise<Inspected[]> {
@@ -49,7 +54,7 @@ export async function inspect(
   for (const step of [...steps, ...above.map((path) => ({ path }))].sort(byPath)) {
     if (pacer.due) await pacer.rest();
     try {
-      inspected.push({ ...step, found: await find(root, step) });
+      inspected.push({ ...step, found: await find(site.root, step) });
     } catch (error) {
       throw readError(error, site.folder, show(site, step.path));
     }

@@ -1,16 +1,16 @@
 import { constants } from 'node:fs';
 import { pathError, writeError } from '../../files/errors.js';
 import { assertChangeable } from '../../files/filters.js';
-import { openDirectory, withOpened } from '../../files/open.js';
 import { Pacer } from '../../files/pacer.js';
 import { parentOf } from '../../files/path.js';
 import { assertTreeMayMove } from '../../files/write/move.js';
-import type { DirectoryHandle } from '../../linux/directory-handle.js';
 import { isDraftName } from '../../linux/write-whole.js';
-import { inDirectory, inParent } from '../capture/read-entry.js';
+import { closing, inParent, openAt } from '../capture/read-entry.js';
 import { rethrowWorded } from '../failures.js';
+import { LIMITS } from '../limits.js';
 import { type Entry, hasSameOwner, isDirectory, isSameFile, permissionsOf } from '../tree.js';
-import { type Inspected, inspect, matches, type Site, show, type WriteStep } from './inspect.js';
+import type { Inspected, OpenSite, Site, WriteStep } from './inspect.js';
+import { atSite, inspect, matches, show } from './inspect.js';
 
 /** A write gives a directory's owner these rights while it works there, and sets the mode last. */
 export const OWNER_RIGHTS = 0o700;
@@ -44,13 +44,13 @@ export function planWrite(
   steps: readonly WriteStep[],
   signal?: AbortSignal,
 ): Promise<Plan> {
-  return withOpened(openDirectory, site.folder, '', async ({ handle: root }) => {
-    const all = await inspect(site, root, steps, signal);
+  return atSite(site, async (opened) => {
+    const all = await inspect(opened, steps, signal);
     const { leaving, arrived, missing } = checkRenames(all);
     const inspected = all
       .filter(({ path }) => !arrived.has(path))
       .map((step) => (leaving.has(step.path) ? { ...step, found: undefined } : step));
-    const gone = findGone(root, inspected, leaving);
+    const gone = findGone(opened, inspected, leaving);
     const removals = inspected.filter(needsRemoving).filter(({ path }) => gone.has(path));
     const occupied = inspected.filter(needsRemoving).filter(({ path }) => !gone.has(path));
     const creations = inspected.filter(needsCreating);
@@ -73,7 +73,7 @@ export function planWrite(
       occupied: [...pathsOf(occupied)],
       conflicts: [...new Set([...conflicts, ...missing])],
     };
-    if (plan.conflicts.length === 0) await assertFeasible(site, root, plan, signal);
+    if (plan.conflicts.length === 0) await assertFeasible(opened, plan, signal);
     return plan;
   });
 }
@@ -139,10 +139,14 @@ function isAsExpected(step: Inspected): boolean {
 }
 
 /** The paths that the write frees. A directory goes only if all that it holds does. */
-function findGone(root: DirectoryHandle, steps: readonly Inspected[], leaving: Set<string>) {
+function findGone(
+  { root }: OpenSite,
+  steps: readonly Inspected[],
+  leaving: Set<string>,
+): Set<string> {
   const gone = new Set(leaving);
   for (const { path, found } of steps.filter(needsRemoving).reverse()) {
-    const names = isDirectory(found) ? inDirectory(root, path, (each) => each.names()) : [];
+    const names = isDirectory(found) ? closing(openAt(root, path), (each) => each.names()) : [];
     if (names.every((name) => isDraftName(name) || gone.has(`${path}/${name}`))) gone.add(path);
   }
   return gone;
@@ -160,8 +164,7 @@ function reopen(step: Inspected, written: Set<string>, gone: Set<string>): Reope
 
 /** Throws whatever can be known to stop the plan half way: a lost copy, or a missing right. */
 async function assertFeasible(
-  site: Site,
-  root: DirectoryHandle,
+  site: OpenSite,
   { creations, removals, directories }: Plan,
   signal?: AbortSignal,
 ): Promise<void> {
@@ -171,7 +174,7 @@ async function assertFeasible(
     if (source !== undefined && after.skipped === 'moved') {
       // It may be another file by now, or hold others, so the rules of move_path apply again.
       assertChangeable(site.folder, source);
-      const move = { from: source, to: path, maxEntries: site.history.limits.maxEntries };
+      const move = { from: source, to: path, maxEntries: LIMITS.maxEntries };
       if (after.kind === 'directory') await assertTreeMayMove(site.folder, move, signal);
     }
     if (after.kind === 'directory' || source !== undefined) continue;
@@ -186,7 +189,7 @@ async function assertFeasible(
     if (checked.has(parentOf(path))) continue;
     checked.add(parentOf(path));
     try {
-      inParent(root, path, (parent) => parent.assertAccess(constants.W_OK | constants.X_OK));
+      inParent(site.root, path, (parent) => parent.assertAccess(constants.W_OK | constants.X_OK));
     } catch (error) {
       throw writeError(error, site.folder, show(site, parentOf(path)));
     }

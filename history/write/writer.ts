@@ -8,18 +8,17 @@ import {
   unlinkSync,
   writeFileSync,
 } from 'node:fs';
-import type { ServerFsError } from '../../contract/errors.js';
 import { pathError, writeError } from '../../files/errors.js';
 import { Pacer } from '../../files/pacer.js';
 import { nameOf, parentOf } from '../../files/path.js';
-import { DirectoryHandle } from '../../linux/directory-handle.js';
+import type { DirectoryHandle } from '../../linux/directory-handle.js';
 import { flushAll } from '../../linux/flush.js';
 import { renameWithoutReplacing } from '../../linux/rename.js';
 import { Draft, isDraftName, removeIfAbandoned } from '../../linux/write-whole.js';
 import { copyAttributes } from '../../linux/xattr.js';
-import { inDirectory, inParent, unlessUnreadable } from '../capture/read-entry.js';
-import { ancestorsOf, type Entry, isSameFile, permissionsOf } from '../tree.js';
-import { type Site, show } from './inspect.js';
+import { closing, inParent, lookAt, openAt, unlessUnreadable } from '../capture/read-entry.js';
+import { ancestorsOf, isSameFile, permissionsOf } from '../tree.js';
+import { type OpenSite, show } from './inspect.js';
 import {
   type Creation,
   needsOwner,
@@ -39,14 +38,12 @@ const SET_ID_BITS = 0o6000;
  * cut at any point leaves each path in a state that `planWrite` takes up again.
  */
 export class Writer {
-  readonly #site: Site;
-  readonly #root: DirectoryHandle;
+  readonly #site: OpenSite;
   readonly #signal: AbortSignal | undefined;
   readonly #pacer: Pacer;
 
-  constructor(site: Site, root: DirectoryHandle, signal: AbortSignal | undefined) {
+  constructor(site: OpenSite, signal: AbortSignal | undefined) {
     this.#site = site;
-    this.#root = root;
     this.#signal = signal;
     this.#pacer = new Pacer(signal);
   }
@@ -93,22 +90,19 @@ export class Writer {
     const drafts: (Creation & { readonly draft: Draft })[] = [];
     try {
       await this.#each(files, (file) => {
-        const { path, found } = file;
-        const at = parentOf(path) || '.';
-        const parent = parents.get(at) ?? DirectoryHandle.from(this.#root.openBeneath(at));
-        parents.set(at, parent);
-        const draft = new Draft(`${parent.path}/${nameOf(path)}`, {
-          isNew: found?.kind !== 'file',
-        });
+        const { path } = file;
+        const parent = parents.get(parentOf(path)) ?? openAt(this.#site.root, parentOf(path));
+        parents.set(parentOf(path), parent);
+        const draft = new Draft(`${parent.path}/${nameOf(path)}`, { isNew: !replacesFile(file) });
         drafts.push({ ...file, draft });
         return this.#fill(draft.fd, file, parent);
       });
       await flushAll(drafts.map(({ draft }) => draft.fd)).catch((error: unknown) => {
         throw writeError(error, this.#site.folder, '');
       });
-      await this.#each(drafts, ({ path, found, draft }) => {
-        if (found?.kind === 'file') assertStillAsFound(this.#site, this.#root, path, found);
-        draft.rename();
+      await this.#each(drafts, (file) => {
+        if (replacesFile(file)) assertStillAsFound(this.#site, file);
+        file.draft.rename();
       });
     } finally {
       for (const { draft } of drafts) draft.close();
@@ -116,33 +110,32 @@ export class Writer {
     }
   }
 
-  async #fill(
-    fd: number,
-    { path, after, found }: Creation,
-    parent: DirectoryHandle,
-  ): Promise<void> {
+  async #fill(fd: number, file: Creation, parent: DirectoryHandle): Promise<void> {
+    const { path, after } = file;
     const content = this.#site.history.objects.read(after);
     if (Buffer.isBuffer(content)) writeFileSync(fd, content);
     else for await (const chunk of content) writeFileSync(fd, chunk);
     // A change of owner clears setuid bits and capabilities, so it comes first.
     const isOwnerKept = succeeds(() => fchownSync(fd, after.uid, after.gid));
-    if (found?.kind === 'file') inheritAttributes(parent, nameOf(path), fd);
+    // The history holds no extended attributes, so those of the file in place are the best there is.
+    if (replacesFile(file))
+      closing(parent.openEntry(nameOf(path)), (old) => copyAttributes(old, { fd }));
     // Under another owner, setuid would lend out the rights of the wrong user.
     fchmodSync(fd, permissionsOf(after) & ~(isOwnerKept ? 0 : SET_ID_BITS));
   }
 
   #remove({ path, found }: Removal): void {
-    if (found.kind === 'directory') clearDrafts(this.#root, [path]);
-    else assertStillAsFound(this.#site, this.#root, path, found);
+    if (found.kind === 'directory') clearDrafts(this.#site.root, [path]);
+    else assertStillAsFound(this.#site, { path, found });
     const remove = found.kind === 'directory' ? rmdirSync : unlinkSync;
-    inParent(this.#root, path, (parent, name) => remove(parent.pathOf(name)));
+    inParent(this.#site.root, path, (parent, name) => remove(parent.pathOf(name)));
   }
 
   #create({ path, after, source }: Creation): void {
-    inParent(this.#root, path, (parent, name) => {
+    inParent(this.#site.root, path, (parent, name) => {
       const target = parent.pathOf(name);
       if (source !== undefined) {
-        return inParent(this.#root, source, (from, old) =>
+        return inParent(this.#site.root, source, (from, old) =>
           renameWithoutReplacing(from.pathOf(old), target),
         );
       }
@@ -159,7 +152,7 @@ export class Writer {
   #close(step: Reopened): void {
     const { path, after, lastMode } = step;
     if (after && needsOwner(step)) {
-      inParent(this.#root, path, (parent, name) =>
+      inParent(this.#site.root, path, (parent, name) =>
         succeeds(() => lchownSync(parent.pathOf(name), after.uid, after.gid)),
       );
     }
@@ -167,19 +160,17 @@ export class Writer {
   }
 
   #setMode(path: string, mode: number): void {
-    const directory = inParent(this.#root, path, (parent, name) => parent.openSubdirectory(name));
-    try {
-      directory.chmod(mode);
-    } finally {
-      directory.close();
-    }
+    const directory = inParent(this.#site.root, path, (parent, name) =>
+      parent.openSubdirectory(name),
+    );
+    closing(directory, (opened) => opened.chmod(mode));
   }
 
   /** The changes are made and visible, so reporting a failure would make the caller repeat them. */
   async #flushDirectories(paths: ReadonlySet<string>): Promise<void> {
     const { history, folder } = this.#site;
     const open = (path: string) =>
-      unlessUnreadable(() => this.#root.openReadableBeneath(path || '.')) ?? [];
+      unlessUnreadable(() => this.#site.root.openReadableBeneath(path || '.')) ?? [];
     for (const batch of inBatches([...paths], () => 0)) {
       const opened = batch.flatMap(open);
       await flushAll(opened.map(({ fd }) => fd)).catch(() =>
@@ -196,7 +187,8 @@ export function clearDrafts(root: DirectoryHandle, directories: readonly string[
     for (const name of directory.names().filter(isDraftName))
       removeIfAbandoned(directory.pathOf(name), 0);
   };
-  for (const path of new Set(directories)) unlessUnreadable(() => inDirectory(root, path, clear));
+  for (const path of new Set(directories))
+    unlessUnreadable(() => closing(openAt(root, path), clear));
 }
 
 function* inBatches<Item>(
@@ -214,34 +206,15 @@ function* inBatches<Item>(
   if (batch.length > 0) yield batch;
 }
 
-/** The history holds no extended attributes, so those of the file in place are the best there is. */
-function inheritAttributes(parent: DirectoryHandle, name: string, fd: number): void {
-  const handle = parent.openEntry(name);
-  try {
-    copyAttributes(handle, { fd });
-  } finally {
-    handle.close();
-  }
-}
+const replacesFile = (step: Creation): step is Creation & Removal => step.found?.kind === 'file';
 
 /** The lease does not bind an editor. */
-export function assertStillAsFound(
-  site: Site,
-  root: DirectoryHandle,
-  path: string,
-  found: Entry,
-): void {
-  const now = inParent(root, path, (parent, name) => parent.statusOf(name));
-  if (!isSameFile(now, found)) throw changedMeanwhile(site, path);
+export function assertStillAsFound(site: OpenSite, { path, found }: Removal): void {
+  const now = lookAt(site.root, path);
+  if (now && isSameFile(now, found)) return;
+  const detail = 'was saved by someone else just now.';
+  throw pathError('REVISION_CONFLICT', site.folder, show(site, path), detail);
 }
-
-export const changedMeanwhile = (site: Site, path: string): ServerFsError =>
-  pathError(
-    'REVISION_CONFLICT',
-    site.folder,
-    show(site, path),
-    'was saved by someone else just now.',
-  );
 
 /** Only root may give a file away, and bytes matter more than their owner. */
 function succeeds(work: () => void): boolean {

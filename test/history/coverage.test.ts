@@ -1,7 +1,6 @@
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { surveyFolder } from '../../history/capture/survey.js';
-import { LIMITS } from '../../history/limits.js';
 import { FILTERS, listed, setUp } from './fixture.js';
 
 describe('what a chat may not see', () => {
@@ -118,7 +117,7 @@ describe('past a limit', () => {
     const news = await capture('task', 'before');
     expect(news).toEqual({ coverage: 'partial', reason: expect.stringContaining('out 1 path') });
     expect(view('task')).toEqual(news);
-    expect(await surveyFolder(workdir, stateDir, { ...LIMITS, ...limits })).toEqual(news);
+    expect(await surveyFolder(workdir, stateDir)).toEqual(news);
 
     sh(`rm app/thesis medium; ${work}`);
     await capture('task', 'after');

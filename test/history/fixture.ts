@@ -12,7 +12,7 @@ import {
 import type { FilterRules } from '../../contract/filters.js';
 import { diffChange } from '../../history/diff/diff.js';
 import { History } from '../../history/history.js';
-import { LIMITS, type Limits } from '../../history/limits.js';
+import { LIMITS } from '../../history/limits.js';
 import { beginChange, endChange } from '../../history/record-task.js';
 import { hashOf } from '../../history/store/objects.js';
 import { planUndo, undoNow, undoViewOf } from '../../history/undo/undo.js';
@@ -27,9 +27,11 @@ export const FILTERS: FilterRules = {
   extra_deny_globs: [],
 };
 
+const DEFAULT_LIMITS = { ...LIMITS };
+
 interface Options {
   filters?: Partial<FilterRules>;
-  limits?: Partial<Limits>;
+  limits?: Partial<typeof LIMITS>;
   maxBytes?: number;
 }
 
@@ -44,11 +46,12 @@ export function setUp(files: Parameters<typeof scratch>[0] = {}, options: Option
     reservedPaths: [],
   };
   const log = memoryLog();
-  const limits = { ...LIMITS, ...options.limits };
+  Object.assign(LIMITS, DEFAULT_LIMITS, options.limits);
+  onTestFinished(() => void Object.assign(LIMITS, DEFAULT_LIMITS));
   const dir = join(stateDir, 'history');
   const settings = { dir, maxBytes: options.maxBytes ?? 2 ** 32, retentionMs: WEEK_MS };
   const open = () => {
-    const opened = new History(settings, log, limits);
+    const opened = new History(settings, log);
     onTestFinished(() => opened.close());
     return opened;
   };
