@@ -151,7 +151,6 @@ function isSame(a: Entry, b: Entry): boolean {
   if (a.mode !== b.mode || !hasSameOwner(a, b) || b.isTouched) return false;
   if (a.digest && b.digest) return a.digest === b.digest;
   if (a.hash && b.hash) return isDirectory(a) || a.hash === b.hash;
-  if (isDirectory(a) && (a.hash || b.hash)) return false;
   return isSameStatus(a, b);
 }
 

@@ -174,3 +174,18 @@ test('the pages of a running task come from one moment, even if it ends meanwhil
   expect(second).toMatchObject({ in_progress: true, diff: expect.stringMatching(/\+12000\n$/) });
   expect((await diff('task')).diff).toContain('+last');
 });
+
+test.for([
+  ['', true],
+  ['echo 1 >vault/deep/key', false],
+] as const)(
+  "a denied folder that the first snapshot holds, as a private copy's does, is compared after `%s`",
+  async ([work, complete]) => {
+    const { task, diff, sh, workdir } = setUp({ 'vault/deep/key': 'key' });
+    const id = await task(() => {
+      Object.assign(workdir, { filters: { ...FILTERS, extra_deny_globs: ['vault'] } });
+      sh(work);
+    });
+    expect(await diff(id)).toMatchObject({ files: [], complete });
+  },
+);
