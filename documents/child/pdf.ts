@@ -4,6 +4,7 @@ import { createRequire } from 'node:module';
 import { init } from '@embedpdf/pdfium';
 import { type Document, HAS_PASSWORD, Unreadable } from '../job.js';
 import { Output } from './output.js';
+import { inReadingOrder } from './pdf-direction.js';
 import { type Glyph, paragraphsOf } from './pdf-layout.js';
 import type { Pixels } from './picture.js';
 
@@ -26,7 +27,7 @@ export function readPdf(bytes: Buffer): Document {
     for (let number = 1; number <= count; number += 1) {
       output.mark(`Page ${number} of ${count}`);
       withPage(document, number, (page) => {
-        const paragraphs = paragraphsOf(glyphsOf(page));
+        const paragraphs = paragraphsOf(inReadingOrder(glyphsOf(page)));
         const isScan = paragraphs.length === 0 && pdf.FPDFPage_CountObjects(page) > 0;
         output.add(isScan ? '[A picture or a scan, with no text]' : paragraphs.join('\n'));
         hasText ||= paragraphs.length > 0;

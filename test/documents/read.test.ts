@@ -45,6 +45,19 @@ test('a PDF has its pages and whole paragraphs, and a cell stays under its headi
   expect(row!.indexOf('900')).toBe(head!.indexOf('Owed'));
 });
 
+test('Hebrew and Arabic in a PDF are in reading order, also beside English and numbers', async () => {
+  const text = (await linesOf('right-to-left.pdf')).join('\n');
+  for (const phrase of [
+    'שלום עולם ServerFS Bridge גרסה 2027 טובה (מאוד) היום.',
+    'مرحبا بالعالم New York في عام 2027، لا مشكلة هنا.',
+    'The word שלום עולם means hello world in Hebrew.',
+    'המחיר הוא 1,250.50 שקלים, כולל 17% מס.',
+  ]) {
+    expect(text).toContain(phrase);
+  }
+  expect(text).toMatch(/שם +מחיר +כמות/);
+});
+
 test("the only cell in a row of a PDF's table stays under its heading", async () => {
   const table = 'BT /F 12 Tf 50 700 Td (Item) Tj 200 0 Td (Owed) Tj 0 -14 Td (900) Tj ET';
   const [, head, row] = await linesOf('a.pdf', pdf([table]));
