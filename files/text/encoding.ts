@@ -11,6 +11,8 @@ export interface Encoding {
   readonly growth: number;
   decode(bytes: Buffer): string | undefined;
   encode(text: string): Buffer | undefined;
+  /** Whether the label's own encoding has this text. The standard reads `latin1` as Windows-1252. */
+  fitsLabel?(text: string): boolean;
 }
 
 export const UTF8: Encoding = {
@@ -36,7 +38,7 @@ export async function encodingNamed(label = 'utf-8'): Promise<Encoding> {
     );
   }
   const unicode = [UTF8, UTF16LE, UTF16BE].find((encoding) => encoding.name === name);
-  return unicode ?? legacyEncoding(name);
+  return unicode ?? legacyEncoding(name, spelling);
 }
 
 /** The byte order mark that `head` opens with, and the encoding that it names. */

@@ -13,7 +13,7 @@ export function standardName(label: string): string | undefined {
 }
 
 /** One of the standard's encodings other than UTF-8 and UTF-16. */
-export function legacyEncoding(name: string): Encoding {
+export function legacyEncoding(name: string, label: string): Encoding {
   const decoder = new TextDecoder(name, { fatal: true });
   const encoder = encoderOf(name);
   const decode = (bytes: Buffer): string | undefined => unlessInvalid(() => decoder.decode(bytes));
@@ -22,6 +22,8 @@ export function legacyEncoding(name: string): Encoding {
     newline: Buffer.from('\n'),
     growth: 3,
     decode,
+    fitsLabel: (text) =>
+      !iconv.encodingExists(label) || iconv.decode(iconv.encode(text, label), label) === text,
     encode(text) {
       const bytes = unlessInvalid(() => Buffer.from(encoder(text)));
       // Shift JIS, for one, writes `¥` as the byte of a backslash.

@@ -54,7 +54,7 @@ export async function rewrite(
   const edits = hasOnlyCr ? request.edits.map(editWithLineFeeds) : request.edits;
   const { after, ...counts } = applyAll(text, lines, { ...request, edits });
   const encoded = encoding.encode(hasOnlyCr ? after.replaceAll('\n', '\r') : after);
-  if (!encoded) {
+  if (!encoded || (encoding.fitsLabel?.(before) && !encoding.fitsLabel(after))) {
     const detail = 'was not changed: its encoding cannot hold some characters of the new text.';
     throw pathError('UNSUPPORTED_TEXT_ENCODING', folder, path, detail);
   }

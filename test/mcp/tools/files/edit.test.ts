@@ -57,7 +57,7 @@ test('another encoding must be named, and must hold the new text', async () => {
   expect(unnamed.text).toMatch(/UNSUPPORTED_TEXT_ENCODING: .*`encoding`/);
   const misnamed = await w.fail('edit_text_file', { ...edit, encoding: 'EUC-KR' });
   expect(misnamed.text).toMatch(/is not valid euc-kr in line 2\./);
-  const unfit = { ...(await w.editing('a', 'x=1', '汉')), encoding: 'latin1' };
+  const unfit = { ...(await w.editing('a', 'x=1', '€')), encoding: 'latin1' };
   expect(await w.code('edit_text_file', unfit)).toBe('UNSUPPORTED_TEXT_ENCODING');
   expect(w.bytes('a')).toEqual(original);
 
