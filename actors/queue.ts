@@ -83,8 +83,11 @@ function takeTurn(root: Root, id: string, busyWorkdirs: Map<string, string>): st
   const needsWorkdir = task.profile !== 'review' && !isIsolated(task);
   try {
     if (task.after_task_id) assertSucceeded(root.store.tasks.get(task.after_task_id));
-    if (needsWorkdir && !busyWorkdirs.has(alias) && isUnderReview(root, alias))
-      busyWorkdirs.set(alias, 'the review of an earlier task in its folder');
+    if (needsWorkdir && !busyWorkdirs.has(alias) && isBeingRead(root, alias))
+      busyWorkdirs.set(
+        alias,
+        "its folder, where an earlier task's work is being reviewed or copied",
+      );
     if (needsWorkdir && busyWorkdirs.has(alias)) return busyWorkdirs.get(alias);
     if (!root.supervisor.admitTask()) return 'room among the running tasks';
     start(root, task);
@@ -99,11 +102,15 @@ function takeTurn(root: Root, id: string, busyWorkdirs: Map<string, string>): st
   return undefined;
 }
 
-/** A review takes no lease. One that follows a task would still judge the next writer's half-done work. */
-function isUnderReview({ store }: Root, workdir: string): boolean {
-  return [...store.tasks.list({ workdir, status: 'active' })].some(
-    (task) => task.profile === 'review' && task.after_task_id && task.started_at && !task.copy_id,
-  );
+/**
+ * Reviewing a workdir and copying it take no lease. A task that does so after another is meant to
+ * see that one's work, and not half of the next writer's.
+ */
+function isBeingRead({ store }: Root, workdir: string): boolean {
+  const reads = ({ task_id, copy_id, profile, status }: TaskRow): boolean =>
+    copy_id === null ? profile === 'review' : copy_id === task_id && status === 'starting';
+  const active = [...store.tasks.list({ workdir, status: 'active' })];
+  return active.some((task) => task.after_task_id && task.started_at && reads(task));
 }
 
 function assertSucceeded({ task_id, status, error_code }: TaskRow): void {

@@ -80,6 +80,18 @@ test('the next writer waits for the review of the one before', async () => {
   expect((await nth(2)).task.profile).toBe('workspace-write');
 });
 
+test('the next writer waits until the work of the one before has been copied', async () => {
+  const { run, submit, get, nth } = await startBridgeFor('in process', { extras: true });
+  const first = await run();
+  await submit({ after_task_id: first.id, isolated: true });
+  const next = await submit({ queue, prompt: 'Next.' });
+  first.puppet.finish('Done.');
+  const inCopy = await nth(1);
+  expect((await get(next.task_id)).waiting_for).toContain('copied');
+  inCopy.host.started({ sessionId: 'session' });
+  expect((await nth(2)).task.prompt).toBe('Next.');
+});
+
 test('a task may be chained into the copy of one that is still in the queue', async () => {
   const { run, submit, get, bridge } = await startBridgeFor('in process', { extras: true });
   const first = await run();
