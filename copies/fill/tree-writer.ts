@@ -6,8 +6,9 @@ import { type Batch, type Item, writeBatch } from './write-batch.js';
 
 const BATCH_ITEMS = 256;
 const BATCH_BYTES = 2 ** 22;
-const THREADS = Math.min(availableParallelism(), 4);
-const MAX_WAITING_BATCHES = 4 * THREADS;
+/** The walk that feeds them keeps a core busy itself. */
+const THREADS = availableParallelism() > 2 ? 2 : 1;
+const MAX_WAITING_BATCHES = 8;
 
 interface Thread {
   readonly worker: Worker;

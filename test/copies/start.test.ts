@@ -152,13 +152,20 @@ test('in_copy_of puts another session in the copy, which even a review has to it
   );
 });
 
-test('a tree of many files, with odd names and modes, is copied exactly', async () => {
+test('a tree of many files, with odd names and modes, is copied and recorded exactly', async () => {
   const names = Array.from({ length: 900 }, (_, n) => [`d${n % 7}/e${n % 40}/f${n}`, `${n}`]);
-  const { app, begin } = openCopies(Object.fromEntries(names));
+  const { app, begin, diff } = openCopies({
+    ...Object.fromEntries(names),
+    '.gitignore': 'd5\n__pycache__\n',
+    'd5/__pycache__/x': '',
+  });
   shell(
     app,
     `chmod 750 d1; chmod 555 d2/e2; ln -s /etc d3/link; echo x > "$(printf 'caf\\351')"
     head -c 3000000 /dev/urandom > d4/large; chmod 640 d4/large`,
   );
-  expect(describeTree((await begin()).cwd)).toBe(describeTree(app));
+  const { id, cwd, finish } = await begin();
+  expect(describeTree(cwd)).toBe(describeTree(app));
+  expect(await finish()).toMatchObject({ nothing_to_apply: true });
+  expect(await diff(id)).toMatchObject({ files: [], complete: true });
 });
