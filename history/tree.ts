@@ -78,7 +78,7 @@ export const hasSameOwner = (a: Status, b: Status): boolean => a.uid === b.uid &
 export const isSameFile = (a: Status, b: Status): boolean =>
   a.inode === b.inode && a.mode === b.mode && a.size === b.size && a.modifiedAt === b.modifiedAt;
 
-export const isSameStatus = (a: Status, b: Status): boolean =>
+const isSameStatus = (a: Status, b: Status): boolean =>
   a.changedAt === b.changedAt && isSameFile(a, b);
 
 /** A file that was written as its snapshot began may be written again under the same time. */

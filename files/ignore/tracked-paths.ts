@@ -1,3 +1,4 @@
+import { constants } from 'node:buffer';
 import { hash } from 'node:crypto';
 import { type ByteString, readIfPresent } from './bytes.js';
 
@@ -6,7 +7,7 @@ import { type ByteString, readIfPresent } from './bytes.js';
  * it to be installed, and it runs programs that the repository's config names.
  */
 export class TrackedPaths {
-  readonly #lists: readonly PathList[];
+  readonly #lists: readonly ByteString[][];
 
   /** An index that is missing or damaged tracks nothing. */
   constructor(gitDir: ByteString, hashBytes: number) {
@@ -28,42 +29,32 @@ export class TrackedPaths {
   }
 }
 
-/** Sorted paths, as places in one buffer. A string for each would take ten times as long. */
-interface PathList {
-  readonly bytes: Buffer;
-  readonly starts: Uint32Array;
-}
-
-/** The first path that does not sort before `path`, or `''`. */
-function firstFrom({ bytes, starts }: PathList, path: ByteString): ByteString {
-  const pathAt = (start: number | undefined): ByteString =>
-    start === undefined ? '' : bytes.toString('latin1', start, bytes.indexOf(0, start));
+/** The first of the sorted paths that does not sort before `path`, or `''`. */
+function firstFrom(paths: readonly ByteString[], path: ByteString): ByteString {
   let low = 0;
-  for (let high = starts.length; low < high; ) {
+  for (let high = paths.length; low < high; ) {
     const middle = (low + high) >>> 1;
-    if (pathAt(starts[middle]) < path) low = middle + 1;
+    if ((paths[middle] ?? '') < path) low = middle + 1;
     else high = middle;
   }
-  return pathAt(starts[low]);
+  return paths[low] ?? '';
 }
 
-export const MAX_INDEX_BYTES = 2 ** 29;
+export const MAX_INDEX_BYTES = constants.MAX_STRING_LENGTH;
 const HEADER_BYTES = 12;
 const STATUS_BYTES = 40;
 const MODE_AT = 24;
 const HAS_MORE_FLAGS = 0x4000;
-const LONG_NAME = 0xfff;
 
-function readLists(gitDir: ByteString, hashBytes: number): PathList[] {
+function readLists(gitDir: ByteString, hashBytes: number): ByteString[][] {
   const own = readIndex(`${gitDir}/index`, hashBytes);
-  if (!own?.link) return own ? [own] : [];
+  if (!own?.link) return [own?.paths ?? []];
 
   // A split index holds only the changes to a shared one.
   const name = `sharedindex.${own.link.toString('hex', 0, hashBytes)}`;
-  const shared = readIndex(`${gitDir}/${name}`, hashBytes);
-  if (!shared) return [own];
-  const deleted = setBits(own.link.subarray(hashBytes), shared.starts.length);
-  return [own, { bytes: shared.bytes, starts: shared.starts.filter((_, at) => !deleted[at]) }];
+  const shared = readIndex(`${gitDir}/${name}`, hashBytes)?.paths ?? [];
+  const deleted = setBits(own.link.subarray(hashBytes), shared.length);
+  return [own.paths, shared.filter((_, at) => !deleted[at])];
 }
 
 /** An index without the file statuses and caches that git refreshes. A damaged one is given whole. */
@@ -84,7 +75,8 @@ export function stagedIn(index: Buffer): Buffer {
 const readIndex = (path: ByteString, hashBytes: number): Index | undefined =>
   parseIndex(readIfPresent(path, { maxBytes: MAX_INDEX_BYTES }), hashBytes);
 
-interface Index extends PathList {
+interface Index {
+  readonly paths: ByteString[];
   readonly link: Buffer | undefined;
   /** Where its entries end. */
   readonly end: number;
@@ -96,61 +88,29 @@ function parseIndex(
   onEntry?: (at: number) => void,
 ): Index | undefined {
   if (file?.toString('latin1', 0, 4) !== 'DIRC') return undefined;
-  const expander = file.readUInt32BE(4) === 4 ? new NameExpander(file) : undefined;
-  const starts = new Uint32Array(Math.min(file.readUInt32BE(8), file.length));
+  const isVersion4 = file.readUInt32BE(4) === 4;
+  // A slice of one string shares its memory, so a path costs no copy.
+  const text = file.toString('latin1');
+  const paths: ByteString[] = [];
 
-  let at = HEADER_BYTES;
-  for (let entry = 0; entry < starts.length; entry++) {
+  let [at, bytes] = [HEADER_BYTES, 0];
+  for (let left = file.readUInt32BE(8); left > 0; left--) {
     onEntry?.(at);
     const flagsAt = at + STATUS_BYTES + hashBytes;
-    const flags = file.readUInt16BE(flagsAt);
-    const nameAt = flagsAt + (flags & HAS_MORE_FLAGS ? 4 : 2);
-    if (expander) {
-      starts[entry] = expander.length;
-      at = expander.add(nameAt);
-    } else {
-      starts[entry] = nameAt;
-      const length = flags & LONG_NAME;
-      const end = length === LONG_NAME ? file.indexOf(0, nameAt) : nameAt + length;
-      // One to eight NULs pad an entry to a multiple of eight bytes.
-      at += (end - at + 8) & ~7;
-    }
-  }
-  const link = findExtension(file.subarray(at, -hashBytes), 'link');
-  return { bytes: expander?.bytes ?? file, starts, link, end: at };
-}
-
-/** Version 4 stores a name as how much to cut from the name before it, and what to append. */
-class NameExpander {
-  bytes: Buffer;
-  length = 0;
-  readonly #file: Buffer;
-  #lastStart = 0;
-
-  constructor(file: Buffer) {
-    this.#file = file;
-    this.bytes = Buffer.alloc(file.length);
-  }
-
-  /** Appends the name that is stored at `from`, and returns where its entry ends. */
-  add(from: number): number {
-    let at = from;
+    let nameAt = flagsAt + (file.readUInt16BE(flagsAt) & HAS_MORE_FLAGS ? 4 : 2);
+    // Version 4 stores a name as how much to cut from the name before it, and what to append.
     let cut = -1;
-    for (let byte = 0x80; byte & 0x80; ) {
-      byte = this.#file.readUInt8(at++);
-      cut = (cut + 1) * 0x80 + (byte & 0x7f);
-    }
-    const kept = Math.max(this.length - 1 - cut - this.#lastStart, 0);
-    const end = this.#file.indexOf(0, at) + 1;
-    const length = this.length + kept + end - at;
-    if (end === 0 || length > MAX_INDEX_BYTES) throw new RangeError('The index is damaged.');
-    if (length > this.bytes.length) this.bytes = Buffer.concat([this.bytes], 2 * length);
-    this.bytes.copyWithin(this.length, this.#lastStart, this.#lastStart + kept);
-    this.#file.copy(this.bytes, this.length + kept, at, end);
-    this.#lastStart = this.length;
-    this.length = length;
-    return end;
+    for (let byte = isVersion4 ? 0x80 : 0; byte & 0x80; cut = (cut + 1) * 0x80 + (byte & 0x7f))
+      byte = file.readUInt8(nameAt++);
+    const kept = isVersion4 ? (paths.at(-1) ?? '').slice(0, -cut || undefined) : '';
+    const end = text.indexOf('\0', nameAt);
+    bytes += kept.length + end - nameAt;
+    if (end === -1 || bytes > MAX_INDEX_BYTES) throw new RangeError('The index is damaged.');
+    paths.push(kept + text.slice(nameAt, end));
+    // Before version 4, one to eight NULs pad an entry to a multiple of eight bytes.
+    at = isVersion4 ? end + 1 : at + ((end - at + 8) & ~7);
   }
+  return { paths, link: findExtension(file.subarray(at, -hashBytes), 'link'), end: at };
 }
 
 function findExtension(extensions: Buffer, signature: string): Buffer | undefined {
