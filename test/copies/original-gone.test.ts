@@ -30,3 +30,16 @@ test('if another folder has taken the place of the workdir, the replies say wher
   await discard(id);
   expect(await apply(id, { force: true })).toMatchObject({ files: [{ path: 'b' }] });
 });
+
+test('a copy is still listed, entered and applied after its workdir gets another alias', async () => {
+  const { root, work, bridge } = openCopies({ a: '' });
+  const { id } = await work('echo b > b');
+  await bridge.stop();
+
+  const next = openCopies({}, { app: { alias: 'shop' } }, root);
+  const { tasks } = await next.bridge.call('task.list', { within: ['shop'] });
+  expect(tasks).toMatchObject([{ task_id: id, isolated: true }]);
+  expect((await next.inside('cat b', { workdir: 'shop', in_copy_of: id })).output).toBe('b\n');
+  await next.apply(id);
+  expect(next.read('b')).toBe('b\n');
+});
