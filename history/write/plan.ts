@@ -8,6 +8,7 @@ import { isDraftName } from '../../linux/write-whole.js';
 import { closing, inParent, openAt } from '../capture/read-entry.js';
 import { rethrowWorded } from '../failures.js';
 import { LIMITS } from '../limits.js';
+import { isLinked } from '../store/objects.js';
 import { type Entry, hasSameOwner, isDirectory, isSameFile, permissionsOf } from '../tree.js';
 import type { Inspected, OpenSite, Site, WriteStep } from './inspect.js';
 import { atSite, inspect, matches, show } from './inspect.js';
@@ -33,6 +34,8 @@ export interface Plan {
   readonly occupied: readonly string[];
   /** Paths that are at neither end of their step. With any of these, the plan must not be written. */
   readonly conflicts: readonly string[];
+  /** Git objects that were written into, and with them the history's links. They are conflicts too. */
+  readonly overwritten: readonly string[];
 }
 
 /**
@@ -72,9 +75,11 @@ export function planWrite(
       directories,
       occupied: [...pathsOf(occupied)],
       conflicts: [...new Set([...conflicts, ...missing])],
+      overwritten: [],
     };
-    if (plan.conflicts.length === 0) await assertFeasible(opened, plan, signal);
-    return plan;
+    if (plan.conflicts.length > 0) return plan;
+    const overwritten = await checkFeasible(opened, plan, signal);
+    return { ...plan, conflicts: overwritten, overwritten };
   });
 }
 
@@ -162,13 +167,17 @@ function reopen(step: Inspected, written: Set<string>, gone: Set<string>): Reope
   return [{ ...step, lastMode: wanted ?? (gone.has(path) ? undefined : now) }];
 }
 
-/** Throws whatever can be known to stop the plan half way: a lost copy, or a missing right. */
-async function assertFeasible(
+/**
+ * Throws whatever can be known to stop the plan half way: a lost copy, or a missing right.
+ * Gives the linked files that are damaged.
+ */
+async function checkFeasible(
   site: OpenSite,
   { creations, removals, directories }: Plan,
   signal?: AbortSignal,
-): Promise<void> {
+): Promise<string[]> {
   const pacer = new Pacer(signal);
+  const overwritten: string[] = [];
   for (const { path, after, found, source } of creations) {
     if (pacer.due) await pacer.rest();
     if (source !== undefined && after.skipped === 'moved') {
@@ -179,7 +188,8 @@ async function assertFeasible(
     }
     if (after.kind === 'directory' || source !== undefined) continue;
     if (after.kind === 'file' && found?.kind === 'file') assertOwned(site, path, found);
-    await site.history.objects.verify(after).catch(rethrowWorded);
+    const onDamage = isLinked(after.hash) ? () => overwritten.push(path) : rethrowWorded;
+    await site.history.objects.verify(after).catch(onDamage);
   }
   for (const { path, found } of directories)
     if (found?.kind === 'directory') assertOwned(site, path, found);
@@ -194,6 +204,7 @@ async function assertFeasible(
       throw writeError(error, site.folder, show(site, parentOf(path)));
     }
   }
+  return overwritten;
 }
 
 function assertOwned(site: Site, path: string, found: Entry): void {

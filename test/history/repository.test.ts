@@ -57,13 +57,14 @@ describe('a large pack', () => {
     expect([reply.complete, reply.note]).toEqual([true, undefined]);
   });
 
-  test.for(['truncate -s 70000 *.pack', OVERWRITE])(
+  test.for(['truncate -s 70000 *.pack', OVERWRITE, `${OVERWRITE}; rm *.pack`])(
     'shares with its link the damage of `%s`, and undo says so',
     async (damage) => {
       const { task, diff, undo, sh } = setUpRepository(LARGE);
       const id = await task(`rm a; cd .git/objects/pack; chmod u+w *.pack; ${damage}`);
       const said = { complete: false, not_covered: [expect.stringContaining('in place')] };
-      expect([await diff(id), await undo(id)]).toMatchObject([said, said]);
+      if (!damage.endsWith('rm *.pack')) expect(await diff(id)).toMatchObject(said);
+      expect(await undo(id)).toMatchObject(said);
       expect(sh('cat a')).toBe('dirty');
     },
   );
