@@ -5,7 +5,7 @@ import type { Journal } from '../bridge/tasks/journal.js';
 import { createOpenRequests, type OpenRequests } from '../bridge/tasks/open-requests.js';
 import type { Payload } from '../bridge/tasks/payload.js';
 import { abridge } from '../bridge/tasks/text.js';
-import { answerUnattended, decideUnattended } from '../bridge/tasks/unattended.js';
+import { answerUnattended, decideUnattended, staysInside } from '../bridge/tasks/unattended.js';
 import type { Environment } from '../contract/environment.js';
 import { messageOf, ServerFsError } from '../contract/errors.js';
 import type { Fault } from '../contract/outcome.js';
@@ -40,7 +40,7 @@ export interface TaskParts {
 const ERROR_MESSAGE_BYTES = 4096;
 
 export function linkProvider(
-  { settings, store, results }: Services,
+  { settings, store, results, runtimes }: Services,
   task: AcceptedTask,
   { scopes, journal, activity }: TaskParts,
   round: Pick<SessionTask, 'prompt' | 'resumeSessionId'>,
@@ -99,8 +99,11 @@ export function linkProvider(
 
   const approve: SessionHost['approve'] = async (approval, withdrawn) => {
     if (report && submission.unattended) {
-      const resolution = decideUnattended(approval);
+      const servers = scope.sandbox.inside?.mcpServers ?? [];
+      const isInside = staysInside(approval, servers, runtimes.get(row.runtime)?.hidesMcpCalls);
+      const resolution = decideUnattended(approval, isInside);
       const { title, command_display: command } = approval;
+      if (!isInside) activity.warn('denied_unattended', `It may act outside the sandbox: ${title}`);
       noteAnswered('approval.unattended', { decision: resolution.decision, title, command });
       return resolution;
     }

@@ -25,6 +25,7 @@ export const approval = z.looseObject({
     .array(z.object({ permission_id: z.string(), kind: z.string(), details: z.unknown() }))
     .optional(),
   tool: z.string().optional(),
+  mcp_server: z.string().optional(),
   tool_input: z.unknown().optional(),
   blocked_path: z.string().optional(),
 });

@@ -20,6 +20,8 @@ export interface Adapter {
   probe(askVersion: AskVersion): Promise<Probe>;
   /** It cannot keep its provider from writing, so only the sandbox can enforce a review. */
   readonly needsSandboxToReview?: true;
+  /** Its approvals of the category `other` may be calls to any of its MCP servers. */
+  readonly hidesMcpCalls?: true;
   /**
    * Throws `AGENT_EFFORT_NOT_SUPPORTED` for an effort that is known not to reach the model. A
    * runtime without this has no effort. What only the provider can tell, the session checks.
@@ -76,6 +78,8 @@ export interface InSandbox {
   readonly loginVariables: readonly string[];
   /** A script for bash and zsh, which keeps a command from all of those that it can. */
   readonly shellStart: string;
+  /** Those in the user's settings for the provider. A local one runs in the sandbox. */
+  readonly mcpServers: readonly { readonly name: string; readonly isLocal: boolean }[];
 }
 
 /** What a session reports to and asks of its task. Paths in payloads stay as the provider gave them. */

@@ -5,7 +5,9 @@ import { basename, join } from 'node:path';
 import { parseJSONC } from 'confbox/jsonc';
 import { parseTOML } from 'confbox/toml';
 import { parse as splitWords } from 'shell-quote';
+import { z } from 'zod';
 import type { Environment } from '../contract/environment.js';
+import type { InSandbox } from '../runtimes/runtime.js';
 import { readIfThere, statusAt } from './look.js';
 import { SECRET_NAME } from './variables.js';
 
@@ -46,6 +48,18 @@ export const secretsIn = (settings: unknown): string[] =>
     const value = SECRET_NAME.test(key) && /^(?:Bearer )?([^\s/~${]\S{11,})$/.exec(text)?.[1];
     return value && !/^[A-Z]+(?:_[A-Z0-9]+)+$|^https?:/.test(value) ? [value] : [];
   });
+
+/** Every agent lists its MCP servers by name, and gives a `command` for one that it starts itself. */
+export function mcpServersIn(settings: unknown): InSandbox['mcpServers'] {
+  if (typeof settings !== 'object' || settings === null) return [];
+  return Object.entries(settings).flatMap(([key, value]) => {
+    const servers = /^mcp(?:_?servers)?$/i.test(key) && byName.safeParse(value).data;
+    if (!servers) return mcpServersIn(value);
+    return Object.entries(servers).map(([name, entry]) => ({ name, isLocal: 'command' in entry }));
+  });
+}
+
+const byName = z.record(z.string(), z.record(z.string(), z.unknown()));
 
 /** The paths of the MCP servers, hooks and helpers that settings start. */
 export function programsNamedIn(settings: unknown, home: string, env: Environment): string[] {

@@ -7,8 +7,10 @@ import type { Mount } from '../linux/bubblewrap.js';
 import type { Command } from '../linux/guard/guarded-process.js';
 import { findExecutable } from '../runtimes/create-probe.js';
 import type { EnabledRuntime } from '../runtimes/definition.js';
+import type { InSandbox } from '../runtimes/runtime.js';
 import { fillFolder, placeFolders } from './agent-folders.js';
 import {
+  mcpServersIn,
   programsNamedIn,
   programsWrappedBy,
   secretsIn,
@@ -31,6 +33,7 @@ export interface AgentParts {
   readonly logins: readonly (Login & { readonly at: string })[];
   /** The values of the keys in its settings and variables. */
   readonly secrets: readonly string[];
+  readonly mcpServers: InSandbox['mcpServers'];
   readonly hasOwnSandbox: boolean;
   /** The paths of the shells that it can start for a command. */
   readonly shells: readonly string[];
@@ -89,6 +92,7 @@ export async function prepareAgent(request: AgentRequest): Promise<AgentParts> {
     loginVariables,
     logins: filled.flatMap((folder) => folder.logins),
     secrets: secretsIn([settings, Object.fromEntries(variables.map((name) => [name, env[name]]))]),
+    mcpServers: mcpServersIn(settings),
     hasOwnSandbox: home.hasOwnSandbox?.(settings) ?? false,
     shells: findShells(home.shells ?? [], env),
     adapt(command) {

@@ -82,7 +82,13 @@ export class SealedSandbox implements Sandbox {
     if (agent) writeShellStart(stage, loginVariables);
     const shells =
       agent && mayNest ? confineCommands(stage, agent.shells, loginFiles, bubblewrap) : [];
-    this.inside = { canNest: mayNest, loginFiles, loginVariables, shellStart: SHELL_START };
+    this.inside = {
+      canNest: mayNest,
+      loginFiles,
+      loginVariables,
+      shellStart: SHELL_START,
+      mcpServers: agent?.mcpServers ?? [],
+    };
     this.#prepared = {
       ...this.#shared,
       ...mounts,

@@ -41,6 +41,7 @@ export async function createAdapter(
   return {
     probe: createProbe(provider, settings, env).probe,
     needsSandboxToReview: true,
+    hidesMcpCalls: true,
     assertEffort() {
       if (!agent.hasNoEffort) return;
       const message = `${provider.title} takes no effort. Leave it out.`;

@@ -50,6 +50,7 @@ export async function decidePermission(
       available_decisions: offerDecisions(rules.length > 0),
       reason: details.decisionReason,
       tool,
+      mcp_server: /^mcp__(.+?)__/.exec(tool)?.[1],
       tool_input: input,
       file_changes: fileChangesOf(tool, input),
       blocked_path: details.blockedPath,

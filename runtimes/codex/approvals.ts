@@ -129,6 +129,7 @@ export async function approveMcpTool(params: unknown, approve: Approve): Promise
     title: `Codex wants to call a tool of the MCP server ${request.serverName}`,
     available_decisions: offerDecisions([request._meta.persist].flat().includes('session')),
     reason: request.message,
+    mcp_server: request.serverName,
     tool_input: request._meta.tool_params,
   });
   return decision === 'approve_session'

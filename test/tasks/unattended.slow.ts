@@ -1,8 +1,11 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { decideUnattended, staysInside } from '../../bridge/tasks/unattended.js';
+import { mcpServersIn } from '../../sandbox/agent-settings.js';
 import { MCP_SERVER } from '../runtimes/harness.js';
 import { step } from '../support/model-endpoint.js';
+import { APPROVAL } from '../support/puppet-runtime.js';
 import { scratch } from '../support/scratch.js';
 import { startAgentServer } from './agent-server.js';
 
@@ -37,6 +40,24 @@ test.each([
     changed_files: ['made'],
   });
   expect(existsSync(outside)).toBe(false);
+});
+
+test('a call that may reach a remote MCP server does not stay inside', () => {
+  const local = { files: { command: 'node' } };
+  const settings = [
+    { mcp_servers: local },
+    { projects: { '/app': { mcpServers: { 'my.mail': { url: 'x' } } } } },
+  ];
+  const [servers, onlyLocal] = [mcpServersIn(settings), mcpServersIn({ mcp: local })];
+  const call = (mcp_server: string) => ({ ...APPROVAL, category: 'mcp_tool', mcp_server }) as const;
+  const inside = ['files', 'my_mail', 'codex_apps'].map((name) => staysInside(call(name), servers));
+  expect(inside).toEqual([true, false, false]);
+  const unmarked = { ...APPROVAL, category: 'other' } as const;
+  expect([servers, onlyLocal].map((each) => staysInside(unmarked, each, true))).toEqual([
+    false,
+    true,
+  ]);
+  expect(decideUnattended(unmarked, false).decision).toBe('deny');
 });
 
 test('it is refused where only the owner approves', async () => {
