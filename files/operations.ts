@@ -12,7 +12,7 @@ export { locate, locateNew, locateReadable, locateThroughLinks } from './locate.
 export { findFiles } from './search/find.js';
 export { searchText } from './search/search.js';
 export { editFiles, previewEdits } from './text/edit.js';
-export { encodingNamed } from './text/encoding.js';
+export { encodingNamed } from './text/encoding-named.js';
 export { readPage } from './text/read.js';
 export { listTree } from './tree.js';
 export { changePaths, pathsToRecord } from './write/change-paths.js';

@@ -1,10 +1,14 @@
 import { type ErrorCode, messageOf } from '../contract/errors.js';
 import { pathError } from '../files/errors.js';
+import type { Folder } from '../settings/settings.js';
 import { NotConfined } from './confinement.js';
 import { GitExit } from './process.js';
-import type { Repository } from './repository.js';
 
-type Place = Pick<Repository, 'folder' | 'root'>;
+/** A repository, by the top of its work tree in a folder. */
+interface Place {
+  readonly folder: Folder;
+  readonly root: string;
+}
 
 export const refusal = ({ folder, root }: Place, code: ErrorCode, detail: string): Error =>
   pathError(code, folder, root, detail);
@@ -17,7 +21,7 @@ export const notConfined = (place: Place, reason: string): Error =>
   );
 
 /** Rewords a failure of git or of the system, whose own words may hold host paths and filtered names. */
-export function explain(error: unknown, repository: Repository): unknown {
+export function explain(error: unknown, repository: Place): unknown {
   if (error instanceof NotConfined) return notConfined(repository, error.message);
   const isGits = error instanceof GitExit;
   if (!isGits && !(error instanceof Error && 'syscall' in error)) return error;

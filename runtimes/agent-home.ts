@@ -1,14 +1,13 @@
 import type { Environment } from '../contract/environment.js';
-import type { RuntimeSettings } from './definition.js';
 
 /** What an agent needs of the user's files and variables. The sandbox gives it this and no more. */
-export interface AgentHome {
+export interface AgentHome<Settings = never> {
   /** `env` has the user's variables, and `home` is their home folder. */
   folders(home: string, env: Environment): readonly AgentFolder[];
   /** The names of its own variables. Those that its settings name are passed on too. */
   variables(env: Environment): RegExp;
   /** The variables that its settings in ServerFS stand for. */
-  chosenVariables?(settings: RuntimeSettings): Environment;
+  chosenVariables?(settings: Settings): Environment;
   /** Variables that it gets only in the sandbox. */
   sandboxVariables?(home: string, env: Environment): Environment;
   /** Further files and folders that it only reads. */

@@ -2,7 +2,7 @@ import type { Environment } from '../contract/environment.js';
 import type { Capabilities } from '../contract/runtimes.js';
 import type { Setting } from '../contract/settings/setting.js';
 import type { AgentHome } from './agent-home.js';
-import type { LiveFacts } from './live-check.js';
+import type { LiveFacts } from './live-facts.js';
 import type { Provider } from './provider.js';
 import type { Adapter } from './runtime.js';
 
@@ -26,7 +26,7 @@ export interface RuntimeDefinition<Settings extends RuntimeSettings = RuntimeSet
    * instructions. `accept_edits` covers no path that has one of them in it, for any runtime.
    */
   readonly ownFiles?: readonly string[];
-  readonly home: AgentHome;
+  readonly home: AgentHome<Settings>;
   readonly live: LiveFacts;
   /** Its own settings. Those of `RuntimeSettings` need no row. */
   readonly settings?: RuntimeSettingTable;

@@ -1,5 +1,6 @@
 import { messageOf } from '../../contract/errors.js';
-import { passedIf, type Verdict } from '../../runtimes/live-check.js';
+import { passedIf } from '../../runtimes/live-check.js';
+import type { Verdict } from '../../runtimes/live-facts.js';
 
 /** One line of the checklist, and what was seen. */
 export interface Finding extends Verdict {

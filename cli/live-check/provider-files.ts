@@ -2,7 +2,8 @@ import { createHash } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { type LiveCheck, notDone, passedIf, type Verdict } from '../../runtimes/live-check.js';
+import { type LiveCheck, notDone, passedIf } from '../../runtimes/live-check.js';
+import type { Verdict } from '../../runtimes/live-facts.js';
 
 /** Reads these settings files now, and returns the comparison to make later. */
 export function watchSettings(paths: readonly string[]): () => Verdict {

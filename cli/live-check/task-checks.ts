@@ -4,7 +4,8 @@ import { SAFE_WAIT_SECONDS } from '../../contract/limits.js';
 import type { MethodInput } from '../../contract/methods.js';
 import type { RuntimeName } from '../../contract/runtimes.js';
 import { isTerminal, type TaskView } from '../../contract/tasks.js';
-import { type LiveCheck, notDone, passedIf, type Verdict } from '../../runtimes/live-check.js';
+import { type LiveCheck, notDone, passedIf } from '../../runtimes/live-check.js';
+import type { Verdict } from '../../runtimes/live-facts.js';
 import { check, type Finding } from './finding.js';
 import { SCRATCH_ALIAS } from './scratch.js';
 

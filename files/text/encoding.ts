@@ -1,5 +1,4 @@
 import { isUtf8 } from 'node:buffer';
-import { ServerFsError } from '../../contract/errors.js';
 
 /** `decode` and `encode` give `undefined` rather than put in a replacement character. */
 export interface Encoding {
@@ -22,24 +21,6 @@ export const UTF8: Encoding = {
   decode: (bytes) => (isUtf8(bytes) ? bytes.toString() : undefined),
   encode: (text) => Buffer.from(text),
 };
-
-/** The encoding that a caller's `encoding` argument names. */
-export async function encodingNamed(label = 'utf-8'): Promise<Encoding> {
-  const spelling = label.toLowerCase().replace(/[^a-z0-9]/g, '');
-  // Most calls end here, and so never load the tables of the other encodings.
-  if (spelling === 'utf8') return UTF8;
-
-  const { legacyEncoding, standardName } = await import('./legacy-encoding.js');
-  const name = OTHER_SPELLINGS.get(spelling) ?? standardName(label) ?? standardName(spelling);
-  if (name === undefined) {
-    throw new ServerFsError(
-      'INVALID_REQUEST',
-      `encoding: ${JSON.stringify(label)} is not supported. Some that are: utf-8, utf-16le, windows-1252, gbk, big5, shift_jis, euc-kr.`,
-    );
-  }
-  const unicode = [UTF8, UTF16LE, UTF16BE].find((encoding) => encoding.name === name);
-  return unicode ?? legacyEncoding(name, spelling);
-}
 
 /** The byte order mark that `head` opens with, and the encoding that it names. */
 export const findBom = (head: Buffer): { bom: Buffer; encoding: Encoding } | undefined =>
@@ -79,24 +60,11 @@ function utf16(name: string, reorder: (bytes: Buffer) => Buffer): Encoding {
   };
 }
 
-const UTF16LE = utf16('utf-16le', (bytes) => bytes);
-const UTF16BE = utf16('utf-16be', (bytes) => bytes.swap16());
+export const UTF16LE = utf16('utf-16le', (bytes) => bytes);
+export const UTF16BE = utf16('utf-16be', (bytes) => bytes.swap16());
 
 const BOMS = [
   { bom: Buffer.of(0xef, 0xbb, 0xbf), encoding: UTF8 },
   { bom: Buffer.of(0xff, 0xfe), encoding: UTF16LE },
   { bom: Buffer.of(0xfe, 0xff), encoding: UTF16BE },
 ];
-
-/** Python's and Windows' names, which the standard lacks. */
-const OTHER_SPELLINGS = new Map([
-  ['utf8sig', 'utf-8'],
-  ['utf16', 'utf-16le'],
-  ['utf16le', 'utf-16le'],
-  ['utf16be', 'utf-16be'],
-  ['cp874', 'windows-874'],
-  ['cp932', 'shift_jis'],
-  ['cp936', 'gbk'],
-  ['cp949', 'euc-kr'],
-  ['cp950', 'big5'],
-]);

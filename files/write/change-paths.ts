@@ -9,11 +9,11 @@ import { isWithin } from '../path.js';
 import { removeEntry } from '../remove-tree.js';
 import { type Walker, walkFolder } from '../walk.js';
 import { changeEntry } from './change-entry.js';
+import type { PathChange } from './check-tree.js';
 import { assertMayTake } from './check-tree.js';
 import { copyFile } from './copy.js';
 import { createParents } from './directories.js';
 import { movePath } from './move.js';
-import type { PathChange } from './plan-changes.js';
 
 /** Makes planned changes in order. It takes no signal, as stopping half-way would be worse. */
 export async function changePaths(

@@ -6,7 +6,13 @@ import { isVisible } from '../filters.js';
 import { isWithin, nameOf, parentOf } from '../path.js';
 import { VERSION_CONTROL } from '../search/selection.js';
 import { type Walker, walkFolder } from '../walk.js';
-import type { PathChange } from './plan-changes.js';
+
+export interface PathChange {
+  readonly action: 'move' | 'copy' | 'delete';
+  readonly path: string;
+  /** Absent for a deletion. */
+  readonly destination?: string | undefined;
+}
 
 /**
  * Checks that a directory may be moved, copied or deleted whole, and counts its files. Dotfiles such

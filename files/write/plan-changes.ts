@@ -8,14 +8,7 @@ import { assertChangeable } from '../filters.js';
 import { locateNew } from '../locate.js';
 import { assertFile, openDirectory, openFile, statEntry, withOpened } from '../open.js';
 import { isWithin, joinPath, nameOf, parentOf } from '../path.js';
-import { assertMayTake } from './check-tree.js';
-
-export interface PathChange {
-  readonly action: 'move' | 'copy' | 'delete';
-  readonly path: string;
-  /** Absent for a deletion. */
-  readonly destination?: string | undefined;
-}
+import { assertMayTake, type PathChange } from './check-tree.js';
 
 export interface PlannedChange extends PathChange {
   /** How many files it takes, by what is on disk now. */

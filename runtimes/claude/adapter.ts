@@ -6,7 +6,7 @@ import type { Binding } from '../agent-sdk/binding.js';
 import { createSdkAdapter } from '../agent-sdk/create-sdk-adapter.js';
 import { field, toModelList } from '../model-list.js';
 import type { Adapter } from '../runtime.js';
-import { CLAUDE, type ClaudeSettings } from './definition.js';
+import { CLAUDE, type ClaudeSettings } from './about.js';
 import { confirmEffort, toEffortLevel } from './effort.js';
 import { isOtherModel } from './is-other-model.js';
 import { withinTask } from './within-task.js';

@@ -1,31 +1,9 @@
 import { join } from 'node:path';
 import { z } from 'zod';
 import type { Environment } from '../../contract/environment.js';
-import type { ValuesOf } from '../../contract/settings/setting.js';
-import { boolean } from '../../contract/settings/values.js';
-import type { RuntimeDefinition, RuntimeSettings, RuntimeSettingTable } from '../definition.js';
+import type { RuntimeDefinition } from '../definition.js';
 import { ALL_CAPABILITIES, whenAskedFor } from '../definition.js';
-import type { Provider } from '../provider.js';
-
-export const CLAUDE: Provider = {
-  title: 'Claude Code',
-  npmPackage: '@anthropic-ai/claude-code',
-  binVariable: 'SERVERFS_CLAUDE_BIN',
-  loginCommand: 'claude auth login',
-  // An older one runs a `/command` and reads an `@path` even in a message marked as verbatim.
-  oldestVersion: '2.1.248',
-};
-
-const SETTINGS = {
-  catalog: {
-    name: 'CLAUDE_CATALOG',
-    schema: boolean,
-    default: false,
-    text: "List the Claude SDK's models instead of answering `unsupported`",
-  },
-} satisfies RuntimeSettingTable;
-
-export type ClaudeSettings = RuntimeSettings & ValuesOf<typeof SETTINGS>;
+import { CLAUDE, type ClaudeSettings, SETTINGS } from './about.js';
 
 const folderOf = (home: string, env: Environment): string =>
   env.CLAUDE_CONFIG_DIR || join(home, '.claude');

@@ -2,7 +2,7 @@ import type { EffortLevel, Query } from '@anthropic-ai/claude-agent-sdk';
 import { z } from 'zod';
 import { ServerFsError } from '../../contract/errors.js';
 import { effortError } from '../provider.js';
-import { CLAUDE } from './definition.js';
+import { CLAUDE } from './about.js';
 
 const level = z.enum({
   low: 'low',

@@ -6,7 +6,7 @@ import type { GuardedProcess } from '../../linux/guard/guarded-process.js';
 import { LineSplitter } from '../../wire/lines.js';
 import { parseJson, parseMessage } from '../message-table.js';
 import { closedError, exitError, providerError } from '../provider.js';
-import { CODEX, type CodexSettings } from './definition.js';
+import { CODEX, type CodexSettings } from './about.js';
 
 export interface Listener {
   notified(method: string, params: unknown): void;

@@ -2,8 +2,8 @@ import { z } from 'zod';
 import { ServerFsError } from '../../contract/errors.js';
 import { effortError } from '../provider.js';
 import type { SessionHost } from '../runtime.js';
+import { CODEX } from './about.js';
 import type { AppServer } from './app-server.js';
-import { CODEX } from './definition.js';
 import { listModels } from './list-models.js';
 
 /** Codex takes these as efforts, but they change how it works, and its model gets another value. */

@@ -2,8 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { WITH_GIT } from '../environment-for.js';
 import { reviewRefusedError } from '../provider.js';
 import type { SessionTask } from '../runtime.js';
+import { CODEX } from './about.js';
 import type { AppServer } from './app-server.js';
-import { CODEX } from './definition.js';
 import {
   continueThread,
   type OpenedThread,

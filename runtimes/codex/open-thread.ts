@@ -1,7 +1,7 @@
 import { providerError } from '../provider.js';
 import type { SessionTask } from '../runtime.js';
+import { CODEX } from './about.js';
 import type { AppServer } from './app-server.js';
-import { CODEX } from './definition.js';
 import {
   continueThread,
   type OpenedThread,

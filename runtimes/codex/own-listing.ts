@@ -2,7 +2,8 @@ import { isDeepStrictEqual } from 'node:util';
 import { execa } from 'execa';
 import { z } from 'zod';
 import { MAX_CATALOG_MODELS } from '../../contract/limits.js';
-import { type CompareListing, LISTING_TIMEOUT_MS, passedIf } from '../live-check.js';
+import { LISTING_TIMEOUT_MS, passedIf } from '../live-check.js';
+import type { CompareListing } from '../live-facts.js';
 import { parseJson } from '../message-table.js';
 
 const MESSAGES = [

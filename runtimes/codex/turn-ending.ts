@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { ServerFsError } from '../../contract/errors.js';
 import { loggedOutError, providerError } from '../provider.js';
-import { CODEX } from './definition.js';
+import { CODEX } from './about.js';
 
 export const turnError = z.object({
   message: z.string(),

@@ -3,7 +3,7 @@ import { providerError } from '../provider.js';
 import type { SessionHost } from '../runtime.js';
 import { UsageMeter } from '../usage-meter.js';
 import { warnMcpServerFailed, warnModelChanged } from '../warnings.js';
-import { CODEX } from './definition.js';
+import { CODEX } from './about.js';
 import { describeItem, type FileChange, type Item } from './items.js';
 import { type HookRun, type Notification, readNotification, type Tokens } from './notifications.js';
 import { describeError, failureOf } from './turn-ending.js';

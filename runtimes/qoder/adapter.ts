@@ -6,7 +6,7 @@ import type { RuntimeSettings } from '../definition.js';
 import { toModelList } from '../model-list.js';
 import { providerError } from '../provider.js';
 import type { Adapter } from '../runtime.js';
-import { QODER } from './definition.js';
+import { QODER } from './about.js';
 import { withEffort } from './effort.js';
 import { model } from './model.js';
 

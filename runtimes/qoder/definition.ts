@@ -2,16 +2,7 @@ import { join } from 'node:path';
 import type { Environment } from '../../contract/environment.js';
 import type { RuntimeDefinition } from '../definition.js';
 import { ALL_CAPABILITIES, whenAskedFor } from '../definition.js';
-import type { Provider } from '../provider.js';
-
-export const QODER: Provider = {
-  title: 'Qoder',
-  npmPackage: '@qoder-ai/qodercli',
-  binVariable: 'SERVERFS_QODER_BIN',
-  loginCommand: 'qodercli login',
-  // The release that the SDK was built for.
-  oldestVersion: '1.1.49',
-};
+import { QODER } from './about.js';
 
 const qoderFolder = (home: string, env: Environment): string =>
   env.QODER_CONFIG_DIR || join(env.QODER_CLI_HOME || home, env.QODER_CONFIG_DIR_NAME || '.qoder');

@@ -1,6 +1,6 @@
 import type { ModelPolicyProvider } from '@qoder-ai/qoder-agent-sdk';
 import { effortError } from '../provider.js';
-import { QODER } from './definition.js';
+import { QODER } from './about.js';
 
 /**
  * Qoder takes an effort only from a callback that it asks before each request to a model. The task's

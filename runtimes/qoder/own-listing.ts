@@ -1,5 +1,6 @@
 import { execa } from 'execa';
-import { type CompareListing, LISTING_TIMEOUT_MS, notDone, passedIf } from '../live-check.js';
+import { LISTING_TIMEOUT_MS, notDone, passedIf } from '../live-check.js';
+import type { CompareListing } from '../live-facts.js';
 
 /** Qoder's table cuts long ids, so a missing one proves nothing. */
 export const compare: CompareListing = async (ids, { bin, cwd, env }) => {

@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { rgPath } from '@vscode/ripgrep';
 import { execaSync } from 'execa';
 import { expect, test } from 'vitest';
-import { encodingNamed } from '../../../files/text/encoding.js';
+import { encodingNamed } from '../../../files/text/encoding-named.js';
 
 // The library's copy of the standard's table of labels, which it does not export.
 const library = dirname(createRequire(import.meta.url).resolve('@exodus/bytes/encoding.js'));

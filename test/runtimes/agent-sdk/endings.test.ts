@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { failureOf, TERMINAL_REASONS } from '../../../runtimes/agent-sdk/endings.js';
-import { CLAUDE } from '../../../runtimes/claude/definition.js';
+import { CLAUDE } from '../../../runtimes/claude/about.js';
 
 const ending = (fields: object) =>
   failureOf(CLAUDE, { kind: 'result', subtype: 'success', is_error: false, ...fields })?.message;
