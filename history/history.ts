@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import type { Log } from '../contract/log.js';
 import { type LockMode, tryLock } from '../linux/flock.js';
+import { StillDirectories } from '../linux/still-directories.js';
 import type { Database } from '../persistence/driver.js';
 import type { HistorySettings } from '../settings/settings.js';
 import { causeOf, HistoryFailure } from './failures.js';
@@ -12,6 +13,7 @@ import { Changes } from './store/changes.js';
 import { databaseIn, openDatabase } from './store/database.js';
 import { Objects } from './store/objects.js';
 import { FILL, RESERVE, sweep } from './store/sweep.js';
+import type { Entry } from './tree.js';
 
 const TIDY_EVERY_MS = 3_600_000;
 const LOCK_RETRY_MS = 5;
@@ -24,6 +26,7 @@ const IGNORED_SHARE = 0.2;
 export class History {
   readonly settings: HistorySettings;
   readonly log: Log;
+  readonly still = new StillDirectories<Entry>();
   #store: { database: Database; objects: Objects; changes: Changes } | undefined;
   readonly #timer = setInterval(() => void this.tidy(), TIDY_EVERY_MS).unref();
   #started: Promise<void> | undefined;
@@ -102,6 +105,7 @@ export class History {
   async close(): Promise<void> {
     this.#isClosed = true;
     clearInterval(this.#timer);
+    this.still.close();
     await this.#tidying;
     this.#store?.database.close();
   }

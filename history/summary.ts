@@ -87,12 +87,10 @@ export function repositoryNote(
   return `The repository's own data (branches, commits and what is staged) ${fate}, in ${nameRepositories(paths, isShown)}.`;
 }
 
-export const lateNote = ({ isLate }: Change): string[] =>
-  isLate
-    ? [
-        'The server died during this change, so its end was recorded at the next start. Edits that anyone made in between count as part of it.',
-      ]
-    : [];
+const LATE =
+  'The server died during this change, so its end was recorded at the next start. Edits that anyone made in between count as part of it.';
+
+export const lateNote = ({ isLate }: Change): string[] => (isLate ? [LATE] : []);
 
 /** A path that an undo leaves as it is. */
 export interface Left {

@@ -78,12 +78,9 @@ export const hasSameOwner = (a: Status, b: Status): boolean => a.uid === b.uid &
 export const isSameFile = (a: Status, b: Status): boolean =>
   a.inode === b.inode && a.mode === b.mode && a.size === b.size && a.modifiedAt === b.modifiedAt;
 
-const isSameStatus = (a: Status, b: Status): boolean =>
-  a.changedAt === b.changedAt && isSameFile(a, b);
-
 /** A file that was written as its snapshot began may be written again under the same time. */
 export const isUnchanged = (old: Status, now: Status, takenAt: number): boolean =>
-  old.changedAt < takenAt && isSameStatus(old, now);
+  old.changedAt < takenAt && old.changedAt === now.changedAt && isSameFile(old, now);
 
 /** What a file is known by after a rename. An inode's number alone is soon used again. */
 export const identityOf = ({ inode, bornAt, modifiedAt }: Status): string =>
@@ -151,7 +148,7 @@ function isSame(a: Entry, b: Entry): boolean {
   if (a.mode !== b.mode || !hasSameOwner(a, b) || b.isTouched) return false;
   if (a.digest && b.digest) return a.digest === b.digest;
   if (a.hash && b.hash) return isDirectory(a) || a.hash === b.hash;
-  return isSameStatus(a, b);
+  return a.changedAt === b.changedAt && isSameFile(a, b);
 }
 
 export function entryAt(trees: Trees, tree: string, path: string): Entry | undefined {

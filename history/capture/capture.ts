@@ -1,6 +1,8 @@
+import { dirname } from 'node:path';
 import { openDirectory } from '../../files/open.js';
 import { Pacer } from '../../files/pacer.js';
 import { nameOf, parentOf } from '../../files/path.js';
+import { isInside } from '../../leases/is-inside.js';
 import type { DirectoryHandle } from '../../linux/directory-handle.js';
 import { inMilliseconds, readFileClock } from '../../linux/file-clock.js';
 import type { Folder } from '../../settings/settings.js';
@@ -43,7 +45,9 @@ export async function capture(
       ? 0
       : await readFileClock(root.path).catch(() => inMilliseconds(stats.ctimeNs));
     const earlier = only ? undefined : (options.since ?? changes.baselineOf(folder.root));
-    const since = earlier && { ...earlier, trees: objects, root };
+    // Writes to a private copy may go through an overlay, which raises no event here.
+    const still = isInside(folder.root, dirname(history.settings.dir)) ? undefined : history.still;
+    const since = earlier && { ...earlier, trees: objects, root, still };
     const isSecond = options.since !== undefined;
     const scan = new Scan({ folder, room: history.newRoom(), since, isSecond, keepsAll, signal });
     const draft = await (only ? scanPaths(scan, root, options) : scan.run());

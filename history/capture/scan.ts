@@ -168,7 +168,8 @@ export class Scan {
       if (inside === 'touched') entry.isTouched = true;
       return inside === 'unseen' ? this.#giveUp(path, parent, 'limit') : 'skip';
     }
-    const size = old?.hash && parent.hasSameRules && (await this.#recall?.(path, old));
+    const isSame = old?.hash && parent.hasSameRules && isUnchanged(old, entry, this.#takenAt);
+    const size = isSame && (await this.#recall?.(path, old));
     const { room } = this.options;
     // What is recalled gets only half of the room, so that it crowds out no small file.
     const fits = (key: keyof Size, part: number) => room[key] - part >= this.#wholeRoom[key] / 2;

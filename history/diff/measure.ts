@@ -53,10 +53,7 @@ async function workBetween({ objects }: History, before: Snapshot, after: Snapsh
   return workIn(undoableIn(await compare(objects, before.tree, after.tree), rules), rules);
 }
 
-async function countLines(
-  { objects }: History,
-  steps: readonly Step[],
-): Promise<{ insertions: number; deletions: number } | undefined> {
+async function countLines({ objects }: History, steps: readonly Step[]) {
   const sides = steps.flatMap(({ before, after }) => [before, after]);
   const bytes = sides.reduce((sum, entry) => sum + (entry?.size ?? 0), 0);
   if (steps.length > MAX_COUNTED.files || bytes > MAX_COUNTED.bytes) return undefined;

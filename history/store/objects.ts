@@ -121,11 +121,6 @@ export class Objects implements Trees {
     return size > MAX_SMALL_BYTES && this.#fileOf(hash) ? this.#chunksOf(hash) : this.get(hash);
   }
 
-  /** Rejects if the content is missing or damaged. */
-  async verify(entry: Entry): Promise<void> {
-    await hashOfContent(this.read(entry));
-  }
-
   getTree(hash: string): Tree {
     const cached = this.#cache.trees.get(hash);
     if (cached) return cached;

@@ -27,10 +27,8 @@ import { chooseSteps, isIgnored, overlap, unseenIn, within, without } from './ru
 export function findChange(history: History, id: string): Change {
   const change = history.exists ? history.changes.get(id) : undefined;
   if (change) return change;
-  throw new ServerFsError(
-    'SNAPSHOT_UNAVAILABLE',
-    'the history has no such change. It may have expired, or have made room for newer ones.',
-  );
+  const cause = 'It may have expired, or have made room for newer ones.';
+  throw new ServerFsError('SNAPSHOT_UNAVAILABLE', `the history has no such change. ${cause}`);
 }
 
 /** Checks an undo or a redo, and writes nothing yet. The caller holds the lease, inside `history.use`. */

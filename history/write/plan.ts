@@ -8,7 +8,7 @@ import { isDraftName } from '../../linux/write-whole.js';
 import { closing, inParent, openAt } from '../capture/read-entry.js';
 import { rethrowWorded } from '../failures.js';
 import { LIMITS } from '../limits.js';
-import { isLinked } from '../store/objects.js';
+import { hashOfContent, isLinked } from '../store/objects.js';
 import { type Entry, hasSameOwner, isDirectory, isSameFile, permissionsOf } from '../tree.js';
 import type { Inspected, OpenSite, Site, WriteStep } from './inspect.js';
 import { atSite, inspect, matches, show } from './inspect.js';
@@ -178,6 +178,7 @@ async function checkFeasible(
 ): Promise<string[]> {
   const pacer = new Pacer(signal);
   const overwritten: string[] = [];
+  const verify = async (entry: Entry) => hashOfContent(site.history.objects.read(entry));
   for (const { path, after, found, source } of creations) {
     if (pacer.due) await pacer.rest();
     if (source !== undefined && after.skipped === 'moved') {
@@ -189,7 +190,7 @@ async function checkFeasible(
     if (after.kind === 'directory' || source !== undefined) continue;
     if (after.kind === 'file' && found?.kind === 'file') assertOwned(site, path, found);
     const onDamage = isLinked(after.hash) ? () => overwritten.push(path) : rethrowWorded;
-    await site.history.objects.verify(after).catch(onDamage);
+    await verify(after).catch(onDamage);
   }
   for (const { path, found } of directories)
     if (found?.kind === 'directory') assertOwned(site, path, found);

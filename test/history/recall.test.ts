@@ -23,13 +23,15 @@ test('only the folders in which something has changed are listed again', async (
 
 test.for([
   ['echo 1 >app/src/deep/a', ['modified app/src/deep/a']],
+  ['chmod 700 app/src/deep', ['modified app/src/deep/']],
+  ['cd app/src; touch $(seq 9000); rm $(seq 9000); touch deep/new', ['added app/src/deep/new']],
   ['touch app/src/deep/new', ['added app/src/deep/new']],
   ['touch -r app/src t; mkdir app/src/new; touch -r t app/src; rm t', ['added app/src/new/']],
   ['echo 1 >app/node_modules/x/lib/b', []],
   ['rm app/node_modules/x/lib/b', []],
 ] as const)('`%s` is seen after a quiet task, and only once', async ([work, files]) => {
   const { task, diff } = setUp(FILES);
-  await task('');
+  for (const quiet of ['', '']) await task(quiet);
   const reply = await diff(await task(work));
   expect([listed(reply), reply.complete]).toEqual([files, files.length > 0]);
   expect(await diff(await task(''))).toMatchObject({ files: [], complete: true });
