@@ -5,9 +5,9 @@ import { ServerFsError } from '../contract/errors.js';
 import type { Folder } from '../settings/settings.js';
 import { type CaptureOptions, capture } from './capture/capture.js';
 import { causeOf, HistoryFailure } from './failures.js';
-import type { History } from './history.js';
 import { assertRoomAt } from './limits.js';
 import type { Change, Maker } from './store/changes.js';
+import type { Store } from './store/store.js';
 import { counted } from './summary.js';
 import { compare, type Snapshot, type Step } from './tree.js';
 import { leftByUndo } from './undo/rules.js';
@@ -17,7 +17,7 @@ import { leftByUndo } from './undo/rules.js';
  * failure. The caller holds the lease.
  */
 export const beginChange = (
-  history: History,
+  history: Store,
   folder: Folder,
   maker: Maker,
   options: CaptureOptions,
@@ -32,7 +32,7 @@ export const beginChange = (
 
 /** As `beginChange`. Gives what undo covers, if that is news. */
 export const endChange = (
-  history: History,
+  history: Store,
   folder: Folder,
   id: string,
   { signal, isLate }: Pick<CaptureOptions, 'signal'> & Pick<Change, 'isLate'>,
@@ -49,14 +49,14 @@ export const endChange = (
   });
 
 /** What differs between the two snapshots of a change, or an error that says why one is missing. */
-export function stepsOf(history: History, { before, after, failure }: Change): Promise<Step[]> {
+export function stepsOf(history: Store, { before, after, failure }: Change): Promise<Step[]> {
   if (before && after) return compare(history.objects, before.tree, after.tree);
   const reason = failure ?? 'the snapshot after it has not been taken';
   throw new ServerFsError('SNAPSHOT_UNAVAILABLE', `there is no diff and no undo: ${reason}.`);
 }
 
 const attempt = (
-  history: History,
+  history: Store,
   { alias }: Folder,
   work: () => Promise<UndoCoverage | undefined>,
 ) =>
@@ -66,7 +66,7 @@ const attempt = (
   });
 
 async function take(
-  history: History,
+  history: Store,
   folder: Folder & { isAtRoot?(): boolean },
   moment: 'before' | 'after',
   options: CaptureOptions,
@@ -94,7 +94,7 @@ export function coverageAtStart({ leftOut }: Pick<Snapshot, 'leftOut'>): UndoCov
   return { coverage: 'partial', reason };
 }
 
-async function coverageAtEnd(history: History, change: Change): Promise<UndoCoverage> {
+async function coverageAtEnd(history: Store, change: Change): Promise<UndoCoverage> {
   const { length } = leftByUndo(change, await stepsOf(history, change));
   if (length === 0) return { coverage: 'whole' };
   const reason = `Undo leaves ${counted(length, 'path')} as the task left ${length === 1 ? 'it' : 'them'}. get_agent_task_diff says more.`;

@@ -8,8 +8,8 @@ import type { Folder } from '../settings/settings.js';
 import { type CaptureOptions, capture } from './capture/capture.js';
 import { closing } from './capture/read-entry.js';
 import { causeOf, HistoryFailure } from './failures.js';
-import type { History } from './history.js';
 import type { Change } from './store/changes.js';
+import type { Store } from './store/store.js';
 import { compare } from './tree.js';
 import { clearDrafts } from './write/writer.js';
 
@@ -31,7 +31,7 @@ export interface Recorded<Result> {
 
 /** Runs `work`, even where the history cannot be kept. The caller holds the lease. */
 export function recordWrite<Result>(
-  history: History,
+  history: Store,
   folder: Folder,
   write: Write,
   work: () => Promise<Result>,
@@ -46,7 +46,7 @@ export function recordWrite<Result>(
 }
 
 async function record<Result>(
-  history: History,
+  history: Store,
   folder: Folder,
   { label, paths, isShallow, moved = [], mustKeep }: Write,
   work: () => Promise<Result>,
@@ -82,7 +82,7 @@ const TOO_LARGE =
   'This cannot be undone in full: the old content was too large for the history to keep.';
 
 async function finish(
-  history: History,
+  history: Store,
   folder: Folder,
   change: Change,
   isLate: boolean,
@@ -97,7 +97,7 @@ async function finish(
 }
 
 /** Completes the records of writes whose server was killed. Nobody else may be using the store. */
-export async function finishKilledWrites(history: History): Promise<void> {
+export async function finishKilledWrites(history: Store): Promise<void> {
   for (const change of history.changes.unfinished()) {
     if (!change.scope) continue;
     const folder = { ...change, ...change.scope };

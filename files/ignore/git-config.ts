@@ -1,7 +1,6 @@
 import { dirname, resolve } from 'node:path';
 import type { Environment } from '../../contract/environment.js';
 import { type ByteString, readIfPresent, statusAt, textOf, toByteString } from './bytes.js';
-import type { GitFolders } from './git-folders.js';
 import { compileWildcards } from './wildcards.js';
 
 /** The settings that bear on what is ignored. */
@@ -14,7 +13,10 @@ export interface GitConfig {
 const MAX_INCLUDED_FILES = 64;
 
 /** Reads the system's, the user's and the repository's config files, as git-config(1) describes. */
-export function readGitConfig(folders: GitFolders, env: Environment): GitConfig {
+export function readGitConfig(
+  folders: Record<'workTree' | 'gitDir' | 'commonDir', string>,
+  env: Environment,
+): GitConfig {
   const workTree = toByteString(folders.workTree);
   const gitDir = toByteString(folders.gitDir);
   const commonDir = toByteString(folders.commonDir);

@@ -6,7 +6,7 @@ import { isInside } from '../../leases/is-inside.js';
 import type { DirectoryHandle } from '../../linux/directory-handle.js';
 import { inMilliseconds, readFileClock } from '../../linux/file-clock.js';
 import type { Folder } from '../../settings/settings.js';
-import type { History } from '../history.js';
+import type { Store } from '../store/store.js';
 import { ancestorsOf, isAmong, type Snapshot } from '../tree.js';
 import { type Draft, emptyDraft, saveDraft } from './draft.js';
 import { keepFiles } from './keep-files.js';
@@ -31,7 +31,7 @@ const MAX_UNSEEN_NAMED = 100;
 
 /** Stores what a folder holds. Call it inside `history.use`, and give the result to a change. */
 export async function capture(
-  history: History,
+  history: Store,
   folder: Folder,
   options: CaptureOptions = {},
 ): Promise<Snapshot> {

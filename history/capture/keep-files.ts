@@ -4,13 +4,8 @@ import { joinPath } from '../../files/path.js';
 import type { DirectoryHandle } from '../../linux/directory-handle.js';
 import type { Room } from '../limits.js';
 import { isGitIndex, isGitObject } from '../repository.js';
-import {
-  hashOf,
-  hashOfContent,
-  isLinked,
-  MAX_SMALL_BYTES,
-  type Objects,
-} from '../store/objects.js';
+import type { Objects } from '../store/objects.js';
+import { hashOf, hashOfContent, isLinked, MAX_SMALL_BYTES } from '../store/objects.js';
 import type { Entry } from '../tree.js';
 import type { Draft } from './draft.js';
 import { closing, openAt, readEntry, unlessUnreadable } from './read-entry.js';

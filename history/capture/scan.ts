@@ -2,13 +2,8 @@ import { lstatSync } from 'node:fs';
 import { refusalOf } from '../../files/filters.js';
 import { IgnoreRules } from '../../files/ignore/rules.js';
 import { nameOf, parentOf } from '../../files/path.js';
-import {
-  type Directory,
-  type Entry as Listed,
-  statusOf,
-  type Walker,
-  walk,
-} from '../../files/walk.js';
+import type { Directory, Entry as Listed, Walker } from '../../files/walk.js';
+import { statusOf, walk } from '../../files/walk.js';
 import type { DirectoryHandle } from '../../linux/directory-handle.js';
 import { isOnLocalDisk } from '../../linux/flush.js';
 import type { Folder } from '../../settings/settings.js';

@@ -1,7 +1,7 @@
 import { Pacer } from '../../files/pacer.js';
 import { unlessDamaged } from '../failures.js';
-import type { History } from '../history.js';
 import type { Change } from './changes.js';
+import type { Store } from './store.js';
 
 /** A sweep frees more than it must, so that the next change does not need another. */
 export const FILL = 0.8;
@@ -14,7 +14,7 @@ const ENTRY_BYTES = 400;
  * Removes the changes that have expired or do not fit, then the objects that no change leads to.
  * Gives the bytes that may not expire. The caller must be the only user of the store.
  */
-export async function sweep({ objects, changes, settings }: History): Promise<number> {
+export async function sweep({ objects, changes, settings }: Store): Promise<number> {
   const { maxBytes, retentionMs } = settings;
   const wanted = new Set<string>();
   const pacer = new Pacer();

@@ -4,10 +4,10 @@ import { ServerFsError } from '../../contract/errors.js';
 import { oneAtATime } from '../../files/write/one-at-a-time.js';
 import type { Folder } from '../../settings/settings.js';
 import { rethrowWorded } from '../failures.js';
-import type { History } from '../history.js';
 import { stepsOf } from '../record-task.js';
 import { isGitObject, repositoryOf } from '../repository.js';
 import { type Change, createChangeId } from '../store/changes.js';
+import type { Store } from '../store/store.js';
 import {
   describeLeft,
   joinNotes,
@@ -24,7 +24,7 @@ import { type Plan, planWrite } from '../write/plan.js';
 import { type Planned, writeChange } from '../write/write.js';
 import { chooseSteps, isIgnored, overlap, unseenIn, within, without } from './rules.js';
 
-export function findChange(history: History, id: string): Change {
+export function findChange(history: Store, id: string): Change {
   const change = history.exists ? history.changes.get(id) : undefined;
   if (change) return change;
   const cause = 'It may have expired, or have made room for newer ones.';
@@ -33,7 +33,7 @@ export function findChange(history: History, id: string): Change {
 
 /** Checks an undo or a redo, and writes nothing yet. The caller holds the lease, inside `history.use`. */
 export function planUndo(
-  history: History,
+  history: Store,
   folder: Folder,
   id: string,
   request: UndoRequest,
@@ -45,7 +45,7 @@ export function planUndo(
 
 /** Plans an undo and writes it. The caller holds the lease, which other file tools may share. */
 export function undoNow(
-  history: History,
+  history: Store,
   folder: Folder,
   id: string,
   request: UndoRequest,
@@ -152,7 +152,7 @@ async function resolve(
  * that was cut short may be at either end, so it is pending in both directions.
  */
 async function pendingSteps(
-  history: History,
+  history: Store,
   change: Change,
   own: readonly Step[],
   isRedo: boolean,
@@ -218,7 +218,7 @@ async function planAround(
 }
 
 /** Where a change stands after its latest undo or redo. */
-export function undoStateOf(history: History, id: string): UndoView['state'] {
+export function undoStateOf(history: Store, id: string): UndoView['state'] {
   const last = history.changes.undosOf(id).at(-1) ?? history.changes.get(id);
   if (!last?.after || (last.id === id && last.isFinished)) return undefined;
   const state = last.kind === 'undo' ? 'undone' : 'redone';
@@ -226,7 +226,7 @@ export function undoStateOf(history: History, id: string): UndoView['state'] {
 }
 
 /** What a task's view says of its undo. A task can be followed even where the store cannot be read. */
-export function undoViewOf(history: History, id: string): UndoView | undefined {
+export function undoViewOf(history: Store, id: string): UndoView | undefined {
   try {
     const coverage = history.exists ? history.changes.get(id)?.coverage : undefined;
     const state = coverage && undoStateOf(history, id);

@@ -6,15 +6,15 @@ import type { DirectoryHandle } from '../../linux/directory-handle.js';
 import type { Folder } from '../../settings/settings.js';
 import { digestOfIndex } from '../capture/keep-files.js';
 import { lookAt, readEntry } from '../capture/read-entry.js';
-import type { History } from '../history.js';
 import { isGitIndex } from '../repository.js';
 import { hashOfContent } from '../store/objects.js';
+import type { Store } from '../store/store.js';
 import { ancestorsOf, byPath, type Entry, isSameFile, type Step } from '../tree.js';
 import type { PathTest } from '../visibility.js';
 
 /** Where a write takes place. */
 export interface Site {
-  readonly history: History;
+  readonly history: Store;
   readonly folder: Folder;
   /** A write also goes where the caller may not look, and its errors must not name such a path. */
   readonly isShown: PathTest;

@@ -19,14 +19,8 @@ import { copyAttributes } from '../../linux/xattr.js';
 import { closing, inParent, lookAt, openAt, unlessUnreadable } from '../capture/read-entry.js';
 import { ancestorsOf, isSameFile, permissionsOf } from '../tree.js';
 import { type OpenSite, show } from './inspect.js';
-import {
-  type Creation,
-  needsOwner,
-  OWNER_RIGHTS,
-  type Plan,
-  type Removal,
-  type Reopened,
-} from './plan.js';
+import type { Creation, Plan, Removal, Reopened } from './plan.js';
+import { needsOwner, OWNER_RIGHTS } from './plan.js';
 
 /** A batch holds this many files open, and takes this much extra room and one file more. */
 const BATCH_FILES = 400;
