@@ -53,6 +53,19 @@ test('imports between folders only go down the layers', () => {
   expect(crossings.filter(({ folder, target }) => layerOf(target) <= layerOf(folder))).toEqual([]);
 });
 
+test('no files import each other in a circle, even for a type or on demand', () => {
+  const withoutEnding = (path: string) => path.replace(/\.\w+$/, '');
+  let edges = imports
+    .filter(({ isLocal }) => isLocal)
+    .map(({ file, specifier }) => [file, join(dirname(file), specifier)].map(withoutEnding));
+  for (let count = 0; count !== edges.length; ) {
+    count = edges.length;
+    const [importers, imported] = [0, 1].map((end) => new Set(edges.map((edge) => edge[end])));
+    edges = edges.filter(([from, to]) => imported!.has(from) && importers!.has(to));
+  }
+  expect(edges).toEqual([]);
+});
+
 test('the front doors know the Bridge only as an interface', () => {
   const fromFrontDoors = crossings.filter(({ folder }) => ['mcp', 'console'].includes(folder));
   const hidden = ['actors', 'bridge', 'oauth', 'persistence'];
