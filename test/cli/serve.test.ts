@@ -41,15 +41,15 @@ async function loadedBy(flags: string[], tool: string, args: Record<string, unkn
 }
 
 test('a files-only server loads no XState, SQLite, OAuth, adapter or provider SDK', async () => {
-  const file = { workdir: 'docs' };
-  const loaded = await loadedBy(['--write', '--binary', '--extras'], 'list_directory', file);
+  const file = { workdir: 'docs', pattern: '*' };
+  const loaded = await loadedBy(['--write', '--binary', '--extras'], 'find_files', file);
   // One bundled package and one required, so both ways of loading are seen.
   expect(loaded).toMatch(/node_modules\/zod\/.*node_modules\/koffi\//s);
   expect(loaded).not.toMatch(
     /xstate|sqlite|agent-sdk|agentclientprotocol|@typesafe-ai|oidc-provider|^(?:actors|bridge|machines|oauth|persistence)\//m,
   );
   const ofRuntimes = loaded.match(/(?<=^runtimes\/).*/gm) ?? [];
-  expect(ofRuntimes.filter((file) => !file.endsWith('/definition.ts'))).toEqual([
+  expect(ofRuntimes.filter((file) => !/(?:definition|about)\.ts$/.test(file))).toEqual([
     'registry.ts',
     'acp/homes.ts',
     'trusted-path.ts',

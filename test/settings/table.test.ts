@@ -41,10 +41,9 @@ test('Compose passes on every variable that its server can use', () => {
   );
   const { slots, workdirs, server } = SETTING_SECTIONS;
   const names = [...slots, ...workdirs, ...server].flatMap((row) => variableNames(row, 1));
-  // In Compose the server runs with --no-auth, so it needs no key and has no OAuth.
+  // In Compose the server has no public address, and no key of the owner's from the host.
   expect(names.filter((name) => !mentioned.includes(name) && !name.includes('<NAME>'))).toEqual([
     'SERVERFS_CARDS_AS_OWNER',
-    'SERVERFS_HTTP_API_KEY',
     'SERVERFS_PUBLIC_URL',
   ]);
 });
