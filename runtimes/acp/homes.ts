@@ -82,8 +82,9 @@ export const COPILOT_HOME: AgentHome = {
       },
     ];
   },
-  variables: () => /^COPILOT_|^(?:GH|GITHUB)_(?:TOKEN|HOST)$/,
-  reads: (home, env) => [join(home, '.agents'), env.COPILOT_PKG_CACHE_HOME ?? ''],
+  // It unpacks itself into a cache, which must be the sandbox's own to be writable.
+  variables: () => /^COPILOT_(?!(?:PKG_)?CACHE_HOME$)|^(?:GH|GITHUB)_(?:TOKEN|HOST)$/,
+  reads: (home) => [join(home, '.agents')],
   projectSettings: ['.github/copilot', '.github/hooks', '.github/mcp.json', '.mcp.json'],
   sessionName: idIn,
 };

@@ -82,7 +82,7 @@ export const acpEnv = (url: string) => ({
   COPILOT_AUTO_UPDATE: 'false',
   COPILOT_PROVIDER_BASE_URL: `${url}/copilot/v1`,
   COPILOT_MODEL: 'default-model',
-  // It would unpack 235 MB into each test's home.
+  // Outside the sandbox, it would unpack 235 MB into each test's home.
   COPILOT_PKG_CACHE_HOME: here('../agents/node_modules/.cache'),
 });
 
