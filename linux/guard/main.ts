@@ -3,13 +3,14 @@
 // It also holds the descriptors that it was sent, which is how a lease lasts as long as the tree.
 // It runs one program in its life, and may wait a while for the orders that name it.
 
-import { rmdirSync, rmSync } from 'node:fs';
+import { rmSync } from 'node:fs';
 import { Socket } from 'node:net';
 import { messageOf, systemCodeOf } from '../../contract/errors.js';
 import { keepFilesFromChildren } from '../inherited-files.js';
 import { writeWholeSync } from '../write-whole.js';
 import { isSealed } from './guarded-process.js';
 import { CONTROL_FD, type Orders, type Report, type Started } from './orders.js';
+import { removeIfEmpty } from './remove-if-empty.js';
 import { startProgram } from './start-program.js';
 import { adoptOrphans, endChildren, onReaped, trySignal } from './subreaper.js';
 
@@ -67,7 +68,7 @@ function end(): void {
   if (isEnding) return;
   isEnding = true;
   void endTree().then(() => {
-    orders?.command.removeIfEmpty?.forEach(removeIfEmpty);
+    removeIfEmpty(orders?.command.removeIfEmpty);
     if (orders?.marker) rmSync(orders.marker.path, { force: true });
     const line = `${JSON.stringify(report ?? { code: null, signal: 'SIGTERM' })}\n`;
     control.write(line, () => process.exit(0));
@@ -80,12 +81,4 @@ function endTree(): Promise<void> {
   // SIGTERM to bubblewrap would kill all at once, so only the program is asked.
   if (!report) trySignal(-leader, 'SIGTERM');
   return endChildren('wait');
-}
-
-function removeIfEmpty(folder: string): void {
-  try {
-    rmdirSync(folder);
-  } catch {
-    // `rmdir` refuses links and folders with content, so nobody's work can be lost.
-  }
 }

@@ -4,6 +4,7 @@ import { setTimeout } from 'node:timers/promises';
 import { isRunning } from '../processes.js';
 import { type Command, type Exit, type GuardedProcess, isSealed } from './guarded-process.js';
 import type { MarkerFile, Orders, Report, Started } from './orders.js';
+import { removeIfEmpty } from './remove-if-empty.js';
 import { spawnGuard } from './spawn-guard.js';
 
 /** The lease and recovery marker that a writing task's guard keeps until the process tree is gone. A sealed program needs no marker. */
@@ -62,7 +63,11 @@ export function startGuard(): WaitingGuard {
       startError: startError?.message,
       stderr: await stderrTail,
     };
-    if (isSealed(command)) return { exit, isTreeGone: await untilGone(pid) };
+    if (isSealed(command)) {
+      const isTreeGone = await untilGone(pid);
+      if (isTreeGone) removeIfEmpty(command.removeIfEmpty);
+      return { exit, isTreeGone };
+    }
     // The marker is written before the program starts and removed once the tree is gone.
     return { exit, isTreeGone: marker ? !existsSync(marker.path) : startError !== undefined };
   }

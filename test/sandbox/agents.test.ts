@@ -10,7 +10,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { MCP_SERVER } from '../runtimes/harness.js';
 import { step } from '../support/model-endpoint.js';
-import { until } from '../support/processes.js';
+import { until, workOf } from '../support/processes.js';
 import { CODEX_BIN, CODEX_BWRAP } from '../support/providers.js';
 import { scratch, writeFiles } from '../support/scratch.js';
 import { UNRESTRICTED } from '../tasks/agent-server.js';
@@ -216,3 +216,15 @@ test.each([true, false])(
     expect(existsSync(join(workdir, 'made'))).toBe(write);
   },
 );
+
+test("a killed guard leaves none of the folders that Codex's own sandbox makes", async () => {
+  const { submit, settle, workdir, pid } = await startApproving('codex', {
+    user: { codex: 'sandbox_mode = "workspace-write"' },
+  });
+  const { task_id } = await submit([step.shell('touch up; sleep 600')]);
+  await until(() => existsSync(join(workdir, 'up')));
+  expect(readdirSync(workdir)).toContain('.git');
+  process.kill(workOf(pid)[0]!, 'SIGKILL');
+  expect((await settle(task_id)).status).toBe('failed');
+  expect(readdirSync(workdir).sort()).toEqual(['.env', 'README', 'up']);
+});
