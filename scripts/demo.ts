@@ -65,7 +65,8 @@ async function startServer() {
   );
   await client.connect(transport);
   const { runtimes } = await call('list_agent_runtimes');
-  show(`${(await client.listTools()).tools.length} tools, with Codex ${runtimes[0].version}`);
+  const { version } = runtimes.find(({ name }: { name: string }) => name === 'codex');
+  show(`${(await client.listTools()).tools.length} tools, with Codex ${version}`);
 }
 
 async function chooseModel() {

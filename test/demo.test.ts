@@ -6,6 +6,7 @@ test("the README's demo runs a task on a chosen model, undoes it, and applies th
   const model = /with model (\S+)/.exec(stdout)?.[1];
   for (const line of [
     "The model's replies are scripted",
+    'tools, with Codex 0.',
     'Status: succeeded',
     `The endpoint was asked for: ${model}\n`,
     '+Hello from Codex',
