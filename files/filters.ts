@@ -51,6 +51,8 @@ const SECRETS = anyComponent(
   'i',
 );
 
+export const isReservedName = (name: string): boolean => RESERVED.test(name);
+
 export type Refusal = keyof typeof REFUSALS;
 
 /** A name with escapes must also pass without them, where a glob's `?` matches an invalid byte. */

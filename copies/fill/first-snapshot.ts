@@ -1,4 +1,5 @@
 // A new copy's snapshot is put together while the copy is written. A second walk would cost a third more.
+import { isReservedName } from '../../files/filters.js';
 import { joinPath, nameOf } from '../../files/path.js';
 import type { Entry as Listed } from '../../files/walk.js';
 import { capture } from '../../history/capture/capture.js';
@@ -51,6 +52,8 @@ export class FirstSnapshot {
   store(path: string, listing: Listing, parent: Listing | undefined): void {
     const entries = new Map<string, Entry>();
     for (const [name, known] of listing) {
+      // No later snapshot lists such a name, so it would seem deleted.
+      if (isReservedName(name)) continue;
       // What has gone from the workdir meanwhile, or could not be read, is listed but not there.
       const status = unlessAbsent(() => this.#root.statusOf(joinPath(path, name)));
       if (status) entries.set(name, { kind: kindOf(status), ...status, ...known });
