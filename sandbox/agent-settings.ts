@@ -46,8 +46,12 @@ const VARIABLE = /^[A-Z][A-Z0-9_]+$|(?<=\$\{?|\{env:)[A-Za-z_]\w*/g;
 export const secretsIn = (settings: unknown): string[] =>
   stringsIn(settings).flatMap(([key, text]) => {
     const value = SECRET_NAME.test(key) && /^(?:Bearer )?([^\s/~${]\S{11,})$/.exec(text)?.[1];
-    return value && !/^[A-Z]+(?:_[A-Z0-9]+)+$|^https?:/.test(value) ? [value] : [];
+    if (!value || /^[A-Z]+(?:_[A-Z0-9]+)+$|^https?:/.test(value)) return [];
+    return HOLDS_SECRET.test(key) || /\d/.test(value) ? [value] : [];
   });
+
+/** Under a name such as `selectedAuthType` or `keywords`, a value with no digit is only a word. */
+const HOLDS_SECRET = /(?:.key|token|secret|password|authorization)$/i;
 
 /** Every agent lists its MCP servers by name, and gives a `command` for one that it starts itself. */
 export function mcpServersIn(settings: unknown): InSandbox['mcpServers'] {

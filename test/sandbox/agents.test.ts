@@ -8,6 +8,7 @@ import {
 } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { secretsIn } from '../../sandbox/agent-settings.js';
 import { MCP_SERVER } from '../runtimes/harness.js';
 import { step } from '../support/model-endpoint.js';
 import { until, workOf } from '../support/processes.js';
@@ -227,4 +228,14 @@ test("a killed guard leaves none of the folders that Codex's own sandbox makes",
   process.kill(workOf(pid)[0]!, 'SIGKILL');
   expect((await settle(task_id)).status).toBe('failed');
   expect(readdirSync(workdir).sort()).toEqual(['.env', 'README', 'up']);
+});
+
+test("ordinary words in an agent's settings are not taken for its login", () => {
+  const words = {
+    selectedAuthType: 'oauth-personal',
+    keywords: ['documentation'],
+    key: 'ctrl+shift+x',
+  };
+  const secrets = { access: TOKEN, DB_PASSWORD: 'correct-horse-battery' };
+  expect(secretsIn([words, secrets])).toEqual(Object.values(secrets));
 });
