@@ -21,8 +21,7 @@ export type Content = Buffer | AsyncIterable<Buffer>;
 /** A larger file is never held in memory whole, and is stored as a file of its own. */
 export const MAX_SMALL_BYTES = 2 ** 21;
 
-/** Each commit writes most pages of the index again, so there are few. */
-const BATCH_BYTES = 2 ** 24;
+const BATCH_BYTES = 2 ** 22;
 /** Each change outdates some of the parsed trees, so all are dropped from time to time. */
 const MAX_CACHED = { entries: 400_000, flushes: 200 };
 
