@@ -15,7 +15,6 @@ interface Settings {
 
 /** Loads the adapters of the enabled runtimes. This starts no process and loads no vendor's SDK. */
 export async function loadRuntimes({ runtimes, agentEnv, workdirs }: Settings): Promise<Runtimes> {
-  // An agent is asked for its version and its models outside the sandbox.
   const env = { ...agentEnv, PATH: trustedPath(agentEnv.PATH ?? '', workdirs) };
   const loaded = await Promise.all(
     Object.values(runtimes).map((enabled) => loadRuntime(enabled, env)),

@@ -11,17 +11,25 @@ import { STAGE_AT, type Stage } from './stage.js';
 /** bash reads it through `BASH_ENV`, zsh as `.zshenv`, and Claude Code before each command. */
 export const SHELL_START = `${STAGE_AT}/shell-start`;
 const FILTER = `${STAGE_AT}/filter-inside`;
-const ENTER = `exec ${STAGE_AT}/bin/bwrap --unshare-user --cap-drop ALL --die-with-parent --dev-bind / / --`;
+const ENTER = `${STAGE_AT}/bin/bwrap --unshare-user --cap-drop ALL --die-with-parent --dev-bind / / --`;
 /** Where the covered shells can still be run, each under its own name. */
 const SHELLS_AT = '/run/serverfs-shells';
 
-/** Every command loses the variables of the login. A script is left alone: it may start an MCP server. */
+/**
+ * Every command loses the variables of the login. A script is left alone: it may start an MCP server.
+ * Claude Code makes its sandbox without our wrapper, and forbids new ones in there itself.
+ */
 export function writeShellStart(stage: Stage, loginVariables: readonly string[]): void {
   stage.write(
     'shell-start',
     `if [ -n "\${BASH_EXECUTION_STRING-}\${ZSH_EXECUTION_STRING-}" ]; then
   unset -v ${loginVariables.join(' ') || 'SERVERFS_NO_LOGIN'}
-  [ ! -s ${FILTER} ] || ${ENTER} "\${BASH:-zsh}" -c "\${BASH_EXECUTION_STRING-$ZSH_EXECUTION_STRING}" "$0" "$@"
+  if [ -s ${FILTER} ]; then
+    case $(${ENTER} true 2>&1) in
+      'bwrap: No permissions to creat'*) ;;
+      *) exec ${ENTER} "\${BASH:-zsh}" -c "\${BASH_EXECUTION_STRING-$ZSH_EXECUTION_STRING}" "$0" "$@" ;;
+    esac
+  fi
 fi
 `,
   );
@@ -65,7 +73,7 @@ exec ${quote([bin])} "$@" 9<${FILTER}
   stage.write('bin/bwrap', wrapper, 0o700);
 
   const coverOf = (real: string): string => `${firstLine}
-[ ! -e ${STAGE_AT}/${IS_RUNNING} ] || ${ENTER} "$0" "$@"
+[ ! -e ${STAGE_AT}/${IS_RUNNING} ] || exec ${ENTER} "$0" "$@"
 exec ${quote([dirname(uncovered(real))])}/"\${0##*/}" "$@"
 `;
   return [

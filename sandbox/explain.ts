@@ -14,6 +14,7 @@ export interface Withheld {
 
 const MISSING = /no such file|not found|ENOENT|cannot (?:find|open|access)|can't open|not exist/i;
 const REFUSED = /read-only file system|EROFS|resource busy|EBUSY|permission denied|EACCES/i;
+const NESTING_REFUSED = /bwrap: (?:No permissions to creat|Creating new namespace failed)/;
 /** A command's output comes with the workdir's path masked. */
 const PATHS = /(?<![\w./:]|<workdir>)\/[\w.@+-]+(?:\/[\w.@+-]+)+/g;
 
@@ -24,6 +25,7 @@ const PATHS = /(?<![\w./:]|<workdir>)\/[\w.@+-]+(?:\/[\w.@+-]+)+/g;
 export function explainFailure(output: string, withheld: Withheld): string | undefined {
   const { mounts, root, isReadOnly, files, variables } = withheld;
   for (const line of output.split('\n').filter((each) => each.length < 1000)) {
+    if (NESTING_REFUSED.test(line)) return NESTED;
     const paths = line.match(PATHS) ?? [];
     const outside = paths.filter((path) => !isInside(path, root));
     if (REFUSED.test(line)) {
@@ -49,5 +51,8 @@ const DENIED =
   'The sandbox hides denied files, such as .env. The owner can share one with SERVERFS_SANDBOX_READ, as in SERVERFS_SANDBOX_READ=.env, or a folder in which work makes such files with SERVERFS_SANDBOX_WRITE.';
 const GUARDED =
   "The sandbox keeps git's config and hooks, the agents' settings, and denied files with their folders as they are. The owner can open a path with SERVERFS_SANDBOX_WRITE.";
+const NESTED =
+  "The work tried to start a sandbox inside this one. The owner can turn that off in the agent's or the tool's own settings, or name a command in SERVERFS_SANDBOX_EXEMPT_COMMANDS.";
+
 const outsideOf = (setting: string): string =>
   `The work may have needed a path outside the sandbox. The owner can let one in with ${setting}.`;

@@ -64,13 +64,15 @@ export class Steering {
       if ((mode & 0o700) !== 0o700) this.#folder.chmod(mode | 0o700);
       const taken = this.#free.filter((name) => this.#has(name));
       const moved = this.#movedLinks();
+      // An empty file is a mount point of an agent's own sandbox.
+      const isChanged = moved.length > 0 || taken.some((name) => !this.#isEmptyFile(name));
       for (const name of taken) await removeTree(this.#pathOf(name));
       for (const [name, link] of moved) {
         await removeTree(this.#pathOf(name));
         symlinkSync(link, this.#pathOf(name));
       }
       if (this.#hasPlaceholder && others === 0) await removeTree(this.#pathOf('commondir'));
-      return taken.length + moved.length > 0;
+      return isChanged;
     } finally {
       this.#folder.close();
     }
@@ -111,6 +113,11 @@ export class Steering {
 
   #has(name: string): boolean {
     return statusAt(this.#pathOf(name)) !== undefined;
+  }
+
+  #isEmptyFile(name: string): boolean {
+    const status = statusAt(this.#pathOf(name));
+    return status?.isFile() === true && status.size === 0;
   }
 
   #linkAt(name: string): string | undefined {

@@ -32,6 +32,8 @@ export const GEMINI_HOME: AgentHome = {
     { ...GEMINI_FILES, path: join(env.GEMINI_CLI_HOME || home, '.gemini'), sessions: 'tmp' },
   ],
   variables: () => /^(?:GEMINI|GOOGLE)_/,
+  // Its own sandbox is a container, whose engine is out of reach. Ours takes its place.
+  sandboxVariables: () => ({ GEMINI_SANDBOX: 'false' }),
   reads: (home, env) => [join(home, '.agents'), env.GOOGLE_APPLICATION_CREDENTIALS ?? ''],
   instructions: ['GEMINI.md'],
   projectSettings: ['.gemini'],
@@ -43,6 +45,7 @@ export const QWEN_HOME: AgentHome = {
     { ...GEMINI_FILES, path: env.QWEN_HOME || join(home, '.qwen'), sessions: 'projects' },
   ],
   variables: () => /^(?:QWEN|OPENAI|DASHSCOPE|BAILIAN)_/,
+  sandboxVariables: () => ({ QWEN_SANDBOX: 'false' }),
   reads: (home) => [join(home, '.agents')],
   instructions: ['QWEN.md', 'AGENTS.md'],
   projectSettings: ['.qwen', '.mcp.json'],

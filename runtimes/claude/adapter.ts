@@ -9,6 +9,7 @@ import type { Adapter } from '../runtime.js';
 import { CLAUDE, type ClaudeSettings } from './about.js';
 import { confirmEffort, toEffortLevel } from './effort.js';
 import { isOtherModel } from './is-other-model.js';
+import { fitOwnSandbox } from './own-sandbox.js';
 import { withinTask } from './within-task.js';
 
 export function createAdapter(settings: ClaudeSettings, env: Environment): Adapter {
@@ -37,6 +38,7 @@ const binding: Binding<typeof ClaudeSdk, ClaudeSdk.Query> = {
       ...(task?.sandbox && { CLAUDE_ENV_FILE: task.sandbox.shellStart }),
     };
     const deny = (task?.sandbox?.loginFiles ?? []).map((path) => `Read(/${path})`);
+    const { sandbox, ask } = isWriter ? await fitOwnSandbox(sdk, options.cwd, task.sandbox) : {};
     return sdk.query({
       prompt,
       options: {
@@ -51,7 +53,7 @@ const binding: Binding<typeof ClaudeSdk, ClaudeSdk.Query> = {
         // Without the preset the SDK sends next to no system prompt.
         systemPrompt: { type: 'preset', preset: 'claude_code' },
         ...(isWriter
-          ? { settings: { ...NO_FALLBACK, permissions: { deny } } }
+          ? { settings: { ...NO_FALLBACK, sandbox, permissions: { deny, ask } } }
           : await withoutCustomizations(sdk, options.cwd, deny)),
       },
     });

@@ -1,4 +1,21 @@
-import { describeReach } from '../sandbox/reach-suite.js';
+import { expect, test } from 'vitest';
+import { describeReach, startApproving } from '../sandbox/reach-suite.js';
 import { REAL_ACP_AGENTS } from '../support/acp-agents.js';
+import { step } from '../support/model-endpoint.js';
 
 describeReach(REAL_ACP_AGENTS);
+
+const WORK = [step.shell('echo new > made'), step.say('Done.')];
+
+test.each(['gemini', 'qwen'])('%s works though its settings ask for a container', async (name) => {
+  const { finish } = await startApproving(name, { user: { [name]: { tools: { sandbox: true } } } });
+  expect(await finish(WORK)).toMatchObject({ status: 'succeeded', changed_files: ['made'] });
+});
+
+test("a task says why Gemini's sandbox for tools cannot start", async () => {
+  const security = { auth: { selectedType: 'gemini-api-key' }, toolSandboxing: true };
+  const { finish } = await startApproving('gemini', { user: { gemini: { security } } });
+  expect((await finish(WORK)).warnings).toEqual([
+    { code: 'outside_sandbox', message: expect.stringContaining('a sandbox inside this one') },
+  ]);
+});

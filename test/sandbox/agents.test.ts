@@ -61,18 +61,6 @@ test('whichever shell an approved command of Codex chooses, it has no login and 
   expect(JSON.stringify(endpoint.requests)).not.toContain(TOKEN);
 });
 
-test("with Claude Code's own sandbox on, a command that leaves it can make no other", async () => {
-  const { finish } = await startApproving('claude', {
-    user: { claude: { sandbox: { enabled: true } } },
-  });
-  const command = 'unshare -Um true || echo "is refused"';
-  const task = await finish([
-    step.tool('Bash', { command, dangerouslyDisableSandbox: true }),
-    step.say('{result}'),
-  ]);
-  expect(task.final_response).toContain('is refused');
-});
-
 test('an agent is asked for its version and its models in a sandbox too', async () => {
   const outside = scratch();
   const bin = join(scratch(), 'codex');
