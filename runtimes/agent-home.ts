@@ -45,6 +45,8 @@ export interface AgentFolder {
   readonly settings?: readonly string[];
   /** Read-only if the user has them. Otherwise the agent may fill its own. */
   readonly extensions?: readonly string[];
+  /** The keys under which its settings name a file that it reads. */
+  readonly fileKeys?: readonly string[];
   /** JSON files that it must be able to write, each with its source. Every task gets a new copy. */
   readonly copies?: Readonly<Record<string, string>>;
   /** JSON files. What the agent changes in one reaches the user's. */
@@ -52,4 +54,6 @@ export interface AgentFolder {
   /** Folders that hold nothing but a login. It gets the user's own. */
   readonly loginFolders?: readonly string[];
   readonly sessions?: string;
+  /** The path in here of its notes on the project at `root`. Every task gets a copy of the user's. */
+  notesOn?(root: string): string;
 }

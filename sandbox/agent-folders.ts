@@ -8,10 +8,11 @@ import { isInside } from '../leases/is-inside.js';
 import { type Mount, readOnly, writable } from '../linux/bubblewrap.js';
 import { writeWholeSync } from '../linux/write-whole.js';
 import type { AgentFolder, AgentHome } from '../runtimes/agent-home.js';
-import { readSettingsFile } from './agent-settings.js';
-import { type Lender } from './lend.js';
+import { programsNamedIn, readSettingsFile } from './agent-settings.js';
+import type { Lender } from './lend.js';
 import { dropBrokenCopy, type Login } from './logins.js';
 import { entriesOf, linksIn, statusAt } from './look.js';
+import { filesNamedIn, importsOf } from './named-files.js';
 
 /** One of an agent's folders, with the private one that takes its place. */
 export interface PlacedFolder extends AgentFolder {
@@ -46,21 +47,32 @@ export async function fillFolder(
   folder: PlacedFolder,
   lender: Lender,
   root: string,
+  env: Environment,
 ): Promise<FilledFolder> {
-  const {
-    real,
-    settings = [],
-    extensions = [],
-    copies = {},
-    logins = [],
-    loginFolders = [],
-  } = folder;
+  const { real, settings = [], extensions = [], copies = {}, fileKeys = [] } = folder;
+  const { logins = [], loginFolders = [], sessions } = folder;
   mkdirSync(folder.private, { recursive: true, mode: 0o700 });
   const [isSetting, isExtension] = [compileGlobs(settings), compileGlobs(extensions)];
-  const shown = entriesOf(real)
-    .filter(({ name }) => isSetting(name) || isExtension(name) || loginFolders.includes(name))
-    .filter(({ name }) => !logins.includes(name))
-    .flatMap(({ name }) => {
+  const names = entriesOf(real).flatMap(({ name }) => (logins.includes(name) ? [] : [name]));
+  const isListed = (name: string): boolean =>
+    isSetting(name) || isExtension(name) || loginFolders.includes(name);
+  const listed = names.filter(isListed).map((name) => join(real, name));
+  const copied = Object.entries(copies).map(
+    ([name, source]) => [name, forOneProject(readSettingsFile(source), root)] as const,
+  );
+  const contents = [...listed.map(readSettingsFile), ...copied.map(([, content]) => content)];
+
+  const files = [...filesNamedIn(contents, fileKeys, real, lender), ...importsOf(listed, lender)];
+  const programs = programsNamedIn(contents, lender.home, env).filter(
+    (path) => !lender.isInWorkdir(path),
+  );
+  // A subfolder with such a file is shown whole, since a hook needs the scripts beside it.
+  const needed = [...files, ...programs].flatMap((path) => lender.named(path));
+  const isNeeded = (name: string): boolean =>
+    name !== sessions && needed.some(({ at }) => isInside(at, join(real, name)));
+  const shown = names
+    .filter((name) => isListed(name) || isNeeded(name))
+    .flatMap((name) => {
       const from = lender.named(join(real, name)).at(-1)?.at;
       return from === undefined ? [] : [{ name, from }];
     });
@@ -75,11 +87,8 @@ export async function fillFolder(
     if (from ? !isFit : isSetting(name) || isForeign) await removeTree(path);
   }
 
-  const copied = Object.entries(copies).flatMap(([name, source]) => {
-    const content = forOneProject(readSettingsFile(source), root);
+  for (const [name, content] of copied)
     writeWholeSync(join(folder.private, name), JSON.stringify(content), { flush: 'nothing' });
-    return [content];
-  });
   const placedLogins = logins.map((name) => ({
     real: join(real, name),
     folder: realpathSync(folder.private),
@@ -101,8 +110,10 @@ export async function fillFolder(
         .filter(({ name }) => !loginFolders.includes(name))
         .flatMap(({ from }) => linksIn(from))
         .flatMap((link) => lender.found(link)),
+      ...files.flatMap((path) => lender.named(path)),
+      ...programs.flatMap((path) => lender.program(path)),
     ],
-    settings: [...shown.map(({ name }) => readSettingsFile(join(real, name))), ...copied],
+    settings: contents,
     logins: placedLogins,
   };
 }

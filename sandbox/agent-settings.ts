@@ -28,7 +28,7 @@ const PARSERS: readonly (readonly [RegExp, (text: string) => unknown])[] = [
 ];
 
 /** Each string in a value, with the key that it stands under. */
-function stringsIn(value: unknown, key = ''): (readonly [key: string, text: string])[] {
+export function stringsIn(value: unknown, key = ''): (readonly [key: string, text: string])[] {
   if (typeof value === 'string') return [[key, value]];
   if (typeof value !== 'object' || value === null) return [];
   return Object.entries(value).flatMap(([name, inner]) =>

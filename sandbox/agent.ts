@@ -9,17 +9,12 @@ import { findExecutable } from '../runtimes/create-probe.js';
 import type { EnabledRuntime } from '../runtimes/definition.js';
 import type { InSandbox } from '../runtimes/runtime.js';
 import { fillFolder, placeFolders } from './agent-folders.js';
-import {
-  mcpServersIn,
-  programsNamedIn,
-  programsWrappedBy,
-  secretsIn,
-  variablesNamedIn,
-} from './agent-settings.js';
-import { copySessionFiles, hasSession } from './import-session.js';
+import { mcpServersIn, programsWrappedBy, secretsIn, variablesNamedIn } from './agent-settings.js';
+import { copyNotes, copySessionFiles, hasSession } from './copy-in.js';
 import type { Lender } from './lend.js';
 import type { Login } from './logins.js';
 import { foldersAbove } from './look.js';
+import { importsOf } from './named-files.js';
 import { STAGE_AT, type Stage } from './stage.js';
 import { accountVariables, SECRET_NAME } from './variables.js';
 
@@ -57,7 +52,8 @@ export async function prepareAgent(request: AgentRequest): Promise<AgentParts> {
   const { home } = runtime.definition;
   const env = { ...request.env, ...home.chosenVariables?.(runtime) };
   const folders = placeFolders(home, lender, env, store);
-  const filled = await Promise.all(folders.map((folder) => fillFolder(folder, lender, root)));
+  const filled = await Promise.all(folders.map((folder) => fillFolder(folder, lender, root, env)));
+  await Promise.all(folders.map((folder) => copyNotes(folder, root)));
   const settings = filled.flatMap((folder) => folder.settings);
 
   const isImported = resumeSessionId !== undefined && !hasSession(store, resumeSessionId);
@@ -75,16 +71,19 @@ export async function prepareAgent(request: AgentRequest): Promise<AgentParts> {
   const instructions = foldersAbove(root).flatMap((folder) =>
     (home.instructions ?? []).map((name) => join(folder, name)),
   );
+  const read = [
+    ...(home.reads?.(lender.home, env) ?? []),
+    ...instructions,
+    ...importsOf(instructions, lender),
+  ];
   const bin = lender.resolve(findExecutable(runtime.bin, env)?.file ?? '/')?.real;
   const wrapped = bin && !lender.isInWorkdir(bin) ? programsWrappedBy(bin, lender.home) : [];
   return {
     own: filled.flatMap((folder) => folder.own),
     lent: [
       ...filled.flatMap((folder) => folder.lent),
-      ...[...(home.reads?.(lender.home, env) ?? []), ...instructions].flatMap((path) =>
-        lender.named(path),
-      ),
-      ...[...programsNamedIn(settings, lender.home, env), ...wrapped]
+      ...read.flatMap((path) => lender.named(path)),
+      ...wrapped
         .filter((path) => !lender.isInWorkdir(path))
         .flatMap((path) => lender.program(path)),
     ],

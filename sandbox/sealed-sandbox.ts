@@ -15,11 +15,11 @@ import {
   writeShellStart,
 } from './agent-commands.js';
 import { secretsIn } from './agent-settings.js';
+import { recordSession } from './copy-in.js';
 import { explainFailure, type Withheld } from './explain.js';
 import type { Bubblewrap } from './find-bubblewrap.js';
 import type { GitIdentities } from './git-identity.js';
 import { GuardedWorkdir } from './guarded-workdir.js';
-import { recordSession } from './import-session.js';
 import type { Indexes } from './indexes.js';
 import type { KnownLogins } from './known-logins.js';
 import { Lender } from './lend.js';

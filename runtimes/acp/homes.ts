@@ -20,6 +20,7 @@ const GEMINI_FILES = {
     '*.md',
     '.env',
     'policies',
+    'rules',
     'commands',
     'hooks',
   ],
@@ -57,7 +58,9 @@ export const OPENCODE_HOME: AgentHome = {
     {
       path: join(configHome(home, env), 'opencode'),
       settings: ['*.json', '*.jsonc', '*.md', 'agent*', 'command*', 'plugin*', 'skill*', 'tool*'],
-      extensions: ['node_modules'],
+      // It keeps nothing private here, and settings can name any of it.
+      extensions: ['*', '!.*', '!*lock*'],
+      fileKeys: ['instructions'],
     },
     { path: join(dataHome(home, env), 'opencode'), logins: ['auth.json', 'mcp-auth.json'] },
     { path: join(stateHome(home, env), 'opencode'), extensions: ['model.json'] },
@@ -65,7 +68,10 @@ export const OPENCODE_HOME: AgentHome = {
   // It takes the key of whichever provider has one.
   variables: () =>
     /^OPENCODE_|^(?:ANTHROPIC|OPENAI|OPENROUTER|GEMINI|GOOGLE_GENERATIVE_AI|GROQ|XAI|MISTRAL|DEEPSEEK)_API_KEY$/,
-  reads: (home, env) => [join(home, '.agents'), env.OPENCODE_CONFIG ?? ''],
+  reads: (home, env) => [
+    ...['.agents', '.claude/CLAUDE.md', '.claude/skills'].map((path) => join(home, path)),
+    env.OPENCODE_CONFIG ?? '',
+  ],
   instructions: ['AGENTS.md'],
   projectSettings: ['.opencode', 'opencode.json', 'opencode.jsonc'],
   sessionName: idIn,
@@ -78,7 +84,15 @@ export const COPILOT_HOME: AgentHome = {
     return [
       {
         path,
-        settings: ['settings.json', '*-config.json', '*.md', 'hooks', 'agents', 'skills'],
+        settings: [
+          'settings.json',
+          '*-config.json',
+          '*.md',
+          'instructions',
+          'hooks',
+          'agents',
+          'skills',
+        ],
         extensions: ['installed-plugins'],
         copies: { 'config.json': join(path, 'config.json') },
         sessions: 'session-state',

@@ -29,11 +29,12 @@ const claude: RuntimeDefinition<ClaudeSettings> = {
     folders: (home, env) => [
       {
         path: folderOf(home, env),
-        settings: ['settings*.json', 'CLAUDE.md', 'rules', 'agents', 'commands', 'hooks', 'skills'],
+        settings: ['settings*.json', '*.md', 'rules', 'agents', 'commands', 'hooks', 'skills'],
         extensions: ['plugins', 'output-styles', 'local'],
         copies: { '.claude.json': join(env.CLAUDE_CONFIG_DIR || home, '.claude.json') },
         logins: ['.credentials.json'],
         sessions: 'projects',
+        notesOn: (root) => `projects/${root.replaceAll(/[^a-zA-Z0-9]/g, '-')}/memory`,
       },
     ],
     variables: (env) =>

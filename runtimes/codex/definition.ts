@@ -17,6 +17,12 @@ const codex: RuntimeDefinition<CodexSettings> = {
         path: env.CODEX_HOME || join(home, '.codex'),
         settings: ['*.toml', 'hooks*', 'rules', 'AGENTS*.md', 'instructions.md', '.env'],
         extensions: ['skills', 'prompts', 'agents', 'plugins', 'packages'],
+        fileKeys: [
+          'model_instructions_file',
+          'experimental_compact_prompt_file',
+          'model_catalog_json',
+          'config_file',
+        ],
         logins: ['auth.json', '.credentials.json'],
         sessions: 'sessions',
       },

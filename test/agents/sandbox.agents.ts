@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { RULE, testInstructions } from '../sandbox/instructions-suite.js';
 import { describeReach, startApproving } from '../sandbox/reach-suite.js';
 import { REAL_ACP_AGENTS } from '../support/acp-agents.js';
 import { step } from '../support/model-endpoint.js';
@@ -19,3 +20,22 @@ test("a task says why Gemini's sandbox for tools cannot start", async () => {
     { code: 'outside_sandbox', message: expect.stringContaining('a sandbox inside this one') },
   ]);
 });
+
+testInstructions([
+  [
+    'gemini',
+    'an import',
+    { home: { '.gemini/GEMINI.md': '@./parts/rule.md', '.gemini/parts/rule.md': RULE } },
+  ],
+  ['qwen', 'its rules', { home: { '.qwen/rules/rule.md': RULE } }],
+  ['copilot', 'its folder', { home: { '.copilot/instructions/own.instructions.md': RULE } }],
+  ['opencode', "Claude Code's file", { home: { '.claude/CLAUDE.md': RULE } }],
+  [
+    'opencode',
+    'files that a glob names',
+    {
+      user: { opencode: { instructions: ['~/.config/opencode/rules/*.md'] } },
+      home: { '.config/opencode/rules/rule.md': RULE },
+    },
+  ],
+]);
