@@ -224,3 +224,13 @@ test('a sandbox that cannot be made on disk fails its task with advice, and no p
   expect(error_message).toMatch(/\(ENOTDIR\).*serverfs doctor/);
   expect(error_message).not.toContain(home);
 });
+
+test("git cleans a file with the user's own filter, and names a new branch as they do", async () => {
+  const { sh } = await startSite({
+    before: `git config --global filter.upper.clean 'tr a-z A-Z'
+      git config --global init.defaultBranch trunk
+      echo 'README filter=upper' > .gitattributes`,
+  });
+  const line = 'git init -q && git add README && git show :README && git branch --show-current';
+  expect(await sh(line)).toBe('APP\ntrunk\n');
+});
