@@ -54,6 +54,8 @@ test.each(defined)('only $folder and the registry name $name', ({ folder, name }
   const allowed = ['runtimes/registry.ts', 'mcp/fit-to-client.ts', 'settings/bridge-config.ts'];
   // The tunnel client would start a Codex of its own, which these keep it from.
   allowed.push('cli/tunnel.ts', 'cli/commands/tunnel.ts', 'cli/doctor/check-units.ts');
+  // OpenCode itself reads Claude Code's instructions and skills.
+  if (name === 'claude') allowed.push('runtimes/acp/homes.ts');
   expect(others.filter((file) => !allowed.includes(file))).toEqual([]);
 });
 
