@@ -3,7 +3,7 @@
 import { systemCodeOf } from '../contract/errors.js';
 import type { DirectoryEntry } from '../linux/directory-entries.js';
 import { DirectoryHandle } from '../linux/directory-handle.js';
-import type { Status } from '../linux/statx.js';
+import type { Status } from '../linux/status.js';
 import type { Folder } from '../settings/settings.js';
 import { readError } from './errors.js';
 import { openDirectory } from './open.js';

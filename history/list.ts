@@ -34,11 +34,8 @@ export async function listChanges(
   async function fill(): Promise<void> {
     const pacer = new Pacer();
     const older = (time: number) => history.changes.latestBefore(time);
-    for (
-      let change = older(before);
-      change && changes.length <= request.limit;
-      change = older(change.madeAt)
-    ) {
+    let change = older(before);
+    for (; change && changes.length <= request.limit; change = older(change.madeAt)) {
       if (pacer.due) await pacer.rest();
       if (!isOfFolder(change) || !change.after || change.kind === 'copy') continue;
       const steps = (await stepsOf(history, change)).filter(({ path }) => isWithin(path, scope));

@@ -3,20 +3,9 @@ import { constants } from 'node:fs';
 import { z } from 'zod';
 import { Pacer } from '../files/pacer.js';
 import { joinPath, nameOf, parentOf } from '../files/path.js';
-import type { Status } from '../linux/statx.js';
+import { NO_STATUS, type Status } from '../linux/status.js';
 
-export const statusSchema = z.object({
-  mode: z.number(),
-  uid: z.number(),
-  gid: z.number(),
-  inode: z.number(),
-  size: z.number(),
-  bornAt: z.number().nullable(),
-  changedAt: z.number(),
-  modifiedAt: z.number(),
-});
-
-export const entrySchema = statusSchema.extend({
+export const detailsSchema = z.object({
   kind: z.enum(['file', 'link', 'directory', 'special']),
   /** Names a file's bytes, a link's target or a directory's tree. Absent if that is not kept. */
   hash: z.string().optional(),
@@ -28,7 +17,7 @@ export const entrySchema = statusSchema.extend({
   /** Something in this skipped directory has changed since the snapshot before. */
   isTouched: z.literal(true).optional(),
 });
-export type Entry = z.infer<typeof entrySchema>;
+export type Entry = Status & z.infer<typeof detailsSchema>;
 
 /** One directory's entries, by name. */
 export type Tree = ReadonlyMap<string, Entry>;
@@ -179,17 +168,6 @@ function treeOf(trees: Trees, steps: readonly Step[], side: Side): string {
   }
   return trees.putTree(contents.get('') ?? EMPTY);
 }
-
-export const NO_STATUS: Status = {
-  mode: 0,
-  uid: 0,
-  gid: 0,
-  inode: 0,
-  size: 0,
-  bornAt: null,
-  changedAt: 0,
-  modifiedAt: 0,
-};
 
 /** Stands on both sides for a directory that the steps only pass through. */
 const PASSED: Entry = { ...NO_STATUS, kind: 'directory', mode: constants.S_IFDIR };

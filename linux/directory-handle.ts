@@ -5,7 +5,8 @@ import { type DirectoryEntry, readEntries } from './directory-entries.js';
 import { Handle, ReadableHandle } from './handle.js';
 import { type SystemPath, spellPath, toSystemPath } from './names.js';
 import { createIn, openBeneath } from './open-beneath.js';
-import { type Status, statusAt } from './statx.js';
+import type { Status } from './status.js';
+import { statusAt } from './statx.js';
 
 const { O_DIRECTORY, O_NOFOLLOW } = constants;
 

@@ -1,20 +1,6 @@
 import { numberedCall } from './libc.js';
 import { toCString, toSystemPath } from './names.js';
-
-/** Times are milliseconds since 1970, with a fraction. */
-export interface Status {
-  /** The type and the permission bits. */
-  readonly mode: number;
-  readonly uid: number;
-  readonly gid: number;
-  /** Its low 53 bits. */
-  readonly inode: number;
-  readonly size: number;
-  /** Null where the file system keeps none. */
-  readonly bornAt: number | null;
-  readonly changedAt: number;
-  readonly modifiedAt: number;
-}
+import type { Status } from './status.js';
 
 /**
  * `lstat` of one name in an open directory. Node could only reach that through `/proc/self/fd`,

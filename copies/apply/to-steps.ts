@@ -1,7 +1,8 @@
 // From the files that a merge gives to the steps that write them, with their folders and owners.
 import { constants } from 'node:fs';
 import { parentOf } from '../../files/path.js';
-import { ancestorsOf, type Entry, isDirectory, NO_STATUS, type Step } from '../../history/tree.js';
+import { ancestorsOf, type Entry, isDirectory, type Step } from '../../history/tree.js';
+import { NO_STATUS } from '../../linux/status.js';
 import { KINDS_DIFFER } from '../merge/describe-conflict.js';
 import type { Merged } from '../merge/merge-in-git.js';
 import { asVersion, type Conflict, isSame, mergeModes } from '../merge/version.js';

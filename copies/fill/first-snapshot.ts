@@ -36,7 +36,7 @@ export class FirstSnapshot {
   ): Promise<undefined> | undefined {
     const known = listing.get(name) ?? {};
     listing.set(name, known);
-    if (!content) return this.#hashOfFile(path).then((hash) => void (known.hash = hash));
+    if (!content) return this.#keepLarge(path).then((kept) => void Object.assign(known, kept));
     if (type !== 'directory') known.hash = this.#history.objects.put(content);
     else if (!known.skipped) known.hash = this.#emptyTree;
     return undefined;
@@ -72,8 +72,9 @@ export class FirstSnapshot {
     this.#root.close();
   }
 
-  async #hashOfFile(path: string): Promise<string | undefined> {
+  async #keepLarge(path: string): Promise<Pick<Entry, 'hash' | 'skipped'>> {
     const content = readEntry(this.#root, path, 'file');
-    return content && (await this.#history.objects.putContent(content)).hash;
+    if (!content) return { skipped: 'unreadable' };
+    return { hash: (await this.#history.objects.putContent(content)).hash };
   }
 }

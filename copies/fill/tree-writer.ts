@@ -5,10 +5,10 @@ import { Worker } from 'node:worker_threads';
 import { type Batch, type Item, writeBatch } from './write-batch.js';
 
 const BATCH_ITEMS = 256;
-const BATCH_BYTES = 2 ** 22;
+const BATCH_BYTES = 2 ** 21;
 /** The walk that feeds them keeps a core busy itself. */
 const THREADS = availableParallelism() > 2 ? 2 : 1;
-const MAX_WAITING_BATCHES = 8;
+const MAX_WAITING_BATCHES = 24;
 
 interface Thread {
   readonly worker: Worker;

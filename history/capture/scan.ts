@@ -152,7 +152,8 @@ export class Scan {
   }
 
   async #visitDirectory(path: string, parent: Place, entry: Entry, old: Entry | undefined) {
-    if (this.options.isSecond && old && ![old.skipped, 'denied'].includes(entry.skipped)) {
+    const { room, isSecond, keepsAll } = this.options;
+    if (isSecond && old && ![old.skipped, 'denied'].includes(entry.skipped)) {
       entry.skipped = old.skipped;
       // The rules now say otherwise, so no later scan may recall this one's directories.
       if (!isLeftOut(old)) this.rules = undefined;
@@ -163,9 +164,10 @@ export class Scan {
       if (inside === 'touched') entry.isTouched = true;
       return inside === 'unseen' ? this.#giveUp(path, parent, 'limit') : 'skip';
     }
-    const isSame = old?.hash && parent.hasSameRules && isUnchanged(old, entry, this.#takenAt);
+    // Where all is kept, no rule can change what an unchanged directory gives.
+    const mayRecall = parent.hasSameRules || (isSecond && keepsAll);
+    const isSame = old?.hash && mayRecall && isUnchanged(old, entry, this.#takenAt);
     const size = isSame && (await this.#recall?.(path, old));
-    const { room } = this.options;
     // What is recalled gets only half of the room, so that it crowds out no small file.
     const fits = (key: keyof Size, part: number) => room[key] - part >= this.#wholeRoom[key] / 2;
     if (size && SIZE_KEYS.every((key) => size[key] === 0 || fits(key, size[key]))) {

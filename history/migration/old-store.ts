@@ -6,8 +6,9 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { undoCoverage } from '../../contract/changes.js';
+import { NO_STATUS, statusSchema } from '../../linux/status.js';
 import type { Change } from '../store/changes.js';
-import { type Entry, kindOf, NO_STATUS, statusSchema } from '../tree.js';
+import { type Entry, kindOf } from '../tree.js';
 
 const entryFields = z.object({
   name: z.string().default(''),

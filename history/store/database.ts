@@ -27,6 +27,7 @@ export function openDatabase(dir: string): Database {
 }
 
 const SCHEMA = `
+  PRAGMA page_size = 16384;
   PRAGMA auto_vacuum = INCREMENTAL;
   PRAGMA journal_mode = WAL;
   BEGIN IMMEDIATE;

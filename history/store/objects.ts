@@ -8,12 +8,12 @@ import {
   renameSync,
   rmSync,
 } from 'node:fs';
-import { z } from 'zod';
 import type { SystemPath } from '../../linux/names.js';
 import { flushFolder, writeWhole } from '../../linux/write-whole.js';
 import type { Database } from '../../persistence/driver.js';
 import { HistoryFailure } from '../failures.js';
-import { type Entry, entrySchema, type Tree, type Trees } from '../tree.js';
+import type { Entry, Tree, Trees } from '../tree.js';
+import { decodeTree, encodeTree } from './tree-format.js';
 
 /** Bytes, or for a large file the chunks of them. */
 export type Content = Buffer | AsyncIterable<Buffer>;
@@ -21,11 +21,9 @@ export type Content = Buffer | AsyncIterable<Buffer>;
 /** A larger file is never held in memory whole, and is stored as a file of its own. */
 export const MAX_SMALL_BYTES = 2 ** 21;
 
-const BATCH_BYTES = 2 ** 22;
+const BATCH_BYTES = 2 ** 23;
 /** Each change outdates some of the parsed trees, so all are dropped from time to time. */
 const MAX_CACHED = { entries: 400_000, flushes: 200 };
-
-const storedTree = z.array(z.tuple([z.string(), entrySchema]));
 
 /** Contents and trees by their SHA-256. Bytes are written in batches: see `flush`. */
 export class Objects implements Trees {
@@ -44,6 +42,8 @@ export class Objects implements Trees {
       add: database.prepare('INSERT OR IGNORE INTO objects VALUES (?, ?, ?)'),
       remove: database.prepare('DELETE FROM objects WHERE hash = ?'),
       has: column<1>('SELECT 1 FROM objects WHERE hash = ?'),
+      lacking: column<string>(`SELECT value FROM json_each(?)
+        WHERE NOT EXISTS (SELECT 1 FROM objects WHERE hash = value)`),
       bytes: column<Buffer | null>('SELECT bytes FROM objects WHERE hash = ?'),
       all: column<string>('SELECT hash FROM objects'),
       total: column<number>(`SELECT (SELECT total(size) FROM objects WHERE bytes IS NULL)
@@ -88,7 +88,7 @@ export class Objects implements Trees {
   }
 
   putTree(tree: Tree): string {
-    const hash = this.put(Buffer.from(JSON.stringify([...tree])));
+    const hash = this.put(encodeTree(tree));
     this.#remember(hash, tree);
     return hash;
   }
@@ -96,8 +96,10 @@ export class Objects implements Trees {
   /** Writes the batch. Saving a change does this first. */
   flush(): void {
     if (this.#batch.size === 0) return;
+    const lacking = new Set(this.#statements.lacking.all(JSON.stringify([...this.#batch.keys()])));
     this.#database.transaction(() => {
-      for (const [hash, bytes] of this.#batch) this.#statements.add.run(hash, bytes.length, bytes);
+      for (const [hash, bytes] of this.#batch)
+        if (lacking.has(hash)) this.#statements.add.run(hash, bytes.length, bytes);
     })();
     this.#batch.clear();
     this.#batchBytes = 0;
@@ -122,9 +124,7 @@ export class Objects implements Trees {
   }
 
   getTree(hash: string): Tree {
-    const cached = this.#cache.trees.get(hash);
-    if (cached) return cached;
-    return this.#remember(hash, new Map(storedTree.parse(JSON.parse(this.get(hash).toString()))));
+    return this.#cache.trees.get(hash) ?? this.#remember(hash, decodeTree(this.get(hash)));
   }
 
   /** A linked file takes no room while the repository has it too. */
@@ -147,9 +147,7 @@ export class Objects implements Trees {
     this.#database.pragma('incremental_vacuum');
     // The rows must be gone for good before their files are.
     this.#database.pragma('wal_checkpoint(TRUNCATE)');
-    for (const name of readdirSync(this.#dir)) {
-      if (!wanted.has(name)) rmSync(this.#pathOf(name));
-    }
+    for (const name of readdirSync(this.#dir)) if (!wanted.has(name)) rmSync(this.#pathOf(name));
     this.#cache = newCache();
   }
 
@@ -179,9 +177,7 @@ export class Objects implements Trees {
     return stats?.isFile() ? stats : undefined;
   }
 
-  #pathOf(name: string): string {
-    return `${this.#dir}/${name}`;
-  }
+  readonly #pathOf = (name: string): string => `${this.#dir}/${name}`;
 }
 
 const newCache = () => ({ trees: new Map<string, Tree>(), entries: 0, flushes: 0 });

@@ -1,8 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test, vi } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { History } from '../../history/history.js';
 import { Writer } from '../../history/write/writer.js';
+import { DirectoryHandle } from '../../linux/directory-handle.js';
 import { writeFiles } from '../support/scratch.js';
 import { commitAll, describeTree, LINES, openCopies, refusal, shell } from './fixture.js';
 
@@ -52,6 +53,24 @@ test('apply merges with the workdir as it is then, stages nothing, and can be un
   await undo(id);
   await apply(id);
   expect(describeTree(app)).toBe(after);
+});
+
+test('apply lists only the folders of the copy that have changed, and misses no change in them', async () => {
+  const folders = ['edited', 'added', 'deleted', 'quiet'];
+  const files = Object.fromEntries(folders.map((name) => [`${name}/deep/a`, 'old\n']));
+  const { work, apply, read, has } = openCopies({ ...files, '.gitignore': '' });
+  const { id } = await work(`echo '*.log' >.gitignore; echo log >added/deep/b.log; rm deleted/deep/a
+    touch -r edited/deep/a time; echo new >edited/deep/a; touch -r time edited/deep/a; rm time`);
+  const open = vi.spyOn(DirectoryHandle.prototype, 'openReadableBeneath');
+  onTestFinished(() => open.mockRestore());
+  await apply(id);
+  expect([read('edited/deep/a'), read('added/deep/b.log')]).toEqual(['new\n', 'log\n']);
+  expect([has('deleted/deep/a'), has('quiet/deep/a')]).toEqual([false, true]);
+  const opened = open.mock.calls.flat();
+  // The first walk is the copy's.
+  expect(opened.slice(1, opened.indexOf('.', 1))).toEqual(
+    ['added', 'deleted', 'edited'].flatMap((name) => [name, `${name}/deep`]),
+  );
 });
 
 test('a repeat brings nothing, so it never touches what the user did since', async () => {

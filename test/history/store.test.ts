@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { recordWrite } from '../../history/record-write.js';
 import { hashOf } from '../../history/store/objects.js';
+import { decodeTree, encodeTree } from '../../history/store/tree-format.js';
 import { writeFiles } from '../support/scratch.js';
 import { listed, setUp, WEEK_MS } from './fixture.js';
 
@@ -14,6 +15,17 @@ const unavailable = (cause: string) => ({
 
 const manyFiles = (count: number) =>
   Object.fromEntries(Array.from({ length: count }, (_, n) => [`d${n % 10}/f${n}`, `file ${n}`]));
+
+test('a stored tree keeps its format', () => {
+  const details = { kind: 'directory', hash: 'h', skipped: 'cache', digest: 'd' };
+  const flags = { isIgnored: true, isTouched: true };
+  const stored = JSON.stringify([['a', 1, 2, 3, 4, 5, null, 7.5, 8.25, { ...details, ...flags }]]);
+  const status = { mode: 1, uid: 2, gid: 3, inode: 4, size: 5 };
+  const times = { bornAt: null, changedAt: 7.5, modifiedAt: 8.25 };
+  const tree = decodeTree(Buffer.from(stored));
+  expect([...tree]).toEqual([['a', { ...status, ...times, ...details, ...flags }]]);
+  expect(encodeTree(tree).toString()).toBe(stored);
+});
 
 test('an abort stops a capture under way', async () => {
   const { capture, diff, holds } = setUp(manyFiles(300));
