@@ -107,6 +107,7 @@ test("the reason for a subagent's denial reaches the agent that started it", asy
   const task = await codex.run(script(...delegate(step.escalate('touch a'))), {
     approve: async () => ({ decision: 'deny', granted_permission_ids: [], reason: 'Use b.' }),
   });
-  expect(task.warnings).toEqual([]);
+  // The reason ends the agent's wait, so it may answer while its subagent still runs.
+  expect(task.warnings.filter(({ code }) => code !== 'work_cut_short')).toEqual([]);
   expect(codex.endpoint.requests.some(({ prompt }) => prompt.includes('Use b.'))).toBe(true);
 });
