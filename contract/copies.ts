@@ -49,7 +49,6 @@ export const openedCopy = z.looseObject({
   /** What it only borrows from the workdir. */
   lent: z.array(z.string()),
 });
-export type OpenedCopy = z.infer<typeof openedCopy>;
 
 export const copiesUse = z.object({
   count: z.number(),
