@@ -67,7 +67,9 @@ function writeOldState(stateDir: string) {
 /** Checks a copy, since opening the database would recover it in the next Bridge's stead. */
 function readVersion(stateDir: string, facts: string) {
   const copy = `${stateDir}-copy`;
-  cpSync(stateDir, copy, { recursive: true, filter: (path) => !/(\.sock|-shm)$/.test(path) });
+  // A running Bridge makes and removes other files there, such as those of its sandbox's probe.
+  const filter = (path: string) => path === stateDir || /\.sqlite3(-wal|-journal)?$/.test(path);
+  cpSync(stateDir, copy, { recursive: true, filter });
   try {
     return withWholeDatabase(copy, (rows) => {
       assert(rows(FACTS).join() === facts, 'an old task was lost or changed');
