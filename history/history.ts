@@ -62,7 +62,8 @@ export class History {
     const half = Math.max(maxBytes * FILL - this.#lastingBytes, 0) / 2;
     const bytes = Math.max(half * (1 - IGNORED_SHARE), (maxBytes * RESERVE) / 2);
     const ignoredBytes = Math.min(room.ignoredBytes, half * IGNORED_SHARE);
-    return { ...room, bytes: Math.min(room.bytes, bytes), ignoredBytes };
+    const packBytes = Math.min(room.packBytes, half * IGNORED_SHARE);
+    return { ...room, bytes: Math.min(room.bytes, bytes), ignoredBytes, packBytes };
   }
 
   /** No process sweeps while `work` runs. Its new objects last only if a change leads to them. */

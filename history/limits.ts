@@ -1,6 +1,9 @@
 import { existsSync, statfsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { HistoryFailure } from './failures.js';
+import { isGitObject } from './repository.js';
+import { MAX_SMALL_BYTES } from './store/objects.js';
+import type { Entry } from './tree.js';
 
 const MIB = 2 ** 20;
 
@@ -9,6 +12,8 @@ export const LIMITS = {
   /** Past these, the largest files are not kept. */
   maxBytes: 1024 * MIB,
   maxIgnoredBytes: 256 * MIB,
+  /** Past this, git's large objects are kept by hard links, which share what a task writes in them. */
+  maxPackBytes: 256 * MIB,
   /** Past these, further folders are not looked into. */
   maxEntries: 250_000,
   maxIgnoredEntries: 100_000,
@@ -20,11 +25,23 @@ export const LIMITS = {
   maxMs: 45_000,
 };
 
-export const SIZE_KEYS = ['entries', 'ignoredEntries', 'bytes', 'ignoredBytes'] as const;
+export const SIZE_KEYS = [
+  'entries',
+  'ignoredEntries',
+  'bytes',
+  'ignoredBytes',
+  'packBytes',
+] as const;
 export type Size = Record<(typeof SIZE_KEYS)[number], number>;
 
 /** What a snapshot may still take. `newBytes` is for the files that the store lacks. */
 export type Room = Size & { newBytes: number };
+
+/** The room that a file takes. Git's large objects have their own, and are linked once it is full. */
+export function budgetOf(directory: string, { size, isIgnored }: Entry): keyof Size {
+  if (size > MAX_SMALL_BYTES && isGitObject(directory)) return 'packBytes';
+  return isIgnored ? 'ignoredBytes' : 'bytes';
+}
 
 /** What the history may still put on the disk of a folder, which need not exist yet. */
 export function freeBytesAt(dir: string): number {
@@ -38,6 +55,7 @@ export const roomAt = (dir: string): Room => ({
   ignoredEntries: LIMITS.maxIgnoredEntries,
   bytes: LIMITS.maxBytes,
   ignoredBytes: LIMITS.maxIgnoredBytes,
+  packBytes: LIMITS.maxPackBytes,
   newBytes: freeBytesAt(dir),
 });
 

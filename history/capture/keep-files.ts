@@ -2,10 +2,10 @@ import { stagedIn } from '../../files/ignore/tracked-paths.js';
 import { Pacer } from '../../files/pacer.js';
 import { joinPath } from '../../files/path.js';
 import type { DirectoryHandle } from '../../linux/directory-handle.js';
-import type { Room } from '../limits.js';
-import { isGitIndex, isGitObject } from '../repository.js';
+import { budgetOf, type Room } from '../limits.js';
+import { isGitIndex } from '../repository.js';
 import type { Objects } from '../store/objects.js';
-import { hashOf, hashOfContent, isLinked, MAX_SMALL_BYTES } from '../store/objects.js';
+import { hashOf, hashOfContent, isLinked } from '../store/objects.js';
 import type { Entry } from '../tree.js';
 import type { Draft } from './draft.js';
 import { closing, openAt, readEntry, unlessUnreadable } from './read-entry.js';
@@ -26,17 +26,16 @@ export function candidatesIn(draft: Draft, found: Candidate[] = []): Candidate[]
   return found;
 }
 
-/** Git's large objects are kept by hard links, which take no room. */
 export const isLinkable = ({ draft, entry }: Candidate): boolean =>
-  entry.size > MAX_SMALL_BYTES && isGitObject(draft.path);
+  budgetOf(draft.path, entry) === 'packBytes';
 
 /** Charges the files to `room`, smallest first and the ignored ones last. Gives those that do not fit. */
 export function findExcess(files: readonly Candidate[], room: Room): Set<Candidate> {
   const rankOf = ({ entry }: Candidate): number => entry.size + (entry.isIgnored ? 2 ** 50 : 0);
   const excess = new Set<Candidate>();
   for (const file of files.toSorted((a, b) => rankOf(a) - rankOf(b))) {
-    const { size, isIgnored, hash } = file.entry;
-    const [kind, newBytes] = [isIgnored ? 'ignoredBytes' : 'bytes', hash ? 0 : size] as const;
+    const { size, hash } = file.entry;
+    const [kind, newBytes] = [budgetOf(file.draft.path, file.entry), hash ? 0 : size];
     if (size > room[kind] || newBytes > Math.max(room.newBytes, 0)) excess.add(file);
     else [room[kind], room.newBytes] = [room[kind] - size, room.newBytes - newBytes];
   }
@@ -74,13 +73,15 @@ export async function keepFiles(
 
   const files = candidatesIn(top);
   await copy(files.filter((file) => !isLinkable(file)));
-  for (const { draft, name, entry } of files.filter(isLinkable)) {
+  for (const { draft, name, entry } of findExcess(files.filter(isLinkable), { ...room })) {
     const content = !entry.hash && !isLate() && readEntry(root, `${draft.path}/${name}`, 'file');
     const hash = content && (await hashOfContent(content));
     const link = (at: DirectoryHandle) => (hash ? objects.link(at.pathOf(name), hash) : undefined);
     entry.hash ??= unlessUnreadable(() => closing(openAt(root, draft.path), link));
     signal?.throwIfAborted();
   }
+  // What cannot be linked, as across two disks, may take the room that other files have left.
+  room.packBytes += room.bytes;
   await copy(files.filter((file) => isLinkable(file) && !isLinked(file.entry.hash)));
   return notKept;
 }

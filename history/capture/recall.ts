@@ -1,7 +1,7 @@
 import { Pacer } from '../../files/pacer.js';
 import type { DirectoryHandle } from '../../linux/directory-handle.js';
 import type { StillDirectories } from '../../linux/still-directories.js';
-import { SIZE_KEYS, type Size } from '../limits.js';
+import { budgetOf, SIZE_KEYS, type Size } from '../limits.js';
 import { isLinked } from '../store/objects.js';
 import { type Entry, isLeftOut, isUnchanged, type Snapshot, type Trees } from '../tree.js';
 
@@ -40,7 +40,7 @@ export function createRecall(
     const isSame = (): boolean => isAsItWas(path, directory);
     if (!(still?.check(directory, () => root.pathOf(path), isSame) ?? isSame())) return undefined;
     if (!directory.hash && !(await isQuiet(path))) return undefined;
-    const size = { entries: 0, ignoredEntries: 0, bytes: 0, ignoredBytes: 0 };
+    const size = { entries: 0, ignoredEntries: 0, bytes: 0, ignoredBytes: 0, packBytes: 0 };
     for (const [name, old] of directory.hash ? trees.getTree(directory.hash) : []) {
       if (++seen % 64 === 0 && pacer.due) await pacer.rest();
       size[directory.isIgnored ? 'ignoredEntries' : 'entries'] += 1;
@@ -49,8 +49,7 @@ export function createRecall(
         if (!inner) return undefined;
         for (const key of SIZE_KEYS) size[key] += inner[key];
       } else if (!isAsItWas(`${path}/${name}`, old)) return undefined;
-      else if (old.hash && !isLinked(old.hash))
-        size[old.isIgnored ? 'ignoredBytes' : 'bytes'] += old.size;
+      else if (old.hash && !isLinked(old.hash)) size[budgetOf(path, old)] += old.size;
     }
     sizes.set(directory, size);
     return size;

@@ -4,9 +4,9 @@ import { scratch } from '../support/scratch.js';
 import { listed, setUp } from './fixture.js';
 
 /** A repository with a pack, two branches, a stash, a staged version and an ignored database. */
-function setUpRepository(bytes = 100_000) {
+function setUpRepository(bytes = 100_000, limits = {}) {
   const files = { a: 'one', big: randomBytes(bytes), '.gitignore': '*.db', 'app.db': 'rows' };
-  const fixture = setUp(files, { filters: { allow_hidden: false } });
+  const fixture = setUp(files, { filters: { allow_hidden: false }, limits });
   fixture.sh(`git init -qb main; git add .; git commit -qm one; git gc -q
     git switch -qc fix.env; echo two >a; git commit -qam two; git switch -q main
     echo stashed >a; git stash -q; echo staged >a; git add a; echo dirty >a`);
@@ -41,9 +41,28 @@ test.for([
 
 describe('a large pack', () => {
   const LARGE = 2 ** 21 + 1;
+  const NO_ROOM = { maxPackBytes: LARGE };
+  const DAMAGES = ['truncate -s 70000 *.pack', OVERWRITE, `${OVERWRITE}; rm *.pack`];
 
-  test('is kept by a hard link, which outlives the repository', async () => {
-    const { task, undo, sh, state } = setUpRepository(LARGE);
+  test.for(DAMAGES)('comes back after `%s`', async (damage) => {
+    const { task, undo, state } = setUpRepository(LARGE);
+    const original = state();
+    await task('');
+    const id = await task(`cd .git/objects/pack; chmod u+w *.pack; ${damage}`);
+    expect((await undo(id)).complete).toBe(true);
+    expect(state()).toBe(original);
+  });
+
+  test('takes no room from other files, in this snapshot or a later one', async () => {
+    const { task, undo, sh } = setUpRepository(LARGE, { maxBytes: 2.5 * LARGE });
+    await task('');
+    sh(`head -c ${LARGE} /dev/zero >second`);
+    expect((await undo(await task('rm big second'))).complete).toBe(true);
+    expect(sh('stat -c %s big second')).toBe(`${LARGE}\n${LARGE}`);
+  });
+
+  test('past the limit is kept by a hard link, which outlives the repository', async () => {
+    const { task, undo, sh, state } = setUpRepository(LARGE, NO_ROOM);
     const original = state();
     await task('');
     expect(sh('stat -c %h .git/objects/pack/*.pack')).toBe('2');
@@ -51,16 +70,16 @@ describe('a large pack', () => {
     expect(state()).toBe(original);
   });
 
-  test('has not changed when git has only renewed its time', async () => {
-    const { task, diff } = setUpRepository(LARGE);
+  test.for([{}, NO_ROOM])('is the same when git has only renewed its time: %j', async (limits) => {
+    const { task, diff } = setUpRepository(LARGE, limits);
     const reply = await diff(await task('git hash-object -w big'));
     expect([reply.complete, reply.note]).toEqual([true, undefined]);
   });
 
-  test.for(['truncate -s 70000 *.pack', OVERWRITE, `${OVERWRITE}; rm *.pack`])(
-    'shares with its link the damage of `%s`, and undo says so',
+  test.for(DAMAGES)(
+    'past the limit shares with its link the damage of `%s`, and undo says so',
     async (damage) => {
-      const { task, diff, undo, sh } = setUpRepository(LARGE);
+      const { task, diff, undo, sh } = setUpRepository(LARGE, NO_ROOM);
       const id = await task(`rm a; cd .git/objects/pack; chmod u+w *.pack; ${damage}`);
       const said = { complete: false, not_covered: [expect.stringContaining('in place')] };
       if (!damage.endsWith('rm *.pack')) expect(await diff(id)).toMatchObject(said);
