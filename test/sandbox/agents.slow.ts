@@ -34,7 +34,9 @@ test("Codex's commands see neither its login nor its key, and an approved one ha
     step.escalate(`${look}; ${connect}`),
     step.say('{result}'),
   ]);
-  expect(task.final_response).toMatch(/not permitted.*is connected/s);
+  // Codex reads the two output streams apart, so they come in either order.
+  expect(task.final_response).toContain('not permitted');
+  expect(task.final_response).toContain('is connected');
   expect(JSON.stringify(endpoint.requests)).not.toContain(TOKEN);
 });
 

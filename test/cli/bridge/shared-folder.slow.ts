@@ -1,4 +1,4 @@
-import { renameSync, rmSync } from 'node:fs';
+import { renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { bridgeSite, codexTask } from '../../support/bridge-site.js';
@@ -6,11 +6,12 @@ import { step } from '../../support/model-script.js';
 import { startServer } from '../../support/start-server.js';
 
 test.for(['', 'state.sqlite3', 'state.sqlite3-wal', 'bridge.lock'])(
-  'a server refuses new work once state/%s is deleted',
+  'a server refuses new work once state/%s is gone',
   async (name) => {
     const site = await bridgeSite();
     const { client } = await startServer(site.args, { env: site.env });
-    rmSync(join(site.stateDir, name), { recursive: true });
+    // In one step, since the server may be asking Codex for its version there.
+    renameSync(join(site.stateDir, name), join(site.root, 'gone'));
     const reply = await client.callTool({ name: 'submit_agent_task', arguments: codexTask() });
     expect(reply.content[0].text).toMatch(/STATE_UNUSABLE: .* was deleted.*restart/);
   },
@@ -29,6 +30,8 @@ test('a task keeps out a server with no Bridge, and one started after its state 
   });
   expect(created.content[0].text).toContain(`WORKDIR_BUSY: task ${id} is changing`);
 
+  // An agent that has not started yet cannot start without its state, and its task would end.
+  await site.endpoint.request();
   // In one step, since the agent is still writing its session there.
   renameSync(site.stateDir, `${site.stateDir}-gone`);
   await site.startBridge();
