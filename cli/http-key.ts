@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import { chmodSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { systemCodeOf } from '../contract/errors.js';
 import { apiKey } from '../contract/settings/values.js';
 import { ensurePrivateDir } from '../linux/private-dir.js';
+import { unlessCode } from '../linux/unless.js';
 import { writeWholeSync } from '../linux/write-whole.js';
 import { SettingsError } from '../settings/settings-error.js';
 
@@ -26,9 +26,7 @@ export function readOrCreateKey(stateDir: string): { key: string; file: string }
 
 /** Of two servers that start at once, the second reads the first one's key. */
 function createKey(file: string): void {
-  try {
-    writeWholeSync(file, `${randomBytes(32).toString('base64url')}\n`, { isNew: true });
-  } catch (error) {
-    if (systemCodeOf(error) !== 'EEXIST') throw error;
-  }
+  unlessCode(['EEXIST'], () =>
+    writeWholeSync(file, `${randomBytes(32).toString('base64url')}\n`, { isNew: true }),
+  );
 }

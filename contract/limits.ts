@@ -41,3 +41,5 @@ export const WORKDIR_SLOTS = 16;
 
 /** As variables and mounts spell a slot. */
 export const slotName = (slot: number): string => String(slot).padStart(2, '0');
+
+export const inMib = (bytes: number): string => `${Number((bytes / 2 ** 20).toPrecision(4))} MiB`;

@@ -1,7 +1,7 @@
 import { execa } from 'execa';
 import type { CopiesUse } from '../contract/copies.js';
 import { ServerFsError } from '../contract/errors.js';
-import { inMib } from '../history/limits.js';
+import { inMib } from '../contract/limits.js';
 import { copyDir } from '../leases/copy-workspace.js';
 import type { CopyRow } from '../persistence/copies.js';
 import type { CopyServices } from './services.js';

@@ -1,8 +1,11 @@
 // Where the things that a copy borrows are. A mount moves along with a folder above it.
+
 import { statusOf, walk } from '../files/walk.js';
-import { inParent, unlessUnreadable } from '../history/capture/read-entry.js';
+import { lookAt } from '../history/capture/read-entry.js';
 import { entryAt, identityOf } from '../history/tree.js';
 import { DirectoryHandle } from '../linux/directory-handle.js';
+import { closing } from '../linux/handle.js';
+import { unlessUnreadable } from '../linux/unless.js';
 import type { CopyRow, Loan } from '../persistence/copies.js';
 import { isReal, realRoot } from './places.js';
 import { baseOf } from './records.js';
@@ -55,12 +58,8 @@ export function lentFrom(services: CopyServices, copy: CopyRow, loan: Loan): str
 }
 
 function identityAt(root: string, path: string): string | undefined {
-  const handle = DirectoryHandle.open(root);
-  try {
-    return unlessUnreadable(() =>
-      inParent(handle, path, (parent, name) => identityOf(parent.statusOf(name))),
-    );
-  } finally {
-    handle.close();
-  }
+  const entry = closing(DirectoryHandle.open(root), (top) =>
+    unlessUnreadable(() => lookAt(top, path)),
+  );
+  return entry && identityOf(entry);
 }

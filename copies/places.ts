@@ -1,9 +1,10 @@
 // Where a copy's files lie in the state folder.
+
 import { realpathSync } from 'node:fs';
 import { join } from 'node:path';
-import { unlessUnreadable } from '../files/ignore/bytes.js';
 import { copyDir } from '../leases/copy-workspace.js';
 import { spellPath, toSystemPath } from '../linux/names.js';
+import { unlessUnreadable } from '../linux/unless.js';
 import type { CopyRow } from '../persistence/copies.js';
 
 /** Holds what overlays write that is no part of the work. No alias starts with a dot. */

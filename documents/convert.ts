@@ -4,7 +4,8 @@ import { createRequire } from 'node:module';
 import pLimit from 'p-limit';
 import type { z } from 'zod';
 import { ServerFsError } from '../contract/errors.js';
-import { answerSchema, inMib, type Job, LIMITS, MAX_CHILDREN, Unreadable } from './job.js';
+import { inMib } from '../contract/limits.js';
+import { answerSchema, type Job, LIMITS, MAX_CHILDREN, Unreadable } from './job.js';
 
 /** Unlike other refusals, this may come of a busy machine. */
 export class ParserEnded extends Unreadable {}

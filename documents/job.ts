@@ -16,8 +16,6 @@ export const LIMITS = {
 
 export const MAX_CHILDREN = 2;
 
-export const inMib = (bytes: number): string => `${bytes / MIB} MiB`;
-
 export const jobSchema = z.object({
   /** `page` is a picture of one page of a PDF. */
   kind: z.enum(['pdf', 'office', 'picture', 'page']),

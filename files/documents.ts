@@ -1,8 +1,8 @@
 // Hands a folder's documents and pictures to `documents/`, which loads only when one is met.
+import { inMib } from '../contract/limits.js';
 import { documentKindOf } from '../documents/formats.js';
 import {
   type Document,
-  inMib,
   type Job,
   LIMITS,
   type Picture,

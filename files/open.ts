@@ -1,7 +1,7 @@
 import type { BigIntStats } from 'node:fs';
 import { systemCodeOf } from '../contract/errors.js';
 import { DirectoryHandle } from '../linux/directory-handle.js';
-import type { Handle } from '../linux/handle.js';
+import { closing, type Handle } from '../linux/handle.js';
 import type { Folder } from '../settings/settings.js';
 import { hasCode, pathError, readError, USE_REAL_PATH } from './errors.js';
 
@@ -109,12 +109,7 @@ const symlinkError = (folder: Folder, path: string): Error =>
 
 function openFromRoot(folder: Folder, path: string): Opened {
   const root = DirectoryHandle.open(folder.root);
-  if (path === '') return withStats(root);
-  try {
-    return withStats(root.openBeneath(path));
-  } finally {
-    root.close();
-  }
+  return withStats(path === '' ? root : closing(root, () => root.openBeneath(path)));
 }
 
 export function withStats(handle: Handle): Opened {

@@ -1,7 +1,7 @@
 import { lstatSync, rmdirSync, unlinkSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { DirectoryHandle } from '../linux/directory-handle.js';
-import type { Handle } from '../linux/handle.js';
+import { closing, type Handle } from '../linux/handle.js';
 import { walk } from './walk.js';
 
 /**
@@ -25,13 +25,13 @@ export async function removeEntry(
   signal?: AbortSignal,
 ): Promise<void> {
   if (!lstatSync(parent.pathOf(name)).isDirectory()) return unlinkSync(parent.pathOf(name));
-  unlock(parent.openSubdirectory(name));
+  closing(parent.openSubdirectory(name), unlock);
   await walk<DirectoryHandle>(
     `${parent.path}/.`,
     {
       enter: ({ handle }) => handle,
       visit({ name, type }, { handle }) {
-        if (type === 'directory') unlock(handle.openSubdirectory(name));
+        if (type === 'directory') closing(handle.openSubdirectory(name), unlock);
         else unlinkSync(handle.pathOf(name));
         return undefined;
       },
@@ -42,9 +42,5 @@ export async function removeEntry(
 }
 
 function unlock(directory: Handle): void {
-  try {
-    if ((directory.modeAndSize().mode & 0o700) !== 0o700) directory.chmod(0o700);
-  } finally {
-    directory.close();
-  }
+  if ((directory.modeAndSize().mode & 0o700) !== 0o700) directory.chmod(0o700);
 }

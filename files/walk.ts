@@ -1,9 +1,11 @@
 // The one tree walker. It opens each directory from the root with no link followed, so it cannot
 // be led outside, and it lets other calls run while it works. It applies no filter of its own.
+
 import { systemCodeOf } from '../contract/errors.js';
 import type { DirectoryEntry } from '../linux/directory-entries.js';
 import { DirectoryHandle } from '../linux/directory-handle.js';
 import type { Status } from '../linux/status.js';
+import { ABSENT } from '../linux/unless.js';
 import type { Folder } from '../settings/settings.js';
 import { readError } from './errors.js';
 import { openDirectory } from './open.js';
@@ -102,8 +104,7 @@ export function statusOf(entry: Entry, { handle }: Directory<unknown>): Status |
   }
 }
 
-const isGone = (error: unknown): boolean =>
-  ['ENOENT', 'ENOTDIR', 'ELOOP'].includes(systemCodeOf(error) ?? '');
+const isGone = (error: unknown): boolean => ABSENT.includes(systemCodeOf(error) ?? '');
 
 /** Any other system error but a lack of descriptors, which says nothing about the entry. */
 const isUnreadable = (error: unknown): boolean =>

@@ -1,5 +1,6 @@
 import { existsSync, statfsSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { inMib } from '../contract/limits.js';
 import { HistoryFailure } from './failures.js';
 import { isGitObject } from './repository.js';
 import { MAX_SMALL_BYTES } from './store/objects.js';
@@ -63,5 +64,3 @@ export function assertRoomAt(dir: string): void {
   const cause = `the disk of the state folder has less than ${inMib(LIMITS.minFreeBytes)} free`;
   if (freeBytesAt(dir) < 0) throw new HistoryFailure(cause);
 }
-
-export const inMib = (bytes: number): string => `${Number((bytes / MIB).toPrecision(4))} MiB`;

@@ -1,6 +1,7 @@
 import { type IncomingMessage, request } from 'node:http';
 import { z } from 'zod';
 import { ServerFsError, systemCodeOf } from '../contract/errors.js';
+import { parseJson } from '../wire/json.js';
 import { type FetchRequest, isRefusalCode, MAX_REQUEST_BYTES, refusal } from './protocol.js';
 import { readBody } from './read-body.js';
 
@@ -49,7 +50,7 @@ const post = (url: URL, body: string, signal: AbortSignal): Promise<IncomingMess
   });
 
 async function readRefusal(response: IncomingMessage): Promise<ServerFsError> {
-  const code = codeIn(await readBody(response, MAX_REFUSAL_BYTES));
+  const code = parseJson(refusalBody, await readBody(response, MAX_REFUSAL_BYTES))?.code;
   if (isRefusalCode(code)) return refusal(code);
   return new ServerFsError(
     'FILE_INGRESS_FAILED',
@@ -58,14 +59,6 @@ async function readRefusal(response: IncomingMessage): Promise<ServerFsError> {
 }
 
 const refusalBody = z.object({ code: z.string() });
-
-function codeIn(body: Buffer | undefined): string | undefined {
-  try {
-    return refusalBody.parse(JSON.parse(String(body))).code;
-  } catch {
-    return undefined;
-  }
-}
 
 const timedOut = (timeoutMs: number): ServerFsError =>
   new ServerFsError(

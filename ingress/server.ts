@@ -1,6 +1,7 @@
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
 import { ServerFsError } from '../contract/errors.js';
 import type { IngressSettings } from '../settings/ingress.js';
+import { parseJson } from '../wire/json.js';
 import { download } from './download.js';
 import type { Network } from './network.js';
 import {
@@ -49,12 +50,9 @@ export function createIngressServer(settings: IngressSettings, network: Network)
 // The media type also keeps web pages out: a browser needs a CORS preflight to send it.
 function parseRequest({ headers }: IncomingMessage, body: Buffer): FetchRequest {
   const isJson = /^application\/json\s*(;|$)/i.test(headers['content-type'] ?? '');
-  if (!isJson) throw refusal('FILE_INGRESS_BAD_REQUEST');
-  try {
-    return fetchRequest.parse(JSON.parse(body.toString()));
-  } catch {
-    throw refusal('FILE_INGRESS_BAD_REQUEST');
-  }
+  const request = isJson && parseJson(fetchRequest, body);
+  if (!request) throw refusal('FILE_INGRESS_BAD_REQUEST');
+  return request;
 }
 
 function sendFailure(response: ServerResponse, error: unknown): void {

@@ -1,5 +1,6 @@
 import { chownSync, statfsSync } from 'node:fs';
 import { DirectoryHandle } from '../linux/directory-handle.js';
+import { closing } from '../linux/handle.js';
 
 const OVERLAYFS = 0x794c_7630;
 
@@ -10,15 +11,11 @@ const OVERLAYFS = 0x794c_7630;
  * it. The device number is not, since it can change at a reboot.
  */
 export function readFolderId(root: string): string | null {
-  let folder: DirectoryHandle | undefined;
   try {
-    folder = DirectoryHandle.open(root);
-    const { inode, bornAt } = folder.statusOf('.');
+    const { inode, bornAt } = closing(DirectoryHandle.open(root), (top) => top.statusOf('.'));
     return `${inode}:${bornAt ?? ''}`;
   } catch {
     return null;
-  } finally {
-    folder?.close();
   }
 }
 

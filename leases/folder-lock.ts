@@ -4,10 +4,11 @@
 // A writer takes a shared lock on its folder and on each folder above, and then looks for the locks
 // of others. Of two that arrive together, at least one therefore sees the other. The range of a lock
 // says who holds it, so its layout is a format that every release must keep.
+
 import { closeSync, constants, openSync } from 'node:fs';
-import { dirname } from 'node:path';
 import { systemCodeOf } from '../contract/errors.js';
 import { findLock, lockShared, type Range } from '../linux/range-lock.js';
+import { foldersAbove } from './is-inside.js';
 
 /**
  * `sole` is a task or an undo, which shares its folder with nobody. `files` is a file tool, which
@@ -76,9 +77,6 @@ export function lockFolder(
 /** Where the writer is, seen from the folder that has the lock. */
 const PLACES = ['here', 'below'] as const;
 type Place = (typeof PLACES)[number];
-
-const foldersAbove = (path: string): string[] =>
-  path === dirname(path) ? [] : [dirname(path), ...foldersAbove(dirname(path))];
 
 const NOT_LOCKABLE = ['ENOENT', 'ENOTDIR', 'EACCES', 'EPERM', 'EINVAL', 'ENOLCK', 'ENOTSUP'];
 

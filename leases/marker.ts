@@ -1,13 +1,15 @@
 // A marker says that a program outside the sandbox may be running in a folder. The program's guard
 // writes the marker first and removes it last, so a marker with no lease means a killed guard.
 // Nothing else writes in that folder until a person or a reboot removes the marker.
+
 import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { systemCodeOf } from '../contract/errors.js';
 import type { MarkerFile } from '../linux/guard/orders.js';
 import { ensurePrivateDir } from '../linux/private-dir.js';
 import { readBootId } from '../linux/processes.js';
+import { unlessAbsent, unlessCode } from '../linux/unless.js';
+import { parseJson } from '../wire/json.js';
 
 const marker = z.object({
   task_id: z.string(),
@@ -47,21 +49,12 @@ export function prepareMarkers(stateDir: string): void {
 }
 
 /** A server without a Bridge of its own may have no state folder, or another user's. */
-function namesIn(stateDir: string): string[] {
-  try {
-    return readdirSync(markerDir(stateDir));
-  } catch (error) {
-    if (['ENOENT', 'ENOTDIR', 'EACCES'].includes(systemCodeOf(error) ?? '')) return [];
-    throw error;
-  }
-}
+const namesIn = (stateDir: string): string[] =>
+  unlessCode(['ENOENT', 'ENOTDIR', 'EACCES'], () => readdirSync(markerDir(stateDir))) ?? [];
 
 /** A marker is written whole, so only a power cut damages one, and that ends its program too. */
-function readMarker(path: string): Marker | undefined {
-  try {
-    return marker.safeParse(JSON.parse(readFileSync(path, 'utf8'))).data;
-  } catch (error) {
-    if (error instanceof SyntaxError || systemCodeOf(error) === 'ENOENT') return undefined;
-    throw error;
-  }
-}
+const readMarker = (path: string): Marker | undefined =>
+  parseJson(
+    marker,
+    unlessAbsent(() => readFileSync(path)),
+  );

@@ -1,8 +1,9 @@
 import { closeSync, constants, openSync, readdirSync, writeFileSync } from 'node:fs';
 import { open } from 'node:fs/promises';
+import { basename, dirname } from 'node:path';
 import { descriptorPath, O_PATH } from './descriptors.js';
 import { type DirectoryEntry, readEntries } from './directory-entries.js';
-import { Handle, ReadableHandle } from './handle.js';
+import { closing, Handle, ReadableHandle } from './handle.js';
 import { type SystemPath, spellPath, toSystemPath } from './names.js';
 import { createIn, openBeneath } from './open-beneath.js';
 import type { Status } from './status.js';
@@ -30,6 +31,18 @@ export class DirectoryHandle extends Handle {
   /** Opens what is at a relative path. A final link is opened itself, and any other is `ELOOP`. */
   openBeneath(path: string): Handle {
     return new Handle(openBeneath(this.fd, path));
+  }
+
+  /** As `openBeneath`, for a directory. The empty path is this one. */
+  openDirectoryBeneath(path: string): DirectoryHandle {
+    return new DirectoryHandle(openBeneath(this.fd, path || '.'));
+  }
+
+  /** Opens the directory that holds `path`, through no link, for a piece of synchronous work. */
+  inParentOf<T>(path: string, work: (parent: DirectoryHandle, name: string) => T): T {
+    return closing(this.openDirectoryBeneath(dirname(path)), (parent) =>
+      work(parent, basename(path)),
+    );
   }
 
   /** As `openBeneath`, for a directory that this user may list. */

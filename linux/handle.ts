@@ -81,5 +81,14 @@ export class ReadableHandle extends Handle {
   }
 }
 
+/** Closes the handle after a piece of synchronous work. */
+export function closing<Opened extends Handle, T>(handle: Opened, work: (opened: Opened) => T): T {
+  try {
+    return work(handle);
+  } finally {
+    handle.close();
+  }
+}
+
 const readlinkat = systemCall('long readlinkat(int dirfd, str path, void *buffer, size_t size)');
 const PATH_MAX = 4096;

@@ -1,6 +1,7 @@
 import { chmodSync, chownSync, existsSync, lstatSync, mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { type ErrorCode, messageOf, ServerFsError, systemCodeOf } from '../contract/errors.js';
+import { type ErrorCode, messageOf, ServerFsError } from '../contract/errors.js';
+import { unlessCode } from './unless.js';
 
 const STICKY = 0o1000;
 
@@ -26,9 +27,5 @@ export function ensurePrivateDir(path: string, code: ErrorCode, gid?: number): v
 /** Node's recursive `mkdir` loops for ever where a file system answers ENOENT, as /proc does. */
 function makeFolders(path: string): void {
   if (!existsSync(dirname(path))) makeFolders(dirname(path));
-  try {
-    mkdirSync(path, 0o700);
-  } catch (error) {
-    if (systemCodeOf(error) !== 'EEXIST') throw error;
-  }
+  unlessCode(['EEXIST'], () => mkdirSync(path, 0o700));
 }

@@ -40,12 +40,3 @@ export function parseMessage<T>(
   const detail = `its ${kind} message has an unexpected shape at "${where}". Update ${provider.title} and ServerFS.`;
   throw providerError(provider, detail);
 }
-
-/** `undefined` for a line that is plain text, as a launcher script or a hook may print. */
-export function parseJson<T>(schema: z.ZodType<T>, text: string): T | undefined {
-  try {
-    return schema.parse(JSON.parse(text));
-  } catch {
-    return undefined;
-  }
-}

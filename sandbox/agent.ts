@@ -3,6 +3,7 @@ import { basename, join } from 'node:path';
 import { execa } from 'execa';
 import type { Environment } from '../contract/environment.js';
 import { ServerFsError } from '../contract/errors.js';
+import { foldersAbove } from '../leases/is-inside.js';
 import type { Mount } from '../linux/bubblewrap.js';
 import type { Command } from '../linux/guard/guarded-process.js';
 import { findExecutable } from '../runtimes/create-probe.js';
@@ -13,7 +14,6 @@ import { mcpServersIn, programsWrappedBy, secretsIn, variablesNamedIn } from './
 import { copyNotes, copySessionFiles, hasSession } from './copy-in.js';
 import type { Lender } from './lend.js';
 import type { Login } from './logins.js';
-import { foldersAbove } from './look.js';
 import { importsOf } from './named-files.js';
 import { STAGE_AT, type Stage } from './stage.js';
 import { accountVariables, SECRET_NAME } from './variables.js';

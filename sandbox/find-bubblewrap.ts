@@ -2,13 +2,14 @@ import { realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
+import { foldersAbove } from '../leases/is-inside.js';
 import { bubblewrapArguments, readOnly } from '../linux/bubblewrap.js';
 import type { MountPrograms } from '../linux/mount-namespace.js';
 import { findExecutable } from '../runtimes/create-probe.js';
 import { RUNTIMES } from '../runtimes/registry.js';
 import { trustedPath } from '../runtimes/trusted-path.js';
 import type { BridgeSettings } from '../settings/settings.js';
-import { entriesOf, foldersAbove } from './look.js';
+import { entriesOf } from './look.js';
 import { allow, install, unavailable } from './remedies.js';
 
 /** A bubblewrap that has been seen to work here. */

@@ -3,9 +3,9 @@
 
 import { basename, join } from 'node:path';
 import pLimit from 'p-limit';
-import { isInside } from '../leases/is-inside.js';
+import { foldersAbove, isInside } from '../leases/is-inside.js';
 import { MountNamespace, type MountPrograms } from '../linux/mount-namespace.js';
-import { foldersAbove, statusAt } from './look.js';
+import { statusAt } from './look.js';
 import { coverFor, STAGE_AT } from './stage.js';
 import type { Masks, Shown } from './workdir.js';
 

@@ -6,7 +6,10 @@ import { type FSWatcher, readFileSync, realpathSync, rmSync, watch, writeFileSyn
 import { basename, dirname, join } from 'node:path';
 import { z } from 'zod';
 import { DirectoryHandle } from '../linux/directory-handle.js';
+import { closing, type Handle } from '../linux/handle.js';
+import { unlessUnreadable } from '../linux/unless.js';
 import { writeWholeSync } from '../linux/write-whole.js';
+import { parseJson } from '../wire/json.js';
 import { readIfThere, statusAt } from './look.js';
 
 export interface Login {
@@ -60,30 +63,17 @@ export function watchLogin({ real, folder }: Login, onChange: () => void): () =>
 
 /** The task may have put a link or a pipe in its place. */
 function readCopy(folder: string, name: string): Buffer | undefined {
-  const directory = DirectoryHandle.open(folder);
-  try {
-    const entry = directory.openEntry(name);
-    try {
-      const status = entry.stat();
-      return status.isFile() && status.size <= MAX_LOGIN_BYTES ? entry.readAll() : undefined;
-    } finally {
-      entry.close();
-    }
-  } catch {
-    return undefined;
-  } finally {
-    directory.close();
-  }
+  const read = (entry: Handle): Buffer | undefined => {
+    const status = entry.stat();
+    return status.isFile() && status.size <= MAX_LOGIN_BYTES ? entry.readAll() : undefined;
+  };
+  return closing(DirectoryHandle.open(folder), (directory) =>
+    unlessUnreadable(() => closing(directory.openEntry(name), read)),
+  );
 }
 
 const someFields = z.record(z.string(), z.unknown()).refine((each) => Object.keys(each).length > 0);
 
-function parseLogin(bytes: Buffer): object | undefined {
-  try {
-    return someFields.parse(JSON.parse(bytes.toString()));
-  } catch {
-    return undefined;
-  }
-}
+const parseLogin = (bytes: Buffer): object | undefined => parseJson(someFields, bytes);
 
 const hashOf = (bytes: Buffer): string => createHash('sha256').update(bytes).digest('hex');

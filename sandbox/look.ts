@@ -1,6 +1,6 @@
 // Looks at paths that may be missing or closed, neither of which is a fault here.
 import { accessSync, constants, lstatSync, readdirSync, readFileSync, type Stats } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { systemCodeOf } from '../contract/errors.js';
 import { toSystemPath } from '../linux/names.js';
 
@@ -42,7 +42,3 @@ export function readIfThere(path: string): string {
     return '';
   }
 }
-
-/** The nearest first. */
-export const foldersAbove = (path: string): string[] =>
-  path === '/' ? [] : [dirname(path), ...foldersAbove(dirname(path))];

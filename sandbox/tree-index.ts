@@ -5,6 +5,7 @@ import { type Entry, walk } from '../files/walk.js';
 import { isInside } from '../leases/is-inside.js';
 import { IN, Inotify, type WatchEvent } from '../linux/inotify.js';
 import { toSystemPath } from '../linux/names.js';
+import { ABSENT } from '../linux/unless.js';
 import { statusAt } from './look.js';
 
 /** Paths are from the root of the index. */
@@ -182,7 +183,7 @@ export class TreeIndex {
   #unlessGone(path: string, error: unknown): void {
     const code = (error as NodeJS.ErrnoException).code ?? '';
     if (code === 'EACCES') this.unreadable.add(path);
-    else if (!['ENOENT', 'ENOTDIR', 'ELOOP'].includes(code)) throw error;
+    else if (!ABSENT.includes(code)) throw error;
   }
 }
 

@@ -1,7 +1,7 @@
 // What a task will meet: its workdir's lease, its undo, and the room for copies. None needs a Bridge.
+import { inMib } from '../../contract/limits.js';
 import { sizeOnDisk } from '../../copies/disk-use.js';
 import { surveyFolder } from '../../history/capture/survey.js';
-import { inMib } from '../../history/limits.js';
 import { inspectLease } from '../../leases/blocked.js';
 import { copiesDir } from '../../leases/copy-workspace.js';
 import type { AgentWorkdir, BridgeSettings, Folder } from '../../settings/settings.js';

@@ -2,7 +2,7 @@
 
 import type { CopiesUse } from '../../contract/copies.js';
 import { ServerFsError } from '../../contract/errors.js';
-import { inMib } from '../../history/limits.js';
+import { inMib } from '../../contract/limits.js';
 import { harmlessText } from '../../wire/harmless.js';
 import { describeChanges, printDiff, printUndo, undoRequestOf } from '../terminal/changes.js';
 import type { TaskCall } from './task-call.js';

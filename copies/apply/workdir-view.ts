@@ -1,8 +1,9 @@
 import { capture } from '../../history/capture/capture.js';
-import { inParent, unlessAbsent } from '../../history/capture/read-entry.js';
+import { lookAt } from '../../history/capture/read-entry.js';
 import type { History } from '../../history/history.js';
-import { compare, type Entry, kindOf, type Step } from '../../history/tree.js';
+import { compare, type Entry, type Step } from '../../history/tree.js';
 import { DirectoryHandle } from '../../linux/directory-handle.js';
+import { closing } from '../../linux/handle.js';
 import type { Folder } from '../../settings/settings.js';
 
 /** The workdir as an apply finds it. It reads only the paths that it is asked for. */
@@ -37,7 +38,8 @@ export class WorkdirView {
 
   /** It has a hash only once it has been read. */
   at(path: string): Entry | undefined {
-    if (!this.#entries.has(path)) this.#entries.set(path, this.#statusAt(path));
+    const look = (root: DirectoryHandle) => this.#entries.set(path, lookAt(root, path));
+    if (!this.#entries.has(path)) closing(DirectoryHandle.open(this.folder.root), look);
     return this.#entries.get(path);
   }
 
@@ -56,17 +58,5 @@ export class WorkdirView {
   async changesSince(tree: string): Promise<Step[]> {
     const now = await capture(this.history, this.folder, { signal: this.#signal });
     return compare(this.history.objects, tree, now.tree);
-  }
-
-  #statusAt(path: string): Entry | undefined {
-    const root = DirectoryHandle.open(this.folder.root);
-    try {
-      const status = unlessAbsent(() =>
-        inParent(root, path, (parent, name) => parent.statusOf(name)),
-      );
-      return status && { kind: kindOf(status), ...status };
-    } finally {
-      root.close();
-    }
   }
 }

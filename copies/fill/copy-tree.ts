@@ -1,7 +1,6 @@
 import { chmodSync, constants, fstatSync, mkdirSync, statSync, symlinkSync } from 'node:fs';
 import { copyFile, utimes } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { unlessUnreadable } from '../../files/ignore/bytes.js';
 import {
   type Directory,
   type Entry,
@@ -14,6 +13,7 @@ import { readEntry } from '../../history/capture/read-entry.js';
 import { DirectoryHandle } from '../../linux/directory-handle.js';
 import type { ReadableHandle } from '../../linux/handle.js';
 import { toSystemPath } from '../../linux/names.js';
+import { unlessUnreadable } from '../../linux/unless.js';
 import { TreeWriter } from './tree-writer.js';
 
 /** `hollow` makes an empty file or folder, for a mount to cover. */

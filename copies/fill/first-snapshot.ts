@@ -1,13 +1,15 @@
 // A new copy's snapshot is put together while the copy is written. A second walk would cost a third more.
+
 import { isReservedName } from '../../files/filters.js';
 import { joinPath, nameOf } from '../../files/path.js';
 import type { Entry as Listed } from '../../files/walk.js';
 import { capture } from '../../history/capture/capture.js';
-import { readEntry, unlessAbsent } from '../../history/capture/read-entry.js';
+import { readEntry } from '../../history/capture/read-entry.js';
 import type { History } from '../../history/history.js';
 import { type Entry, entryAt, kindOf, type Snapshot } from '../../history/tree.js';
 import { DirectoryHandle } from '../../linux/directory-handle.js';
 import { readFileClock } from '../../linux/file-clock.js';
+import { unlessAbsent } from '../../linux/unless.js';
 import type { Folder } from '../../settings/settings.js';
 
 /** What is known of a folder's entries before they have a status. */

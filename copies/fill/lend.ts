@@ -1,6 +1,7 @@
 // Decides whether a copy gets its own version of something that git ignores, or borrows it.
-import { unlessUnreadable } from '../../files/ignore/bytes.js';
+
 import { type Directory, type Entry, statusOf, walk } from '../../files/walk.js';
+import { unlessUnreadable } from '../../linux/unless.js';
 import type { Loan } from '../../persistence/copies.js';
 import type { NewLoan } from '../loans.js';
 

@@ -1,15 +1,11 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import {
-  type ByteString,
-  toBuffer,
-  toByteString,
-  unlessUnreadable,
-} from '../../files/ignore/bytes.js';
+import { type ByteString, toBuffer, toByteString } from '../../files/ignore/bytes.js';
 import { joinPath } from '../../files/path.js';
 import { GitExit, records } from '../../git/process.js';
 import { ancestorsOf } from '../../history/tree.js';
 import { toSystemPath } from '../../linux/names.js';
+import { unlessUnreadable } from '../../linux/unless.js';
 import { describeConflict } from './describe-conflict.js';
 import {
   contentOf,

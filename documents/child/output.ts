@@ -1,4 +1,5 @@
-import { type Document, inMib, LIMITS, Unreadable } from '../job.js';
+import { inMib } from '../../contract/limits.js';
+import { type Document, LIMITS, Unreadable } from '../job.js';
 
 const MAX_PLACE_LENGTH = 80;
 

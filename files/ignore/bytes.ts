@@ -1,6 +1,6 @@
 import { closeSync, constants, openSync, readFileSync, type Stats, statSync } from 'node:fs';
-import { systemCodeOf } from '../../contract/errors.js';
 import { pathBytes } from '../../linux/names.js';
+import { unlessUnreadable } from '../../linux/unless.js';
 
 /** Text with one character for each byte. Git compares names as bytes, in no encoding. */
 export type ByteString = string;
@@ -45,14 +45,3 @@ export const textOf = (content: Buffer | undefined): ByteString =>
   content?.toString('latin1').replace(/^\xef\xbb\xbf/, '') ?? '';
 
 export const MAX_TEXT_BYTES = 4 * 2 ** 20;
-
-const UNREADABLE = ['ENOENT', 'ENOTDIR', 'EACCES', 'EPERM', 'ELOOP', 'ENAMETOOLONG'];
-
-export function unlessUnreadable<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch (error) {
-    if (UNREADABLE.includes(systemCodeOf(error) ?? '')) return undefined;
-    throw error;
-  }
-}

@@ -2,6 +2,7 @@ import { realpathSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { isInside } from '../../leases/is-inside.js';
 import { spellPath } from '../../linux/names.js';
+import { unlessUnreadable } from '../../linux/unless.js';
 import {
   type ByteString,
   readIfPresent,
@@ -9,7 +10,6 @@ import {
   textOf,
   toBuffer,
   toByteString,
-  unlessUnreadable,
 } from './bytes.js';
 import { settingsIn } from './git-config.js';
 

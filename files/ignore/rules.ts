@@ -1,7 +1,8 @@
 import { realpathSync } from 'node:fs';
 import type { Environment } from '../../contract/environment.js';
 import { toSystemPath } from '../../linux/names.js';
-import { type ByteString, type Name, toByteString, unlessUnreadable } from './bytes.js';
+import { unlessUnreadable } from '../../linux/unless.js';
+import { type ByteString, type Name, toByteString } from './bytes.js';
 import { Patterns } from './patterns.js';
 import { Repository } from './repository.js';
 

@@ -2,13 +2,15 @@ import { stagedIn } from '../../files/ignore/tracked-paths.js';
 import { Pacer } from '../../files/pacer.js';
 import { joinPath } from '../../files/path.js';
 import type { DirectoryHandle } from '../../linux/directory-handle.js';
+import { closing } from '../../linux/handle.js';
+import { unlessUnreadable } from '../../linux/unless.js';
 import { budgetOf, type Room } from '../limits.js';
 import { isGitIndex } from '../repository.js';
 import type { Objects } from '../store/objects.js';
 import { hashOf, hashOfContent, isLinked } from '../store/objects.js';
 import type { Entry } from '../tree.js';
 import type { Draft } from './draft.js';
-import { closing, openAt, readEntry, unlessUnreadable } from './read-entry.js';
+import { readEntry } from './read-entry.js';
 import type { Scan } from './scan.js';
 
 /** A file or a link that a snapshot is to keep, if it fits. */
@@ -77,7 +79,7 @@ export async function keepFiles(
     const content = !entry.hash && !isLate() && readEntry(root, `${draft.path}/${name}`, 'file');
     const hash = content && (await hashOfContent(content));
     const link = (at: DirectoryHandle) => (hash ? objects.link(at.pathOf(name), hash) : undefined);
-    entry.hash ??= unlessUnreadable(() => closing(openAt(root, draft.path), link));
+    entry.hash ??= unlessUnreadable(() => closing(root.openDirectoryBeneath(draft.path), link));
     signal?.throwIfAborted();
   }
   // What cannot be linked, as across two disks, may take the room that other files have left.

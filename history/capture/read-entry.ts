@@ -1,8 +1,7 @@
 import { createReadStream, readlinkSync } from 'node:fs';
-import { systemCodeOf } from '../../contract/errors.js';
-import { nameOf, parentOf } from '../../files/path.js';
-import { DirectoryHandle } from '../../linux/directory-handle.js';
-import type { Handle } from '../../linux/handle.js';
+import type { DirectoryHandle } from '../../linux/directory-handle.js';
+import { closing } from '../../linux/handle.js';
+import { unlessAbsent, unlessUnreadable } from '../../linux/unless.js';
 import { type Content, MAX_SMALL_BYTES } from '../store/objects.js';
 import { type Entry, kindOf } from '../tree.js';
 
@@ -17,7 +16,7 @@ export function readEntry(
 ): Content | undefined {
   return unlessUnreadable(() => {
     if (kind === 'link') {
-      return inParent(root, path, (parent, name) => readlinkSync(parent.pathOf(name), 'buffer'));
+      return root.inParentOf(path, (parent, name) => readlinkSync(parent.pathOf(name), 'buffer'));
     }
     return closing(root.openBeneath(path), (handle) => {
       const status = handle.modeAndSize();
@@ -32,43 +31,6 @@ export function readEntry(
 
 /** What is at `path` now, with no hash. */
 export function lookAt(root: DirectoryHandle, path: string): Entry | undefined {
-  const status = unlessAbsent(() => inParent(root, path, (parent, name) => parent.statusOf(name)));
+  const status = unlessAbsent(() => root.inParentOf(path, (parent, name) => parent.statusOf(name)));
   return status && { kind: kindOf(status), ...status };
 }
-
-export function closing<Opened extends Handle, T>(handle: Opened, work: (opened: Opened) => T): T {
-  try {
-    return work(handle);
-  } finally {
-    handle.close();
-  }
-}
-
-export const openAt = (root: DirectoryHandle, directory: string): DirectoryHandle =>
-  DirectoryHandle.from(root.openBeneath(directory || '.'));
-
-/** Opens the directory that holds `path`, through no link, for a piece of synchronous work. */
-export const inParent = <T>(
-  root: DirectoryHandle,
-  path: string,
-  work: (parent: DirectoryHandle, name: string) => T,
-): T => closing(openAt(root, parentOf(path)), (parent) => work(parent, nameOf(path)));
-
-const ABSENT = ['ENOENT', 'ENOTDIR', 'ELOOP'];
-
-const unlessCode =
-  (...codes: string[]) =>
-  <T>(read: () => T): T | undefined => {
-    try {
-      return read();
-    } catch (error) {
-      if (codes.includes(systemCodeOf(error) ?? '')) return undefined;
-      throw error;
-    }
-  };
-
-/** Below a file or a link there is nothing, which is so wherever one has replaced a directory. */
-export const unlessAbsent = unlessCode(...ABSENT);
-
-/** Nothing where one entry is closed to us or has just been swapped. Other failures are thrown. */
-export const unlessUnreadable = unlessCode(...ABSENT, 'EACCES', 'EPERM', 'EINVAL');

@@ -6,6 +6,7 @@ import type { Directory, Entry as Listed, Walker } from '../../files/walk.js';
 import { statusOf, walk } from '../../files/walk.js';
 import type { DirectoryHandle } from '../../linux/directory-handle.js';
 import { isOnLocalDisk } from '../../linux/flush.js';
+import { unlessUnreadable } from '../../linux/unless.js';
 import type { Folder } from '../../settings/settings.js';
 import { HistoryFailure } from '../failures.js';
 import { LIMITS, type Room, SIZE_KEYS, type Size } from '../limits.js';
@@ -13,7 +14,6 @@ import { isInRepository } from '../repository.js';
 import { hashOf } from '../store/objects.js';
 import { type Entry, isLeftOut, isUnchanged, kindOf } from '../tree.js';
 import { type Draft, emptyDraft } from './draft.js';
-import { unlessUnreadable } from './read-entry.js';
 import { createRecall, type Earlier } from './recall.js';
 
 export interface ScanOptions {

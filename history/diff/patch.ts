@@ -2,10 +2,10 @@ import { isUtf8 } from 'node:buffer';
 import { rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { formatPatch, parsePatch, type StructuredPatchHunk, structuredPatch } from 'diff';
+import { inMib } from '../../contract/limits.js';
 import { GitExit, toText } from '../../git/process.js';
 import { runGit } from '../../git/safe-git.js';
 import { makeTempFolder } from '../../git/temp-folder.js';
-import { inMib } from '../limits.js';
 import type { Objects } from '../store/objects.js';
 import { type Entry, permissionsOf, type Step } from '../tree.js';
 

@@ -1,7 +1,7 @@
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import type { z } from 'zod';
 import { ServerFsError } from '../../contract/errors.js';
+import { parseJson } from '../../wire/json.js';
 import { causeOf, unlessDamaged } from '../failures.js';
 import type { History } from '../history.js';
 import type { Change, Maker } from '../store/changes.js';
@@ -55,7 +55,7 @@ function addChange(
     void changes.add({ root, alias }, { ...maker, taskId }, { ...state, folderId, madeAt });
   const [before, after] = [convert(record.before), convert(record.after)];
   const cause = record.before.failure ?? record.after?.failure ?? DAMAGED;
-  const plan = lastMove && readObject(objects, old.plan, lastMove.journal);
+  const plan = lastMove && parseJson(old.plan, bytesOf(objects, lastMove.journal));
   const wasIncomplete = coverage?.coverage !== 'whole' || Boolean(plan?.left.length);
   const state = {
     failure: before && (after || !record.after) ? undefined : `a snapshot failed, as ${cause}`,
@@ -86,7 +86,7 @@ function snapshotConverter(objects: Objects) {
   const converted = new Map<string, string>();
 
   function convertTree(hash: string): string | undefined {
-    const entries = converted.has(hash) ? undefined : readObject(objects, old.tree, hash);
+    const entries = converted.has(hash) ? undefined : parseJson(old.tree, bytesOf(objects, hash));
     if (!entries) return converted.get(hash);
     for (const entry of entries.values()) {
       if (isDirectory(entry) && entry.hash) entry.hash = convertTree(entry.hash);
@@ -102,8 +102,4 @@ function snapshotConverter(objects: Objects) {
   };
 }
 
-const readObject = <Value>(objects: Objects, schema: z.ZodType<Value>, hash: string) =>
-  old.parseOrNothing(
-    schema,
-    unlessDamaged(() => objects.get(hash)),
-  );
+const bytesOf = (objects: Objects, hash: string) => unlessDamaged(() => objects.get(hash));

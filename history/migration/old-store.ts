@@ -7,6 +7,7 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { undoCoverage } from '../../contract/changes.js';
 import { NO_STATUS, statusSchema } from '../../linux/status.js';
+import { parseJson } from '../../wire/json.js';
 import type { Change } from '../store/changes.js';
 import { type Entry, kindOf } from '../tree.js';
 
@@ -72,21 +73,13 @@ const namesIn = (dir: string): string[] => (existsSync(dir) ? readdirSync(dir).s
 /** Oldest first. A record that a power cut has damaged counts as none, as it did then. */
 export function readRecords(dir: string): Record[] {
   const records = namesIn(join(dir, 'tasks')).flatMap((name) => {
-    const fields = parseOrNothing(record, readFileSync(join(dir, 'tasks', name)));
+    const fields = parseJson(record, readFileSync(join(dir, 'tasks', name)));
     const id = decodeURIComponent(name.replace(/\.json$/, ''));
     const [taskId = id, part] = id.split('.');
     const kind = part === undefined ? 'task' : part.startsWith('apply') ? 'apply' : 'copy';
     return fields ? [{ ...fields, id, taskId, kind } as const] : [];
   });
   return records.sort((a, b) => a.before.startedAt - b.before.startedAt);
-}
-
-export function parseOrNothing<Value>(schema: z.ZodType<Value>, bytes?: Buffer): Value | undefined {
-  try {
-    return schema.parse(JSON.parse(String(bytes)));
-  } catch {
-    return undefined;
-  }
 }
 
 const [COUNT_BYTES, HASH_BYTES, LENGTH_BYTES] = [4, 32, 4];

@@ -4,8 +4,8 @@ import { assertChangeable } from '../../files/filters.js';
 import { Pacer } from '../../files/pacer.js';
 import { parentOf } from '../../files/path.js';
 import { assertTreeMayMove } from '../../files/write/move.js';
+import { closing } from '../../linux/handle.js';
 import { isDraftName } from '../../linux/write-whole.js';
-import { closing, inParent, openAt } from '../capture/read-entry.js';
 import { rethrowWorded } from '../failures.js';
 import { LIMITS } from '../limits.js';
 import { hashOfContent, isLinked } from '../store/objects.js';
@@ -151,7 +151,9 @@ function findGone(
 ): Set<string> {
   const gone = new Set(leaving);
   for (const { path, found } of steps.filter(needsRemoving).reverse()) {
-    const names = isDirectory(found) ? closing(openAt(root, path), (each) => each.names()) : [];
+    const names = isDirectory(found)
+      ? closing(root.openDirectoryBeneath(path), (each) => each.names())
+      : [];
     if (names.every((name) => isDraftName(name) || gone.has(`${path}/${name}`))) gone.add(path);
   }
   return gone;
@@ -200,7 +202,7 @@ async function checkFeasible(
     if (checked.has(parentOf(path))) continue;
     checked.add(parentOf(path));
     try {
-      inParent(site.root, path, (parent) => parent.assertAccess(constants.W_OK | constants.X_OK));
+      site.root.inParentOf(path, (parent) => parent.assertAccess(constants.W_OK | constants.X_OK));
     } catch (error) {
       throw writeError(error, site.folder, show(site, parentOf(path)));
     }

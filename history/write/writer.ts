@@ -13,10 +13,12 @@ import { Pacer } from '../../files/pacer.js';
 import { nameOf, parentOf } from '../../files/path.js';
 import type { DirectoryHandle } from '../../linux/directory-handle.js';
 import { flushAll } from '../../linux/flush.js';
+import { closing } from '../../linux/handle.js';
 import { renameWithoutReplacing } from '../../linux/rename.js';
+import { unlessUnreadable } from '../../linux/unless.js';
 import { Draft, isDraftName, removeIfAbandoned } from '../../linux/write-whole.js';
 import { copyAttributes } from '../../linux/xattr.js';
-import { closing, inParent, lookAt, openAt, unlessUnreadable } from '../capture/read-entry.js';
+import { lookAt } from '../capture/read-entry.js';
 import { ancestorsOf, isSameFile, permissionsOf } from '../tree.js';
 import { type OpenSite, show } from './inspect.js';
 import type { Creation, Plan, Removal, Reopened } from './plan.js';
@@ -85,7 +87,8 @@ export class Writer {
     try {
       await this.#each(files, (file) => {
         const { path } = file;
-        const parent = parents.get(parentOf(path)) ?? openAt(this.#site.root, parentOf(path));
+        const parent =
+          parents.get(parentOf(path)) ?? this.#site.root.openDirectoryBeneath(parentOf(path));
         parents.set(parentOf(path), parent);
         const draft = new Draft(`${parent.path}/${nameOf(path)}`, { isNew: !replacesFile(file) });
         drafts.push({ ...file, draft });
@@ -122,14 +125,14 @@ export class Writer {
     if (found.kind === 'directory') clearDrafts(this.#site.root, [path]);
     else assertStillAsFound(this.#site, { path, found });
     const remove = found.kind === 'directory' ? rmdirSync : unlinkSync;
-    inParent(this.#site.root, path, (parent, name) => remove(parent.pathOf(name)));
+    this.#site.root.inParentOf(path, (parent, name) => remove(parent.pathOf(name)));
   }
 
   #create({ path, after, source }: Creation): void {
-    inParent(this.#site.root, path, (parent, name) => {
+    this.#site.root.inParentOf(path, (parent, name) => {
       const target = parent.pathOf(name);
       if (source !== undefined) {
-        return inParent(this.#site.root, source, (from, old) =>
+        return this.#site.root.inParentOf(source, (from, old) =>
           renameWithoutReplacing(from.pathOf(old), target),
         );
       }
@@ -146,7 +149,7 @@ export class Writer {
   #close(step: Reopened): void {
     const { path, after, lastMode } = step;
     if (after && needsOwner(step)) {
-      inParent(this.#site.root, path, (parent, name) =>
+      this.#site.root.inParentOf(path, (parent, name) =>
         succeeds(() => lchownSync(parent.pathOf(name), after.uid, after.gid)),
       );
     }
@@ -154,7 +157,7 @@ export class Writer {
   }
 
   #setMode(path: string, mode: number): void {
-    const directory = inParent(this.#site.root, path, (parent, name) =>
+    const directory = this.#site.root.inParentOf(path, (parent, name) =>
       parent.openSubdirectory(name),
     );
     closing(directory, (opened) => opened.chmod(mode));
@@ -182,7 +185,7 @@ export function clearDrafts(root: DirectoryHandle, directories: readonly string[
       removeIfAbandoned(directory.pathOf(name), 0);
   };
   for (const path of new Set(directories))
-    unlessUnreadable(() => closing(openAt(root, path), clear));
+    unlessUnreadable(() => closing(root.openDirectoryBeneath(path), clear));
 }
 
 function* inBatches<Item>(

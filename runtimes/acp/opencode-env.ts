@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { Environment } from '../../contract/environment.js';
 import { ServerFsError } from '../../contract/errors.js';
+import { parseJson } from '../../wire/json.js';
 
 /** Patterns, so that they merge with none of the user's own rules for these tools. */
 const ASKED = ['bash*', 'edit*', 'webfetch*'];
@@ -27,12 +28,10 @@ export function openCodeEnv(env: Environment): Environment {
 }
 
 function readOwnConfig(text: string): z.infer<typeof config> {
-  try {
-    return config.parse(JSON.parse(text));
-  } catch {
-    throw new ServerFsError(
-      'AGENT_RUNTIME_UNAVAILABLE',
-      'ServerFS adds to OPENCODE_CONFIG_CONTENT, so that must be a JSON object without comments, and its "permission" an object.',
-    );
-  }
+  const own = parseJson(config, text);
+  if (own) return own;
+  throw new ServerFsError(
+    'AGENT_RUNTIME_UNAVAILABLE',
+    'ServerFS adds to OPENCODE_CONFIG_CONTENT, so that must be a JSON object without comments, and its "permission" an object.',
+  );
 }

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { parseJson } from '../message-table.js';
+import { parseJson } from '../../wire/json.js';
 import type { SessionHost } from '../runtime.js';
 import { UsageMeter } from '../usage-meter.js';
 import { warnModelChanged } from '../warnings.js';

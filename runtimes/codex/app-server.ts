@@ -3,8 +3,9 @@ import { z } from 'zod';
 import { messageOf, ServerFsError } from '../../contract/errors.js';
 import { VERSION } from '../../contract/versions.js';
 import type { GuardedProcess } from '../../linux/guard/guarded-process.js';
+import { parseJson } from '../../wire/json.js';
 import { LineSplitter } from '../../wire/lines.js';
-import { parseJson, parseMessage } from '../message-table.js';
+import { parseMessage } from '../message-table.js';
 import { closedError, exitError, providerError } from '../provider.js';
 import { CODEX, type CodexSettings } from './about.js';
 

@@ -2,9 +2,9 @@ import { isDeepStrictEqual } from 'node:util';
 import { execa } from 'execa';
 import { z } from 'zod';
 import { MAX_CATALOG_MODELS } from '../../contract/limits.js';
+import { parseJson } from '../../wire/json.js';
 import { LISTING_TIMEOUT_MS, passedIf } from '../live-check.js';
 import type { CompareListing } from '../live-facts.js';
-import { parseJson } from '../message-table.js';
 
 const MESSAGES = [
   { id: 'start', method: 'initialize', params: { clientInfo: { name: 'serverfs', version: '1' } } },

@@ -4,6 +4,7 @@ import https from 'node:https';
 import { text } from 'node:stream/consumers';
 import { z } from 'zod';
 import { messageOf, systemCodeOf } from '../../../contract/errors.js';
+import { parseJson } from '../../../wire/json.js';
 import type { Finding } from '../finding.js';
 
 /** One step of the chat's way in. */
@@ -50,11 +51,9 @@ export async function send(
 
 /** The reply's JSON, which may have come as one server-sent event. */
 export function read<T>({ url, status, body }: Reply, schema: z.ZodType<T>, wanted: string): T {
-  try {
-    return schema.parse(JSON.parse(/^data: (.+)$/m.exec(body)?.[1] ?? body));
-  } catch {
-    throw new Error(`${url} answers with status ${status}, and not with ${wanted}.`);
-  }
+  const value = parseJson(schema, /^data: (.+)$/m.exec(body)?.[1] ?? body);
+  if (value !== undefined) return value;
+  throw new Error(`${url} answers with status ${status}, and not with ${wanted}.`);
 }
 
 export const askForTools = (url: string, key?: string): Promise<Reply> =>

@@ -1,7 +1,9 @@
 // An Office file is a ZIP archive of XML parts that refer to each other (ECMA-376, part 2).
+
 import { posix } from 'node:path';
 import { type Entry, fromBufferPromise, type ZipFile } from 'yauzl';
-import { inMib, LIMITS, Unreadable } from '../../job.js';
+import { inMib } from '../../../contract/limits.js';
+import { LIMITS, Unreadable } from '../../job.js';
 import { type Consume, type Element, findAll, parseXml } from './xml.js';
 
 interface Archive {
