@@ -13,6 +13,8 @@ export const detailsSchema = z.object({
   skipped: z.enum(['denied', 'cache', 'limit', 'unreadable', 'special', 'moved']).optional(),
   /** Stands for the content where two entries have one. For git's index, it is of what is staged. */
   digest: z.string().optional(),
+  /** ACLs and user attributes. They go with the entry, and are not compared. */
+  attributes: z.record(z.string(), z.string()).optional(),
   isIgnored: z.literal(true).optional(),
   /** Something in this skipped directory has changed since the snapshot before. */
   isTouched: z.literal(true).optional(),

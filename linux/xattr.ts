@@ -1,6 +1,10 @@
 import { systemCodeOf } from '../contract/errors.js';
 import { descriptorPath } from './descriptors.js';
+import type { DirectoryHandle } from './directory-handle.js';
+import { closing } from './handle.js';
 import { systemCall } from './libc.js';
+import { toCString } from './names.js';
+import { unlessCode } from './unless.js';
 
 /** Gives the open file `copy` the extended attributes of the open file `original`. */
 export function copyAttributes(original: { fd: number }, copy: { fd: number }): void {
@@ -28,6 +32,40 @@ export function readAttributes(path: string): Map<string, Buffer> {
   }
 }
 
+/** Values in base64, by name. */
+export type Attributes = Record<string, string>;
+
+/** A security label is the system's to give, and an overlay's marks are no part of a file. */
+const OWNERS = /^(?:user\.(?!overlay\.)|system\.posix_acl_)/;
+/** All that ext4 gives a file. */
+const MAX_OWN_BYTES = 4096;
+
+/** The ACLs and user attributes of a directory's entry, if it has any and they can be read. */
+export function ownAttributesOf(parent: DirectoryHandle, name: string): Attributes | undefined {
+  try {
+    if (llistxattr(toCString(parent.pathOf(name)), null, 0) === 0) return undefined;
+    const all = closing(parent.openEntry(name), ({ fd }) => readAttributes(descriptorPath(fd)));
+    const own = [...all].filter(([key]) => OWNERS.test(key));
+    const bytes = own.reduce((sum, [key, value]) => sum + key.length + value.length, 0);
+    if (bytes === 0 || bytes > MAX_OWN_BYTES) return undefined;
+    return Object.fromEntries(own.map(([key, value]) => [key, value.toString('base64')]));
+  } catch {
+    return undefined;
+  }
+}
+
+/** Does nothing where the file system takes none, or the file is another user's. */
+export function addAttributes(fd: number, attributes: Attributes = {}): void {
+  // An ACL comes last, since it can take away the right to set the others.
+  for (const name of Object.keys(attributes).sort().reverse()) {
+    const value = Buffer.from(attributes[name] ?? '', 'base64');
+    unlessCode(REFUSED, () => setAttribute(descriptorPath(fd), name, value));
+  }
+}
+
+/** `EINVAL` is for an ACL that names a user whom this namespace lacks. */
+const REFUSED = ['ENOTSUP', 'EPERM', 'EACCES', 'EINVAL'];
+
 export function setAttribute(path: string, name: string, value: Buffer): void {
   setxattr(path, name, value, value.length, 0);
 }
@@ -38,6 +76,7 @@ const ACL = 'system.posix_acl_access';
 const XATTR_MAX = 65_536;
 
 const listxattr = systemCall('long listxattr(str path, void *list, size_t size)');
+const llistxattr = systemCall('long llistxattr(str path, void *list, size_t size)');
 const getxattr = systemCall('long getxattr(str path, str name, void *value, size_t size)');
 const setxattr = systemCall('int setxattr(str path, str name, void *value, size_t n, int flags)');
 const removexattr = systemCall('int removexattr(str path, str name)');

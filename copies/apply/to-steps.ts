@@ -104,10 +104,10 @@ export async function toSteps(
 
 const NEW_FOLDER: Entry = { ...NO_STATUS, kind: 'directory', mode: constants.S_IFDIR | 0o755 };
 
-/** What is replaced keeps its owner. What is new is the server's, as if the task had made it there. */
-function ownerFor(workdir: WorkdirView, path: string): Pick<Entry, 'uid' | 'gid'> {
+/** What is replaced keeps its owner and ACL. What is new is the server's, as if the task had made it there. */
+function ownerFor(workdir: WorkdirView, path: string): Pick<Entry, 'uid' | 'gid' | 'attributes'> {
   const there = workdir.at(path);
-  if (there) return { uid: there.uid, gid: there.gid };
+  if (there) return { uid: there.uid, gid: there.gid, attributes: there.attributes };
   return {
     uid: process.geteuid?.() ?? 0,
     gid: inheritedGroup(workdir, parentOf(path)) ?? process.getegid?.() ?? 0,

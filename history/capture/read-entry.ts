@@ -2,6 +2,7 @@ import { createReadStream, readlinkSync } from 'node:fs';
 import type { DirectoryHandle } from '../../linux/directory-handle.js';
 import { closing } from '../../linux/handle.js';
 import { unlessAbsent, unlessUnreadable } from '../../linux/unless.js';
+import { ownAttributesOf } from '../../linux/xattr.js';
 import { type Content, MAX_SMALL_BYTES } from '../store/objects.js';
 import { type Entry, kindOf } from '../tree.js';
 
@@ -30,7 +31,10 @@ export function readEntry(
 }
 
 /** What is at `path` now, with no hash. */
-export function lookAt(root: DirectoryHandle, path: string): Entry | undefined {
-  const status = unlessAbsent(() => root.inParentOf(path, (parent, name) => parent.statusOf(name)));
-  return status && { kind: kindOf(status), ...status };
-}
+export const lookAt = (root: DirectoryHandle, path: string): Entry | undefined =>
+  unlessAbsent(() =>
+    root.inParentOf(path, (parent, name) => {
+      const status = parent.statusOf(name);
+      return { kind: kindOf(status), ...status, attributes: ownAttributesOf(parent, name) };
+    }),
+  );

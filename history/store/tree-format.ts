@@ -9,8 +9,8 @@ export function encodeTree(tree: Tree): Buffer {
   const stored: z.infer<typeof rows> = [];
   for (const [name, entry] of tree) {
     const { mode, uid, gid, inode, size, bornAt, changedAt, modifiedAt } = entry;
-    const { kind, hash, skipped, digest, isIgnored, isTouched } = entry;
-    const details = { kind, hash, skipped, digest, isIgnored, isTouched };
+    const { kind, hash, skipped, digest, attributes, isIgnored, isTouched } = entry;
+    const details = { kind, hash, skipped, digest, attributes, isIgnored, isTouched };
     stored.push([name, mode, uid, gid, inode, size, bornAt, changedAt, modifiedAt, details]);
   }
   return Buffer.from(JSON.stringify(stored));

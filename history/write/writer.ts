@@ -8,6 +8,7 @@ import {
   unlinkSync,
   writeFileSync,
 } from 'node:fs';
+import { isDeepStrictEqual } from 'node:util';
 import { pathError, writeError } from '../../files/errors.js';
 import { Pacer } from '../../files/pacer.js';
 import { nameOf, parentOf } from '../../files/path.js';
@@ -17,10 +18,10 @@ import { closing } from '../../linux/handle.js';
 import { renameWithoutReplacing } from '../../linux/rename.js';
 import { unlessUnreadable } from '../../linux/unless.js';
 import { Draft, isDraftName, removeIfAbandoned } from '../../linux/write-whole.js';
-import { copyAttributes } from '../../linux/xattr.js';
+import { type Attributes, addAttributes, copyAttributes } from '../../linux/xattr.js';
 import { lookAt } from '../capture/read-entry.js';
 import { ancestorsOf, isSameFile, permissionsOf } from '../tree.js';
-import { type OpenSite, show } from './inspect.js';
+import { type Inspected, type OpenSite, show } from './inspect.js';
 import type { Creation, Plan, Removal, Reopened } from './plan.js';
 import { needsOwner, OWNER_RIGHTS } from './plan.js';
 
@@ -114,9 +115,9 @@ export class Writer {
     else for await (const chunk of content) writeFileSync(fd, chunk);
     // A change of owner clears setuid bits and capabilities, so it comes first.
     const isOwnerKept = succeeds(() => fchownSync(fd, after.uid, after.gid));
-    // The history holds no extended attributes, so those of the file in place are the best there is.
     if (replacesFile(file))
       closing(parent.openEntry(nameOf(path)), (old) => copyAttributes(old, { fd }));
+    addAttributes(fd, attributesFor(file));
     // Under another owner, setuid would lend out the rights of the wrong user.
     fchmodSync(fd, permissionsOf(after) & ~(isOwnerKept ? 0 : SET_ID_BITS));
   }
@@ -153,14 +154,17 @@ export class Writer {
         succeeds(() => lchownSync(parent.pathOf(name), after.uid, after.gid)),
       );
     }
-    if (lastMode !== undefined) this.#setMode(path, lastMode);
+    if (lastMode !== undefined) this.#setMode(path, lastMode, attributesFor(step));
   }
 
-  #setMode(path: string, mode: number): void {
-    const directory = this.#site.root.inParentOf(path, (parent, name) =>
+  #setMode(path: string, mode: number, attributes?: Attributes): void {
+    const opened = this.#site.root.inParentOf(path, (parent, name) =>
       parent.openSubdirectory(name),
     );
-    closing(directory, (opened) => opened.chmod(mode));
+    closing(opened, (directory) => {
+      addAttributes(directory.fd, attributes);
+      directory.chmod(mode);
+    });
   }
 
   /** The changes are made and visible, so reporting a failure would make the caller repeat them. */
@@ -204,6 +208,12 @@ function* inBatches<Item>(
 }
 
 const replacesFile = (step: Creation): step is Creation & Removal => step.found?.kind === 'file';
+
+/** What is in place keeps its attributes, unless the step itself changes them. */
+const attributesFor = ({ before, after, found }: Inspected): Attributes | undefined =>
+  found?.kind === after?.kind && isDeepStrictEqual(before?.attributes, after?.attributes)
+    ? undefined
+    : after?.attributes;
 
 /** The lease does not bind an editor. */
 export function assertStillAsFound(site: OpenSite, { path, found }: Removal): void {
