@@ -2,6 +2,7 @@ import { type Mask, withoutLogins } from '../bridge/tasks/mask.js';
 import { createProcessScope } from '../linux/guard/process-scope.js';
 import { timestamp } from '../persistence/sql.js';
 import { type ConfinedScope, confineScope } from '../sandbox/confined-scope.js';
+import { linkedObjectsIn } from '../sandbox/linked-objects.js';
 import type { SandboxRequest } from '../sandbox/sandbox.js';
 import type { AcceptedTask } from './accepted-task.js';
 import type { CopyVisit } from './copy-visit.js';
@@ -18,7 +19,7 @@ export interface TaskScopes {
 }
 
 export function createTaskScopes(
-  { sandboxes, spareGuard }: Services,
+  { sandboxes, spareGuard, history }: Services,
   { row, submission, workspace, root, lease, mask }: AcceptedTask,
   { visit, warn }: { visit: CopyVisit | undefined } & Pick<SandboxRequest, 'warn'>,
 ): TaskScopes {
@@ -30,6 +31,8 @@ export function createTaskScopes(
         workdir: { ...workspace.workdir, root },
         isReadOnly: submission.profile === 'review',
         mounts: visit && (() => visit.mounts('name' in program ? program.name : undefined)),
+        linkedIn:
+          lease && !visit ? (folder) => linkedObjectsIn(history, row.task_id, folder) : undefined,
         filters: submission.filters,
         program,
         warn,

@@ -1,5 +1,13 @@
 // Looks at paths that may be missing or closed, neither of which is a fault here.
-import { accessSync, constants, lstatSync, readdirSync, readFileSync, type Stats } from 'node:fs';
+import {
+  accessSync,
+  constants,
+  lstatSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  type Stats,
+} from 'node:fs';
 import { join } from 'node:path';
 import { systemCodeOf } from '../contract/errors.js';
 import { toSystemPath } from '../linux/names.js';
@@ -40,5 +48,14 @@ export function readIfThere(path: string): string {
     return readFileSync(path, 'utf8');
   } catch {
     return '';
+  }
+}
+
+/** Whether an absolute path exists, with no symbolic link in it. */
+export function hasNoLink(place: string): boolean {
+  try {
+    return realpathSync.native(place) === place;
+  } catch {
+    return false;
   }
 }

@@ -1,4 +1,4 @@
-import { readFileSync, realpathSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import type { FilterRules } from '../contract/filters.js';
@@ -9,7 +9,7 @@ import { empty, type Mount, readOnly, writable } from '../linux/bubblewrap.js';
 import { toSystemPath } from '../linux/names.js';
 import { mountAt, placesOf, sourcesOf } from './arrange.js';
 import type { Denial, Indexes } from './indexes.js';
-import { isClosed, statusAt } from './look.js';
+import { hasNoLink, isClosed, statusAt } from './look.js';
 import { type GitGuards, guardGitFolder } from './repositories.js';
 import type { SandboxedFolder } from './sandbox.js';
 import type { Stage } from './stage.js';
@@ -209,12 +209,4 @@ export function guardSettings(
   const closed = guards.readOnly.filter((at) => !sandbox.write.some((open) => isInside(at, open)));
   const sharedToRead = sandbox.read.filter((path) => isInside(path, root));
   return [...bind(folders, writable), ...bind([...closed, ...sharedToRead], readOnly)];
-}
-
-function hasNoLink(place: string): boolean {
-  try {
-    return realpathSync.native(place) === place;
-  } catch {
-    return false;
-  }
 }
