@@ -47,8 +47,10 @@ export function ownAttributesOf(parent: DirectoryHandle, name: string): Attribut
     const all = closing(parent.openEntry(name), ({ fd }) => readAttributes(descriptorPath(fd)));
     const own = [...all].filter(([key]) => OWNERS.test(key));
     const bytes = own.reduce((sum, [key, value]) => sum + key.length + value.length, 0);
-    if (bytes === 0 || bytes > MAX_OWN_BYTES) return undefined;
-    return Object.fromEntries(own.map(([key, value]) => [key, value.toString('base64')]));
+    // Without its ACL, a file's mode would give the group what was meant for the users named there.
+    const kept = bytes > MAX_OWN_BYTES ? own.filter(([key]) => ACLS.includes(key)) : own;
+    if (kept.length === 0) return undefined;
+    return Object.fromEntries(kept.map(([key, value]) => [key, value.toString('base64')]));
   } catch {
     return undefined;
   }
@@ -63,6 +65,14 @@ export function addAttributes(fd: number, attributes: Attributes = {}): void {
   }
 }
 
+/** Removes the attributes in `old` and any ACL, inherited or not, except those in `wanted`. */
+export function clearAttributes(fd: number, old: Attributes = {}, wanted: Attributes = {}): void {
+  for (const name of new Set([...ACLS, ...Object.keys(old)])) {
+    if (name in wanted) continue;
+    unlessCode([...REFUSED, 'ENODATA'], () => removexattr(descriptorPath(fd), name));
+  }
+}
+
 /** `EINVAL` is for an ACL that names a user whom this namespace lacks. */
 const REFUSED = ['ENOTSUP', 'EPERM', 'EACCES', 'EINVAL'];
 
@@ -71,6 +81,7 @@ export function setAttribute(path: string, name: string, value: Buffer): void {
 }
 
 const ACL = 'system.posix_acl_access';
+const ACLS = [ACL, 'system.posix_acl_default'];
 
 /** The kernel's limit on one value, and on the list of names. */
 const XATTR_MAX = 65_536;

@@ -41,7 +41,7 @@ export async function writeChange(
     progress = `The ${maker.kind} stopped part way. Once that is mended, run it again to do the rest.`;
     const parents = steps.map(({ path }) => parentOf(path));
     if (wasCutShort) clearDrafts(opened.root, parents);
-    await new Writer(opened, signal).write(plan);
+    await new Writer(opened, maker.parentId !== undefined, signal).write(plan);
     changes.onDisk(() => changes.update(change.id, { isFinished: true }));
   }).catch((error: unknown) => {
     const isWorded = error instanceof ServerFsError;
@@ -74,7 +74,8 @@ async function keepWhatGoes(site: OpenSite, plan: Plan, signal?: AbortSignal): P
     // A path that a killed write left half way is recorded as that write found it.
     const isAsRecorded = sources.has(path) || found?.kind === 'directory' || !(found || overwrites);
     const entry = found && { ...found, isIgnored: before?.isIgnored };
-    kept.push({ path, after, before: isAsRecorded ? before : entry && (await keep(path, entry)) });
+    const known = before && { ...before, attributes: (found ?? before).attributes };
+    kept.push({ path, after, before: isAsRecorded ? known : entry && (await keep(path, entry)) });
   }
   return kept;
 }

@@ -18,7 +18,7 @@ import { closing } from '../../linux/handle.js';
 import { renameWithoutReplacing } from '../../linux/rename.js';
 import { unlessUnreadable } from '../../linux/unless.js';
 import { Draft, isDraftName, removeIfAbandoned } from '../../linux/write-whole.js';
-import { type Attributes, addAttributes, copyAttributes } from '../../linux/xattr.js';
+import { addAttributes, clearAttributes, copyAttributes } from '../../linux/xattr.js';
 import { lookAt } from '../capture/read-entry.js';
 import { ancestorsOf, isSameFile, permissionsOf } from '../tree.js';
 import { type Inspected, type OpenSite, show } from './inspect.js';
@@ -38,8 +38,10 @@ export class Writer {
   readonly #site: OpenSite;
   readonly #signal: AbortSignal | undefined;
   readonly #pacer: Pacer;
+  readonly #isRestoring: boolean;
 
-  constructor(site: OpenSite, signal: AbortSignal | undefined) {
+  constructor(site: OpenSite, isRestoring: boolean, signal: AbortSignal | undefined) {
+    this.#isRestoring = isRestoring;
     this.#site = site;
     this.#signal = signal;
     this.#pacer = new Pacer(signal);
@@ -117,7 +119,7 @@ export class Writer {
     const isOwnerKept = succeeds(() => fchownSync(fd, after.uid, after.gid));
     if (replacesFile(file))
       closing(parent.openEntry(nameOf(path)), (old) => copyAttributes(old, { fd }));
-    addAttributes(fd, attributesFor(file));
+    this.#setAttributes(fd, file);
     // Under another owner, setuid would lend out the rights of the wrong user.
     fchmodSync(fd, permissionsOf(after) & ~(isOwnerKept ? 0 : SET_ID_BITS));
   }
@@ -154,17 +156,26 @@ export class Writer {
         succeeds(() => lchownSync(parent.pathOf(name), after.uid, after.gid)),
       );
     }
-    if (lastMode !== undefined) this.#setMode(path, lastMode, attributesFor(step));
+    if (lastMode !== undefined) this.#setMode(path, lastMode, step);
   }
 
-  #setMode(path: string, mode: number, attributes?: Attributes): void {
+  #setMode(path: string, mode: number, step?: Inspected): void {
     const opened = this.#site.root.inParentOf(path, (parent, name) =>
       parent.openSubdirectory(name),
     );
     closing(opened, (directory) => {
-      addAttributes(directory.fd, attributes);
+      if (step?.after) this.#setAttributes(directory.fd, step);
       directory.chmod(mode);
     });
+  }
+
+  /** What is in place keeps its attributes, unless the step itself changes them. */
+  #setAttributes(fd: number, { before, after, found }: Inspected): void {
+    const isInPlace = before?.kind === after?.kind && found?.kind === after?.kind;
+    if (isInPlace && isDeepStrictEqual(before?.attributes, after?.attributes)) return;
+    // What comes back must not inherit a folder's default ACL, as something new does.
+    if (this.#isRestoring) clearAttributes(fd, before?.attributes, after?.attributes);
+    addAttributes(fd, after?.attributes);
   }
 
   /** The changes are made and visible, so reporting a failure would make the caller repeat them. */
@@ -208,12 +219,6 @@ function* inBatches<Item>(
 }
 
 const replacesFile = (step: Creation): step is Creation & Removal => step.found?.kind === 'file';
-
-/** What is in place keeps its attributes, unless the step itself changes them. */
-const attributesFor = ({ before, after, found }: Inspected): Attributes | undefined =>
-  found?.kind === after?.kind && isDeepStrictEqual(before?.attributes, after?.attributes)
-    ? undefined
-    : after?.attributes;
 
 /** The lease does not bind an editor. */
 export function assertStillAsFound(site: OpenSite, { path, found }: Removal): void {

@@ -1,5 +1,8 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { planWrite } from '../../history/write/plan.js';
+import { writeChange } from '../../history/write/write.js';
+import { NO_STATUS } from '../../linux/status.js';
 import { readAttributes, setAttribute } from '../../linux/xattr.js';
 import { serveWorkdir } from '../support/served-workdir.js';
 import { setUp } from './fixture.js';
@@ -58,4 +61,51 @@ test('a folder that the chat deleted comes back with its attributes', async () =
   const { change_id } = await w.call('change_paths', { changes });
   await w.client.callTool({ name: 'undo_change', arguments: { change_id } });
   expect(read()).toEqual(original);
+});
+
+test("what comes back gets no ACL from its folder's default", async () => {
+  const { root, task, undo } = setUp({ 'dir/a': 'old', 'dir/sub/b': 'old' });
+  setAttribute(join(root, 'dir'), 'system.posix_acl_default', aclFor('feff0000'));
+  await undo(await task('rm -r dir/a dir/sub'));
+  const paths = ['dir/a', 'dir/sub', 'dir/sub/b'];
+  expect(paths.filter((path) => readAttributes(join(root, path)).has(ACL))).toEqual([]);
+});
+
+test('undo takes away the ACLs and attributes that a task gave, and redo puts them back', async () => {
+  const { root, task, undo } = setUp({ 'dir/a': 'old' });
+  const read = () => PATHS.map((path) => readAttributes(join(root, path)));
+  const original = read();
+  const id = await task(() => mark(root));
+  const marked = read();
+  await undo(id);
+  expect(read()).toEqual(original);
+  await undo(id, { redo: true });
+  expect(read()).toEqual(marked);
+});
+
+test('what an apply adds inherits an ACL, and has it again after a redo', async () => {
+  const { root, workdir, history, undo } = setUp();
+  setAttribute(root, 'system.posix_acl_default', aclFor('feff0000'));
+  const site = { history: history(), folder: workdir, isShown: () => true };
+  const after = { ...NO_STATUS, mode: 0o40750, kind: 'directory' } as const;
+  const plan = await planWrite(site, [{ path: 'dir', after }]);
+  await writeChange(site, plan, { kind: 'apply', id: 'apply' });
+  const inherited = readAttributes(join(root, 'dir'));
+  expect(inherited.has(ACL)).toBe(true);
+  await undo('apply');
+  await undo('apply', { redo: true });
+  expect(readAttributes(join(root, 'dir'))).toEqual(inherited);
+});
+
+test('a file whose user attributes are too large to keep still gets its ACL back', async (context) => {
+  const { root, task, undo } = setUp({ a: 'old' });
+  const path = join(root, 'a');
+  setAttribute(path, ACL, aclFor('feff0000'));
+  try {
+    setAttribute(path, 'user.big', Buffer.alloc(4030));
+  } catch {
+    context.skip('the file system has no room for so large an attribute');
+  }
+  await undo(await task('rm a'));
+  expect(readAttributes(path).get(ACL)).toEqual(aclFor('feff0000'));
 });
