@@ -114,6 +114,7 @@ const SENTENCES = {
     `New files that stay, as the task deleted something that the history does not hold: ${names}. To remove them, pass force: true.`,
   repository: (names) =>
     `Others have worked in the repository since the change began, so its branches, commits and index stay as they are, in ${names}. To take them back too, pass force: true.`,
+  rootMode: () => 'The permissions of the workdir itself changed, and stay as they are.',
   changedSince: (names) => `Left alone, as they were changed again later: ${names}.`,
   occupied: (names) => `Folders kept, as they hold other files: ${names}.`,
 } satisfies Record<string, (names: string) => string>;

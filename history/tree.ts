@@ -34,6 +34,8 @@ export const snapshotSchema = z.object({
   leftOut: z.number().optional(),
   /** A hash of what decided, at the top of the folder, which paths are denied or ignored. */
   rules: z.string().optional(),
+  /** Of the folder itself, which is no entry of the tree. */
+  mode: z.number().optional(),
 });
 export type Snapshot = z.infer<typeof snapshotSchema>;
 
@@ -112,7 +114,6 @@ export async function compare(
   const pacer = new Pacer();
 
   async function compareIn(directory: string, from?: string, to?: string): Promise<void> {
-    if (from === to) return;
     const [olds, news] = [from ? trees.getTree(from) : EMPTY, to ? trees.getTree(to) : EMPTY];
     for (const name of [...new Set([...olds.keys(), ...news.keys()])].sort()) {
       if (pacer.due) await pacer.rest();
@@ -126,7 +127,7 @@ export async function compare(
     }
   }
 
-  await compareIn('', before, after);
+  if (before !== after) await compareIn('', before, after);
   return steps;
 }
 

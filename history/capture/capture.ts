@@ -56,7 +56,8 @@ export async function capture(
     const tree = await saveDraft(objects, draft, new Pacer(signal));
     // The root stands for directories that are too many to name.
     const unseen = scan.unseen.length > MAX_UNSEEN_NAMED ? [''] : scan.unseen;
-    return { tree, takenAt, leftOut: notKept + scan.unseen.length, unseen, rules: scan.rules };
+    const leftOut = notKept + scan.unseen.length;
+    return { tree, takenAt, leftOut, unseen, rules: scan.rules, mode: Number(stats.mode) };
   } finally {
     root.close();
   }

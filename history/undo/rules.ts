@@ -47,15 +47,17 @@ export const workIn = (steps: readonly Step[], { isOfTask, include_ignored }: Ru
 
 export const overlap = (a: string, b: string): boolean => isWithin(a, b) || isWithin(b, a);
 
-export const unseenIn = ({ before, after }: Change): Left[] =>
-  [...new Set([before, after].flatMap((snapshot) => snapshot?.unseen ?? []))].map((path) => ({
-    path,
-    reason: 'unseen',
-  }));
+/** What may have changed, and is in no step. */
+export function unseenIn({ before, after }: Change): Left[] {
+  const unseen = new Set([before, after].flatMap((snapshot) => snapshot?.unseen ?? []));
+  const left = [...unseen].map((path): Left => ({ path, reason: 'unseen' }));
+  const hasNewMode = before?.mode && after?.mode && before.mode !== after.mode;
+  return hasNewMode ? [...left, { path: '', reason: 'rootMode' }] : left;
+}
 
 /** `first` are the steps of the first undo. They alone show renames, since a restored file is a new one. */
 export function chooseSteps(all: readonly Step[], rules: Rules, first = all): Choice {
-  const { steps, left: changedOnTheWay } = pairRenames(withoutGitsOwnWork(all));
+  const { steps } = pairRenames(withoutGitsOwnWork(all));
   const sources = new Set(steps.map(({ source }) => source));
   const renamed = newNamesIn(first);
   const hasLoss = rules.isOfTask && !rules.force && steps.some((step) => isLoss(step, steps));
@@ -90,7 +92,7 @@ export function chooseSteps(all: readonly Step[], rules: Rules, first = all): Ch
     steps: rules.force
       ? chosen.map((step) => ({ ...step, overwrites: mayOverwrite(step) }))
       : chosen,
-    left: [...left, ...changedOnTheWay],
+    left: [...left, ...pairRenames(withoutGitsOwnWork(first)).left],
   };
 }
 

@@ -32,16 +32,7 @@ export function findChange(history: Store, id: string): Change {
 }
 
 /** Checks an undo or a redo, and writes nothing yet. The caller holds the lease, inside `history.use`. */
-export function planUndo(
-  history: Store,
-  folder: Folder,
-  id: string,
-  request: UndoRequest,
-  signal?: AbortSignal,
-): Promise<Planned<ChangeUndo>> {
-  const site = { history, folder, isShown: mayShow(folder, request.filters) };
-  return plan(site, id, request, signal).catch(rethrowWorded);
-}
+export const planUndo: typeof plan = (...args) => plan(...args).catch(rethrowWorded);
 
 /** Plans an undo and writes it. The caller holds the lease, which other file tools may share. */
 export function undoNow(
@@ -60,18 +51,20 @@ export function undoNow(
 }
 
 async function plan(
-  site: Site,
+  history: Store,
+  folder: Folder,
   id: string,
   request: UndoRequest,
   signal?: AbortSignal,
 ): Promise<Planned<ChangeUndo>> {
-  const { history, isShown } = site;
+  const isShown = mayShow(folder, request.filters);
+  const site = { history, folder, isShown };
   const { change, isRedo, paths } = await resolve(site, findChange(history, id), request);
   history.changes.update(change.id);
   const own = await stepsOf(history, change);
   const pending = await pendingSteps(history, change, own, isRedo);
   const rules = { ...request, isOfTask: change.kind === 'task' && !isRedo };
-  const choice = chooseSteps(pending, rules, own.map(reversed));
+  const choice = chooseSteps(pending, rules, isRedo ? pending : own.map(reversed));
   const isAsked = ({ path }: Left): boolean => paths?.some((top) => overlap(path, top)) ?? true;
   const steps = paths ? within(choice.steps, paths) : choice.steps;
   const known = [...choice.left, ...(isRedo ? [] : unseenIn(change))];
@@ -104,7 +97,7 @@ async function plan(
       !hasWork && !wasRun && left.length > 0 && `None of it can be ${kind}ne: see not_covered.`,
       listed.hidden_files && 'The hidden files are restored like the others.',
       repositoryNote(writePlan.steps, isShown, 'is restored too'),
-      hasWork && !isRedo && change.kind === 'task' && OTHERS_NOTE,
+      hasWork && rules.isOfTask && 'What anyone saved here during the task counts as its work.',
       hasWork && !isRedo && 'redo: true puts back all that undo takes away.',
       hasWork && mustKeep && 'That is kept until the owner discards it with `serverfs changes`.',
     ]),
@@ -127,8 +120,6 @@ async function plan(
   }
   return { reply, write };
 }
-
-const OTHERS_NOTE = 'What anyone saved here during the task counts as its work.';
 
 /** Undoing an undo is a redo of the paths that it took back. */
 async function resolve(

@@ -115,6 +115,14 @@ test('a renamed project goes back with its dependencies, secrets and logs', asyn
   expect(tree()).toEqual(original);
 });
 
+test('a repeated undo still reports what changed in a renamed folder, and keeps what it took', async () => {
+  const { task, undo, history } = setUp({ ...PROJECT, 'app/node_modules/x': 'old' });
+  const id = await task('mv app web; cp web/node_modules/x saved; : >web/node_modules/x');
+  const { not_covered } = await undo(id);
+  expect(await undo(id)).toMatchObject({ complete: false, not_covered });
+  expect(history().changes.get(id)?.isPinned).toBe(true);
+});
+
 test('a file that was moved in from outside is not shown, and never expires once undone', async () => {
   const outside = scratch({ thesis: 'the only copy' });
   const { task, diff, undo, history } = setUp();
