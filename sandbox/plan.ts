@@ -21,7 +21,7 @@ import { statusAt } from './look.js';
 import type { SandboxedFolder } from './sandbox.js';
 import { STAGE_AT, type Stage } from './stage.js';
 import { coverPrivate, lendBasics, lendOwnersPaths } from './surroundings.js';
-import { isListed, isOrdinary } from './variables.js';
+import { isListed, ordinaryPartOf } from './variables.js';
 
 export interface Plan {
   readonly mounts: readonly Mount[];
@@ -104,12 +104,15 @@ const findOn = (env: Environment, name: string): string =>
 /** The variables that the program needs of the user's, and all that its adapter has set. */
 function environmentFor(prepared: Prepared, command: Command): Environment {
   const { settings, workdir, agent, mayNest } = prepared;
-  const isPassed = ([name, value]: [string, string | undefined]): boolean =>
-    value !== settings.agentEnv[name] ||
-    isOrdinary(name) ||
+  const isPassedWhole = (name: string): boolean =>
+    command.env[name] !== settings.agentEnv[name] ||
     isListed(workdir.sandbox.env, name) ||
     (agent?.variables.includes(name) ?? false);
-  const passed = Object.fromEntries(Object.entries(command.env).filter(isPassed));
+  const passed: Record<string, string> = {};
+  for (const [name, value] of Object.entries(command.env)) {
+    const part = value === undefined || isPassedWhole(name) ? value : ordinaryPartOf(name, value);
+    if (part !== undefined) passed[name] = part;
+  }
   const folders = (passed.PATH ?? '/usr/bin:/bin').split(delimiter);
   // A command could make a missing folder, and leave there a program that such an agent would run.
   const path = mayNest

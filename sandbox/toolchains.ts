@@ -38,10 +38,15 @@ export const TOOL_SETTINGS = words(`
   .cargo/config.toml .config/go/env .config/mise/config.toml
 `);
 
+/** The user's name in a URL may be a mail address, with an `@` of its own. */
+export const withoutUrlLogins = (text: string): string =>
+  text.replaceAll(/(?<=:\/\/)[^/\s]+@/g, '');
+
 export const withoutCredentials = (settings: string): string =>
-  settings
-    .replaceAll(/(?<=:\/\/)[^/@\s]+@/g, '')
-    .replaceAll(/^[^=\n]*(?:auth|token|passw|secret|key)[^=\n]*[=:].*$/gim, '');
+  withoutUrlLogins(settings).replaceAll(
+    /^[^=\n]*(?:auth|token|passw|secret|key)[^=\n]*[=:].*$/gim,
+    '',
+  );
 
 export function lendToolchains(lender: Lender, env: Environment): Mount[] {
   const folders = (env.PATH ?? '').split(delimiter).filter((path) => !IN_SYSTEM.test(path));

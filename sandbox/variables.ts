@@ -1,6 +1,6 @@
 import { userInfo } from 'node:os';
 import type { Environment } from '../contract/environment.js';
-import { PATH_VARIABLES } from './toolchains.js';
+import { PATH_VARIABLES, withoutUrlLogins } from './toolchains.js';
 
 const ORDINARY = new RegExp(
   `^(?:${[
@@ -17,8 +17,11 @@ const ORDINARY = new RegExp(
 
 export const SECRET_NAME = /key|token|secret|passw|credential|auth(?!or_)|^access$|^refresh$/i;
 
-/** Whether any program may have this variable. A proxy's address keeps its password, which it needs. */
-export const isOrdinary = (name: string): boolean => ORDINARY.test(name) && !SECRET_NAME.test(name);
+/** What any program may have of a variable. A proxy's address keeps its password, which it needs. */
+export function ordinaryPartOf(name: string, value: string): string | undefined {
+  if (!ORDINARY.test(name) || SECRET_NAME.test(name)) return undefined;
+  return /_proxy$/i.test(name) ? value : withoutUrlLogins(value);
+}
 
 /** The owner's own list, in which a final `*` stands for the rest of a name. */
 export const isListed = (patterns: readonly string[], name: string): boolean =>

@@ -86,6 +86,25 @@ test('toolchains in the home folder work, without the credentials beside them', 
   expect(await sh(`grep -rs ${SECRET} ~`)).toBe('');
 });
 
+test("a mirror's address loses its credentials, unless the owner passes it on", async () => {
+  const mirror = `https://ada@example.com:${SECRET}@mirror.example.com/simple`;
+  const { sh } = await startSite({
+    files: { '.pip/pip.conf': `index-url = ${mirror}\n` },
+    env: {
+      PIP_INDEX_URL: mirror,
+      GOPROXY: `${mirror},${mirror}`,
+      UV_INDEX_URL: mirror,
+      ALL_PROXY: 'http://ada:needed@127.0.0.1:1',
+      SERVERFS_SANDBOX_ENV: 'UV_INDEX_URL',
+    },
+  });
+  const bare = 'https://mirror.example.com/simple';
+  expect(await sh('cat ~/.pip/pip.conf; printenv PIP_INDEX_URL GOPROXY UV_INDEX_URL')).toBe(
+    `index-url = ${bare}\n${bare}\n${bare},${bare}\n${mirror}\n`,
+  );
+  expect(await sh('printenv ALL_PROXY')).toContain('ada:needed@');
+});
+
 test('a link that a task leaves on the PATH lets nothing in', async () => {
   const { sh } = await startSite({ env: { PATH: '{home}/app/bin:{home}/app/more:/usr/bin:/bin' } });
   await sh(
