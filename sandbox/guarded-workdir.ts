@@ -4,6 +4,7 @@ import { findGitFolders } from '../files/ignore/git-folders.js';
 import { isInside } from '../leases/is-inside.js';
 import { type Mount, readOnly, writable } from '../linux/bubblewrap.js';
 import type { MountPrograms } from '../linux/mount-namespace.js';
+import { toSystemPath } from '../linux/names.js';
 import { arrange } from './arrange.js';
 import { excludeFromGit } from './home.js';
 import { type Denial, type Indexes, rulesFor } from './indexes.js';
@@ -144,7 +145,7 @@ export class GuardedWorkdir {
   /** Git saves its config by renaming another file over it, as editors do, and the mount falls off. */
   #keepReadOnly({ at, from }: { readonly at: string; readonly from: string }): void {
     if (!statusAt(from)?.isFile()) return;
-    const watcher = watch(dirname(from), { persistent: false }, (event, name) => {
+    const watcher = watch(toSystemPath(dirname(from)), { persistent: false }, (event, name) => {
       if (event === 'rename' && name === basename(from)) this.#lateMasks.makeReadOnly(at, from);
     });
     watcher.on('error', this.#onExposed);

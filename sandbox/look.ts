@@ -10,7 +10,7 @@ import {
 } from 'node:fs';
 import { join } from 'node:path';
 import { systemCodeOf } from '../contract/errors.js';
-import { toSystemPath } from '../linux/names.js';
+import { spellPath, toSystemPath } from '../linux/names.js';
 
 export function statusAt(path: string): Stats | undefined {
   try {
@@ -36,7 +36,7 @@ export const linksIn = (folder: string): string[] =>
 /** None, if `folder` is not a folder that this user can list. */
 export function entriesOf(folder: string): { readonly name: string; readonly isLink: boolean }[] {
   try {
-    const entries = readdirSync(folder, { withFileTypes: true });
+    const entries = readdirSync(toSystemPath(folder), { withFileTypes: true });
     return entries.map((entry) => ({ name: entry.name, isLink: entry.isSymbolicLink() }));
   } catch {
     return [];
@@ -54,7 +54,7 @@ export function readIfThere(path: string): string {
 /** Whether an absolute path exists, with no symbolic link in it. */
 export function hasNoLink(place: string): boolean {
   try {
-    return realpathSync.native(place) === place;
+    return spellPath(realpathSync.native(toSystemPath(place), 'buffer')) === place;
   } catch {
     return false;
   }

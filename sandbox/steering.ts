@@ -1,10 +1,12 @@
 // Git runs what its config and hooks name, later and outside any sandbox. Mounts protect these
 // names, but no mount can keep a name free or a link in place.
 
-import { mkdirSync, readlinkSync, symlinkSync, watch, writeFileSync } from 'node:fs';
+import { mkdirSync, readlinkSync, symlinkSync, watch } from 'node:fs';
 import { readIfPresent, textOf, toByteString } from '../files/ignore/bytes.js';
 import { removeTree } from '../files/remove-tree.js';
 import { DirectoryHandle } from '../linux/directory-handle.js';
+import { toSystemPath } from '../linux/names.js';
+import { writeWholeSync } from '../linux/write-whole.js';
 import { statusAt } from './look.js';
 
 export const STEERING = ['config', 'config.worktree', 'hooks', 'commondir', 'gitdir'];
@@ -32,7 +34,7 @@ export class Steering {
   /** Call `restore` once. */
   constructor(place: string) {
     this.#place = place;
-    this.#folder = DirectoryHandle.open(place);
+    this.#folder = DirectoryHandle.open(toSystemPath(place));
     this.#hasPlaceholder = this.#makeMountPoints();
     this.#free = STEERING.filter((name) => !this.#has(name));
     for (const name of STEERING) {
@@ -83,8 +85,10 @@ export class Steering {
    * at any moment. Says whether there is a placeholder of that name, if only from a killed Bridge.
    */
   #makeMountPoints(): boolean {
+    // Git dies of a `commondir` that is still empty.
+    const options = { isNew: true, mode: 0o666, flush: 'nothing' } as const;
     const make = (name: string, content: string): void => {
-      if (!this.#has(name)) writeFileSync(this.#pathOf(name), content, { flag: 'wx' });
+      if (!this.#has(name)) writeWholeSync(this.#pathOf(name), content, options);
     };
     const read = (name: string): string => textOf(readIfPresent(toByteString(this.#pathOf(name))));
     const isOwnFolder = (): boolean => read('commondir') === OWN_FOLDER;

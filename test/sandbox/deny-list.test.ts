@@ -51,6 +51,8 @@ describe.each(USERS)('as %s', (user) => {
     const line = `touch up; until [ -e go ]; do sleep 0.01; done; mv late l2; mv new node_modules; ${FIND}; echo end`;
     const { task_id } = await run(line, { wait_seconds: 0 });
     await until(() => existsSync(join(app, 'up')));
+    // Now, before the server starts other programs to add the masks.
+    const mounts = `/proc/${workOf(pid)[3]}/mountinfo`;
     writeFiles(app, {
       draft: SECRET,
       'new/er/a.pem': SECRET,
@@ -58,7 +60,6 @@ describe.each(USERS)('as %s', (user) => {
       '.ssh/config': SECRET,
     });
     renameSync(join(app, 'draft'), join(app, '.env'));
-    const mounts = `/proc/${workOf(pid)[3]}/mountinfo`;
     await until(() =>
       ['.env', 'new/er/a.pem', 'new/er', 'late/db.yml', 'late', '.ssh'].every((path) =>
         readFileSync(mounts, 'utf8').includes(` ${join(app, path)} `),

@@ -1,6 +1,6 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, watch } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { until, workOf } from '../support/processes.js';
 import { USERS } from '../support/users.js';
 import { SECRET, startSite } from './site.js';
@@ -19,9 +19,10 @@ describe.each(USERS)('as %s', (user) => {
       wait_seconds: 0,
     });
     await until(() => existsSync(join(app, 'up')));
+    // Now, before the server starts other programs to add the masks.
+    const mounts = `/proc/${workOf(pid)[3]}/mountinfo`;
     outside(`git config -f .git/config a.b c; echo saved > new
       chown --reference=. new .git/config; mv new .mcp.json; echo ${SECRET} > new; mv new test.key`);
-    const mounts = `/proc/${workOf(pid)[3]}/mountinfo`;
     await until(() =>
       ['.git/config', '.mcp.json', 'test.key'].every((path) =>
         readFileSync(mounts, 'utf8').includes(` ${join(app, path)} ro,`),
@@ -177,4 +178,24 @@ test('a failure in the workdir is not blamed on a path outside', async () => {
   const { run } = await startSite({ before: REPOSITORY });
   expect((await run('cat "$PWD/src/missing"')).warnings).toBeUndefined();
   expect((await run('git branch -m other')).warnings[0].message).toContain("git's config");
+});
+
+// Git dies of an empty `commondir`, and both the server and an editor may run it at that moment.
+test("the placeholder in git's folder has its content from the start", async () => {
+  const { sh, app } = await startSite({ before: REPOSITORY });
+  const events: string[] = [];
+  const watcher = watch(join(app, '.git'), (event, name) => events.push(`${event} ${name}`));
+  onTestFinished(() => watcher.close());
+  expect(await sh('cat .git/commondir; touch .git/last')).toBe('./\n');
+  await until(() => events.includes('rename last'));
+  expect(events).not.toContain('change commondir');
+});
+
+test('settings are read-only in a folder whose name is not UTF-8', async () => {
+  const { sh, outside } = await startSite({
+    before: `name=$(printf 'caf\\351'); git init -q $name; echo {} > $name/.mcp.json`,
+  });
+  const plant = 'echo planted | tee .mcp.json .git/config .git/hooks/pre-commit';
+  expect(await sh(`cd caf*; ${plant}; git status -s`)).toContain('?? .mcp.json');
+  expect(outside('grep -rl planted . || true')).toBe('');
 });
