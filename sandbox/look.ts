@@ -11,6 +11,7 @@ import {
 import { join } from 'node:path';
 import { systemCodeOf } from '../contract/errors.js';
 import { spellPath, toSystemPath } from '../linux/names.js';
+import { unlessUnreadable } from '../linux/unless.js';
 
 export function statusAt(path: string): Stats | undefined {
   try {
@@ -52,10 +53,5 @@ export function readIfThere(path: string): string {
 }
 
 /** Whether an absolute path exists, with no symbolic link in it. */
-export function hasNoLink(place: string): boolean {
-  try {
-    return spellPath(realpathSync.native(toSystemPath(place), 'buffer')) === place;
-  } catch {
-    return false;
-  }
-}
+export const hasNoLink = (place: string): boolean =>
+  unlessUnreadable(() => spellPath(realpathSync.native(toSystemPath(place), 'buffer'))) === place;

@@ -20,7 +20,9 @@ import type { Lender } from './lend.js';
 import { statusAt } from './look.js';
 import type { SandboxedFolder } from './sandbox.js';
 import { STAGE_AT, type Stage } from './stage.js';
-import { coverPrivate, lendBasics, lendOwnersPaths } from './surroundings.js';
+import { coverPrivate, lendOwnersPaths } from './surroundings.js';
+import { SYSTEM } from './system.js';
+import { lendToolchains } from './toolchains.js';
 import { isListed, ordinaryPartOf } from './variables.js';
 
 export interface Plan {
@@ -59,7 +61,6 @@ export function planSandbox(
 ): Plan {
   const { settings, workdir, isReadOnly, bubblewrap, lender, stage, agent } = prepared;
   const env = environmentFor(prepared, command);
-  const basics = lendBasics(lender, settings);
   const named = lendOwnersPaths(lender, workdir, isReadOnly);
   const programs = [
     ...ownersWords.map((word, at) => (at === 0 ? findOn(env, word) : word)),
@@ -73,7 +74,8 @@ export function planSandbox(
   const isHomeServed = isInside(lender.home, workdir.root);
 
   const own = [
-    ...basics.own,
+    empty('/tmp'),
+    empty('/var/tmp'),
     stage.mount,
     ...[bubblewrap.bin, bubblewrap.mount].flatMap((path) => lender.named(path)),
     ...(isHomeServed ? [] : [empty(lender.home)]),
@@ -86,7 +88,8 @@ export function planSandbox(
     ...prepared.otherWorkTrees,
     ...(lender.resolve(env.HOME ?? '/')?.links ?? []),
     ...named.filter(({ type }) => type === 'link'),
-    ...basics.lent,
+    ...SYSTEM.flatMap((path) => lender.named(path)),
+    ...lendToolchains(lender, settings.agentEnv),
     ...(prepared.gitConfig?.files.slice(1) ?? []).flatMap((path) => lender.found(path)),
     ...lentForPrograms,
   ];

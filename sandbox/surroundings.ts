@@ -1,4 +1,4 @@
-// All that a sandbox has besides its workdir and its agent's folders.
+// What the owner lets in from outside the workdir, and what stays private all the same.
 
 import { dirname, join } from 'node:path';
 import { compileGlobs } from '../files/glob.js';
@@ -7,23 +7,11 @@ import { empty, type Mount } from '../linux/bubblewrap.js';
 import { RUNTIMES } from '../runtimes/registry.js';
 import type { BridgeSettings } from '../settings/settings.js';
 import { isOriginal, mountAt } from './arrange.js';
-import { type Lender } from './lend.js';
+import type { Lender } from './lend.js';
 import { entriesOf } from './look.js';
 import type { SandboxedFolder } from './sandbox.js';
 import type { Stage } from './stage.js';
-import { listSockets, SYSTEM } from './system.js';
-import { lendToolchains } from './toolchains.js';
-
-/** The system, the toolchains, and places for temporary files. */
-export function lendBasics(
-  lender: Lender,
-  { agentEnv }: Pick<BridgeSettings, 'agentEnv'>,
-): { readonly own: Mount[]; readonly lent: Mount[] } {
-  return {
-    own: [empty('/tmp'), empty('/var/tmp')],
-    lent: [...SYSTEM.flatMap((path) => lender.named(path)), ...lendToolchains(lender, agentEnv)],
-  };
-}
+import { listSockets } from './system.js';
 
 /** What the owner has let in from outside the workdir. A review writes to none of it. */
 export function lendOwnersPaths(

@@ -1,6 +1,7 @@
-import { accessSync, constants, readFileSync } from 'node:fs';
+import { constants, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { statusOf, walk } from '../files/walk.js';
+import { mayAccess } from '../git/process.js';
 import { words } from './words.js';
 
 /**
@@ -23,7 +24,8 @@ export async function findSystemSecrets(): Promise<string[]> {
       select(entry, directory) {
         if (entry.type === 'link') return false;
         const isPublic = ((statusOf(entry, directory)?.mode ?? 0) & constants.S_IROTH) !== 0;
-        if (!isPublic && isReadable(join(root, entry.path))) secrets.push(join(root, entry.path));
+        const path = join(root, entry.path);
+        if (!isPublic && mayAccess(path, constants.R_OK)) secrets.push(path);
         return isPublic && entry.type === 'directory';
       },
     }).catch(() => {
@@ -31,15 +33,6 @@ export async function findSystemSecrets(): Promise<string[]> {
     });
   }
   return secrets;
-}
-
-function isReadable(path: string): boolean {
-  try {
-    accessSync(path, constants.R_OK);
-    return true;
-  } catch {
-    return false;
-  }
 }
 
 /** The paths of the sockets that are open on this machine. A read-only mount does not close one. */
