@@ -161,29 +161,22 @@ async function findDrops(
   const contested = new Set(conflicts.map(({ path }) => path));
   await workdir.read([...files.keys()].filter((path) => asVersion(workdir.at(path))));
   const replacements = [...files].flatMap(([path, merged]) => {
+    if (contested.has(path)) return [];
     const there = asVersion(workdir.at(path));
-    if (contested.has(path) || hasSameContent(there, merged)) return [];
-    // What an earlier apply brought is the task's own work, not the user's.
     const [atStart, applied] = [start, base].map(({ tree }) =>
       asVersion(entryAt(site.objects, tree, path)),
     );
-    const users = hasSameContent(there, applied) ? atStart : there;
-    // The user may have deleted a file that is absent throughout.
-    return users || !(there ?? applied) ? { path, users, merged } : [];
+    return { path, there, users: hasSameContent(there, applied) ? atStart : there, merged };
   });
-  const arrivals = new Map(
-    [...files].flatMap(([path, version]) => (version ? [[path, version] as const] : [])),
-  );
-  return (await findDroppedWork(site, workdir.folder.root, replacements, arrivals)).map(
-    ({ path, merged }) => ({
-      path,
-      cause: merged
-        ? 'the task took back a change that the user has not committed'
-        : 'the task deleted it, and no commit has what is in it',
-      workdir: asVersion(workdir.at(path)),
-      task: merged,
-    }),
-  );
+  const dropped = await findDroppedWork(site, workdir.folder.root, replacements);
+  return dropped.map(({ path, there, merged }) => ({
+    path,
+    cause: merged
+      ? 'the task took back a change that the user has not committed'
+      : 'the task deleted it, and no commit has what is in it',
+    workdir: there,
+    task: merged,
+  }));
 }
 
 async function planToFinish(

@@ -2,7 +2,7 @@
 // such files. We merge them, but never let `git clean` or `git checkout .` in a copy reach them.
 import { createHash } from 'node:crypto';
 import { dirname, join, relative } from 'node:path';
-import { structuredPatch } from 'diff';
+import { type StructuredPatchHunk, structuredPatch } from 'diff';
 import { type ByteString, toByteString } from '../../files/ignore/bytes.js';
 import { findGitFolders, type GitFolders } from '../../files/ignore/git-folders.js';
 import { GitExit, records } from '../../git/process.js';
@@ -14,26 +14,27 @@ import {
   type MergeSite,
   withScratch,
 } from './scratch-repository.js';
-import type { Version } from './version.js';
+import { hasSameContent, type Version } from './version.js';
 
-/** A file of the user's, and what the apply would make of it. */
+/** A path in the workdir, and what the apply would make of it. Undefined is no file. */
 export interface Replacement {
   readonly path: string;
-  /** Undefined if the user has no file there. */
+  readonly there: Version | undefined;
+  /** As `there`, but without what earlier applies of this copy brought. */
   readonly users: Version | undefined;
   readonly merged: Version | undefined;
 }
 
-/** `arrivals` are all the files that the apply writes, to which a deleted one may have moved. */
+/** `replacements` are all of the apply's, since a deleted file may have moved to another. */
 export async function findDroppedWork(
   site: MergeSite,
   root: string,
   replacements: readonly Replacement[],
-  arrivals: ReadonlyMap<string, Version>,
 ): Promise<Replacement[]> {
-  const arriving = new Set([...arrivals.values()].map(({ hash }) => hash));
-  const atRisk = replacements.filter(({ users }) => !users?.hash || !arriving.has(users.hash));
+  const arriving = new Set(replacements.map(({ merged }) => merged?.hash));
+  const atRisk = replacements.filter(({ there }) => !there?.hash || !arriving.has(there.hash));
   const dropped: Replacement[] = [];
+  let moved: Map<string, Version | undefined> | undefined;
   for (const { repository, files } of byRepository(root, atRisk)) {
     const nameOf = (path: string): string => relative(repository.workTree, join(root, path));
     await withSafeGit(repository, { signal: site.signal, lenders: 'any' }, async (git) => {
@@ -42,17 +43,20 @@ export async function findDroppedWork(
         files.map(({ path }) => nameOf(path)),
       );
       for (const file of files) {
-        const id = committed.get(toByteString(nameOf(file.path)));
-        if (await isDropped(site, git, file, id)) dropped.push(file);
+        const { path, there, users, merged } = file;
+        const id = committed.get(toByteString(nameOf(path)));
+        // Once the user has committed an earlier apply, `users` is only an old version.
+        const isLostIn = async (result: Version | undefined): Promise<boolean> =>
+          (await isDropped(site, git, there, result, id)) &&
+          (hasSameContent(there, users) || isDropped(site, git, users, result, id));
+        if (!(await isLostIn(merged))) continue;
+        if (!merged) moved ??= await findMoved(site, replacements);
+        const arrival = moved?.get(path);
+        if (!arrival || (await isLostIn(arrival))) dropped.push(file);
       }
     });
   }
-  const moved = await findMoved(
-    site,
-    dropped.filter(({ merged }) => !merged),
-    arrivals,
-  );
-  return dropped.filter(({ path }) => !moved.has(path));
+  return dropped;
 }
 
 /** A file in no repository is left out: nothing there can have been committed. */
@@ -98,10 +102,11 @@ async function listCommitted(
 async function isDropped(
   { objects }: MergeSite,
   git: SafeGit,
-  { users, merged }: Replacement,
+  users: Version | undefined,
+  merged: Version | undefined,
   committedId: string | undefined,
 ): Promise<boolean> {
-  if (committedId === undefined) return !merged;
+  if (committedId === undefined) return users !== undefined && !merged;
   const idOf = async (version: Version): Promise<string> => {
     const hash = createHash(committedId.length === 40 ? 'sha1' : 'sha256');
     hash.update(`blob ${version.size}\0`);
@@ -124,36 +129,45 @@ async function isDropped(
   if (!merged?.hash) return true;
   const theirs = textOf(merged.hash);
   if (theirs === committed) return true;
-  const wayBack = new Set(hunksBetween(mine, committed));
-  return hunksBetween(mine, theirs).some((hunk) => wayBack.has(hunk));
+  const edits = hunksBetween(mine, theirs);
+  return hunksBetween(mine, committed).some((back) => edits.some((edit) => includes(edit, back)));
 }
 
 /** Files that differ in more lines than this are compared only as a whole. */
 const MAX_EDITS = 2000;
 
-function hunksBetween(from: string, to: string): string[] {
-  const patch = structuredPatch('', '', from, to, '', '', { context: 0, maxEditLength: MAX_EDITS });
-  return patch?.hunks.map(({ oldStart, lines }) => [oldStart, ...lines].join('\n')) ?? [];
+const hunksBetween = (from: string, to: string): StructuredPatchHunk[] =>
+  structuredPatch('', '', from, to, '', '', { context: 0, maxEditLength: MAX_EDITS })?.hunks ?? [];
+
+/** Whether `edit` does all that `back` does. It may change the lines next to those too. */
+function includes(edit: StructuredPatchHunk, back: StructuredPatchHunk): boolean {
+  const linesAfter = edit.oldStart + edit.oldLines - back.oldStart - back.oldLines;
+  if (edit.oldStart > back.oldStart || linesAfter < 0) return false;
+  // Where no words come back, a wider edit may as well be a rewrite of the user's lines.
+  const hasWords = back.lines.some((line) => /^\+.*\w/.test(line));
+  if (!hasWords && edit.lines.length > back.lines.length) return false;
+  return back.lines.every((line) => edit.lines.includes(line));
 }
 
-/** The deleted files that git finds again, with changes, under another name. */
+/** What each deleted file has become, if git finds it again among the new ones. */
 async function findMoved(
   site: MergeSite,
-  deleted: readonly Replacement[],
-  after: ReadonlyMap<string, Version>,
-): Promise<Set<string>> {
-  if (deleted.length === 0 || after.size === 0) return new Set();
-  const before = new Map(deleted.flatMap(({ path, users }) => (users ? [[path, users]] : [])));
-  const args = [
-    'diff-tree',
-    '-r',
-    '-z',
-    '-M',
-    '--diff-filter=R',
-    '--name-status',
-    'before',
-    'after',
-  ];
-  const renames = await withScratch(site, { before, after }, ({ git }) => git.run(args));
-  return new Set(records(renames).flatMap((name, at) => (at % 3 === 1 ? [fromGitPath(name)] : [])));
+  replacements: readonly Replacement[],
+): Promise<Map<string, Version | undefined>> {
+  const [before, after] = [new Map<string, Version>(), new Map<string, Version>()];
+  for (const { path, there, merged } of replacements) {
+    if (there && !merged) before.set(path, there);
+    if (merged && !there) after.set(path, merged);
+  }
+  const moved = new Map<string, Version | undefined>();
+  if (after.size === 0) return moved;
+  const args = ['diff-tree', '-r', '-z', '-M', '--diff-filter=R', '--name-status'];
+  const names = await withScratch(site, { before, after }, async ({ git }) =>
+    records(await git.run([...args, 'before', 'after'])),
+  );
+  for (let at = 0; at < names.length; at += 3) {
+    const [from = '', to = ''] = names.slice(at + 1, at + 3).map(fromGitPath);
+    moved.set(from, after.get(to));
+  }
+  return moved;
 }

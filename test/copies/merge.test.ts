@@ -108,6 +108,7 @@ test.for([
   ['git clean -qfX', '"app.db": the task deleted it'],
   ['git checkout -q .', '"a": the task took back'],
   ['git stash -q; sed -i s/six/6/ a', '"a": the task took back'],
+  ['git stash -q; sed -i s/two/2/ a', '"a": the task took back'],
   ['rm a', '"a": the task deleted it'],
 ])("`%s` would drop the user's uncommitted work, which is a conflict", async ([line, said]) => {
   const { app, work, apply, has } = withDrafts();
@@ -122,8 +123,26 @@ test.for([
   expect(has('draft')).toBe(true);
 });
 
+test('a move does not hide that a change was taken back', async () => {
+  const { work, apply } = withDrafts();
+  const { id } = await work('git checkout -q a; mv a b');
+  await expect(apply(id)).rejects.toMatchObject(refusal('APPLY_CONFLICT', 'in "a".'));
+});
+
+test.for(['sed -i s/one/ONE/ a', 'mv a b'])(
+  'a deleted draft is not taken for moved because it is like a file of `%s`',
+  async (line) => {
+    const { app, work, apply } = openCopies({ a: LINES });
+    commitAll(app);
+    writeFiles(app, { draft: `${LINES}idea\n` });
+    const { id } = await work(`git clean -qfd; ${line}`);
+    await expect(apply(id)).rejects.toMatchObject(refusal('APPLY_CONFLICT', 'in "draft".'));
+  },
+);
+
 test.for([
   'sed -i s/mine/better/ a',
+  'mv a b; sed -i s/two/2/ b',
   'echo more >> draft',
   'mv draft final',
   'mv draft final; echo more >> final',
@@ -162,6 +181,19 @@ test('a task may take back what its own earlier apply brought', async () => {
   await apply(id);
   expect(describeTree(app)).toBe(before);
 });
+
+test.for(['sed -i s/six/6/ a', 'rm a'])(
+  'once the user has committed an apply, `%s` in the same copy is no conflict',
+  async (line) => {
+    const { app, work, apply } = openCopies({ a: LINES });
+    commitAll(app);
+    const { id } = await work('sed -i s/one/ONE/ a');
+    await apply(id);
+    shell(app, 'git commit -qam Applied');
+    await work(line, { continue_from_task_id: id });
+    expect((await apply(id)).files).toMatchObject([{ path: 'a' }]);
+  },
+);
 
 test('resolutions settle each conflict in the same call, and one that fits none changes nothing', async () => {
   const utf16 = (text: string) => Buffer.from(`\uFEFF${text}`, 'utf16le');
