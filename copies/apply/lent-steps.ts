@@ -7,7 +7,7 @@ import { type Entry, entryAt, isDirectory, type Snapshot, type Step } from '../.
 import type { PathTest } from '../../history/visibility.js';
 import { readAttributes } from '../../linux/xattr.js';
 import type { Loan } from '../../persistence/copies.js';
-import { isSame } from '../merge/version.js';
+import { asVersion, isSame } from '../merge/version.js';
 import type { Work } from '../work.js';
 import type { WorkdirView } from './workdir-view.js';
 
@@ -67,7 +67,10 @@ async function overLent(
       for (const [inner, entry] of await workdir.allAt(path)) {
         const own = entryAt(workdir.history.objects, work.now.tree, at + inner.slice(from.length));
         if (repositoryOf(inner) || (own && inner !== path)) continue;
-        byPath.set(inner, { path: inner, before: { ...entry, isIgnored: true } });
+        // A file that the user wrote meanwhile gets no hash, which makes its deletion a conflict.
+        const lent = asVersion(entry) && (await asLent(site, inner, undefined));
+        const unknown = { ...entry, hash: undefined, isIgnored: true } as const;
+        byPath.set(inner, { path: inner, before: lent ?? unknown });
       }
       if (isWhiteout(after)) continue;
     }

@@ -182,6 +182,16 @@ test('with the sandbox off, git in the copy of part of a repository leaves the r
   expect(describeTree(mono)).toBe(before);
 });
 
+test('with no repository, a lent file that the user wrote meanwhile is not deleted unasked', async () => {
+  const files = { '.gitignore': 'data/\n', 'data/sub/old': 'old', 'data/sub/edited': 'old' };
+  const { app, inside, apply } = open('with overlays', { ...manyIn('data'), ...files });
+  const { id } = await inside('rm -r data/sub');
+  writeFiles(app, { 'data/sub/edited': 'mine' });
+  await expect(apply(id)).rejects.toMatchObject(refusal('APPLY_CONFLICT', 'in "data/sub/edited".'));
+  await apply(id, { resolutions: [{ path: 'data', use: 'workdir' }] });
+  expect(shell(app, 'ls data/sub')).toBe('edited\n');
+});
+
 test('a change to a lent file can be applied again after an undo', async () => {
   const { inside, apply, undo, read } = open('with overlays', {
     ...manyIn('data'),
