@@ -1,4 +1,3 @@
-import type { Log } from '../contract/log.js';
 import type { History } from '../history/history.js';
 import type { Store } from '../persistence/store.js';
 import type { BridgeSettings } from '../settings/settings.js';
@@ -7,5 +6,4 @@ export interface CopyServices {
   readonly settings: BridgeSettings;
   readonly store: Store;
   readonly history: History;
-  readonly log: Log;
 }

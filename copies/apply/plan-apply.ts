@@ -62,9 +62,8 @@ export async function planApply(
   const { objects } = history;
   const isShown = mayShow(folder, params.filters);
   const site = { history, objects, folder, isShown, signal, scratchDir: settings.stateDir };
-  const { steps, unread } = splitUnread(
-    await stepsForWorkdir(services, copy, { workdir, isShown, work }),
-  );
+  const wanted = await stepsForWorkdir(services, copy, { workdir, isShown, work });
+  const steps = wanted.filter((step) => !isUnread(step));
   const merged = await mergeWork(site, {
     workdir,
     isShown,
@@ -72,7 +71,8 @@ export async function planApply(
     base: work.base.tree,
     steps,
   });
-  merged.conflicts.push(...unread);
+  for (const { path } of wanted.filter(isUnread))
+    merged.conflicts.push({ path, cause: UNREAD, isUnread: true });
   const users = snapshotAt(services, copy.copy_id, 'origin') ?? work.start;
   addConflicts(merged, await findDrops(site, workdir, merged, { ...work, start: users }));
 
@@ -81,11 +81,8 @@ export async function planApply(
   const plan = await planWrite(site, await toSteps(workdir, merged.files, steps), signal);
   if (plan.conflicts.length > 0) {
     const cause = 'the workdir has something else there, which the user must move';
-    throw conflictError(
-      plan.conflicts.map((path) => ({ path, cause, workdir: undefined, task: undefined })),
-      work,
-      isShown,
-    );
+    const inTheWay = plan.conflicts.map((path) => ({ path, cause }));
+    throw conflictError(inTheWay, work, isShown);
   }
 
   const last = lastInForce(services, copy);
@@ -141,16 +138,8 @@ async function stepsForWorkdir(
   return steps.filter(({ path }) => refusalOf(workdir.folder, path) !== 'RESERVED_PATH');
 }
 
-/** To bring the rest without a file that cannot be read might bring only the deleting half of a move. */
-function splitUnread(steps: readonly Step[]): { steps: Step[]; unread: Conflict[] } {
-  const cause = "the copy's version cannot be read, so either `use` leaves the workdir's";
-  return {
-    steps: steps.filter((step) => !isUnread(step)),
-    unread: steps
-      .filter(isUnread)
-      .map(({ path }) => ({ path, cause, workdir: undefined, task: undefined, isUnread: true })),
-  };
-}
+/** To bring the rest without such a file might bring only the deleting half of a move. */
+const UNREAD = "the copy's version cannot be read, so either `use` leaves the workdir's";
 
 async function findDrops(
   site: MergeSite,

@@ -25,13 +25,8 @@ export async function findObstacles(
   for (const path of ancestorsOf(arrivingIn(files))) {
     if (!stays(path, workdir.at(path))) continue;
     await workdir.read([path]);
-    conflicts.push({
-      path,
-      cause: KINDS_DIFFER,
-      hasFolder: true,
-      workdir: asVersion(workdir.at(path)),
-      task: undefined,
-    });
+    const there = asVersion(workdir.at(path));
+    conflicts.push({ path, cause: KINDS_DIFFER, hasFolder: true, workdir: there });
   }
   for (const path of arrivingIn(files)) {
     const [there, task] = [workdir.at(path), files.get(path)];
@@ -39,8 +34,7 @@ export async function findObstacles(
       const isOccupied = [...(await workdir.allAt(path))].some(([inner, entry]) =>
         stays(inner, entry),
       );
-      if (isOccupied)
-        conflicts.push({ path, cause: KINDS_DIFFER, hasFolder: true, workdir: undefined, task });
+      if (isOccupied) conflicts.push({ path, cause: KINDS_DIFFER, hasFolder: true, task });
     } else if (there && !known.has(path)) {
       await workdir.read([path]);
       const cause = 'a moved file would take the place of one that git ignores';

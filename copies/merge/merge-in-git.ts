@@ -18,7 +18,7 @@ import {
   withScratch,
 } from './scratch-repository.js';
 import { fromMergeable } from './utf-16.js';
-import { type Conflict, mergeModes, type Sides, type Version } from './version.js';
+import { type Conflict, mergeModes, type Side, type Sides, type Version } from './version.js';
 
 /** What the user's repository says on merging, as plain data. */
 export interface MergeRules {
@@ -150,25 +150,13 @@ function toVersion(
 function findHomeless({ base, workdir, task }: Sides): Conflict[] {
   const inBase = ancestorsOf(base.keys());
   const cause = 'it is new in a folder that the other side has split up or moved';
-  const addedBy = (side: Sides['task'], other: Sides['task']): string[] => {
+  const addedBy = (side: Side, other: Side): [string, Version][] => {
     const stillThere = ancestorsOf(other.keys());
     const isGone = (folder: string): boolean => inBase.has(folder) && !stillThere.has(folder);
-    return [...side.keys()].filter(
-      (path) => !base.has(path) && [...ancestorsOf([path])].some(isGone),
-    );
+    return [...side].filter(([path]) => !base.has(path) && [...ancestorsOf([path])].some(isGone));
   };
   return [
-    ...addedBy(task, workdir).map((path) => ({
-      path,
-      cause,
-      workdir: undefined,
-      task: task.get(path),
-    })),
-    ...addedBy(workdir, task).map((path) => ({
-      path,
-      cause,
-      workdir: workdir.get(path),
-      task: workdir.get(path),
-    })),
+    ...addedBy(task, workdir).map(([path, file]) => ({ path, cause, task: file })),
+    ...addedBy(workdir, task).map(([path, file]) => ({ path, cause, workdir: file, task: file })),
   ];
 }

@@ -22,9 +22,9 @@ export interface Conflict {
   readonly hasFolder?: boolean;
   /** The task's side cannot be had, so the path stays as it is. */
   readonly isUnread?: boolean;
-  /** What stands at the path if that side wins. */
-  readonly workdir: Version | undefined;
-  readonly task: Version | undefined;
+  /** What stands at the path if that side wins. Undefined is no file. */
+  readonly workdir?: Version | undefined;
+  readonly task?: Version | undefined;
 }
 
 export const asVersion = (entry: Entry | undefined): Version | undefined =>
