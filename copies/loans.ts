@@ -5,9 +5,10 @@ import { lookAt } from '../history/capture/read-entry.js';
 import { entryAt, identityOf } from '../history/tree.js';
 import { DirectoryHandle } from '../linux/directory-handle.js';
 import { closing } from '../linux/handle.js';
+import { hasNoLink } from '../linux/real-path.js';
 import { unlessUnreadable } from '../linux/unless.js';
 import type { CopyRow, Loan } from '../persistence/copies.js';
-import { isReal, realRoot } from './places.js';
+import { realRoot } from './places.js';
 import { baseOf } from './records.js';
 import type { CopyServices } from './services.js';
 
@@ -25,7 +26,7 @@ export async function followLoans(
   const copy = store.copies.get(id);
   const root = realRoot(settings.stateDir, copy);
   const layout = copy.layout_json;
-  if (!layout || !isReal(root)) return copy;
+  if (!layout || !hasNoLink(root)) return copy;
   if (layout.loans.every(({ path, identity }) => identityAt(root, path) === identity)) return copy;
 
   const found = new Map(layout.loans.map(({ identity, path }) => [identity, path]));

@@ -1,4 +1,5 @@
 // What a task in a private copy sees in place of its workdir.
+
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { ServerFsError } from '../contract/errors.js';
@@ -10,10 +11,11 @@ import { isInside } from '../leases/is-inside.js';
 import type { Workspace } from '../leases/workspace.js';
 import { type Mount, readOnly, writable } from '../linux/bubblewrap.js';
 import { toSystemPath } from '../linux/names.js';
+import { hasNoLink } from '../linux/real-path.js';
 import type { CopyRow, Loan } from '../persistence/copies.js';
 import { BORROWED, belongsTo } from './fill/copy-repository.js';
 import { lentFrom } from './loans.js';
-import { isReal, lentDir, realRoot } from './places.js';
+import { lentDir, realRoot } from './places.js';
 import type { CopyServices } from './services.js';
 
 /**
@@ -54,17 +56,17 @@ export async function mountsOf(
     const isOuter = !isInside(own, root);
     if (isOuter && around.isConfined) return [];
     const at = isOuter ? findGitFolders(workdir.root)?.gitDir : join(workdir.root, path, '.git');
-    if (at === undefined || !isReal(join(own, BORROWED))) return [];
+    if (at === undefined || !hasNoLink(join(own, BORROWED))) return [];
     return [
       ...(isOuter ? [writable(at, own)] : []),
-      ...(isReal(objects) ? [readOnly(join(at, BORROWED), objects)] : []),
+      ...(hasNoLink(objects) ? [readOnly(join(at, BORROWED), objects)] : []),
     ];
   });
   const loans = await Promise.all(
     layout.loans.map((loan) => mountLoan(services, { ...workspace, root }, copy, loan, around)),
   );
   const at = join(workdir.root, scope);
-  if (!isReal(at) || !isReal(join(root, scope))) {
+  if (!hasNoLink(at) || !hasNoLink(join(root, scope))) {
     throw new ServerFsError(
       'WORKDIR_PATH_NOT_FOUND',
       'the folder that was copied has been moved or deleted. Put it back first.',
@@ -84,7 +86,7 @@ async function mountLoan(
   const { path, kind, isReadOnly, identity } = loan;
   const from = lentFrom(services, copy, loan);
   const [at, lower] = [join(workdir.root, path), join(workdir.root, from)];
-  if (!isReal(lower) || !isReal(join(root, path))) return [];
+  if (!hasNoLink(lower) || !hasNoLink(join(root, path))) return [];
   // Masks go by the new path, which the deny list may treat differently.
   for (const rules of from === path ? [] : [workdir.filters, filters ?? workdir.filters]) {
     const move = { from, to: path, maxEntries: Infinity };
@@ -111,5 +113,5 @@ export function lendersOf(stateDir: string, copy: CopyRow, original: Workspace):
       objects,
       join(realRoot(stateDir, copy), path, '.git', BORROWED),
     ])
-    .filter(isReal);
+    .filter(hasNoLink);
 }

@@ -1,4 +1,5 @@
 // A discarded copy is packed: whatever the history holds is removed, and can be written back.
+
 import { mkdirSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { isWithin, joinPath, parentOf } from '../files/path.js';
@@ -8,12 +9,13 @@ import { planWrite } from '../history/write/plan.js';
 import { writeChange } from '../history/write/write.js';
 import { copyDir } from '../leases/copy-workspace.js';
 import type { Workspace } from '../leases/workspace.js';
+import { hasNoLink } from '../linux/real-path.js';
 import type { CopyRow } from '../persistence/copies.js';
 import { createMeter } from './disk-use.js';
 import { copyTree } from './fill/copy-tree.js';
 import { Lender } from './fill/lend.js';
 import { followLoans, noteLoans } from './loans.js';
-import { isReal, lentDir, realRoot } from './places.js';
+import { lentDir, realRoot } from './places.js';
 import { keepSnapshot, recordIdsOf, snapshotAt } from './records.js';
 import type { CopyServices } from './services.js';
 import { filesOf, isUnread, readWork } from './work.js';
@@ -44,7 +46,8 @@ async function removeHeld(services: CopyServices, copy: CopyRow, last: Snapshot)
 
   async function removeAllBut(path: string): Promise<void> {
     if (kept.has(path)) return;
-    const isOnTheWay = (path === '' ? kept.size > 0 : above.has(path)) && isReal(join(root, path));
+    const isOnTheWay =
+      (path === '' ? kept.size > 0 : above.has(path)) && hasNoLink(join(root, path));
     if (!isOnTheWay) return removeTree(join(root, path));
     for (const name of readdirSync(join(root, path))) await removeAllBut(joinPath(path, name));
   }
@@ -100,7 +103,7 @@ async function restoreCaches(
 ): Promise<void> {
   const layout = copy.layout_json;
   const lender = new Lender(hasOverlays, settings.maxCopiesBytes, signal);
-  for (const cache of caches.filter((path) => isReal(join(workdir.root, path)))) {
+  for (const cache of caches.filter((path) => hasNoLink(join(workdir.root, path)))) {
     if (workdir.reservedPaths.some((path) => isWithin(path, cache))) continue;
     await copyTree({
       from: workdir.root,

@@ -3,18 +3,12 @@
 import { realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { copyDir } from '../leases/copy-workspace.js';
-import { spellPath, toSystemPath } from '../linux/names.js';
-import { unlessUnreadable } from '../linux/unless.js';
 import type { CopyRow } from '../persistence/copies.js';
 
 /** Holds what overlays write that is no part of the work. No alias starts with a dot. */
 export const lentDir = (stateDir: string, id: string): string =>
   join(copyDir(stateDir, id), '.lent');
 
-/** For `isReal`, since the state folder may lie behind a link of the user's own. */
+/** For `hasNoLink`, since the state folder may lie behind a link of the user's own. */
 export const realRoot = (stateDir: string, { copy_id, root_path }: CopyRow): string =>
   join(copyDir(realpathSync.native(stateDir), copy_id), root_path);
-
-/** A task may have put a link on the way, and a mount would follow it out of the sandbox. */
-export const isReal = (path: string): boolean =>
-  unlessUnreadable(() => spellPath(realpathSync.native(toSystemPath(path), 'buffer'))) === path;

@@ -100,7 +100,7 @@ export interface Left {
 
 const SENTENCES = {
   ignored: (names) =>
-    `Changed but left, as git ignores them: ${names}. Their earlier content is kept: include_ignored: true takes them back too.`,
+    `Changed but left, as git ignores them: ${names}. Any earlier content is kept: include_ignored: true takes them back too.`,
   denied: (names) => `Changed but not kept, as hidden by the filters: ${names}.`,
   cache: (names) => `Changed but not kept, as dependencies or caches: ${names}.`,
   limit: (names) => `Changed but not kept, as past the history's limits: ${names}.`,

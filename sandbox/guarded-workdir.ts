@@ -5,11 +5,12 @@ import { isInside } from '../leases/is-inside.js';
 import { type Mount, readOnly, writable } from '../linux/bubblewrap.js';
 import type { MountPrograms } from '../linux/mount-namespace.js';
 import { toSystemPath } from '../linux/names.js';
+import { hasNoLink } from '../linux/real-path.js';
 import { arrange } from './arrange.js';
 import { excludeFromGit } from './home.js';
 import { type Denial, type Indexes, rulesFor } from './indexes.js';
 import { LateMasks } from './keep-hidden.js';
-import { hasNoLink, statusAt } from './look.js';
+import { statusAt } from './look.js';
 import { unavailable } from './remedies.js';
 import { type GitGuards, gitFolderOutside } from './repositories.js';
 import type { SandboxRequest } from './sandbox.js';
@@ -137,7 +138,7 @@ export class GuardedWorkdir {
     return this.#guards.folders
       .flatMap((at) => linkedIn?.(relative(workdir.root, at)) ?? [])
       .map((path) => join(workdir.root, path))
-      .filter(hasNoLink)
+      .filter((at) => hasNoLink(at) && !workdir.sandbox.write.some((open) => isInside(at, open)))
       .slice(0, MAX_LINKED)
       .map((path) => readOnly(path));
   }

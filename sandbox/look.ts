@@ -1,17 +1,8 @@
 // Looks at paths that may be missing or closed, neither of which is a fault here.
-import {
-  accessSync,
-  constants,
-  lstatSync,
-  readdirSync,
-  readFileSync,
-  realpathSync,
-  type Stats,
-} from 'node:fs';
+import { accessSync, constants, lstatSync, readdirSync, readFileSync, type Stats } from 'node:fs';
 import { join } from 'node:path';
 import { systemCodeOf } from '../contract/errors.js';
-import { spellPath, toSystemPath } from '../linux/names.js';
-import { unlessUnreadable } from '../linux/unless.js';
+import { toSystemPath } from '../linux/names.js';
 
 export function statusAt(path: string): Stats | undefined {
   try {
@@ -51,7 +42,3 @@ export function readIfThere(path: string): string {
     return '';
   }
 }
-
-/** Whether an absolute path exists, with no symbolic link in it. */
-export const hasNoLink = (place: string): boolean =>
-  unlessUnreadable(() => spellPath(realpathSync.native(toSystemPath(place), 'buffer'))) === place;

@@ -3,13 +3,13 @@ import { USERS } from '../support/users.js';
 import { startSite } from './site.js';
 
 /** A pack and a loose object, each too large for so small a history to copy. */
-async function startWithLinkedObjects(user: string) {
+async function startWithLinkedObjects(user: string, env = {}) {
   const commit = (name: string) =>
     `head -c 6M /dev/urandom > ${name}; git add README ${name}; git commit -qm ${name}; rm ${name}`;
   const site = await startSite({
     user,
     before: `git init -qb main; ${commit('packed')}; git gc -q; ${commit('loose')}`,
-    env: { SERVERFS_HISTORY_MAX_BYTES: String(2 ** 26) },
+    env: { SERVERFS_HISTORY_MAX_BYTES: String(2 ** 26), ...env },
     args: ['--extras'],
   });
   const state = () =>
@@ -35,7 +35,8 @@ describe.each(USERS)('as %s', (user) => {
   test('git still commits and collects garbage there', async () => {
     const { run, outside, state } = await startWithLinkedObjects(user);
     const work = 'git gc -q; git checkout -q .; git rm -q loose; git commit -qm less; git gc -q';
-    expect(await run(`set -e; ${work}; git gc -q`)).toMatchObject({ exit_code: 0 });
+    const { exit_code, output } = await run(`set -e; ${work}; git gc -q`);
+    expect(exit_code, output).toBe(0);
     expect(state).not.toThrow();
     expect(outside('git -c safe.directory="*" count-objects -v')).toContain('garbage: 0');
   });
@@ -45,4 +46,10 @@ describe.each(USERS)('as %s', (user) => {
     outside('git -c safe.directory="*" gc -q; chown -R --reference=. .git');
     expect(await run('git gc -q')).toMatchObject({ exit_code: 0 });
   });
+});
+
+test('the owner can open the linked objects to a task', async () => {
+  const env = { SERVERFS_SANDBOX_WRITE: '.git/objects' };
+  const { run } = await startWithLinkedObjects('root', env);
+  expect(await run('rm .git/objects/pack/*.pack')).toMatchObject({ output: '', exit_code: 0 });
 });
