@@ -67,6 +67,8 @@ export function addAttributes(fd: number, attributes: Attributes = {}): void {
 
 /** Removes the attributes in `old` and any ACL, inherited or not, except those in `wanted`. */
 export function clearAttributes(fd: number, old: Attributes = {}, wanted: Attributes = {}): void {
+  // Few files have any, and one call that says so costs far less than two that fail.
+  if (!unlessCode(REFUSED, () => listxattr(descriptorPath(fd), null, 0))) return;
   for (const name of new Set([...ACLS, ...Object.keys(old)])) {
     if (name in wanted) continue;
     unlessCode([...REFUSED, 'ENODATA'], () => removexattr(descriptorPath(fd), name));
