@@ -8,7 +8,7 @@ import { z } from 'zod';
 import type { MarkerFile } from '../linux/guard/orders.js';
 import { ensurePrivateDir } from '../linux/private-dir.js';
 import { readBootId } from '../linux/processes.js';
-import { unlessAbsent, unlessCode } from '../linux/unless.js';
+import { unlessCode } from '../linux/unless.js';
 import { parseJson } from '../wire/json.js';
 
 const marker = z.object({
@@ -56,5 +56,5 @@ const namesIn = (stateDir: string): string[] =>
 const readMarker = (path: string): Marker | undefined =>
   parseJson(
     marker,
-    unlessAbsent(() => readFileSync(path)),
+    unlessCode(['ENOENT'], () => readFileSync(path)),
   );

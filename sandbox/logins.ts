@@ -7,7 +7,6 @@ import { basename, dirname, join } from 'node:path';
 import { z } from 'zod';
 import { DirectoryHandle } from '../linux/directory-handle.js';
 import { closing, type Handle } from '../linux/handle.js';
-import { unlessUnreadable } from '../linux/unless.js';
 import { writeWholeSync } from '../linux/write-whole.js';
 import { parseJson } from '../wire/json.js';
 import { readIfThere, statusAt } from './look.js';
@@ -67,9 +66,13 @@ function readCopy(folder: string, name: string): Buffer | undefined {
     const status = entry.stat();
     return status.isFile() && status.size <= MAX_LOGIN_BYTES ? entry.readAll() : undefined;
   };
-  return closing(DirectoryHandle.open(folder), (directory) =>
-    unlessUnreadable(() => closing(directory.openEntry(name), read)),
-  );
+  return closing(DirectoryHandle.open(folder), (directory) => {
+    try {
+      return closing(directory.openEntry(name), read);
+    } catch {
+      return undefined;
+    }
+  });
 }
 
 const someFields = z.record(z.string(), z.unknown()).refine((each) => Object.keys(each).length > 0);

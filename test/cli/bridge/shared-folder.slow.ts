@@ -1,4 +1,4 @@
-import { renameSync } from 'node:fs';
+import { renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { bridgeSite, codexTask } from '../../support/bridge-site.js';
@@ -10,8 +10,9 @@ test.for(['', 'state.sqlite3', 'state.sqlite3-wal', 'bridge.lock'])(
   async (name) => {
     const site = await bridgeSite();
     const { client } = await startServer(site.args, { env: site.env });
-    // In one step, since the server may be asking Codex for its version there.
-    renameSync(join(site.stateDir, name), join(site.root, 'gone'));
+    // The folder goes in one step, since the server may be asking Codex for its version there.
+    if (name === '') renameSync(site.stateDir, join(site.root, 'gone'));
+    else rmSync(join(site.stateDir, name));
     const reply = await client.callTool({ name: 'submit_agent_task', arguments: codexTask() });
     expect(reply.content[0].text).toMatch(/STATE_UNUSABLE: .* was deleted.*restart/);
   },
