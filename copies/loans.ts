@@ -1,7 +1,6 @@
 // Where the things that a copy borrows are. A mount moves along with a folder above it.
 
 import { statusOf, walk } from '../files/walk.js';
-import { lookAt } from '../history/capture/read-entry.js';
 import { entryAt, identityOf } from '../history/tree.js';
 import { DirectoryHandle } from '../linux/directory-handle.js';
 import { closing } from '../linux/handle.js';
@@ -59,8 +58,8 @@ export function lentFrom(services: CopyServices, copy: CopyRow, loan: Loan): str
 }
 
 function identityAt(root: string, path: string): string | undefined {
-  const entry = closing(DirectoryHandle.open(root), (top) =>
-    unlessUnreadable(() => lookAt(top, path)),
+  const status = closing(DirectoryHandle.open(root), (top) =>
+    unlessUnreadable(() => top.statusBeneath(path)),
   );
-  return entry && identityOf(entry);
+  return status && identityOf(status);
 }

@@ -96,6 +96,11 @@ export class DirectoryHandle extends Handle {
     return statusAt(this.fd, name);
   }
 
+  /** As `statusOf`, for a path with no link on the way. */
+  statusBeneath(path: string): Status {
+    return this.inParentOf(path, (parent, name) => parent.statusOf(name));
+  }
+
   names(): string[] {
     const names = readdirSync(this.path);
     // Buffers are slower than strings, and few directories need them.

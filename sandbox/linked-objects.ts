@@ -2,25 +2,24 @@
 // destroy the history's copy with it, so the sandbox has them read-only.
 import type { History } from '../history/history.js';
 import { isLinked } from '../history/store/objects.js';
-import { entryAt, type Tree } from '../history/tree.js';
+import { type Entry, entryAt, type Tree } from '../history/tree.js';
 
 /** The files in one git folder that a change's first snapshot has linked, from the workdir's root. */
 export function linkedObjectsIn(history: History, changeId: string, gitFolder: string): string[] {
   try {
     const { objects, changes } = history;
-    const listing = (path: string): Tree => {
-      const entry = before && entryAt(objects, before.tree, path);
-      return entry?.kind === 'directory' && entry.hash ? objects.getTree(entry.hash) : new Map();
-    };
+    const listing = (entry: Entry | undefined): Tree =>
+      entry?.kind === 'directory' && entry.hash ? objects.getTree(entry.hash) : new Map();
+    const top = `${gitFolder}/objects`;
     const { before } = changes.get(changeId) ?? {};
+    const folders = listing(before && entryAt(objects, before.tree, top));
     // `pack` sorts last, and matters most.
-    return [...listing(`${gitFolder}/objects`).keys()]
+    return [...folders.keys()]
       .sort()
       .reverse()
-      .map((name) => `${gitFolder}/objects/${name}`)
       .flatMap((folder) =>
-        [...listing(folder)].flatMap(([name, { hash }]) =>
-          isLinked(hash) ? `${folder}/${name}` : [],
+        [...listing(folders.get(folder))].flatMap(([name, { hash }]) =>
+          isLinked(hash) ? `${top}/${folder}/${name}` : [],
         ),
       )
       .flatMap(withIndex);

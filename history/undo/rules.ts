@@ -57,7 +57,8 @@ export function unseenIn({ before, after }: Change): Left[] {
 
 /** `first` are the steps of the first undo. They alone show renames, since a restored file is a new one. */
 export function chooseSteps(all: readonly Step[], rules: Rules, first = all): Choice {
-  const { steps } = pairRenames(withoutGitsOwnWork(all));
+  const paired = pairRenames(withoutGitsOwnWork(all));
+  const { steps } = paired;
   const sources = new Set(steps.map(({ source }) => source));
   const renamed = newNamesIn(first);
   const hasLoss = rules.isOfTask && !rules.force && steps.some((step) => isLoss(step, steps));
@@ -92,7 +93,7 @@ export function chooseSteps(all: readonly Step[], rules: Rules, first = all): Ch
     steps: rules.force
       ? chosen.map((step) => ({ ...step, overwrites: mayOverwrite(step) }))
       : chosen,
-    left: [...left, ...pairRenames(withoutGitsOwnWork(first)).left],
+    left: [...left, ...(first === all ? paired : pairRenames(withoutGitsOwnWork(first))).left],
   };
 }
 

@@ -16,10 +16,9 @@ import type { DirectoryHandle } from '../../linux/directory-handle.js';
 import { flushAll } from '../../linux/flush.js';
 import { closing } from '../../linux/handle.js';
 import { renameWithoutReplacing } from '../../linux/rename.js';
-import { unlessUnreadable } from '../../linux/unless.js';
+import { unlessAbsent, unlessUnreadable } from '../../linux/unless.js';
 import { Draft, isDraftName, removeIfAbandoned } from '../../linux/write-whole.js';
 import { addAttributes, clearAttributes, copyAttributes } from '../../linux/xattr.js';
-import { lookAt } from '../capture/read-entry.js';
 import { ancestorsOf, isSameFile, permissionsOf } from '../tree.js';
 import { type Inspected, type OpenSite, show } from './inspect.js';
 import type { Creation, Plan, Removal, Reopened } from './plan.js';
@@ -222,7 +221,7 @@ const replacesFile = (step: Creation): step is Creation & Removal => step.found?
 
 /** The lease does not bind an editor. */
 export function assertStillAsFound(site: OpenSite, { path, found }: Removal): void {
-  const now = lookAt(site.root, path);
+  const now = unlessAbsent(() => site.root.statusBeneath(path));
   if (now && isSameFile(now, found)) return;
   const detail = 'was saved by someone else just now.';
   throw pathError('REVISION_CONFLICT', site.folder, show(site, path), detail);
