@@ -15,6 +15,8 @@ export interface Withheld {
 const MISSING = /no such file|not found|ENOENT|cannot (?:find|open|access)|can't open|not exist/i;
 const REFUSED = /read-only file system|EROFS|resource busy|EBUSY|permission denied|EACCES/i;
 const NESTING_REFUSED = /bwrap: (?:No permissions to creat|Creating new namespace failed)/;
+/** npm's code, pip's prompt and its error, and the status line that other tools print. */
+const LOGIN_REFUSED = /\bcode E401\b|\bUser for \S+: |\b401 (?:Client Error|Unauthorized)/;
 /** A command's output comes with the workdir's path masked. */
 const PATHS = /(?<![\w./:]|<workdir>)\/[\w.@+-]+(?:\/[\w.@+-]+)+/g;
 
@@ -44,13 +46,15 @@ export function explainFailure(output: string, withheld: Withheld): string | und
       return `The sandbox leaves out the variable ${variable}. The owner can pass it on with SERVERFS_SANDBOX_ENV.`;
     }
   }
-  return undefined;
+  return LOGIN_REFUSED.test(output) ? NO_LOGIN : undefined;
 }
 
 const DENIED =
   'The sandbox hides denied files, such as .env. The owner can share one with SERVERFS_SANDBOX_READ, as in SERVERFS_SANDBOX_READ=.env, or a folder in which work makes such files with SERVERFS_SANDBOX_WRITE.';
 const GUARDED =
   "The sandbox keeps git's config and hooks, the agents' settings, and denied files with their folders as they are. The owner can open a path with SERVERFS_SANDBOX_WRITE.";
+const NO_LOGIN =
+  "If a package registry refused this: the sandbox leaves out the owner's logins. The owner can pass on a variable such as PIP_INDEX_URL with SERVERFS_SANDBOX_ENV, or a file such as ~/.npmrc with SERVERFS_SANDBOX_READ.";
 const NESTED =
   "The work tried to start a sandbox inside this one. The owner can turn that off in the agent's or the tool's own settings, or name a command in SERVERFS_SANDBOX_EXEMPT_COMMANDS.";
 
