@@ -47,7 +47,7 @@ export function linkCheck(
     const isTreeGone = await scope.end();
     if (!report) return undefined;
     if (!isTreeGone) return { type: 'check.broke', fault: FAULTS.unproven };
-    if (scope.sandbox.breach) throw scope.sandbox.breach;
+    if (scope.breach) throw scope.breach;
     if (exit.startError) throw new Error(`${name} ${describeStartError(exit, CHECK_PROGRAM)}`);
 
     const passed = exit.code === 0;

@@ -188,7 +188,7 @@ export function linkProvider(
       report = listener;
       run().catch((error: unknown) => {
         explain(messageOf(error));
-        report?.({ type: 'provider.failed', fault: toFault(scope.sandbox.breach ?? error) });
+        report?.({ type: 'provider.failed', fault: toFault(scope.breach ?? error) });
       });
     },
     steer,

@@ -12,6 +12,7 @@ import { createSpareGuard, type SpareGuard } from '../linux/guard/spare-guard.js
 import { ensurePrivateDir } from '../linux/private-dir.js';
 import { openStore } from '../persistence/store.js';
 import type { Runtimes } from '../runtimes/load-runtimes.js';
+import { LinkedObjects } from '../sandbox/linked-objects.js';
 import { Sandboxes } from '../sandbox/sandboxes.js';
 import { removeStages } from '../sandbox/stage.js';
 import type { BridgeSettings } from '../settings/settings.js';
@@ -28,6 +29,7 @@ export interface Services extends JournalServices {
   readonly takeoverPath?: readonly string[];
   readonly spareGuard: SpareGuard;
   readonly sandboxes: Sandboxes;
+  readonly linkedObjects: LinkedObjects;
 }
 
 /** Prepares the state folder. Throws if it or the database cannot be used. */
@@ -55,6 +57,7 @@ export function openServices(
     results: createResults(stateDir, settings.limits),
     history,
     sandboxes: new Sandboxes(settings, log),
+    linkedObjects: new LinkedObjects(history),
     spareGuard: createSpareGuard(),
     store,
   };

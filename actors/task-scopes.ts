@@ -2,7 +2,6 @@ import { type Mask, withoutLogins } from '../bridge/tasks/mask.js';
 import { createProcessScope } from '../linux/guard/process-scope.js';
 import { timestamp } from '../persistence/sql.js';
 import { type ConfinedScope, confineScope } from '../sandbox/confined-scope.js';
-import { linkedObjectsIn } from '../sandbox/linked-objects.js';
 import type { SandboxRequest } from '../sandbox/sandbox.js';
 import type { AcceptedTask } from './accepted-task.js';
 import type { CopyVisit } from './copy-visit.js';
@@ -19,7 +18,7 @@ export interface TaskScopes {
 }
 
 export function createTaskScopes(
-  { sandboxes, spareGuard, history }: Services,
+  { sandboxes, spareGuard, linkedObjects }: Services,
   { row, submission, workspace, root, lease, mask }: AcceptedTask,
   { visit, warn }: { visit: CopyVisit | undefined } & Pick<SandboxRequest, 'warn'>,
 ): TaskScopes {
@@ -31,8 +30,7 @@ export function createTaskScopes(
         workdir: { ...workspace.workdir, root },
         isReadOnly: submission.profile === 'review',
         mounts: visit && (() => visit.mounts('name' in program ? program.name : undefined)),
-        linkedIn:
-          lease && !visit ? (folder) => linkedObjectsIn(history, row.task_id, folder) : undefined,
+        linkedObjects: lease && !visit ? linkedObjects : undefined,
         filters: submission.filters,
         program,
         warn,

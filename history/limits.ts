@@ -13,7 +13,7 @@ export const LIMITS = {
   /** Past these, the largest files are not kept. */
   maxBytes: 1024 * MIB,
   maxIgnoredBytes: 256 * MIB,
-  /** Past this, git's large objects are kept by hard links, which the sandbox guards. */
+  /** Past this, git's large objects are kept by hard links, which are guarded while tasks run. */
   maxPackBytes: 256 * MIB,
   /** Past these, further folders are not looked into. */
   maxEntries: 250_000,

@@ -46,7 +46,7 @@ function describeAll(steps: readonly Step[]): ChangedFile[] {
 
 /** A directory is listed, with a trailing slash, only where no path inside it implies the change. */
 function describe({ path, before, after }: Step, hasStepsInside: boolean): ChangedFile[] {
-  const nameOf = ({ kind }: Entry): string => (kind === 'directory' ? `${path}/` : path);
+  const nameOf = ({ kind }: Entry): string => (kind === 'directory' ? `${path || '.'}/` : path);
   if (before && after && nameOf(before) === nameOf(after)) {
     return [{ path: nameOf(after), change: 'modified' }];
   }
@@ -109,12 +109,10 @@ const SENTENCES = {
   moved: (names) => `Moved, and not found again: ${names}.`,
   unseen: (names) =>
     `Too large or unreadable, so changes inside are neither known nor undone: ${names}.`,
-  overwritten: (names) => `Git's packed objects were overwritten in place, in ${names}.`,
   afterLoss: (names) =>
     `New files that stay, as the task deleted something that the history does not hold: ${names}. To remove them, pass force: true.`,
   repository: (names) =>
     `Others have worked in the repository since the change began, so its branches, commits and index stay as they are, in ${names}. To take them back too, pass force: true.`,
-  rootMode: () => 'The permissions of the workdir itself changed, and stay as they are.',
   changedSince: (names) => `Left alone, as they were changed again later: ${names}.`,
   occupied: (names) => `Folders kept, as they hold other files: ${names}.`,
 } satisfies Record<string, (names: string) => string>;
@@ -125,7 +123,6 @@ export function describeLeft(left: readonly Left[], isShown: PathTest): string[]
     if (paths.length === 0) return [];
     // What was denied when the snapshot was taken is not named, even if it is allowed now.
     if (reason === 'denied') return sentence(counted(paths.length, 'path'));
-    const isOfRepository = reason === 'repository' || reason === 'overwritten';
-    return sentence((isOfRepository ? nameRepositories : nameSome)(paths, isShown));
+    return sentence((reason === 'repository' ? nameRepositories : nameSome)(paths, isShown));
   });
 }

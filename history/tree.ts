@@ -1,5 +1,6 @@
 // The plain objects of the history: an entry, a tree of entries, and a step between two trees.
 import { constants } from 'node:fs';
+import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import { Pacer } from '../files/pacer.js';
 import { joinPath, nameOf, parentOf } from '../files/path.js';
@@ -13,7 +14,7 @@ export const detailsSchema = z.object({
   skipped: z.enum(['denied', 'cache', 'limit', 'unreadable', 'special', 'moved']).optional(),
   /** Stands for the content where two entries have one. For git's index, it is of what is staged. */
   digest: z.string().optional(),
-  /** ACLs and user attributes. They go with the entry, and are not compared. */
+  /** ACLs and user attributes. */
   attributes: z.record(z.string(), z.string()).optional(),
   isIgnored: z.literal(true).optional(),
   /** Something in this skipped directory has changed since the snapshot before. */
@@ -21,7 +22,7 @@ export const detailsSchema = z.object({
 });
 export type Entry = Status & z.infer<typeof detailsSchema>;
 
-/** One directory's entries, by name. */
+/** One directory's entries, by name. A task's top tree has the folder itself too, with no name. */
 export type Tree = ReadonlyMap<string, Entry>;
 
 export const snapshotSchema = z.object({
@@ -34,8 +35,6 @@ export const snapshotSchema = z.object({
   leftOut: z.number().optional(),
   /** A hash of what decided, at the top of the folder, which paths are denied or ignored. */
   rules: z.string().optional(),
-  /** Of the folder itself, which is no entry of the tree. */
-  mode: z.number().optional(),
 });
 export type Snapshot = z.infer<typeof snapshotSchema>;
 
@@ -66,6 +65,9 @@ export const isLeftOut = ({ skipped }: Entry): boolean =>
   skipped === 'limit' || skipped === 'unreadable';
 
 export const hasSameOwner = (a: Status, b: Status): boolean => a.uid === b.uid && a.gid === b.gid;
+
+export const hasSameAttributes = (a: Entry | undefined, b: Entry | undefined): boolean =>
+  isDeepStrictEqual(a?.attributes, b?.attributes);
 
 /** Ignores the time of the last change of status, which a rename or a new hard link alters. */
 export const isSameFile = (a: Status, b: Status): boolean =>
@@ -119,7 +121,9 @@ export async function compare(
       if (pacer.due) await pacer.rest();
       const [old, now] = [olds.get(name), news.get(name)];
       const path = joinPath(directory, name);
-      if (!old || !now || !isSame(old, now)) steps.push({ path, before: old, after: now });
+      // The folder itself is never added or deleted.
+      if (old && now ? !isSame(old, now) : name !== '')
+        steps.push({ path, before: old, after: now });
       // What lies in a skipped directory is not known, so none of it was added or deleted.
       if ([old, now].some((entry) => isDirectory(entry) && entry?.skipped)) continue;
       const [oldTree, newTree] = [treeIn(old), treeIn(now)];
@@ -139,7 +143,7 @@ const treeIn = (entry: Entry | undefined): string | undefined =>
 function isSame(a: Entry, b: Entry): boolean {
   if (a.mode !== b.mode || !hasSameOwner(a, b) || b.isTouched) return false;
   if (a.digest && b.digest) return a.digest === b.digest;
-  if (a.hash && b.hash) return isDirectory(a) || a.hash === b.hash;
+  if (a.hash && b.hash) return hasSameAttributes(a, b) && (isDirectory(a) || a.hash === b.hash);
   return a.changedAt === b.changedAt && isSameFile(a, b);
 }
 
@@ -164,7 +168,7 @@ function treeOf(trees: Trees, steps: readonly Step[], side: Side): string {
   for (const path of [...entries.keys()].sort().reverse()) {
     const entry = entries.get(path);
     if (!entry) continue;
-    const isListed = isDirectory(entry) && !entry.skipped;
+    const isListed = isDirectory(entry) && !entry.skipped && path !== '';
     const hash = isListed ? trees.putTree(contents.get(path) ?? EMPTY) : entry.hash;
     const siblings = contents.get(parentOf(path)) ?? new Map<string, Entry>();
     contents.set(parentOf(path), siblings.set(nameOf(path), { ...entry, hash }));

@@ -38,10 +38,10 @@ export class DirectoryHandle extends Handle {
     return new DirectoryHandle(openBeneath(this.fd, path || '.'));
   }
 
-  /** Opens the directory that holds `path`, through no link, for a piece of synchronous work. */
+  /** Opens the directory that holds `path`, through no link, for synchronous work. `''` is `.` here. */
   inParentOf<T>(path: string, work: (parent: DirectoryHandle, name: string) => T): T {
     return closing(this.openDirectoryBeneath(dirname(path)), (parent) =>
-      work(parent, basename(path)),
+      work(parent, basename(path) || '.'),
     );
   }
 

@@ -2,6 +2,7 @@ import { closeSync, readSync } from 'node:fs';
 import { systemCodeOf } from '../contract/errors.js';
 import { systemCall } from './libc.js';
 import { type SystemPath, spellPath, toCString } from './names.js';
+import { offSigio, onSigio } from './sigio.js';
 
 /** The bits of inotify(7) that a watch can ask for, and that an event has. */
 export const IN = {
@@ -65,16 +66,16 @@ export class Inotify {
 
   /** Calls `listener` whenever there may be events to drain. `undefined` stops that. */
   onEvents(listener: (() => void) | undefined): void {
-    if (this.#listener) listeners.delete(this.#listener);
+    if (this.#listener) offSigio(this.#listener);
     this.#listener = listener;
-    if (listener) listen(listener);
+    if (listener) onSigio(listener);
     // Node cannot poll this kind of descriptor, so the kernel is asked for a signal.
     fcntl(this.#fd, F_SETOWN, process.pid);
     fcntl(this.#fd, F_SETFL, O_NONBLOCK | (listener ? O_ASYNC : 0));
   }
 
   close(): void {
-    if (this.#listener) listeners.delete(this.#listener);
+    if (this.#listener) offSigio(this.#listener);
     closeSync(this.#fd);
   }
 
@@ -86,15 +87,6 @@ export class Inotify {
       throw error;
     }
   }
-}
-
-const listeners = new Set<() => void>();
-const callListeners = (): void => listeners.forEach((listener) => listener());
-
-/** The handler is never removed, since a late SIGIO with no handler would end the process. */
-function listen(listener: () => void): void {
-  if (!process.listeners('SIGIO').includes(callListeners)) process.on('SIGIO', callListeners);
-  listeners.add(listener);
 }
 
 const init = systemCall('int inotify_init1(int flags)');

@@ -128,10 +128,10 @@ export function flushFolder(folder: string): void {
 export const isDraftName = (name: string): boolean => /^\.serverfs-tmp-[0-9a-f]{16}$/.test(name);
 
 /** Removes the drafts that killed writers left in a folder, and counts its entries. Never fails. */
-export function removeAbandonedDrafts(folder: string): number {
+export function removeAbandonedDrafts(folder: string, graceMs = LOCK_GRACE_MS): number {
   try {
     const names = readdirSync(folder);
-    for (const name of names.filter(isDraftName)) removeIfAbandoned(join(folder, name));
+    for (const name of names.filter(isDraftName)) removeIfAbandoned(join(folder, name), graceMs);
     return names.length;
   } catch {
     // A folder that is missing has no drafts, and one that is closed will fail the next write.
@@ -141,7 +141,7 @@ export function removeAbandonedDrafts(folder: string): number {
 
 const LOCK_GRACE_MS = 60_000;
 
-export function removeIfAbandoned(draft: SystemPath, graceMs = LOCK_GRACE_MS): void {
+function removeIfAbandoned(draft: string, graceMs: number): void {
   let fd: number | undefined;
   try {
     fd = openSync(draft, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);

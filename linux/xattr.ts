@@ -37,8 +37,6 @@ export type Attributes = Record<string, string>;
 
 /** A security label is the system's to give, and an overlay's marks are no part of a file. */
 const OWNERS = /^(?:user\.(?!overlay\.)|system\.posix_acl_)/;
-/** All that ext4 gives a file. */
-const MAX_OWN_BYTES = 4096;
 
 /** The ACLs and user attributes of a directory's entry, if it has any and they can be read. */
 export function ownAttributesOf(parent: DirectoryHandle, name: string): Attributes | undefined {
@@ -46,11 +44,8 @@ export function ownAttributesOf(parent: DirectoryHandle, name: string): Attribut
     if (llistxattr(toCString(parent.pathOf(name)), null, 0) === 0) return undefined;
     const all = closing(parent.openEntry(name), ({ fd }) => readAttributes(descriptorPath(fd)));
     const own = [...all].filter(([key]) => OWNERS.test(key));
-    const bytes = own.reduce((sum, [key, value]) => sum + key.length + value.length, 0);
-    // Without its ACL, a file's mode would give the group what was meant for the users named there.
-    const kept = bytes > MAX_OWN_BYTES ? own.filter(([key]) => ACLS.includes(key)) : own;
-    if (kept.length === 0) return undefined;
-    return Object.fromEntries(kept.map(([key, value]) => [key, value.toString('base64')]));
+    if (own.length === 0) return undefined;
+    return Object.fromEntries(own.map(([key, value]) => [key, value.toString('base64')]));
   } catch {
     return undefined;
   }

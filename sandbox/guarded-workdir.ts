@@ -2,10 +2,9 @@ import { watch } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
 import { findGitFolders } from '../files/ignore/git-folders.js';
 import { isInside } from '../leases/is-inside.js';
-import { type Mount, readOnly, writable } from '../linux/bubblewrap.js';
+import { type Mount, writable } from '../linux/bubblewrap.js';
 import type { MountPrograms } from '../linux/mount-namespace.js';
 import { toSystemPath } from '../linux/names.js';
-import { hasNoLink } from '../linux/real-path.js';
 import { arrange } from './arrange.js';
 import { excludeFromGit } from './home.js';
 import { type Denial, type Indexes, rulesFor } from './indexes.js';
@@ -34,12 +33,10 @@ export interface WorkdirMounts {
   readonly otherWorkTrees: readonly Mount[];
   /** They go last, in their own order. */
   readonly pins: readonly Mount[];
-  readonly hasLinkedObjects: boolean;
 }
 
 /** Bubblewrap takes 9,000 arguments, and a second for every 500 mounts. */
 const MAX_MOUNTS = 2000;
-const MAX_LINKED = 500;
 
 /** The workdir as one sandbox has it, with its denied files hidden for as long as the program runs. */
 export class GuardedWorkdir {
@@ -104,10 +101,8 @@ export class GuardedWorkdir {
     this.#releases.push(...this.#guards.steerings.map((each) => each.watch(this.#onExposed)));
     const masks = await maskDenied(root, denied, this.#stage, signal);
     this.#lateMasks.reuse(masks);
-    const linked = this.#linkedObjects();
     return {
-      hasLinkedObjects: linked.length > 0,
-      inWorkdir: [...mounts, ...guarded, ...linked, ...masks.mounts],
+      inWorkdir: [...mounts, ...guarded, ...masks.mounts],
       otherWorkTrees: this.#guards.workTrees
         .filter((tree) => !isInside(tree, root))
         .map((tree) => this.#stage.show(join(tree, '.git'), '')),
@@ -130,17 +125,6 @@ export class GuardedWorkdir {
       'git_settings_restored',
       'The task changed where git looks for its config or hooks. That was taken back.',
     );
-  }
-
-  /** A file that takes the place of one is not the history's, so these need no watch. */
-  #linkedObjects(): Mount[] {
-    const { workdir, linkedIn } = this.#request;
-    return this.#guards.folders
-      .flatMap((at) => linkedIn?.(relative(workdir.root, at)) ?? [])
-      .map((path) => join(workdir.root, path))
-      .filter((at) => hasNoLink(at) && !workdir.sandbox.write.some((open) => isInside(at, open)))
-      .slice(0, MAX_LINKED)
-      .map((path) => readOnly(path));
   }
 
   /** Git saves its config by renaming another file over it, as editors do, and the mount falls off. */

@@ -3,7 +3,6 @@ import { basename, dirname, join } from 'node:path';
 import { quote } from 'shell-quote';
 import type { Environment } from '../contract/environment.js';
 import type { UserConfig } from '../git/user-config.js';
-import { MAX_SMALL_BYTES } from '../history/store/objects.js';
 import { type Mount, writable } from '../linux/bubblewrap.js';
 import { pathBytes } from '../linux/names.js';
 import type { Lender } from './lend.js';
@@ -46,16 +45,10 @@ export const profileFor = ({ PATH = '', BASH_ENV }: Environment): string =>
 const EXCLUDES = 'git-excludes';
 
 /** The user's identity and the like. Git also ignores what `excludeFromGit` is given. */
-export function gitConfigFor(
-  { portable, files }: UserConfig,
-  stage: Stage,
-  hasLinkedObjects: boolean,
-): Buffer {
+export function gitConfigFor({ portable, files }: UserConfig, stage: Stage): Buffer {
   stage.append(EXCLUDES, `${readIfThere(files[0] ?? '')}\n`);
   const excludes = `[core]\nexcludesfile = ${STAGE_AT}/${EXCLUDES}\n`;
-  // `git gc` fails where it would replace a read-only pack.
-  const gc = hasLinkedObjects ? `[gc]\nbigPackThreshold = ${MAX_SMALL_BYTES}\n` : '';
-  return Buffer.concat([portable, Buffer.from(excludes + gc)]);
+  return Buffer.concat([portable, Buffer.from(excludes)]);
 }
 
 /** `git add -A` and `git stash -u` would fail on a file that they cannot read. */

@@ -130,8 +130,7 @@ function environmentFor(prepared: Prepared, command: Command): Environment {
 
 /** These give way where the owner lets in the real thing. */
 function homeFor(prepared: Prepared, env: Environment): Mount[] {
-  const { settings, workdir, isReadOnly, lender, stage, agent, gitConfig, hasLinkedObjects } =
-    prepared;
+  const { settings, workdir, isReadOnly, lender, stage, agent, gitConfig } = prepared;
   const inHome = (name: string): string => join(lender.home, name);
   // A review's caches are its own, since a writing task runs what it finds in them.
   const caches = join(
@@ -142,8 +141,6 @@ function homeFor(prepared: Prepared, env: Environment): Mount[] {
     ...cachesAndSettings(lender, caches, stage),
     stage.show(inHome('.profile'), profileFor(env)),
     ...(agent ? [stage.show(inHome('.zshenv'), `. ${SHELL_START}\n`)] : []),
-    ...(gitConfig
-      ? [stage.show(inHome('.gitconfig'), gitConfigFor(gitConfig, stage, hasLinkedObjects))]
-      : []),
+    ...(gitConfig ? [stage.show(inHome('.gitconfig'), gitConfigFor(gitConfig, stage))] : []),
   ];
 }

@@ -13,8 +13,6 @@ export interface SandboxRequest {
   readonly isReadOnly: boolean;
   /** What to show in place of the workdir itself, as a private copy is. */
   readonly mounts?: readonly Mount[] | undefined;
-  /** The objects in a git folder that must not be written. Paths are from the workdir's root. */
-  readonly linkedIn?: ((gitFolder: string) => string[]) | undefined;
   /** The submitting server's, which apply on top of the workdir's. */
   readonly filters: FilterRules | undefined;
   readonly program:

@@ -4,7 +4,7 @@ import { isReservedName } from '../../files/filters.js';
 import { joinPath, nameOf } from '../../files/path.js';
 import type { Entry as Listed } from '../../files/walk.js';
 import { capture } from '../../history/capture/capture.js';
-import { readEntry } from '../../history/capture/read-entry.js';
+import { lookAt, readEntry } from '../../history/capture/read-entry.js';
 import type { History } from '../../history/history.js';
 import { type Entry, entryAt, kindOf, type Snapshot } from '../../history/tree.js';
 import { DirectoryHandle } from '../../linux/directory-handle.js';
@@ -60,9 +60,11 @@ export class FirstSnapshot {
       const status = unlessAbsent(() => this.#root.statusOf(joinPath(path, name)));
       if (status) entries.set(name, { kind: kindOf(status), ...status, ...known });
     }
+    const own = path === '' ? lookAt(this.#root, '') : undefined;
+    if (own) entries.set('', { ...own, hash: this.#emptyTree });
     this.#tree = this.#history.objects.putTree(entries);
-    const own = parent?.get(nameOf(path));
-    if (own) own.hash = this.#tree;
+    const inParent = parent?.get(nameOf(path));
+    if (inParent) inParent.hash = this.#tree;
   }
 
   /** Once the root has been stored. */

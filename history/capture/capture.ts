@@ -53,11 +53,13 @@ export async function capture(
     const draft = await (only ? scanPaths(scan, root, options) : scan.run());
 
     const notKept = await keepFiles(objects, root, draft, scan);
+    const own = only ? undefined : lookAt(root, '');
+    if (own) draft.entries.set('', { ...own, hash: objects.putTree(new Map()) });
     const tree = await saveDraft(objects, draft, new Pacer(signal));
     // The root stands for directories that are too many to name.
     const unseen = scan.unseen.length > MAX_UNSEEN_NAMED ? [''] : scan.unseen;
     const leftOut = notKept + scan.unseen.length;
-    return { tree, takenAt, leftOut, unseen, rules: scan.rules, mode: Number(stats.mode) };
+    return { tree, takenAt, leftOut, unseen, rules: scan.rules };
   } finally {
     root.close();
   }

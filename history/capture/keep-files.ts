@@ -49,7 +49,7 @@ export async function keepFiles(
   objects: Objects,
   root: DirectoryHandle,
   top: Draft,
-  { options: { room, keepsAll, signal }, isLate }: Scan,
+  { options: { room, keepsAll, isSecond, signal }, isLate }: Scan,
 ): Promise<number> {
   const pacer = new Pacer(signal);
   let notKept = 0;
@@ -77,8 +77,9 @@ export async function keepFiles(
   await copy(files.filter((file) => !isLinkable(file)));
   for (const { draft, name, entry } of findExcess(files.filter(isLinkable), { ...room })) {
     const content = !entry.hash && !isLate() && readEntry(root, `${draft.path}/${name}`, 'file');
-    const hash = content && (await hashOfContent(content));
-    const link = (at: DirectoryHandle) => (hash ? objects.link(at.pathOf(name), hash) : undefined);
+    const hash = content ? await hashOfContent(content) : undefined;
+    // While a task runs, a link that has given way to a copy must not come back.
+    const link = (at: DirectoryHandle) => hash && objects.link(at.pathOf(name), hash, !isSecond);
     entry.hash ??= unlessUnreadable(() => closing(root.openDirectoryBeneath(draft.path), link));
     signal?.throwIfAborted();
   }

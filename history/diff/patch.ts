@@ -63,10 +63,11 @@ interface Body {
 }
 
 const WITHHELD: Body = { note: 'Comes from a hidden file: content not shown\n' };
+const SAME_CONTENT: Body = { note: 'Only its owner, ACL or attributes changed\n' };
 
 async function bodyOf(objects: Objects, before?: Entry, after?: Entry): Promise<Body> {
   if (before?.skipped || after?.skipped) return { note: 'Not kept: content not shown\n' };
-  if (before?.hash === after?.hash) return {};
+  if (before?.hash === after?.hash) return before?.mode === after?.mode ? SAME_CONTENT : {};
   if ((before ?? after)?.kind === 'link') return { note: 'Symbolic link: target not shown\n' };
   if (Math.max(before?.size ?? 0, after?.size ?? 0) > MAX_TEXT_BYTES) {
     return { note: `File over ${inMib(MAX_TEXT_BYTES)}: content not shown\n` };

@@ -8,6 +8,7 @@ import {
   renameSync,
   rmSync,
 } from 'node:fs';
+import { canLease } from '../../linux/file-lease.js';
 import type { SystemPath } from '../../linux/names.js';
 import { flushFolder, writeWhole } from '../../linux/write-whole.js';
 import type { Database } from '../../persistence/driver.js';
@@ -71,12 +72,14 @@ export class Objects implements Trees {
     return { hash, size };
   }
 
-  /** Keeps a file by a hard link. Gives nothing where none can be made, as across two disks. */
-  link(source: SystemPath, contentHash: string): string | undefined {
+  /** Keeps a file by a hard link. Gives nothing where none can be made, or none guarded. */
+  link(source: SystemPath, contentHash: string, mayReplace: boolean): string | undefined {
     const hash = LINKED + contentHash;
     try {
+      if (!canLease(source)) return undefined;
+      const kept = this.#fileOf(hash);
       // A new link changes the file's status, so that the next snapshot reads the file again.
-      if (this.#fileOf(hash)?.ino !== lstatSync(source).ino) {
+      if (!kept || (mayReplace && kept.ino !== lstatSync(source).ino)) {
         rmSync(this.#pathOf(hash), { force: true });
         linkSync(source, this.#pathOf(hash));
       }
@@ -85,6 +88,10 @@ export class Objects implements Trees {
     }
     this.#statements.add.run(hash, 0, null);
     return hash;
+  }
+
+  linkedFiles(): string[] {
+    return readdirSync(this.#dir).filter(isLinked).map(this.#pathOf);
   }
 
   putTree(tree: Tree): string {
@@ -182,7 +189,7 @@ export class Objects implements Trees {
 
 const newCache = () => ({ trees: new Map<string, Tree>(), entries: 0, flushes: 0 });
 
-/** Stands before the hash of a file that is kept by a hard link, and so shares the file's fate. */
+/** Stands before the hash of a file that is kept by a hard link, until a task would write in the file. */
 const LINKED = 'linked-';
 
 export const isLinked = (hash: string | undefined): boolean => hash?.startsWith(LINKED) ?? false;

@@ -3,7 +3,6 @@
 import { isWithin, parentOf } from '../../files/path.js';
 import { isGitObject, repositoryOf } from '../repository.js';
 import type { Change } from '../store/changes.js';
-import { isLinked } from '../store/objects.js';
 import type { Left } from '../summary.js';
 import {
   ancestorsOf,
@@ -50,9 +49,7 @@ export const overlap = (a: string, b: string): boolean => isWithin(a, b) || isWi
 /** What may have changed, and is in no step. */
 export function unseenIn({ before, after }: Change): Left[] {
   const unseen = new Set([before, after].flatMap((snapshot) => snapshot?.unseen ?? []));
-  const left = [...unseen].map((path): Left => ({ path, reason: 'unseen' }));
-  const hasNewMode = before?.mode && after?.mode && before.mode !== after.mode;
-  return hasNewMode ? [...left, { path: '', reason: 'rootMode' }] : left;
+  return [...unseen].map((path) => ({ path, reason: 'unseen' }));
 }
 
 /** `first` are the steps of the first undo. They alone show renames, since a restored file is a new one. */
@@ -67,9 +64,6 @@ export function chooseSteps(all: readonly Step[], rules: Rules, first = all): Ch
   function reasonToLeave({ path, before, after, source }: WriteStep): Left['reason'] | undefined {
     if (source !== undefined || sources.has(path)) return undefined;
     if (after?.skipped) return after.skipped;
-    // The history's hard link is that very file, so it has the new content too.
-    if (before?.hash && isLinked(after?.hash) && before.inode === after?.inode)
-      return after.hash?.endsWith(before.hash) ? undefined : 'overwritten';
     // A file that was too large for the snapshot is kept when the undo comes to remove it.
     if (before?.skipped && (before.skipped !== 'limit' || isDirectory(before)))
       return before.skipped;

@@ -180,7 +180,7 @@ async function planAround(
     site.isShown(path) && !ignored.has(path) && !repositoryOf(path);
   for (let steps = chosen; ; ) {
     const writePlan = await planWrite(site, steps, signal);
-    const { conflicts, occupied, overwritten } = writePlan;
+    const { conflicts, occupied } = writePlan;
     if (conflicts.some(isHard)) {
       const names = nameSome(conflicts.filter(isHard), site.isShown);
       const message = `nothing was ${isRedo ? 'redone' : 'undone'}, because these have changed since the ${isRedo ? 'undo' : 'change'} ended: ${names}. If a later change did that, undo it first. Or name the other files in \`paths\`.`;
@@ -195,7 +195,6 @@ async function planAround(
         : { path, reason: 'changedSince' };
     });
     left.push(...more.filter(({ path }) => !isGitObject(path)));
-    left.push(...overwritten.map((path): Left => ({ path, reason: 'overwritten' })));
     steps = without(steps, more);
     if (more.length > 0) continue;
 

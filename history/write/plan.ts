@@ -8,8 +8,15 @@ import { closing } from '../../linux/handle.js';
 import { isDraftName } from '../../linux/write-whole.js';
 import { rethrowWorded } from '../failures.js';
 import { LIMITS } from '../limits.js';
-import { hashOfContent, isLinked } from '../store/objects.js';
-import { type Entry, hasSameOwner, isDirectory, isSameFile, permissionsOf } from '../tree.js';
+import { hashOfContent } from '../store/objects.js';
+import {
+  type Entry,
+  hasSameAttributes,
+  hasSameOwner,
+  isDirectory,
+  isSameFile,
+  permissionsOf,
+} from '../tree.js';
 import type { Inspected, OpenSite, Site, WriteStep } from './inspect.js';
 import { atSite, inspect, matches, show } from './inspect.js';
 
@@ -34,8 +41,6 @@ export interface Plan {
   readonly occupied: readonly string[];
   /** Paths that are at neither end of their step. With any of these, the plan must not be written. */
   readonly conflicts: readonly string[];
-  /** Git objects that were written into, and with them the history's links. They are conflicts too. */
-  readonly overwritten: readonly string[];
 }
 
 /**
@@ -75,11 +80,9 @@ export function planWrite(
       directories,
       occupied: [...pathsOf(occupied)],
       conflicts: [...new Set([...conflicts, ...missing])],
-      overwritten: [],
     };
-    if (plan.conflicts.length > 0) return plan;
-    const overwritten = await checkFeasible(opened, plan, signal);
-    return { ...plan, conflicts: overwritten, overwritten };
+    if (plan.conflicts.length === 0) await checkFeasible(opened, plan, signal);
+    return plan;
   });
 }
 
@@ -104,13 +107,17 @@ function checkRenames(steps: readonly Inspected[]) {
   return { leaving, arrived, missing };
 }
 
-/** An owner that the step itself does not change may be any, as in a folder from a backup. */
-export const needsOwner = ({ before, after, found }: Inspected): boolean =>
-  Boolean(before && after && found && !hasSameOwner(before, after) && !hasSameOwner(found, after));
+/** What the step itself does not change may be anything, as an owner in a folder from a backup. */
+const needs = ({ before, after, found }: Inspected, isSame: (a: Entry, b: Entry) => boolean) =>
+  Boolean(before && after && found && !isSame(before, after) && !isSame(found, after));
 
-/** A directory may still need its mode and its owner. */
+export const needsOwner = (step: Inspected): boolean => needs(step, hasSameOwner);
+const needsMetadata = (step: Inspected): boolean =>
+  needsOwner(step) || needs(step, hasSameAttributes);
+
+/** A directory may still need its mode, its owner and its attributes. */
 const hasArrived = (step: Inspected): boolean =>
-  matches(step.found, step.after) && (isDirectory(step.found) || !needsOwner(step));
+  matches(step.found, step.after) && (isDirectory(step.found) || !needsMetadata(step));
 
 const needsCreating = (step: Inspected): step is Creation => !!step.after && !hasArrived(step);
 
@@ -164,22 +171,18 @@ function reopen(step: Inspected, written: Set<string>, gone: Set<string>): Reope
   const now = found?.kind === 'directory' ? permissionsOf(found) : undefined;
   const wanted = after?.kind === 'directory' ? permissionsOf(after) : undefined;
   const isClosed = now !== undefined && written.has(path) && (now & OWNER_RIGHTS) !== OWNER_RIGHTS;
-  const changes = wanted !== undefined && (wanted !== now || needsOwner(step));
+  const changes = wanted !== undefined && (wanted !== now || needsMetadata(step));
   if (source !== undefined || !(isClosed || changes)) return [];
   return [{ ...step, lastMode: wanted ?? (gone.has(path) ? undefined : now) }];
 }
 
-/**
- * Throws whatever can be known to stop the plan half way: a lost copy, or a missing right.
- * Gives the linked files that are damaged.
- */
+/** Throws whatever can be known to stop the plan half way: a lost copy, or a missing right. */
 async function checkFeasible(
   site: OpenSite,
   { creations, removals, directories }: Plan,
   signal?: AbortSignal,
-): Promise<string[]> {
+): Promise<void> {
   const pacer = new Pacer(signal);
-  const overwritten: string[] = [];
   const verify = async (entry: Entry) => hashOfContent(site.history.objects.read(entry));
   for (const { path, after, found, source } of creations) {
     if (pacer.due) await pacer.rest();
@@ -191,8 +194,7 @@ async function checkFeasible(
     }
     if (after.kind === 'directory' || source !== undefined) continue;
     if (after.kind === 'file' && found?.kind === 'file') assertOwned(site, path, found);
-    const onDamage = isLinked(after.hash) ? () => overwritten.push(path) : rethrowWorded;
-    await verify(after).catch(onDamage);
+    await verify(after).catch(rethrowWorded);
   }
   for (const { path, found } of directories)
     if (found?.kind === 'directory') assertOwned(site, path, found);
@@ -207,7 +209,6 @@ async function checkFeasible(
       throw writeError(error, site.folder, show(site, parentOf(path)));
     }
   }
-  return overwritten;
 }
 
 function assertOwned(site: Site, path: string, found: Entry): void {

@@ -8,7 +8,6 @@ import {
   unlinkSync,
   writeFileSync,
 } from 'node:fs';
-import { isDeepStrictEqual } from 'node:util';
 import { pathError, writeError } from '../../files/errors.js';
 import { Pacer } from '../../files/pacer.js';
 import { nameOf, parentOf } from '../../files/path.js';
@@ -17,9 +16,9 @@ import { flushAll } from '../../linux/flush.js';
 import { closing } from '../../linux/handle.js';
 import { renameWithoutReplacing } from '../../linux/rename.js';
 import { unlessAbsent, unlessUnreadable } from '../../linux/unless.js';
-import { Draft, isDraftName, removeIfAbandoned } from '../../linux/write-whole.js';
+import { Draft, removeAbandonedDrafts } from '../../linux/write-whole.js';
 import { addAttributes, clearAttributes, copyAttributes } from '../../linux/xattr.js';
-import { ancestorsOf, isSameFile, permissionsOf } from '../tree.js';
+import { ancestorsOf, hasSameAttributes, isSameFile, permissionsOf } from '../tree.js';
 import { type Inspected, type OpenSite, show } from './inspect.js';
 import type { Creation, Plan, Removal, Reopened } from './plan.js';
 import { needsOwner, OWNER_RIGHTS } from './plan.js';
@@ -171,7 +170,7 @@ export class Writer {
   /** What is in place keeps its attributes, unless the step itself changes them. */
   #setAttributes(fd: number, { before, after, found }: Inspected): void {
     const isInPlace = before?.kind === after?.kind && found?.kind === after?.kind;
-    if (isInPlace && isDeepStrictEqual(before?.attributes, after?.attributes)) return;
+    if (isInPlace && hasSameAttributes(before, after)) return;
     // What comes back must not inherit a folder's default ACL, as something new does.
     if (this.#isRestoring) clearAttributes(fd, before?.attributes, after?.attributes);
     addAttributes(fd, after?.attributes);
@@ -194,10 +193,7 @@ export class Writer {
 
 /** Removes the drafts that a killed write left in these directories. */
 export function clearDrafts(root: DirectoryHandle, directories: readonly string[]): void {
-  const clear = (directory: DirectoryHandle): void => {
-    for (const name of directory.names().filter(isDraftName))
-      removeIfAbandoned(directory.pathOf(name), 0);
-  };
+  const clear = ({ path }: DirectoryHandle): number => removeAbandonedDrafts(path, 0);
   for (const path of new Set(directories))
     unlessUnreadable(() => closing(root.openDirectoryBeneath(path), clear));
 }

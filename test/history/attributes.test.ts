@@ -1,3 +1,4 @@
+import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { planWrite } from '../../history/write/plan.js';
@@ -5,7 +6,7 @@ import { writeChange } from '../../history/write/write.js';
 import { NO_STATUS } from '../../linux/status.js';
 import { readAttributes, setAttribute } from '../../linux/xattr.js';
 import { serveWorkdir } from '../support/served-workdir.js';
-import { setUp } from './fixture.js';
+import { actAsPlainUser, listed, setUp } from './fixture.js';
 
 /** The owner and one more user may do all, and the group nothing, though the mode says 770. */
 const aclFor = (user: string) =>
@@ -97,15 +98,48 @@ test('what an apply adds inherits an ACL, and has it again after a redo', async 
   expect(readAttributes(join(root, 'dir'))).toEqual(inherited);
 });
 
-test('a file whose user attributes are too large to keep still gets its ACL back', async (context) => {
-  const { root, task, undo } = setUp({ a: 'old' });
-  const path = join(root, 'a');
-  setAttribute(path, ACL, aclFor('feff0000'));
-  try {
-    setAttribute(path, 'user.big', Buffer.alloc(4030));
-  } catch {
-    context.skip('the file system has no room for so large an attribute');
-  }
-  await undo(await task('rm a'));
-  expect(readAttributes(path).get(ACL)).toEqual(aclFor('feff0000'));
+test.for(['', 'dir', 'dir/a'])(
+  'a task that only changes an attribute or an ACL of "%s" is undone and redone',
+  async (path) => {
+    const { root, task, diff, undo } = setUp({ 'dir/a': 'old' });
+    const at = join(root, path);
+    setAttribute(at, ACL, aclFor('feff0000'));
+    await task('');
+    for (const [name, value] of [
+      ['user.tag', Buffer.from('new')],
+      [ACL, aclFor('fcff0000')],
+    ] as const) {
+      const original = readAttributes(at);
+      const id = await task(() => setAttribute(at, name, value));
+      const changed = readAttributes(at);
+      expect((await diff(id)).files).toHaveLength(1);
+      expect(await undo(id)).toMatchObject({ complete: true, undone: true });
+      expect(readAttributes(at)).toEqual(original);
+      await undo(id, { redo: true });
+      expect(readAttributes(at)).toEqual(changed);
+    }
+  },
+);
+
+test.for(['chmod -R 777 .', 'rm a; touch b; chmod 500 .'])(
+  'the permissions of the workdir itself come back after `%s`',
+  async (script) => {
+    actAsPlainUser();
+    const { root, task, undo, tree, sh } = setUp({ a: 'a' }, { filters: { allow_hidden: false } });
+    const state = () => [statSync(root).mode, tree()];
+    const original = state();
+    const id = await task(script);
+    const changed = state();
+    const reply = await undo(id);
+    expect([reply.complete, listed(reply)[0], state()]).toEqual([true, 'modified ./', original]);
+    await undo(reply.change_id!);
+    expect(state()).toEqual(changed);
+    sh('chmod 700 .');
+  },
+);
+
+test("an undo of some paths leaves the workdir's own permissions", async () => {
+  const { root, task, undo } = setUp({ a: 'a' });
+  await undo(await task('rm a; chmod 711 .'), { paths: ['a'] });
+  expect(statSync(root).mode & 0o777).toBe(0o711);
 });

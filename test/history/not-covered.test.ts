@@ -31,16 +31,6 @@ test('files that become readable or unreadable are neither added nor deleted', a
   expect(tree()).toEqual(original);
 });
 
-test('new permissions of the workdir itself are reported', async () => {
-  const { task, undo, tree } = setUp({ a: 'a' });
-  const original = tree();
-  expect(await undo(await task('chmod -R 777 .'))).toMatchObject({
-    complete: false,
-    not_covered: ['The permissions of the workdir itself changed, and stay as they are.'],
-  });
-  expect(tree()).toEqual(original);
-});
-
 test('denied files are not copied, named or undone', async () => {
   const secrets = {
     '.env': 'S3CRET',

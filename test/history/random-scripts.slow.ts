@@ -1,4 +1,6 @@
 import { createHash } from 'node:crypto';
+import { statSync } from 'node:fs';
+import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { checkPath } from '../../files/check-path.js';
@@ -6,6 +8,7 @@ import { statEntry } from '../../files/open.js';
 import * as files from '../../files/operations.js';
 import { revisionOf } from '../../files/revision.js';
 import { recordWrite } from '../../history/record-write.js';
+import { readAttributes } from '../../linux/xattr.js';
 import { readTree, setUp, WEEK_MS } from './fixture.js';
 
 const FILTERED = ['.hidden', '.github/ci.yml', '.env', 'server.pem'];
@@ -37,6 +40,8 @@ const operation = fc.oneof(
   line`echo more >> ${file}`,
   line`seq 200 > ${file}`,
   line`chmod ${fc.constantFrom('600', '755')} ${file}`,
+  line`chmod ${fc.constantFrom('711', '750')} ${fc.constantFrom('.', 'src')}`,
+  line`python3 -c 'import os; os.setxattr("${fc.oneof(file, folder)}", "user.a", os.urandom(4))'`,
   line`ln -sf ${visible} ${file}`,
   line`ln -f ${visible} ${file}`,
   line`rm -r ${fc.oneof(file, folder)}`,
@@ -92,12 +97,15 @@ async function useFileTool({ history, workdir, log }: Fixture, { tool, path, oth
 /** Every file, and what git says of the repository. Objects that nothing refers to may stay. */
 function stateOf({ root, sh }: Fixture) {
   const tree = Object.entries(readTree(root)).filter(([path]) => !/(^|\/)\.git\//.test(path));
+  const marked = ['', ...tree.filter(([, state]) => !state.startsWith('12')).map(([path]) => path)];
   const git =
     '{ git for-each-ref; git symbolic-ref HEAD; git ls-files -s; git fsck --no-dangling; } 2>&1';
   return {
     files: Object.fromEntries(
       tree.map(([path, state]) => [path, createHash('sha1').update(state).digest('hex')]),
     ),
+    mode: statSync(root).mode,
+    attributes: marked.sort().map((path) => readAttributes(join(root, path))),
     git: sh(`if [ -d .git ]; then ${git} || true; fi`),
   };
 }

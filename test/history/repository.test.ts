@@ -76,17 +76,16 @@ describe('a large pack', () => {
     expect([reply.complete, reply.note]).toEqual([true, undefined]);
   });
 
-  test.for(DAMAGES)(
-    'past the limit shares with its link the damage of `%s`, and undo says so',
-    async (damage) => {
-      const { task, diff, undo, sh } = setUpRepository(LARGE, NO_ROOM);
-      const id = await task(`rm a; cd .git/objects/pack; chmod u+w *.pack; ${damage}`);
-      const said = { complete: false, not_covered: [expect.stringContaining('in place')] };
-      if (!damage.endsWith('rm *.pack')) expect(await diff(id)).toMatchObject(said);
-      expect(await undo(id)).toMatchObject(said);
-      expect(sh('cat a')).toBe('dirty');
-    },
-  );
+  test('whose link was damaged outside any task stops an undo before it writes', async () => {
+    const { task, undo, sh } = setUpRepository(LARGE, NO_ROOM);
+    const outside = scratch();
+    const id = await task(`rm a; mv .git/objects/pack/*.pack ${outside}`);
+    sh(`cd ${outside}; chmod u+w *.pack; truncate -s 70000 *.pack`);
+    await expect(undo(id)).rejects.toThrow('damaged');
+    expect(sh('ls')).not.toMatch(/^a$/m);
+    await undo(id, { paths: ['a'] });
+    expect(sh('cat a')).toBe('dirty');
+  });
 });
 
 test('a refreshed index is no change, during the task or after it', async () => {
