@@ -40,11 +40,6 @@ export interface SafeGitOptions {
    * folder, are refused with `NotConfined`. Pass `'any'` only if nothing that git reads is shown.
    */
   readonly lenders?: readonly string[] | 'any';
-  /**
-   * Lets git start a second git, as `git merge` does. Only for a work tree that nobody else can
-   * write in, since git would obey the config of a submodule there.
-   */
-  readonly startsGit?: boolean;
 }
 
 export interface SafeGit {
@@ -109,7 +104,7 @@ export async function initRepository(workTree: string, ...flags: string[]): Prom
  */
 export async function withSafeGit<T>(
   folders: GitFolders,
-  { signal, lenders = [], startsGit }: SafeGitOptions,
+  { signal, lenders = [] }: SafeGitOptions,
   use: (git: SafeGit) => Promise<T>,
 ): Promise<T> {
   const program = findGit(folders.workTree);
@@ -123,9 +118,7 @@ export async function withSafeGit<T>(
     mkdirSync(join(temp, 'info'));
     for (const name of DATA) symlinkSync(join(folders.commonDir, name), join(temp, name));
     writeFileSync(join(temp, 'config'), formatConfig(safeConfig(config)), 'latin1');
-    if (startsGit) symlinkSync(program, join(temp, 'git'));
-    const programs = startsGit ? { GIT_EXEC_PATH: temp } : {};
-    const sealed = { ...env, ...inherit(IDENTITY), ...programs, GIT_CONFIG_NOSYSTEM: '1' };
+    const sealed = { ...env, ...inherit(IDENTITY), GIT_CONFIG_NOSYSTEM: '1' };
     const index = join(temp, 'index');
     let indexCopied: Promise<void> | undefined;
     let inputs = 0;

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { appendFileSync, readFileSync, rmSync } from 'node:fs';
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { gitFoldersAt } from '../../files/ignore/git-folders.js';
@@ -9,41 +9,12 @@ import { readStaged } from '../../git/staged.js';
 import { readUserConfig } from '../../git/user-config.js';
 import { IDENTITY } from '../support/git.js';
 import { scratch, writeFiles } from '../support/scratch.js';
-import { createRepository, createWitness, serveRepository } from './fixture.js';
+import { createRepository, serveRepository } from './fixture.js';
 
 function replaceWithFifo(path: string) {
   rmSync(path, { force: true });
   execFileSync('mkfifo', [path]);
 }
-
-test('a merge follows renames and attributes, but starts no driver, filter or hook', async () => {
-  const { program, hasRun } = createWitness();
-  const lines = '1\n2\n3\n4\n5\n6\n';
-  const attributes = 'log merge=union\nnew merge=x filter=x';
-  const { root, git, commitAll } = createRepository({
-    '.gitattributes': attributes,
-    old: lines,
-    log: '',
-  });
-  git('checkout', '-b', 'other');
-  commitAll('Theirs', { old: `${lines}7\n`, log: 'theirs\n' });
-  git('checkout', 'main');
-  git('mv', 'old', 'new');
-  commitAll('Ours', { new: `0\n${lines}`, log: 'ours\n' });
-  appendFileSync(
-    join(root, '.git/config'),
-    `[merge "x"]\ndriver = ${program}\n[filter "x"]\nsmudge = ${program}\nclean = ${program}
-    [hook "x"]\nevent = post-index-change\ncommand = ${program}\n[core]\nfsmonitor = ${program}`,
-  );
-  await withSafeGit(gitFoldersAt(root)!, { startsGit: true }, (safe) =>
-    safe.run(['-c', 'user.name=a', '-c', 'user.email=a@b', 'merge', 'other'], {
-      changesRepository: true,
-    }),
-  );
-  expect(readFileSync(join(root, 'new'), 'utf8')).toBe(`0\n${lines}7\n`);
-  expect(readFileSync(join(root, 'log'), 'utf8')).toBe('ours\ntheirs\n');
-  expect(hasRun()).toBe(false);
-});
 
 test('git outside a repository does not enter one that it is pointed at', async () => {
   const { root } = createRepository({ a: '1' });
