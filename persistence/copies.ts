@@ -61,30 +61,16 @@ export interface Copies {
 const idRow = z.object({ task_id: z.string() });
 
 export const createCopies = (sql: Sql): Copies => ({
-  insert: (copy) =>
-    sql.run(
-      'INSERT INTO copies (copy_id, scope, root_path) VALUES (:copy_id, :scope, :root_path)',
-      copy,
-    ),
+  insert: ({ copy_id, scope, root_path }) => sql.insert('copies', { copy_id, scope, root_path }),
   get(id) {
     const copy = sql.get(copyRow, 'SELECT * FROM copies WHERE copy_id = :id', { id });
     if (!copy) throw new Error(`no copy has the id ${id}`);
     return copy;
   },
-  update(id, change) {
-    for (const [column, value] of Object.entries(change)) {
-      sql.run(`UPDATE copies SET ${column} = :value WHERE copy_id = :id`, {
-        id,
-        value: value !== null && typeof value === 'object' ? JSON.stringify(value) : value,
-      });
-    }
+  update: (copy_id, change) => sql.update('copies', { copy_id }, change),
+  all: () => sql.all(copyRow, "SELECT * FROM copies WHERE state != 'gone'"),
+  tasksIn(id) {
+    const source = 'SELECT task_id FROM task_details WHERE copy_id = :id ORDER BY rowid';
+    return sql.all(idRow, source, { id }).map(({ task_id }) => task_id);
   },
-  all: () => [...sql.iterate(copyRow, "SELECT * FROM copies WHERE state != 'gone'")],
-  tasksIn: (id) =>
-    Array.from(
-      sql.iterate(idRow, 'SELECT task_id FROM task_details WHERE copy_id = :id ORDER BY rowid', {
-        id,
-      }),
-      (row) => row.task_id,
-    ),
 });
