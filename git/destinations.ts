@@ -1,9 +1,10 @@
 // A task can make a repository with any remote, and a push carries the user's logins. So nothing
 // in a workdir is proof of where pushes may go: that is noted once, in the state folder.
-import { createHash } from 'node:crypto';
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { hash } from 'node:crypto';
+import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { walk } from '../files/walk.js';
+import { writeWhole } from '../linux/write-whole.js';
 import type { Folder } from '../settings/settings.js';
 import { remotesOf } from './config.js';
 import { refusal } from './errors.js';
@@ -34,7 +35,7 @@ export async function noteDestinations(stateDir: string, folder: Folder): Promis
     }).catch(() => {});
   }
   mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-  writeFileSync(file, urls.map(digestOf).join('\n'));
+  await writeWhole(file, urls.map(digestOf).join('\n'));
 }
 
 /** Refuses a remote with a URL that is neither noted nor named in the user's own config. */
@@ -63,4 +64,4 @@ const noteOf = (stateDir: string, { root }: Folder): string =>
   join(stateDir, 'push-urls', digestOf(root));
 
 /** A URL may hold a password, so it is not stored. */
-const digestOf = (text: string): string => createHash('sha256').update(text).digest('hex');
+const digestOf = (text: string): string => hash('sha256', text);
