@@ -3,40 +3,38 @@ import { delimiter, resolve } from 'node:path';
 import type { Environment } from '../contract/environment.js';
 import type { RuntimeSettings } from './definition.js';
 import { describeExit, describeMissing, describeOutdated, type Provider } from './provider.js';
-import type { AskVersion, Probe, VersionAnswer } from './runtime.js';
+import type { Adapter, Probe, VersionAnswer } from './runtime.js';
 
 /** What `env` prints when a script's first line names a program that is not there. */
 const MISSING_INTERPRETER = /\benv: \W?([\w.-]+)\W?: /;
-
-export interface CliProbe {
-  readonly probe: (askVersion: AskVersion) => Promise<Probe>;
-}
 
 /** Asks a CLI for its version. A good answer stands until the executable is replaced. */
 export function createProbe(
   provider: Provider,
   settings: RuntimeSettings,
   env: Environment,
-): CliProbe {
+): Adapter['probe'] {
   let known: { identity: string; answer: Promise<Probe> } | undefined;
 
-  return {
-    async probe(askVersion) {
-      const found = findExecutable(settings.bin, env);
-      if (!found) return { available: false, missing: true, detail: describeMissing(provider) };
+  return async (askVersion) => {
+    const found = findExecutable(settings.bin, env);
+    if (!found) return { available: false, missing: true, detail: describeMissing(provider) };
 
-      const { file, identity } = found;
-      if (known?.identity !== identity) {
-        const timeoutMs = settings.probeTimeoutMs;
-        const asking = askVersion({ file, env, timeoutMs });
-        known = { identity, answer: asking.then((said) => toProbe(provider, said, timeoutMs)) };
-      }
-      const answer = await known.answer;
-      if (!answer.available) known = undefined;
-      return answer;
-    },
+    const { file, identity } = found;
+    if (known?.identity !== identity) {
+      const timeoutMs = settings.probeTimeoutMs;
+      const asking = askVersion({ file, env, timeoutMs });
+      known = { identity, answer: asking.then((said) => toProbe(provider, said, timeoutMs)) };
+    }
+    const answer = await known.answer;
+    if (!answer.available) known = undefined;
+    return answer;
   };
 }
+
+/** A program that is not found keeps its name, so that the failure to start it tells the cause. */
+export const fileToStart = ({ bin }: RuntimeSettings, env: Environment): string =>
+  findExecutable(bin, env)?.file ?? bin;
 
 export function findExecutable(
   bin: string,

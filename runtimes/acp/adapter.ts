@@ -1,7 +1,7 @@
 import type { Environment } from '../../contract/environment.js';
 import { ServerFsError } from '../../contract/errors.js';
 import type { Spawn } from '../../linux/guard/guarded-process.js';
-import { createProbe, findExecutable } from '../create-probe.js';
+import { createProbe, fileToStart, findExecutable } from '../create-probe.js';
 import type { RuntimeSettings } from '../definition.js';
 import { describeMissing } from '../provider.js';
 import type { Adapter } from '../runtime.js';
@@ -31,7 +31,7 @@ export async function createAdapter(
     new Connection(
       agent,
       spawn({
-        file: findExecutable(settings.bin, env)?.file ?? settings.bin,
+        file: fileToStart(settings, env),
         args: [...agent.args, ...(extra.args ?? [])],
         cwd,
         env: { ...env, ...addedEnv?.(env), ...extra.env },
@@ -39,7 +39,7 @@ export async function createAdapter(
     );
 
   return {
-    probe: createProbe(provider, settings, env).probe,
+    probe: createProbe(provider, settings, env),
     needsSandboxToReview: true,
     hidesMcpCalls: true,
     assertEffort() {

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import type * as acp from '@agentclientprotocol/sdk';
 import stringify from 'safe-stable-stringify';
 import type { Profile } from '../../contract/runtimes.js';
@@ -64,7 +64,7 @@ export class Permissions {
       this.#denials.push({ subject, reason: 'This is a review, which changes no file.' });
       return reject;
     }
-    const digest = createHash('sha256').update(stringify(described)).digest('hex');
+    const digest = hash('sha256', stringify(described));
     if (allow && this.#approved.has(digest)) {
       this.#host.event('approval.remembered', { message: subject });
       return allow;

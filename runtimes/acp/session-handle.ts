@@ -16,8 +16,6 @@ export interface AcpTask extends SessionTask {
   readonly earlier: SessionHandle | undefined;
 }
 
-export const writeSessionHandle = (handle: SessionHandle): string => JSON.stringify(handle);
-
 export function withEarlierSession(task: SessionTask): AcpTask {
   const stored = task.resumeSessionId;
   const earlier = stored === undefined ? undefined : sessionHandle.parse(JSON.parse(stored));

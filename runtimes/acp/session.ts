@@ -8,7 +8,7 @@ import { openSession } from './open-session.js';
 import { type Denial, Permissions } from './permissions.js';
 import { fillForm } from './questions.js';
 import { Reporter } from './reporter.js';
-import { type AcpTask, writeSessionHandle } from './session-handle.js';
+import type { AcpTask } from './session-handle.js';
 
 const turnEnd = z.looseObject({ stopReason: z.string() });
 
@@ -54,7 +54,7 @@ export class AcpSession implements Session {
     const handle = await openSession(this.#connection, task);
     const sessionId = handle.id;
     this.#connection.listener = this.#listen(sessionId);
-    this.#host.started({ sessionId: writeSessionHandle(handle) });
+    this.#host.started({ sessionId: JSON.stringify(handle) });
 
     let answer = await this.#prompt(sessionId, task.prompt);
     // Most agents end their turn at a denial, and the protocol has no place for the user's reason.

@@ -5,8 +5,11 @@ import type { ModelList, SessionTask } from '../runtime.js';
 import type { SdkProcess, SdkSpawnOptions } from './sdk-process.js';
 
 /** All that differs between Claude's SDK and Qoder's. The types below are what the two share. */
-export interface Binding<Sdk, Query extends SdkQuery> extends Vendor<Query> {
+export interface Binding<Sdk, Query extends SdkQuery> {
+  readonly provider: Provider;
   readonly sdkPackage: string;
+  /** The field of the `init` message that has the CLI's version. */
+  readonly versionField: string;
   readonly catalog: {
     readonly scope: 'runtime_catalog' | 'current_account';
     readonly source: string;
@@ -16,13 +19,6 @@ export interface Binding<Sdk, Query extends SdkQuery> extends Vendor<Query> {
   /** Adds the vendor's own options, and starts the query. `task` is absent in a discovery. */
   query(sdk: Sdk, launch: Launch, task?: SessionTask): Query | Promise<Query>;
   listModels(query: Query): Promise<ModelList>;
-}
-
-/** The part of a binding that a session uses. */
-export interface Vendor<Query> {
-  readonly provider: Provider;
-  /** The field of the `init` message that has the CLI's version. */
-  readonly versionField: string;
   /** Runs before the prompt is sent. Rejects if the CLI would not pass the effort on as it is. */
   confirmEffort?(query: Query, effort: string): Promise<void>;
   /** For a CLI that would read the file that `@path` names, even in a message marked as verbatim. */

@@ -7,7 +7,7 @@ import { readMessage } from './messages.js';
 /** Lists models over a connection that is never sent a message. */
 export function toCatalogSession<Query extends SdkQuery>(
   connection: Connection<Query>,
-  binding: Pick<Binding<unknown, Query>, 'provider' | 'listModels'>,
+  binding: Binding<unknown, Query>,
 ): CatalogSession {
   // To a caller the SDK only says that the transport closed. The reason is among the messages.
   let reason: Error | undefined;

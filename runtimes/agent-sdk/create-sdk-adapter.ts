@@ -2,7 +2,7 @@ import { homedir } from 'node:os';
 import type { Environment } from '../../contract/environment.js';
 import { messageOf, ServerFsError } from '../../contract/errors.js';
 import type { Spawn } from '../../linux/guard/guarded-process.js';
-import { createProbe, findExecutable } from '../create-probe.js';
+import { createProbe, fileToStart } from '../create-probe.js';
 import type { RuntimeSettings } from '../definition.js';
 import { environmentFor } from '../environment-for.js';
 import type { Adapter, Probe, SessionTask } from '../runtime.js';
@@ -21,7 +21,7 @@ export function createSdkAdapter<Sdk, Query extends SdkQuery>(
   env: Environment,
 ): Adapter {
   const { provider } = binding;
-  const probeCli = createProbe(provider, settings, env).probe;
+  const probeCli = createProbe(provider, settings, env);
 
   const load = (): Promise<Sdk> =>
     binding.load().catch((cause: unknown) => {
@@ -31,7 +31,7 @@ export function createSdkAdapter<Sdk, Query extends SdkQuery>(
 
   const connect = (spawn: Spawn, options: SharedOptions, task?: SessionTask): Connection<Query> =>
     new Connection(provider, spawn, options.cwd, async (streams) => {
-      const executable = findExecutable(settings.bin, env)?.file ?? settings.bin;
+      const executable = fileToStart(settings, env);
       // The SDKs add their own variables to the object that they are given.
       const ownEnv = { ...environmentFor(task?.profile, env) };
       const launch = { ...streams, executable, options: { ...options, env: ownEnv } };

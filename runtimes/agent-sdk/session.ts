@@ -3,7 +3,7 @@ import { ServerFsError } from '../../contract/errors.js';
 import { assertRecent, reviewRefusedError } from '../provider.js';
 import type { Session, SessionHost, SessionTask } from '../runtime.js';
 import { warnMcpServerFailed, warnModelChanged } from '../warnings.js';
-import type { SdkQuery, SharedOptions, Vendor } from './binding.js';
+import type { Binding, SdkQuery, SharedOptions } from './binding.js';
 import type { Connection } from './connection.js';
 import { decidePermission } from './decide-permission.js';
 import { failureOf } from './endings.js';
@@ -22,7 +22,7 @@ const ACTS_UNASKED = /^\s*\/|(?<![A-Za-z0-9])@/;
 export class SdkSession<Query extends SdkQuery> implements Session {
   readonly result: Promise<string>;
 
-  readonly #vendor: Vendor<Query>;
+  readonly #binding: Binding<unknown, Query>;
   readonly #task: SessionTask;
   readonly #host: SessionHost;
   readonly #reporter: Reporter;
@@ -35,13 +35,13 @@ export class SdkSession<Query extends SdkQuery> implements Session {
   #model: string | undefined;
 
   constructor(
-    vendor: Vendor<Query>,
+    binding: Binding<unknown, Query>,
     task: SessionTask,
     host: SessionHost,
     connect: (options: SharedOptions) => Connection<Query>,
   ) {
-    const { provider } = vendor;
-    this.#vendor = vendor;
+    const { provider } = binding;
+    this.#binding = binding;
     this.#task = task;
     this.#model = task.model;
     this.#host = host;
@@ -85,7 +85,7 @@ export class SdkSession<Query extends SdkQuery> implements Session {
   async #prompt(): Promise<void> {
     const { effort, prompt } = this.#task;
     if (effort !== undefined)
-      await this.#vendor.confirmEffort?.(await this.#connection.query, effort);
+      await this.#binding.confirmEffort?.(await this.#connection.query, effort);
     if (this.#state !== 'ended') this.#send(prompt);
   }
 
@@ -97,7 +97,7 @@ export class SdkSession<Query extends SdkQuery> implements Session {
   #send(message: string): void {
     // Other text is left to the CLI, which adds skills and rules only to what it may interpret.
     const isVerbatim = this.#task.profile === 'review' || ACTS_UNASKED.test(message);
-    const text = this.#vendor.escapeMentions?.(message) ?? message;
+    const text = this.#binding.escapeMentions?.(message) ?? message;
     const uuid = randomUUID();
     this.#lastSentId = uuid;
     this.#connection.send({
@@ -110,7 +110,7 @@ export class SdkSession<Query extends SdkQuery> implements Session {
   }
 
   #receive(raw: unknown): void {
-    const message = readMessage(this.#vendor.provider, raw);
+    const message = readMessage(this.#binding.provider, raw);
     this.#host.heartbeat();
     if (message?.kind === 'system/init') this.#turnStarted(message);
     else if (message?.kind === 'result') this.#turnEnded(message);
@@ -138,7 +138,7 @@ export class SdkSession<Query extends SdkQuery> implements Session {
   }
 
   #assertFit(init: Message<'system/init'>): void {
-    const { provider, versionField } = this.#vendor;
+    const { provider, versionField } = this.#binding;
     const version = init[versionField];
     if (typeof version === 'string') assertRecent(provider, version);
     const extra = init.tools.filter((tool) => !REVIEW_TOOLS.includes(tool));
@@ -150,14 +150,14 @@ export class SdkSession<Query extends SdkQuery> implements Session {
   #noteModel(model: string | null | undefined): void {
     const earlier = this.#model;
     if (!earlier || !model) return;
-    if (this.#vendor.isOtherModel?.(earlier, model)) warnModelChanged(this.#host, earlier, model);
+    if (this.#binding.isOtherModel?.(earlier, model)) warnModelChanged(this.#host, earlier, model);
     this.#model = model;
   }
 
   #turnEnded(message: Message<'result'>): void {
     const { answers, causes } = this.#reporter;
     this.#reporter.countTurn(message);
-    const failure = failureOf(this.#vendor.provider, message, causes);
+    const failure = failureOf(this.#binding.provider, message, causes);
     if (failure) throw failure;
     if (message.terminal_reason === 'stop_hook_prevented') {
       const reason = causes.hookReason ?? 'it gave no reason';

@@ -1,7 +1,7 @@
 import type { Environment } from '../../contract/environment.js';
 import type { Profile } from '../../contract/runtimes.js';
 import type { Spawn } from '../../linux/guard/guarded-process.js';
-import { createProbe, findExecutable } from '../create-probe.js';
+import { createProbe, fileToStart } from '../create-probe.js';
 import { environmentFor } from '../environment-for.js';
 import type { Adapter } from '../runtime.js';
 import { CODEX, type CodexSettings } from './about.js';
@@ -12,9 +12,8 @@ import { CodexSession } from './session.js';
 
 export function createAdapter(settings: CodexSettings, agentEnv: Environment): Adapter {
   const env = settings.home ? { ...agentEnv, CODEX_HOME: settings.home } : agentEnv;
-  const { probe } = createProbe(CODEX, settings, env);
   const start = (spawn: Spawn, cwd: string, profile?: Profile, onHost = cwd): AppServer => {
-    const file = findExecutable(settings.bin, env)?.file ?? settings.bin;
+    const file = fileToStart(settings, env);
     const command = { file, args: ['app-server'], cwd, env: environmentFor(profile, env) };
     // A review creates no mount points. Any that exist belong to a writing task in the same folder.
     const removeIfEmpty = profile === 'workspace-write' ? mountPointsIn(onHost) : [];
@@ -22,7 +21,7 @@ export function createAdapter(settings: CodexSettings, agentEnv: Environment): A
   };
 
   return {
-    probe,
+    probe: createProbe(CODEX, settings, env),
     // The efforts depend on the model, which only the session can resolve, so it checks them.
     assertEffort() {},
     startSession: (task, host) =>
