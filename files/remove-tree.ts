@@ -8,22 +8,18 @@ import { walk } from './walk.js';
  * Removes what a task may have written, read-only folders included. `fs.rm` goes by path, so a
  * process that swapped a folder for a link meanwhile could lead it anywhere.
  */
-export async function removeTree(path: string, signal?: AbortSignal): Promise<void> {
+export async function removeTree(path: string): Promise<void> {
   if (!lstatSync(path, { throwIfNoEntry: false })) return;
   const parent = DirectoryHandle.open(dirname(path), { followLink: true });
   try {
-    await removeEntry(parent, basename(path), signal);
+    await removeEntry(parent, basename(path));
   } finally {
     parent.close();
   }
 }
 
 /** As `removeTree`, for an entry of an open directory. */
-export async function removeEntry(
-  parent: DirectoryHandle,
-  name: string,
-  signal?: AbortSignal,
-): Promise<void> {
+export async function removeEntry(parent: DirectoryHandle, name: string): Promise<void> {
   if (!lstatSync(parent.pathOf(name)).isDirectory()) return unlinkSync(parent.pathOf(name));
   closing(parent.openSubdirectory(name), unlock);
   await walk<DirectoryHandle>(
@@ -37,7 +33,7 @@ export async function removeEntry(
       },
       leave: ({ path }, above = parent) => rmdirSync(above.pathOf(basename(path))),
     },
-    { start: name, signal },
+    { start: name },
   );
 }
 

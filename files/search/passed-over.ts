@@ -2,7 +2,7 @@ import type { Folder } from '../../settings/settings.js';
 import { isVisible } from '../filters.js';
 
 /** Every reason for which find or search does not look at an entry, apart from the filters. */
-export const REASONS = [
+const REASONS = [
   'ignored',
   'link',
   'binary',

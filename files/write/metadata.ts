@@ -3,11 +3,8 @@ import { copyAttributes } from '../../linux/xattr.js';
 import type { Opened } from '../open.js';
 
 /** Gives the open file `fd` the owner, extended attributes and mode of `original`, or throws. */
-export function copyMetadata(
-  original: Opened,
-  fd: number,
-  mode = Number(original.stats.mode) & PERMISSION_BITS,
-): void {
+export function copyMetadata(original: Opened, fd: number): void {
+  const mode = Number(original.stats.mode) & PERMISSION_BITS;
   const { uid, gid } = original.stats;
   const made = fstatSync(fd, { bigint: true });
   // A change of owner clears setuid bits and capabilities, so it comes first.
