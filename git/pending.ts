@@ -69,13 +69,11 @@ export async function prepareDiff(
     session,
     intended.map(({ name }) => removalOf(session, name)),
   );
-  const asStaged = entries
-    .filter((entry) => entry.kind === 'tracked' && entry.isRepository && !isOnlyIntended(entry))
-    .map(({ name }) => `${name}\0`)
-    .join('');
-  if (asStaged) {
-    await git.run(['update-index', '--assume-unchanged', '-z', '--stdin'], { input: asStaged });
-  }
+  const asStaged = entries.filter(
+    (entry) => entry.kind === 'tracked' && entry.isRepository && !isOnlyIntended(entry),
+  );
+  const input = asRecords(asStaged.map(({ name }) => name));
+  if (input) await git.run(['update-index', '--assume-unchanged', '-z', '--stdin'], { input });
 }
 
 const isNewFile = ({ kind, isRepository }: StatusEntry): boolean =>

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { stringify } from 'safe-stable-stringify';
 import type { ApprovalAdvice } from '../../contract/advice.js';
 import type { Approval, Decision } from '../../contract/requests.js';
@@ -15,7 +15,7 @@ export function createApprovalAdvisor(ask: AskJev, task: AdvisedTask): ApprovalA
   const completed = new Map<string, ApprovalAdvice>();
 
   return async (approval, signal) => {
-    const key = createHash('sha256').update(stringify(approval)).digest('hex');
+    const key = hash('sha256', stringify(approval));
     const earlier = completed.get(key);
     if (earlier) return { ...earlier, cached: true };
 

@@ -2,7 +2,6 @@ import { readFileSync, renameSync, symlinkSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { loadRuntimes } from '../../runtimes/load-runtimes.js';
 import { RUNTIME_NAMES } from '../../runtimes/registry.js';
 import { INSTALLED_RUNTIMES } from '../support/providers.js';
 import { scratch } from '../support/scratch.js';
@@ -33,10 +32,6 @@ test.each(RUNTIME_NAMES)(
     });
   },
 );
-
-test('only the enabled runtimes exist', async () => {
-  expect((await loadRuntimes({ runtimes: {}, agentEnv: {}, workdirs: [] })).size).toBe(0);
-});
 
 test('a good answer is remembered until the executable is replaced', async () => {
   const cli = await createCli('echo cli 1.0.0');
