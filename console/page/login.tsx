@@ -41,10 +41,23 @@ export function Login(): VNode {
 
 /** On loopback there is no login, and the path is a token. */
 export function LogOut(): VNode | null {
-  const logOut = (): void => void post('logout', {}).finally(() => location.reload());
-  return location.pathname === '/console/' ? (
-    <button type="button" onClick={logOut}>
-      Log out
-    </button>
-  ) : null;
+  const [hasFailed, setFailed] = useState(false);
+  if (location.pathname !== '/console/') return null;
+  const logOut = (): void =>
+    void post('logout', {}).then(
+      () => location.reload(),
+      () => setFailed(true),
+    );
+  return (
+    <>
+      <button type="button" onClick={logOut}>
+        Log out
+      </button>
+      <div role="alert">
+        {hasFailed && (
+          <Failure error="That failed, so this browser is still logged in. Try again." />
+        )}
+      </div>
+    </>
+  );
 }

@@ -7,7 +7,7 @@ export interface Place {
   readonly ask: <Method extends (typeof TASK_READS)[number]>(
     method: Method,
     params: MethodInput<Method>,
-    signal: AbortSignal,
+    signal?: AbortSignal,
   ) => Promise<MethodResult<Method>>;
   /** Reads the task again afterwards, whether the press counted or not. */
   readonly press: (press: Press) => Promise<Record<string, unknown>>;

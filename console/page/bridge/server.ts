@@ -25,7 +25,7 @@ export const post = <Result>(path: string, value: object): Promise<Result> =>
 export const ask = <Method extends Read>(
   method: Method,
   params: MethodInput<Method>,
-  signal: AbortSignal,
+  signal?: AbortSignal,
 ): Promise<MethodResult<Method>> =>
   load(`bridge/${method}?params=${encodeURIComponent(JSON.stringify(params))}`, signal);
 

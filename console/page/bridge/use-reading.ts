@@ -11,7 +11,7 @@ export interface Reading<Value> {
   readonly isCurrent: boolean;
 }
 
-/** When to read again, besides when the inputs change: after an actor has moved, or each second. */
+/** When to read again, besides when the inputs change: when the tasks may have, or each second. */
 export type Repeat = 'never' | 'onChange' | 'always';
 
 interface Attempt<Value> extends Omit<Reading<Value>, 'isCurrent'> {

@@ -12,7 +12,7 @@ export interface BridgeState {
   readonly isLoggedOut?: boolean;
   /** Counts the inspections. About one comes each second, and none while the tab is hidden. */
   readonly round: number;
-  /** The last round in which an actor had moved, or the Bridge had come back. */
+  /** The last round in which the tasks may have changed, as when an actor had moved. */
   readonly changedIn: number;
 }
 
@@ -48,6 +48,8 @@ const CONSOLE_LIMIT_MS = 10_000;
 /** A busy Bridge is read a few times a second, however often its actors move. */
 const REST_MS = 200;
 const RETRY_MS = 1500;
+/** A task also changes while no actor moves, as when the chat edits its copy. */
+const MAX_QUIET_ROUNDS = 5;
 
 async function watch(
   update: (change: (state: BridgeState) => BridgeState) => void,
@@ -63,7 +65,7 @@ async function watch(
       update(({ round, changedIn }) => ({
         inspection,
         round: round + 1,
-        changedIn: isSame ? changedIn : round + 1,
+        changedIn: isSame && round - changedIn < MAX_QUIET_ROUNDS ? changedIn : round + 1,
       }));
       last = inspection;
     } catch (error) {

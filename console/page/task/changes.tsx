@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { TaskDiff } from '../../../contract/changes.js';
+import type { ChangeSummary, TaskDiff } from '../../../contract/changes.js';
 import type { TaskView } from '../../../contract/tasks.js';
 import type { Place } from '../bridge/place.js';
 import { useReading } from '../bridge/use-reading.js';
@@ -48,7 +48,7 @@ function Diff({ id, place }: { id: string; place: Place }): VNode {
   const next = value?.next_offset ?? null;
   return (
     <>
-      {value ? <Summary diff={value} /> : !error && <Hint>Comparing…</Hint>}
+      {value ? <Summary changes={value} /> : !error && <Hint>Comparing…</Hint>}
       {value?.diff && <Patch text={value.diff} />}
       <Failure error={error} />
       {(next !== null || offset > 0) && (
@@ -64,20 +64,21 @@ function Diff({ id, place }: { id: string; place: Place }): VNode {
   );
 }
 
-function Summary({ diff }: { diff: TaskDiff }): VNode {
-  const { files, hidden_files: hidden, not_covered: gaps } = diff;
-  const isWhole = diff.complete !== false && gaps.length === 0;
+/** What a diff or the reply to a press says of files. That of a discard has only a note. */
+export function Summary({ changes }: { changes: Partial<ChangeSummary> }): VNode {
+  const { files, hidden_files: hidden, not_covered: gaps = [] } = changes;
+  const isWhole = changes.complete !== false && gaps.length === 0;
   return (
     <>
-      {files.length === 0 && isWhole && !hidden && <Hint>No file was changed.</Hint>}
+      {files?.length === 0 && isWhole && !hidden && <Hint>No file was changed.</Hint>}
       <ul>
-        {files.map(({ path, change }) => (
+        {files?.map(({ path, change }) => (
           <li>
             <Badge status={change} /> <Line text={path} />
           </li>
         ))}
       </ul>
-      {diff.files_truncated && <Hint>More files changed than are listed here.</Hint>}
+      {changes.files_truncated && <Hint>More files changed than are listed here.</Hint>}
       {hidden !== undefined && <Hint>Changed files that the filters hide: {count(hidden)}.</Hint>}
       {!isWhole && (
         <div class="warning">
@@ -89,9 +90,9 @@ function Summary({ diff }: { diff: TaskDiff }): VNode {
           ))}
         </div>
       )}
-      {diff.note && (
+      {changes.note && (
         <Hint>
-          <Line text={diff.note} />
+          <Line text={changes.note} />
         </Hint>
       )}
     </>

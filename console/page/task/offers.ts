@@ -13,6 +13,8 @@ export interface Offer {
 export const OFFERS = {
   'Cancel task': { method: 'task.cancel' },
   Apply: { method: 'task.apply', done: 'Applied to the workdir.' },
+  // The diff is only what this task did, but an apply brings all the work in its copy.
+  'Dry run': { method: 'task.apply', params: { dry_run: true }, done: 'Apply would change these:' },
   Undo: { method: 'task.undo', done: 'Undone.' },
   Redo: { method: 'task.undo', params: { redo: true }, done: 'Redone.' },
   Discard: { method: 'task.discard', done: 'The private copy is discarded.' },
@@ -28,6 +30,7 @@ export function offersFor(task: TaskView): (keyof typeof OFFERS)[] {
   const wroteInPlace = !task.isolated && coverage !== 'unavailable' && task.diff_size?.files !== 0;
   return [
     hasWorkToApply(task) && ('Apply' as const),
+    hasWorkToApply(task) && ('Dry run' as const),
     (wroteInPlace ? state !== 'undone' : task.applied || task.partly_applied) && ('Undo' as const),
     wroteInPlace && /^(undone|partly)/.test(state) && ('Redo' as const),
     task.discarded === false && ('Discard' as const),

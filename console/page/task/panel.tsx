@@ -1,17 +1,18 @@
 import type { VNode } from 'preact';
 import type { CheckView, TaskView } from '../../../contract/tasks.js';
 import type { Place } from '../bridge/place.js';
-import { Badge, Failure, Hint, Line, Quote, Section } from '../parts.js';
-import { Changes } from './changes.js';
+import { capitalised } from '../format.js';
+import { Badge, Hint, Line, Quote, Section } from '../parts.js';
+import { Changes, Summary } from './changes.js';
 import { CopyBadges } from './copy-badges.js';
 import { OFFERS, offersFor } from './offers.js';
 import { Request } from './request.js';
 import { Output, Result } from './result.js';
-import { usePresses } from './use-presses.js';
+import { type Outcome, usePresses } from './use-presses.js';
 
 /** A task with all that a person can do about it. The console and the card both show this. */
 export function Panel({ task, place }: { task: TaskView; place: Place }): VNode {
-  const { isReady, press, said, error } = usePresses(task, place);
+  const { isReady, press, outcome } = usePresses(task, place);
   const { pending_request: request, relative_cwd: folder } = task;
   return (
     <>
@@ -40,14 +41,7 @@ export function Panel({ task, place }: { task: TaskView; place: Place }): VNode 
           ))}
         </div>
       </fieldset>
-      <div class="outcome" role="status">
-        {said?.filter(Boolean).map((text) => (
-          <p>
-            <Line text={text} />
-          </p>
-        ))}
-        <Failure error={error} />
-      </div>
+      <LastOutcome {...outcome} />
       {task.output === undefined ? (
         <Result task={task} place={place} />
       ) : (
@@ -57,6 +51,19 @@ export function Panel({ task, place }: { task: TaskView; place: Place }): VNode 
     </>
   );
 }
+
+/** A refusal may quote files, as the lines of a conflict, so it is shown letter for letter. */
+const LastOutcome = ({ done, reply, error }: Outcome): VNode => (
+  <div class="outcome" role="status">
+    {done && <p>{done}</p>}
+    {reply && <Summary changes={reply} />}
+    {error && (
+      <div class="failure">
+        <Quote text={capitalised(error)} />
+      </div>
+    )}
+  </div>
+);
 
 const Troubles = ({ task }: { task: TaskView }): VNode => (
   <>
