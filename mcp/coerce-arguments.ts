@@ -14,25 +14,15 @@ export function coerceArguments(
   tool: Tool,
   ignored: IgnoredArguments,
 ): unknown {
-  const { items = 0, code = 'INVALID_REQUEST' } = tool.listLimit ?? {};
-  const call = {
-    ignored,
-    itemsLeft: Math.max(items, MAX_ITEMS),
-    tooManyItems: code,
-    isReadOnly: tool.hints.readOnly,
-    needExtras: tool.needExtras ?? [],
-  };
-  return coerceObject(args, inputSchemaOf(tool), '', call);
+  const itemsLeft = Math.max(tool.listLimit?.items ?? 0, MAX_ITEMS);
+  return coerceObject(args, inputSchemaOf(tool), '', { tool, ignored, itemsLeft });
 }
 
 interface Call {
+  readonly tool: Tool;
   readonly ignored: IgnoredArguments;
   /** How many more items its lists may hold together. */
   itemsLeft: number;
-  readonly tooManyItems: ErrorCode;
-  /** The tool changes nothing. */
-  readonly isReadOnly: boolean;
-  readonly needExtras: readonly string[];
 }
 
 function coerceObject(sent: object, schema: JsonSchema, prefix: string, call: Call): unknown {
@@ -40,10 +30,9 @@ function coerceObject(sent: object, schema: JsonSchema, prefix: string, call: Ca
   const known = Object.keys(properties);
   // If the schema says what becomes of other keys, validation sees to it.
   const dropsUnknown = schema.additionalProperties === undefined && 'properties' in schema;
-  let byLetters: Map<string, string> | undefined;
   const kept: [string, unknown][] = [];
   const names = Object.keys(sent);
-  if (names.length > MAX_ITEMS) throw tooMany('INVALID_REQUEST', names, prefix || 'arguments.');
+  if (names.length > MAX_ITEMS) throw tooMany(names, prefix || 'arguments.');
   for (const name of names) {
     const value: unknown = Reflect.get(sent, name);
     const isAbsent = (value ?? null) === null && !required.includes(name);
@@ -51,23 +40,24 @@ function coerceObject(sent: object, schema: JsonSchema, prefix: string, call: Ca
       if (!isAbsent) kept.push([name, coerce(value, properties[name], `${prefix}${name}.`, call)]);
       continue;
     }
-    byLetters ??= new Map(known.map((each) => [lettersOf(each), each]));
-    const meant = byLetters.get(lettersOf(name));
+    const letters = lettersOf(name);
+    const meant = known.find((each) => lettersOf(each) === letters);
     if (meant) {
       const detail = `${prefix}${name.slice(0, 64)}: is spelt ${meant}`;
       throw new ServerFsError('INVALID_REQUEST', detail);
     }
     if (isAbsent) continue;
     const unused = known.filter((each) => !Object.hasOwn(sent, each));
-    if (!call.isReadOnly) throw unknownArgument(prefix, name.slice(0, 64), unused, call);
+    if (!call.tool.hints.readOnly)
+      throw unknownArgument(prefix, name.slice(0, 64), unused, call.tool);
     call.ignored.add(prefix, name, unused);
   }
   return Object.fromEntries(kept);
 }
 
-function unknownArgument(prefix: string, name: string, known: string[], call: Call): Error {
+function unknownArgument(prefix: string, name: string, known: string[], tool: Tool): Error {
   const nearest = nearestName(name, known);
-  const fault = call.needExtras.includes(name)
+  const fault = tool.needExtras?.includes(name)
     ? 'needs a server that runs with --extras.'
     : `is not an argument that this tool takes.${nearest ? ` Did you mean ${nearest}?` : ''}`;
   return new ServerFsError('INVALID_REQUEST', `${prefix}${name}: ${fault} Nothing was done.`);
@@ -85,7 +75,7 @@ function coerce(sent: unknown, declared: unknown, prefix: string, call: Call): u
   const value = typeof sent === 'string' && !ofType('string') ? parseIfJson(sent) : sent;
   if (Array.isArray(value)) {
     call.itemsLeft -= value.length;
-    if (call.itemsLeft < 0) throw tooMany(call.tooManyItems, value, prefix);
+    if (call.itemsLeft < 0) throw tooMany(value, prefix, call.tool.listLimit?.code);
     const items = ofType('array')?.items;
     return value.map((item, index) => coerce(item, items, `${prefix}${index}.`, call));
   }
@@ -99,7 +89,11 @@ const allows = ({ type: declared }: JsonSchema, type: string): boolean =>
 /** Validation looks at every item before it counts them, which for a million takes seconds. */
 const MAX_ITEMS = 10_000;
 
-const tooMany = (code: ErrorCode, { length }: readonly unknown[], prefix: string): Error =>
+const tooMany = (
+  { length }: unknown[],
+  prefix: string,
+  code: ErrorCode = 'INVALID_REQUEST',
+): Error =>
   new ServerFsError(code, `${prefix.slice(0, -1)}: has ${length} items, which is far too many`);
 
 function parseIfJson(text: string): unknown {

@@ -12,19 +12,20 @@ export async function createToolTable(
   log: Log,
   ownerKey: () => string | undefined = () => undefined,
 ): Promise<ScopedTool[]> {
-  const fileTools = createFileTools(settings, log, bridge).map(withFileScope);
+  const context = { ...settings, log, bridge };
+  const fileTools = createFileTools(context).map(withFileScope);
   if (settings.toolGroups.has('git')) {
     const { createGitTools } = await import('./tools/git/index.js');
-    fileTools.push(...(await createGitTools(settings, log, bridge)).map(withFileScope));
+    fileTools.push(...(await createGitTools(context)).map(withFileScope));
   }
   if (!bridge) return fileTools;
   const { createAgentTools } = await import('./tools/agents/index.js');
   // Without agents, the only tasks to list, compare or undo are those of named commands.
   const scope = settings.toolGroups.has('agents') ? 'agents' : 'commands';
-  const taskTools = createAgentTools(settings, bridge);
+  const taskTools = createAgentTools({ ...context, bridge });
   if (settings.toolGroups.has('cards')) {
     const { createCardTools } = await import('./cards/tools.js');
-    taskTools.push(...createCardTools(settings, bridge, ownerKey));
+    taskTools.push(...createCardTools({ ...context, bridge }, ownerKey));
   }
   return [...fileTools, ...taskTools.map((tool) => withScope(tool, scope))];
 }

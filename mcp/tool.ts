@@ -1,8 +1,18 @@
 import type { ContentBlock } from '@modelcontextprotocol/server';
 import type { z } from 'zod';
+import type { Bridge } from '../contract/bridge.js';
 import type { ErrorCode } from '../contract/errors.js';
-import type { LogFields } from '../contract/log.js';
+import type { Log, LogFields } from '../contract/log.js';
 import type { Caller, Scope } from '../contract/oauth.js';
+import type { ServerSettings } from '../settings/settings.js';
+
+/** All that a tool is made from. */
+export interface ToolContext extends ServerSettings {
+  readonly log: Log;
+  readonly bridge: Bridge | undefined;
+}
+
+export type MakeTool = (context: ToolContext) => Tool;
 
 export interface Hints {
   readonly readOnly: boolean;

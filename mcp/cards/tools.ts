@@ -1,6 +1,5 @@
 import { createHmac, randomBytes } from 'node:crypto';
 import { z } from 'zod';
-import type { Bridge } from '../../contract/bridge.js';
 import { ServerFsError } from '../../contract/errors.js';
 import { taskId } from '../../contract/fields.js';
 import type { Caller } from '../../contract/oauth.js';
@@ -12,11 +11,10 @@ import {
   TASK_READS,
 } from '../../contract/person.js';
 import { findWorkdir } from '../../contract/policy.js';
-import type { ServerSettings } from '../../settings/settings.js';
 import { matchesSecret } from '../../wire/http-checks.js';
 import { defineTool, READS, type Tool } from '../tool.js';
-import { RUNS_AGENT } from '../tools/agents/call-bridge.js';
-import { workdirOfTask, writableWorkdirOfTask } from '../tools/agents/history.js';
+import { type AgentContext, RUNS_AGENT } from '../tools/agents/agent-tool.js';
+import { filtersFor } from '../tools/agents/on-work.js';
 import { CARD } from './resource.js';
 
 const fromCard = z.object({ task_id: taskId, key: z.string(), params: z.looseObject({}) });
@@ -29,13 +27,9 @@ const FOR_CARDS = {
 };
 
 /** The tool that mounts a card, and the two with which the card reads and acts. */
-export function createCardTools(
-  settings: ServerSettings,
-  bridge: Bridge,
-  ownerKey: () => string | undefined,
-): Tool[] {
-  const context = { ...settings, bridge };
-  const { hasCards = false, consoleUrl } = settings.ownersWays;
+export function createCardTools(context: AgentContext, ownerKey: () => string | undefined): Tool[] {
+  const { bridge } = context;
+  const { hasCards = false, consoleUrl } = context.ownersWays;
   const passOn = acceptPresses(bridge);
   const secret = randomBytes(32);
 
@@ -66,7 +60,7 @@ export function createCardTools(
     output: z.object({ status: z.string() }),
     async run({ task_id }, signal, caller) {
       const { status, workdir_alias } = await bridge.call('task.get', { task_id }, signal);
-      findWorkdir(settings.workdirs, workdir_alias);
+      findWorkdir(context.workdirs, workdir_alias);
       const pass: CardPass = {
         task_id,
         key: keyOf(task_id, caller),
@@ -86,8 +80,8 @@ export function createCardTools(
     input: fromCard.extend({ method: z.enum(TASK_READS) }),
     async run(args, signal, caller) {
       assertKey(args, caller);
-      const { task_id } = args;
-      const { filters } = await workdirOfTask(context, task_id, signal);
+      const { task_id, method } = args;
+      const filters = await filtersFor(context, method, task_id, signal);
       return { result: await callAsPerson(bridge, args, { task_id, filters }, signal) };
     },
     audit: ({ task_id, method }) => ({ task_id, method }),
@@ -102,9 +96,7 @@ export function createCardTools(
     async run(args, signal, caller) {
       assertKey(args, caller);
       const { task_id, method } = args;
-      const writes = method === 'task.apply' || method === 'task.undo';
-      const findPlace = writes ? writableWorkdirOfTask : workdirOfTask;
-      const { filters } = await findPlace(context, task_id, signal);
+      const filters = await filtersFor(context, method, task_id, signal);
       const owner_key = isOwner(caller) ? ownerKey() : undefined;
       return { result: await passOn(args, { task_id, filters, owner_key }) };
     },

@@ -1,8 +1,8 @@
 import { METHODS } from '../../../contract/methods.js';
 import { AGENTS_OR_COMMANDS, defineTool } from '../../tool.js';
+import { type AgentTool, RUNS_AGENT } from './agent-tool.js';
 import { auditTask } from './audit-task.js';
 import { brief, taskAfterWait, withShownTask } from './brief.js';
-import { type AgentTool, callBridge, RUNS_AGENT } from './call-bridge.js';
 
 export const respondAgentApproval: AgentTool = ({ bridge }) =>
   defineTool({
@@ -16,8 +16,7 @@ export const respondAgentApproval: AgentTool = ({ bridge }) =>
     input: METHODS['task.approval.respond'].params.omit({ owner_key: true }).extend({ brief }),
     output: METHODS['task.approval.respond'].result.extend({ task: taskAfterWait }),
     async run({ brief, ...args }, signal) {
-      const { result } = await callBridge(bridge, 'task.approval.respond', args, signal);
-      return withShownTask(result, brief);
+      return withShownTask(await bridge.call('task.approval.respond', args, signal), brief);
     },
     audit: (args, result) => ({ ...auditTask(args, result), decision: args.decision }),
   });
@@ -33,8 +32,7 @@ export const answerAgentQuestion: AgentTool = ({ bridge }) =>
     input: METHODS['task.question.answer'].params.extend({ brief }),
     output: METHODS['task.question.answer'].result.extend({ task: taskAfterWait }),
     async run({ brief, ...args }, signal) {
-      const { result } = await callBridge(bridge, 'task.question.answer', args, signal);
-      return withShownTask(result, brief);
+      return withShownTask(await bridge.call('task.question.answer', args, signal), brief);
     },
     audit: (args, result) => ({ ...auditTask(args, result), answer_count: args.answers.length }),
   });
@@ -49,7 +47,7 @@ export const sendAgentMessage: AgentTool = ({ bridge }) =>
     hints: RUNS_AGENT,
     input: METHODS['task.message.send'].params,
     output: METHODS['task.message.send'].result,
-    run: (args, signal) => callBridge(bridge, 'task.message.send', args, signal),
+    run: async (args, signal) => ({ result: await bridge.call('task.message.send', args, signal) }),
     audit: (args, result) => ({
       ...auditTask(args, result),
       message_bytes: Buffer.byteLength(args.message),
@@ -65,6 +63,6 @@ export const cancelAgentTask: AgentTool = ({ bridge }) =>
     scopes: AGENTS_OR_COMMANDS,
     input: METHODS['task.cancel'].params,
     output: METHODS['task.cancel'].result,
-    run: (args, signal) => callBridge(bridge, 'task.cancel', args, signal),
+    run: async (args, signal) => ({ result: await bridge.call('task.cancel', args, signal) }),
     audit: auditTask,
   });

@@ -1,8 +1,8 @@
 import { METHODS } from '../../../contract/methods.js';
 import { defineTool } from '../../tool.js';
+import { type AgentTool, RUNS_AGENT } from './agent-tool.js';
 import { auditTask } from './audit-task.js';
-import { type AgentTool, callBridge, RUNS_AGENT } from './call-bridge.js';
-import { workdirOfTask, writableWorkdirOfTask } from './history.js';
+import { callOnWork } from './on-work.js';
 
 export const applyAgentTask: AgentTool = (context) =>
   defineTool({
@@ -15,10 +15,7 @@ export const applyAgentTask: AgentTool = (context) =>
     hints: { ...RUNS_AGENT, openWorld: false },
     input: METHODS['task.apply'].params.omit({ filters: true }),
     output: METHODS['task.apply'].result,
-    async run(args, signal) {
-      const { filters } = await writableWorkdirOfTask(context, args.task_id, signal);
-      return callBridge(context.bridge, 'task.apply', { ...args, filters }, signal);
-    },
+    run: (args, signal) => callOnWork(context, 'task.apply', args, signal),
     audit: (args, result) => ({
       ...auditTask(args),
       dry_run: args.dry_run,
@@ -36,9 +33,6 @@ export const discardAgentTask: AgentTool = (context) =>
     hints: { ...RUNS_AGENT, idempotent: true, openWorld: false },
     input: METHODS['task.discard'].params.omit({ filters: true }),
     output: METHODS['task.discard'].result,
-    async run(args, signal) {
-      const { filters } = await workdirOfTask(context, args.task_id, signal);
-      return callBridge(context.bridge, 'task.discard', { ...args, filters }, signal);
-    },
+    run: (args, signal) => callOnWork(context, 'task.discard', args, signal),
     audit: (args) => ({ ...auditTask(args), force: args.force }),
   });

@@ -4,7 +4,7 @@ import { asksForAdvice } from '../../../contract/policy.js';
 import { type Profile, profile } from '../../../contract/runtimes.js';
 import type { AgentWorkdir } from '../../../settings/settings.js';
 import { defineTool, READS } from '../../tool.js';
-import { type AgentTool, callBridge } from './call-bridge.js';
+import { type AgentTool } from './agent-tool.js';
 import { checkTask, defaultProfile } from './check-task.js';
 import { allowedRuntimes, runtimeArgument } from './runtime-argument.js';
 
@@ -19,7 +19,7 @@ export const listAgentRuntimes: AgentTool = ({ bridge, workdirs }) =>
     input: METHODS['runtime.list'].params,
     output: METHODS['runtime.list'].result,
     async run(args, signal) {
-      const { result } = await callBridge(bridge, 'runtime.list', args, signal);
+      const result = await bridge.call('runtime.list', args, signal);
       const allowed = allowedRuntimes(workdirs);
       const runtimes = result.runtimes.filter(({ name }) => allowed.includes(name));
       return { result: { ...result, runtimes } };
@@ -42,8 +42,9 @@ export const listAgentModels: AgentTool = ({ bridge, workdirs }) =>
       profile: profile.optional().describe('Default: the most allowed.'),
     }),
     output: METHODS['runtime.models'].result,
-    run: (args, signal) =>
-      callBridge(bridge, 'runtime.models', modelsRequest(workdirs, args), signal),
+    run: async (args, signal) => ({
+      result: await bridge.call('runtime.models', modelsRequest(workdirs, args), signal),
+    }),
     audit: ({ runtime, workdir, path, profile }, result) => ({
       runtime,
       ...(workdir != null && { workdir, path, profile }),

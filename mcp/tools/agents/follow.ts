@@ -1,8 +1,8 @@
 import { METHODS } from '../../../contract/methods.js';
 import { AGENTS_OR_COMMANDS, defineTool, READS } from '../../tool.js';
+import { type AgentTool } from './agent-tool.js';
 import { auditTask } from './audit-task.js';
 import { brief, shownTask, showTask } from './brief.js';
-import { type AgentTool, callBridge } from './call-bridge.js';
 
 export const getAgentTask: AgentTool = ({ bridge }) =>
   defineTool({
@@ -17,8 +17,7 @@ export const getAgentTask: AgentTool = ({ bridge }) =>
     input: METHODS['task.get'].params.extend({ brief }),
     output: shownTask,
     async run({ brief, ...args }, signal) {
-      const { result } = await callBridge(bridge, 'task.get', args, signal);
-      return { result: showTask(result, brief) };
+      return { result: showTask(await bridge.call('task.get', args, signal), brief) };
     },
     audit: auditTask,
   });
@@ -34,7 +33,7 @@ export const readAgentTaskEvents: AgentTool = ({ bridge }) =>
     scopes: AGENTS_OR_COMMANDS,
     input: METHODS['task.events'].params.omit({ with_work: true }),
     output: METHODS['task.events'].result,
-    run: (args, signal) => callBridge(bridge, 'task.events', args, signal),
+    run: async (args, signal) => ({ result: await bridge.call('task.events', args, signal) }),
     audit: (args, result) => ({ ...auditTask(args, result), returned: result?.events.length }),
   });
 
@@ -50,7 +49,7 @@ export const readAgentTaskResult: AgentTool = ({ bridge }) =>
     scopes: AGENTS_OR_COMMANDS,
     input: METHODS['task.result.read'].params,
     output: METHODS['task.result.read'].result,
-    run: (args, signal) => callBridge(bridge, 'task.result.read', args, signal),
+    run: async (args, signal) => ({ result: await bridge.call('task.result.read', args, signal) }),
     audit: (args, result) => ({
       ...auditTask(args, result),
       bytes_returned: result && result.next_offset_bytes - result.offset_bytes,

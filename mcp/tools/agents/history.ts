@@ -1,12 +1,11 @@
 import { COMMAND_RUNTIME } from '../../../contract/commands.js';
-import { ServerFsError } from '../../../contract/errors.js';
 import { METHODS } from '../../../contract/methods.js';
 import { findWorkdir } from '../../../contract/policy.js';
 import type { TaskSummary } from '../../../contract/tasks.js';
-import type { AgentWorkdir } from '../../../settings/settings.js';
 import { defineTool, READS } from '../../tool.js';
+import { type AgentTool, RUNS_AGENT } from './agent-tool.js';
 import { auditTask } from './audit-task.js';
-import { type AgentContext, type AgentTool, callBridge, RUNS_AGENT } from './call-bridge.js';
+import { callOnWork } from './on-work.js';
 
 export const listAgentTasks: AgentTool = ({ bridge, workdirs }) =>
   defineTool({
@@ -21,7 +20,7 @@ export const listAgentTasks: AgentTool = ({ bridge, workdirs }) =>
       if (args.workdir !== undefined) findWorkdir(workdirs, args.workdir);
       // The Bridge may keep tasks of folders that this server's client is not meant to know.
       const within = workdirs.map(({ alias }) => alias);
-      const { result } = await callBridge(bridge, 'task.list', { ...args, within }, signal);
+      const result = await bridge.call('task.list', { ...args, within }, signal);
       return { result: { ...result, tasks: withCommandsNested(result.tasks) } };
     },
     audit: ({ workdir }, result) => ({ workdir, returned: result?.tasks.length }),
@@ -51,10 +50,7 @@ export const getAgentTaskDiff: AgentTool = (context) =>
     hints: READS,
     input: METHODS['task.diff'].params.omit({ filters: true }),
     output: METHODS['task.diff'].result,
-    async run(args, signal) {
-      const { filters } = await workdirOfTask(context, args.task_id, signal);
-      return callBridge(context.bridge, 'task.diff', { ...args, filters }, signal);
-    },
+    run: (args, signal) => callOnWork(context, 'task.diff', args, signal),
     audit: (args, result) => ({
       ...auditTask(args),
       path: args.path,
@@ -73,10 +69,7 @@ export const undoAgentTask: AgentTool = (context) =>
     hints: { ...RUNS_AGENT, openWorld: false },
     input: METHODS['task.undo'].params.omit({ filters: true }),
     output: METHODS['task.undo'].result,
-    async run(args, signal) {
-      const { filters } = await writableWorkdirOfTask(context, args.task_id, signal);
-      return callBridge(context.bridge, 'task.undo', { ...args, filters }, signal);
-    },
+    run: (args, signal) => callOnWork(context, 'task.undo', args, signal),
     audit: (args, result) => ({
       ...auditTask(args),
       dry_run: args.dry_run,
@@ -85,26 +78,3 @@ export const undoAgentTask: AgentTool = (context) =>
       returned: result?.files.length,
     }),
   });
-
-/** A diff reads files and an undo writes them, so both obey this server's rules for that workdir. */
-export async function workdirOfTask(
-  { bridge, workdirs }: AgentContext,
-  taskId: string,
-  signal: AbortSignal,
-): Promise<AgentWorkdir> {
-  const task = await bridge.call('task.get', { task_id: taskId }, signal);
-  return findWorkdir(workdirs, task.workdir_alias);
-}
-
-export async function writableWorkdirOfTask(
-  context: AgentContext,
-  taskId: string,
-  signal: AbortSignal,
-): Promise<AgentWorkdir> {
-  const workdir = await workdirOfTask(context, taskId, signal);
-  if (!workdir.readOnly) return workdir;
-  throw new ServerFsError(
-    'WORKDIR_READ_ONLY',
-    `${workdir.alias} is read-only, so no task can be undone or applied there.`,
-  );
-}

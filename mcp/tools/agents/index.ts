@@ -1,6 +1,5 @@
-import type { Bridge } from '../../../contract/bridge.js';
-import type { ServerSettings } from '../../../settings/settings.js';
 import type { Tool } from '../../tool.js';
+import type { AgentContext } from './agent-tool.js';
 import {
   answerAgentQuestion,
   cancelAgentTask,
@@ -16,18 +15,17 @@ import { runCommand } from './run-command.js';
 import { submitAgentTask } from './submit.js';
 
 /** The agent tools of the groups that are on. */
-export const createAgentTools = (
-  { workdirs, toolGroups }: ServerSettings,
-  bridge: Bridge,
-): Tool[] =>
-  [
-    ...new Set([
-      ...(toolGroups.has('agents') ? AGENT_TOOLS : []),
-      ...(toolGroups.has('commands') ? COMMAND_TOOLS : []),
-      ...(toolGroups.has('taskHistory') ? HISTORY_TOOLS : []),
-      ...(toolGroups.has('copies') ? COPY_TOOLS : []),
-    ]),
-  ].map((create) => create({ bridge: hideFiles(bridge, workdirs), workdirs, toolGroups }));
+export function createAgentTools(context: AgentContext): Tool[] {
+  const { toolGroups } = context;
+  const bridge = hideFiles(context.bridge, context.workdirs);
+  const makers = new Set([
+    ...(toolGroups.has('agents') ? AGENT_TOOLS : []),
+    ...(toolGroups.has('commands') ? COMMAND_TOOLS : []),
+    ...(toolGroups.has('taskHistory') ? HISTORY_TOOLS : []),
+    ...(toolGroups.has('copies') ? COPY_TOOLS : []),
+  ]);
+  return [...makers].map((make) => make({ ...context, bridge }));
+}
 
 const AGENT_TOOLS = [
   listAgentRuntimes,

@@ -6,8 +6,8 @@ import { type TaskView, taskView } from '../../../contract/tasks.js';
 import { checkPath } from '../../../files/check-path.js';
 import { resolveDirectory } from '../../../files/resolve-directory.js';
 import { defineTool } from '../../tool.js';
+import { type AgentTool, RUNS_AGENT } from './agent-tool.js';
 import { showTask } from './brief.js';
-import { type AgentTool, callBridge, RUNS_AGENT } from './call-bridge.js';
 
 const { params } = METHODS['command.run'];
 
@@ -52,7 +52,7 @@ export const runCommand: AgentTool = ({ bridge, workdirs, toolGroups }) =>
       const path = args.path && resolve(workdir, args.path);
       const policy = { filters: workdir.filters, needs_sandbox: workdir.sandbox.isOn };
       const request = { ...args, path, ...policy };
-      const { result: task } = await callBridge(bridge, 'command.run', request, signal);
+      const task = await bridge.call('command.run', request, signal);
       const shown = showTask(brief && task.exit_code === 0 ? withLastLines(task) : task, true);
       return { result: reply.parse({ exit_code: null, output: '', ...shown }) };
     },

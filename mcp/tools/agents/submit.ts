@@ -2,8 +2,8 @@ import type { z } from 'zod';
 import { METHODS, type MethodInput } from '../../../contract/methods.js';
 import { findCommand, findWorkdir } from '../../../contract/policy.js';
 import { defineTool } from '../../tool.js';
+import { type AgentContext, type AgentTool, RUNS_AGENT } from './agent-tool.js';
 import { brief, taskAfterWait, withShownTask } from './brief.js';
-import { type AgentContext, type AgentTool, callBridge, RUNS_AGENT } from './call-bridge.js';
 import { checkTask, defaultProfile } from './check-task.js';
 import { runtimeArgument } from './runtime-argument.js';
 
@@ -51,8 +51,7 @@ export const submitAgentTask: AgentTool = (context) => {
     output: result.extend({ task: taskAfterWait }),
     async run(args, signal) {
       const request = await toRequest(context, args, signal);
-      const { result } = await callBridge(bridge, 'task.submit', request, signal);
-      return withShownTask(result, args.brief);
+      return withShownTask(await bridge.call('task.submit', request, signal), args.brief);
     },
     audit: (args, receipt) => ({
       runtime: args.runtime,

@@ -1,15 +1,14 @@
 import { z } from 'zod';
 import { findAgentsMd } from '../../../files/agents-md.js';
-import type { ServerSettings } from '../../../settings/settings.js';
 import { CAUTION } from '../../instructions.js';
 import { takeFitting } from '../../reply-size.js';
-import { defineTool, READS, type Tool } from '../../tool.js';
+import { defineTool, type MakeTool, READS } from '../../tool.js';
 import { checkTarget } from './check-target.js';
 import * as field from './fields.js';
 
 const UNCONFINED = { sandbox: 'off' } as const;
 
-export const listWorkdirsTool = (settings: ServerSettings): Tool =>
+export const listWorkdirsTool: MakeTool = (context) =>
   defineTool({
     name: 'list_workdirs',
     title: 'List workdirs',
@@ -41,7 +40,7 @@ export const listWorkdirsTool = (settings: ServerSettings): Tool =>
     }),
     run: () => ({
       result: {
-        workdirs: settings.workdirs.map((workdir) => ({
+        workdirs: context.workdirs.map((workdir) => ({
           alias: workdir.alias,
           description: workdir.description,
           access: workdir.readOnly ? ('read-only' as const) : ('read-write' as const),
@@ -63,7 +62,7 @@ export const listWorkdirsTool = (settings: ServerSettings): Tool =>
     audit: (_, result) => (result ? { returned: result.workdirs.length } : {}),
   });
 
-export const listDirectoryTool = (settings: ServerSettings): Tool =>
+export const listDirectoryTool: MakeTool = (context) =>
   defineTool({
     name: 'list_directory',
     title: 'List a directory',
@@ -73,7 +72,7 @@ export const listDirectoryTool = (settings: ServerSettings): Tool =>
       workdir: field.workdir,
       path: field.directory,
       offset: field.offset,
-      limit: z.int().min(1).optional().describe(`At most ${settings.limits.maxListEntries}.`),
+      limit: z.int().min(1).optional().describe(`At most ${context.limits.maxListEntries}.`),
       depth: z
         .int()
         .min(1)
@@ -94,8 +93,8 @@ export const listDirectoryTool = (settings: ServerSettings): Tool =>
       note: z.string().optional(),
     }),
     async run(args, signal) {
-      const { files, workdir, path } = await checkTarget(settings, args);
-      const { defaultListLimit, maxListEntries, maxWalkEntries: maxEntries } = settings.limits;
+      const { files, workdir, path } = await checkTarget(context, args);
+      const { defaultListLimit, maxListEntries, maxWalkEntries: maxEntries } = context.limits;
       const { depth, offset } = args;
       const limit = Math.min(args.limit ?? (depth ? Infinity : defaultListLimit), maxListEntries);
       const real = await files.locateThroughLinks(workdir, path);
@@ -131,7 +130,7 @@ export const listDirectoryTool = (settings: ServerSettings): Tool =>
 
 const TOO_MANY = 'There are too many entries to look at all. Narrow `path`, or leave out `depth`.';
 
-export const statFileTool = (settings: ServerSettings): Tool =>
+export const statFileTool: MakeTool = (context) =>
   defineTool({
     name: 'stat_file',
     title: 'Describe a path',
@@ -148,7 +147,7 @@ export const statFileTool = (settings: ServerSettings): Tool =>
       not_followed: z.string().optional(),
     }),
     async run(args) {
-      const { files, workdir, path } = await checkTarget(settings, args);
+      const { files, workdir, path } = await checkTarget(context, args);
       return { result: { workdir: workdir.alias, ...(await files.describePath(workdir, path)) } };
     },
     audit: field.auditPathAnd('type'),

@@ -1,12 +1,10 @@
 import { z } from 'zod';
-import type { Log } from '../../../contract/log.js';
-import type { ServerSettings } from '../../../settings/settings.js';
-import { defineTool, type Tool } from '../../tool.js';
+import { defineTool, type MakeTool } from '../../tool.js';
 import { checkWorkdir } from './check-target.js';
 import * as field from './fields.js';
 import { recorded, writeRecorded } from './record.js';
 
-export const changePathsTool = (settings: ServerSettings, log: Log): Tool =>
+export const changePathsTool: MakeTool = (context) =>
   defineTool({
     name: 'change_paths',
     title: 'Move, copy and delete',
@@ -20,16 +18,16 @@ export const changePathsTool = (settings: ServerSettings, log: Log): Tool =>
     }),
     output: z.object({ changed: z.boolean(), files: z.int(), ...recorded }),
     async run(args, signal) {
-      const target = await checkWorkdir(settings, args.workdir, { write: true });
+      const target = await checkWorkdir(context, args.workdir, { write: true });
       const { files, workdir } = target;
-      const maxEntries = settings.limits.maxWalkEntries;
+      const maxEntries = context.limits.maxWalkEntries;
       const plan = await files.planChanges(workdir, args.changes, { maxEntries, signal });
       const count = plan.reduce((sum, each) => sum + each.files, 0);
       if (args.dry_run) return { result: { changed: false, files: count, change_id: null } };
       const mustKeep = plan.some(({ action }) => action === 'delete');
       const write = { label: 'change_paths', mustKeep, ...files.pathsToRecord(plan) };
-      const [, change] = await writeRecorded(settings, log, target, write, () =>
-        files.changePaths(workdir, plan, maxEntries, log),
+      const [, change] = await writeRecorded(context, target, write, () =>
+        files.changePaths(workdir, plan, maxEntries, context.log),
       );
       return { result: { changed: true, files: count, ...change } };
     },

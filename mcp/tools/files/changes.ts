@@ -1,5 +1,4 @@
 import { z } from 'zod';
-import type { Bridge } from '../../../contract/bridge.js';
 import {
   type ChangeUndo,
   changeList,
@@ -8,10 +7,8 @@ import {
   undoRequest,
 } from '../../../contract/changes.js';
 import { systemCodeOf } from '../../../contract/errors.js';
-import type { Log } from '../../../contract/log.js';
 import { copyAt } from '../../../leases/copy-at.js';
-import type { ServerSettings } from '../../../settings/settings.js';
-import { defineTool, READS, type Tool } from '../../tool.js';
+import { defineTool, type MakeTool, READS, type ToolContext } from '../../tool.js';
 import { inCopy } from '../in-copy.js';
 import { checkWorkdir } from './check-target.js';
 import * as field from './fields.js';
@@ -19,7 +16,7 @@ import { openHistory } from './record.js';
 
 // A Bridge that runs apart from this server, as beside a container, has a history of its own.
 
-export const listChangesTool = (settings: ServerSettings, log: Log, bridge?: Bridge): Tool =>
+export const listChangesTool: MakeTool = (context) =>
   defineTool({
     name: 'list_changes',
     title: 'List changes',
@@ -28,11 +25,13 @@ export const listChangesTool = (settings: ServerSettings, log: Log, bridge?: Bri
     input: listRequest.omit({ filters: true }).extend({ workdir: field.workdir }),
     output: changeList,
     async run(args, signal) {
-      const { workdir } = await checkWorkdir(settings, args.workdir, {});
-      const { history, listChanges, mergeLists } = await openHistory(settings, log);
+      const { workdir } = await checkWorkdir(context, args.workdir, {});
+      const { history, listChanges, mergeLists } = await openHistory(context);
       const lists = [await listChanges(history, workdir, args)];
       const request = { ...args, filters: workdir.filters };
-      const ofBridge = await bridge?.call('change.list', request, signal).catch(unlessOutOfReach);
+      const ofBridge = await context.bridge
+        ?.call('change.list', request, signal)
+        .catch(unlessOutOfReach);
       return { result: mergeLists(ofBridge ? [...lists, ofBridge] : lists, args.limit) };
     },
     audit: ({ workdir, path }, result) => ({ workdir, path, returned: result?.changes.length }),
@@ -44,7 +43,7 @@ function unlessOutOfReach(error: unknown): undefined {
   throw error;
 }
 
-export const undoChangeTool = (settings: ServerSettings, log: Log, bridge?: Bridge): Tool =>
+export const undoChangeTool: MakeTool = (context) =>
   defineTool({
     name: 'undo_change',
     title: 'Undo a change',
@@ -57,32 +56,29 @@ export const undoChangeTool = (settings: ServerSettings, log: Log, bridge?: Brid
     }),
     output: changeUndo,
     async run({ change_id, ...request }, signal) {
-      const { history, findChange, undoNow, workdirOfChange } = await openHistory(settings, log);
+      const { bridge } = context;
+      const { history, findChange, undoNow, workdirOfChange } = await openHistory(context);
       const known = history.exists ? history.changes.get(change_id) : undefined;
       if (bridge && (!known || known.taskId)) {
-        const writable = settings.workdirs.filter(({ readOnly }) => !readOnly);
+        const writable = context.workdirs.filter(({ readOnly }) => !readOnly);
         const within = writable.map(({ alias, filters }) => ({ alias, filters }));
         return {
           result: await bridge.call('change.undo', { change_id, within, ...request }, signal),
         };
       }
       const change = findChange(history, change_id);
-      async function undoIn(where: ServerSettings): Promise<{ result: ChangeUndo }> {
+      async function undoIn(where: ToolContext): Promise<{ result: ChangeUndo }> {
         const { alias } = workdirOfChange(where.workdirs, change, request.force);
         const { files, workdir } = await checkWorkdir(where, alias, { write: true });
-        const result = await files.withSharedLease(settings.stateDir, workdir, () =>
+        const result = await files.withSharedLease(context.stateDir, workdir, () =>
           undoNow(history, workdir, change_id, request, signal),
         );
         return { result };
       }
-      const task_id = copyAt(settings.stateDir, change.root);
-      if (task_id === undefined || !bridge) return undoIn(settings);
-      return inCopy(
-        settings,
-        bridge,
-        { task_id, workdir: change.alias, writes: !request.dry_run },
-        undoIn,
-      );
+      const task_id = copyAt(context.stateDir, change.root);
+      if (task_id === undefined || !bridge) return undoIn(context);
+      const place = { task_id, workdir: change.alias, writes: !request.dry_run };
+      return inCopy(context, bridge, place, undoIn);
     },
     audit: ({ change_id, dry_run, force, redo }, result) => ({
       change_id,

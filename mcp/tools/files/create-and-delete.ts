@@ -1,12 +1,10 @@
 import { z } from 'zod';
-import type { Log } from '../../../contract/log.js';
-import type { ServerSettings } from '../../../settings/settings.js';
-import { defineTool, type Tool } from '../../tool.js';
+import { defineTool, type MakeTool } from '../../tool.js';
 import { checkTarget } from './check-target.js';
 import * as field from './fields.js';
 import { recorded, writeOnePath } from './record.js';
 
-export const deleteFileTool = (settings: ServerSettings, log: Log): Tool =>
+export const deleteFileTool: MakeTool = (context) =>
   defineTool({
     name: 'delete_file',
     title: 'Delete a file',
@@ -16,23 +14,12 @@ export const deleteFileTool = (settings: ServerSettings, log: Log): Tool =>
     input: deletion,
     output: z.object({ ...deleted, bytes_deleted: z.int() }),
     async run(args) {
-      const target = await checkTarget(settings, args, { write: true });
+      const target = await checkTarget(context, args, { write: true });
       const { files, workdir } = target;
-      return writeOnePath(
-        settings,
-        log,
-        target,
-        { label: 'delete_file', isNew: false },
-        async (path) => {
-          const { size, revision } = await files.deleteFile(
-            workdir,
-            path,
-            args.expected_revision,
-            log,
-          );
-          return { deleted: true, bytes_deleted: size, revision_deleted: revision };
-        },
-      );
+      return writeOnePath(context, target, { label: 'delete_file' }, async (path) => {
+        const file = await files.deleteFile(workdir, path, args.expected_revision, context.log);
+        return { deleted: true, bytes_deleted: file.size, revision_deleted: file.revision };
+      });
     },
     audit: (args, result) => ({
       ...field.auditPathAnd('bytes_deleted')(args, result),
@@ -40,7 +27,7 @@ export const deleteFileTool = (settings: ServerSettings, log: Log): Tool =>
     }),
   });
 
-export const createDirectoryTool = (settings: ServerSettings, log: Log): Tool =>
+export const createDirectoryTool: MakeTool = (context) =>
   defineTool({
     name: 'create_directory',
     title: 'Create a directory',
@@ -54,23 +41,23 @@ export const createDirectoryTool = (settings: ServerSettings, log: Log): Tool =>
       ...recorded,
     }),
     async run(args) {
-      const target = await checkTarget(settings, args, { write: true });
+      const target = await checkTarget(context, args, { write: true });
       const { files, workdir } = target;
       return writeOnePath(
-        settings,
-        log,
+        context,
         target,
         { label: 'create_directory', isNew: true },
         async (path) => {
-          if (args.parents) await files.createParents(workdir, path, log);
-          return { created: true, revision: await files.createDirectory(workdir, path, log) };
+          if (args.parents) await files.createParents(workdir, path, context.log);
+          const revision = await files.createDirectory(workdir, path, context.log);
+          return { created: true, revision };
         },
       );
     },
     audit: field.auditPathAnd('revision'),
   });
 
-export const deleteDirectoryTool = (settings: ServerSettings, log: Log): Tool =>
+export const deleteDirectoryTool: MakeTool = (context) =>
   defineTool({
     name: 'delete_directory',
     title: 'Delete an empty directory',
@@ -79,18 +66,13 @@ export const deleteDirectoryTool = (settings: ServerSettings, log: Log): Tool =>
     input: deletion,
     output: z.object(deleted),
     async run(args) {
-      const target = await checkTarget(settings, args, { write: true });
+      const target = await checkTarget(context, args, { write: true });
       const { files, workdir } = target;
-      return writeOnePath(
-        settings,
-        log,
-        target,
-        { label: 'delete_directory', isNew: false },
-        async (path) => {
-          const revision = await files.deleteDirectory(workdir, path, args.expected_revision, log);
-          return { deleted: true, revision_deleted: revision };
-        },
-      );
+      return writeOnePath(context, target, { label: 'delete_directory' }, async (path) => {
+        const expected = args.expected_revision;
+        const revision = await files.deleteDirectory(workdir, path, expected, context.log);
+        return { deleted: true, revision_deleted: revision };
+      });
     },
     audit: (args, result) => ({
       ...field.auditPathAnd()(args),

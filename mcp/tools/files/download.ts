@@ -2,17 +2,17 @@ import { hash } from 'node:crypto';
 import type { ContentBlock } from '@modelcontextprotocol/server';
 import { z } from 'zod';
 import type { Download } from '../../../files/download.js';
-import type { ServerSettings, Workdir } from '../../../settings/settings.js';
-import { defineTool, READS, type Tool } from '../../tool.js';
+import type { Workdir } from '../../../settings/settings.js';
+import { defineTool, type MakeTool, READS, type ToolContext } from '../../tool.js';
 import { checkTarget } from './check-target.js';
 import * as field from './fields.js';
 
-export const downloadBinaryFileTool = (settings: ServerSettings): Tool =>
+export const downloadBinaryFileTool: MakeTool = (context) =>
   defineTool({
     name: 'download_binary_file',
     title: 'Download a file',
     description: `Returns the exact bytes of a file as an embedded resource. ${
-      hasViewer(settings)
+      hasViewer(context)
         ? 'To look at a picture, use view_image.'
         : 'A PNG, JPEG, GIF or WebP of up to 3.5 MiB also comes as an image.'
     }`,
@@ -27,7 +27,7 @@ export const downloadBinaryFileTool = (settings: ServerSettings): Tool =>
       revision: field.revision,
     }),
     async run(args) {
-      const { files, workdir, path: asked } = await checkTarget(settings, args, { binary: true });
+      const { files, workdir, path: asked } = await checkTarget(context, args, { binary: true });
       const path = await files.locateReadable(workdir, asked);
       const file = await files.download(workdir, path, workdir.maxBinaryTransferBytes);
       return {
@@ -42,7 +42,7 @@ export const downloadBinaryFileTool = (settings: ServerSettings): Tool =>
         content: contentOf(
           workdir,
           path,
-          hasViewer(settings) ? { ...file, imageType: undefined } : file,
+          hasViewer(context) ? { ...file, imageType: undefined } : file,
         ),
       };
     },
@@ -52,7 +52,7 @@ export const downloadBinaryFileTool = (settings: ServerSettings): Tool =>
     }),
   });
 
-const hasViewer = ({ toolGroups }: ServerSettings): boolean => toolGroups.has('extraFiles');
+const hasViewer = ({ toolGroups }: ToolContext): boolean => toolGroups.has('extraFiles');
 
 /** Sent twice in base64, this still fits the 10 MiB that a stdio client takes by default. */
 const MAX_IMAGE_BYTES = 3.5 * 2 ** 20;

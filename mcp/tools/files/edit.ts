@@ -1,35 +1,32 @@
 import { z } from 'zod';
 import { ServerFsError } from '../../../contract/errors.js';
-import type { Log } from '../../../contract/log.js';
 import { pathError } from '../../../files/errors.js';
 import type { Edited } from '../../../files/text/edit.js';
 import type { EditRequest } from '../../../files/text/rewrite.js';
-import type { ServerSettings } from '../../../settings/settings.js';
-import { defineTool, type Tool } from '../../tool.js';
+import { defineTool, type MakeTool, type ToolContext } from '../../tool.js';
 import { checkTarget, checkWorkdir } from './check-target.js';
 import * as field from './fields.js';
 import { recorded, writeRecorded } from './record.js';
 import { assertWritableText } from './write-text.js';
 
-export const editTextFileTool = (settings: ServerSettings, log: Log): Tool =>
+export const editTextFileTool: MakeTool = (context) =>
   defineTool({
     name: 'edit_text_file',
     title: 'Edit a text file',
     description:
       'Replaces exact text in a file and returns a diff. Edits run in order, and all apply or none does. Write line breaks as LF: the file keeps its own.',
     hints: field.DESTROYS,
-    listLimit: { items: settings.limits.maxEditsPerCall, code: 'TOO_MANY_EDITS' },
+    listLimit: { items: context.limits.maxEditsPerCall, code: 'TOO_MANY_EDITS' },
     input: z.object({
       workdir: field.workdir,
-      ...fileEdits(settings),
+      ...fileEdits(context),
       dry_run: dryRun,
       encoding: field.encoding,
     }),
     output: z.object({ ...field.subject, edited: z.boolean(), ...fileResult.shape, ...recorded }),
     async run(args, signal) {
       const { files, ...rest } = await editAll(
-        settings,
-        log,
+        context,
         'edit_text_file',
         { ...args, files: [args] },
         signal,
@@ -43,25 +40,25 @@ export const editTextFileTool = (settings: ServerSettings, log: Log): Tool =>
     }),
   });
 
-export const editTextFilesTool = (settings: ServerSettings, log: Log): Tool =>
+export const editTextFilesTool: MakeTool = (context) =>
   defineTool({
     name: 'edit_text_files',
     title: 'Edit several text files',
     description:
       'As edit_text_file, for several files, which are all checked first. Take each `revision` from search_text.',
     hints: field.DESTROYS,
-    listLimit: { items: settings.limits.maxEditsPerCall + MAX_FILES, code: 'TOO_MANY_EDITS' },
+    listLimit: { items: context.limits.maxEditsPerCall + MAX_FILES, code: 'TOO_MANY_EDITS' },
     input: z.object({
       workdir: field.workdir,
       files: z
-        .array(z.object({ ...fileEdits(settings), encoding: field.encoding }))
+        .array(z.object({ ...fileEdits(context), encoding: field.encoding }))
         .min(1)
         .max(MAX_FILES),
       dry_run: dryRun,
     }),
     output: filesResult,
     run: async (args, signal) => ({
-      result: await editAll(settings, log, 'edit_text_files', args, signal),
+      result: await editAll(context, 'edit_text_files', args, signal),
     }),
     audit: (args, result) => ({
       workdir: args.workdir,
@@ -87,7 +84,7 @@ interface FileEdits {
   readonly encoding?: string | undefined;
 }
 
-const fileEdits = ({ limits }: ServerSettings) => ({
+const fileEdits = ({ limits }: ToolContext) => ({
   path: field.path,
   expected_revision: field.expectedRevision,
   edits: z.array(edit).min(1).describe(`At most ${limits.maxEditsPerCall}.`),
@@ -118,15 +115,14 @@ const filesResult = z.object({
 });
 
 async function editAll(
-  settings: ServerSettings,
-  log: Log,
+  context: ToolContext,
   label: string,
   args: { workdir: string; files: readonly FileEdits[]; dry_run: boolean },
   signal: AbortSignal,
 ): Promise<z.output<typeof filesResult>> {
-  const { files, workdir } = await checkWorkdir(settings, args.workdir, { write: true });
+  const { files, workdir } = await checkWorkdir(context, args.workdir, { write: true });
   const requests = await files.checkAll(args.files, (file) =>
-    toRequest(settings, workdir.alias, file),
+    toRequest(context, workdir.alias, file),
   );
   const size = args.files.flatMap(textsOf).reduce((sum, text) => sum + Buffer.byteLength(text), 0);
   if (size > workdir.maxWriteBytes) {
@@ -136,8 +132,8 @@ async function editAll(
   const write = { label, isShallow: true, paths: requests.map(({ path }) => path) };
   const [edited, change] = args.dry_run
     ? [await files.previewEdits(workdir, requests, signal), { change_id: null }]
-    : await writeRecorded(settings, log, { files, workdir }, write, () =>
-        files.editFiles(workdir, requests, log, signal),
+    : await writeRecorded(context, { files, workdir }, write, () =>
+        files.editFiles(workdir, requests, context.log, signal),
       );
   return { workdir: workdir.alias, edited: !args.dry_run, ...change, files: edited.map(toResult) };
 }
@@ -146,12 +142,12 @@ const textsOf = ({ edits }: FileEdits): string[] =>
   edits.flatMap(({ old_text, new_text }) => [old_text, new_text]);
 
 async function toRequest(
-  settings: ServerSettings,
+  context: ToolContext,
   alias: string,
   args: FileEdits,
 ): Promise<EditRequest> {
-  const { limits } = settings;
-  const target = await checkTarget(settings, { workdir: alias, path: args.path }, { write: true });
+  const { limits } = context;
+  const target = await checkTarget(context, { workdir: alias, path: args.path }, { write: true });
   const { files, workdir } = target;
   if (args.edits.length > limits.maxEditsPerCall) {
     const detail = `takes at most ${limits.maxEditsPerCall} edits in one call. Split them up.`;

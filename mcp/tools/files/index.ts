@@ -1,7 +1,4 @@
-import type { Bridge } from '../../../contract/bridge.js';
-import type { Log } from '../../../contract/log.js';
-import type { ServerSettings } from '../../../settings/settings.js';
-import type { Tool } from '../../tool.js';
+import { type Tool, type ToolContext } from '../../tool.js';
 import { withTaskId } from '../in-copy.js';
 import { listDirectoryTool, listWorkdirsTool, statFileTool } from './browse.js';
 import { changePathsTool } from './change-paths.js';
@@ -16,10 +13,10 @@ import { uploadBinaryFileTool } from './upload.js';
 import { viewImageTool } from './view-image.js';
 import { createTextFileTool } from './write-text.js';
 
-/** The file tools that `settings` call for, in the order that clients list them. */
-export function createFileTools(settings: ServerSettings, log: Log, bridge?: Bridge): Tool[] {
-  const { toolGroups } = settings;
-  const makers: ((settings: ServerSettings, log: Log, bridge?: Bridge) => Tool)[] = [
+/** The file tools that the settings call for, in the order that clients list them. */
+export function createFileTools(context: ToolContext): Tool[] {
+  const { toolGroups } = context;
+  const makers = [
     listWorkdirsTool,
     listDirectoryTool,
     findFilesTool,
@@ -46,8 +43,6 @@ export function createFileTools(settings: ServerSettings, log: Log, bridge?: Bri
     ...(toolGroups.has('extraFiles') && toolGroups.has('binary') ? [viewImageTool] : []),
   ];
   return makers.map((make) =>
-    make === listChangesTool
-      ? make(settings, log, bridge)
-      : withTaskId((each) => make(each, log, bridge), settings, bridge),
+    make === listChangesTool ? make(context) : withTaskId(make, context),
   );
 }

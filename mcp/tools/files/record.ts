@@ -1,8 +1,7 @@
 import { z } from 'zod';
-import type { Log } from '../../../contract/log.js';
 import type { History } from '../../../history/history.js';
 import type { Write } from '../../../history/record-write.js';
-import type { ServerSettings } from '../../../settings/settings.js';
+import { type ToolContext } from '../../tool.js';
 import type { Target } from './check-target.js';
 
 type Operations = typeof import('../../../history/operations.js');
@@ -16,14 +15,13 @@ export const recorded = {
 
 /** Runs `work` under the workdir's lease, as one change in the history. */
 export async function writeRecorded<Result>(
-  settings: ServerSettings,
-  log: Log,
+  context: ToolContext,
   { files, workdir }: Omit<Target, 'path'>,
   write: Write,
   work: () => Promise<Result>,
 ): Promise<[Result, Recorded]> {
-  const { history, recordWrite } = await openHistory(settings, log);
-  const { result, ...change } = await files.withSharedLease(settings.stateDir, workdir, () =>
+  const { history, recordWrite } = await openHistory(context);
+  const { result, ...change } = await files.withSharedLease(context.stateDir, workdir, () =>
     recordWrite(history, workdir, write, work),
   );
   return [result, change];
@@ -34,32 +32,28 @@ export async function writeRecorded<Result>(
  * and gives the tool's own fields of the result.
  */
 export async function writeOnePath<Facts>(
-  settings: ServerSettings,
-  log: Log,
+  context: ToolContext,
   { files, workdir, path: asked }: Target,
-  { label, isNew }: { readonly label: string; readonly isNew: boolean },
+  { label, isNew = false }: { readonly label: string; readonly isNew?: boolean },
   work: (path: string) => Promise<Facts>,
 ): Promise<{ result: { workdir: string; path: string } & Facts & Recorded }> {
   const path = await (isNew ? files.locateNew : files.locate)(workdir, asked);
   const write = { label, isShallow: true, paths: [path] };
-  const [facts, change] = await writeRecorded(settings, log, { files, workdir }, write, () =>
-    work(path),
-  );
+  const [facts, change] = await writeRecorded(context, { files, workdir }, write, () => work(path));
   return { result: { workdir: workdir.alias, path, ...facts, ...change } };
 }
 
-const opened = new WeakMap<ServerSettings['history'], Promise<Operations & { history: History }>>();
+type OpenHistory = Operations & { history: History };
 
-export function openHistory(
-  settings: ServerSettings,
-  log: Log,
-): Promise<Operations & { history: History }> {
+const opened = new WeakMap<ToolContext['history'], Promise<OpenHistory>>();
+
+export function openHistory({ history: settings, log }: ToolContext): Promise<OpenHistory> {
   const opening =
-    opened.get(settings.history) ??
+    opened.get(settings) ??
     import('../../../history/operations.js').then((operations) => ({
       ...operations,
-      history: new operations.History(settings.history, log),
+      history: new operations.History(settings, log),
     }));
-  opened.set(settings.history, opening);
+  opened.set(settings, opening);
   return opening;
 }

@@ -1,13 +1,11 @@
 import { z } from 'zod';
-import type { Log } from '../../../contract/log.js';
 import { joinPath, nameOf, parentOf } from '../../../files/path.js';
-import type { ServerSettings } from '../../../settings/settings.js';
-import { defineTool, type Tool } from '../../tool.js';
+import { defineTool, type MakeTool } from '../../tool.js';
 import { checkTarget } from './check-target.js';
 import * as field from './fields.js';
 import { recorded, writeOnePath, writeRecorded } from './record.js';
 
-export const movePathTool = (settings: ServerSettings, log: Log): Tool =>
+export const movePathTool: MakeTool = (context) =>
   defineTool({
     name: 'move_path',
     title: 'Move or rename',
@@ -16,15 +14,15 @@ export const movePathTool = (settings: ServerSettings, log: Log): Tool =>
     input,
     output: z.object({ ...arrival, moved: z.boolean() }),
     async run(args, signal) {
-      const { files, workdir, path } = await checkTarget(settings, args, { write: true });
-      const { path: wanted } = await checkTarget(settings, destinationOf(args), { write: true });
+      const { files, workdir, path } = await checkTarget(context, args, { write: true });
+      const { path: wanted } = await checkTarget(context, destinationOf(args), { write: true });
       const from = await files.locate(workdir, path);
       // The new name is taken as typed, so that a rename can fix a name that has invisible characters.
       const to = joinPath(await files.locateNew(workdir, parentOf(wanted)), nameOf(wanted));
-      const move = { from, to, maxEntries: settings.limits.maxWalkEntries };
+      const move = { from, to, maxEntries: context.limits.maxWalkEntries };
       const write = { label: 'move_path', paths: [], moved: [from, to] };
-      const [revision, change] = await writeRecorded(settings, log, { files, workdir }, write, () =>
-        files.movePath(workdir, move, log, signal),
+      const [revision, change] = await writeRecorded(context, { files, workdir }, write, () =>
+        files.movePath(workdir, move, context.log, signal),
       );
       const facts = { destination: to, moved: true, revision };
       return { result: { workdir: workdir.alias, path: from, ...facts, ...change } };
@@ -35,7 +33,7 @@ export const movePathTool = (settings: ServerSettings, log: Log): Tool =>
     }),
   });
 
-export const copyFileTool = (settings: ServerSettings, log: Log): Tool =>
+export const copyFileTool: MakeTool = (context) =>
   defineTool({
     name: 'copy_file',
     title: 'Copy a file',
@@ -44,19 +42,13 @@ export const copyFileTool = (settings: ServerSettings, log: Log): Tool =>
     input,
     output: z.object({ ...arrival, copied: z.boolean(), bytes_written: z.int() }),
     async run(args, signal) {
-      const target = await checkTarget(settings, destinationOf(args), { write: true });
-      const { files, workdir, path } = await checkTarget(settings, args);
+      const target = await checkTarget(context, destinationOf(args), { write: true });
+      const { files, workdir, path } = await checkTarget(context, args);
       const from = await files.locateThroughLinks(workdir, path);
-      return writeOnePath(
-        settings,
-        log,
-        target,
-        { label: 'copy_file', isNew: true },
-        async (to) => {
-          const { size, revision } = await files.copyFile(workdir, { from, to }, log, signal);
-          return { path: from, destination: to, copied: true, bytes_written: size, revision };
-        },
-      );
+      return writeOnePath(context, target, { label: 'copy_file', isNew: true }, async (to) => {
+        const { size, revision } = await files.copyFile(workdir, { from, to }, context.log, signal);
+        return { path: from, destination: to, copied: true, bytes_written: size, revision };
+      });
     },
     audit: (args, result) => ({
       ...field.auditPathAnd('bytes_written', 'revision')(args, result),

@@ -11,12 +11,8 @@ export async function readFileResource(
 ): Promise<string> {
   const { files, workdir, path } = await checkTarget(settings, { workdir: alias, path: typedPath });
   const limits = { maxLines: workdir.maxReadLines, maxBytes: workdir.maxReadBytes };
-  const page = await files.readPage(
-    workdir,
-    await files.locateReadable(workdir, path),
-    limits,
-    signal,
-  );
+  const real = await files.locateReadable(workdir, path);
+  const page = await files.readPage(workdir, real, limits, signal);
   if (!page.has_more) return page.content;
   const detail = 'is longer than one page. Read it with read_text_file.';
   throw pathError('RESOURCE_TOO_LARGE', workdir, path, detail);

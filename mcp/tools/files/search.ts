@@ -1,13 +1,12 @@
 import { z } from 'zod';
 import type { Match } from '../../../files/search/match-page.js';
-import type { ServerSettings } from '../../../settings/settings.js';
 import { jsonLength, PAGE_LENGTH } from '../../reply-size.js';
-import { defineTool, READS, type Tool } from '../../tool.js';
+import { defineTool, type MakeTool, READS, type ToolContext } from '../../tool.js';
 import { checkTarget } from './check-target.js';
 import * as field from './fields.js';
 import { summarise, summaryFields } from './search-summary.js';
 
-export const findFilesTool = (settings: ServerSettings): Tool =>
+export const findFilesTool: MakeTool = (context) =>
   defineTool({
     name: 'find_files',
     title: 'Find files by name',
@@ -21,14 +20,14 @@ export const findFilesTool = (settings: ServerSettings): Tool =>
           'Case-sensitive, with *, ?, [set], {a,b} and **. "*.md" matches a name at any depth, and "docs/**/*.md" a path below `path`.',
         ),
       path: field.directory,
-      limit: resultLimit(settings),
+      limit: resultLimit(context),
       offset: field.offset,
       include_ignored: includeIgnored.default(true),
     }),
     output: z.object({ matches: z.array(z.object({ path: z.string() })), ...summaryFields }),
     async run(args, signal) {
-      const { files, workdir, path } = await checkTarget(settings, args);
-      const { limits } = settings;
+      const { files, workdir, path } = await checkTarget(context, args);
+      const { limits } = context;
       const request = {
         ...args,
         limit: Math.min(args.limit, limits.maxSearchResults),
@@ -36,12 +35,8 @@ export const findFilesTool = (settings: ServerSettings): Tool =>
         maxEntries: limits.maxWalkEntries,
         timeoutMs: limits.searchTimeoutMs,
       };
-      const found = await files.findFiles(
-        workdir,
-        await files.locateThroughLinks(workdir, path),
-        request,
-        signal,
-      );
+      const real = await files.locateThroughLinks(workdir, path);
+      const found = await files.findFiles(workdir, real, request, signal);
       const { matches, ignoredMatches } = found;
       const notes = [
         ignoredMatches > 0 &&
@@ -58,11 +53,11 @@ export const findFilesTool = (settings: ServerSettings): Tool =>
     audit: field.auditPathAnd('returned', 'truncated'),
   });
 
-export const searchTextTool = (settings: ServerSettings): Tool =>
+export const searchTextTool: MakeTool = (context) =>
   defineTool({
     name: 'search_text',
     title: 'Search file contents',
-    description: `Finds the lines that hold a text, below a directory or in one file, in path order${field.alsoDocuments(settings)}. \`passed_over\` counts what it skips.`,
+    description: `Finds the lines that hold a text, below a directory or in one file, in path order${field.alsoDocuments(context)}. \`passed_over\` counts what it skips.`,
     hints: READS,
     input: z.object({
       workdir: field.workdir,
@@ -73,7 +68,7 @@ export const searchTextTool = (settings: ServerSettings): Tool =>
         .default(null)
         .describe('Such as "*.{ts,tsx}", or "!test/**" to exclude.'),
       case_sensitive: z.boolean().default(true),
-      limit: resultLimit(settings),
+      limit: resultLimit(context),
       offset: field.offset,
       regex: z.boolean().default(false).describe("In ripgrep's syntax, with no look-around."),
       context_lines: z
@@ -92,8 +87,8 @@ export const searchTextTool = (settings: ServerSettings): Tool =>
       ...summaryFields,
     }),
     async run(args, signal) {
-      const { files, workdir, path } = await checkTarget(settings, args);
-      const { limits } = settings;
+      const { files, workdir, path } = await checkTarget(context, args);
+      const { limits } = context;
       const request = {
         ...args,
         glob: args.glob ?? undefined,
@@ -103,17 +98,13 @@ export const searchTextTool = (settings: ServerSettings): Tool =>
         limit: Math.min(args.limit, limits.maxSearchResults),
         contextLines: args.files_only ? 0 : Math.min(args.context_lines, MAX_CONTEXT_LINES),
         filesOnly: args.files_only,
-        readsDocuments: field.readsDocuments(settings),
+        readsDocuments: field.readsDocuments(context),
         maxBytes: workdir.maxReadBytes,
         maxFileBytes: limits.searchMaxFileBytes,
         timeoutMs: limits.searchTimeoutMs,
       };
-      const found = await files.searchText(
-        workdir,
-        await files.locateThroughLinks(workdir, path),
-        request,
-        signal,
-      );
+      const real = await files.locateThroughLinks(workdir, path);
+      const found = await files.searchText(workdir, real, request, signal);
       const lookedAtNothing = !found.hadFiles && !found.timedOut;
       const why = args.glob ? 'Check `glob`, which is relative to `path`.' : 'Check `path`.';
       const notes = [
@@ -143,7 +134,7 @@ const glob = z.string().max(1024);
 
 const includeIgnored = z.boolean().describe('Include what .gitignore names.');
 
-const resultLimit = ({ limits }: ServerSettings): z.ZodDefault<z.ZodInt> =>
+const resultLimit = ({ limits }: ToolContext): z.ZodDefault<z.ZodInt> =>
   field.limit(limits.defaultSearchResults, limits.maxSearchResults);
 
 const match = z.object({

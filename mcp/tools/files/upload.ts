@@ -1,21 +1,19 @@
 import { hash } from 'node:crypto';
 import { z } from 'zod';
 import { type ErrorCode, ServerFsError } from '../../../contract/errors.js';
-import type { Log } from '../../../contract/log.js';
-import type { ServerSettings } from '../../../settings/settings.js';
-import { defineTool, type Tool } from '../../tool.js';
+import { defineTool, type MakeTool, type ToolContext } from '../../tool.js';
 import { checkTarget } from './check-target.js';
 import * as field from './fields.js';
 import { recorded, writeOnePath } from './record.js';
 
-export const uploadBinaryFileTool = (settings: ServerSettings, log: Log): Tool =>
+export const uploadBinaryFileTool: MakeTool = (context) =>
   defineTool({
     name: 'upload_binary_file',
     title: 'Upload a file',
     description:
       'Stores the bytes of `data_base64` or `file` as a new file. To replace one, pass `overwrite` and `expected_revision`.',
     hints: { ...field.DESTROYS, idempotent: false },
-    meta: settings.fileIngress && { 'openai/fileParams': ['file'] },
+    meta: context.fileIngress && { 'openai/fileParams': ['file'] },
     input,
     output: z.object({
       ...field.subject,
@@ -28,14 +26,13 @@ export const uploadBinaryFileTool = (settings: ServerSettings, log: Log): Tool =
       ...recorded,
     }),
     async run(args, signal) {
-      const target = await checkTarget(settings, args, { write: true, binary: true });
+      const target = await checkTarget(context, args, { write: true, binary: true });
       const { files, workdir } = target;
       const before = revisionToReplace(args);
-      const bytes = await obtainBytes(args, settings, workdir.maxBinaryTransferBytes, signal);
+      const bytes = await obtainBytes(args, context, workdir.maxBinaryTransferBytes, signal);
       const isNew = before === null;
       return writeOnePath(
-        settings,
-        log,
+        context,
         target,
         { label: 'upload_binary_file', isNew },
         async (path) => ({
@@ -45,8 +42,8 @@ export const uploadBinaryFileTool = (settings: ServerSettings, log: Log): Tool =
           sha256: hash('sha256', bytes),
           revision_before: before,
           revision: isNew
-            ? await files.createFile(workdir, path, bytes, log)
-            : await files.replaceFile(workdir, { path, bytes, revision: before }, log),
+            ? await files.createFile(workdir, path, bytes, context.log)
+            : await files.replaceFile(workdir, { path, bytes, revision: before }, context.log),
         }),
       );
     },
@@ -95,7 +92,7 @@ function revisionToReplace({ overwrite, expected_revision }: Upload): string | n
 
 async function obtainBytes(
   { data_base64, file }: Upload,
-  { fileIngress }: ServerSettings,
+  { fileIngress }: ToolContext,
   maxBytes: number,
   signal: AbortSignal,
 ): Promise<Buffer> {

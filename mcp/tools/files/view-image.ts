@@ -1,10 +1,9 @@
 import { z } from 'zod';
-import type { ServerSettings } from '../../../settings/settings.js';
-import { defineTool, READS, type Tool } from '../../tool.js';
+import { defineTool, type MakeTool, READS } from '../../tool.js';
 import { checkTarget } from './check-target.js';
 import * as field from './fields.js';
 
-export const viewImageTool = (settings: ServerSettings): Tool =>
+export const viewImageTool: MakeTool = (context) =>
   defineTool({
     name: 'view_image',
     title: 'Look at a picture',
@@ -13,7 +12,7 @@ export const viewImageTool = (settings: ServerSettings): Tool =>
     input: z.object({ workdir: field.workdir, path: field.path, page: z.int().min(1).default(1) }),
     output: z.object({ path: z.string(), width: z.int(), height: z.int() }),
     async run(args) {
-      const { files, workdir, path } = await checkTarget(settings, args, { binary: true });
+      const { files, workdir, path } = await checkTarget(context, args, { binary: true });
       const real = await files.locateReadable(workdir, path);
       const { bytes, mediaType, width, height } = await files.viewPicture(workdir, real, args.page);
       return {

@@ -1,14 +1,12 @@
 import { z } from 'zod';
-import type { Log } from '../../../contract/log.js';
 import { pathError } from '../../../files/errors.js';
 import { isStorableText } from '../../../files/path.js';
-import type { ServerSettings } from '../../../settings/settings.js';
-import { defineTool, type Tool } from '../../tool.js';
+import { defineTool, type MakeTool } from '../../tool.js';
 import { checkTarget, type Target } from './check-target.js';
 import * as field from './fields.js';
 import { recorded, writeOnePath } from './record.js';
 
-export const createTextFileTool = (settings: ServerSettings, log: Log): Tool =>
+export const createTextFileTool: MakeTool = (context) =>
   defineTool({
     name: 'create_text_file',
     title: 'Create a text file',
@@ -29,18 +27,17 @@ export const createTextFileTool = (settings: ServerSettings, log: Log): Tool =>
       ...recorded,
     }),
     async run(args) {
-      const target = await checkTarget(settings, args, { write: true });
+      const target = await checkTarget(context, args, { write: true });
       assertWritableText(target, [args.content]);
       const { files, workdir } = target;
       const bytes = Buffer.from(args.content);
       return writeOnePath(
-        settings,
-        log,
+        context,
         target,
         { label: 'create_text_file', isNew: true },
         async (path) => {
-          if (args.parents) await files.createParents(workdir, path, log);
-          const revision = await files.createFile(workdir, path, bytes, log);
+          if (args.parents) await files.createParents(workdir, path, context.log);
+          const revision = await files.createFile(workdir, path, bytes, context.log);
           return { created: true, bytes_written: bytes.length, revision };
         },
       );

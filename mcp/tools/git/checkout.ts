@@ -1,13 +1,11 @@
 import { z } from 'zod';
-import type { Log } from '../../../contract/log.js';
-import type { ServerSettings } from '../../../settings/settings.js';
-import { defineTool, type Tool } from '../../tool.js';
+import { defineTool, type MakeTool } from '../../tool.js';
 import * as field from '../files/fields.js';
 import { recorded, writeRecorded } from '../files/record.js';
 import { changeRepository } from './change-repository.js';
 import { branch, inRepository, name, paths, reply } from './fields.js';
 
-export const checkoutGitTool = (settings: ServerSettings, log: Log): Tool =>
+export const checkoutGitTool: MakeTool = (context) =>
   defineTool({
     name: 'checkout_git',
     title: 'Switch branch or restore files',
@@ -17,11 +15,11 @@ export const checkoutGitTool = (settings: ServerSettings, log: Log): Tool =>
     input: z.object({ ...inRepository, ref: name, paths: paths.optional() }),
     output: z.object({ ...reply, branch, ...recorded, files: z.array(z.string()) }),
     run: (args, signal) =>
-      changeRepository(settings, args, signal, async (session, target) => {
+      changeRepository(context, args, signal, async (session, target) => {
         const paths = args.paths?.map((typed) => target.files.checkPath(target.workdir, typed));
         async function record(written: string[], work: () => Promise<void>) {
           const change = { label: 'checkout_git', paths: written };
-          return (await writeRecorded(settings, log, target, change, work))[1];
+          return (await writeRecorded(context, target, change, work))[1];
         }
         const { checkout } = await import('../../../git/checkout.js');
         return target.withLease(() => checkout(session, { ref: args.ref, paths }, record));

@@ -1,13 +1,11 @@
 import { z } from 'zod';
-import type { Bridge } from '../../../contract/bridge.js';
-import type { ServerSettings } from '../../../settings/settings.js';
-import { defineTool, type Tool } from '../../tool.js';
+import { defineTool, type MakeTool } from '../../tool.js';
 import * as field from '../files/fields.js';
 import { changeRepository } from './change-repository.js';
 import { branch, inRepository, name, noVerify, paths, reply, text } from './fields.js';
 import { hookRunner } from './run-hooks.js';
 
-export const commitChangesTool = (settings: ServerSettings, bridge: Bridge | undefined): Tool =>
+export const commitChangesTool: MakeTool = (context) =>
   defineTool({
     name: 'commit_changes',
     title: 'Commit changes',
@@ -30,9 +28,9 @@ export const commitChangesTool = (settings: ServerSettings, bridge: Bridge | und
       skipped_hooks: z.array(z.string()).optional(),
     }),
     run: (args, signal, caller) =>
-      changeRepository(settings, args, signal, async (session, { files, workdir, withLease }) => {
+      changeRepository(context, args, signal, async (session, { files, workdir, withLease }) => {
         const paths = args.paths.map((typed) => files.checkPath(workdir, typed));
-        const host = { withLease, runHooks: hookRunner(bridge, workdir, caller, signal) };
+        const host = { withLease, runHooks: hookRunner(context.bridge, workdir, caller, signal) };
         const { commit } = await import('../../../git/commit.js');
         return commit(session, { ...args, paths }, host);
       }),

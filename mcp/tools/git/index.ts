@@ -1,30 +1,23 @@
-import type { Bridge } from '../../../contract/bridge.js';
-import type { Log } from '../../../contract/log.js';
-import type { ServerSettings } from '../../../settings/settings.js';
-import type { Tool } from '../../tool.js';
+import { type Tool, type ToolContext } from '../../tool.js';
 import { withTaskId } from '../in-copy.js';
 import { checkoutGitTool } from './checkout.js';
 import { commitChangesTool } from './commit.js';
 import { inspectGitTool } from './inspect.js';
 import { pushBranchTool } from './push.js';
 
-/** The git tools that `settings` call for. */
-export async function createGitTools(
-  settings: ServerSettings,
-  log: Log,
-  bridge?: Bridge,
-): Promise<Tool[]> {
-  const tools = [withTaskId(inspectGitTool, settings, bridge)];
-  if (settings.toolGroups.has('gitCommit')) {
-    tools.push(commitChangesTool(settings, bridge), checkoutGitTool(settings, log));
+/** The git tools that the settings call for. */
+export async function createGitTools(context: ToolContext): Promise<Tool[]> {
+  const tools = [withTaskId(inspectGitTool, context)];
+  if (context.toolGroups.has('gitCommit')) {
+    tools.push(commitChangesTool(context), checkoutGitTool(context));
   }
-  if (settings.toolGroups.has('gitPush')) {
+  if (context.toolGroups.has('gitPush')) {
     // No tool exists yet by which a chat could add a remote.
     const { noteDestinations } = await import('../../../git/destinations.js');
-    for (const workdir of settings.workdirs.filter(({ readOnly }) => !readOnly)) {
-      await noteDestinations(settings.stateDir, workdir);
+    for (const workdir of context.workdirs.filter(({ readOnly }) => !readOnly)) {
+      await noteDestinations(context.stateDir, workdir);
     }
-    tools.push(pushBranchTool(settings, bridge));
+    tools.push(pushBranchTool(context));
   }
   return tools;
 }

@@ -1,11 +1,10 @@
 import { z } from 'zod';
-import type { ServerSettings } from '../../../settings/settings.js';
-import { defineTool, READS, type Tool } from '../../tool.js';
+import { defineTool, type MakeTool, READS } from '../../tool.js';
 import { checkTarget } from '../files/check-target.js';
 import * as field from '../files/fields.js';
 import { branch, name, reply } from './fields.js';
 
-export const inspectGitTool = (settings: ServerSettings): Tool =>
+export const inspectGitTool: MakeTool = (context) =>
   defineTool({
     name: 'inspect_git',
     title: 'Inspect a git repository',
@@ -48,7 +47,7 @@ export const inspectGitTool = (settings: ServerSettings): Tool =>
       content: text,
     }),
     async run(args, signal) {
-      const { workdir, path } = await checkTarget(settings, args);
+      const { workdir, path } = await checkTarget(context, args);
       const { inspect } = await import('../../../git/inspect.js');
       const { next_offset, ...view } = await inspect(workdir, { ...args, path }, signal);
       // A client that cuts a reply keeps its start.

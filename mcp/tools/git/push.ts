@@ -1,13 +1,11 @@
 import { z } from 'zod';
-import type { Bridge } from '../../../contract/bridge.js';
-import type { ServerSettings } from '../../../settings/settings.js';
-import { defineTool, type Tool } from '../../tool.js';
+import { defineTool, type MakeTool } from '../../tool.js';
 import * as field from '../files/fields.js';
 import { changeRepository } from './change-repository.js';
 import { inRepository, name, noVerify, reply } from './fields.js';
 import { hookRunner } from './run-hooks.js';
 
-export const pushBranchTool = (settings: ServerSettings, bridge: Bridge | undefined): Tool =>
+export const pushBranchTool: MakeTool = (context) =>
   defineTool({
     name: 'push_branch',
     title: 'Push the current branch',
@@ -25,10 +23,10 @@ export const pushBranchTool = (settings: ServerSettings, bridge: Bridge | undefi
       skipped_hooks: z.array(z.string()).optional(),
     }),
     run: (args, signal, caller) =>
-      changeRepository(settings, args, signal, async (session, { workdir, withLease }) => {
-        const host = { withLease, runHooks: hookRunner(bridge, workdir, caller, signal) };
+      changeRepository(context, args, signal, async (session, { workdir, withLease }) => {
+        const host = { withLease, runHooks: hookRunner(context.bridge, workdir, caller, signal) };
         const { push } = await import('../../../git/push.js');
-        return push(session, { ...args, stateDir: settings.stateDir }, host);
+        return push(session, { ...args, stateDir: context.stateDir }, host);
       }),
     audit: field.auditPathAnd('remote', 'branch', 'commit'),
   });
