@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { ServerFsError } from '../contract/errors.js';
 import { download } from '../ingress/download.js';
 import { openApprovals } from './approvals.js';
-import { createRateLimit } from './rate-limit.js';
+import { limitPerMinute } from './rate-limit.js';
 import { MAX_UNAPPROVED } from './registrations.js';
 import type { Site } from './site.js';
 import { attempt, openRecords } from './store.js';
@@ -23,7 +23,7 @@ export interface Documents {
 }
 
 export function createDocuments(site: Site): Documents {
-  const limit = createRateLimit(FETCHES_PER_MINUTE, 60);
+  const countFetch = limitPerMinute(FETCHES_PER_MINUTE);
   const kept = openRecords(site.stateDir, 'document', keptDocument);
   let failedAt = Number.NEGATIVE_INFINITY;
 
@@ -34,7 +34,7 @@ export function createDocuments(site: Site): Documents {
       const approvals = openApprovals(site.stateDir).all();
       const approved = new Set(approvals.flatMap(({ clientId, keysUrl }) => [clientId, keysUrl]));
       // A stranger who uses up the limit must not stop an approved client's refresh.
-      if (!approved.has(url) && limit.take() > 0) throw new Error('too many fetches');
+      if (!approved.has(url) && countFetch() > 0) throw new Error('too many fetches');
       try {
         const content = await downloadJson(site, url, hostname);
         kept.prune((all) => all.filter((each) => !approved.has(each.url)).slice(MAX_UNAPPROVED));

@@ -11,7 +11,7 @@ import { errorPage, PAGE_HEADERS } from './pages.js';
 import { hasPassword } from './password.js';
 import { createPasswordCheck } from './password-check.js';
 import { createProvider } from './provider.js';
-import { createRateLimit } from './rate-limit.js';
+import { limitPerMinute } from './rate-limit.js';
 import { isFetchFailure } from './refusals.js';
 import { CONSENT_PATH, isOurResource, RESUME_PATH, ROUTES, resourceOf, type Site } from './site.js';
 import { attempt, removeDrafts } from './store.js';
@@ -47,7 +47,7 @@ export async function createOAuthServer(site: Site): Promise<OAuthServer> {
   provider.on('server_error', (_, error) => report(error));
   // Koa would print a broken connection's stack trace.
   provider.silent = true;
-  const registrations = createRateLimit(REGISTRATIONS_PER_MINUTE, 60);
+  const countRegistration = limitPerMinute(REGISTRATIONS_PER_MINUTE);
   provider.use(async (context, next) => {
     if (context.path === ROUTES.authorization) {
       const { scope, resource } = context.query;
@@ -94,7 +94,7 @@ export async function createOAuthServer(site: Site): Promise<OAuthServer> {
         const error_description = `a registration may take at most ${MAX_DOCUMENT_BYTES} bytes`;
         return sendJson(response, 413, { error: 'invalid_client_metadata', error_description });
       }
-      const wait = registrations.take();
+      const wait = countRegistration();
       if (wait > 0) {
         response.setHeader('retry-after', wait);
         const error_description = `too many registrations: try again in ${wait} seconds`;

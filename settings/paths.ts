@@ -1,6 +1,6 @@
-import { accessSync, constants, existsSync, realpathSync, statSync } from 'node:fs';
+import { accessSync, constants, existsSync, readlinkSync, realpathSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { dirname, resolve } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import type { Environment } from '../contract/environment.js';
 import { messageOf, systemCodeOf } from '../contract/errors.js';
 import { SettingsError } from './settings-error.js';
@@ -37,3 +37,26 @@ const CAUSES: Readonly<Record<string, string>> = {
   EACCES: 'is closed to this user',
   ELOOP: 'is a loop of symbolic links',
 };
+
+/** The kernel's own limit on links in one path. */
+const MAX_LINKS = 40;
+
+/** Like `realpath`, for a path whose end, or a link's target, need not exist yet. */
+export function realLocation(path: string, links = 0): string {
+  try {
+    return realpathSync.native(path);
+  } catch {
+    const parent = realLocation(dirname(path), links);
+    const location = join(parent, basename(path));
+    const target = links < MAX_LINKS ? linkTarget(location) : undefined;
+    return target === undefined ? location : realLocation(resolve(parent, target), links + 1);
+  }
+}
+
+function linkTarget(path: string): string | undefined {
+  try {
+    return readlinkSync(path);
+  } catch {
+    return undefined;
+  }
+}

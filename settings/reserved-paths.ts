@@ -1,5 +1,5 @@
-import { readlinkSync, realpathSync } from 'node:fs';
-import { basename, dirname, join, relative, resolve } from 'node:path';
+import { dirname, relative } from 'node:path';
+import { realLocation } from './paths.js';
 import { SettingsError } from './settings-error.js';
 import type { Slot } from './slots.js';
 
@@ -29,26 +29,3 @@ export function reservedPaths({ alias, root }: Slot, paths: PrivatePaths): strin
 
 const isWithin = (path: string, folder: string): boolean =>
   relative(folder, path).split('/')[0] !== '..';
-
-/** The kernel's own limit on links in one path. */
-const MAX_LINKS = 40;
-
-/** Like `realpath`, for a path whose end, or a link's target, need not exist yet. */
-function realLocation(path: string, links = 0): string {
-  try {
-    return realpathSync.native(path);
-  } catch {
-    const parent = realLocation(dirname(path), links);
-    const location = join(parent, basename(path));
-    const target = links < MAX_LINKS ? linkTarget(location) : undefined;
-    return target === undefined ? location : realLocation(resolve(parent, target), links + 1);
-  }
-}
-
-function linkTarget(path: string): string | undefined {
-  try {
-    return readlinkSync(path);
-  } catch {
-    return undefined;
-  }
-}

@@ -35,7 +35,7 @@ export function slotsFromArguments(dirs: readonly string[], env: Environment): S
 
 export function slotsFromEnvironment(env: Environment): Slot[] {
   assertSlotNumbers(env);
-  const slots = NUMBERS.flatMap((slot) => readSlot(env, slot) ?? []);
+  const slots = SLOT_NUMBERS.flatMap((slot) => readSlot(env, slot) ?? []);
   assertDistinct(slots, ({ slot }) => variableName(SLOT.alias, slot));
   return slots;
 }
@@ -51,7 +51,8 @@ const MOUNTS = '/workdirs';
 
 /** Compose mounts a folder that holds only this file in each unused slot. */
 const MARKER = '.serverfs-disabled';
-const NUMBERS = Array.from({ length: WORKDIR_SLOTS }, (_, index) => index + 1);
+
+export const SLOT_NUMBERS = Array.from({ length: WORKDIR_SLOTS }, (_, index) => index + 1);
 
 function splitArgument(dir: string, env: Environment): { name?: string; path: string } {
   const [, name, path = dir] = (existsSync(dir) ? null : /^([^/=]*)=(.*)$/s.exec(dir)) ?? [];
@@ -126,7 +127,7 @@ function assertGrantsNoAccess(env: Environment, slot: number): void {
 function assertSlotNumbers(env: Environment): void {
   for (const name of Object.keys(env)) {
     const digits = /^WORKDIR_(\d+)_/.exec(name)?.[1];
-    if (digits && env[name]?.trim() && !NUMBERS.map(slotName).includes(digits)) {
+    if (digits && env[name]?.trim() && !SLOT_NUMBERS.map(slotName).includes(digits)) {
       throw new SettingsError(`${name}: slots are numbered 01 to ${WORKDIR_SLOTS}.`);
     }
   }

@@ -1,6 +1,7 @@
 import type { Flags } from '../../settings/flags.js';
 import { resolvePath } from '../../settings/paths.js';
 import type { AgentWorkdir } from '../../settings/settings.js';
+import { hasOurPrefix } from '../../settings/variables.js';
 import { printLine } from '../print-line.js';
 import { bridgeUnit, serverfsCommand, serviceVariables } from '../systemd-unit.js';
 import { readStandalone } from './read-standalone.js';
@@ -10,7 +11,7 @@ export function printUnit(flags: Flags): void {
   const { HOME } = process.env;
   const variables = serviceVariables();
   // The settings are checked as the service will meet them, without this shell's variables.
-  const unseen = Object.keys(process.env).filter((name) => /^(SERVERFS|WORKDIR_\d+)_/.test(name));
+  const unseen = Object.keys(process.env).filter(hasOurPrefix);
   if (unseen.length > 0) {
     printLine(`the service will not see ${unseen.join(', ')}. Put them in the --env-file.`);
   }

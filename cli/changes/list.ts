@@ -1,10 +1,10 @@
-import { existsSync, realpathSync } from 'node:fs';
-import { basename, dirname, join, relative, resolve } from 'node:path';
+import { relative, resolve } from 'node:path';
 import type { ListedChange } from '../../contract/changes.js';
 import type { History } from '../../history/history.js';
 import { listChanges, mergeLists } from '../../history/list.js';
 import type { Change } from '../../history/store/changes.js';
 import { isInside } from '../../leases/is-inside.js';
+import { realLocation } from '../../settings/paths.js';
 import type { Folder } from '../../settings/settings.js';
 import { table } from '../terminal/layout.js';
 import type { Output } from '../terminal/output.js';
@@ -24,7 +24,8 @@ export async function printChanges(
   limit: number,
   output: Output,
 ): Promise<void> {
-  const wanted = realPathOf(resolve(typed ?? '/'));
+  // The end of the path may have been deleted, which is a common reason to ask about it.
+  const wanted = realLocation(resolve(typed ?? '/'));
   const folders = [...new Map(all.map((change) => [change.root, folderOf(change)])).values()];
   const lists = [];
   for (const folder of folders) {
@@ -48,10 +49,6 @@ export async function printChanges(
   const header = ['ID', 'TIME', 'WORKDIR', 'MADE BY', 'STATE', 'FILES'];
   output.print({ changes }, rows.length > 0 ? table([header, ...rows]) : 'No changes.');
 }
-
-/** The end of the path may have been deleted, which is a common reason to ask about it. */
-const realPathOf = (path: string): string =>
-  existsSync(path) ? realpathSync(path) : join(realPathOf(dirname(path)), basename(path));
 
 const MAX_NAMED = 3;
 

@@ -1,5 +1,4 @@
-import { WORKDIR_SLOTS } from '../../contract/limits.js';
-import type { Slot } from '../../settings/slots.js';
+import { SLOT_NUMBERS, type Slot } from '../../settings/slots.js';
 
 type Match = (old: Slot, now: Slot) => boolean;
 
@@ -15,7 +14,7 @@ const MATCHES: readonly Match[] = [
 
 /** A folder that is moved or renamed stays in its slot, to which settings made by hand may refer. */
 export function keepSlots(folders: readonly Slot[], earlier: readonly Slot[]): Slot[] {
-  const free = new Set(Array.from({ length: WORKDIR_SLOTS }, (_, index) => index + 1));
+  const free = new Set(SLOT_NUMBERS);
   const kept = new Map<Slot, number>();
   for (const matches of MATCHES) {
     for (const folder of folders.filter((now) => !kept.has(now))) {

@@ -1,8 +1,12 @@
 import { randomBytes } from 'node:crypto';
 import type { Environment } from '../../contract/environment.js';
-import { slotName, WORKDIR_SLOTS } from '../../contract/limits.js';
+import { slotName } from '../../contract/limits.js';
+import { text } from '../../contract/settings/values.js';
+import { readFamily } from '../../settings/read-family.js';
 import { readSetting, readSettings } from '../../settings/read-setting.js';
+import { SLOT_NUMBERS } from '../../settings/slots.js';
 import { BRIDGE } from '../../settings/table/bridge.js';
+import { COMMANDS } from '../../settings/table/commands.js';
 import { CARDS, SWITCHES } from '../../settings/table/server.js';
 import { AGENT_POLICY, FILTERS, SLOT, UNATTENDED, WORKDIR } from '../../settings/table/workdirs.js';
 import type { Answers, Folder, Powers } from './answers.js';
@@ -61,10 +65,8 @@ export function toVariables(answers: Answers): Variables {
 
 /** The answers that led to these settings. With no settings, they are the defaults of a first run. */
 export function toAnswers(env: Environment, port = 8000): Answers {
-  const slots = Array.from({ length: WORKDIR_SLOTS }, (_, index) => ({
-    slot: index + 1,
-    ...readSettings(SLOT, { env, slot: index + 1 }),
-  })).filter(({ alias }) => alias !== undefined);
+  const all = SLOT_NUMBERS.map((slot) => ({ slot, ...readSettings(SLOT, { env, slot }) }));
+  const slots = all.filter(({ alias }) => alias !== undefined);
   const isFirstRun = slots.length === 0;
   const { extras, git, cards } = readSettings(SWITCHES, { env });
   const { approvals, notifyUrl = '' } = readSettings(BRIDGE, { env });
@@ -103,18 +105,13 @@ const commandVariable = (name: string): string => `COMMAND_${name.toUpperCase()}
 
 function readPowers(env: Environment, slot?: number): Powers {
   const sources = { env, slot };
-  const commandsOf = (prefix: string): [string, string][] =>
-    Object.entries(env).flatMap(([variable, line]) => {
-      const [before, name] = variable.split(/COMMAND_(.+)/);
-      return before === prefix && name && line ? [[name.toLowerCase(), line]] : [];
-    });
   return {
     write: !readSetting(SLOT.readOnly, sources),
     hidden: readSetting(FILTERS.allowHidden, sources),
     binary: readSetting(WORKDIR.binaryTransfer, sources),
     hasAgents: readSetting(AGENT_POLICY.mode, sources) !== 'disabled',
     unattended: readSetting(UNATTENDED.allowsUnattended, sources),
-    commands: Object.fromEntries([GLOBAL, ...(slot ? [slotPrefix(slot)] : [])].flatMap(commandsOf)),
+    commands: Object.fromEntries(readFamily({ ...COMMANDS.command, schema: text }, sources)),
   };
 }
 

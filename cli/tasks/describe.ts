@@ -1,11 +1,11 @@
 import { z } from 'zod';
+import { localTime, shortId } from '../../console/page/format.js';
 import type { Isolation } from '../../contract/copies.js';
 import { type PendingRequest, question } from '../../contract/requests.js';
 import type { CheckView, TaskEvent, TaskSummary, TaskView } from '../../contract/tasks.js';
 import { harmlessCommand, harmlessLine } from '../../wire/harmless.js';
 import { commandLine } from '../find-settings.js';
 import { type Field, fields, labelled, table } from '../terminal/layout.js';
-import { shortId } from './find-task.js';
 
 export const describeTasks = (tasks: readonly TaskSummary[]): string =>
   table([
@@ -121,6 +121,3 @@ const textOf = (value: unknown, indent?: number): string | undefined =>
 
 const labelOf = (key: string): string =>
   key.charAt(0).toUpperCase() + key.slice(1).replaceAll('_', ' ');
-
-/** Swedish is the locale that writes `2026-09-30 08:15:00`. */
-const localTime = (utc: string): string => new Date(utc).toLocaleString('sv-SE');

@@ -23,9 +23,6 @@ export async function findTaskId(bridge: Bridge, typed: string): Promise<string>
   );
 }
 
-/** Enough of an id to be unique in practice, and to be typed back. */
-export const shortId = (id: string): string => id.slice(0, 'agt_'.length + 8);
-
 const notFound = (typed: string): ServerFsError =>
   new ServerFsError(
     'AGENT_TASK_NOT_FOUND',

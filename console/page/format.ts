@@ -1,6 +1,6 @@
 import type { ActorReport } from '../../contract/inspection.js';
 
-/** As `serverfs tasks` shortens it. */
+/** Enough of an id to be unique in practice, and to be typed back. */
 export const shortId = (id: string): string => id.slice(0, 'agt_'.length + 8);
 
 /** Swedish is the locale that writes `2026-09-30 08:15:00`. */
