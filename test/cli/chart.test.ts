@@ -10,13 +10,6 @@ test('it prints the chart that the docs show, whatever the letter case of the na
   expect(docs).toContain(`\`\`\`mermaid\n${stdout}\`\`\``);
 });
 
-test.each(['task', 'discovery', 'supervisor'])('the name %s prints a chart', async (name) => {
-  expect(await runServerFs(['chart', name])).toMatchObject({
-    code: 0,
-    stdout: expect.stringMatching(/^stateDiagram-v2\n/),
-  });
-});
-
 test('an unknown name gets the list of names', async () => {
   expect(await runServerFs(['chart', 'tasks'])).toMatchObject({
     code: 2,

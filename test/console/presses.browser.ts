@@ -78,3 +78,12 @@ test('a logout that did not reach the server says so', async () => {
   await button(page, 'Log in').waitFor();
   expect(await site.listed()).toEqual([]);
 });
+
+test('a page that is open when its login is revoked shows no task any more', async () => {
+  const { site, page, runInCopy, show } = await openAsOwner();
+  await show(await runInCopy('echo one > one.txt'));
+  await region(page, 'Changes').getByText('+one').waitFor();
+  await site.clients('revoke', 'Console');
+  await button(page, 'Log in').waitFor();
+  expect(await page.locator('body').textContent()).not.toMatch(/one\.txt|greeting|agt_/);
+});

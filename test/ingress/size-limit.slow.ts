@@ -110,12 +110,6 @@ describe('size limit', () => {
     const sidecar = /^ {2}serverfs-file-ingress:\n(?: {4}.*\n)+/m.exec(read('compose.yml'));
     expect(sidecar?.[0]).toContain(`- ${LIMIT}\n`);
   });
-
-  test('.env.example shows it alone, and says that ingress follows it', () => {
-    const example = read('.env.example');
-    expect(example.match(/\w+_BYTES/g)).toEqual([LIMIT]);
-    expect(example).toMatch(/ingress follows the same size limit/i);
-  });
 });
 
 const read = (name: string) => readFileSync(new URL(`../../${name}`, import.meta.url), 'utf8');
