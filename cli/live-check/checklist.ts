@@ -7,6 +7,7 @@ import type { EnabledRuntime } from '../../runtimes/definition.js';
 import { liveCheckOf, passedIf } from '../../runtimes/live-check.js';
 import type { Verdict } from '../../runtimes/live-facts.js';
 import { loadRuntime } from '../../runtimes/load-runtimes.js';
+import { readSandbox } from '../../settings/sandbox.js';
 import type { BridgeSettings } from '../../settings/settings.js';
 import { stopSignal } from '../stop-signal.js';
 import { checkCatalog } from './catalog-checks.js';
@@ -31,7 +32,8 @@ export async function* runChecklist(
   const liveCheck = liveCheckOf(enabled, settings.agentEnv, project);
   const compareSettings = watchSettings(liveCheck.settingsFiles);
 
-  const scratch = scratchSettings(settings, enabled, { root, project, env });
+  const sandbox = readSandbox(project, { env });
+  const scratch = scratchSettings(settings, enabled, { root, project, sandbox });
   const bridge = startBridge(scratch, new Map([[runtime.name, runtime]]), log);
   // A stopped Bridge fails the remaining lines at once, and the tidying up still happens.
   void stopSignal().then(() => bridge.stop());
@@ -47,7 +49,7 @@ export async function* runChecklist(
 
   yield check('The user, project and local settings are unchanged', compareSettings);
   // A sandbox keeps its sessions in the state folder, which is removed with the rest.
-  if (scratch.workdirs[0]?.sandbox.isOn) return;
+  if (sandbox.isOn) return;
   yield check("This run's sessions are removed", () =>
     removeSessions(liveCheck.sessions, basename(root)),
   );

@@ -1,9 +1,8 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Environment } from '../../contract/environment.js';
+import type { SandboxPolicy } from '../../contract/policy.js';
 import type { EnabledRuntime } from '../../runtimes/definition.js';
 import type { BridgeSettings } from '../../settings/settings.js';
-import { readWorkdir } from '../../settings/workdirs.js';
 
 export const SCRATCH_ALIAS = 'live-check';
 
@@ -23,12 +22,14 @@ export function createProject(root: string): string {
 export function scratchSettings(
   settings: BridgeSettings,
   enabled: EnabledRuntime,
-  { root, project, env }: { root: string; project: string; env: Environment },
+  {
+    root,
+    project,
+    sandbox,
+  }: { readonly root: string; readonly project: string; readonly sandbox: SandboxPolicy },
 ): BridgeSettings {
   const { name } = enabled.definition;
   const timeout = Math.min(settings.limits.task_timeout_seconds, TASK_TIMEOUT_SECONDS);
-  const slot = { slot: 1, alias: SCRATCH_ALIAS, root: project };
-  const workdir = readWorkdir(slot, false, {}, { env }, settings);
   return {
     ...settings,
     stateDir: join(root, 'state'),
@@ -39,6 +40,19 @@ export function scratchSettings(
     features: new Set(),
     limits: { ...settings.limits, task_timeout_seconds: timeout },
     runtimes: { [name]: enabled },
-    workdirs: [{ ...workdir, agentMode: 'workspace-write', agentRuntimes: [name] }],
+    workdirs: [
+      {
+        slot: 1,
+        alias: SCRATCH_ALIAS,
+        root: project,
+        readOnly: false,
+        agentMode: 'workspace-write',
+        agentRuntimes: [name],
+        filters: { allow_hidden: false, default_deny: true, extra_deny_globs: [] },
+        reservedPaths: [],
+        commands: new Map(),
+        sandbox: sandbox,
+      },
+    ],
   };
 }
