@@ -11,6 +11,7 @@ export const isolation = z.object({
     .optional()
     .describe('Its copy has nothing that an apply would bring.'),
   partly_applied: z.boolean().optional().describe('An apply, or its undo, was cut short.'),
+  edited_since_apply: z.boolean().optional().describe('It was applied, and its copy edited since.'),
   discarded: z.boolean().optional().describe('Its private copy has been discarded.'),
 });
 export type Isolation = z.infer<typeof isolation>;

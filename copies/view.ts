@@ -23,10 +23,11 @@ export function isolationOf(
   const copy = services.store.copies.get(copy_id);
   const position = services.store.copies.tasksIn(copy_id).indexOf(task_id);
   const isPartial = appliesOf(services, copy).some(({ state }) => state === 'partial');
-  const appliedTasks = lastInForce(services, copy)?.taskCount ?? 0;
+  const wasApplied = position < (lastInForce(services, copy)?.taskCount ?? 0);
   return {
     ...place,
-    applied: position < appliedTasks && !copy.is_edited,
+    applied: wasApplied && !copy.is_edited,
+    ...(wasApplied && copy.is_edited === 1 && { edited_since_apply: true }),
     ...(copy.is_untouched === 1 && { nothing_to_apply: true }),
     ...(isPartial && { partly_applied: true }),
     discarded: isDiscarded(copy),

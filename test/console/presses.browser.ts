@@ -43,6 +43,7 @@ test("what others did in a task's copy is listed before and after its apply", as
   expect(readdirSync(site.workdir)).toEqual(['one.txt']);
 
   await site.chat.call('undo_agent_task', { task_id });
+  await outcome.getByText('Applied to the workdir.').waitFor({ state: 'detached' });
   await button(page, 'Apply').waitFor();
   expect(await outcome.innerText()).toBe('');
 });
@@ -65,6 +66,17 @@ test('work that the chat puts in a copy comes to need the owner, with no reload'
   await site.chat.call('create_text_file', { workdir: 'app', path: 'b.txt', content: '', task_id });
   const link = region(page, 'Needs you').getByRole('link');
   expect(await link.getAttribute('href')).toBe(`#task/${task_id}`);
+});
+
+test('an apply can be undone after the chat has edited its copy', async () => {
+  const { site, page, runInCopy, show, outcome } = await openAsOwner();
+  const task_id = await runInCopy('echo one > one.txt');
+  await site.chat.call('apply_agent_task', { task_id });
+  await site.chat.call('create_text_file', { workdir: 'app', path: 'b.txt', content: '', task_id });
+  await show(task_id);
+  await button(page, 'Undo').tap();
+  await outcome.getByText('Undone.').waitFor();
+  expect(readdirSync(site.workdir)).toEqual(['a.txt']);
 });
 
 test('a logout that did not reach the server says so', async () => {

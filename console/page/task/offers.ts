@@ -28,10 +28,11 @@ export function offersFor(task: TaskView): (keyof typeof OFFERS)[] {
   if (task.completed_at === null) return ['Cancel task'];
   const { coverage = 'unavailable', state = '' } = task.undo ?? {};
   const wroteInPlace = !task.isolated && coverage !== 'unavailable' && task.diff_size?.files !== 0;
+  const wasApplied = task.applied || task.partly_applied || task.edited_since_apply;
   return [
     hasWorkToApply(task) && ('Apply' as const),
     hasWorkToApply(task) && ('Dry run' as const),
-    (wroteInPlace ? state !== 'undone' : task.applied || task.partly_applied) && ('Undo' as const),
+    (wroteInPlace ? state !== 'undone' : wasApplied) && ('Undo' as const),
     wroteInPlace && /^(undone|partly)/.test(state) && ('Redo' as const),
     task.discarded === false && ('Discard' as const),
   ].filter((label) => typeof label === 'string');
