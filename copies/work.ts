@@ -25,6 +25,8 @@ export interface Work {
   readonly hasGitWork: boolean;
   /** The folders whose new `.git` stays in the copy. */
   readonly withoutGit: readonly string[];
+  /** The folders whose `.git` is gone from the copy, and stays in the workdir. */
+  readonly keepingGit: readonly string[];
 }
 
 /** A copy's files, with no filter. It needs no workdir, which may no longer be served. */
@@ -66,6 +68,10 @@ export async function readWork(
     isUnread(step) &&
     (step.before?.skipped !== undefined || (packed !== undefined && !copy.layout_json));
   const wanted = toApply(steps);
+  // A repository in lent data only seems new.
+  const lent = new Set(copy.layout_json?.loans.map(({ path }) => path));
+  const arriving = new Set(wanted.map(({ path }) => path));
+  const staying = whole.filter(({ path }) => !arriving.has(path) || isAmong(lent, path));
   const unseen = [...(now.unseen ?? []), ...wanted.filter(isUnseen).map(({ path }) => path)];
   return {
     start,
@@ -73,10 +79,11 @@ export async function readWork(
     now,
     steps: wanted.filter((step) => !isUnseen(step)),
     unseen: [...new Set(unseen)].filter((path) => !isInRepository(path)),
-    hasGitWork: await hasGitWork(services, copy, whole),
+    hasGitWork: await hasGitWork(services, copy, staying),
     withoutGit: steps
       .filter((step) => isNewRepository(step) && !wanted.includes(step))
       .map(({ path }) => parentOf(path)),
+    keepingGit: steps.filter(isGoneRepository).map(({ path }) => parentOf(path)),
   };
 }
 
@@ -86,7 +93,8 @@ export async function hasGitWork(
   copy: CopyRow,
   steps: readonly Step[],
 ): Promise<boolean> {
-  if (steps.some(movesRef)) return true;
+  const gone = new Set(steps.filter(isGoneRepository).map(({ path }) => path));
+  if (steps.some((step) => movesRef(step) && !isAmong(gone, step.path))) return true;
   // The repository around the workdir lies above the copy's root, where no snapshot looks.
   const outer = copy.layout_json?.repositories.find(({ path }) => path.split('/')[0] === '..');
   const start = snapshotAt(services, copy.copy_id, 'start');
@@ -110,6 +118,8 @@ export const isUnread = ({ after }: Step): boolean =>
   after?.skipped !== undefined && after.skipped !== 'cache' && after.skipped !== 'special';
 
 const isNewRepository = ({ path, before }: Step): boolean => !before && path === repositoryOf(path);
+
+const isGoneRepository = ({ path, after }: Step): boolean => !after && path === repositoryOf(path);
 
 /** Through these, as through a `.git` that is a file, a repository needs data that stays in the copy. */
 const POINTERS = ['objects/info/alternates', 'commondir'];

@@ -26,6 +26,7 @@ export function describeApply(
     paths.length > 0 ? [`${words}: ${nameSome(paths, isShown)}.`] : [];
   const not_covered = [
     ...(work.hasGitWork ? [NO_COMMITS] : []),
+    ...naming('These keep their .git, which the task deleted or moved', work.keepingGit),
     ...naming('These arrive without their .git, which works only in the copy', work.withoutGit),
     ...naming('Too large or unreadable to look into', work.unseen),
   ];

@@ -1,12 +1,13 @@
 import type { ChangeUndo } from '../../contract/changes.js';
 import { ServerFsError } from '../../contract/errors.js';
 import type { MethodParams } from '../../contract/methods.js';
+import type { Change } from '../../history/store/changes.js';
 import { joinNotes } from '../../history/summary.js';
 import { planUndo } from '../../history/undo/undo.js';
 import type { Planned } from '../../history/write/write.js';
 import type { CopyRow } from '../../persistence/copies.js';
 import type { Folder } from '../../settings/settings.js';
-import { appliesOf, canFollow } from '../records.js';
+import { type Apply, appliesOf, canFollow, recordAt } from '../records.js';
 import type { CopyServices } from '../services.js';
 
 /** To undo an isolated task is to undo the apply that brought its work into the workdir. */
@@ -34,12 +35,22 @@ export async function planUnapply(
     );
   }
   const planned = await planUndo(services.history, original, apply.id, params, signal);
+  const together = apply.taskCount - tasksBefore(services, copy, apply);
   const notes = joinNotes([
-    apply.taskCount > 1 && 'This covers all the work that was applied together with this task.',
+    together > 1 && `This covers ${together} tasks and commands that were applied together.`,
     !redo &&
       own.length > 1 &&
       'This task was applied more than once. Call again to undo the apply before.',
     planned.reply.note,
   ]);
   return { ...planned, reply: { ...planned.reply, ...notes } };
+}
+
+/** How many tasks had been brought by the apply that this one built on. */
+function tasksBefore(services: CopyServices, copy: CopyRow, { index }: Apply): number {
+  const sourceOf = (at: number): Change | undefined =>
+    recordAt(services, copy.copy_id, `source${at}`);
+  const base = sourceOf(index)?.before?.tree;
+  const earlier = copy.applies_json.slice(0, index);
+  return earlier.findLast((_, at) => sourceOf(at)?.after?.tree === base) ?? 0;
 }

@@ -217,6 +217,26 @@ test('applying any task of a chain brings all that is not yet applied, and undo 
   expect(read('a')).toBe(LINES.replace('one', 'mine'));
 });
 
+test('the undo of an apply that brought one task of a chain speaks of no other', async () => {
+  const { work, apply, undo } = openCopies({ a: '' });
+  const first = await work('echo b > b');
+  await apply(first.id);
+  const second = await work('echo c > c', { continue_from_task_id: first.id });
+  await apply(second.id);
+  expect((await undo(second.id)).note).not.toContain('together');
+});
+
+test.for([
+  ['rm -rf dep', ['These keep their .git, which the task deleted or moved: "dep".']],
+  ['git init -q new; git -C new commit -q --allow-empty -m New', []],
+  ['git -C dep commit -q --allow-empty -m More', [expect.stringContaining('stay in the copy')]],
+] as const)('after `%s`, the reply says what became of the commits', async ([line, said]) => {
+  const { app, work, apply, has } = openCopies({ 'dep/a': 'a' });
+  commitAll(join(app, 'dep'));
+  expect((await apply((await work(line)).id)).not_covered).toEqual(said);
+  expect(has('dep/.git/HEAD')).toBe(true);
+});
+
 test('apply waits for no one: it is refused under a writer, or while the copy is in use', async () => {
   const { work, begin, apply } = openCopies({ a: '' });
   const { id } = await work('echo b > b');
