@@ -1,10 +1,11 @@
 // A copy holds only what its tasks wrote in lent data, and the workdir has the rest.
 import { constants } from 'node:fs';
 import { join } from 'node:path';
-import { isWithin } from '../../files/path.js';
+import { isWithin, parentOf } from '../../files/path.js';
 import { repositoryOf } from '../../history/repository.js';
 import { type Entry, entryAt, isDirectory, type Snapshot, type Step } from '../../history/tree.js';
 import type { PathTest } from '../../history/visibility.js';
+import { unlessUnreadable } from '../../linux/unless.js';
 import { readAttributes } from '../../linux/xattr.js';
 import type { Loan } from '../../persistence/copies.js';
 import { asVersion, isSame } from '../merge/version.js';
@@ -63,6 +64,7 @@ async function overLent(
     // The data of a lent repository stays in the copy, like that of any other.
     const repository = repositoryOf(path);
     if (repository && workdir.at(repository)) continue;
+    if (repository && isCopiedUp(join(copyRoot, repositoryOf(step.path) ?? ''))) continue;
     if (hidesLent(join(copyRoot, step.path), step)) {
       for (const [inner, entry] of await workdir.allAt(path)) {
         const own = entryAt(workdir.history.objects, work.now.tree, at + inner.slice(from.length));
@@ -76,9 +78,28 @@ async function overLent(
     }
     const staysFolder = isDirectory(after) && isDirectory(workdir.at(path));
     const known = before ?? (staysFolder ? workdir.at(path) : await asLent(site, path, after));
-    byPath.set(path, { path, before: known, after });
+    const isDeleted = after && !known && wasDeleted(site, step, path, at);
+    const lost = isDeleted ? ({ ...after, hash: undefined, isIgnored: true } as const) : undefined;
+    byPath.set(path, { path, before: known ?? lost, after });
   }
   return byPath;
+}
+
+/** Whether the workdir has lost, at `path`, what the task wrote over in the loan at `top`. */
+function wasDeleted(
+  { workdir, copyRoot, work }: LoanSite,
+  { path: inCopy, after }: Step,
+  path: string,
+  top: string,
+): boolean {
+  if (!after || workdir.at(path)) return false;
+  const wasLent = (place: string): boolean => place === top || isCopiedUp(join(copyRoot, place));
+  if (isDirectory(after)) return wasLent(inCopy);
+  const folder = workdir.at(parentOf(path));
+  if (!folder) return wasLent(parentOf(inCopy));
+  // A file that the task only renamed has the mark too.
+  const haveBothChanged = Math.min(folder.changedAt, after.modifiedAt) >= work.start.takenAt;
+  return after.kind === 'file' && haveBothChanged && wasLent(inCopy);
 }
 
 /** The task began with a lent file that is unchanged since, or that an undo has put back. */
@@ -101,6 +122,10 @@ function hidesLent(place: string, { before, after }: Step): boolean {
   if (!isDirectory(after) || isDirectory(before)) return false;
   return readAttributes(place).get('user.overlay.opaque')?.toString() === 'y';
 }
+
+/** An overlay marks what it took from the workdir to change it, but not a file put in its place. */
+const isCopiedUp = (place: string): boolean =>
+  unlessUnreadable(() => readAttributes(place).has('user.overlay.origin')) ?? false;
 
 const isWhiteout = (entry: Entry | undefined): boolean =>
   entry !== undefined && (entry.mode & constants.S_IFMT) === constants.S_IFCHR;

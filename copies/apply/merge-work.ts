@@ -13,6 +13,7 @@ import {
 } from '../../history/tree.js';
 import type { PathTest } from '../../history/visibility.js';
 import { isInside } from '../../leases/is-inside.js';
+import { TASK_DELETED, WORKDIR_DELETED } from '../merge/describe-conflict.js';
 import { type Merged, mergeInGit } from '../merge/merge-in-git.js';
 import { readRules } from '../merge/read-rules.js';
 import type { MergeSite } from '../merge/scratch-repository.js';
@@ -69,11 +70,16 @@ export async function mergeWork(site: MergeSite, order: MergeOrder): Promise<Mer
   for (const triple of changed.filter((step) => !needsGit || !isForGit(step)).map(toTriple)) {
     const plain = mergePlainly(triple);
     if (plain) merged.files.set(triple.path, plain.version);
-    else merged.conflicts.push({ ...triple, cause: 'both changed it, and git ignores it' });
+    else merged.conflicts.push({ ...triple, cause: causeOfIgnored(triple) });
   }
   const known = new Set([...changed, ...moves].map(({ path }) => path));
   addConflicts(merged, await findObstacles(workdir, merged.files, known));
   return merged;
+}
+
+function causeOfIgnored({ workdir, task }: Triple): string {
+  if (!workdir) return WORKDIR_DELETED;
+  return task ? 'both changed it, and git ignores it' : TASK_DELETED;
 }
 
 /** What git ignores is taken whole, and has no say in where a folder was moved. */

@@ -9,6 +9,8 @@ export interface Unmerged {
 }
 
 export const KINDS_DIFFER = 'one side has a file there, and the other a folder or a link';
+export const TASK_DELETED = 'the task deleted it, and the workdir changed or moved it';
+export const WORKDIR_DELETED = 'the workdir deleted it, and the task changed or moved it';
 
 const ENDINGS_DIFFER = ', and the line endings (CRLF or LF) differ';
 
@@ -31,9 +33,8 @@ export function describeConflict(
     if (lines) return { ...because(`both changed the same lines${endings}`), lines };
     return because('both changed it, and its lines cannot be merged');
   }
-  if (inBase && inWorkdir)
-    return because('the task deleted it, and the workdir changed or moved it');
-  if (inBase && inTask) return because('the workdir deleted it, and the task changed or moved it');
+  if (inBase && inWorkdir) return because(TASK_DELETED);
+  if (inBase && inTask) return because(WORKDIR_DELETED);
   if (inTask && !sides.task.has(path)) {
     return because('the task added it to a folder that the workdir has moved. `task` puts it here');
   }

@@ -192,6 +192,39 @@ test('with no repository, a lent file that the user wrote meanwhile is not delet
   expect(shell(app, 'ls data/sub')).toBe('edited\n');
 });
 
+test.for([
+  ['echo more >> data/sub/a', 'rm -r data', 'data/sub/a'],
+  ['echo more >> data/sub/a', 'rm data/sub/a', 'data/sub/a'],
+  ['sed -i s/old/new/ data/sub/a', 'rm -r data/sub', 'data/sub/a'],
+  ['sed -i s/old/new/ data/top; rm data/many/1', 'rm -r data', 'data/top'],
+])('in a lent folder, `%s` conflicts with `%s` by the user', async ([task, user, path]) => {
+  const files = { '.gitignore': 'data/\n', 'data/sub/a': 'old\n', 'data/top': 'old\n' };
+  const { app, inside, apply, undo, read } = open('with overlays', { ...manyIn('data'), ...files });
+  const { id } = await inside(`${task}; cat ${path} > expected`);
+  shell(app, user!);
+  const before = describeTree(app);
+  await expect(apply(id)).rejects.toMatchObject(
+    refusal('APPLY_CONFLICT', `in "${path}".\n"${path}": the workdir deleted it`),
+  );
+  await apply(id, { resolutions: [{ path, use: 'task' }] });
+  expect(read(path!)).toBe(read('expected'));
+  await undo(id);
+  await apply(id, { resolutions: [{ path, use: 'workdir' }] });
+  shell(app, 'rm expected');
+  expect(describeTree(app)).toBe(before);
+});
+
+test('what a task adds or renames in a lent folder arrives, also after an undo', async () => {
+  const files = { ...manyIn('data'), '.gitignore': 'data/\n', 'data/a': 'a' };
+  const { app, inside, apply, undo } = open('with overlays', files);
+  const { id } = await inside('cd data; mv a b; mkdir new; touch c new/d');
+  writeFiles(app, { 'data/mine': '' });
+  await apply(id);
+  await undo(id);
+  await apply(id);
+  expect(shell(app, 'cd data; echo * new/*')).toBe('b c many mine new new/d\n');
+});
+
 test('a change to a lent file can be applied again after an undo', async () => {
   const { inside, apply, undo, read } = open('with overlays', {
     ...manyIn('data'),
@@ -272,6 +305,16 @@ test('what git does in a lent repository stays in the copy', async () => {
     'a\nb\n',
     before,
   ]);
+});
+
+test('no part of a lent repository that the user deleted comes back', async () => {
+  const files = { ...manyIn('data'), '.gitignore': 'data/\n', 'data/dep/a': 'a\n' };
+  const { app, inside, apply, has } = open('with overlays', files);
+  commitAll(join(app, 'data/dep'));
+  const { id } = await inside('git -C data/dep commit -q --allow-empty -m Second');
+  shell(app, 'rm -rf data/dep');
+  await apply(id);
+  expect(has('data/dep')).toBe(false);
 });
 
 test('a copy that is brought back borrows a cache that has grown, and counts its own size', async () => {
