@@ -5,6 +5,7 @@ import type { MethodParams } from '../../contract/methods.js';
 import { joinNotes, listFiles, nameSome } from '../../history/summary.js';
 import { findWithheld, type PathTest } from '../../history/visibility.js';
 import type { Plan } from '../../history/write/plan.js';
+import type { Moves } from '../merge/find-moves.js';
 import type { Conflict } from '../merge/version.js';
 import type { Work } from '../work.js';
 
@@ -59,6 +60,7 @@ export function conflictError(
   conflicts: readonly Conflict[],
   work: Work,
   isShown: PathTest,
+  moves: Moves = new Map(),
 ): ServerFsError {
   // The lines of a file that came from a hidden path are withheld, as they are in the diff.
   const withheld = findWithheld(work.steps, isShown, work.base.takenAt);
@@ -73,7 +75,10 @@ export function conflictError(
       shown.length > SHOWN_CHARACTERS
         ? `${shown.slice(0, SHOWN_CHARACTERS).toWellFormed()}…`
         : shown;
-    return `${nameSome([path], isShown)}: ${cause}.${clipped && `\n${clipped}`}`;
+    const move = [...moves].find((ends) => ends.includes(path) && ends.every(isShown));
+    const names = move?.map((end) => nameSome([end], isShown)).join(' to ');
+    const moving = names ? ` \`task\` moves ${names}.` : '';
+    return `${nameSome([path], isShown)}: ${cause}.${moving}${clipped && `\n${clipped}`}`;
   };
   const sorted = conflicts.toSorted((a, b) => (a.path < b.path ? -1 : 1));
   const shown = sorted.filter(({ path }) => isShown(path));

@@ -10,10 +10,7 @@ import { type Planned, writeChange } from '../../history/write/write.js';
 import type { CopyRow } from '../../persistence/copies.js';
 import type { Folder } from '../../settings/settings.js';
 import { followLoans, lentFrom } from '../loans.js';
-import { findDroppedWork } from '../merge/dropped-work.js';
-import type { Merged } from '../merge/merge-in-git.js';
-import type { MergeSite } from '../merge/scratch-repository.js';
-import { asVersion, type Conflict, hasSameContent, isSame } from '../merge/version.js';
+import { isSame } from '../merge/version.js';
 import {
   type Apply,
   appliesOf,
@@ -24,10 +21,12 @@ import {
   snapshotAt,
 } from '../records.js';
 import type { CopyServices } from '../services.js';
-import { filesOf, isUnread, readWork, type Work } from '../work.js';
+import { filesOf, isUnread, readWork } from '../work.js';
 import { conflictError, describeApply } from './describe-apply.js';
+import { findDrops } from './find-drops.js';
 import { type LoanSite, withLoan } from './lent-steps.js';
 import { mergeWork } from './merge-work.js';
+import { movesOfApply } from './moves.js';
 import { addConflicts, resolveConflicts } from './resolve.js';
 import { toSteps } from './to-steps.js';
 import { WorkdirView } from './workdir-view.js';
@@ -74,10 +73,13 @@ export async function planApply(
   for (const { path } of wanted.filter(isUnread))
     merged.conflicts.push({ path, cause: UNREAD, isUnread: true });
   const users = snapshotAt(services, copy.copy_id, 'origin') ?? work.start;
-  addConflicts(merged, await findDrops(site, workdir, merged, { ...work, start: users }));
+  const { root: copyRoot } = filesOf(services, copy);
+  const outcome = { workdir, merged, steps };
+  const moves = await movesOfApply(site, outcome);
+  addConflicts(merged, await findDrops(site, outcome, { ...work, start: users }, moves, copyRoot));
 
-  const unsettled = resolveConflicts(site, merged, params.resolutions ?? []);
-  if (unsettled.length > 0) throw conflictError(unsettled, work, isShown);
+  const unsettled = resolveConflicts(site, merged, moves, params.resolutions ?? []);
+  if (unsettled.length > 0) throw conflictError(unsettled, work, isShown, moves);
   const plan = await planWrite(site, await toSteps(workdir, merged.files, steps), signal);
   if (plan.conflicts.length > 0) {
     const cause = 'the workdir has something else there, which the user must move';
@@ -140,33 +142,6 @@ async function stepsForWorkdir(
 
 /** To bring the rest without such a file might bring only the deleting half of a move. */
 const UNREAD = "the copy's version cannot be read, so either `use` leaves the workdir's";
-
-async function findDrops(
-  site: MergeSite,
-  workdir: WorkdirView,
-  { files, conflicts }: Merged,
-  { start, base }: Work,
-): Promise<Conflict[]> {
-  const contested = new Set(conflicts.map(({ path }) => path));
-  await workdir.read([...files.keys()].filter((path) => asVersion(workdir.at(path))));
-  const replacements = [...files].flatMap(([path, merged]) => {
-    if (contested.has(path)) return [];
-    const there = asVersion(workdir.at(path));
-    const [atStart, applied] = [start, base].map(({ tree }) =>
-      asVersion(entryAt(site.objects, tree, path)),
-    );
-    return { path, there, users: hasSameContent(there, applied) ? atStart : there, merged };
-  });
-  const dropped = await findDroppedWork(site, workdir.folder.root, replacements);
-  return dropped.map(({ path, there, merged }) => ({
-    path,
-    cause: merged
-      ? 'the task took back a change that the user has not committed'
-      : 'the task deleted it, and no commit has what is in it',
-    workdir: there,
-    task: merged,
-  }));
-}
 
 async function planToFinish(
   { history }: CopyServices,

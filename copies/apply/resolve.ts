@@ -3,8 +3,10 @@ import type { Resolution } from '../../contract/copies.js';
 import { ServerFsError } from '../../contract/errors.js';
 import { isWithin, normalisePath } from '../../files/path.js';
 import type { Objects } from '../../history/store/objects.js';
+import { ancestorsOf } from '../../history/tree.js';
 import type { PathTest } from '../../history/visibility.js';
 import type { Folder } from '../../settings/settings.js';
+import type { Moves } from '../merge/find-moves.js';
 import type { Merged } from '../merge/merge-in-git.js';
 import { contentOf } from '../merge/scratch-repository.js';
 import { fromMergeable, markOf } from '../merge/utf-16.js';
@@ -24,11 +26,12 @@ export function addConflicts({ conflicts }: Merged, more: readonly Conflict[]): 
 
 /**
  * Settles in `merged.files` each conflict that a resolution names, itself or by a folder above it.
- * The nearest resolution counts. Gives the conflicts that remain.
+ * The nearest resolution counts, and settles both ends of a move. Gives the conflicts that remain.
  */
 export function resolveConflicts(
   site: Site,
   { files, conflicts }: Merged,
+  moves: Moves,
   resolutions: readonly Resolution[],
 ): Conflict[] {
   const nearestFirst = resolutions
@@ -52,21 +55,73 @@ export function resolveConflicts(
     );
   }
 
+  const otherEnds = new Map(
+    [...moves].flatMap(
+      ([from, to]) =>
+        [
+          [from, to],
+          [to, from],
+        ] as const,
+    ),
+  );
+  const byPath = new Map(conflicts.map((conflict) => [conflict.path, conflict]));
+  const sideOf = ({ use }: Resolution, { task }: Conflict): 'task' | 'workdir' =>
+    use ?? (task ? 'task' : 'workdir');
+
+  function resolutionFor(conflict: Conflict): Resolution | undefined {
+    const other = byPath.get(otherEnds.get(conflict.path) ?? '');
+    const own = nearestFirst.find((each) => settles(each, conflict));
+    const others = other && nearestFirst.find((each) => settles(each, other));
+    if (!others || own?.path === conflict.path || (own && own.path.length >= others.path.length))
+      return own;
+    const use = sideOf(others, other);
+    return use === 'workdir' || site.isShown(conflict.path) ? { path: conflict.path, use } : own;
+  }
+
+  const chosen = new Map<string, Version | undefined>();
+  const left: string[] = [];
+  const unsettled: Conflict[] = [];
   // A folder comes after its content, since what wins there decides for all that is below.
-  return conflicts
-    .toSorted((a, b) => b.path.length - a.path.length)
-    .filter((conflict) => {
-      const resolution = nearestFirst.find((each) => settles(each, conflict));
-      if (!resolution) return true;
-      if (conflict.isUnread) return false;
-      const { use, content = '' } = resolution;
-      const version = use ? conflict[use] : withContent(site, conflict, content);
-      if (conflict.hasFolder && (version || use === 'workdir')) {
-        for (const path of files.keys()) if (isWithin(path, conflict.path)) files.delete(path);
-      }
-      files.set(conflict.path, version);
-      return false;
-    });
+  for (const conflict of conflicts.toSorted((a, b) => b.path.length - a.path.length)) {
+    const { path, isUnread, hasFolder } = conflict;
+    const resolution = resolutionFor(conflict);
+    if (!resolution) unsettled.push(conflict);
+    if (!resolution || isUnread) continue;
+    const { use, content = '' } = resolution;
+    const version = use ? conflict[use] : withContent(site, conflict, content);
+    const isLeft = sideOf(resolution, conflict) === 'workdir';
+    if (isLeft) left.push(path);
+    if (hasFolder && (version || use === 'workdir')) {
+      for (const inner of chosen.keys()) if (isWithin(inner, path)) chosen.delete(inner);
+    }
+    if (hasFolder && version && !isLeft) {
+      for (const inner of files.keys()) if (isWithin(inner, path)) files.delete(inner);
+    }
+    // A file that git has moved stays under its old name, rather than arrive as the workdir has it.
+    if (use !== 'workdir' || !otherEnds.has(path)) chosen.set(path, version);
+  }
+  leaveOut(files, left, otherEnds);
+  for (const [path, version] of chosen) files.set(path, version);
+  return unsettled;
+}
+
+/**
+ * Takes out of `files` what depends on a path that stays as the workdir has it: a file that needs
+ * its place, and the other end of its move, since half a move would lose a file or double it.
+ */
+function leaveOut(
+  files: Merged['files'],
+  paths: readonly string[],
+  otherEnds: ReadonlyMap<string, string>,
+): void {
+  const folders = ancestorsOf(files.keys());
+  const left = new Set(paths);
+  for (const path of left) {
+    const below = folders.has(path) ? [...files.keys()].filter((at) => isWithin(at, path)) : [];
+    const above = [...ancestorsOf([path])].filter((at) => files.get(at));
+    for (const each of [otherEnds.get(path) ?? path, ...below, ...above]) left.add(each);
+    files.delete(path);
+  }
 }
 
 /** The file keeps its byte order mark, its encoding and its line endings. */

@@ -93,6 +93,11 @@ export async function toSteps(
       change(path, { ...there, mode: mergeModes(before.mode, there.mode, after.mode) });
     else if (!needed.has(path)) change(path, undefined);
   }
+  // A move may empty a folder that the task never had.
+  const moved = [...files.keys()].filter((path) => !files.get(path) && !ofTask.has(path));
+  for (const path of ancestorsOf(moved.filter((each) => steps.has(each)))) {
+    if (!steps.has(path) && !needed.has(path) && !ofTask.has(path)) change(path, undefined);
+  }
   return [...steps.values()];
 }
 

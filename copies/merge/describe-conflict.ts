@@ -31,7 +31,11 @@ export function describeConflict(
     const lines = markedLines(text);
     const endings = text.includes('\r\n') && /(?<!\r)\n/.test(text) ? ENDINGS_DIFFER : '';
     if (lines) return { ...because(`both changed the same lines${endings}`), lines };
-    return because('both changed it, and its lines cannot be merged');
+    if (sides.workdir.has(path) || sides.task.has(path))
+      return because('both changed it, and its lines cannot be merged');
+    const cause = 'one side moved it into a folder that the other has moved';
+    if (stages[1] === stages[3]) return { ...because(cause), task: workdir };
+    return because(stages[1] === stages[2] ? cause : `both changed it, and ${cause}`);
   }
   if (inBase && inWorkdir) return because(TASK_DELETED);
   if (inBase && inTask) return because(WORKDIR_DELETED);
@@ -39,8 +43,7 @@ export function describeConflict(
     return because('the task added it to a folder that the workdir has moved. `task` puts it here');
   }
   if (inWorkdir && !sides.workdir.has(path)) {
-    const cause =
-      'the workdir added it to a folder that the task has moved. Either `use` puts it here';
+    const cause = 'the workdir added it to a folder that the task has moved. `task` puts it here';
     return { ...because(cause), task: workdir };
   }
   return because('both moved it, to different places');

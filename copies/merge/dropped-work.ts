@@ -2,18 +2,14 @@
 // such files. We merge them, but never let `git clean` or `git checkout .` in a copy reach them.
 import { createHash } from 'node:crypto';
 import { dirname, join, relative } from 'node:path';
-import { type StructuredPatchHunk, structuredPatch } from 'diff';
 import { type ByteString, toByteString } from '../../files/ignore/bytes.js';
 import { findGitFolders, type GitFolders } from '../../files/ignore/git-folders.js';
-import { GitExit, records } from '../../git/process.js';
+import { records } from '../../git/process.js';
 import { type SafeGit, withSafeGit } from '../../git/safe-git.js';
 import { hasEscapes } from '../../linux/names.js';
-import {
-  fromGitPath,
-  MAX_MERGED_BYTES,
-  type MergeSite,
-  withScratch,
-} from './scratch-repository.js';
+import { replacesMost, type Texts, takesBack, writesOver } from './lost-lines.js';
+import { emptyOnExit, type Index, readIndex } from './read-index.js';
+import { gitModeOf, MAX_MERGED_BYTES, type MergeSite } from './scratch-repository.js';
 import { hasSameContent, type Version } from './version.js';
 
 /** A path in the workdir, and what the apply would make of it. Undefined is no file. */
@@ -22,41 +18,89 @@ export interface Replacement {
   readonly there: Version | undefined;
   /** As `there`, but without what earlier applies of this copy brought. */
   readonly users: Version | undefined;
+  /** At the file's new path, if it moves. */
   readonly merged: Version | undefined;
+  /** The path by which the copy knew the file, and what it had there before this work. */
+  readonly inCopy: string;
+  readonly base: Version | undefined;
+  /** The task wrote into that very file. Git never does: it makes a new one. */
+  readonly isEditedInPlace: boolean;
 }
 
-/** `replacements` are all of the apply's, since a deleted file may have moved to another. */
+export interface DropSite extends MergeSite {
+  readonly root: string;
+  /** When this work began, by the clock of the copy. */
+  readonly since: number;
+  /** The copy's index for the work tree at this path from the root. */
+  readonly indexInCopy: (top: string) => Buffer;
+}
+
+/** How the task may have made a file anew. Undefined is an edit of the user's version. */
+type Rewrite = 'by git' | 'with no git' | undefined;
+
+interface Committed {
+  readonly id: string;
+  readonly mode: string;
+}
+
+const MAX_NAMED = 100;
+
 export async function findDroppedWork(
-  site: MergeSite,
-  root: string,
+  site: DropSite,
   replacements: readonly Replacement[],
 ): Promise<Replacement[]> {
-  const arriving = new Set(replacements.map(({ merged }) => merged?.hash));
-  const atRisk = replacements.filter(({ there }) => !there?.hash || !arriving.has(there.hash));
+  const { root, signal } = site;
   const dropped: Replacement[] = [];
-  let moved: Map<string, Version | undefined> | undefined;
-  for (const { repository, files } of byRepository(root, atRisk)) {
+  for (const { repository, files } of byRepository(root, replacements)) {
     const nameOf = (path: string): string => relative(repository.workTree, join(root, path));
-    await withSafeGit(repository, { signal: site.signal, lenders: 'any' }, async (git) => {
-      const committed = await listCommitted(
-        git,
-        files.map(({ path }) => nameOf(path)),
-      );
+    const names = [...new Set(files.flatMap(({ path, inCopy }) => [path, inCopy].map(nameOf)))];
+    const only = names.length > MAX_NAMED || names.some(hasEscapes) ? [] : names;
+    await withSafeGit(repository, { signal, lenders: 'any' }, async (git) => {
+      const head = await listCommitted(git, only);
+      let indexes: Promise<[Index, Index]> | undefined;
+      const readIndexes = (): Promise<[Index, Index]> =>
+        (indexes ??= Promise.all([
+          readIndex(git, only),
+          readIndex(git, only, site.indexInCopy(relative(root, repository.workTree))),
+        ]));
+
       for (const file of files) {
-        const { path, there, users, merged } = file;
-        const id = committed.get(toByteString(nameOf(path)));
+        const name = toByteString(nameOf(file.inCopy));
+        const committed = head.get(toByteString(nameOf(file.path))) ?? head.get(name);
+        const rewrite = async (): Promise<Rewrite> => {
+          if (file.isEditedInPlace || file.base?.isIgnored) return undefined;
+          const [own, copys] = await readIndexes();
+          if (!committed && !own.has(name)) return 'with no git';
+          return (await mayHaveRestored(site, file, name, own, copys)) ? 'by git' : undefined;
+        };
+        const loses = (users: Version | undefined): Promise<boolean> =>
+          isDropped(site, git, { users, merged: file.merged, committed, rewrite });
         // Once the user has committed an earlier apply, `users` is only an old version.
-        const isLostIn = async (result: Version | undefined): Promise<boolean> =>
-          (await isDropped(site, git, there, result, id)) &&
-          (hasSameContent(there, users) || isDropped(site, git, users, result, id));
-        if (!(await isLostIn(merged))) continue;
-        if (!merged) moved ??= await findMoved(site, replacements);
-        const arrival = moved?.get(path);
-        if (!arrival || (await isLostIn(arrival))) dropped.push(file);
+        if (!(await loses(file.there))) continue;
+        if (hasSameContent(file.there, file.users) || (await loses(file.users))) dropped.push(file);
       }
     });
   }
   return dropped;
+}
+
+/**
+ * `git checkout`, `restore`, `stash` and `reset --hard` renew the index entry of a file that they
+ * write, and an edit or `git status` does not. `git add` renews it too, and so hides which it was.
+ */
+async function mayHaveRestored(
+  site: DropSite,
+  { base }: Replacement,
+  name: ByteString,
+  own: Index,
+  copys: Index,
+): Promise<boolean> {
+  const [entry, original] = [copys.get(name), own.get(name)];
+  if (!entry) return true;
+  if (entry.id === original?.id && entry.changedAt === original.changedAt) return false;
+  if (entry.changedAt > 0 && entry.changedAt < site.since) return false;
+  const holdsUsers = await hasId(site, base, entry.id);
+  return !holdsUsers;
 }
 
 /** A file in no repository is left out: nothing there can have been committed. */
@@ -78,96 +122,67 @@ function byRepository(
   return groups.values();
 }
 
-const MAX_NAMED = 100;
-
-/** The id of each file in the last commit. */
+/** The files of the last commit, if there is one. */
 async function listCommitted(
   git: SafeGit,
-  names: readonly string[],
-): Promise<Map<ByteString, string>> {
-  const only = names.length > MAX_NAMED || names.some(hasEscapes) ? [] : names;
-  const listing = await git.run(['ls-tree', '-r', '-z', 'HEAD', '--', ...only]).catch((error) => {
-    // There is no commit yet.
-    if (error instanceof GitExit) return '';
-    throw error;
-  });
+  only: readonly string[],
+): Promise<Map<ByteString, Committed>> {
+  const listing = await git.run(['ls-tree', '-r', '-z', 'HEAD', '--', ...only]).catch(emptyOnExit);
   return new Map(
     records(listing).flatMap((record) => {
-      const [, id, name] = /^\d+ blob (\w+)\t(.*)$/s.exec(record) ?? [];
-      return id && name ? [[name, id] as const] : [];
+      const [, mode, id, name] = /^(\d+) blob (\w+)\t(.*)$/s.exec(record) ?? [];
+      return mode && id && name ? [[name, { id, mode }] as const] : [];
     }),
   );
 }
 
-async function isDropped(
+async function hasId(
   { objects }: MergeSite,
-  git: SafeGit,
-  users: Version | undefined,
-  merged: Version | undefined,
-  committedId: string | undefined,
+  version: Version | undefined,
+  id: string,
 ): Promise<boolean> {
-  if (committedId === undefined) return users !== undefined && !merged;
-  const idOf = async (version: Version): Promise<string> => {
-    const hash = createHash(committedId.length === 40 ? 'sha1' : 'sha256');
-    hash.update(`blob ${version.size}\0`);
-    const content = objects.read(version);
-    for await (const chunk of Buffer.isBuffer(content) ? [content] : content) hash.update(chunk);
-    return hash.digest('hex');
-  };
-  if (!users) return merged !== undefined && (await idOf(merged)) === committedId;
-  if (!users.hash) return !merged;
-  if ((await idOf(users)) === committedId) return false;
-  if (Math.max(users.size, merged?.size ?? 0) > MAX_MERGED_BYTES) {
-    return !merged || (await idOf(merged)) === committedId;
+  if (!version?.hash) return false;
+  const hash = createHash(id.length === 40 ? 'sha1' : 'sha256').update(`blob ${version.size}\0`);
+  const content = objects.read(version);
+  for await (const chunk of Buffer.isBuffer(content) ? [content] : content) hash.update(chunk);
+  return hash.digest('hex') === id;
+}
+
+interface Question {
+  readonly users: Version | undefined;
+  readonly merged: Version | undefined;
+  readonly committed: Committed | undefined;
+  readonly rewrite: () => Promise<Rewrite>;
+}
+
+async function isDropped(
+  site: MergeSite,
+  git: SafeGit,
+  { users, merged, committed, rewrite }: Question,
+): Promise<boolean> {
+  const isCommitted = async (version: Version | undefined): Promise<boolean> =>
+    committed ? hasId(site, version, committed.id) : !version;
+  const hasCommittedMode = (version: Version): boolean => gitModeOf(version) === committed?.mode;
+  if (users && merged && !hasCommittedMode(users) && hasCommittedMode(merged)) {
+    if (git.config.repository.every(([key, value]) => key !== 'core.filemode' || value !== 'false'))
+      return true;
   }
+  if (hasSameContent(users, merged) || (await isCommitted(users))) return false;
+  if (!committed && !merged) return true;
+  if (!users || Math.max(users.size, merged?.size ?? 0) > MAX_MERGED_BYTES)
+    return !merged || (await isCommitted(merged)) || (await rewrite()) === 'by git';
+  if (!users.hash) return !merged;
 
   const withLf = (text: ByteString): ByteString => text.replaceAll('\r\n', '\n');
-  const textOf = (hash: string): ByteString => withLf(objects.get(hash).toString('latin1'));
-  const mine = textOf(users.hash);
-  const committed = withLf(await git.run(['cat-file', 'blob', committedId]));
-  if (mine === committed) return false;
-  if (!merged?.hash) return true;
-  const theirs = textOf(merged.hash);
-  if (theirs === committed) return true;
-  const edits = hunksBetween(mine, theirs);
-  return hunksBetween(mine, committed).some((back) => edits.some((edit) => includes(edit, back)));
-}
-
-/** Files that differ in more lines than this are compared only as a whole. */
-const MAX_EDITS = 2000;
-
-const hunksBetween = (from: string, to: string): StructuredPatchHunk[] =>
-  structuredPatch('', '', from, to, '', '', { context: 0, maxEditLength: MAX_EDITS })?.hunks ?? [];
-
-/** Whether `edit` does all that `back` does. It may change the lines next to those too. */
-function includes(edit: StructuredPatchHunk, back: StructuredPatchHunk): boolean {
-  const linesAfter = edit.oldStart + edit.oldLines - back.oldStart - back.oldLines;
-  if (edit.oldStart > back.oldStart || linesAfter < 0) return false;
-  // Where no words come back, a wider edit may as well be a rewrite of the user's lines.
-  const hasWords = back.lines.some((line) => /^\+.*\w/.test(line));
-  if (!hasWords && edit.lines.length > back.lines.length) return false;
-  return back.lines.every((line) => edit.lines.includes(line));
-}
-
-/** What each deleted file has become, if git finds it again among the new ones. */
-async function findMoved(
-  site: MergeSite,
-  replacements: readonly Replacement[],
-): Promise<Map<string, Version | undefined>> {
-  const [before, after] = [new Map<string, Version>(), new Map<string, Version>()];
-  for (const { path, there, merged } of replacements) {
-    if (there && !merged) before.set(path, there);
-    if (merged && !there) after.set(path, merged);
-  }
-  const moved = new Map<string, Version | undefined>();
-  if (after.size === 0) return moved;
-  const args = ['diff-tree', '-r', '-z', '-M', '--diff-filter=R', '--name-status'];
-  const names = await withScratch(site, { before, after }, async ({ git }) =>
-    records(await git.run([...args, 'before', 'after'])),
-  );
-  for (let at = 0; at < names.length; at += 3) {
-    const [from = '', to = ''] = names.slice(at + 1, at + 3).map(fromGitPath);
-    moved.set(from, after.get(to));
-  }
-  return moved;
+  const textOf = (hash: string | undefined): ByteString =>
+    hash ? withLf(site.objects.get(hash).toString('latin1')) : '';
+  const texts: Texts = {
+    committed: committed ? withLf(await git.run(['cat-file', 'blob', committed.id])) : '',
+    users: textOf(users.hash),
+    merged: textOf(merged?.hash),
+  };
+  if (texts.users === texts.committed) return false;
+  if (!merged || (committed && takesBack(texts))) return true;
+  const how = await rewrite();
+  return how === 'by git' ? writesOver(texts) : how === 'with no git' && replacesMost(texts);
 }

@@ -120,7 +120,9 @@ function readIndex(site: MergeSite, scratch: Scratch, sides: Sides, index: ByteS
     found.stages[Number(stage)] = known ?? null;
     unmerged.set(path, { ...found, isAside: found.isAside || path !== named });
   }
-  const conflicts = [...unmerged].map(([path, found]) =>
+  // Git also lists the old name of a file that both sides moved, where there is nothing to choose.
+  const open = [...unmerged].filter(([, { stages }]) => stages.length > 2);
+  const conflicts = open.map(([path, found]) =>
     describeConflict(sides, { path, ...found }, () => unlessUnreadable(() => readMerged(path))),
   );
   return { files, conflicts };

@@ -75,6 +75,9 @@ const filesIn = (folder: string) =>
     folder,
     "find . -name .git -prune -o -type l -printf '%p %l\\n' -o -type f -printf '%p %m ' -exec git hash-object {} \\; | sort",
   );
+/** Which of `FILES` are there, under any name. */
+const firstFilesIn = (folder: string) =>
+  shell(folder, "grep -rh --exclude-dir=.git 'its line 0' . | cut -d' ' -f1").split('\n');
 const COMMIT = 'git add -A; git commit -q --allow-empty -m Step\n';
 
 test('apply agrees with git merge on random scripts, apart from the rule on uncommitted work', async () => {
@@ -102,7 +105,7 @@ test('apply agrees with git merge on random scripts, apart from the rule on unco
       git merge -q task >/dev/null 2>&1 && echo merged || echo conflict`,
     ).trim();
 
-    const { id } = await work(task, { path });
+    const { id, cwd } = await work(task, { path });
     shell(project, user + (more.commitsMeanwhile ? COMMIT : ''));
     const before = describeTree(project);
     let refusal = await apply(id).then(
@@ -127,8 +130,15 @@ test('apply agrees with git merge on random scripts, apart from the rule on unco
     const verdict = isDrop ? 'uncommitted' : status;
     verdicts[verdict] = (verdicts[verdict] ?? 0) + 1;
     expect(refusal ? 'conflict' : 'merged').toBe(status);
-    if (refusal) await apply(id, { resolutions: [{ path, use: runs % 2 ? 'task' : 'workdir' }] });
-    else expect(filesIn(project)).toBe(filesIn(oracle));
+    if (refusal) {
+      const [use, own] = [runs % 2 ? 'task' : 'workdir', firstFilesIn(project)];
+      await apply(id, { resolutions: [{ path, use }] });
+      // No file is doubled, and the workdir's side loses none that both sides have.
+      const settled = firstFilesIn(project);
+      expect(settled).toEqual([...new Set(settled)]);
+      const inBoth = firstFilesIn(cwd).filter((each) => own.includes(each));
+      if (use === 'workdir') expect(settled).toEqual(expect.arrayContaining(inBoth));
+    } else expect(filesIn(project)).toBe(filesIn(oracle));
     await undo(id);
     expect(describeTree(project)).toBe(before);
   });

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { createWitness } from '../git/fixture.js';
-import { writeFiles } from '../support/scratch.js';
+import { scratch, writeFiles } from '../support/scratch.js';
 import { commitAll, describeTree, LINES, openCopies, refusal, shell } from './fixture.js';
 
 const CRLF = LINES.replaceAll('\n', '\r\n');
@@ -122,6 +122,90 @@ test.for([
   ]);
   expect(has('draft')).toBe(true);
 });
+
+/** The user has added a line to `a`, and not committed it. */
+function withAddedLine(arrange = ':') {
+  const opened = openCopies({ a: LINES });
+  commitAll(opened.app);
+  shell(opened.app, `echo mine >> a; ${arrange}`);
+  return opened;
+}
+
+const STAGED = 'git add a';
+const POPPED = 'git stash -q; git stash pop -q';
+
+test.for([
+  [':', 'git checkout -q -- a; echo task >> a'],
+  [':', 'git restore a; echo task >> a; git status'],
+  [':', 'git stash -q; echo task >> a'],
+  [':', 'git reset -q --hard; echo task >> a; git commit -qam Task'],
+  [':', 'git checkout -q a; echo task >> a; git add a; git reset -q'],
+  [':', 'git checkout -q a; echo task >> a; mv a b'],
+  [':', 'git checkout -q a; seq 3000 >> a'],
+  [STAGED, 'git reset -q --hard; echo task >> a'],
+  [POPPED, 'git checkout -q a; echo task >> a'],
+  [`${STAGED}; echo unstaged >> a`, 'git checkout -q a'],
+  ['git checkout -q a; sed -i /two/d a', 'git checkout -q a; sed -i s/two/2/ a'],
+  ['git checkout -q a; chmod +x a', 'git checkout -q a'],
+  ['rm a', 'git checkout -q a; echo task >> a'],
+  ['git rm -q --cached a; git commit -qm Gone', 'git clean -qf; echo task > a'],
+])('after `%s` by the user, `%s` writes over uncommitted work', async ([arrange, line]) => {
+  const { app, work, apply } = withAddedLine(arrange);
+  const before = describeTree(app);
+  const { id } = await work(line!);
+  await expect(apply(id)).rejects.toMatchObject(refusal('APPLY_CONFLICT', 'in "a".'));
+  await apply(id, { resolutions: [{ path: 'a', use: 'workdir' }] });
+  expect(describeTree(app)).toBe(before);
+});
+
+const REWORK = 'sed -i s/mine/better/ a';
+
+test.for([
+  [':', `git status; ${REWORK}; git diff; git checkout -qb topic`],
+  [':', `git commit -qam Draft; ${REWORK}`],
+  [':', 'text=$(sed s/mine/better/ a); echo "$text" > a; git commit -qam Task'],
+  [':', `${POPPED}; sed -i s/one/ONE/ a; echo task >> a; git commit -qam Task`],
+  [STAGED, `git status; ${REWORK}`],
+  [POPPED, `git status; ${REWORK}`],
+  ['git rm -q --cached a; git commit -qm Gone', `${REWORK}; git add a`],
+])('after `%s` by the user, `%s` is an edit', async ([arrange, line]) => {
+  const { work, apply, read } = withAddedLine(arrange);
+  const { id, cwd } = await work(line!);
+  await apply(id);
+  expect(read('a')).toBe(readFileSync(join(cwd, 'a'), 'utf8'));
+});
+
+test.for(['was discarded', 'is part of a repository', 'has a file that the user moved'])(
+  'an edit is told from lines written over in a copy that %s',
+  async (how) => {
+    const root = scratch({ 'app/a': LINES });
+    const { app, work, apply, discard, rested, read } = openCopies({}, {}, root);
+    shell(how.includes('part') ? root : app, `git init -q; git add ${app}; git commit -qm First`);
+    shell(app, 'echo mine >> a');
+    const [over, edit] = [await work('git checkout -q a; echo task >> a'), await work(REWORK)];
+    if (how.includes('discarded')) await Promise.all([discard(over.id), discard(edit.id)]);
+    await rested();
+    const path = how.includes('moved') ? 'b' : 'a';
+    if (path === 'b') shell(app, 'mv a b');
+    await expect(apply(over.id, { force: true })).rejects.toMatchObject(
+      refusal('APPLY_CONFLICT', `in "${path}".`),
+    );
+    await apply(edit.id, { force: true });
+    expect(read(path)).toBe(`${LINES}better\n`);
+  },
+);
+
+test.for(['rm -r notes; echo x > notes', 'rm notes/draft; mkdir notes/draft; touch notes/draft/x'])(
+  'a draft that is kept does not give way to what `%s` put in its place',
+  async (line) => {
+    const { app, work, apply } = withDrafts();
+    writeFiles(app, { 'notes/draft': 'mine' });
+    const before = describeTree(app);
+    const { id } = await work(line);
+    await apply(id, { resolutions: [{ path: 'notes/draft', use: 'workdir' }] });
+    expect(describeTree(app)).toBe(before);
+  },
+);
 
 test('a move does not hide that a change was taken back', async () => {
   const { work, apply } = withDrafts();
