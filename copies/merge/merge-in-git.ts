@@ -38,6 +38,15 @@ export interface Merged {
 
 /** Merges the three sides in one run of git. */
 export function mergeInGit(site: MergeSite, sides: Sides, rules: MergeRules): Promise<Merged> {
+  return runMerge(site, sides, rules).catch((error: unknown) => {
+    if (!(error instanceof GitExit)) throw error;
+    // Git can die when a file follows a moved folder to a name that a folder has.
+    const settings = [...rules.settings, '-c', 'merge.directoryRenames=false'];
+    return runMerge(site, sides, { ...rules, settings });
+  });
+}
+
+function runMerge(site: MergeSite, sides: Sides, rules: MergeRules): Promise<Merged> {
   const { base, workdir, task } = sides;
   return withScratch(site, { base, workdir, task }, async (scratch) => {
     writeAttributes(site, scratch, sides, rules);

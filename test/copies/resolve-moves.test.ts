@@ -185,3 +185,12 @@ test('of two names, both stay if each is chosen', async () => {
   await apply(id, { resolutions });
   expect(list(app)).toBe('b:has c:has lib/x:has');
 });
+
+test('a moved folder on which git itself may die is a conflict that can be settled', async () => {
+  const { app, work, apply } = openCopies({ ...FILES, 'lib/deep/y': textOf('y') });
+  const { id } = await work('mv lib core');
+  shell(app, 'rm -r lib/deep; seq -f "%g user" 9 > lib/deep');
+  await expect(apply(id)).rejects.toMatchObject(refusal('APPLY_CONFLICT', '"core/deep/y"'));
+  await apply(id, { resolutions: [{ path: '', use: 'workdir' }] });
+  expect(list(app)).toBe('a:has core/x:has lib/deep:user');
+});
