@@ -1,10 +1,10 @@
 // A discarded copy is packed: whatever the history holds is removed, and can be written back.
 
-import { mkdirSync, readdirSync } from 'node:fs';
+import { chmodSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { isWithin, joinPath, parentOf } from '../files/path.js';
 import { removeTree } from '../files/remove-tree.js';
-import { ancestorsOf, compare, type Snapshot, type Step } from '../history/tree.js';
+import { ancestorsOf, compare, entryAt, type Snapshot, type Step } from '../history/tree.js';
 import { planWrite } from '../history/write/plan.js';
 import { writeChange } from '../history/write/write.js';
 import { copyDir } from '../leases/copy-workspace.js';
@@ -15,7 +15,7 @@ import { createMeter } from './disk-use.js';
 import { copyTree } from './fill/copy-tree.js';
 import { Lender } from './fill/lend.js';
 import { followLoans, noteLoans } from './loans.js';
-import { lentDir, realRoot } from './places.js';
+import { lentDir, makeRoot, realRoot } from './places.js';
 import { keepSnapshot, recordIdsOf, snapshotAt } from './records.js';
 import type { CopyServices } from './services.js';
 import { filesOf, isUnread, readWork } from './work.js';
@@ -78,7 +78,7 @@ export async function restoreCopy(
       const meter = createMeter(services, id);
       for (const { after } of held) meter.add(after?.size ?? 0);
       meter.store();
-      mkdirSync(workspace.root, { recursive: true });
+      makeRoot(workspace.root);
       const site = { history, folder: filesOf(services, copy), isShown: () => false };
       const plan = await planWrite(site, held, signal);
       history.changes.remove([`${id}.restore`]);
@@ -86,6 +86,8 @@ export async function restoreCopy(
       const caches = all.filter(({ after }) => after?.skipped === 'cache').map(({ path }) => path);
       await restoreCaches(services, order, caches, meter.add, signal);
       meter.store();
+      const own = entryAt(history.objects, last.tree, '');
+      if (own) chmodSync(workspace.root, own.mode);
     });
   }
   signal.throwIfAborted();

@@ -168,8 +168,8 @@ function treeOf(trees: Trees, steps: readonly Step[], side: Side): string {
   for (const path of [...entries.keys()].sort().reverse()) {
     const entry = entries.get(path);
     if (!entry) continue;
-    const isListed = isDirectory(entry) && !entry.skipped && path !== '';
-    const hash = isListed ? trees.putTree(contents.get(path) ?? EMPTY) : entry.hash;
+    const inside = (path && contents.get(path)) || EMPTY;
+    const hash = isDirectory(entry) && !entry.skipped ? trees.putTree(inside) : entry.hash;
     const siblings = contents.get(parentOf(path)) ?? new Map<string, Entry>();
     contents.set(parentOf(path), siblings.set(nameOf(path), { ...entry, hash }));
   }

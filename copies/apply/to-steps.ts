@@ -1,7 +1,14 @@
 // From the files that a merge gives to the steps that write them, with their folders and owners.
+
 import { constants } from 'node:fs';
 import { parentOf } from '../../files/path.js';
-import { ancestorsOf, type Entry, isDirectory, type Step } from '../../history/tree.js';
+import {
+  ancestorsOf,
+  type Entry,
+  hasSameAttributes,
+  isDirectory,
+  type Step,
+} from '../../history/tree.js';
 import { NO_STATUS } from '../../linux/status.js';
 import { KINDS_DIFFER } from '../merge/describe-conflict.js';
 import type { Merged } from '../merge/merge-in-git.js';
@@ -98,7 +105,35 @@ export async function toSteps(
   for (const path of ancestorsOf(moved.filter((each) => steps.has(each)))) {
     if (!steps.has(path) && !needed.has(path) && !ofTask.has(path)) change(path, undefined);
   }
+
+  const marked = taskSteps.filter(
+    ({ path, before, after }) =>
+      before?.kind === after?.kind &&
+      workdir.at(path)?.kind === after?.kind &&
+      !hasSameAttributes(before, after),
+  );
+  await workdir.read(marked.filter(({ after }) => asVersion(after)).map(({ path }) => path));
+  for (const step of marked) {
+    const { path } = step;
+    const { before, after } = steps.get(path) ?? {
+      before: workdir.at(path),
+      after: workdir.at(path),
+    };
+    const attributes = mergeAttributes(before, step);
+    if (after) steps.set(path, { path, before, after: { ...after, attributes } });
+  }
   return [...steps.values()];
+}
+
+/** The workdir's attributes, with each one that the task set or removed. */
+function mergeAttributes(there: Entry | undefined, { before, after }: Step): Entry['attributes'] {
+  const [old = {}, now = {}] = [before?.attributes, after?.attributes];
+  const isChanged = ([name]: [string, string]): boolean => old[name] !== now[name];
+  const merged = [
+    ...Object.entries(there?.attributes ?? {}).filter((each) => !isChanged(each)),
+    ...Object.entries(now).filter(isChanged),
+  ];
+  return merged.length > 0 ? Object.fromEntries(merged) : undefined;
 }
 
 const NEW_FOLDER: Entry = { ...NO_STATUS, kind: 'directory', mode: constants.S_IFDIR | 0o755 };

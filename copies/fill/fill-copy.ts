@@ -1,14 +1,16 @@
-import { mkdirSync } from 'node:fs';
+import { chmodSync, statSync } from 'node:fs';
 import { IgnoreRules } from '../../files/ignore/rules.js';
 import { isWithin, joinPath, nameOf } from '../../files/path.js';
 import type { Directory, Entry } from '../../files/walk.js';
 import { isCacheFolder } from '../../history/capture/scan.js';
 import type { Snapshot } from '../../history/tree.js';
+import { OWNER_RIGHTS } from '../../history/write/plan.js';
 import type { Workspace } from '../../leases/workspace.js';
 import { isDraftName } from '../../linux/write-whole.js';
 import type { Layout, NewCopy } from '../../persistence/copies.js';
 import { createMeter } from '../disk-use.js';
 import { noteLoans } from '../loans.js';
+import { makeRoot } from '../places.js';
 import type { CopyServices } from '../services.js';
 import { copyOuterRepository, copyRepositoryAt } from './copy-repository.js';
 import { copyTree, type Treatment } from './copy-tree.js';
@@ -51,7 +53,7 @@ export async function fillCopy(
   const meter = createMeter(services, copy.copy_id);
   const repositories = await copyOuterRepository(workspace, scope, signal);
   const unreadable: string[] = [];
-  mkdirSync(root, { recursive: true });
+  makeRoot(root);
   const snapshot = new FirstSnapshot(history, workspace);
 
   /** A mount would hide the task's own folder, or show a reserved path. */
@@ -112,6 +114,7 @@ export async function fillCopy(
       onUnreadable: (path) => unreadable.push(path),
     });
     meter.store();
+    chmodSync(root, statSync(workdir.root).mode | OWNER_RIGHTS);
     const layout = { loans: noteLoans(root, lender.loans), repositories };
     return { layout, snapshot: await snapshot.finish(), unreadable };
   } finally {

@@ -60,16 +60,17 @@ export class FirstSnapshot {
       const status = unlessAbsent(() => this.#root.statusOf(joinPath(path, name)));
       if (status) entries.set(name, { kind: kindOf(status), ...status, ...known });
     }
-    const own = path === '' ? lookAt(this.#root, '') : undefined;
-    if (own) entries.set('', { ...own, hash: this.#emptyTree });
     this.#tree = this.#history.objects.putTree(entries);
-    const inParent = parent?.get(nameOf(path));
-    if (inParent) inParent.hash = this.#tree;
+    const own = parent?.get(nameOf(path));
+    if (own) own.hash = this.#tree;
   }
 
   /** Once the root has been stored. */
   async finish(): Promise<Snapshot> {
-    return { tree: this.#tree, takenAt: await readFileClock(this.#root.path) };
+    const { objects } = this.#history;
+    const [top, own] = [new Map(objects.getTree(this.#tree)), lookAt(this.#root, '')];
+    if (own) top.set('', { ...own, hash: this.#emptyTree });
+    return { tree: objects.putTree(top), takenAt: await readFileClock(this.#root.path) };
   }
 
   close(): void {

@@ -33,6 +33,8 @@ const operation = (who: string) =>
       weight: 2,
       arbitrary: fc
         .tuple(file, name)
+        // Under a name without `eol=crlf`, git would commit other bytes than were there.
+        .map(([from, to]) => [from, from.endsWith('.bat') ? `${to}.bat` : to])
         .map(
           ([from, to]) =>
             `[ -f ${from} ] && [ ! -e ${to} ] && mkdir -p $(dirname ${to}) && mv ${from} ${to}`,
@@ -53,7 +55,7 @@ const operation = (who: string) =>
     { weight: 1, arbitrary: file.map((path) => `chmod +x ${path}`) },
     {
       weight: 1,
-      arbitrary: fc.constantFrom(`rm -r lib/deep && echo ${who} > lib/deep`, `ln -s ${who} top`),
+      arbitrary: fc.constantFrom(`rm -rf lib/deep && echo ${who} > lib/deep`, `ln -s ${who} top`),
     },
   );
 const script = (who: string, minLength: number) =>
