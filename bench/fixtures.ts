@@ -1,5 +1,5 @@
-import { appendFileSync, existsSync, mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { appendFileSync, cpSync, existsSync, mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
 import { gitIn } from '../test/support/git.js';
 import { writeFiles } from '../test/support/scratch.js';
 
@@ -73,6 +73,15 @@ export function createFixtures(root: string) {
         commitFiles(tree, files)('gc', '--quiet');
       });
       return { folder, git: gitIn(folder), pathOf: deepPathOf };
+    },
+
+    /** A repository of somebody's own files, and of `added`. */
+    own(from: string, added: Record<string, string>) {
+      const folder = once('own', (tree) => {
+        cpSync(from, tree, { recursive: true, filter: (path) => basename(path) !== '.git' });
+        commitFiles(tree, added)('gc', '--quiet');
+      });
+      return { folder, git: gitIn(folder) };
     },
 
     /** The folder holds `server.log`. */

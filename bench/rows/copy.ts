@@ -2,13 +2,13 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { DEEP_FILES } from '../fixtures.js';
+import { deepPathOf } from '../fixtures.js';
 import { alternate, percentile, timed } from '../measure.js';
 import type { Row, Stage } from '../stage.js';
 import { ratioLine, withinLine } from '../table.js';
 import { promptFor, WITH_CODEX } from '../work.js';
 
-const ROUNDS = { warmUps: 0, rounds: 5 };
+const ROUNDS = { warmUps: 0, rounds: 9 };
 const against = 'git worktree add';
 const workdir = 'work';
 
@@ -16,7 +16,11 @@ type Server = Awaited<ReturnType<Stage['serverFs']>>;
 
 /** A Bridge's first copy also fills its history, so it is timed apart from later ones. */
 export const copy: Row = async (stage) => {
-  const { folder, git, pathOf } = stage.fixtures.deep();
+  const edited = Array.from({ length: ROUNDS.rounds }, (_, index) => deepPathOf(index * 30));
+  const { COPY_TREE: own } = process.env;
+  const { folder, git } = own
+    ? stage.fixtures.own(own, Object.fromEntries(edited.map((path) => [path, 'compute\n'])))
+    : stage.fixtures.deep();
   const tasks: string[] = [];
   let server: Server;
   // Otherwise one side would wait for the disk to take what the other wrote.
@@ -44,7 +48,7 @@ export const copy: Row = async (stage) => {
     flush();
     return timed(
       async () => git('worktree', 'add', '--quiet', '--detach', tree),
-      () => assert(existsSync(join(tree, pathOf(DEEP_FILES - 1)))),
+      () => assert(existsSync(join(tree, edited.at(-1)!))),
     )();
   }
 
@@ -53,7 +57,7 @@ export const copy: Row = async (stage) => {
   const laters = await alternate(ROUNDS, later, worktree);
   const [applies, discards] = [[] as number[], [] as number[]];
   for (const [index, task_id] of tasks.entries()) {
-    const file = { workdir, task_id, path: pathOf(index * 30) };
+    const file = { workdir, task_id, path: edited[index]! };
     const { revision: expected_revision } = await server!.call('stat_file', file);
     const edits = [{ old_text: 'compute', new_text: 'edited' }];
     await server!.call('edit_text_file', { ...file, expected_revision, edits });
