@@ -3,7 +3,7 @@
 
 import { closeSync, constants, openSync, readFileSync } from 'node:fs';
 import { systemCall } from './libc.js';
-import { type SystemPath } from './names.js';
+import type { SystemPath } from './names.js';
 import { catchSigio } from './sigio.js';
 import { unlessCode } from './unless.js';
 

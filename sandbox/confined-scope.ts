@@ -2,7 +2,7 @@ import { ServerFsError, systemCodeOf } from '../contract/errors.js';
 import type { Spawn } from '../linux/guard/guarded-process.js';
 import type { ProcessScope } from '../linux/guard/process-scope.js';
 import { describeStartError } from '../runtimes/start-error.js';
-import { type LinkedObjects } from './linked-objects.js';
+import type { LinkedObjects } from './linked-objects.js';
 import { NO_SANDBOX, type Sandbox, type SandboxRequest } from './sandbox.js';
 import type { Sandboxes } from './sandboxes.js';
 import { accountVariables } from './variables.js';
