@@ -17,7 +17,7 @@ type Server = Awaited<ReturnType<Stage['serverFs']>>;
 /** A Bridge's first copy also fills its history, so it is timed apart from later ones. */
 export const copy: Row = async (stage) => {
   const edited = Array.from({ length: ROUNDS.rounds }, (_, index) => deepPathOf(index * 30));
-  const { COPY_TREE: own } = process.env;
+  const { BENCH_FILES: own } = process.env;
   const { folder, git } = own
     ? stage.fixtures.own(own, Object.fromEntries(edited.map((path) => [path, 'compute\n'])))
     : stage.fixtures.deep();
